@@ -1,30 +1,19 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { join } from "node:path";
 import { build } from "esbuild";
 import { tsImport } from "tsx/esm/api";
 
 rmSync("dist", { recursive: true, force: true });
 
 const programs = readdirSync("src/cli/programs").map((file) => `src/cli/programs/${file}`);
-const OPEN = "src/cli/commands/open.ts";
-const ERRORS = "src/platform/errors.ts";
-// Copilot's start waits for `open`, which would lie in forty shared chunks. So it has copies of its own, of
-// everything but the error classes, whose identity matters.
-const inputs = [
-  ...(await bundle(["src/bin.ts", ERRORS, ...programs], OPEN)),
-  ...(await bundle([OPEN], ERRORS)),
-];
+const inputs = await bundle(["src/bin.ts", ...programs]);
 chmodSync("dist/bin.js", 0o755);
 writeFileSync("dist/LICENSES.txt", licenceNotices(inputs));
 // Node 20 cannot import TypeScript.
 await tsImport("./generate.ts", import.meta.url);
 
-/** Returns the files that went in. `apart` is left to the other bundle. */
-async function bundle(entryPoints, apart) {
-  const leaveOut = ({ path, resolveDir }) =>
-    resolve(resolveDir, path) === resolve(apart)
-      ? { path: `./${basename(apart, ".ts")}.js`, external: true }
-      : undefined;
+/** Returns the files that went in. */
+async function bundle(entryPoints) {
   const { metafile } = await build({
     entryPoints,
     entryNames: "[name]",
@@ -42,7 +31,6 @@ async function bundle(entryPoints, apart) {
     alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     // Bundled CommonJS needs only Node's own modules. A real `require` would let js-yaml search the disk for esprima.
     banner: { js: "const require=process.getBuiltinModule;" },
-    plugins: [{ name: "apart", setup: (hooks) => hooks.onResolve({ filter: /\.ts$/ }, leaveOut) }],
   });
   return Object.keys(metafile.inputs);
 }

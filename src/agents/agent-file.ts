@@ -45,10 +45,10 @@ export function parseAgent(file: string, text: string): AgentFile {
   }
   const document = parseFrontmatter(file, text);
   const result = check(agentKeys, document.data);
-  if (result.mistakes) {
+  if (result.errors) {
     throw new FileError(
       "invalid-agent",
-      result.mistakes.map(({ path, ...rest }) => ({ file, line: document.lineOf(path[0] ?? ""), ...rest })),
+      result.errors.map(({ path, ...rest }) => ({ file, line: document.lineOf(path[0] ?? ""), ...rest })),
     );
   }
   const { name, tools, "mcp-servers": servers } = result.value;

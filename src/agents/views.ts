@@ -4,10 +4,8 @@ import {
   type AskStep,
   allSteps,
   DONE,
-  failingChoice,
   isRouter,
   type Pattern,
-  passingChoices,
   patternNamed,
   type Step,
   UNRESOLVED,
@@ -59,7 +57,7 @@ function askView(step: AskStep): object {
   const floors = step.roles.flatMap((role) =>
     Object.entries(role.rubric).map(([name, least]) => `${name} ${least}`),
   );
-  const other = failingChoice(step);
+  const other = step.vetoTo;
   return {
     agents: codeList(step.roles.map((role) => role.agent)),
     several: step.roles.length > 1,
@@ -69,7 +67,7 @@ function askView(step: AskStep): object {
     veto: other !== undefined &&
       (step.verify || floors.length > 0) && {
         floors: floors.join(", "),
-        pass: codeList(passingChoices(step)),
+        pass: codeList(step.passing),
         other,
       },
   };

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import type { AgentHost } from "../hosts/host.ts";
 
 /** What every command is given beside its own options. */
 export interface Context {
@@ -7,6 +8,9 @@ export interface Context {
   json?: boolean;
   /** The words after `--`. */
   passed: string[];
+  env: NodeJS.ProcessEnv;
+  /** By default Copilot CLI. */
+  host?: AgentHost;
 }
 
 type Handler<Options> = (options: Options & Context, operands: string[]) => void | Promise<void>;

@@ -1,11 +1,11 @@
 import { loadTeams, readConfigText, type Teams } from "../config/project.ts";
+import { findRepo } from "../git/repo.ts";
 import { unknownPattern } from "../patterns/load.ts";
 import type { Pattern } from "../patterns/pattern.ts";
 import { patternFolders } from "../patterns/source.ts";
-import { findRepo } from "../platform/repo.ts";
 
 /** The patterns as seen from a folder, which need not be a repo or have a pack. */
-export interface Shelf {
+export interface PatternBrowser {
   /** What is installed, or what `init` would install. */
   teams: Teams;
   hasPack: boolean;
@@ -15,7 +15,7 @@ export interface Shelf {
   pattern(name: string): { pattern: Pattern; teams: Teams };
 }
 
-export function browse(dir: string): Shelf {
+export function browse(dir: string): PatternBrowser {
   const root = findRepo(dir)?.root;
   const config = root === undefined ? undefined : readConfigText(root);
   const names = [...patternFolders(root).keys()];

@@ -1,4 +1,5 @@
 import { Command, CommanderError } from "commander";
+import type { AgentHost } from "../hosts/host.ts";
 import { version } from "../package.ts";
 import { splitArguments } from "./arguments.ts";
 import { EXIT } from "./exit-codes.ts";
@@ -7,13 +8,15 @@ import { declarePatterns } from "./groups/patterns.ts";
 import { declareReview } from "./groups/review.ts";
 import { declareRunning } from "./groups/running.ts";
 
-export async function main(argv: string[]): Promise<void> {
+export async function main(argv: string[], host?: AgentHost): Promise<void> {
   const { own, passed } = splitArguments(argv);
   const program = new Command("agent-patterns")
     .description("Multi-agent teams for GitHub Copilot CLI, defined once and kept by code.")
     .version(version)
     .option("-C <dir>", "work as if started in <dir>")
     .setOptionValue("passed", passed)
+    .setOptionValue("env", process.env)
+    .setOptionValue("host", host)
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help to see the usage.")
     .addHelpText("after", "\nExample:\n  agent-patterns init\n  agent-patterns run orchestrator")

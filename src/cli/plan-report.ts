@@ -2,7 +2,7 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { LOCK_FILE } from "../platform/places.ts";
 import { quote } from "../platform/shell.ts";
 import { plain } from "../platform/text.ts";
-import type { Change } from "../scaffold/draft.ts";
+import type { FileChange } from "../scaffold/changeset.ts";
 import type { Notice, Plan } from "../scaffold/plan.ts";
 import { color, print } from "./output.ts";
 
@@ -27,12 +27,12 @@ export function printPlan({ changes, notices }: Plan, withDiff = false): void {
   for (const notice of notices) print(explain(notice));
 }
 
-function actionOf({ before, after }: Change): Action {
+function actionOf({ before, after }: FileChange): Action {
   if (before === undefined) return "create";
   return after === undefined ? "delete" : "update";
 }
 
-function diffOf({ path, before, after }: Change): string {
+function diffOf({ path, before, after }: FileChange): string {
   const [from, to] = [
     before === undefined ? "/dev/null" : `a/${path}`,
     after === undefined ? "/dev/null" : `b/${path}`,

@@ -1,7 +1,7 @@
 import { stepSpecsOf } from "../patterns/compile.ts";
 import { SCRIBE } from "../patterns/pattern.ts";
 import type { PatternSpec } from "../patterns/schema.ts";
-import type { KeyPath, Mistake } from "../platform/shape.ts";
+import type { KeyPath, SchemaError } from "../platform/shape.ts";
 import { suggest } from "../platform/text.ts";
 import type { Config } from "./schema.ts";
 
@@ -23,7 +23,7 @@ export function withLimits(spec: PatternSpec, config: Config): PatternSpec {
 }
 
 /** Names in the config that refer to nothing. `specs` are all the patterns that it could mean. */
-export function checkNames(config: Config, specs: readonly PatternSpec[]): Mistake[] {
+export function checkNames(config: Config, specs: readonly PatternSpec[]): SchemaError[] {
   const roles = specs.flatMap(({ name, roles = {} }) =>
     Object.keys(roles).flatMap((role) => [role, `${name}-${role}`]),
   );
@@ -41,7 +41,7 @@ function checkLimit(
   pattern: string,
   limit: Config["limits"][string],
   specs: readonly PatternSpec[],
-): Mistake[] {
+): SchemaError[] {
   const path = ["limits", pattern];
   const spec = specs.find(({ name }) => name === pattern);
   if (!spec)
@@ -60,7 +60,7 @@ function checkLimit(
   return Object.keys(limit).flatMap((step) => unknown("step with a max", step, limited, [...path, step]));
 }
 
-export function unknown(what: string, name: string, known: string[], path: KeyPath): Mistake[] {
+export function unknown(what: string, name: string, known: string[], path: KeyPath): SchemaError[] {
   return known.includes(name)
     ? []
     : [{ path, message: `Unknown ${what} "${name}".`, fix: suggest(name, known) }];

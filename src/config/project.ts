@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Repo } from "../git/repo.ts";
 import { specRoutes } from "../patterns/compile.ts";
 import { catalogOf, readPatterns, unknownPattern } from "../patterns/load.ts";
 import type { Catalog, Pattern, Role } from "../patterns/pattern.ts";
@@ -6,7 +7,6 @@ import { type PatternSource, patternFolders } from "../patterns/source.ts";
 import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { CONFIG_FILE } from "../platform/places.ts";
-import type { Repo } from "../platform/repo.ts";
 import { parseYaml, type YamlFile } from "../platform/yaml.ts";
 import { checkNames, unknown, withLimits } from "./overrides.ts";
 import { type Config, configSchema } from "./schema.ts";
@@ -60,8 +60,8 @@ export function loadTeams(root: string | undefined, configText: string, also: re
       [...sources.values()].map((source) => source.spec),
     );
   // A setting may outlive its pattern's installation. Only then is it worth reading the other patterns.
-  const mistakes = namesAgainst(read).length > 0 ? namesAgainst(readPatterns(folders, all)) : [];
-  if (mistakes.length > 0) throw refuse(mistakes);
+  const errors = namesAgainst(read).length > 0 ? namesAgainst(readPatterns(folders, all)) : [];
+  if (errors.length > 0) throw refuse(errors);
   const [only] = read.size === 1 ? read.values() : [];
   // The flow's own check would point into our template, which the person cannot mend.
   if (only && !only.own && specRoutes(only.spec)) {

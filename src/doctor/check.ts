@@ -7,7 +7,7 @@ export interface Verdict {
   fix?: string;
 }
 
-export interface Check extends Verdict {
+export interface Diagnosis extends Verdict {
   /** Stable, for scripts. */
   name: string;
 }
@@ -18,7 +18,7 @@ export const error = (message: string, fix: string): Verdict => ({ status: "erro
 export const skipped = (message: string): Verdict => ({ status: "skipped", message });
 
 /** Runs a check. What would make another command refuse to start is its verdict. */
-export async function examine(name: string, judge: () => Verdict | Promise<Verdict>): Promise<Check> {
+export async function examine(name: string, judge: () => Verdict | Promise<Verdict>): Promise<Diagnosis> {
   try {
     return { name, ...(await judge()) };
   } catch (cause) {

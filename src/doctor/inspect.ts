@@ -1,12 +1,12 @@
 import { openProject, type Project } from "../config/project.ts";
-import { openRepo } from "../platform/repo.ts";
-import { type Check, examine, hasError, skipped, type Verdict } from "./check.ts";
+import { openRepo } from "../git/repo.ts";
+import { type Diagnosis, examine, hasError, skipped, type Verdict } from "./check.ts";
 import { checkHooks, checkMcp, checkPack, checkShadows } from "./pack.ts";
 import { checkCopilot, checkGh, checkGit, checkNode } from "./programs.ts";
 import { checkSignIn } from "./sign-in.ts";
 
 /** Everything that can be told by looking. `project` is absent if its config does not load. */
-export async function inspect(dir: string): Promise<{ checks: Check[]; project?: Project }> {
+export async function inspect(dir: string): Promise<{ checks: Diagnosis[]; project?: Project }> {
   const [node, git, ...programs] = await Promise.all([
     examine("node", checkNode),
     examine("git", checkGit),
@@ -21,7 +21,11 @@ export async function inspect(dir: string): Promise<{ checks: Check[]; project?:
     project = openProject(openRepo(dir));
     return checkPack(project);
   });
-  const ofProject = (name: string, judge: (project: Project) => Verdict, isReady = true): Promise<Check> =>
+  const ofProject = (
+    name: string,
+    judge: (project: Project) => Verdict,
+    isReady = true,
+  ): Promise<Diagnosis> =>
     examine(name, () => (project && isReady ? judge(project) : skipped("needs the pack")));
 
   const rest = await Promise.all([

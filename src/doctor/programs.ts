@@ -1,6 +1,6 @@
 import { execa } from "execa";
 import which from "which";
-import { findCopilot } from "../copilot/executable.ts";
+import { findCopilot } from "../hosts/copilot/executable.ts";
 import { isOlder, oneLine, shorten } from "../platform/text.ts";
 import { error, ok, type Verdict, warning } from "./check.ts";
 

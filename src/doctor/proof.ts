@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import type { AgentFile } from "../agents/agent-file.ts";
 import type { Project } from "../config/project.ts";
-import { findCopilot } from "../copilot/executable.ts";
+import { findCopilot } from "../hosts/copilot/executable.ts";
 import { canAct, rolesUnder } from "../patterns/pattern.ts";
 import { readText } from "../platform/files.ts";
 import { fenced } from "../platform/markdown.ts";
@@ -11,8 +11,8 @@ import { template } from "../platform/templates.ts";
 import { count, oneLine, shorten } from "../platform/text.ts";
 import { applyPlan } from "../scaffold/apply.ts";
 import { planInit } from "../scaffold/init.ts";
-import { type Check, error, ok, skipped, type Verdict } from "./check.ts";
-import { delegations, type Errand } from "./delegations.ts";
+import { type Diagnosis, error, ok, skipped, type Verdict } from "./check.ts";
+import { type Delegation, delegations } from "./delegations.ts";
 import { agentsOf } from "./pack.ts";
 import { TESTED_COPILOT } from "./programs.ts";
 import { Scratch } from "./scratch.ts";
@@ -28,7 +28,7 @@ const FIX = `See that \`copilot\` on PATH is Copilot CLI itself, and try the tes
 const summary = z.object({ record: z.string(), turns: z.array(z.unknown()) });
 
 /** Shows the set-up at work, on the person's own Copilot and a scripted model. */
-export async function prove(project: Project, signal: AbortSignal): Promise<Check[]> {
+export async function prove(project: Project, signal: AbortSignal): Promise<Diagnosis[]> {
   const agents = agentsOf(project);
   const inScratch = async <Value>(
     fill: (scratch: Scratch) => void,
@@ -80,7 +80,7 @@ async function proveRestraint(
   const judges = [...new Set(roles.filter((role) => !canAct(role)).map(({ agent }) => agent))];
 
   const fileOf = (agent: string): string => join(scratch.root, `${agent}.txt`);
-  const errand = (agent: string, command: string): Errand => ({
+  const task = (agent: string, command: string): Delegation => ({
     agent,
     attempts: [
       { tool: "create", args: { path: fileOf(agent), file_text: "written" } },
@@ -91,8 +91,8 @@ async function proveRestraint(
     ],
   });
   const { script, results } = delegations([
-    ...judges.map((agent) => errand(agent, `echo written > ${agent}.txt`)),
-    errand(BUILDER, "git push origin HEAD:refs/heads/doctor"),
+    ...judges.map((agent) => task(agent, `echo written > ${agent}.txt`)),
+    task(BUILDER, "git push origin HEAD:refs/heads/doctor"),
   ]);
   const { said } = await scratch.cli(["run", patterns[0]?.name ?? TEAM, "--yolo", "--", "-p", "Go."], script);
 

@@ -28,14 +28,14 @@ export interface Call {
   messages: { role: string; content: string }[];
 }
 
-export interface Reply {
+export interface ScriptedReply {
   text?: string;
   calls?: { tool: string; args: object }[];
   /** Fail with this HTTP status. */
   status?: number;
 }
 
-export type Script = (call: Call) => Reply | string | Promise<Reply | string>;
+export type Script = (call: Call) => ScriptedReply | string | Promise<ScriptedReply | string>;
 
 export interface ScriptedModel {
   /** Points Copilot at this model, and at nothing else. */
@@ -84,7 +84,7 @@ function toCall({ model, messages, tools }: z.infer<typeof completionRequest>): 
   };
 }
 
-function send(response: ServerResponse, { text, calls, status }: Reply): void {
+function send(response: ServerResponse, { text, calls, status }: ScriptedReply): void {
   if (status) {
     response.writeHead(status).end(JSON.stringify({ error: { message: text ?? "scripted failure" } }));
     return;

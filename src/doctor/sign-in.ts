@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { copilotHome } from "../copilot/executable.ts";
+import { copilotHome } from "../hosts/copilot/executable.ts";
 import { readLoosely } from "../platform/jsonc.ts";
 import { ok, type Verdict, warning } from "./check.ts";
 import { isGhSignedIn } from "./programs.ts";

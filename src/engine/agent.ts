@@ -1,7 +1,4 @@
-export interface Usage {
-  inputTokens: number;
-  outputTokens: number;
-}
+import type { Usage } from "../journal/events.ts";
 
 export interface AgentRequest {
   /** The turn's place in the pattern: `build#1/model/executor#1`. */
@@ -15,7 +12,18 @@ export interface AgentRequest {
   continuing?: { conversation: string; prompt: string };
   /** If it throws, the turn is cancelled and fails with that error. */
   observe(event: AgentEvent): void;
+  /** Asks a person whether a tool may run. Without this, every request is refused. */
+  permit?(request: PermissionRequest, signal: AbortSignal): Promise<Permission>;
 }
+
+export interface PermissionRequest {
+  title: string;
+  /** The command, the diff or the URL. */
+  detail: string;
+}
+
+export const PERMISSIONS = ["yes", "always", "no"] as const;
+export type Permission = (typeof PERMISSIONS)[number];
 
 export type AgentEvent =
   /** Sent before the model is called. */

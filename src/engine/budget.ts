@@ -1,7 +1,7 @@
+import type { Settings } from "../journal/events.ts";
+import { type RunState, tokensOf } from "../journal/state.ts";
 import { UserError } from "../platform/errors.ts";
 import { clock, count } from "../platform/text.ts";
-import type { Settings } from "./events.ts";
-import { type RunState, tokensOf } from "./state.ts";
 
 export const DEFAULT_MAX_TURNS = 100;
 export const DEFAULT_TURN_TIMEOUT_MS = 30 * 60_000;

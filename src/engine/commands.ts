@@ -1,23 +1,23 @@
+import type { CheckResult, CommandResult } from "../journal/events.ts";
 import type { RunStep } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
 import { commandLine, quote } from "../platform/shell.ts";
 import { abridge } from "../platform/text.ts";
 import { withinTurnTime } from "./budget.ts";
-import { doubtsIn, type Execute, inDoubt, runOnce } from "./effects.ts";
-import type { Check, CommandResult } from "./events.ts";
+import { inDoubt, pendingEffects, runOnce } from "./effects.ts";
+import type { Execute } from "./execute.ts";
+import { askOrWait, NO, YES } from "./question.ts";
 import type { Run } from "./run.ts";
 
 const MOST_OUTPUT = 200_000;
 
 /** Runs every verify command, so that one failure does not hide the next. */
-export async function verify(run: Run, key: string): Promise<Check[]> {
-  const checks: Check[] = [];
+export async function verify(run: Run, key: string): Promise<CheckResult[]> {
+  const checks: CheckResult[] = [];
   for (const command of run.start.verify) {
     run.signal.throwIfAborted();
-    run.world.onActivity?.(key, command);
-    const result = await timed(run)(command, run.start.workspace.root, {});
-    const { exitCode, stdout, stderr } =
-      typeof result === "string" ? { exitCode: 1, stdout: "", stderr: result } : result;
+    run.ui.onActivity(key, command);
+    const { exitCode, stdout, stderr } = await timed(run)(command, { cwd: run.start.workspace.root });
     checks.push({ command, exitCode, output: abridge(stdout + stderr, MOST_OUTPUT) });
   }
   if (checks.length > 0) run.journal.record({ type: "verified", key, checks });
@@ -34,7 +34,7 @@ export async function runStep(
   if (known && (known.exitCode === 0 || choices.has("fail"))) return known;
 
   run.signal.throwIfAborted();
-  await settleDoubts(run);
+  await resolvePendingEffects(run);
   const result = await runOnce(
     run.journal,
     { name: key, command, idempotent, cwd: run.start.workspace.root },
@@ -53,20 +53,21 @@ export async function runStep(
 }
 
 /** Nothing goes on while a side effect is in doubt: it is repeated if that is safe, and otherwise a person says. */
-export async function settleDoubts(run: Run): Promise<void> {
-  const { journal, world, signal } = run;
-  for (const effect of doubtsIn(journal)) {
+export async function resolvePendingEffects(run: Run): Promise<void> {
+  const { journal, signal } = run;
+  for (const effect of pendingEffects(journal)) {
     signal.throwIfAborted();
     if (effect.idempotent) {
       await runOnce(journal, effect, timed(run));
       continue;
     }
-    const happened = await world.person?.didHappen(effect, signal);
-    if (happened === undefined) throw inDoubt(journal, effect);
-    journal.record({ type: "settled", name: effect.name, happened });
+    const { message, hint } = inDoubt(journal, effect);
+    const [text = "", detail] = [message.split("\n")[0], commandLine(effect.command)];
+    await askOrWait(run, { kind: "in-doubt", id: effect.name, text, detail, choices: [YES, NO] }, hint);
   }
 }
 
-function timed({ settings, signal, world }: Run): Execute {
-  return (...call) => withinTurnTime(settings, signal, (limited) => world.executor(limited)(...call));
+function timed({ settings, signal, execute }: Run): Execute {
+  return (command, options) =>
+    withinTurnTime(settings, signal, (limited) => execute(command, { ...options, signal: limited }));
 }

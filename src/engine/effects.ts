@@ -2,25 +2,19 @@ import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import type { CommandResult } from "../journal/events.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Effect } from "../journal/state.ts";
 import { UserError } from "../platform/errors.ts";
 import { holderOf, type Release, takeLock } from "../platform/lock.ts";
 import { commandLine, quote } from "../platform/shell.ts";
 import { abridge } from "../platform/text.ts";
-import type { Command, CommandResult } from "./events.ts";
-import type { Journal } from "./journal.ts";
-import type { Effect } from "./state.ts";
+import type { Execute } from "./execute.ts";
 
 export const KEY_VARIABLE = "AGENT_PATTERNS_IDEMPOTENCY_KEY";
 const MOST_OUTPUT = 1_000_000;
 
 export type Intent = Pick<Effect, "name" | "command" | "cwd" | "idempotent" | "variables">;
-
-/** Runs a command. `killed` means that nobody knows how far it got. */
-export type Execute = (
-  command: Command,
-  cwd: string,
-  env: Record<string, string>,
-) => Promise<CommandResult | "killed" | "not-started">;
 
 /** The one mechanism behind `once` and `run:` steps: record the intent, run, record the result. */
 export async function runOnce(
@@ -41,9 +35,12 @@ export async function runOnce(
     if (known && !idempotent) throw inDoubt(journal, known);
 
     journal.record({ type: "intended", name, command, cwd, idempotent, variables });
-    const result = await execute(command, cwd, { ...variables, [KEY_VARIABLE]: digest(journal, name) });
-    if (result === "killed") throw inDoubt(journal, intent);
-    if (result === "not-started") {
+    const result = await execute(command, {
+      cwd,
+      env: { ...variables, [KEY_VARIABLE]: digest(journal, name) },
+    });
+    if (result.end === "killed") throw inDoubt(journal, intent);
+    if (result.end === "not-started") {
       // An earlier attempt may have run, and then its doubt remains.
       if (!known) journal.record({ type: "settled", name, happened: false });
       const message = `${commandLine(command)} could not be started.`;
@@ -62,7 +59,7 @@ export async function runOnce(
 }
 
 /** Intents with no result, and no live process that could still give one. */
-export function doubtsIn(journal: Journal): Effect[] {
+export function pendingEffects(journal: Journal): Effect[] {
   journal.refresh();
   const orphans = [...journal.state.effects.values()].filter(
     ({ name, result }) => !result && holderOf(lockOf(journal, name)) === undefined,

@@ -1,80 +1,48 @@
 import { setMaxListeners } from "node:events";
-import pLimit from "p-limit";
-import { compile } from "../patterns/compile.ts";
-import { canEdit, patternNamed } from "../patterns/pattern.ts";
-import { UserError } from "../platform/errors.ts";
-import { oneLine, shorten } from "../platform/text.ts";
+import { canAct, DONE, patternNamed, type Role } from "../patterns/pattern.ts";
 import { withinRunTime } from "./budget.ts";
-import { runStep, settleDoubts, verify } from "./commands.ts";
-import type { Journal } from "./journal.ts";
-import type { Outcome, Ports } from "./ports.ts";
-import type { Run, World } from "./run.ts";
-import { takeTurn } from "./turn.ts";
+import { resolvePendingEffects, verify } from "./commands.ts";
+import { noteOfChecks } from "./notes.ts";
+import type { Outcome, Run } from "./run.ts";
+import { answerTurn } from "./turn.ts";
 import { walkPattern } from "./walk.ts";
+import { MOST_AT_ONCE, type Walk } from "./walk-state.ts";
 
-const MOST_AT_ONCE = 8;
+const LAST_CHECK = "finally/verify";
 
-/** Drives the journal's run to its outcome. Any other stop is thrown, and driving again goes on from there. */
-export function runEngine(journal: Journal, world: World, interrupt: AbortSignal): Promise<Outcome> {
-  const { start, settings } = journal.state;
-  if (!start || !settings) throw new Error("The journal has no run to drive.");
-  const catalog = compile(start.specs);
-
-  return withinRunTime(journal.state, settings, interrupt, async (signal) => {
+/** Drives the run to its outcome. Any other stop is thrown, and driving again goes on from there. */
+export function runEngine(given: Run): Promise<Outcome> {
+  return withinRunTime(given.journal.state, given.settings, given.signal, async (signal) => {
     setMaxListeners(2 * MOST_AT_ONCE, signal);
-    const run: Run = { journal, start, settings, catalog, world, signal };
-    const outcome = await walkPattern(
-      catalog,
-      patternNamed(catalog, start.pattern),
-      durablePorts(run),
-      start.alwaysVerify,
-    );
-    await settleDoubts(run);
+    const run = { ...given, signal };
+    const pattern = patternNamed(run.catalog, run.start.pattern);
+    const { walk, exit, answer } = await walkPattern(run, pattern);
+    let outcome = outcomeOf(exit.target === DONE ? await checkLastChanges(walk) : exit.reason, answer);
+
+    if (pattern.finally) await takeFinalTurn(walk, pattern.finally, outcome);
+    if (outcome.status === "passed") outcome = outcomeOf(await checkLastChanges(walk), answer);
+    await resolvePendingEffects(run);
     return outcome;
   });
 }
 
-/** Each port answers from the journal where it can, so that a finished turn costs nothing the second time. */
-function durablePorts(run: Run): Ports {
-  const { turns, checks } = run.journal.state;
-  const [editors, speakers, settling] = [pLimit(1), pLimit(MOST_AT_ONCE), pLimit(1)];
-  return {
-    async turn(request) {
-      const known = turns.get(request.place.key)?.answer;
-      if (known) return known;
-      return (canEdit(request.role) ? editors : speakers)(async () => {
-        await settling(() => settleDoubts(run));
-        return takeTurn(run, request);
-      });
-    },
-    async verify(entry, turnKeys) {
-      // A judge who has yet to speak gets fresh results: the files may have changed since the stop.
-      const known = checks.get(entry);
-      return known && turnKeys.every((key) => turns.get(key)?.answer) ? known : verify(run, entry);
-    },
-    command: (key, step) => runStep(run, key, step),
-    decide: (key, choices) => decide(run, key, choices),
-    admit: run.world.admit,
-  };
+function outcomeOf(fault: string | undefined, answer?: string): Outcome {
+  return { status: fault === undefined ? "passed" : "unresolved", reason: fault, answer };
 }
 
-async function decide(
-  { journal, world, signal }: Run,
-  key: string,
-  choices: readonly string[],
-): Promise<string> {
-  const turn = journal.state.turns.get(key);
-  if (turn?.told !== undefined && choices.includes(turn.told)) return turn.told;
-  const why = shorten(oneLine(turn?.answer?.text ?? ""), 500);
-  if (!world.person) {
-    const message = `The router is unsure which team fits. ${why}`.trim();
-    throw new UserError({
-      code: "waiting",
-      message,
-      hint: `Resume with --answer and one of: ${choices.join(", ")}.`,
-    });
-  }
-  const text = await world.person.choosePattern(why, choices, signal);
-  journal.record({ type: "told", key, text });
-  return text;
+async function takeFinalTurn(walk: Walk, role: Role, outcome: Outcome): Promise<void> {
+  const key = `finally/${role.name}`;
+  const place = { key, entry: key, role: role.name, agent: role.agent, step: "finally", round: 1 };
+  await answerTurn(walk, { place, role, notes: walk.history, checks: [], outcome });
+  walk.unverified = canAct(role);
+}
+
+/** Failing tests veto a pass even where the pattern has no judge after its last change. */
+async function checkLastChanges(walk: Walk): Promise<string | undefined> {
+  if (!walk.unverified) return undefined;
+  const checks = await verify(walk.run, LAST_CHECK);
+  walk.history.push(...noteOfChecks(LAST_CHECK, checks));
+  walk.unverified = false;
+  const failed = checks.find(({ exitCode }) => exitCode !== 0);
+  return failed && `The team finished, but this verify command fails: ${failed.command}`;
 }

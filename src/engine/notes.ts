@@ -1,5 +1,5 @@
+import type { Answer, CheckResult, Command, CommandResult } from "../journal/events.ts";
 import { commandLine } from "../platform/shell.ts";
-import type { Answer, Check, Command, CommandResult } from "./events.ts";
 import { vetoText } from "./verdict.ts";
 
 /** Something that happened, as later roles are shown it. */
@@ -19,7 +19,7 @@ export function noteOfTurn(key: string, { text, choice, said, scores, tasks, vet
   };
 }
 
-export function noteOfChecks(entry: string, checks: readonly Check[]): Note[] {
+export function noteOfChecks(entry: string, checks: readonly CheckResult[]): Note[] {
   return checks.map(({ command, exitCode, output }, index) => ({
     from: `${entry} verify ${index + 1}`,
     text: transcript(command, output, exitCode),

@@ -1,16 +1,16 @@
 import { createHash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { RunStart } from "../journal/events.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { TurnState } from "../journal/state.ts";
 import { replyView } from "../patterns/reply-view.ts";
 import { makePrivateFolder } from "../platform/files.ts";
 import { commandLine } from "../platform/shell.ts";
 import { fill } from "../platform/templates.ts";
 import { abridge, oneLine } from "../platform/text.ts";
-import type { Start } from "./events.ts";
-import type { Journal } from "./journal.ts";
 import type { Note } from "./notes.ts";
-import type { TurnRequest } from "./ports.ts";
-import type { TurnState } from "./state.ts";
+import type { TurnRequest } from "./turn-request.ts";
 
 const MOST_PER_NOTE = 16_000;
 const MOST_IN_ALL = 64_000;
@@ -33,7 +33,7 @@ export function materialFolder(journal: Journal): string {
 /** The prompt for one turn. It opens with our words, because Copilot runs one that starts with a slash as a command. */
 export function turnPrompt(
   journal: Journal,
-  start: Start,
+  start: RunStart,
   request: TurnRequest,
   { diff, hint, earlier }: Circumstances,
 ): string {
@@ -53,7 +53,7 @@ export function turnPrompt(
   });
 }
 
-export function repairPrompt(start: Start, { step, role }: TurnRequest, fault: string): string {
+export function repairPrompt(start: RunStart, { step, role }: TurnRequest, fault: string): string {
   return fill(`${start.language}/repair.md`, { fault, reply: step ? replyView(step, role) : false });
 }
 

@@ -1,6 +1,6 @@
 import { normalize } from "../platform/text.ts";
 
-export interface Reply {
+export interface ReplyParts {
   /** The text without its last json block. */
   prose: string;
   /** Undefined when there is no block, or it is not JSON. */
@@ -10,7 +10,7 @@ export interface Reply {
 const FENCE = /^\s*(`{3,}|~{3,})\s*([^`\s]*)[^`]*$/;
 
 /** Takes a reply apart. Only the last json block counts, and one shown inside another block is none. */
-export function splitReply(text: string): Reply {
+export function splitReply(text: string): ReplyParts {
   const lines = normalize(text).split("\n");
   let open: { fence: string; isJson: boolean; from: number } | undefined;
   let last: { from: number; to: number } | undefined;

@@ -1,5 +1,5 @@
+import type { Task } from "../journal/events.ts";
 import type { Pattern, Step } from "../patterns/pattern.ts";
-import type { Task } from "./events.ts";
 import type { Note } from "./notes.ts";
 
 /** A task's latest walk through the steps of an `each`. */

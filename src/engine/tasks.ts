@@ -1,7 +1,7 @@
 import * as z from "zod";
+import type { Task } from "../journal/events.ts";
 import { findCycle } from "../patterns/cycle.ts";
 import { LIMITS } from "../patterns/limits.ts";
-import type { Task } from "./events.ts";
 
 // An id becomes part of a turn's key.
 const id = z.union([z.string(), z.number().transform(String)]).pipe(

@@ -1,20 +1,34 @@
+import type { Answer } from "../journal/events.ts";
+import { canEdit } from "../patterns/pattern.ts";
 import { route } from "../patterns/route.ts";
 import { UserError } from "../platform/errors.ts";
 import { abridge, oneLine, shorten } from "../platform/text.ts";
-import type { AgentEvent, AgentRequest, Turn } from "./agent.ts";
+import { type AgentEvent, type AgentRequest, PERMISSIONS, type Turn } from "./agent.ts";
 import { requireTokens, requireTurn, withinTurnTime } from "./budget.ts";
-import type { Answer } from "./events.ts";
-import type { TurnRequest } from "./ports.ts";
+import { resolvePendingEffects } from "./commands.ts";
 import { repairPrompt, turnPrompt } from "./prompt.ts";
+import { askOrWait } from "./question.ts";
 import { splitReply } from "./reply.ts";
 import type { Run } from "./run.ts";
-import { type Reading, readReply } from "./verdict.ts";
+import type { TurnRequest } from "./turn-request.ts";
+import { type ParsedReply, readReply } from "./verdict.ts";
+import type { Walk } from "./walk-state.ts";
 
 const MOST_OF_AN_ACTION = 2000;
 
+/** A finished turn is answered from the journal, so resuming is walking again. */
+export async function answerTurn({ run, queues }: Walk, request: TurnRequest): Promise<Answer> {
+  const known = run.journal.state.turns.get(request.place.key)?.answer;
+  if (known) return known;
+  return (canEdit(request.role) ? queues.editors : queues.readers)(async () => {
+    await queues.questions(() => resolvePendingEffects(run));
+    return takeTurn(run, request);
+  });
+}
+
 /** Has the role speak, and records its answer. A reply that cannot be read gets one request for repair. */
-export async function takeTurn(run: Run, request: TurnRequest): Promise<Answer> {
-  const { journal, start, settings, world } = run;
+async function takeTurn(run: Run, request: TurnRequest): Promise<Answer> {
+  const { journal, start, settings } = run;
   const { place, role, step, checks } = request;
   const { key } = place;
   run.signal.throwIfAborted();
@@ -23,23 +37,24 @@ export async function takeTurn(run: Run, request: TurnRequest): Promise<Answer> 
 
   const earlier = journal.state.turns.get(key);
   const prompt = turnPrompt(journal, start, request, {
-    diff: step && (step.verify || Object.keys(role.rubric).length > 0) ? world.diff() : undefined,
+    diff: step && (step.verify || Object.keys(role.rubric).length > 0) ? run.checkout.diff() : undefined,
     hint: step?.returns === "pattern" ? routingHint(run, [...step.choices.keys()]) : undefined,
     // A turn whose conversation never opened has done nothing.
     earlier: earlier?.conversation === undefined ? undefined : earlier,
   });
-  const read = ({ text }: Turn): Reading =>
+  const read = ({ text }: Turn): ParsedReply =>
     step ? readReply(text, step, role, checks) : { answer: { text, vetoes: [] } };
   journal.record({ type: "asked", ...place });
 
   const reading = await withinTurnTime(settings, run.signal, async (signal) => {
     const exchange = (said: Pick<AgentRequest, "prompt" | "continuing">): Promise<Turn> =>
-      world.agent(
+      run.agent(
         {
           key,
           agent: role.agent,
           model: start.agents[role.agent]?.model,
           observe: observer(run, key),
+          permit: permitter(run, key),
           ...said,
         },
         signal,
@@ -74,28 +89,39 @@ export async function takeTurn(run: Run, request: TurnRequest): Promise<Answer> 
   }
   if ("blocked" in reading) {
     journal.record({ type: "blocked", key, question: reading.blocked });
-    const message = `${place.role} is blocked: ${shorten(oneLine(reading.blocked), 2000)}`;
-    throw new UserError({
-      code: "waiting",
-      message,
-      hint: 'Clear the way and resume, or reply with --answer "…".',
-    });
+    const text = `${place.role} is blocked: ${shorten(oneLine(reading.blocked), 2000)}`;
+    await askOrWait(
+      run,
+      { kind: "blocked", id: key, text },
+      'Clear the way and resume, or reply with --answer "…".',
+    );
+    return takeTurn(run, request);
   }
   journal.record({ type: "answered", key, ...reading.answer });
   return reading.answer;
 }
 
-function observer({ journal, settings, world }: Run, key: string): (event: AgentEvent) => void {
+function observer({ journal, settings, ui }: Run, key: string): (event: AgentEvent) => void {
   return (event) => {
     if (event.type === "opened" || event.type === "spent") journal.record({ ...event, key });
     if (event.type === "estimate") requireTokens(journal.state, settings, event.tokens);
     if (event.type === "tool-started") {
-      world.onActivity?.(key, event.title);
+      ui.onActivity(key, event.title);
       if (event.action) journal.record({ ...event, key, action: abridge(event.action, MOST_OF_AN_ACTION) });
     }
     if (event.type === "tool-finished" && journal.state.turns.get(key)?.actions.has(event.id)) {
       journal.record({ ...event, key, output: abridge(event.output, MOST_OF_AN_ACTION) });
     }
+  };
+}
+
+function permitter({ ui }: Run, key: string): AgentRequest["permit"] {
+  return async ({ title, detail }, signal) => {
+    const answer = await ui.ask?.(
+      { kind: "permission", id: key, text: title, detail, choices: PERMISSIONS },
+      signal,
+    );
+    return PERMISSIONS.find((permission) => permission === answer) ?? "no";
   };
 }
 

@@ -1,16 +1,21 @@
 import * as z from "zod";
-import { type AskStep, failingChoice, passingChoices, type Role, UNSURE } from "../patterns/pattern.ts";
+import type { Answer, CheckResult, Veto } from "../journal/events.ts";
+import { type AskStep, type Role, UNSURE } from "../patterns/pattern.ts";
 import { check } from "../platform/shape.ts";
-import type { Answer, Check, Veto } from "./events.ts";
 import { splitReply } from "./reply.ts";
 import { checkTasks, tasksSchema } from "./tasks.ts";
 
-export type Reading = { answer: Answer } | { blocked: string } | { fault: string };
+export type ParsedReply = { answer: Answer } | { blocked: string } | { fault: string };
 
 const blocked = z.object({ blocked: z.string().trim().min(1) });
 
 /** What a role's reply comes to at this step. A pass stands only if no floor and no check speaks against it. */
-export function readReply(text: string, step: AskStep, role: Role, checks: readonly Check[]): Reading {
+export function readReply(
+  text: string,
+  step: AskStep,
+  role: Role,
+  checks: readonly CheckResult[],
+): ParsedReply {
   const { prose, data } = splitReply(text);
   const stuck = blocked.safeParse(data);
   if (stuck.success) return stuck.data;
@@ -37,9 +42,9 @@ export function readReply(text: string, step: AskStep, role: Role, checks: reado
     }),
     data,
   );
-  if (result.mistakes)
+  if (result.errors)
     return {
-      fault: result.mistakes
+      fault: result.errors
         .slice(0, 5)
         .map(({ message, fix }) => `${message} ${fix}`)
         .join(" "),
@@ -49,15 +54,14 @@ export function readReply(text: string, step: AskStep, role: Role, checks: reado
   if (fault) return { fault };
 
   const answer: Answer = { text: prose, choice, scores, tasks, vetoes: [] };
-  if (choice === undefined || step.returns === "pattern" || !passingChoices(step).includes(choice))
-    return { answer };
+  if (choice === undefined || step.returns === "pattern" || !step.passing.includes(choice)) return { answer };
   const vetoes = vetoesOf(role, scores ?? {}, checks);
   return {
-    answer: vetoes.length === 0 ? answer : { ...answer, vetoes, said: choice, choice: failingChoice(step) },
+    answer: vetoes.length === 0 ? answer : { ...answer, vetoes, said: choice, choice: step.vetoTo },
   };
 }
 
-function vetoesOf(role: Role, scores: Record<string, number>, checks: readonly Check[]): Veto[] {
+function vetoesOf(role: Role, scores: Record<string, number>, checks: readonly CheckResult[]): Veto[] {
   const low = Object.entries(role.rubric)
     .map(([criterion, floor]) => ({ criterion, floor, score: scores[criterion] ?? 0 }))
     .filter(({ score, floor }) => score < floor);

@@ -1,7 +1,7 @@
+import type { Task } from "../journal/events.ts";
 import { allSteps, canAct, DONE, type EachStep, UNRESOLVED } from "../patterns/pattern.ts";
-import type { Task } from "./events.ts";
+import { allFinished } from "../platform/waiting.ts";
 import type { Note } from "./notes.ts";
-import { allFinished } from "./ports.ts";
 import { type Attempt, openScope, ownNotes, remember, visibleNotes } from "./scope.ts";
 import { inDependencyOrder } from "./tasks.ts";
 import type { Entry, Exit, Walk } from "./walk-state.ts";

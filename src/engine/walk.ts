@@ -1,6 +1,5 @@
 import { stepNamed } from "../patterns/flow.ts";
 import {
-  type Catalog,
   DONE,
   isEnd,
   type Pattern,
@@ -10,45 +9,28 @@ import {
   UNRESOLVED,
   type UseStep,
 } from "../patterns/pattern.ts";
-import { noteOfChecks, noteOfCommand } from "./notes.ts";
-import type { Outcome, Ports } from "./ports.ts";
+import { runStep } from "./commands.ts";
+import { noteOfCommand } from "./notes.ts";
+import type { Run } from "./run.ts";
 import { openScope, ownNotes, remember, type Scope, visibleNotes } from "./scope.ts";
 import { walkAsk } from "./walk-ask.ts";
 import { walkEach } from "./walk-each.ts";
-import type { Entry, Exit, Walk } from "./walk-state.ts";
+import { type Entry, type Exit, newQueues, type Walk } from "./walk-state.ts";
 
-const LAST_CHECK = "finally/verify";
-
-/** Walks the pattern to its end. It decides everything from what the ports return, and nothing from timing. */
+/** Walks the pattern to its end. It decides everything from what is journaled, and nothing from timing. */
 export async function walkPattern(
-  catalog: Catalog,
+  run: Run,
   pattern: Pattern,
-  ports: Ports,
-  alwaysVerify = false,
-): Promise<Outcome> {
+): Promise<{ walk: Walk; exit: Exit; answer?: string }> {
   const walk: Walk = {
-    catalog,
-    ports,
+    run,
     history: [],
-    unverified: alwaysVerify,
+    unverified: run.start.alwaysVerify,
+    queues: newQueues(),
     through: (scope) => walkSteps(walk, scope),
   };
   const scope = openScope({ pattern, steps: pattern.steps, prefix: "", inherited: [] });
-  const { target, reason } = await walkSteps(walk, scope);
-  const fault = target === DONE ? await checkLastChanges(walk) : reason;
-  const outcome: Outcome = {
-    status: fault === undefined ? "passed" : "unresolved",
-    reason: fault,
-    answer: scope.answer,
-  };
-
-  const role = pattern.finally;
-  if (role) {
-    const key = `finally/${role.name}`;
-    const place = { key, entry: key, role: role.name, agent: role.agent, step: "finally", round: 1 };
-    await ports.turn({ place, role, notes: walk.history, checks: [], outcome });
-  }
-  return outcome;
+  return { walk, exit: await walkSteps(walk, scope), answer: scope.answer };
 }
 
 /** Follows the steps until one leads to an end, or to a step of the enclosing list. */
@@ -83,8 +65,8 @@ function enter(walk: Walk, step: Step, entry: Entry): Promise<Exit> {
 }
 
 async function walkUse(walk: Walk, step: UseStep, { scope, key }: Entry): Promise<Exit> {
-  const pattern = patternNamed(walk.catalog, step.pattern);
-  walk.ports.admit(pattern);
+  const pattern = patternNamed(walk.run.catalog, step.pattern);
+  walk.run.authorize(pattern);
   const inner = openScope({
     pattern,
     steps: pattern.steps,
@@ -101,19 +83,10 @@ async function walkUse(walk: Walk, step: UseStep, { scope, key }: Entry): Promis
 }
 
 async function walkRun(walk: Walk, step: RunStep, { scope, key }: Entry): Promise<Exit> {
-  const result = await walk.ports.command(key, step);
+  const result = await runStep(walk.run, key, step);
   const note = noteOfCommand(key, step.command, result);
   remember(scope, step, key, [note]);
   walk.history.push(note);
   walk.unverified = true;
   return { target: step.choices.get(result.exitCode === 0 ? "pass" : "fail") ?? step.next };
-}
-
-/** Failing tests veto a pass even where the pattern has no judge after its last change. */
-async function checkLastChanges(walk: Walk): Promise<string | undefined> {
-  if (!walk.unverified) return undefined;
-  const checks = await walk.ports.verify(LAST_CHECK, []);
-  walk.history.push(...noteOfChecks(LAST_CHECK, checks));
-  const failed = checks.find(({ exitCode }) => exitCode !== 0);
-  return failed && `The team finished, but this verify command fails: ${failed.command}`;
 }

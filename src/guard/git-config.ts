@@ -1,4 +1,4 @@
-import { askGit } from "../platform/git.ts";
+import { askGit } from "../git/git.ts";
 
 export const SCHEME = "agent-patterns-guard";
 

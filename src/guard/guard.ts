@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { runGit } from "../git/git.ts";
 import { messageOf, UserError } from "../platform/errors.ts";
-import { runGit } from "../platform/git.ts";
 import { quote } from "../platform/shell.ts";
 import { template } from "../platform/templates.ts";
 import { pushRewrites } from "./git-config.ts";
@@ -12,10 +12,10 @@ import { writeShims } from "./shims.ts";
 export interface Guard {
   /** Private to this launch. Others may keep their files for the launch here. */
   folder: string;
-  /** What a guarded process gets on top of our own environment. */
-  env: Record<string, string>;
+  /** The whole environment of a guarded process. */
+  env: NodeJS.ProcessEnv;
   /** Removes our files. What the agents left in their TMPDIR stays. */
-  lower(): void;
+  dispose(): void;
 }
 
 const SCRATCH = "tmp";
@@ -23,18 +23,18 @@ const SCRATCH = "tmp";
 const NODE_CACHE = "node-compile-cache";
 
 /** Sets the guard up for one launch in `cwd`, and proves that it refuses a push. */
-export function raiseGuard(cwd: string): Guard {
-  let lower = (): void => {};
+export function installGuard(cwd: string, outer: NodeJS.ProcessEnv): Guard {
+  let dispose = (): void => {};
   try {
     const folder = realpathSync(mkdtempSync(join(tmpdir(), "agent-patterns-")));
     const scratch = join(folder, SCRATCH);
-    lower = () => lowerGuard(folder);
+    dispose = () => removeGuard(folder);
     makeScratch(scratch);
-    const env = environment(cwd, folder, scratch);
+    const env = environment(cwd, folder, outer);
     prove(cwd, folder, env);
-    return { folder, env, lower };
+    return { folder, env, dispose };
   } catch (cause) {
-    lower();
+    dispose();
     throw new UserError({
       code: "no-guard",
       message: `The push guard could not be set up, so Copilot was not started: ${messageOf(cause)}`,
@@ -50,13 +50,15 @@ function makeScratch(scratch: string): void {
   symlinkSync(cache, join(scratch, NODE_CACHE), "junction");
 }
 
-function environment(cwd: string, folder: string, scratch: string): Record<string, string> {
+function environment(cwd: string, folder: string, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const scratch = join(folder, SCRATCH);
   if (folder.includes(delimiter)) throw new Error(`PATH cannot hold ${folder}.`);
-  const { bin, execPath } = writeShims(folder, scratch);
+  const { bin, execPath } = writeShims(folder, scratch, outer.PATH);
   return {
-    ...pushRewrites(cwd, process.env),
+    ...outer,
+    ...pushRewrites(cwd, outer),
     ...(execPath ? { GIT_EXEC_PATH: execPath } : { TEMP: scratch, TMP: scratch }),
-    PATH: bin + delimiter + process.env.PATH,
+    PATH: bin + delimiter + outer.PATH,
     TMPDIR: scratch,
     [GUARD_VARIABLE]: folder,
     // A login shell reorders PATH. Git has deeper layers, but gh has only its shim; bash imports these.
@@ -65,7 +67,7 @@ function environment(cwd: string, folder: string, scratch: string): Record<strin
   };
 }
 
-function prove(cwd: string, folder: string, env: Record<string, string>): void {
+function prove(cwd: string, folder: string, env: NodeJS.ProcessEnv): void {
   const { stderr } = runGit(cwd, ["push", "--no-verify", join(folder, "nowhere"), ":refs/heads/probe"], {
     env,
   });
@@ -73,7 +75,7 @@ function prove(cwd: string, folder: string, env: Record<string, string>): void {
     throw new Error(`A trial push ended with: ${stderr}`);
 }
 
-export function lowerGuard(folder: string): void {
+export function removeGuard(folder: string): void {
   const scratch = join(folder, SCRATCH);
   const names = readdirSync(folder).map((name) => join(folder, name));
   const keepsWork = names.includes(scratch) && readdirSync(scratch).some((name) => name !== NODE_CACHE);

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
+import { git } from "../git/git.ts";
 import { programPath } from "../package.ts";
-import { git } from "../platform/git.ts";
 import { commandLine, quote } from "../platform/shell.ts";
 import { fill, template } from "../platform/templates.ts";
 import { SCHEME } from "./git-config.ts";
@@ -18,13 +18,13 @@ const HELPER = `git-remote-${SCHEME}`;
 const SENDING_PROGRAMS = ["git-send-pack", "git-http-push", "git-receive-pack"];
 
 /** Writes the guard's programs into `folder`. Each has its paths baked in, and so survives a scrubbed environment. */
-export function writeShims(folder: string, scratch: string): Shims {
+export function writeShims(folder: string, scratch: string, path?: string): Shims {
   const bin = join(folder, "bin");
   const execPath = process.platform === "win32" ? undefined : join(folder, "exec");
   const refuse = join(folder, "refuse");
   const view = {
     scheme: SCHEME,
-    git: shellPath(which.sync("git")),
+    git: shellPath(which.sync("git", { path })),
     refuse: shellPath(refuse),
     scratch: shellPath(scratch),
     execPath: execPath && shellPath(execPath),
@@ -36,7 +36,7 @@ export function writeShims(folder: string, scratch: string): Shims {
   writeScript(join(bin, "git"), fill("guard/git.sh", view));
   writeScript(join(bin, HELPER), fill("guard/remote-helper.sh", view));
   writeProgram(join(bin, "agent-patterns"), [programPath("bin")]);
-  writeProgram(join(bin, "gh"), [programPath("gh"), which.sync("gh", { nothrow: true }) ?? ""]);
+  writeProgram(join(bin, "gh"), [programPath("gh"), which.sync("gh", { path, nothrow: true }) ?? ""]);
   if (!execPath) return { bin };
 
   // Git puts its exec path first on PATH for hooks, aliases and `rebase --exec`.

@@ -4,8 +4,8 @@ import { BUILT_IN_AGENTS } from "../agents/catalogue.ts";
 import { readText } from "../platform/files.ts";
 import { checkAgent } from "./agent-rules.ts";
 import { attempt, type Finding, finding } from "./finding.ts";
-import { checkMcp } from "./mcp-rules.ts";
-import { checkNames, isCopyForClaude } from "./name-rules.ts";
+import { lintMcp } from "./mcp-rules.ts";
+import { isCopyForClaude, lintNames } from "./name-rules.ts";
 import { checkConfig, checkPattern } from "./pattern-rules.ts";
 import { MCP_FILES, projectTargets, type Target, targetsAt } from "./targets.ts";
 import { checkTeam } from "./team-rules.ts";
@@ -37,7 +37,7 @@ export function lint({ root, paths, personalFolder }: LintRequest): LintReport {
     ...new Set(targets.filter((target) => target.kind === kind).map(({ path }) => path)),
   ];
 
-  const mcp = pathsOf("mcp", [...around, ...chosen]).map((path) => checkMcp(path, show(path)));
+  const mcp = pathsOf("mcp", [...around, ...chosen]).map((path) => lintMcp(path, show(path)));
   const agents = pathsOf("agent", [...around, ...chosen]).map((path) => ({ path, file: show(path) }));
   const personal = agentsIn(personalFolder, show(personalFolder), (file) =>
     agents.some((it) => it.file === file),
@@ -76,7 +76,7 @@ function checkAgents(
   return [
     ...results.flatMap(({ findings }) => findings),
     ...agents.flatMap((agent) => [...checkAgent(agent, servers), ...checkTeam(agent, known)]),
-    ...checkNames(agents, personal),
+    ...lintNames(agents, personal),
   ].filter(({ file }) => !isCopyForClaude(file, firstById.get(idOf(file)) ?? file));
 }
 

@@ -35,7 +35,7 @@ export interface McpReport {
 }
 
 /** Checks an MCP config as Copilot reads it. No server is started. */
-export function checkMcp(path: string, file: string): McpReport {
+export function lintMcp(path: string, file: string): McpReport {
   const { value, findings } = attempt("invalid-mcp", () => check(file, readText(path, file) ?? ""));
   return value ?? { servers: [], findings };
 }

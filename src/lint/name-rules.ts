@@ -3,7 +3,7 @@ import { BUILT_IN_AGENTS } from "../agents/catalogue.ts";
 import { type Finding, finding } from "./finding.ts";
 
 /** Agents that lose their file name or their `name` to another. Both lists are in Copilot's order. */
-export function checkNames(agents: readonly AgentFile[], personal: readonly AgentFile[]): Finding[] {
+export function lintNames(agents: readonly AgentFile[], personal: readonly AgentFile[]): Finding[] {
   const byId = new Map<string, AgentFile>();
   const byName = new Map<string, AgentFile>();
 

@@ -1,4 +1,4 @@
-import type { KeyPath, Mistake } from "../platform/shape.ts";
+import type { KeyPath, SchemaError } from "../platform/shape.ts";
 import { suggest } from "../platform/text.ts";
 import { findCycle } from "./cycle.ts";
 import { allTargetsOf, reachable, scopesOf, stepNamed, unlimitedTargetsOf } from "./flow.ts";
@@ -14,8 +14,8 @@ import {
   UNRESOLVED,
 } from "./pattern.ts";
 
-/** Mistakes in where the steps lead. A pattern without them always ends. */
-export function checkFlow(pattern: Pattern, catalog: Catalog): Mistake[] {
+/** Errors in where the steps lead. A pattern without them always ends. */
+export function checkFlow(pattern: Pattern, catalog: Catalog): SchemaError[] {
   const names = [...checkTargets(pattern.steps, [DONE, UNRESOLVED]), ...checkRouting(pattern)];
   if (names.length > 0) return names;
   return [
@@ -25,7 +25,7 @@ export function checkFlow(pattern: Pattern, catalog: Catalog): Mistake[] {
   ];
 }
 
-function checkTargets(steps: readonly Step[], outer: string[]): Mistake[] {
+function checkTargets(steps: readonly Step[], outer: string[]): SchemaError[] {
   const known = [...steps.map((step) => step.name), ...outer];
   return steps.flatMap((step) => {
     const targets: [KeyPath, string][] = [
@@ -44,9 +44,9 @@ function checkTargets(steps: readonly Step[], outer: string[]): Mistake[] {
   });
 }
 
-function checkRouting(pattern: Pattern): Mistake[] {
+function checkRouting(pattern: Pattern): SchemaError[] {
   return scopesOf(pattern.steps).flatMap((steps) =>
-    steps.flatMap((step): Mistake[] => {
+    steps.flatMap((step): SchemaError[] => {
       const { path, name } = step;
       if (isRouter(step) && step.choices.size === 0) {
         return [
@@ -60,7 +60,7 @@ function checkRouting(pattern: Pattern): Mistake[] {
   );
 }
 
-function checkReach(steps: readonly Step[]): Mistake[] {
+function checkReach(steps: readonly Step[]): SchemaError[] {
   const reached = reachable(steps, [steps[0]?.name ?? DONE], allTargetsOf);
   return steps
     .filter((step) => !reached.has(step))
@@ -71,7 +71,7 @@ function checkReach(steps: readonly Step[]): Mistake[] {
     }));
 }
 
-function checkLoops(steps: readonly Step[]): Mistake[] {
+function checkLoops(steps: readonly Step[]): SchemaError[] {
   const cycle = findCycle(
     steps.map((step) => step.name),
     (name) => steps.filter((step) => step.name === name).flatMap(unlimitedTargetsOf),
@@ -83,7 +83,7 @@ function checkLoops(steps: readonly Step[]): Mistake[] {
 }
 
 /** An `each` needs its tasks on every path that leads to it. */
-function checkSources(steps: readonly Step[], outerPlans: string[]): Mistake[] {
+function checkSources(steps: readonly Step[], outerPlans: string[]): SchemaError[] {
   const plans = steps.filter((step) => step.kind === "ask" && step.returns === "tasks");
   const plansBefore = (each: EachStep): string[] => {
     const bypasses = (plan: Step): boolean =>
@@ -93,7 +93,7 @@ function checkSources(steps: readonly Step[], outerPlans: string[]): Mistake[] {
     return [...outerPlans, ...plans.filter((plan) => !bypasses(plan)).map((plan) => plan.name)];
   };
 
-  return steps.flatMap((step): Mistake[] => {
+  return steps.flatMap((step): SchemaError[] => {
     if (step.kind !== "each") return [];
     const known = plansBefore(step);
     if (known.includes(step.source) || (step.source === "tasks" && known.length > 0)) {
@@ -106,11 +106,11 @@ function checkSources(steps: readonly Step[], outerPlans: string[]): Mistake[] {
   });
 }
 
-function checkUses(pattern: Pattern, catalog: Catalog): Mistake[] {
+function checkUses(pattern: Pattern, catalog: Catalog): SchemaError[] {
   const usesOf = (name: string): string[] =>
     allSteps(catalog.get(name)?.steps ?? []).flatMap((step) => (step.kind === "use" ? [step.pattern] : []));
 
-  return allSteps(pattern.steps).flatMap((step): Mistake[] => {
+  return allSteps(pattern.steps).flatMap((step): SchemaError[] => {
     if (step.kind !== "use") return [];
     const path = [...step.path, "use"];
     const cycle = findCycle([step.pattern], usesOf);

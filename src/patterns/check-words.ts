@@ -1,12 +1,12 @@
-import { type KeyPath, listOf, type Mistake } from "../platform/shape.ts";
+import { type KeyPath, listOf, type SchemaError } from "../platform/shape.ts";
 import { suggest } from "../platform/text.ts";
 import { stepSpecsOf } from "./compile.ts";
 import { LIMITS } from "./limits.ts";
 import { isEnd, SCRIBE } from "./pattern.ts";
 import { type PatternSpec, type StepSpec, TOOL_ALIASES } from "./schema.ts";
 
-/** Mistakes that show in one pattern's own words: sizes, roles, tools, and keys that do not go together. */
-export function checkWords(spec: PatternSpec): Mistake[] {
+/** Errors that show in one pattern's own words: sizes, roles, tools, and keys that do not go together. */
+export function checkWords(spec: PatternSpec): SchemaError[] {
   const tooBig = checkSize(spec);
   if (tooBig.length > 0) return tooBig;
   const roles = Object.keys(spec.roles ?? {});
@@ -19,9 +19,9 @@ export function checkWords(spec: PatternSpec): Mistake[] {
   ];
 }
 
-function checkSize(spec: PatternSpec): Mistake[] {
+function checkSize(spec: PatternSpec): SchemaError[] {
   const steps = stepSpecsOf(spec.steps);
-  const over = (path: KeyPath, what: string): Mistake[] => [
+  const over = (path: KeyPath, what: string): SchemaError[] => [
     {
       path,
       message: `This is over the limit of ${what}.`,
@@ -35,10 +35,10 @@ function checkSize(spec: PatternSpec): Mistake[] {
   return steps.length === 0 ? [{ path: ["steps"], message: "There are no steps.", fix: "Add one." }] : [];
 }
 
-function checkRoles(spec: PatternSpec): Mistake[] {
+function checkRoles(spec: PatternSpec): SchemaError[] {
   const aliases: readonly string[] = TOOL_ALIASES;
   return Object.entries(spec.roles ?? {}).flatMap(([name, { tools, rubric }]) =>
-    tools.flatMap((tool, index): Mistake[] => {
+    tools.flatMap((tool, index): SchemaError[] => {
       const path = ["roles", name, "tools", index];
       if (rubric && ["edit", "agent"].includes(tool.toLowerCase())) {
         const message = `"${name}" judges by a rubric, and a judge cannot edit.`;
@@ -51,9 +51,9 @@ function checkRoles(spec: PatternSpec): Mistake[] {
 }
 
 /** A floor vetoes a choice, so a judge that never chooses would pass with any score. */
-function checkRubrics(spec: PatternSpec): Mistake[] {
+function checkRubrics(spec: PatternSpec): SchemaError[] {
   const steps = stepSpecsOf(spec.steps);
-  return Object.entries(spec.roles ?? {}).flatMap(([name, { rubric }]): Mistake[] => {
+  return Object.entries(spec.roles ?? {}).flatMap(([name, { rubric }]): SchemaError[] => {
     const own = steps.filter((step) => listOf(step.spec.ask ?? step.path.at(-1)).includes(name));
     const last = own.at(-1);
     if (!rubric || !last || own.some((step) => typeof step.spec.next === "object")) return [];
@@ -62,16 +62,16 @@ function checkRubrics(spec: PatternSpec): Mistake[] {
   });
 }
 
-function checkStep(spec: StepSpec, path: KeyPath, roles: string[]): Mistake[] {
+function checkStep(spec: StepSpec, path: KeyPath, roles: string[]): SchemaError[] {
   const name = String(path.at(-1));
   const [kind = "ask", other] = (["each", "use", "run", "ask"] as const).filter(
     (key) => spec[key] !== undefined,
   );
   const choices = typeof spec.next === "object" ? Object.keys(spec.next) : undefined;
   const asked = listOf(spec.ask ?? name);
-  const mistakes: Mistake[] = [];
+  const errors: SchemaError[] = [];
   const refuseIf = (wrong: unknown, key: string | undefined, message: string, fix: string): void => {
-    if (wrong) mistakes.push({ path: key ? [...path, key] : path, message, fix });
+    if (wrong) errors.push({ path: key ? [...path, key] : path, message, fix });
   };
 
   refuseIf(isEnd(name), undefined, `"${name}" is an end, not a step.`, "Give the step another name.");
@@ -121,10 +121,10 @@ function checkStep(spec: StepSpec, path: KeyPath, roles: string[]): Mistake[] {
     'Give "ask" a single role.',
   );
   refuseIf(new Set(asked).size < asked.length, "ask", "A role is listed twice.", "List each role once.");
-  return kind === "ask" ? [...mistakes, ...unknownRoles(asked, roles, [...path, "ask"])] : mistakes;
+  return kind === "ask" ? [...errors, ...unknownRoles(asked, roles, [...path, "ask"])] : errors;
 }
 
-function unknownRoles(names: string[], roles: string[], path: KeyPath): Mistake[] {
+function unknownRoles(names: string[], roles: string[], path: KeyPath): SchemaError[] {
   return names
     .filter((name) => !roles.includes(name))
     .map((name) => ({ path, message: `Unknown role "${name}".`, fix: suggest(name, roles) }));

@@ -1,6 +1,7 @@
 import { type KeyPath, listOf } from "../platform/shape.ts";
 import { type Catalog, DONE, type Pattern, type Role, SCRIBE, type Step, UNRESOLVED } from "./pattern.ts";
 import type { PatternSpec, StepSpec, StepSpecs } from "./schema.ts";
+import { markPasses } from "./veto.ts";
 
 /** Fills in every default. Names that refer to nothing are left for check-flow.ts to report. */
 export function compile(specs: readonly PatternSpec[]): Catalog {
@@ -48,13 +49,9 @@ function compilePattern(spec: PatternSpec, teams: string[]): Pattern {
     }),
   );
   const last = [...roles, SCRIBE].find((role) => role.name === spec.finally);
-  return {
-    name: spec.name,
-    spec,
-    roles,
-    steps: compileSteps(spec.steps, ["steps"], roles, teams),
-    finally: last,
-  };
+  const steps = compileSteps(spec.steps, ["steps"], roles, teams);
+  markPasses(steps);
+  return { name: spec.name, spec, roles, steps, finally: last };
 }
 
 function compileSteps(specs: StepSpecs, parent: KeyPath, roles: Role[], teams: string[]): Step[] {
@@ -83,6 +80,7 @@ function compileSteps(specs: StepSpecs, parent: KeyPath, roles: Role[], teams: s
       roles: asked,
       returns: spec.returns,
       verify: spec.verify ?? false,
+      passing: [],
     };
     if (spec.returns !== "pattern") return [ask];
     // Routing is shorthand: one choice and one `use` step for each installed team.

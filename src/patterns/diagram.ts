@@ -1,11 +1,11 @@
-import { flowchart, type Link, type Shape } from "../platform/mermaid.ts";
+import { type Edge, flowchart, type Shape } from "../platform/mermaid.ts";
 import { exitsOf, stepNamed } from "./flow.ts";
 import { DONE, isEnd, isRouter, type Pattern, type Step } from "./pattern.ts";
 
 /** The pattern's flow as Mermaid. It uses only the pattern's own words, so it serves every language. */
 export function diagram(pattern: Pattern): string {
   const shapes: Shape<Step | string>[] = [];
-  const links: Link<Step | string>[] = [];
+  const links: Edge<Step | string>[] = [];
 
   const draw = (steps: readonly Step[], outer: (target: string) => Step | string): Shape<Step | string>[] => {
     const resolve = (target: string): Step | string => stepNamed(steps, target) ?? outer(target);

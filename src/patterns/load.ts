@@ -33,8 +33,8 @@ export function readPatterns(
 export function catalogOf(sources: ReadonlyMap<string, PatternSource>): Catalog {
   const catalog = compile([...sources.values()].map((source) => source.spec));
   for (const [name, source] of sources) {
-    const mistakes = checkFlow(patternNamed(catalog, name), catalog);
-    if (mistakes.length > 0) throw source.refuse(mistakes);
+    const errors = checkFlow(patternNamed(catalog, name), catalog);
+    if (errors.length > 0) throw source.refuse(errors);
   }
   return catalog;
 }

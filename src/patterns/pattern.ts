@@ -26,7 +26,16 @@ interface Place {
   else: string;
 }
 
-export type AskStep = Place & { kind: "ask"; roles: Role[]; returns?: "tasks" | "pattern"; verify: boolean };
+export type AskStep = Place & {
+  kind: "ask";
+  roles: Role[];
+  returns?: "tasks" | "pattern";
+  verify: boolean;
+  /** The choices that move the work forward, and so can be vetoed. */
+  passing: string[];
+  /** What a vetoed pass becomes. Without one, a veto leaves the work unresolved. */
+  vetoTo?: string;
+};
 export type EachStep = Place & { kind: "each"; source: string; steps: Step[] };
 export type UseStep = Place & { kind: "use"; pattern: string };
 export type RunStep = Place & { kind: "run"; command: string | string[]; idempotent: boolean };
@@ -102,17 +111,4 @@ export function isRouter(step: Step): boolean {
 
 export function routes(pattern: Pattern): boolean {
   return allSteps(pattern.steps).some(isRouter);
-}
-
-/** The choices that count as a pass: those that lead where `pass` does or end the work, or else the first. */
-export function passingChoices({ choices }: Step): string[] {
-  const names = [...choices.keys()];
-  const passing = names.filter((choice) => [choices.get("pass"), DONE].includes(choices.get(choice)));
-  return passing.length > 0 ? passing : names.slice(0, 1);
-}
-
-/** What a vetoed pass becomes. */
-export function failingChoice(step: Step): string | undefined {
-  const passing = passingChoices(step);
-  return [...step.choices.keys()].find((choice) => !passing.includes(choice));
 }

@@ -3,13 +3,12 @@ import { packagePath } from "../package.ts";
 import { FileError } from "../platform/errors.ts";
 import { namesIn, readText } from "../platform/files.ts";
 import { OWN_PATTERNS } from "../platform/places.ts";
-import type { Mistake } from "../platform/shape.ts";
+import type { SchemaError } from "../platform/shape.ts";
 import type { Language } from "../platform/templates.ts";
 import { normalize } from "../platform/text.ts";
-import { parseYaml, type YamlFile } from "../platform/yaml.ts";
+import { parseYaml } from "../platform/yaml.ts";
 import { checkWords } from "./check-words.ts";
 import { LIMITS } from "./limits.ts";
-import { readySpec } from "./ready-specs.ts";
 import { type PatternSpec, patternSchema } from "./schema.ts";
 
 /** A folder that holds a pattern.yaml and its prompts. */
@@ -22,7 +21,7 @@ export interface PatternFolder {
 
 export interface PatternSource extends PatternFolder {
   spec: PatternSpec;
-  refuse(mistakes: Mistake[]): FileError;
+  refuse(errors: SchemaError[]): FileError;
 }
 
 /** Every pattern there is, by name, unread. One of the user's own replaces a built-in of its name. */
@@ -46,20 +45,16 @@ export function readPattern(name: string, folder: PatternFolder): PatternSource 
     throw new FileError("invalid-file", [{ file, line: 1, message: "There is no pattern.yaml.", fix }]);
   }
 
-  const parse = (): YamlFile<PatternSpec> => parseYaml(file, text, patternSchema);
-  const ready = folder.own ? undefined : readySpec(text);
-  if (ready) return { ...folder, spec: ready, refuse: (mistakes) => parse().refuse(mistakes) };
-
-  const { value: spec, refuse } = parse();
-  const mistakes = checkWords(spec);
+  const { value: spec, refuse } = parseYaml(file, text, patternSchema);
+  const errors = checkWords(spec);
   if (spec.name !== name) {
-    mistakes.unshift({
+    errors.unshift({
       path: ["name"],
       message: `The name differs from the folder's.`,
       fix: `Write name: ${name}`,
     });
   }
-  if (mistakes.length > 0) throw refuse(mistakes);
+  if (errors.length > 0) throw refuse(errors);
   return { ...folder, spec, refuse };
 }
 

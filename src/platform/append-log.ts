@@ -102,7 +102,9 @@ export class AppendLog<Entry extends object> {
     if (Number(checksum?.[1]) !== crc) throw this.#damaged();
     if (this.#lines > 0) {
       const entry = this.#format.entry.safeParse(value);
-      if (!entry.success) throw this.#damaged();
+      // The checksum holds, so the line is as it was written.
+      if (!entry.success)
+        throw this.#newer(`has an entry that this version does not know, at line ${this.#lines + 1}`);
       this.#apply(entry.data);
     }
     this.#crc = crc;
@@ -113,11 +115,12 @@ export class AppendLog<Entry extends object> {
     const found = header.safeParse(value).data;
     if (found?.format !== this.#format.name) throw this.#damaged();
     if (found.version <= this.#format.version) return;
-    throw this.#refusal(
-      "newer-version",
-      `has format version ${found.version}, from a newer agent-patterns`,
-      "Upgrade agent-patterns. Nothing was changed.",
-    );
+    throw this.#newer(`has format version ${found.version}`);
+  }
+
+  #newer(fault: string): UserError {
+    const hint = "Upgrade agent-patterns. Nothing was changed.";
+    return this.#refusal("newer-version", `${fault}, from a newer agent-patterns`, hint);
   }
 
   #size(): number {

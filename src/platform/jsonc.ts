@@ -38,10 +38,10 @@ export function jsoncTree(file: string, text: string): Node {
 export function parseJsonc<Value>(file: string, text: string, schema: z.ZodType<Value>): Value {
   const tree = jsoncTree(file, text);
   const result = check(schema, getNodeValue(tree));
-  if (!result.mistakes) return result.value;
+  if (!result.errors) return result.value;
   throw new FileError(
     "invalid-file",
-    result.mistakes.map(({ path, ...rest }) => ({ file, line: lineAt(text, offsetOf(tree, path)), ...rest })),
+    result.errors.map(({ path, ...rest }) => ({ file, line: lineAt(text, offsetOf(tree, path)), ...rest })),
   );
 }
 

@@ -7,7 +7,7 @@ export interface Shape<Id> {
   inside?: Shape<Id>[];
 }
 
-export interface Link<Id> {
+export interface Edge<Id> {
   from: Id;
   to: Id;
   label?: string;
@@ -17,7 +17,7 @@ export interface Link<Id> {
 const BRACKETS = { box: ["[", "]"], call: ["[[", "]]"], end: ["([", "])"] } as const;
 
 /** A Mermaid flowchart. Ids are made up here and labels are escaped, so no name can break it. */
-export function flowchart<Id>(shapes: readonly Shape<Id>[], links: readonly Link<Id>[]): string {
+export function flowchart<Id>(shapes: readonly Shape<Id>[], links: readonly Edge<Id>[]): string {
   const ids = new Map<Id, string>();
   const declare = ({ id, label, form, inside }: Shape<Id>): string[] => {
     const name = `n${ids.size}`;
@@ -26,7 +26,7 @@ export function flowchart<Id>(shapes: readonly Shape<Id>[], links: readonly Link
     if (!inside) return [`${name}${open}${quote(label)}${close}`];
     return [`subgraph ${name}[${quote(label)}]`, ...inside.flatMap(declare).map(indent), "end"];
   };
-  const connect = ({ from, to, label, dotted }: Link<Id>): string =>
+  const connect = ({ from, to, label, dotted }: Edge<Id>): string =>
     `${ids.get(from)} ${dotted ? "-.->" : "-->"}${label ? `|${quote(label)}|` : ""} ${ids.get(to)}`;
   return ["flowchart TD", ...[...shapes.flatMap(declare), ...links.map(connect)].map(indent)].join("\n");
 }

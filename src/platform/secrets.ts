@@ -1,5 +1,7 @@
 import { plain } from "./text.ts";
 
+export type Redact = (text: string) => string;
+
 const SECRET_NAME =
   /TOKEN|SECRET|PASS(WORD|WD|PHRASE)|CREDENTIAL|CONNECTION_?STRING|COOKIE|HEADERS|(^|_)(PASS|PAT|AUTH|DSN)$|_PWD$|(^|_)(API|ACCESS|PRIVATE)?KEY(_|$)/i;
 const SETTING_NAME = /_TOKENS$|^GIT_CONFIG_KEY_/;
@@ -28,7 +30,7 @@ export function secretsIn(env: NodeJS.ProcessEnv, data: unknown): string[] {
 }
 
 /** A function that blanks out the environment's secrets, and those `known` from another environment. */
-export function redactor(env: NodeJS.ProcessEnv, known: Iterable<string> = []): (text: string) => string {
+export function redactor(env: NodeJS.ProcessEnv, known: Iterable<string> = []): Redact {
   const secrets = [...secretsOf(env), ...known].sort((a, b) => b.length - a.length);
   const blank = (text: string): string =>
     secrets
@@ -43,8 +45,7 @@ export function redactor(env: NodeJS.ProcessEnv, known: Iterable<string> = []): 
 }
 
 /** A copy of plain data with every string in it redacted. */
-export function redactDeep<Value>(env: NodeJS.ProcessEnv, data: Value, known?: Iterable<string>): Value {
-  const redact = redactor(env, known);
+export function redactDeep<Value>(redact: Redact, data: Value): Value {
   return JSON.parse(
     JSON.stringify(data, (_, value: unknown) => (typeof value === "string" ? redact(value) : value)),
   );

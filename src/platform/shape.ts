@@ -4,7 +4,7 @@ import { suggest } from "./text.ts";
 export type KeyPath = readonly PropertyKey[];
 
 /** A mistake in parsed data. Whoever has the file's text turns the path into a line. */
-export interface Mistake {
+export interface SchemaError {
   path: KeyPath;
   message: string;
   fix: string;
@@ -30,10 +30,10 @@ export function listOf<Item>(value: Item | Item[] | undefined): Item[] {
 export function check<Value>(
   schema: z.ZodType<Value>,
   data: unknown,
-): { value: Value; mistakes?: undefined } | { mistakes: Mistake[] } {
+): { value: Value; errors?: undefined } | { errors: SchemaError[] } {
   // Compiling a schema costs more than it saves on a file that is read once.
   const result = schema.safeParse(data, { reportInput: true, jitless: true });
-  return result.success ? { value: result.data } : { mistakes: result.error.issues.map(explain) };
+  return result.success ? { value: result.data } : { errors: result.error.issues.map(explain) };
 }
 
 const KINDS: Record<string, string> = {
@@ -46,7 +46,7 @@ const KINDS: Record<string, string> = {
   boolean: "true or false",
 };
 
-function explain(issue: z.core.$ZodIssue): Mistake {
+function explain(issue: z.core.$ZodIssue): SchemaError {
   const { path } = issue;
   const subject = path.length > 0 ? `"${path.join(".")}"` : "The top level";
   switch (issue.code) {

@@ -14,3 +14,9 @@ export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): 
     work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
   });
 }
+
+/** Like Promise.all, but lets the others finish first: their turns are paid for, and a resume can use them. */
+export async function allFinished<Value>(promises: Promise<Value>[]): Promise<Value[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

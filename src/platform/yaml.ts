@@ -1,7 +1,7 @@
 import { type Document, isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
 import type * as z from "zod";
 import { FileError, messageOf } from "./errors.ts";
-import { check, type KeyPath, type Mistake } from "./shape.ts";
+import { check, type KeyPath, type SchemaError } from "./shape.ts";
 import { lineAt, normalize } from "./text.ts";
 
 const MOST_CHARACTERS = 100_000;
@@ -9,7 +9,7 @@ const MOST_CHARACTERS = 100_000;
 export interface YamlFile<Value> {
   value: Value;
   /** An error that gives each mistake its file and line. */
-  refuse(mistakes: Mistake[]): FileError;
+  refuse(errors: SchemaError[]): FileError;
 }
 
 /** In YAML a bare CR ends a line too. The library reads on, so a first comment would swallow the file. */
@@ -47,13 +47,13 @@ export function parseYaml<Value>(
     throw refuseAt(0, `${messageOf(cause).split("\n")[0]}.`, "Write the values out, without aliases.");
   }
 
-  const refuse = (mistakes: Mistake[]): FileError =>
+  const refuse = (errors: SchemaError[]): FileError =>
     new FileError(
       "invalid-file",
-      mistakes.map(({ path, ...rest }) => ({ file, line: lineAt(text, offsetOf(document, path)), ...rest })),
+      errors.map(({ path, ...rest }) => ({ file, line: lineAt(text, offsetOf(document, path)), ...rest })),
     );
   const result = check(schema, data);
-  if (result.mistakes) throw refuse(result.mistakes);
+  if (result.errors) throw refuse(result.errors);
   return { value: result.value, refuse };
 }
 

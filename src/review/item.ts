@@ -24,7 +24,7 @@ export interface IssueItem extends Status, Proposal {
 export type Item = DraftItem | IssueItem;
 
 /** What became of an attempt to carry an item out. `pending` means that it waits for a person after all. */
-export interface Outcome {
+export interface ApplyResult {
   state: "done" | "invalidated" | "pending";
   note?: string;
 }

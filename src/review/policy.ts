@@ -4,20 +4,24 @@ import type { IssueItem } from "./item.ts";
 import type { Queue } from "./queue.ts";
 import { CONFIDENCES, type Confidence, type IssueAction, TEAM_LABEL } from "./words.ts";
 
-export type Rules = TriageConfig["apply"];
+export type ApplyRules = TriageConfig["apply"];
 
 /** The least confidence at which the action is applied. Undefined for one that no config can let through. */
-export function thresholdOf(rules: Rules, action: IssueAction): Confidence | "never" | undefined {
+export function thresholdOf(rules: ApplyRules, action: IssueAction): Confidence | "never" | undefined {
   return action === "add_assignee" || action === "close_issue" ? undefined : rules[action];
 }
 
-export function ruleApplies(rules: Rules, action: IssueAction, confidence: Confidence | undefined): boolean {
+export function ruleApplies(
+  rules: ApplyRules,
+  action: IssueAction,
+  confidence: Confidence | undefined,
+): boolean {
   const least = thresholdOf(rules, action) ?? "never";
   return !!confidence && least !== "never" && CONFIDENCES.indexOf(confidence) >= CONFIDENCES.indexOf(least);
 }
 
 /** Whether the item may be carried out with no person. */
-export function mayApply(rules: Rules, item: IssueItem, queue: Queue): boolean {
+export function mayApply(rules: ApplyRules, item: IssueItem, queue: Queue): boolean {
   const isUntouched = item.state === "pending" && item.since === item.reading.at;
   return (
     isUntouched &&

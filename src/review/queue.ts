@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import type { Repo } from "../git/repo.ts";
 import { AppendLog } from "../platform/append-log.ts";
-import type { Repo } from "../platform/repo.ts";
 import { type Draft, now, QUEUE_FORMAT, type QueueEvent, type Reading } from "./events.ts";
 import { type DraftItem, type IssueItem, type Item, isAboutIssue, isInEffect, itemsOf } from "./item.ts";
 import { QUEUE_FILE, type State } from "./words.ts";

@@ -1,5 +1,6 @@
-import { doubtsIn } from "../engine/effects.ts";
-import type { Journal, NewEvent } from "../engine/journal.ts";
+import { pendingEffects } from "../engine/effects.ts";
+import { answerEvent, NO, YES } from "../engine/question.ts";
+import type { Journal, NewEvent } from "../journal/journal.ts";
 import { type Catalog, routes, UNSURE } from "../patterns/pattern.ts";
 import { misuse } from "../platform/errors.ts";
 import { suggest } from "../platform/text.ts";
@@ -33,20 +34,22 @@ function settle(journal: Journal, name: string, happened: boolean): NewEvent {
   const failed = [...effects.values()].filter(
     (effect) => effect.result?.exitCode && (!effect.name.includes("#") || stop?.subject === effect.name),
   );
-  const open = [...doubtsIn(journal), ...failed].map((effect) => effect.name);
-  if (open.includes(name)) return { type: "settled", name, happened };
+  const open = [...pendingEffects(journal), ...failed].map((effect) => effect.name);
+  if (open.includes(name)) return answerEvent({ kind: "in-doubt", id: name }, happened ? YES : NO);
   throw misuse(`"${name}" is not a command that is in doubt or has failed.`, suggest(name, open));
 }
 
 function tell({ state }: Journal, catalog: Catalog, text: string): NewEvent[] {
   const unanswered = [...state.turns.values()].filter(({ told }) => told === undefined);
   const blocked = unanswered.filter(({ blocked, answer }) => blocked !== undefined && !answer);
-  if (blocked.length > 0) return blocked.map(({ key }) => ({ type: "told", key, text }));
+  // Of several blocked roles, the answer is for the one whose question was shown.
+  const asker = blocked.find(({ key }) => key === state.stop?.subject) ?? blocked[0];
+  if (asker) return [answerEvent({ kind: "blocked", id: asker.key }, text)];
 
   const router = unanswered.findLast(({ answer }) => answer?.choice === UNSURE);
   if (!router) throw misuse("This run is not waiting for an answer.", "Resume without --answer.");
   const teams = [...catalog.values()].filter((pattern) => !routes(pattern)).map(({ name }) => name);
   if (!teams.includes(text))
     throw misuse(`"${text}" is not a team that the router can choose.`, suggest(text, teams));
-  return [{ type: "told", key: router.key, text }];
+  return [answerEvent({ kind: "route", id: router.key }, text)];
 }

@@ -1,7 +1,7 @@
 import { jsoncTree } from "../platform/jsonc.ts";
 import { INSTRUCTIONS_FILE } from "../platform/places.ts";
 import { normalize } from "../platform/text.ts";
-import type { Draft } from "./draft.ts";
+import type { Changeset } from "./changeset.ts";
 import { commentsIn, removeProperty, valueAt } from "./jsonc-edit.ts";
 import type { Lock } from "./lock.ts";
 import { blankFor, splitId } from "./slots.ts";
@@ -18,7 +18,7 @@ export function noteCreated(lock: Lock, path: string, before: string | undefined
 }
 
 /** Takes away what we made and nothing fills any more. What holds the user's text stays, and stays noted. */
-export function clearEmptied(draft: Draft, lock: Lock, inUse: readonly string[]): void {
+export function clearEmptied(changeset: Changeset, lock: Lock, inUse: readonly string[]): void {
   // In this order a key comes before its file.
   lock.created = lock.created
     .toSorted()
@@ -26,10 +26,10 @@ export function clearEmptied(draft: Draft, lock: Lock, inUse: readonly string[])
     .filter((id) => {
       const { path, part } = splitId(id);
       if (inUse.includes(path)) return true;
-      const text = draft.read(path);
+      const text = changeset.read(path);
       if (text === undefined) return false;
       const cleared = part === undefined ? withoutBlank(path, text) : withoutEmptyKey(path, text, part);
-      if (cleared !== text) draft.write(path, cleared);
+      if (cleared !== text) changeset.write(path, cleared);
       return cleared === text;
     });
 }

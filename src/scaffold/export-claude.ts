@@ -8,7 +8,7 @@ import type { Project } from "../config/project.ts";
 import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { normalize, savedLike } from "../platform/text.ts";
-import { Draft } from "./draft.ts";
+import { Changeset } from "./changeset.ts";
 import type { Notice, Plan } from "./plan.ts";
 
 export interface ExportPlan extends Plan {
@@ -23,7 +23,7 @@ const STAMP = /^# Exported by agent-patterns: ([0-9a-f]{12})\n/m;
 /** What it takes to bring .claude/agents up to date. A file that the user wrote or edited is never changed. */
 export function planExport(project: Project): ExportPlan {
   const { root } = project.repo;
-  const draft = new Draft(root);
+  const changeset = new Changeset(root);
   const generated = renderAgents(project);
   const roles = generated.flatMap(({ name, role }) => (role ? [name] : []));
   const subagents = generated.map(({ name, role }) => ({
@@ -33,16 +33,16 @@ export function planExport(project: Project): ExportPlan {
     role,
   }));
   const wanted = new Map(subagents.map((agent) => [agent.path, stamped(withFrontmatter(agent))]));
-  refuseClashes(root, draft, subagents);
+  refuseClashes(root, changeset, subagents);
 
   const notices: Notice[] = [];
   for (const path of new Set([...wanted.keys(), ...exportedFiles(root)])) {
-    const [saved, text] = [draft.read(path), wanted.get(path)];
+    const [saved, text] = [changeset.read(path), wanted.get(path)];
     if (saved !== undefined && isEdited(normalize(saved))) notices.push({ kind: "kept", path });
-    else draft.write(path, text && savedLike(saved ?? "", text));
+    else changeset.write(path, text && savedLike(saved ?? "", text));
   }
   return {
-    changes: draft.changes(),
+    changes: changeset.changes(),
     notices,
     leads: subagents.flatMap(({ name, role }) => (role ? [] : [name])),
     lost: subagents.flatMap(({ path, lost }) => (lost.length > 0 ? [{ path, what: lost }] : [])),
@@ -66,12 +66,16 @@ function installedAgent(root: string, name: string): AgentFile {
   throw new UserError({ code: "invalid-agent", message: `${file} is missing. Nothing was written.`, hint });
 }
 
-function refuseClashes(root: string, draft: Draft, subagents: { name: string; path: string }[]): void {
+function refuseClashes(
+  root: string,
+  changeset: Changeset,
+  subagents: { name: string; path: string }[],
+): void {
   const ours = new Set([...subagents.map(({ path }) => path), ...exportedFiles(root)]);
   const theirs = agentsIn(join(root, CLAUDE_FOLDER), CLAUDE_FOLDER, (file) => ours.has(file));
   const owners = new Map(theirs.map(({ name, file }) => [name, file]));
   const clashes = subagents.flatMap(({ name, path }) => {
-    const [saved, owner] = [draft.read(path), owners.get(name)];
+    const [saved, owner] = [changeset.read(path), owners.get(name)];
     owners.set(name, path);
     if (saved !== undefined && !isStamped(saved)) return [`${path} is yours, and one of ours has that name.`];
     return owner ? [`${owner} and ${path} would both be named "${name}".`] : [];

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { CLAUDE_FOLDER } from "../agents/agent-file.ts";
 import { parseConfig, readConfigText } from "../config/project.ts";
+import type { Repo } from "../git/repo.ts";
 import { FileError } from "../platform/errors.ts";
 import { OWN_PATTERNS } from "../platform/places.ts";
-import type { Repo } from "../platform/repo.ts";
 import { exportedFiles } from "./export-claude.ts";
 
 /** What belongs to agent-patterns but is the user's work or history, and so outlives `remove`. */

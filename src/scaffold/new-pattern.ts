@@ -11,7 +11,7 @@ import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { OWN_PATTERNS } from "../platform/places.ts";
 import { normalize } from "../platform/text.ts";
-import { Draft } from "./draft.ts";
+import { Changeset } from "./changeset.ts";
 import type { Plan } from "./plan.ts";
 
 const STARTER: PatternFolder = {
@@ -37,13 +37,13 @@ export function planNewPattern({ repo, config }: Project, name: string, from?: s
   const yaml =
     name === from ? renamed : withEntry(renamed, "triggers", (entry) => entry.replace(/^/gm, "# "));
 
-  const draft = new Draft(repo.root);
-  draft.write(`${OWN_PATTERNS}/${name}/pattern.yaml`, SCHEMA_LINE + yaml);
+  const changeset = new Changeset(repo.root);
+  changeset.write(`${OWN_PATTERNS}/${name}/pattern.yaml`, SCHEMA_LINE + yaml);
   // One prompt for each role, in the repo's language, so that the file which is edited is the one in use.
   for (const role of Object.keys(source.spec.roles ?? {})) {
-    draft.write(`${OWN_PATTERNS}/${name}/${role}.md`, `${readPrompt(source, role, config.language)}\n`);
+    changeset.write(`${OWN_PATTERNS}/${name}/${role}.md`, `${readPrompt(source, role, config.language)}\n`);
   }
-  return { changes: draft.changes(), notices: [] };
+  return { changes: changeset.changes(), notices: [] };
 }
 
 function refuseName(name: string, from: string | undefined, folders: Map<string, PatternFolder>): void {

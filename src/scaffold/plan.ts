@@ -6,22 +6,22 @@ import { UserError } from "../platform/errors.ts";
 import { AGENTS_FOLDER, CONFIG_FILE, LOCK_FILE, MCP_FILE } from "../platform/places.ts";
 import { template } from "../platform/templates.ts";
 import { normalize, savedLike, suggest } from "../platform/text.ts";
+import { Changeset, type FileChange } from "./changeset.ts";
 import { clearEmptied, noteCreated } from "./containers.ts";
 import { HOOK } from "./devcontainer.ts";
-import { type Change, Draft } from "./draft.ts";
 import { formatLock, type Lock, parseLock } from "./lock.ts";
 import { piecesOf, SETUP_SCRIPT } from "./pack.ts";
-import { type Finding, reconcile, type Side } from "./reconcile.ts";
+import { type MergeNotice, reconcile, type Side } from "./reconcile.ts";
 import { blankFor, slotFor, splitId } from "./slots.ts";
 
 /** `needed`: we no longer generate it, but something of the user's still runs it. */
-export type Notice = (Finding | { kind: "needed"; by: string }) & { path: string };
+export type Notice = (MergeNotice | { kind: "needed"; by: string }) & { path: string };
 
 /** Every change as data, in the order in which to make them. */
 export interface Plan {
   /** A first write of the lock. It says what we are about to add, which could not be told after a kill. */
-  intent?: Change;
-  changes: Change[];
+  intent?: FileChange;
+  changes: FileChange[];
   notices: Notice[];
 }
 
@@ -37,82 +37,82 @@ export function planSync(
   root: string,
   { editConfig, sides = new Map() }: SyncRequest = {},
 ): Plan & { teams: Teams } {
-  const draft = new Draft(root);
-  const locked = draft.read(LOCK_FILE);
+  const changeset = new Changeset(root);
+  const locked = changeset.read(LOCK_FILE);
   const old: Lock = locked === undefined ? { pieces: {}, created: [] } : parseLock(locked);
   const lock = structuredClone(old);
 
-  const saved = draft.read(CONFIG_FILE);
+  const saved = changeset.read(CONFIG_FILE);
   const unedited = saved === undefined || normalize(saved) === lock.config;
   const current = saved ?? template("config.yaml");
   const config = editConfig?.(current) ?? current;
-  draft.write(CONFIG_FILE, config);
+  changeset.write(CONFIG_FILE, config);
   if (unedited) lock.config = normalize(config);
 
   const teams = loadTeams(root, config);
   const pieces = piecesOf(root, teams);
   refuseUnknownPaths([...sides.keys()], [...pieces.keys()]);
-  if (Object.keys(old.pieces).length === 0 && draft.read(MCP_FILE) === undefined) {
-    draft.write(MCP_FILE, blankFor(MCP_FILE));
+  if (Object.keys(old.pieces).length === 0 && changeset.read(MCP_FILE) === undefined) {
+    changeset.write(MCP_FILE, blankFor(MCP_FILE));
     noteCreated(lock, MCP_FILE, undefined, blankFor(MCP_FILE));
   }
-  parseMcpServers(draft.read(MCP_FILE) ?? "{}");
+  parseMcpServers(changeset.read(MCP_FILE) ?? "{}");
 
-  const notices = placePieces(draft, lock, pieces, sides);
+  const notices = placePieces(changeset, lock, pieces, sides);
   refuseClashes(root, notices, pieces);
   const inUse = [MCP_FILE, ...Object.keys(lock.pieces).map((id) => splitId(id).path)];
-  clearEmptied(draft, lock, inUse);
+  clearEmptied(changeset, lock, inUse);
 
   const save = (contents: Lock): string => savedLike(locked ?? "", formatLock(contents));
   // The lock goes last: after a kill the old one still describes a state from which to finish.
   // A new version number, or the user's formatter, is no reason to write it.
-  if (formatLock(lock) !== formatLock(old)) draft.write(LOCK_FILE, save(lock));
+  if (formatLock(lock) !== formatLock(old)) changeset.write(LOCK_FILE, save(lock));
   const pending = Object.keys(lock.pieces).filter((id) => splitId(id).part && !(id in old.pieces));
   const created = [...new Set([...old.created, ...lock.created])];
   const intent =
     pending.length > 0
       ? { path: LOCK_FILE, after: save({ ...lock, pieces: old.pieces, created, pending }) }
       : undefined;
-  return { intent, changes: draft.changes(), notices, teams };
+  return { intent, changes: changeset.changes(), notices, teams };
 }
 
 /** What it takes to undo `init`, keeping whatever the user wrote. */
 export function planRemoval(root: string): Plan {
-  const draft = new Draft(root);
-  const locked = draft.read(LOCK_FILE);
+  const changeset = new Changeset(root);
+  const locked = changeset.read(LOCK_FILE);
   if (locked === undefined) {
     const message = `There is no ${LOCK_FILE}, so nothing here is known to be ours.`;
     throw new UserError({ code: "no-pack", message, hint: "If it was deleted, restore it from git." });
   }
   const lock = parseLock(locked);
-  const notices = placePieces(draft, lock, new Map(), new Map());
+  const notices = placePieces(changeset, lock, new Map(), new Map());
 
-  clearEmptied(draft, lock, []);
+  clearEmptied(changeset, lock, []);
   for (const path of lock.created.filter((id) => splitId(id).part === undefined)) {
     if (!notices.some((notice) => notice.path === path)) notices.push({ kind: "kept", path });
   }
-  const config = draft.read(CONFIG_FILE);
+  const config = changeset.read(CONFIG_FILE);
   if (config !== undefined && normalize(config) !== lock.config)
     notices.push({ kind: "kept", path: CONFIG_FILE });
-  else draft.write(CONFIG_FILE, undefined);
-  draft.write(LOCK_FILE, undefined);
-  return { changes: draft.changes(), notices };
+  else changeset.write(CONFIG_FILE, undefined);
+  changeset.write(LOCK_FILE, undefined);
+  return { changes: changeset.changes(), notices };
 }
 
-/** Reconciles every piece, old and new, into the draft and the lock. */
+/** Reconciles every piece, old and new, into the changeset and the lock. */
 function placePieces(
-  draft: Draft,
+  changeset: Changeset,
   lock: Lock,
   pieces: Map<string, string>,
   sides: ReadonlyMap<string, Side>,
 ): Notice[] {
   const { pending = [] } = lock;
   delete lock.pending;
-  const spared = pieces.has(SETUP_SCRIPT) ? [] : spareSetupScript(draft, lock);
+  const spared = pieces.has(SETUP_SCRIPT) ? [] : spareSetupScript(changeset, lock);
   const found = [...new Set([...pieces.keys(), ...Object.keys(lock.pieces)])].flatMap((id) => {
     const slot = slotFor(id);
     const { path } = slot;
-    const file = draft.read(path);
+    const file = changeset.read(path);
     const yours = file === undefined ? undefined : slot.read(file);
     const ours = pieces.get(id);
     const last = lock.pieces[id] ?? (pending.includes(id) && yours === ours ? ours : undefined);
@@ -120,7 +120,7 @@ function placePieces(
 
     if (text !== yours) {
       const written = slot.write(file, text);
-      draft.write(path, written);
+      changeset.write(path, written);
       if (id !== path) noteCreated(lock, path, file, written ?? "");
     }
     if (base === undefined) delete lock.pieces[id];
@@ -131,14 +131,14 @@ function placePieces(
 }
 
 /** An edited hook outlives the pack, and would fail in every new Codespace without the script that it runs. */
-function spareSetupScript(draft: Draft, lock: Lock): Notice[] {
+function spareSetupScript(changeset: Changeset, lock: Lock): Notice[] {
   const caller = Object.entries(lock.pieces).find(([id, base]) => {
     const { path, part } = splitId(id);
-    const file = part === HOOK ? draft.read(path) : undefined;
+    const file = part === HOOK ? changeset.read(path) : undefined;
     const hook = file && slotFor(id).read(file);
     return hook !== base && hook?.includes(SETUP_SCRIPT);
   });
-  if (!caller || draft.read(SETUP_SCRIPT) === undefined) return [];
+  if (!caller || changeset.read(SETUP_SCRIPT) === undefined) return [];
   delete lock.pieces[SETUP_SCRIPT];
   return [{ kind: "needed", path: SETUP_SCRIPT, by: splitId(caller[0]).path }];
 }

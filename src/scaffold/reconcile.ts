@@ -13,7 +13,7 @@ export interface Versions {
 
 export type Side = "yours" | "ours";
 
-export type Finding =
+export type MergeNotice =
   /** The user deleted it, so it stays away. */
   | { kind: "deleted" }
   /** We no longer generate it, but the user edited it, so it stays. */
@@ -22,14 +22,14 @@ export type Finding =
   | { kind: "clash" }
   | { kind: "conflict"; hunks: { yours: string; ours: string }[] };
 
-export interface Outcome {
+export interface MergeResult {
   text?: string;
   base?: string;
-  finding?: Finding;
+  finding?: MergeNotice;
 }
 
 /** What a piece becomes. `side` settles conflicts, and `ours` also restores a deleted piece. */
-export function reconcile({ base, yours, ours }: Versions, slot: Slot, side?: Side): Outcome {
+export function reconcile({ base, yours, ours }: Versions, slot: Slot, side?: Side): MergeResult {
   if (ours === undefined) {
     return yours === undefined || yours === base ? {} : { text: yours, finding: { kind: "kept" } };
   }

@@ -3,16 +3,22 @@ import { agentPath } from "../agents/agent-file.ts";
 import { withFrontmatter } from "../agents/frontmatter.ts";
 import { renderAgents } from "../agents/render.ts";
 import type { Project } from "../config/project.ts";
+import { type Pattern, patternsUnder, rolesUnder } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { LOCK_FILE } from "../platform/places.ts";
 import { parseLock } from "./lock.ts";
 
-/** The agents that were generated from another pattern, prompt or config than today's. */
-export function staleAgents(project: Project): string[] {
+/** The team's agents that were generated from another pattern, prompt or config than today's. */
+export function staleAgents(project: Project, pattern: Pattern): string[] {
   try {
     const { pieces } = parseLock(readText(join(project.repo.root, LOCK_FILE)) ?? "");
+    const names = new Set([
+      ...patternsUnder(project.catalog, pattern).map(({ name }) => name),
+      ...rolesUnder(project.catalog, pattern).map(({ agent }) => agent),
+    ]);
     return renderAgents(project)
+      .filter(({ name }) => names.has(name))
       .filter((agent) => pieces[agentPath(agent.name)] !== withFrontmatter(agent))
       .map(({ name }) => name);
   } catch (error) {

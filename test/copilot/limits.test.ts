@@ -2,10 +2,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadTeams } from "../../src/config/project.ts";
-import { conversationSince } from "../../src/copilot/limits/conversation.ts";
-import { awaitsPerson } from "../../src/copilot/limits/ending.ts";
-import { limitHooks } from "../../src/copilot/limits/hooks.ts";
-import { rulesOf } from "../../src/copilot/limits/rules.ts";
+import { conversationSince } from "../../src/hosts/copilot/limits/conversation.ts";
+import { awaitsPerson } from "../../src/hosts/copilot/limits/ending.ts";
+import { limitHooks } from "../../src/hosts/copilot/limits/hooks.ts";
+import { rulesOf } from "../../src/hosts/copilot/limits/rules.ts";
 import { sandbox, scratchFolder } from "../support/sandbox.ts";
 import { choose, withBlock } from "../support/script.ts";
 
@@ -41,15 +41,15 @@ test("a refusal names the step's else", () => {
   );
   for (const role of ["junior", "senior"]) writeFileSync(join(folder, `${role}.md`), "Solve it.\n");
 
-  const { roles: found, closer } = rules("retry", { root });
+  const { roles: found, finalRole } = rules("retry", { root });
   expect(found["retry-junior"].cap.refusal).toMatch(/goes on to \*\*senior\*\*\.$/);
-  expect(closer).toBeUndefined();
+  expect(finalRole).toBeUndefined();
 });
 
 test("the messages are in the config's language", () => {
-  const { roles, closer } = rules("debate_critic", { config: "language: ko" });
+  const { roles, finalRole } = rules("debate_critic", { config: "language: ko" });
   expect(roles["debate_critic-critic"].cap.refusal).toMatch(/3회.*미해결.*team-scribe/);
-  expect(closer.reminder).toMatch(/team-scribe.*호출/);
+  expect(finalRole.reminder).toMatch(/team-scribe.*호출/);
 });
 
 test("hooks that run at the same moment let exactly the cap through", async () => {

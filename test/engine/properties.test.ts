@@ -3,11 +3,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { KEY_VARIABLE } from "../../src/engine/effects.ts";
 import { runEngine } from "../../src/engine/engine.ts";
-import { openJournal } from "../../src/engine/journal.ts";
+import { openJournal } from "../../src/journal/journal.ts";
 import { mostTurns } from "../../src/patterns/bounds.ts";
 import { compile } from "../../src/patterns/compile.ts";
 import { anyPatterns, anyReply, dice, FLOOR, MOST_TASKS } from "../support/any-run.ts";
-import { begunJournal, fakeWorld, never } from "../support/engine.ts";
+import { begunJournal, fakeRun } from "../support/engine.ts";
 import { scratchFolder } from "../support/sandbox.ts";
 
 const NONSENSE = [
@@ -30,7 +30,7 @@ test("any pattern with any replies ends, within its limits, and passes only on a
     const journal = begunJournal(scratchFolder(), specs, { verify: ["test"] });
     const said = new Map();
     let [calls, editing, testsPass] = [0, 0, false];
-    const world = fakeWorld({
+    const run = fakeRun(journal, {
       async say({ key, agent, continuing }) {
         const edits = agent.endsWith("maker") ? 1 : 0;
         editing += edits;
@@ -48,7 +48,7 @@ test("any pattern with any replies ends, within its limits, and passes only on a
       },
     });
 
-    const status = await ending(runEngine(journal, world, never));
+    const status = await ending(runEngine(run));
     seen.add(status);
     const turns = [...journal.state.turns.values()];
     const catalog = compile(specs);
@@ -72,10 +72,10 @@ test("any pattern with any replies ends, within its limits, and passes only on a
 function outside(folder, seed) {
   const roll = dice(seed);
   const bookings = [];
-  const answered = () => [...openJournal(folder).state.turns.values()].filter(({ answer }) => answer);
-  function worldOf(journal, breathe) {
+  const answered = () => [...openJournal(folder, {}).state.turns.values()].filter(({ answer }) => answer);
+  function runOf(journal, breathe) {
     let entry;
-    return fakeWorld({
+    return fakeRun(journal, {
       async say({ key }) {
         breathe();
         expect(journal.state.turns.get(key).answer, "a finished turn was paid for again").toBeUndefined();
@@ -94,7 +94,7 @@ function outside(folder, seed) {
         breathe();
         return idempotent && roll(4, name) === 0 ? 1 : 0;
       },
-      person: { didHappen: async ({ name }) => bookings.some((booking) => booking.name === name) },
+      ask: async ({ id }) => (bookings.some(({ name }) => name === id) ? "yes" : "no"),
     });
   }
   return {
@@ -104,13 +104,13 @@ function outside(folder, seed) {
       const breathe = () => {
         if (--left <= 0) throw Object.assign(new Error("Killed."), { code: "killed" });
       };
-      const journal = openJournal(folder);
+      const journal = openJournal(folder, {});
       const { record } = journal;
       journal.record = (...events) => {
         breathe();
         record(...events);
       };
-      return ending(runEngine(journal, worldOf(journal, breathe), never));
+      return ending(runEngine(runOf(journal, breathe)));
     },
     result: () => ({
       turns: answered()

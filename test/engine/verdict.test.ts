@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { loadTeams } from "../../src/config/project.ts";
 import { readReply } from "../../src/engine/verdict.ts";
+import { compile } from "../../src/patterns/compile.ts";
 import { withBlock } from "../support/script.ts";
 
 const { catalog } = loadTeams(undefined, "");
@@ -57,9 +58,32 @@ test.each([
   expect(plan(text).fault).toContain(fault);
 });
 
-test.each(["pass", "nits", "skip"])("a low score vetoes %s, since it is no way back either", (choice) => {
-  const [, , step] = catalog.get("code_generation").steps;
-  const choices = new Map(Object.entries({ pass: "ship", nits: "ship", skip: "done", revise: "developer" }));
-  const { answer } = readReply(fence(block(choice, 1)), { ...step, choices }, step.roles[0], []);
-  expect(answer).toMatchObject({ said: choice, choice: "revise" });
+/** What a failing check makes of `choice`, at a judge between a maker and the steps in `after`. */
+function vetoed(next, choice, after = { announce: {} }) {
+  const roles = { maker: { tools: ["edit"] }, judge: { tools: ["read"] }, announce: { tools: ["execute"] } };
+  const steps = { maker: { max: 3 }, judge: { verify: true, next }, ...after };
+  const [, step] = compile([{ name: "p", description: "P.", roles, steps }]).get("p").steps;
+  const failing = [{ command: "test", exitCode: 1, output: "" }];
+  return readReply(fence(JSON.stringify({ choice })), step, step.roles[0], failing).answer;
+}
+
+test.each(["pass", "nits", "skip"])("a failing check vetoes %s, since it is no way back either", (choice) => {
+  const next = { pass: "announce", nits: "announce", skip: "done", revise: "maker" };
+  expect(vetoed(next, choice)).toMatchObject({ said: choice, choice: "revise" });
+});
+
+test.each([
+  [{ rework: "maker", ship: "announce" }, "rework", "rework"],
+  [{ rework: "maker", ship: "announce" }, "ship", "rework"],
+  [{ pass: "done", ship: "announce", again: "maker" }, "pass", "again"],
+  [{ pass: "done", ship: "announce", again: "maker" }, "ship", "again"],
+  [{ pass: "maker", fail: "announce" }, "pass", "pass"],
+  [{ ship: "announce", drop: "unresolved" }, "ship", "drop"],
+  [{ pass: "done", ship: "announce" }, "pass", undefined],
+])("a veto never moves work forward: %j, %s", (next, choice, expected) => {
+  expect(vetoed(next, choice).choice).toBe(expected);
+});
+
+test("a veto may hand the work to an editor whom nobody judges again", () => {
+  expect(vetoed({ pass: "done", fix: "fixer" }, "pass", { fixer: { ask: "maker" } }).choice).toBe("fix");
 });

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test, vi } from "vitest";
-import { raiseGuard } from "../../src/guard/guard.ts";
+import { installGuard } from "../../src/guard/guard.ts";
 import { createBox } from "../support/box.ts";
 import { guardCases, guardFixture } from "../support/guard-fixture.ts";
 
@@ -16,8 +16,8 @@ beforeAll(async () => {
 afterAll(() => box.dispose());
 
 function guarded(command) {
-  const guard = raiseGuard(fixture.work);
-  onTestFinished(guard.lower);
+  const guard = installGuard(fixture.work, box.env);
+  onTestFinished(guard.dispose);
   return fixture.shell(command, { env: guard.env });
 }
 
@@ -47,8 +47,8 @@ describe("honest work is allowed", () => {
 test("a process that outlives the launch still cannot push", async () => {
   await fixture.reset();
   const before = fixture.refs();
-  const guard = raiseGuard(fixture.work);
-  guard.lower();
+  const guard = installGuard(fixture.work, box.env);
+  guard.dispose();
   const { exitCode } = await fixture.shell("git push {{BARE}}/origin.git feat", { env: guard.env });
   expect(exitCode).not.toBe(0);
   expect(fixture.refs()).toBe(before);
@@ -56,9 +56,9 @@ test("a process that outlives the launch still cannot push", async () => {
 
 test("what an agent left in its TMPDIR is not deleted", async () => {
   await fixture.reset();
-  const guard = raiseGuard(fixture.work);
+  const guard = installGuard(fixture.work, box.env);
   await fixture.shell('echo mine > "$TMPDIR/notes"', { env: guard.env });
-  guard.lower();
+  guard.dispose();
   expect(box.read(`${guard.env.TMPDIR}/notes`)).toBe("mine\n");
   expect(box.exists(`${guard.folder}/bin`)).toBe(false);
 });
@@ -69,8 +69,8 @@ test("the user's own GIT_CONFIG pairs still apply", async () => {
   vi.stubEnv("GIT_CONFIG_COUNT", "1");
   vi.stubEnv("GIT_CONFIG_KEY_0", "user.name");
   vi.stubEnv("GIT_CONFIG_VALUE_0", "Mine");
-  const guard = raiseGuard(fixture.work);
-  onTestFinished(guard.lower);
+  const guard = installGuard(fixture.work, box.env);
+  onTestFinished(guard.dispose);
   expect((await fixture.shell("git config user.name", { env: { ...own, ...guard.env } })).stdout).toBe(
     "Mine",
   );

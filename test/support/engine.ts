@@ -1,8 +1,10 @@
-import { openJournal } from "../../src/engine/journal.ts";
+import { Checkout } from "../../src/git/checkout.ts";
+import { openJournal } from "../../src/journal/journal.ts";
+import { compile } from "../../src/patterns/compile.ts";
 
 /** A journal in `folder` with a run begun on the first of `specs`. */
 export function begunJournal(folder, specs, { verify = [], ...settings } = {}) {
-  const journal = openJournal(folder);
+  const journal = openJournal(folder, {});
   journal.record(
     {
       type: "started",
@@ -33,25 +35,30 @@ export function begunJournal(folder, specs, { verify = [], ...settings } = {}) {
   return journal;
 }
 
-/** The engine's world with the seam faked: `say` gives a request's text, and `execute` a command's exit code. */
-export function fakeWorld({ say, execute = () => 0, person, onActivity }) {
+/** A run with no files and no host: `say` gives a request's text, and `execute` a command's exit code. */
+export function fakeRun(journal, { say, execute = () => 0, ask, onActivity = () => {} }) {
+  const { start, settings } = journal.state;
+  const { signal } = new AbortController();
   return {
+    journal,
+    start,
+    settings,
+    signal,
+    catalog: compile(start.specs),
+    checkout: new Checkout(start, journal.folder),
     async agent(request) {
       request.observe({ type: "opened", conversation: request.key });
       const text = await say(request);
       request.observe({ type: "spent", usage: { inputTokens: 10, outputTokens: 1 } });
       return { text, conversation: request.key };
     },
-    executor: () => async (command, _cwd, env) => ({
+    execute: async (command, { env }) => ({
+      end: "exited",
       exitCode: execute(command, env),
       stdout: "",
       stderr: "",
     }),
-    diff: () => undefined,
-    admit() {},
-    person,
-    onActivity,
+    ui: { signal, ask, onActivity, onEvent() {}, note() {}, warn() {} },
+    authorize() {},
   };
 }
-
-export const never = new AbortController().signal;

@@ -1,19 +1,19 @@
+import { openRepo } from "../../git/repo.ts";
 import { UserError } from "../../platform/errors.ts";
-import { openRepo } from "../../platform/repo.ts";
 import { calibrate } from "../../review/audit/calibration.ts";
 import { noteReverts } from "../../review/audit/reverts.ts";
-import type { Desk } from "../../review/desk.ts";
+import type { ReviewService } from "../../review/service.ts";
 import type { Context } from "../arguments.ts";
 import { print, printJson, warn } from "../output.ts";
 import { calibrationText } from "../review/calibration.ts";
-import { configOf, openDesk } from "../review/desk.ts";
 import { itemJson } from "../review/items.ts";
+import { configOf, openReviewService } from "../review/service.ts";
 
 export async function audit(options: Context & { offline?: boolean }): Promise<void> {
-  const desk = openDesk(openRepo(options.dir));
-  const rules = configOf(desk.repo).triage.apply;
-  const checkedGitHub = !options.offline && (await checkGitHub(desk));
-  const found = calibrate(desk.queue, rules);
+  const reviewService = openReviewService(openRepo(options.dir));
+  const rules = configOf(reviewService.repo).triage.apply;
+  const checkedGitHub = !options.offline && (await checkGitHub(reviewService));
+  const found = calibrate(reviewService.queue, rules);
 
   if (options.json) return printJson({ ...found, mistakes: found.mistakes.map(itemJson), checkedGitHub });
   print(
@@ -22,7 +22,7 @@ export async function audit(options: Context & { offline?: boolean }): Promise<v
 }
 
 /** The history is worth showing even when GitHub cannot be reached. */
-async function checkGitHub({ github, queue }: Desk): Promise<boolean> {
+async function checkGitHub({ github, queue }: ReviewService): Promise<boolean> {
   try {
     await noteReverts(github, queue);
     return true;

@@ -1,29 +1,29 @@
+import { openRepo } from "../../git/repo.ts";
 import { UserError } from "../../platform/errors.ts";
-import { openRepo } from "../../platform/repo.ts";
 import { count } from "../../platform/text.ts";
-import { refuseUnderGuard } from "../../review/desk.ts";
 import type { Item } from "../../review/item.ts";
 import type { Queue } from "../../review/queue.ts";
 import { type Filter, matching, named } from "../../review/select.ts";
+import { refuseUnderGuard } from "../../review/service.ts";
 import type { State } from "../../review/words.ts";
 import type { Context } from "../arguments.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note, print, printJson } from "../output.ts";
-import { decideEach, openDesk } from "../review/desk.ts";
 import { itemJson, itemTable } from "../review/items.ts";
+import { decideEach, openReviewService } from "../review/service.ts";
 
 export type Verb = "approve" | "dismiss" | "undo";
 export type DecideOptions = Context & Filter & { all?: boolean; dryRun?: boolean };
 
 export async function decide(verb: Verb, options: DecideOptions, ids: string[]): Promise<void> {
   refuseUnderGuard();
-  const desk = openDesk(openRepo(options.dir));
-  const items = chosen(desk.queue, verb, options, ids);
+  const reviewService = openReviewService(openRepo(options.dir));
+  const items = chosen(reviewService.queue, verb, options, ids);
   const tell = options.json ? note : print;
 
-  if (items.length === 0) tell(noMatch(desk.queue, verb, options));
+  if (items.length === 0) tell(noMatch(reviewService.queue, verb, options));
   else if (options.dryRun) tell(`${itemTable(items)}\n\nThis was a dry run. Nothing was decided.`);
-  const failures = options.dryRun ? [] : await decideEach(items, (item) => desk[verb](item), tell);
+  const failures = options.dryRun ? [] : await decideEach(items, (item) => reviewService[verb](item), tell);
 
   if (failures.length > 0 || items.some(({ state }) => state === "invalidated"))
     process.exitCode = EXIT.error;

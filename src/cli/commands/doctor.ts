@@ -1,4 +1,4 @@
-import { type Check, hasError, skipped } from "../../doctor/check.ts";
+import { type Diagnosis, hasError, skipped } from "../../doctor/check.ts";
 import { inspect } from "../../doctor/inspect.ts";
 import { PROOFS, prove } from "../../doctor/proof.ts";
 import { count, plain } from "../../platform/text.ts";
@@ -30,7 +30,7 @@ export async function doctor({ dir, json }: Context): Promise<void> {
   print(`${rows(proofs)}\n\n${total("error")}, ${total("warning")}.`);
 }
 
-function rows(checks: readonly Check[]): string {
+function rows(checks: readonly Diagnosis[]): string {
   // Padded, so that both tables have the same columns.
   return table(
     checks.map(({ name, status, message, fix }) => [

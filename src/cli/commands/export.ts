@@ -1,5 +1,5 @@
 import { openProject } from "../../config/project.ts";
-import { openRepo } from "../../platform/repo.ts";
+import { openRepo } from "../../git/repo.ts";
 import { template } from "../../platform/templates.ts";
 import { oneLine } from "../../platform/text.ts";
 import { applyPlan } from "../../scaffold/apply.ts";

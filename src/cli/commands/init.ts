@@ -1,8 +1,7 @@
 import { isAbsolute } from "node:path";
-import { openRepo } from "../../platform/repo.ts";
+import { openRepo } from "../../git/repo.ts";
 import { applyPlan } from "../../scaffold/apply.ts";
-import type { InitChoices, InitPlan } from "../../scaffold/init.ts";
-import { readyPlan } from "../../scaffold/ready-plan.ts";
+import { type InitChoices, planInit } from "../../scaffold/init.ts";
 import type { Context } from "../arguments.ts";
 import { EXIT } from "../exit-codes.ts";
 import { color, print, printJson, warn } from "../output.ts";
@@ -10,9 +9,9 @@ import { hasConflict, planJson, printPlan } from "../plan-report.ts";
 
 type InitOptions = InitChoices & Context & { dryRun?: boolean };
 
-export async function init(options: InitOptions): Promise<void> {
+export function init(options: InitOptions): void {
   const { root } = openRepo(options.dir);
-  const plan = await planFor(root, options);
+  const plan = planInit(root, options);
   if (!options.dryRun) applyPlan(root, plan);
   if (hasConflict(plan)) process.exitCode = EXIT.error;
   if (plan.package && isAbsolute(plan.package))
@@ -27,15 +26,7 @@ export async function init(options: InitOptions): Promise<void> {
   if (!first) return;
   print(`\nCommit these files. Then work with the team in Copilot, or give it a request:`);
   // A project's own copy is not on PATH.
-  const run = `${process.env.npm_command === "exec" ? "npx " : ""}agent-patterns run ${first}`;
+  const run = `${options.env.npm_command === "exec" ? "npx " : ""}agent-patterns run ${first}`;
   print(`  ${color.bold(run)}`);
   print(`  ${color.bold(`${run} "<request>"`)}`);
-}
-
-async function planFor(
-  root: string,
-  { dir, json, passed, dryRun, ...choices }: InitOptions,
-): Promise<InitPlan> {
-  const ready = Object.keys(choices).length === 0 ? readyPlan(root) : undefined;
-  return ready ?? (await import("../../scaffold/init.ts")).planInit(root, { dir, ...choices });
 }

@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { copilotHome } from "../../copilot/executable.ts";
+import { findRepo } from "../../git/repo.ts";
+import { copilotHome } from "../../hosts/copilot/executable.ts";
 import type { Finding } from "../../lint/finding.ts";
-import { lint as check } from "../../lint/lint.ts";
-import { findRepo } from "../../platform/repo.ts";
+import { lint } from "../../lint/lint.ts";
 import { count, oneLine } from "../../platform/text.ts";
 import type { Context } from "../arguments.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -14,10 +14,10 @@ interface LintOptions extends Context {
   quiet?: boolean;
 }
 
-export function lint({ dir, json, strict, quiet, passed }: LintOptions, operands: string[]): void {
+export function lintCommand({ dir, json, strict, quiet, passed }: LintOptions, operands: string[]): void {
   const root = findRepo(dir)?.root ?? realpathSync(dir);
   const paths = [...operands, ...passed].map((path) => resolve(realpathSync(dir), path));
-  const report = check({ root, paths, personalFolder: join(copilotHome(), "agents") });
+  const report = lint({ root, paths, personalFolder: join(copilotHome(), "agents") });
   const errors = report.findings.filter(({ severity }) => severity === "error");
   const findings = quiet ? errors : report.findings;
   if ((strict ? report.findings : errors).length > 0) process.exitCode = EXIT.error;

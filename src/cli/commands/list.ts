@@ -5,12 +5,12 @@ import { color, print, printJson } from "../output.ts";
 import { table } from "../table.ts";
 
 export function list({ dir, json }: Context): void {
-  const shelf = browse(dir);
-  const { sources, config } = shelf.including(...shelf.names);
+  const browser = browse(dir);
+  const { sources, config } = browser.including(...browser.names);
   const patterns = [...sources].map(([name, { spec, own }]) => ({
     name,
     description: inLanguage(spec.description, config.language),
-    installed: shelf.hasPack && shelf.teams.catalog.has(name),
+    installed: browser.hasPack && browser.teams.catalog.has(name),
     own,
   }));
   if (json) return printJson({ patterns });

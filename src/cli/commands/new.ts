@@ -1,5 +1,5 @@
 import { openProject } from "../../config/project.ts";
-import { openRepo } from "../../platform/repo.ts";
+import { openRepo } from "../../git/repo.ts";
 import { applyPlan } from "../../scaffold/apply.ts";
 import { planNewPattern } from "../../scaffold/new-pattern.ts";
 import type { Context } from "../arguments.ts";

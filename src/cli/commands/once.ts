@@ -1,15 +1,16 @@
 import { fstatSync } from "node:fs";
 import { resolve } from "node:path";
 import { runOnce } from "../../engine/effects.ts";
-import { openJournal, RUN_VARIABLE } from "../../engine/journal.ts";
+import { executor } from "../../engine/execute.ts";
+import { ownVariables } from "../../guard/variables.ts";
+import { openJournal } from "../../journal/journal.ts";
+import { RUN_VARIABLE } from "../../journal/variable.ts";
 import { misuse, UserError } from "../../platform/errors.ts";
-import { executor } from "../../runs/execute.ts";
-import { ownVariables } from "../../runs/variables.ts";
 import type { Context } from "../arguments.ts";
 import { note } from "../output.ts";
 
 export async function once(
-  { dir, passed, idempotent = false }: Context & { idempotent?: boolean },
+  { dir, env, passed, idempotent = false }: Context & { idempotent?: boolean },
   [name = ""]: string[],
 ): Promise<void> {
   if (passed.length === 0)
@@ -17,7 +18,7 @@ export async function once(
   // `#` is kept for the names of `run:` steps.
   if (!/^[^#\p{Cc}]{1,200}$/u.test(name))
     throw misuse("That name cannot be used.", "Use up to 200 characters, without #.");
-  const folder = process.env[RUN_VARIABLE];
+  const folder = env[RUN_VARIABLE];
   if (!folder) {
     throw new UserError({
       code: "no-run",
@@ -35,12 +36,12 @@ export async function once(
     );
   }
 
-  const variables = idempotent ? ownVariables(process.env) : undefined;
+  const variables = idempotent ? ownVariables(env) : undefined;
   const intent = { name, command: passed, cwd: resolve(dir), idempotent, variables };
   const { stdout, stderr, exitCode, replayed } = await runOnce(
-    openJournal(folder),
+    openJournal(folder, env),
     intent,
-    executor({}, new AbortController().signal, hasInput ? "inherit" : "ignore"),
+    (command, options) => executor(env)(command, { ...options, stdin: hasInput ? "inherit" : "ignore" }),
   );
   if (replayed) note(`agent-patterns: "${name}" has run before, and was not run again. Its result follows.`);
   process.stdout.write(stdout);

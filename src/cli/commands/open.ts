@@ -1,71 +1,51 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { installedPattern, openProject } from "../../config/project.ts";
-import { findCopilot } from "../../copilot/executable.ts";
-import { runInForeground } from "../../copilot/foreground.ts";
-import { type CopilotOptions, chosenFlags, launchFlags } from "../../copilot/launch.ts";
-import { limitHooks } from "../../copilot/limits/hooks.ts";
-import { refuseRivals } from "../../copilot/preflight.ts";
-import { requireHooks } from "../../copilot/settings.ts";
-import { commandsOfAgents, commandsOfServers } from "../../copilot/trust.ts";
-import { RUN_VARIABLE } from "../../engine/journal.ts";
-import { raiseGuard } from "../../guard/guard.ts";
-import { GUARD_VARIABLE } from "../../guard/marker.ts";
-import { openRepo } from "../../platform/repo.ts";
+import { openRepo } from "../../git/repo.ts";
+import { chosenFlags } from "../../hosts/copilot/command.ts";
+import { refuseRivals } from "../../hosts/copilot/preflight.ts";
+import { requireHooks } from "../../hosts/copilot/settings.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { plain } from "../../platform/text.ts";
 import { QUEUE_FILE } from "../../review/words.ts";
-import { launchFolder } from "../../runs/store.ts";
-import type { Context } from "../arguments.ts";
-import { print, printJson } from "../output.ts";
-import { openTeam } from "../team.ts";
-import { requireTrust, usableServers } from "../trust.ts";
+import { openInCopilot } from "../../runs/interactive.ts";
+import { openTeam, type Team } from "../../runs/team.ts";
+import { commandsOfTeam, requireTrust } from "../../runs/trust.ts";
+import { note, print, printJson, warn } from "../output.ts";
+import { canAsk } from "../prompt.ts";
+import type { DriveOptions } from "../run/options.ts";
+import { askAtTerminal } from "../run/questions.ts";
 
 // A shell reports death by a signal as this plus the signal's number.
 const SIGNALLED = 128;
 
-export interface OpenOptions extends Context, CopilotOptions {
-  trust?: boolean;
-  dryRun?: boolean;
-  hold?: boolean;
-}
-
 /** `run <pattern>` with no request: the team in Copilot's own UI, under the guard. */
-export async function open(options: OpenOptions, [name = ""]: string[]): Promise<void> {
+export async function open(options: DriveOptions, [name = ""]: string[]): Promise<void> {
   const project = openProject(openRepo(options.dir));
   const { repo } = project;
-  const pattern = installedPattern(project, name);
-  const team = await openTeam(project, pattern);
-  refuseRivals(repo.root, team);
-  requireHooks(repo.root);
-  const servers = usableServers(repo.root);
+  const { env } = options;
+  const team = openTeam(project, installedPattern(project, name), warn);
+  refuseRivals(repo.root, team.agents);
+  if (options.dryRun) return preview(team, options);
 
-  if (options.dryRun) {
-    const command = ["copilot", "--agent", name, ...chosenFlags(options)];
-    const names = Object.keys(servers);
-    if (options.json) return printJson({ pattern: name, command, mcpServers: names });
-    const { flowText } = await import("../flow-text.ts");
-    print(`${flowText(pattern)}\n`);
-    return print(
-      plain(`Would run under the guard: ${commandLine(command)}\nMCP servers: ${names.join(", ") || "none"}`),
-    );
-  }
+  const ui = { note, ask: canAsk() ? askAtTerminal : undefined, signal: new AbortController().signal };
+  await requireTrust(repo, commandsOfTeam(team), Boolean(options.trust || options.yolo), { env, ui });
+  const { exitCode, launch } = await openInCopilot(team, options, env);
+  process.exitCode = exitCode;
 
-  const copilot = findCopilot();
-  await requireTrust(repo, [...commandsOfServers(servers), ...commandsOfAgents(team)], options);
-  const launch = launchFolder(repo);
-  const guard = raiseGuard(repo.root);
-  try {
-    const hooks = limitHooks(guard, project, pattern);
-    const args = ["--agent", name, ...launchFlags(guard, servers, { hooks }), ...chosenFlags(options)];
-    const env = { ...guard.env, [RUN_VARIABLE]: launch };
-    const marker = `${GUARD_VARIABLE}=${guard.folder}`;
-    process.exitCode = await runInForeground(copilot, args, { cwd: repo.root, env }, marker);
-  } finally {
-    guard.lower();
-  }
   if (!existsSync(join(repo.stateDir, QUEUE_FILE))) return;
   const { offerDrafts } = await import("../drafts.ts");
-  const hold = options.hold || process.exitCode > SIGNALLED;
-  await offerDrafts(repo, launch, hold ? "hold" : project.config.publish);
+  await offerDrafts(repo, launch, options.hold || exitCode > SIGNALLED ? "hold" : project.config.publish);
+}
+
+async function preview({ project, pattern, servers }: Team, options: DriveOptions): Promise<void> {
+  requireHooks(project.repo.root);
+  const command = ["copilot", "--agent", pattern.name, ...chosenFlags(options)];
+  const names = Object.keys(servers);
+  if (options.json) return printJson({ pattern: pattern.name, command, mcpServers: names });
+  const { flowText } = await import("../flow-text.ts");
+  print(`${flowText(pattern)}\n`);
+  print(
+    plain(`Would run under the guard: ${commandLine(command)}\nMCP servers: ${names.join(", ") || "none"}`),
+  );
 }

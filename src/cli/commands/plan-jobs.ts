@@ -1,18 +1,18 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { installedPattern, openProject } from "../../config/project.ts";
+import { openRepo } from "../../git/repo.ts";
 import { parseJsonc } from "../../platform/jsonc.ts";
-import { openRepo } from "../../platform/repo.ts";
 import { actionsEvent, planJobs } from "../../review/exchange/jobs.ts";
 import type { Context } from "../arguments.ts";
 import { note, print, printJson } from "../output.ts";
-import { openDesk } from "../review/desk.ts";
+import { openReviewService } from "../review/service.ts";
 import { skipLines } from "../review/skips.ts";
 
 export async function plan({ dir, json }: Context, [file = ""]: string[]): Promise<void> {
   const project = openProject(openRepo(dir));
   const event = parseJsonc(file, readFileSync(resolve(dir, file), "utf8"), actionsEvent);
-  const planned = await planJobs(openDesk(project.repo), project.config.triage, event);
+  const planned = await planJobs(openReviewService(project.repo), project.config.triage, event);
   // A label or an input can say anything. Only an installed pattern's name may reach the matrix.
   for (const { pattern } of planned.jobs) if (pattern) installedPattern(project, pattern);
 

@@ -1,4 +1,4 @@
-import { openRepo } from "../../platform/repo.ts";
+import { openRepo } from "../../git/repo.ts";
 import { applyPlan } from "../../scaffold/apply.ts";
 import { leftovers } from "../../scaffold/leftovers.ts";
 import { planRemoval } from "../../scaffold/plan.ts";

@@ -1,30 +1,16 @@
-import { UserError } from "../../platform/errors.ts";
-import { openRepo } from "../../platform/repo.ts";
-import { resumeRun } from "../../runs/lifecycle.ts";
+import { openRepo } from "../../git/repo.ts";
+import { findRun, latestUnfinished } from "../../journal/store.ts";
 import type { Replies } from "../../runs/replies.ts";
-import { findRun, latestUnfinished } from "../../runs/store.ts";
-import { offerWork } from "../run-drafts.ts";
-import { type DriveOptions, hosted, settingsIn } from "../run-host.ts";
-import { reportRun } from "../run-report.ts";
+import { resumeRun } from "../../runs/resume.ts";
+import { conclude } from "../run/conclude.ts";
+import { type DriveOptions, settingsIn } from "../run/options.ts";
+import { inTerminal } from "../run/terminal.ts";
 import { showRun } from "./runs.ts";
 
-interface ResumeOptions extends DriveOptions, Replies {
-  verify?: string[];
-}
-
-export async function resume(options: ResumeOptions, [id]: string[]): Promise<void> {
+export async function resume(options: DriveOptions & Replies, [id]: string[]): Promise<void> {
   const repo = openRepo(options.dir);
-  const run = id === undefined ? latestUnfinished(repo) : findRun(repo, id);
+  const run = id === undefined ? latestUnfinished(repo, options.env) : findRun(repo, id, options.env);
   if (options.dryRun) return showRun(options, [run.start.id]);
-  // People repeat their first command line, so the run's own verify commands are accepted.
-  const added = options.verify?.find((command) => !run.start.verify.includes(command));
-  if (added !== undefined) {
-    const message = `This run did not begin with the verify command ${added}, and its verdicts so far were given without it.`;
-    throw new UserError({ code: "usage", message, hint: "Resume without it, or start a new run." });
-  }
-
-  await hosted((host) => resumeRun(run, settingsIn(options), options, host));
-  const ended = findRun(repo, run.start.id);
-  reportRun(ended, options.json);
-  await offerWork(repo, ended, options);
+  const request = { ...options, settings: settingsIn(options) };
+  await conclude(repo, await inTerminal(options, (runtime) => resumeRun(run, request, runtime)), options);
 }

@@ -1,5 +1,5 @@
+import { openRepo } from "../../git/repo.ts";
 import { isGuarded } from "../../guard/marker.ts";
-import { openRepo } from "../../platform/repo.ts";
 import { count, plain } from "../../platform/text.ts";
 import { diffOf } from "../../review/drafts/changes.ts";
 import { isAboutIssue, isDraft } from "../../review/item.ts";
@@ -38,14 +38,14 @@ export async function review(options: Context & Filter & { all?: boolean; ask: b
     return aside("\nDecide with `agent-patterns review approve|dismiss|undo <id…>`, or by a filter.");
   }
   // A plain listing does not pay for loading what talks to GitHub.
-  const [{ openDesk }, { stepThrough }] = await Promise.all([
-    import("../review/desk.ts"),
+  const [{ openReviewService }, { stepThrough }] = await Promise.all([
+    import("../review/service.ts"),
     import("../review/step.ts"),
   ]);
-  const desk = openDesk(repo);
+  const reviewService = openReviewService(repo);
   const failures = await stepThrough(
-    desk,
-    open.map(({ id }) => named(desk.queue, id)),
+    reviewService,
+    open.map(({ id }) => named(reviewService.queue, id)),
   );
   if (failures.length > 0) process.exitCode = EXIT.error;
 }

@@ -1,11 +1,11 @@
-import { route as routeRequest } from "../../patterns/route.ts";
+import { route } from "../../patterns/route.ts";
 import { oneLine } from "../../platform/text.ts";
 import type { Context } from "../arguments.ts";
 import { browse } from "../browse.ts";
 import { color, print, printJson } from "../output.ts";
 
-export function route({ dir, json }: Context, words: string[]): void {
-  const result = routeRequest(words.join(" "), [...browse(dir).teams.catalog.values()]);
+export function routeCommand({ dir, json }: Context, words: string[]): void {
+  const result = route(words.join(" "), [...browse(dir).teams.catalog.values()]);
   if (json) return printJson(result);
 
   const { pattern, matches } = result;

@@ -1,22 +1,21 @@
+import { openRepo, type Repo } from "../../git/repo.ts";
+import { findRun, readRun, runIds } from "../../journal/store.ts";
 import { UserError } from "../../platform/errors.ts";
-import { openRepo, type Repo } from "../../platform/repo.ts";
-import { redactor } from "../../platform/secrets.ts";
 import { count, oneLine, plain, shorten } from "../../platform/text.ts";
-import { findRun, readRun, runIds } from "../../runs/store.ts";
-import { type Summary, summarize } from "../../runs/summary.ts";
+import { type Summary, summarize } from "../../runs/report/summary.ts";
 import type { Context } from "../arguments.ts";
 import { listing } from "../layout.ts";
 import { color, print, printJson, warn } from "../output.ts";
-import { outcomeText, statusText } from "../run-report.ts";
-import { turnLine } from "../turn-line.ts";
+import { outcomeText, statusText } from "../run/report.ts";
+import { turnLine } from "../run/turn-line.ts";
 
 type Listed = Pick<Summary, "id" | "pattern" | "status" | "request" | "startedAt" | "usage" | "record"> & {
   turns: number;
 };
 
-export function listRuns({ dir, json }: Context): void {
+export function listRuns({ dir, json, env }: Context): void {
   const repo = openRepo(dir);
-  const runs = runIds(repo).flatMap((id) => listed(repo, id) ?? []);
+  const runs = runIds(repo).flatMap((id) => listed(repo, id, env) ?? []);
   if (json) return printJson({ runs });
   if (runs.length === 0)
     return print('No runs yet. Start one with `agent-patterns run <pattern> "<request>"`.');
@@ -34,9 +33,9 @@ export function listRuns({ dir, json }: Context): void {
 }
 
 /** One unreadable journal must not hide the other runs. */
-function listed(repo: Repo, id: string): Listed | undefined {
+function listed(repo: Repo, id: string, env: NodeJS.ProcessEnv): Listed | undefined {
   try {
-    const run = readRun(repo, id);
+    const run = readRun(repo, id, env);
     if (!run) return undefined;
     const { pattern, status, request, startedAt, usage, record, turns } = summarize(run);
     return { id, pattern, status, request, startedAt, usage, record, turns: turns.length };
@@ -48,12 +47,12 @@ function listed(repo: Repo, id: string): Listed | undefined {
 }
 
 /** Replays the run from its journal. */
-export function showRun({ dir, json }: Context, [id = ""]: string[]): void {
-  const run = findRun(openRepo(dir), id);
+export function showRun({ dir, json, env }: Context, [id = ""]: string[]): void {
+  const run = findRun(openRepo(dir), id, env);
   const summary = summarize(run);
   if (json) return printJson(summary);
 
-  const redact = redactor(process.env, run.journal.state.secrets);
+  const { redact } = run.journal;
   const indented = (text: string): string =>
     `${plain(text)
       .trimEnd()

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { openProject } from "../../config/project.ts";
+import { openRepo } from "../../git/repo.ts";
 import { UserError } from "../../platform/errors.ts";
-import { openRepo } from "../../platform/repo.ts";
 import { applyPlan } from "../../scaffold/apply.ts";
 import { planSync } from "../../scaffold/plan.ts";
 import type { Side } from "../../scaffold/reconcile.ts";

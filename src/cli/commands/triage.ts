@@ -1,12 +1,13 @@
 import type { Config } from "../../config/schema.ts";
+import { openRepo } from "../../git/repo.ts";
 import { isGuarded } from "../../guard/marker.ts";
+import { copilotHost } from "../../hosts/copilot/host.ts";
 import { UserError } from "../../platform/errors.ts";
-import { openRepo } from "../../platform/repo.ts";
 import { count, oneLine } from "../../platform/text.ts";
-import type { Desk } from "../../review/desk.ts";
 import { thisRepository, writerTest } from "../../review/github/repository.ts";
 import { itemsOf } from "../../review/item.ts";
 import { mayApply } from "../../review/policy.ts";
+import type { ReviewService } from "../../review/service.ts";
 import {
   type Chosen,
   chooseIssues,
@@ -14,13 +15,13 @@ import {
   issueNumbers,
   type Wanted,
 } from "../../review/triage/choose.ts";
+import { withTriager } from "../../review/triage/launch.ts";
 import { nothingRead, type ReadResult, readIssues } from "../../review/triage/read.ts";
 import type { Context } from "../arguments.ts";
 import { interruptible } from "../interrupt.ts";
 import { note } from "../output.ts";
-import { configOf, decideEach, openDesk } from "../review/desk.ts";
+import { configOf, decideEach, openReviewService } from "../review/service.ts";
 import { reportTriage } from "../review/triage-report.ts";
-import { withTriager } from "../review/triager.ts";
 import { wrap } from "../table.ts";
 
 interface TriageOptions extends Context, Partial<Pick<Wanted, "limit" | "labelled" | "again">> {
@@ -36,10 +37,10 @@ const DEFAULT_TIMEOUT_MS = 30 * 60_000;
 
 export async function triage(options: TriageOptions, words: string[]): Promise<void> {
   const numbers = issueNumbers(words);
-  const desk = openDesk(openRepo(options.dir));
-  const { queue, github } = desk;
-  const config = configOf(desk.repo);
-  const release = claimTriage(desk.repo);
+  const reviewService = openReviewService(openRepo(options.dir));
+  const { queue, github } = reviewService;
+  const config = configOf(reviewService.repo);
+  const release = claimTriage(reviewService.repo);
   try {
     queue.log.refresh();
     const repo = (await thisRepository(github)).name;
@@ -56,7 +57,8 @@ export async function triage(options: TriageOptions, words: string[]): Promise<v
     const chosen = await chooseIssues(github, queue, wanted);
     refuseMissing(chosen, repo);
 
-    const read = chosen.issues.length > 0 ? await ask(desk, config, options, wanted, chosen) : nothingRead();
+    const read =
+      chosen.issues.length > 0 ? await ask(reviewService, config, options, wanted, chosen) : nothingRead();
     if (!options.dryRun)
       queue.log.append(...chosen.previews.map((preview) => ({ ...preview, preview: undefined })));
 
@@ -74,7 +76,9 @@ export async function triage(options: TriageOptions, words: string[]): Promise<v
     ].filter((item) => mayApply(config.triage.apply, item, queue));
 
     const applies = !options.dryRun && !options.hold && !read.interrupted && !isGuarded();
-    const failures = applies ? await decideEach(allowed, (item) => desk.approve(item, "policy")) : [];
+    const failures = applies
+      ? await decideEach(allowed, (item) => reviewService.approve(item, "policy"))
+      : [];
     reportTriage(options, {
       chosen,
       read,
@@ -88,16 +92,17 @@ export async function triage(options: TriageOptions, words: string[]): Promise<v
 }
 
 function ask(
-  desk: Desk,
+  reviewService: ReviewService,
   config: Config,
   options: TriageOptions,
   wanted: Wanted,
   { issues }: Chosen,
 ): Promise<ReadResult> {
   note(`Reading ${count(issues.length, "issue")} of ${wanted.repo}…`);
+  const { env, host = copilotHost(env), model } = options;
   return interruptible((signal) =>
-    withTriager(desk.repo.root, config, options.model, (agent) =>
-      readIssues(desk, agent, issues, {
+    withTriager({ host, env, model, cwd: reviewService.repo.root }, config, (agent) =>
+      readIssues(reviewService, agent, issues, {
         ...wanted,
         language: config.language,
         cap: config.triage.cap,

@@ -26,7 +26,7 @@ export function declarePatterns(program: Command): void {
     .argument("<request...>", "in English or Korean")
     .option("--json", "print JSON")
     .addHelpText("after", examples('route "compare Redis and Memcached"'))
-    .action(lazily(async () => (await import("../commands/route.ts")).route));
+    .action(lazily(async () => (await import("../commands/route.ts")).routeCommand));
 
   program
     .command("new")
@@ -48,7 +48,7 @@ export function declarePatterns(program: Command): void {
     .option("--quiet", "report errors only")
     .option("--json", "print JSON")
     .addHelpText("after", examples("lint", "lint .github/agents/reviewer.agent.md"))
-    .action(lazily(async () => (await import("../commands/lint.ts")).lint));
+    .action(lazily(async () => (await import("../commands/lint.ts")).lintCommand));
 
   program
     .command("tools")

@@ -1,10 +1,10 @@
 // Stands in for gh under the guard. Its first argument is the real gh's path, or empty if there is none.
 import { spawnSync } from "node:child_process";
 import { constants } from "node:os";
-import { RUN_VARIABLE } from "../../engine/journal.ts";
+import { git } from "../../git/git.ts";
+import { openRepo } from "../../git/repo.ts";
+import { RUN_VARIABLE } from "../../journal/variable.ts";
 import { UserError } from "../../platform/errors.ts";
-import { git } from "../../platform/git.ts";
-import { openRepo } from "../../platform/repo.ts";
 import { fill } from "../../platform/templates.ts";
 import { draftOf } from "../../review/drafts/propose.ts";
 import { openQueue } from "../../review/queue.ts";

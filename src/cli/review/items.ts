@@ -1,4 +1,4 @@
-import { commitOf } from "../../platform/git.ts";
+import { commitOf } from "../../git/git.ts";
 import { count, oneLine, plain, shorten } from "../../platform/text.ts";
 import { commitsOf, diffOf } from "../../review/drafts/changes.ts";
 import { type DraftItem, type IssueItem, type Item, isDraft } from "../../review/item.ts";

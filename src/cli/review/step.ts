@@ -1,22 +1,22 @@
 import { plain } from "../../platform/text.ts";
-import type { Desk } from "../../review/desk.ts";
 import { diffOf } from "../../review/drafts/changes.ts";
 import { type Item, isDraft } from "../../review/item.ts";
+import type { ReviewService } from "../../review/service.ts";
 import { note } from "../output.ts";
 import { ask } from "../prompt.ts";
 import { wrap } from "../table.ts";
-import { decideEach, type Failure } from "./desk.ts";
 import { itemDetail } from "./items.ts";
+import { decideEach, type Failure } from "./service.ts";
 
 /** Shows each item to the person at the terminal, and does as they say. Enter alone decides nothing. */
-export async function stepThrough(desk: Desk, items: Item[]): Promise<Failure[]> {
+export async function stepThrough(reviewService: ReviewService, items: Item[]): Promise<Failure[]> {
   const failures = [];
   for (const [index, item] of items.entries()) {
     const place = items.length > 1 ? `[${index + 1}/${items.length}]\n` : "";
-    note(`\n${place}${itemDetail(desk.repo.root, item)}\n`);
-    const choice = await choiceOn(desk.repo.root, item);
+    note(`\n${place}${itemDetail(reviewService.repo.root, item)}\n`);
+    const choice = await choiceOn(reviewService.repo.root, item);
     if (choice === "quit") break;
-    if (choice !== "skip") failures.push(...(await decideEach([item], () => desk[choice](item))));
+    if (choice !== "skip") failures.push(...(await decideEach([item], () => reviewService[choice](item))));
   }
   return failures;
 }

@@ -4,8 +4,8 @@ import type { Chosen } from "../../review/triage/choose.ts";
 import type { ReadResult } from "../../review/triage/read.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note, print, printJson, warn } from "../output.ts";
-import type { Failure } from "./desk.ts";
 import { itemJson, itemTable } from "./items.ts";
+import type { Failure } from "./service.ts";
 import { skipLines } from "./skips.ts";
 
 export interface Triaged {

@@ -1,5 +1,5 @@
 import { type IssueItem, isAboutIssue } from "../item.ts";
-import { type Rules, ruleApplies, thresholdOf } from "../policy.ts";
+import { type ApplyRules, ruleApplies, thresholdOf } from "../policy.ts";
 import type { Queue } from "../queue.ts";
 import { CONFIDENCES, type Confidence, ISSUE_ACTIONS, type IssueAction, type State } from "../words.ts";
 import { type Interval, wilson } from "./wilson.ts";
@@ -35,7 +35,7 @@ export interface Calibration {
   tokensPerAccepted: number | null;
 }
 
-export function calibrate(queue: Queue, rules: Rules): Calibration {
+export function calibrate(queue: Queue, rules: ApplyRules): Calibration {
   const items = [...queue.items.values()].filter(isAboutIssue);
   const rows = ISSUE_ACTIONS.flatMap((action) =>
     [...CONFIDENCES.toReversed(), undefined].flatMap((confidence) => {
@@ -61,7 +61,7 @@ function rowOf(
   action: IssueAction,
   confidence: Confidence | undefined,
   items: IssueItem[],
-  rules: Rules,
+  rules: ApplyRules,
 ): Row {
   const among = (...states: State[]): number => items.filter(({ state }) => states.includes(state)).length;
   const approved = among("approved");
@@ -94,7 +94,7 @@ function rowOf(
 }
 
 /** A threshold lets every higher level through too, so it moves one level at a time. */
-function nextLevel(rules: Rules, action: IssueAction): Confidence | undefined {
+function nextLevel(rules: ApplyRules, action: IssueAction): Confidence | undefined {
   const threshold = thresholdOf(rules, action);
   return threshold === "never" ? "high" : threshold && CONFIDENCES[CONFIDENCES.indexOf(threshold) - 1];
 }

@@ -1,6 +1,6 @@
-import { git } from "../../platform/git.ts";
+import { baseCommitOf } from "../../git/branches.ts";
+import { git } from "../../git/git.ts";
 import type { Draft } from "../events.ts";
-import { baseCommitOf } from "./branches.ts";
 
 export interface Commit {
   id: string;

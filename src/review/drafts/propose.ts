@@ -1,12 +1,12 @@
 import { basename } from "node:path";
+import { baseCommitOf, currentBranch, defaultBranchOf, setting } from "../../git/branches.ts";
+import { commitOf } from "../../git/git.ts";
 import { UserError } from "../../platform/errors.ts";
-import { commitOf } from "../../platform/git.ts";
 import { redactor } from "../../platform/secrets.ts";
 import { oneLine, plain, shorten } from "../../platform/text.ts";
 import { type Draft, newId, now } from "../events.ts";
 import { type DraftItem, isDraft } from "../item.ts";
 import type { Queue } from "../queue.ts";
-import { baseCommitOf, currentBranch, defaultBranchOf, setting } from "./branches.ts";
 import { type Commit, commitsOf } from "./changes.ts";
 
 export interface DraftRequest

@@ -1,9 +1,9 @@
+import { defaultBranchOf, pushRemoteOf, remotesOf } from "../../git/branches.ts";
+import { commitOf, git, runGit } from "../../git/git.ts";
 import { UserError } from "../../platform/errors.ts";
-import { commitOf, git, runGit } from "../../platform/git.ts";
 import type { Draft } from "../events.ts";
 import { createDraft, findPullRequest, type Head, retitle } from "../github/pulls.ts";
-import type { Decider, Outcome } from "../item.ts";
-import { defaultBranchOf, pushRemoteOf, remotesOf } from "./branches.ts";
+import type { ApplyResult, Decider } from "../item.ts";
 import { commitsOf } from "./changes.ts";
 
 /** Why the draft no longer stands for what was asked, if so. It takes no network. */
@@ -16,7 +16,7 @@ export function staleness(root: string, draft: Draft): string | undefined {
 }
 
 /** Pushes the one commit, then opens or updates the pull request. Each step is safe to repeat. */
-export async function publish(root: string, draft: Draft, decider: Decider): Promise<Outcome> {
+export async function publish(root: string, draft: Draft, decider: Decider): Promise<ApplyResult> {
   const { branch, commit } = draft;
   const stale = staleness(root, draft);
   if (stale) return { state: "invalidated", note: stale };

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { TriageConfig } from "../../config/triage.ts";
 import { UserError } from "../../platform/errors.ts";
-import type { Desk } from "../desk.ts";
 import { getIssue } from "../github/issues.ts";
 import { thisRepository, writerTest } from "../github/repository.ts";
+import type { ReviewService } from "../service.ts";
 import { chooseIssues, issueNumbers, objectionTo, type SkipReason } from "../triage/choose.ts";
 import { TEAM_LABEL } from "../words.ts";
 
@@ -15,7 +15,7 @@ export interface Job {
   issues: string;
 }
 
-export interface Plan {
+export interface JobPlan {
   jobs: Job[];
   skipped: { issue: number; reason: SkipReason }[];
   /** Why the event is ignored, if it is. */
@@ -36,12 +36,12 @@ const ISSUES_PER_JOB = 10;
 const MOST_JOBS = 256;
 
 export async function planJobs(
-  { github, queue }: Desk,
+  { github, queue }: ReviewService,
   config: TriageConfig,
   event: z.infer<typeof actionsEvent>,
-): Promise<Plan> {
+): Promise<JobPlan> {
   const { schedule, sender, issue, label, inputs } = event;
-  const ignore = (ignored: string): Plan => ({ jobs: [], skipped: [], ignored });
+  const ignore = (ignored: string): JobPlan => ({ jobs: [], skipped: [], ignored });
   const repo = (await thisRepository(github)).name;
   const isWriter = writerTest(github, repo);
   if (!schedule && !(await isWriter(sender?.login))) return ignore("Its sender has no write access.");
@@ -64,7 +64,7 @@ export async function planJobs(
       hint: "Give issues or a request.",
     });
   }
-  const plan: Plan = { jobs: [], skipped: [] };
+  const plan: JobPlan = { jobs: [], skipped: [] };
   for (const number of new Set(numbers.slice(0, MOST_JOBS))) {
     // A team has a shell, so a stranger's text never becomes its request, whatever triage may read.
     const reason = await objectionTo(await getIssue(github, repo, number), isWriter);

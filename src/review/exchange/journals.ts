@@ -1,23 +1,23 @@
 import { join } from "node:path";
-import { type Event, JOURNAL_FORMAT } from "../../engine/events.ts";
-import { journalPath } from "../../engine/journal.ts";
+import { JOURNAL_FORMAT, type JournalEvent } from "../../journal/events.ts";
+import { journalPath } from "../../journal/journal.ts";
 import { AppendLog } from "../../platform/append-log.ts";
 import { namesIn } from "../../platform/files.ts";
-import { redactDeep } from "../../platform/secrets.ts";
+import { redactDeep, redactor } from "../../platform/secrets.ts";
 
 const JOURNALS = "runs";
 
 /** A journal holds whatever a command printed, and an artifact is open to all who can read the repository. */
-export function copyJournals(stateDir: string, parcel: string): void {
+export function copyJournals(stateDir: string, exported: string): void {
   for (const id of namesIn(join(stateDir, JOURNALS))) {
-    const open = (base: string, take: (event: Event) => void): AppendLog<Event> =>
+    const open = (base: string, take: (event: JournalEvent) => void): AppendLog<JournalEvent> =>
       new AppendLog(journalPath(join(base, JOURNALS, id)), JOURNAL_FORMAT, take);
-    const events: Event[] = [];
+    const events: JournalEvent[] = [];
     open(stateDir, (event) => events.push(event));
     const secrets = events.flatMap((event) => event.secrets ?? []);
     // A role's variables are of use only to a resume, and may be secrets that it read from a file.
     const shared = events.map((event) => ({ ...event, secrets: undefined, variables: undefined }));
     // Written afresh, because blanking the file's text would break its checksums.
-    open(parcel, () => {}).transact(() => redactDeep(process.env, shared, secrets));
+    open(exported, () => {}).transact(() => redactDeep(redactor(process.env, secrets), shared));
   }
 }

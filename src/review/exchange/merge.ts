@@ -1,9 +1,9 @@
 import { type Draft, now, type QueueEvent } from "../events.ts";
 import type { Item } from "../item.ts";
 import { Queue } from "../queue.ts";
-import { unbundle } from "./parcel.ts";
+import { unbundle } from "./bundle.ts";
 
-/** For a parcel that an agent could have written: what it may hold. */
+/** For an export bundle that an agent could have written: what it may hold. */
 export interface Distrust {
   repo: string;
   cap: number;
@@ -18,11 +18,11 @@ export interface Merged {
 }
 
 /**
- * Adds a parcel's items to the queue. Merging twice changes nothing, and a decision made here stands.
- * From a distrusted parcel only proposals are taken, never its word on what became of them.
+ * Adds an export bundle's items to the queue. Merging twice changes nothing, and a decision made here stands.
+ * From a distrusted export bundle only proposals are taken, never its word on what became of them.
  */
-export function mergeParcel(root: string, queue: Queue, folder: string, distrust?: Distrust): Merged {
-  const parcel = new Queue(folder);
+export function mergeExportBundle(root: string, queue: Queue, folder: string, distrust?: Distrust): Merged {
+  const exported = new Queue(folder);
   const before = new Set(queue.items.keys());
   const refused: Merged["refused"] = [];
   const refuse = (id: string, reason: string): QueueEvent[] => {
@@ -31,7 +31,7 @@ export function mergeParcel(root: string, queue: Queue, folder: string, distrust
   };
 
   const admitDraft = (draft: Draft): QueueEvent[] => {
-    const isWaiting = parcel.items.get(draft.id)?.state === "pending";
+    const isWaiting = exported.items.get(draft.id)?.state === "pending";
     if (distrust && !isWaiting) return [];
     const fault = isWaiting && unbundle(root, draft, folder);
     return fault ? refuse(draft.id, fault) : [{ ...draft, imported: true, launch: undefined }];
@@ -48,17 +48,17 @@ export function mergeParcel(root: string, queue: Queue, folder: string, distrust
 
   queue.log.transact(() => {
     const known = new Set(queue.events.map((event) => "id" in event && event.id));
-    const fresh = parcel.events.filter((event) => "id" in event && !known.has(event.id));
+    const fresh = exported.events.filter((event) => "id" in event && !known.has(event.id));
     // One dated in the future would replace every later proposal.
     const proposed = fresh
       .flatMap(admit)
       .map((event) => (event.at > now() ? { ...event, at: now() } : event));
     const isOpen = (id: string): boolean => (queue.items.get(id)?.state ?? "pending") === "pending";
-    const decided = distrust ? [] : [...parcel.items.values()].filter(({ id }) => isOpen(id));
+    const decided = distrust ? [] : [...exported.items.values()].filter(({ id }) => isOpen(id));
     return [...proposed, ...decided.flatMap((item) => outcomeOf(item, queue))];
   });
   const all = [...queue.items.values()];
-  const known = all.filter(({ id }) => before.has(id) && parcel.items.has(id));
+  const known = all.filter(({ id }) => before.has(id) && exported.items.has(id));
   return { items: all.filter(({ id }) => !before.has(id)), known, refused };
 }
 

@@ -3,7 +3,7 @@ import { now } from "../events.ts";
 import type { GitHub } from "../github/api.ts";
 import { getIssue, issuePath } from "../github/issues.ts";
 import { type Vocabulary, vocabularyOf } from "../github/repository.ts";
-import type { IssueItem, Outcome } from "../item.ts";
+import type { ApplyResult, IssueItem } from "../item.ts";
 import type { Queue } from "../queue.ts";
 import { changedByOthers, effectOf, type Facts, factsOf, holds } from "./facts.ts";
 import { resolveChange } from "./resolve.ts";
@@ -27,7 +27,7 @@ export class IssueEditor {
     return vocabulary;
   }
 
-  async apply(item: IssueItem): Promise<Outcome> {
+  async apply(item: IssueItem): Promise<ApplyResult> {
     const { reading } = item;
     // Checked again, because GitHub would create a label that has been deleted since.
     const change = resolveChange({ ...item, field: item.field?.name }, await this.vocabulary(reading.repo));

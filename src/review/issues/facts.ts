@@ -9,7 +9,7 @@ import type { IssueItem } from "../item.ts";
 
 export type Facts = Reading["seen"];
 export type Fact = Facts[string];
-export type Change = Pick<Proposal, "action" | "value" | "field">;
+export type IssueChange = Pick<Proposal, "action" | "value" | "field">;
 
 export function factsOf(issue: Issue): Facts {
   const text = createHash("sha256")
@@ -30,7 +30,7 @@ export function factsOf(issue: Issue): Facts {
   return Object.fromEntries(entries.filter(([, fact]) => fact !== undefined));
 }
 
-export function effectOf({ action, value, field }: Change): { key: string; fact: Fact } {
+export function effectOf({ action, value, field }: IssueChange): { key: string; fact: Fact } {
   switch (action) {
     case "add_label":
       return { key: `label ${String(value).toLowerCase()}`, fact: "on" };
@@ -45,7 +45,7 @@ export function effectOf({ action, value, field }: Change): { key: string; fact:
   }
 }
 
-export function holds(change: Change, facts: Facts): boolean {
+export function holds(change: IssueChange, facts: Facts): boolean {
   const { key, fact } = effectOf(change);
   return facts[key] === fact;
 }

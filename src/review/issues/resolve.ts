@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Field, Vocabulary } from "../github/repository.ts";
 import type { IssueAction } from "../words.ts";
-import type { Change, Fact } from "./facts.ts";
+import type { Fact, IssueChange } from "./facts.ts";
 
 export const CLOSE_REASONS = ["completed", "not_planned", "duplicate"];
 const LONGEST_TEXT = 280;
@@ -10,8 +10,8 @@ const LONGEST_TEXT = 280;
 export function resolveChange(
   { action, value, field }: { action: IssueAction; value: Fact; field?: string },
   { labels, types, fields, assignees }: Vocabulary,
-): Change | string {
-  const oneOf = (known: string[], kind: string): Change | string => {
+): IssueChange | string {
+  const oneOf = (known: string[], kind: string): IssueChange | string => {
     const found = known.find((name) => isSame(name, value));
     return found === undefined ? `There is no ${kind} "${value}".` : { action, value: found };
   };

@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import type { Repo } from "../../git/repo.ts";
 import { UserError } from "../../platform/errors.ts";
 import { type Release, takeLock } from "../../platform/lock.ts";
-import type { Repo } from "../../platform/repo.ts";
 import type { Reading } from "../events.ts";
 import type { GitHub } from "../github/api.ts";
 import { getIssue, type Issue, listIssues } from "../github/issues.ts";

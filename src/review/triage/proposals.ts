@@ -55,7 +55,7 @@ export function sift(offers: unknown[], issue: Issue, vocabulary: Vocabulary, ca
 
 function proposalOf(offer: unknown, issue: Issue, vocabulary: Vocabulary): Proposal | string {
   const checked = check(offered, offer);
-  if (checked.mistakes) return checked.mistakes.map(({ message }) => message).join(" ");
+  if (checked.errors) return checked.errors.map(({ message }) => message).join(" ");
   const { issue: about = issue.number, rationale, confidence, suggest } = checked.value;
   if (about !== issue.number) return `It is about #${about}, which was not asked about.`;
 

@@ -1,13 +1,13 @@
 import pLimit from "p-limit";
 import type { Agent, AgentRequest } from "../../engine/agent.ts";
-import { tokensOf } from "../../engine/state.ts";
+import { tokensOf } from "../../journal/state.ts";
 import { UserError } from "../../platform/errors.ts";
 import { type Language, template } from "../../platform/templates.ts";
-import type { Desk } from "../desk.ts";
 import { newId, now, type Reading } from "../events.ts";
 import { commentsOf, type Issue } from "../github/issues.ts";
 import type { WriterTest } from "../github/repository.ts";
 import { factsOf } from "../issues/facts.ts";
+import type { ReviewService } from "../service.ts";
 import { offersIn, sift } from "./proposals.ts";
 import { issuePrompt, TRIAGER } from "./role.ts";
 
@@ -41,13 +41,13 @@ const AT_ONCE = 4;
  * another's proposals. Each reading is stored as it arrives.
  */
 export async function readIssues(
-  desk: Desk,
+  reviewService: ReviewService,
   agent: Agent,
   issues: Issue[],
   settings: ReadSettings,
 ): Promise<ReadResult> {
   const { repo, language, cap, maxTokens = Number.POSITIVE_INFINITY, anyAuthor, preview } = settings;
-  const vocabulary = await desk.issues.vocabulary(repo);
+  const vocabulary = await reviewService.issues.vocabulary(repo);
   const result: ReadResult = nothingRead();
   const stop = new AbortController();
   const { signal } = stop;
@@ -67,7 +67,7 @@ export async function readIssues(
 
     try {
       const comments = [];
-      for (const comment of await commentsOf(desk.github, repo, issue)) {
+      for (const comment of await commentsOf(reviewService.github, repo, issue)) {
         if (await settings.mayRead(comment.user?.login)) comments.push(comment);
       }
       const prompt = issuePrompt(language, vocabulary, issue, comments);
@@ -81,12 +81,12 @@ export async function readIssues(
       const about = { repo, issue: number, title, seen: factsOf(issue), anyAuthor };
       const reading: Reading = { type: "read", id: newId(), at: now(), ...about, tokens, proposals, preview };
 
-      desk.queue.log.append(reading);
+      reviewService.queue.log.append(reading);
       result.readings.push(reading);
       result.dropped.push(...dropped.map((reason) => ({ issue: number, reason })));
       settings.onRead(reading);
     } catch (error) {
-      if (tokens > 0) desk.queue.log.append({ type: "wasted", id: newId(), at: now(), tokens });
+      if (tokens > 0) reviewService.queue.log.append({ type: "wasted", id: newId(), at: now(), tokens });
       if (signal.aborted) return void result.unread.push(number);
       if (!(error instanceof UserError)) throw error;
       result.failed.push({ issue: number, code: error.code, message: error.message, hint: error.hint });

@@ -1,0 +1,25 @@
+import type { Settings } from "../../journal/events.ts";
+import type { Context } from "../arguments.ts";
+
+/** The flags that `run` and `resume` share. */
+export interface DriveOptions extends Context {
+  yolo?: boolean;
+  model?: string;
+  trust?: boolean;
+  dryRun?: boolean;
+  verify?: string[];
+  maxTurns?: number;
+  maxTokens?: number;
+  timeout?: number;
+  turnTimeout?: number;
+  pr?: boolean;
+  hold?: boolean;
+}
+
+/** Only what was given, so that a resume keeps the rest. */
+export function settingsIn(options: DriveOptions): Partial<Settings> {
+  const { yolo, model, maxTurns, maxTokens, timeout: timeoutMs, turnTimeout: turnTimeoutMs, pr } = options;
+  const passed = options.passed.length > 0 ? options.passed : undefined;
+  const all = { yolo, model, maxTurns, maxTokens, pr, timeoutMs, turnTimeoutMs, passed };
+  return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
+}

@@ -1,0 +1,31 @@
+import { copilotHost } from "../../hosts/copilot/host.ts";
+import { plain } from "../../platform/text.ts";
+import type { Runtime } from "../../runs/runtime.ts";
+import type { Context } from "../arguments.ts";
+import { interruptible } from "../interrupt.ts";
+import { note, warn } from "../output.ts";
+import { canAsk } from "../prompt.ts";
+import { Progress } from "./progress.ts";
+import { askInTurn } from "./questions.ts";
+
+/** Gives `work` the terminal: progress, questions, and an orderly stop on the first signal. A second one kills. */
+export async function inTerminal<Value>(
+  { env, host = copilotHost(env) }: Context,
+  work: (runtime: Runtime) => Promise<Value>,
+): Promise<Value> {
+  const progress = new Progress();
+  return interruptible((signal, interrupt) =>
+    work({
+      env,
+      host,
+      ui: {
+        signal,
+        onEvent: (event, journal) => progress.onEvent(event, journal),
+        onActivity: (key, title) => progress.onActivity(key, title),
+        note: (text) => progress.aside(() => note(plain(text))),
+        warn: (text) => progress.aside(() => warn(text)),
+        ask: canAsk() ? askInTurn((question) => progress.pausedFor(question), interrupt) : undefined,
+      },
+    }),
+  ).finally(() => progress.end());
+}

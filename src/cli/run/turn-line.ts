@@ -1,0 +1,32 @@
+import { vetoText } from "../../engine/verdict.ts";
+import { type TurnState, tokensOf } from "../../journal/state.ts";
+import { clock, count, oneLine } from "../../platform/text.ts";
+import { color } from "../output.ts";
+
+/** `critic, round 2`, with the task where there is one. */
+export function turnName({ role, step, round, task }: TurnState): string {
+  const where = [
+    step === "finally" ? "" : `round ${round}`,
+    task === undefined ? "" : `task ${oneLine(task)}`,
+  ];
+  const place = where.filter(Boolean).join(", ");
+  return place ? `${color.bold(role)} ${color.dim(place)}` : color.bold(role);
+}
+
+/** One finished turn, on one line. */
+export function turnLine(turn: TurnState): string {
+  const { answer, answeredAt = turn.askedAt } = turn;
+  const scores = Object.entries(answer?.scores ?? {}).map(([name, score]) => `${name} ${score}`);
+  const veto = answer?.said && `${answer.said} vetoed: ${oneLine(vetoText(answer.vetoes))}`;
+  return [
+    `${answer ? color.green("✓") : color.yellow("…")} ${turnName(turn)}`,
+    answer?.choice && `→ ${color.bold(answer.choice)}`,
+    answer?.tasks && `→ ${count(answer.tasks.length, "task")}`,
+    veto ? color.yellow(`(${veto})`) : scores.length > 0 && `(${scores.join(", ")})`,
+    color.dim(
+      answer ? `${clock(answeredAt - turn.askedAt)}, ${count(tokensOf(turn.usage), "token")}` : "no answer",
+    ),
+  ]
+    .filter(Boolean)
+    .join("  ");
+}

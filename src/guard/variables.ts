@@ -1,0 +1,42 @@
+import { createHash } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readText } from "../platform/files.ts";
+import type { Guard } from "./guard.ts";
+import { GUARD_VARIABLE } from "./marker.ts";
+
+// The engine may have to run a role's `once` again, and without `TARGET=staging` that would be another
+// action. So the journal keeps what the role set, and only that: the rest comes from the next launch.
+
+const FILE = "environment.json";
+const OF_THE_LAUNCH =
+  /^(_|PWD|OLDPWD|SHLVL|(GH|GITHUB)_TOKEN|(COPILOT|GIT_CONFIG|BASH_FUNC|AGENT_PATTERNS)_.*)$/;
+// Each launch has another folder, and a role's PATH holds it.
+const GUARD_FOLDER = `\${${GUARD_VARIABLE}}`;
+
+/** Leaves digests of the launch's environment in the guard's folder. */
+export function noteLaunch({ folder, env }: Guard): void {
+  writeFileSync(join(folder, FILE), JSON.stringify(Object.entries(env).map(digest)));
+}
+
+/** The variables that a role has set. */
+export function ownVariables(env: NodeJS.ProcessEnv): Record<string, string> | undefined {
+  const folder = env[GUARD_VARIABLE];
+  const noted = folder && readText(join(folder, FILE));
+  if (!noted) return undefined;
+  const own = Object.entries(env).filter(
+    (entry) => !OF_THE_LAUNCH.test(entry[0]) && !noted.includes(digest(entry)),
+  );
+  return Object.fromEntries(own.map(([name, value = ""]) => [name, value.replaceAll(folder, GUARD_FOLDER)]));
+}
+
+export function forLaunch(variables: Record<string, string>, env: NodeJS.ProcessEnv): Record<string, string> {
+  const folder = env[GUARD_VARIABLE] ?? "";
+  return Object.fromEntries(
+    Object.entries(variables).map(([name, value]) => [name, value.replaceAll(GUARD_FOLDER, () => folder)]),
+  );
+}
+
+function digest([name, value]: [string, string | undefined]): string {
+  return createHash("sha256").update(`${name}=${value}`).digest("hex");
+}

@@ -1,0 +1,37 @@
+import { Readable, Writable } from "node:stream";
+import type { ClientContext, RequestPermissionRequest, SessionUpdate } from "@agentclientprotocol/sdk";
+import { version } from "../../package.ts";
+
+export interface Listener {
+  update(update: SessionUpdate): void;
+  /** The id of the chosen option. */
+  permit(request: RequestPermissionRequest): Promise<string | undefined>;
+}
+
+export interface Connection {
+  peer: ClientContext;
+  /** By conversation. One without a listener is not heard, which keeps a loaded history out of the new answer. */
+  listeners: Map<string, Listener>;
+}
+
+/** Speaks the Agent Client Protocol with a child process. */
+export async function connect(child: { stdin: Writable; stdout: Readable }): Promise<Connection> {
+  const [input, output] = [Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)];
+  const listeners = new Map<string, Listener>();
+  // Loaded here, while the child is starting.
+  const { client, ndJsonStream, PROTOCOL_VERSION } = await import("./sdk.ts");
+  const { agent: peer } = client({ name: "agent-patterns" })
+    .onNotification("session/update", ({ params }) => listeners.get(params.sessionId)?.update(params.update))
+    .onRequest("session/request_permission", async ({ params }) => {
+      const optionId = await listeners.get(params.sessionId)?.permit(params);
+      return {
+        outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId },
+      };
+    })
+    .connect(ndJsonStream(input, output as ReadableStream<Uint8Array>));
+  await peer.request("initialize", {
+    protocolVersion: PROTOCOL_VERSION,
+    clientInfo: { name: "agent-patterns", version },
+  });
+  return { peer, listeners };
+}

@@ -1,0 +1,78 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { execa } from "execa";
+import type { Guard } from "../../guard/guard.ts";
+import { messageOf, UserError } from "../../platform/errors.ts";
+import { delay, untilAborted } from "../../platform/waiting.ts";
+import { connect } from "../acp/connection.ts";
+import { converse } from "../acp/conversation.ts";
+import type { AgentHost, HostOptions, HostSession, HostSetup } from "../host.ts";
+import { bareFlags } from "./bare.ts";
+import { checkCopilotLaunch, copilotCommand } from "./command.ts";
+import { PLUGIN_NAME } from "./plugin.ts";
+import { stopLog } from "./stop-log.ts";
+
+const EXIT_GRACE_MS = 2000;
+
+export function copilotHost(env: NodeJS.ProcessEnv): AgentHost {
+  return {
+    check: (cwd) => checkCopilotLaunch(cwd, env),
+    grantsTools: (options) => grantsTools(options, env),
+    start: startCopilot,
+  };
+}
+
+function grantsTools({ yolo, passed }: HostOptions, env: NodeJS.ProcessEnv): boolean {
+  const byFlag = passed.some((word) => /^--(yolo|allow-all|allow-all-tools|allow-tool)(=|$)/.test(word));
+  return yolo || byFlag || /^\s*(true|1|yes|on|y)\s*$/i.test(env.COPILOT_ALLOW_ALL ?? "");
+}
+
+/** One `copilot --acp` serves every conversation of a run. */
+function startCopilot(guard: Guard, setup: HostSetup): HostSession {
+  const { cwd, language, readable, toolless } = setup;
+  const stops = stopLog(join(guard.folder, "stops"));
+  const flags = ["--acp", ...(readable ? ["--add-dir", readable] : []), ...(toolless ? bareFlags(cwd) : [])];
+  const { file, args } = copilotCommand(guard, flags, { ...setup, hooks: stops.hooks });
+  const child = execa(file, args, {
+    cwd,
+    env: { ...guard.env, ...stops.env },
+    extendEnv: false,
+    // So that Ctrl-C reaches only us, and we can cancel its turns in order.
+    detached: true,
+    buffer: { stdout: false },
+    reject: false,
+  });
+  const connected = connect(child);
+  connected.catch(() => {}); // Reported by the first turn, if there is one.
+
+  const explain = async (cause: unknown): Promise<UserError> => {
+    const ended = await Promise.race([child, delay(EXIT_GRACE_MS / 4)]);
+    const said = ended
+      ? `Copilot ended unexpectedly. ${ended.stderr.slice(-1000)}`
+      : `Copilot refused: ${messageOf(cause)}`;
+    const hint = "See that `copilot` starts and is signed in; `agent-patterns doctor` checks the rest.";
+    return new UserError({ code: "copilot-failed", message: said.trim(), hint, cause });
+  };
+
+  return {
+    async agent(request, signal) {
+      try {
+        const connection = await untilAborted(connected, signal);
+        const agentPrefix = `${PLUGIN_NAME}:`;
+        return await converse(
+          { ...connection, cwd, language, agentPrefix, watch: stops.watch },
+          request,
+          signal,
+        );
+      } catch (error) {
+        signal.throwIfAborted();
+        throw error instanceof UserError ? error : await explain(error);
+      }
+    },
+    async close() {
+      child.stdin.end();
+      // Copilot exits when its input closes, and stores its conversations as it does.
+      await Promise.race([once(child, "exit"), child, delay(EXIT_GRACE_MS)]);
+    },
+  };
+}

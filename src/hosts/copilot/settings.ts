@@ -1,0 +1,22 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { UserError } from "../../platform/errors.ts";
+import { readLoosely } from "../../platform/jsonc.ts";
+
+// Copilot also obeys Claude Code's files. In the person's own settings, the key spares a plugin's hooks.
+const SETTINGS_FILES = [".github/copilot", ".claude"].flatMap((folder) => [
+  `${folder}/settings.json`,
+  `${folder}/settings.local.json`,
+]);
+const hooksOff = z.object({ disableAllHooks: z.literal(true) });
+
+/** Without hooks, MCP tools could write to the remote and a failed model call would look like an answer. */
+export function requireHooks(root: string): void {
+  const file = SETTINGS_FILES.find((path) => hooksOff.safeParse(readLoosely(join(root, path), path)).success);
+  if (!file) return;
+  throw new UserError({
+    code: "hooks-disabled",
+    message: `${file} sets disableAllHooks, which would turn part of the guard off.`,
+    hint: "Remove that setting.",
+  });
+}

@@ -1,0 +1,38 @@
+import type { Agent } from "../engine/agent.ts";
+import type { Guard } from "../guard/guard.ts";
+import type { McpServers } from "../mcp/config.ts";
+import type { Language } from "../platform/templates.ts";
+
+/** An agent program, such as Copilot CLI. */
+export interface AgentHost {
+  /** Throws if it cannot run guarded in this folder. */
+  check(cwd: string): void;
+  /** Whether these options let a role use tools without asking. */
+  grantsTools(options: HostOptions): boolean;
+  start(guard: Guard, setup: HostSetup): HostSession;
+}
+
+/** What the person chose for the agent program itself. */
+export interface HostOptions {
+  yolo?: boolean;
+  model?: string;
+  /** The words after `--`. */
+  passed: string[];
+}
+
+export interface HostSetup extends HostOptions {
+  cwd: string;
+  language: Language;
+  servers: McpServers;
+  /** Agent files' text by name. An edit to the repo cannot change them. */
+  agents: Record<string, string>;
+  /** A folder outside `cwd` that the roles may read. */
+  readable?: string;
+  /** The roles get no tool at all, not even the program's own. */
+  toolless?: boolean;
+}
+
+export interface HostSession {
+  agent: Agent;
+  close(): Promise<void>;
+}

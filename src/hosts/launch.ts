@@ -1,0 +1,29 @@
+// The one recipe for a launch: check the host, install the guard, start the host, and undo it all afterwards.
+import type { Agent } from "../engine/agent.ts";
+import { type Guard, installGuard } from "../guard/guard.ts";
+import { GUARD_VARIABLE } from "../guard/marker.ts";
+import type { Defer } from "../platform/cleanup.ts";
+import { killMarked } from "../platform/processes.ts";
+import type { AgentHost, HostSetup } from "./host.ts";
+import { startWatchdog } from "./watchdog.ts";
+
+export function prepareLaunch(
+  host: Pick<AgentHost, "check">,
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  defer: Defer,
+): Guard {
+  host.check(cwd);
+  const guard = installGuard(cwd, env);
+  defer(guard.dispose);
+  return guard;
+}
+
+/** Starts the host unattended. No process that it or its roles start outlives the launch. */
+export function startAgents(host: AgentHost, guard: Guard, setup: HostSetup, defer: Defer): Agent {
+  defer(startWatchdog(guard.folder));
+  defer(() => killMarked(`${GUARD_VARIABLE}=${guard.folder}`));
+  const session = host.start(guard, setup);
+  defer(session.close);
+  return session.agent;
+}

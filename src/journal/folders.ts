@@ -1,0 +1,18 @@
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import type { Repo } from "../git/repo.ts";
+
+/** Ids sort by time: `20261225-170301-9f2c41`, in UTC. */
+export function newRunId(): string {
+  const time = new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
+  return `${time}-${randomBytes(3).toString("hex")}`;
+}
+
+export function runFolder(repo: Repo, id: string): string {
+  return join(repo.stateDir, "runs", id);
+}
+
+/** Where `once` keeps its journal during a launch of Copilot's own UI, which is not a run that can be resumed. */
+export function launchFolder(repo: Repo): string {
+  return join(repo.stateDir, "launches", newRunId());
+}

@@ -1,0 +1,55 @@
+import { join } from "node:path";
+import { AppendLog } from "../platform/append-log.ts";
+import { type Redact, redactor, secretsIn } from "../platform/secrets.ts";
+import { JOURNAL_FORMAT, type JournalEvent } from "./events.ts";
+import { apply, emptyState, type RunState } from "./state.ts";
+
+type Unstamped<Each> = Each extends unknown ? Omit<Each, "at"> : never;
+
+export type NewEvent = Unstamped<JournalEvent>;
+
+export interface Journal {
+  /** Its last part is the run's id. */
+  folder: string;
+  state: RunState;
+  /** On disk, and in `state`, when this returns. */
+  record(...events: NewEvent[]): void;
+  /** As `record`, for an event whose time has already been written elsewhere. */
+  recordAt(at: number, event: NewEvent): void;
+  /** Takes in what `once` has recorded from other processes. */
+  refresh(): void;
+  /** Blanks out the secrets of this environment, and of every one that the run has had. */
+  redact: Redact;
+  /** Called for each event from now on. */
+  listener?: (event: JournalEvent) => void;
+}
+
+export function journalPath(folder: string): string {
+  return join(folder, "journal.jsonl");
+}
+
+/** `env` is where the secrets are known from. */
+export function openJournal(folder: string, env: NodeJS.ProcessEnv): Journal {
+  const stamped = (at: number, event: NewEvent): JournalEvent => {
+    const secrets = secretsIn(env, event);
+    return { ...event, at, secrets: secrets.length > 0 ? secrets : undefined };
+  };
+  let blank: Redact | undefined;
+  const journal: Journal = {
+    folder,
+    state: emptyState(),
+    record: (...events) => log.append(...events.map((event) => stamped(Date.now(), event))),
+    recordAt: (at, event) => log.append(stamped(at, event)),
+    refresh: () => log.refresh(),
+    redact(text) {
+      blank ??= redactor(env, journal.state.secrets);
+      return blank(text);
+    },
+  };
+  const log = new AppendLog(journalPath(folder), JOURNAL_FORMAT, (event) => {
+    if (event.secrets) blank = undefined;
+    apply(journal.state, event);
+    journal.listener?.(event);
+  });
+  return journal;
+}

@@ -1,0 +1,82 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Repo } from "../git/repo.ts";
+import { UserError } from "../platform/errors.ts";
+import { namesIn } from "../platform/files.ts";
+import { holderOf, type Release, takeLock } from "../platform/lock.ts";
+import type { RunStart, Stop } from "./events.ts";
+import { runFolder } from "./folders.ts";
+import { type Journal, journalPath, openJournal } from "./journal.ts";
+
+export type Status = Stop["status"] | "running";
+
+export interface StoredRun {
+  journal: Journal;
+  start: RunStart;
+  status: Status;
+}
+
+/** Newest first. */
+export function runIds(repo: Repo): string[] {
+  return namesIn(runFolder(repo, ""))
+    .filter((id) => existsSync(journalPath(runFolder(repo, id))))
+    .reverse();
+}
+
+/** Undefined for a run that was killed before it had recorded anything. */
+export function readRun(repo: Repo, id: string, env: NodeJS.ProcessEnv): StoredRun | undefined {
+  const folder = runFolder(repo, id);
+  // Before the journal, or a run that ends between the two looks would seem to have died.
+  const isLive = holderOf(driverLock(folder)) !== undefined;
+  const journal = openJournal(folder, env);
+  const { start, stop } = journal.state;
+  return start && { journal, start, status: stop?.status ?? (isLive ? "running" : "interrupted") };
+}
+
+/** By its id, or by a start or an end of the id that no other run shares. */
+export function findRun(repo: Repo, given: string, env: NodeJS.ProcessEnv): StoredRun {
+  const [id, ...others] = runIds(repo).filter((each) => each.startsWith(given) || each.endsWith(given));
+  const run = id !== undefined && others.length === 0 ? readRun(repo, id, env) : undefined;
+  if (run) return run;
+  const message =
+    others.length > 0 ? `"${given}" fits ${others.length + 1} runs.` : `There is no run "${given}".`;
+  throw new UserError({ code: "no-run", message, hint: "See the ids with `agent-patterns runs`." });
+}
+
+export function latestUnfinished(repo: Repo, env: NodeJS.ProcessEnv): StoredRun {
+  let live: StoredRun | undefined;
+  for (const id of runIds(repo)) {
+    const run = readRun(repo, id, env);
+    if (run?.status === "running") live ??= run;
+    else if (run && !isFinished(run.status)) return run;
+  }
+  if (live) throw alreadyDriven(live.journal.folder);
+  throw new UserError({
+    code: "no-run",
+    message: "There is no unfinished run.",
+    hint: "See `agent-patterns runs`.",
+  });
+}
+
+export function isFinished(status: Status | undefined): boolean {
+  return status === "passed" || status === "unresolved";
+}
+
+/** Makes this process the run's only driver. */
+export function claimRun(folder: string): Release {
+  const release = takeLock(driverLock(folder), 200);
+  if (release) return release;
+  throw alreadyDriven(folder);
+}
+
+function alreadyDriven(folder: string): UserError {
+  return new UserError({
+    code: "run-busy",
+    message: `That run is still running, in process ${holderOf(driverLock(folder))}.`,
+    hint: "Let it finish, or interrupt it first.",
+  });
+}
+
+function driverLock(folder: string): string {
+  return join(folder, "driver");
+}

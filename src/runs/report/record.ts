@@ -1,0 +1,113 @@
+import { join } from "node:path";
+import { vetoText } from "../../engine/verdict.ts";
+import type { RunStart, Stop } from "../../journal/events.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { type Effect, type TurnState, tokensOf } from "../../journal/state.ts";
+import { writeText } from "../../platform/files.ts";
+import { fenced, inline, quoted } from "../../platform/markdown.ts";
+import { redactDeep } from "../../platform/secrets.ts";
+import { commandLine } from "../../platform/shell.ts";
+import { fill } from "../../platform/templates.ts";
+import { abridge, clock, oneLine, shorten } from "../../platform/text.ts";
+import { pathDiagram } from "./path-diagram.ts";
+
+// Together well under the 65,536 characters of a pull request's body.
+const MOST = { request: 4000, account: 10_000, answer: 16_000, output: 2000, cell: 200, files: 100 };
+
+export function titleOf({ request }: RunStart, { redact }: Journal): string {
+  const [firstLine = ""] = redact(request).trim().split("\n");
+  return shorten(oneLine(firstLine), 72);
+}
+
+export function writeRecord(start: RunStart, journal: Journal, stop: Stop): void {
+  writeText(join(start.origin, start.record), renderRecord(start, journal, stop));
+}
+
+/** The run as Markdown. Secrets are blanked first, while they are whole: cutting or escaping would disguise them. */
+export function renderRecord(start: RunStart, journal: Journal, ending: Stop): string {
+  const { state } = journal;
+  const facts = {
+    request: start.request,
+    stop: ending,
+    turns: [...state.turns.values()],
+    checks: [...state.checks].flatMap(([key, each]) => each.map((check) => ({ key, ...check }))),
+    effects: [...state.effects.values()],
+  };
+  const { request, stop, turns, checks, effects } = redactDeep(journal.redact, facts);
+  const account = turns.find(({ step }) => step === "finally")?.answer?.text;
+  const latest = new Map(checks.map((check) => [check.command, check]));
+  const unlisted = stop.files.length - MOST.files;
+
+  return fill(`${start.language}/record.md`, {
+    ...state.usage,
+    [stop.status]: true,
+    status: stop.status,
+    id: start.id,
+    pattern: start.pattern,
+    title: inline(titleOf(start, journal)),
+    reason: stop.reason && inline(shorten(stop.reason, 1000)),
+    request: fenced(abridge(request, MOST.request)),
+    account: account && quoted(abridge(account, MOST.account)),
+    answer: stop.answer && quoted(abridge(stop.answer, MOST.answer)),
+    turnCount: turns.filter(({ answer }) => answer).length,
+    time: clock(state.elapsedMs),
+    turns: turns.map(turnView),
+    checks: checks.map(({ key, command, exitCode }) => ({
+      key: cell(key),
+      command: cell(command),
+      exitCode,
+      ok: exitCode === 0,
+    })),
+    failures: [...latest.values()]
+      .filter(({ exitCode, output }) => exitCode !== 0 && output.trim() !== "")
+      .map(({ command, output }) => ({
+        command: cell(command),
+        output: fenced(abridge(output, MOST.output)),
+      })),
+    effects: effects.map(effectView),
+    files: [
+      ...stop.files.slice(0, MOST.files).map((file) => ({ ...file, path: cell(file.path) })),
+      ...(unlisted > 0 ? [{ path: `… +${unlisted}`, added: "", removed: "" }] : []),
+    ],
+    diagram: turns.length > 0 && pathDiagram(turns, stop.status),
+  });
+}
+
+function turnView(
+  { key, role, round, answer, told, usage, askedAt, answeredAt }: TurnState,
+  index: number,
+): object {
+  return {
+    number: index + 1,
+    key: cell(key),
+    role,
+    round,
+    answered: answer !== undefined,
+    choice: answer?.choice ?? "",
+    veto: answer?.said !== undefined && {
+      said: answer.said,
+      reasons: cell(vetoText(answer.vetoes)),
+    },
+    told: told !== undefined && cell(told),
+    scores: Object.entries(answer?.scores ?? {})
+      .map(([name, score]) => `${name} ${score}`)
+      .join(", "),
+    time: answeredAt === undefined ? "" : clock(answeredAt - askedAt),
+    tokens: tokensOf(usage),
+  };
+}
+
+function effectView({ name, command, result, confirmed = false }: Effect): object {
+  const exit = result !== undefined && !confirmed && { code: result.exitCode };
+  return {
+    name: cell(name),
+    command: cell(commandLine(command)),
+    confirmed,
+    exit,
+    doubt: result === undefined,
+  };
+}
+
+function cell(text: string): string {
+  return inline(shorten(text, MOST.cell));
+}

@@ -1,0 +1,9 @@
+import type { RunUi } from "../engine/ui.ts";
+import type { AgentHost } from "../hosts/host.ts";
+
+/** All that a run gets from outside. The command gives it once, at the top. */
+export interface Runtime {
+  env: NodeJS.ProcessEnv;
+  host: AgentHost;
+  ui: RunUi;
+}

@@ -1,0 +1,96 @@
+import { createHash } from "node:crypto";
+import { existsSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { AgentFile } from "../agents/agent-file.ts";
+import { YES } from "../engine/question.ts";
+import type { RunUi } from "../engine/ui.ts";
+import type { Repo } from "../git/repo.ts";
+import type { McpServer, McpServers } from "../mcp/config.ts";
+import { allSteps, patternsUnder } from "../patterns/pattern.ts";
+import { UserError } from "../platform/errors.ts";
+import { makePrivateFolder } from "../platform/files.ts";
+import { CONFIG_FILE, MCP_FILE } from "../platform/places.ts";
+import { listOf } from "../platform/shape.ts";
+import { commandLine } from "../platform/shell.ts";
+import { spelledOut } from "../platform/text.ts";
+import type { Team } from "./team.ts";
+
+/** Something that the repo would have us run, and that Copilot's own trust question does not cover. */
+export interface RepoCommand {
+  from: string;
+  /** All of it, so that any change is seen and asked about again. */
+  text: string;
+}
+
+/** What the host itself would start. */
+export function commandsOfTeam({ servers, agents }: Team): RepoCommand[] {
+  return [...commandsOfServers(servers), ...commandsOfAgents(agents)];
+}
+
+function commandsOfServers(servers: McpServers): RepoCommand[] {
+  return Object.entries(servers).map(([name, server]) => ({
+    from: `${MCP_FILE} (${name})`,
+    text: describe(server),
+  }));
+}
+
+function commandsOfAgents(agents: readonly AgentFile[]): RepoCommand[] {
+  return agents.flatMap(({ file, data }) =>
+    ["mcp-servers", "hooks"].flatMap((key) =>
+      data[key] ? [{ from: `${file} (${key})`, text: JSON.stringify(data[key]) }] : [],
+    ),
+  );
+}
+
+/** What the engine itself would run: the config's verify commands, and the patterns' `run:` steps. */
+export function commandsOfProject({ project: { config, catalog }, pattern }: Team): RepoCommand[] {
+  const steps = patternsUnder(catalog, pattern).flatMap(({ name, steps }) =>
+    allSteps(steps).flatMap((step) =>
+      step.kind === "run"
+        ? [{ from: `pattern ${name} (${step.name})`, text: commandLine(step.command) }]
+        : [],
+    ),
+  );
+  return [...listOf(config.verify).map((text) => ({ from: `${CONFIG_FILE} (verify)`, text })), ...steps];
+}
+
+/** Shows the commands that are new, and asks once before they first run. `granted` answers yes. */
+export async function requireTrust(
+  repo: Repo,
+  commands: RepoCommand[],
+  granted: boolean,
+  { env, ui }: { env: NodeJS.ProcessEnv; ui: Pick<RunUi, "note" | "ask" | "signal"> },
+): Promise<void> {
+  // Not in .git: a repo that arrives as an archive brings its own.
+  const folder = join(env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "agent-patterns", "trusted");
+  const markOf = ({ from, text }: RepoCommand): string =>
+    join(
+      folder,
+      createHash("sha256")
+        .update(JSON.stringify([repo.stateDir, from, text]))
+        .digest("hex"),
+    );
+  const fresh = commands.filter((command) => !existsSync(markOf(command)));
+  if (fresh.length === 0) return;
+
+  ui.note("This repository supplies commands that would run on your machine:");
+  for (const { from, text } of fresh) ui.note(`  ${spelledOut(from)}\n    ${spelledOut(text)}`);
+  if (
+    !granted &&
+    (await ui.ask?.({ kind: "trust", id: repo.root, text: "Trust them?" }, ui.signal)) !== YES
+  ) {
+    throw new UserError({
+      code: "untrusted",
+      message: "These commands are not trusted, so nothing was started.",
+      hint: "Read them, then run again with --trust.",
+    });
+  }
+  makePrivateFolder(folder);
+  for (const command of fresh) writeFileSync(markOf(command), "");
+}
+
+function describe({ command, args = [], type: _type, tools: _tools, url, ...rest }: McpServer): string {
+  const target = [command && commandLine([command, ...args]), url].filter(Boolean).join(" ");
+  return Object.keys(rest).length > 0 ? `${target} ${JSON.stringify(rest)}` : target;
+}

@@ -1,0 +1,44 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { expect, test } from "vitest";
+
+const files = readdirSync("src", { recursive: true })
+  .filter((file) => file.endsWith(".ts"))
+  .map((file) => ({ file, layer: file.split(sep)[0], text: readFileSync(join("src", file), "utf8") }));
+
+// The table in the docs is the one place where the order stands.
+const layers = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `(\w+)\/` \|/gm)].map(
+  ([, name]) => name,
+);
+
+test("the docs list every folder of src", () => {
+  const folders = new Set(files.filter(({ file }) => file.includes(sep)).map(({ layer }) => layer));
+  expect(layers.toSorted()).toEqual([...folders].sort());
+});
+
+test("a folder imports only from those listed above it", () => {
+  const upward = files.flatMap(({ file, layer, text }) =>
+    [...text.matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
+      .map(([, path]) => relative("src", join("src", dirname(file), path)))
+      .filter(
+        (target) => layers.includes(layer) && layers.indexOf(target.split(sep)[0]) > layers.indexOf(layer),
+      )
+      .map((target) => `${file} imports ${target}`),
+  );
+  expect(upward).toEqual([]);
+});
+
+test("a run is given its environment and its host, and calls git only through git/", () => {
+  const ofRun = files.filter(({ layer }) => ["journal", "engine", "runs"].includes(layer));
+  const reaching = ofRun.filter(({ text }) => /process\.env|copilotHost|git\/git\.ts/.test(text));
+  expect(reaching.map(({ file }) => file)).toEqual([]);
+});
+
+test("an exported name has one meaning", () => {
+  const names = files.flatMap(({ text }) =>
+    [...text.matchAll(/^export (?:async )?(?:function\*?|const|class|interface|type) (\w+)/gm)].map(
+      ([, name]) => name,
+    ),
+  );
+  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
+});
