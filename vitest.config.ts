@@ -1,9 +1,20 @@
 import { defineConfig } from "vitest/config";
 
+const tier = (name, include, globalSetup, exclude = []) => ({
+  extends: true,
+  test: { name, include, exclude, globalSetup },
+});
+
+const MAIN_JOB = "test/e2e/main-job.test.ts";
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
-    globalSetup: "test/support/pack.ts",
+    projects: [
+      tier("unit", ["test/unit/**/*.test.ts"]),
+      tier("process", ["test/process/**/*.test.ts"], "test/support/build.ts"),
+      tier("main", [MAIN_JOB], "test/support/pack.ts"),
+      tier("e2e", ["test/{e2e,contract}/**/*.test.ts"], "test/support/pack.ts", [MAIN_JOB]),
+    ],
     // These only end a hang. Speed is measured in bench/.
     testTimeout: 240_000,
     hookTimeout: 240_000,

@@ -3,6 +3,7 @@ import { LIMITS } from "../patterns/limits.ts";
 import { name } from "../patterns/schema.ts";
 import { mapping, oneOrMany } from "../platform/shape.ts";
 import { LANGUAGES } from "../platform/templates.ts";
+import { guardKeys } from "./guard.ts";
 import { triageSchema } from "./triage.ts";
 
 const CONFIG_VERSION = 1;
@@ -35,9 +36,18 @@ export const configSchema = mapping({
     .array(name)
     .default(DEFAULT_PATTERNS)
     .describe("The built-in patterns to install. Your own always are."),
-  verify: oneOrMany(z.string().min(1))
+  verify: oneOrMany(z.string().trim().min(1))
     .optional()
     .describe("Commands that must succeed before a team may pass."),
+  setup: oneOrMany(z.string().trim().min(1))
+    .optional()
+    .describe("Commands that make a fresh checkout able to run its checks."),
+  copy: oneOrMany(z.string().regex(insideRepo, "Give a path inside the work tree, from its root"))
+    .optional()
+    .describe("Ignored files that a fresh checkout needs. They are never committed."),
+  tests: oneOrMany(z.string().trim().min(1)).optional().describe("Globs that say which files are tests."),
+  protect: oneOrMany(z.string().trim().min(1)).optional().describe("Globs that a team may not change."),
+  ...guardKeys,
   records: z
     .string()
     .regex(insideRepo, "Give a folder inside the work tree, from its root")

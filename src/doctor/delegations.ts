@@ -27,7 +27,7 @@ export function delegations(tasks: readonly Delegation[]): {
     }
     const calls = waiting.splice(0, AT_ONCE).map(({ agent }) => ({
       tool: "task",
-      args: { name: "task", description: "An task", agent_type: agent, prompt: promptFor(agent) },
+      args: { name: "task", description: "A task", agent_type: agent, prompt: promptFor(agent) },
     }));
     return calls.length > 0 ? { calls } : "Done.";
   };

@@ -6,6 +6,8 @@ export interface AgentRequest {
   /** The agent file that speaks. */
   agent: string;
   model?: string;
+  /** Where the role works, if not where the host was started. */
+  cwd?: string;
   /** All that a fresh conversation needs. */
   prompt: string;
   /** An earlier conversation to go on with, if it can be loaded, and what to say there in place of `prompt`. */
@@ -28,8 +30,8 @@ export type Permission = (typeof PERMISSIONS)[number];
 export type AgentEvent =
   /** Sent before the model is called. */
   | { type: "opened"; conversation: string }
-  /** `action` is set for a tool that may change something. */
-  | { type: "tool-started"; id: string; title: string; action?: string }
+  /** `action` is set for a tool that may change something, and `paths` for one that edits files. */
+  | { type: "tool-started"; id: string; title: string; action?: string; paths?: string[] }
   | { type: "tool-finished"; id: string; output: string }
   /** A guess at the tokens used so far in this exchange. The real count comes only at its end. */
   | { type: "estimate"; tokens: number }

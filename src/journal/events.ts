@@ -6,7 +6,11 @@ import { LANGUAGES } from "../platform/templates.ts";
 
 // The journal's format. Journals of every released version must keep opening: test/fixtures holds one.
 
-const usage = z.object({ inputTokens: z.number(), outputTokens: z.number() });
+const usage = z.object({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cachedTokens: z.number().optional(),
+});
 const task = z.object({ id: z.string(), task: z.string(), after: z.array(z.string()) });
 const command = z.union([z.string(), z.array(z.string())]);
 const check = z.object({ command: z.string(), exitCode: z.number(), output: z.string() });

@@ -27,7 +27,10 @@ function passesOf({ choices }: AskStep, position: Position): Pick<AskStep, "pass
   const repairs = leading((target) => {
     const step = stepNamed(position.steps, target);
     const edits = step?.kind === "ask" && step.roles.some(canEdit);
-    return !isPass(target) && ((edits && (hasPass || back.length === 0)) || choices.get("fail") === target);
+    return (
+      !isPass(target) &&
+      ((edits && (hasPass || back.length === 0)) || (back.length === 0 && choices.get("fail") === target))
+    );
   });
   const failing = [...back, ...(repairs.length < choices.size ? repairs : [])];
   const passing = [...choices.keys()].filter((choice) => !failing.includes(choice));

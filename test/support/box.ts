@@ -11,14 +11,19 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { execa, execaSync } from "execa";
 import { serveScript } from "../../src/doctor/scripted-model.ts";
+import { fakeHost } from "./fake-host.ts";
+import { canRunInProcess, runInProcess } from "./in-process.ts";
+
+const TOOLS = [resolve("node_modules/.bin"), resolve(".tools/bin")];
 
 /** A scratch home, a repo with one commit on `main`, and its bare remote. Nothing of the machine's leaks in. */
 export function createBox(packed, { name = "repo" } = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "ap-")));
   const [home, root, remote, tmp] = ["home", name, "remote.git", "tmp"].map((part) => join(folder, part));
   const cleanups = [];
+  let host = fakeHost(() => ({ status: 401 }));
   const env = {
-    PATH: [packed.bin, resolve("node_modules/.bin"), resolve(".tools/bin"), process.env.PATH].join(delimiter),
+    PATH: [packed.bin, ...TOOLS, process.env.PATH].join(delimiter),
     HOME: home,
     TMPDIR: tmp,
     LANG: "C.UTF-8",
@@ -58,7 +63,10 @@ export function createBox(packed, { name = "repo" } = {}) {
         args,
         options({ reject: false, all: true, ...("input" in more ? {} : { stdin: "ignore" }), ...more }),
       ),
-    cli: (args, more) => box.spawn("agent-patterns", args, more),
+    cli: (args, more) =>
+      packed.inProcess && canRunInProcess()
+        ? runInProcess(args, options(more), host)
+        : box.spawn("agent-patterns", args, more),
     async json(args, more) {
       const end = args.includes("--") ? args.indexOf("--") : args.length;
       const result = await box.cli(args.toSpliced(end, 0, "--json"), more);
@@ -70,13 +78,15 @@ export function createBox(packed, { name = "repo" } = {}) {
       await box.cli(["init", ...flags], { reject: true });
       box.commit("pack");
     },
-    /** Points Copilot at a scripted model, and returns the growing list of calls made to it. */
+    /** Points Copilot, or in process the fake host, at a scripted model, and returns the growing list of calls made to it. */
     async model(script) {
       const calls = [];
-      const model = await serveScript((call) => {
+      const logged = (call) => {
         calls.push(call);
         return script(call);
-      });
+      };
+      host = fakeHost(logged);
+      const model = await serveScript(logged);
       Object.assign(env, model.env);
       cleanups.push(model.close);
       return calls;

@@ -7,9 +7,11 @@ const files = readdirSync("src", { recursive: true })
   .map((file) => ({ file, layer: file.split(sep)[0], text: readFileSync(join("src", file), "utf8") }));
 
 // The table in the docs is the one place where the order stands.
-const layers = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `(\w+)\/` \|/gm)].map(
-  ([, name]) => name,
-);
+const layers = [
+  .../## Folders of `src\/`.*?\n## /s
+    .exec(readFileSync("docs/architecture.md", "utf8"))[0]
+    .matchAll(/^\| `(\w+)\/` \|/gm),
+].map(([, name]) => name);
 
 test("the docs list every folder of src", () => {
   const folders = new Set(files.filter(({ file }) => file.includes(sep)).map(({ layer }) => layer));

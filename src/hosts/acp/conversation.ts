@@ -56,8 +56,8 @@ export async function converse(link: AcpLink, request: AgentRequest, signal: Abo
 }
 
 async function open(
-  { peer, cwd, agentPrefix }: AcpLink,
-  { agent, model, prompt, continuing }: AgentRequest,
+  { peer, cwd: hostCwd, agentPrefix }: AcpLink,
+  { agent, model, prompt, continuing, cwd = hostCwd }: AgentRequest,
 ): Promise<{ sessionId: string; prompt: string }> {
   const loaded =
     continuing &&
