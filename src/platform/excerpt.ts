@@ -1,0 +1,53 @@
+import { abridge, shorten } from "./text.ts";
+
+// How test runners and compilers mark a failure. The first kind is sure, and the second also fits honest lines.
+const SURE =
+  /\b(FAIL(ED|URE)?|AssertionError|Traceback|panicked|ERROR)\b|^\s*(not ok|E {3}|[✗✖×●])|^panic:|##\[error\]|\berror(\[\w+\]| TS\d+)?:|Error:/;
+const LIKELY = /\b(fail(s|ed|ing|ure)?|errors?|exception|expected)\b/i;
+const PASSED = /^\s*(ok\b|PASS|[✓✔√]|# Subtest)|(PASSED|\.\.\. ok)\b/;
+const [BEFORE, AFTER] = [3, 20];
+const LONGEST_LINE = 500;
+
+/** The part of a log that matters, in at most about `most` characters: its failures, its end, and its start. */
+export function failingPart(log: string, most: number): string {
+  if (log.length <= most) return log;
+  const lines = log.split("\n");
+  const marked = (sign: RegExp): number[] =>
+    lines.flatMap((line, index) => (sign.test(line) && !PASSED.test(line) ? [index] : []));
+  const failures = [...marked(SURE), ...marked(LIKELY)];
+  if (failures.length === 0) return abridge(log, most);
+
+  const kept = new Map<number, string>();
+  let size = 0;
+  const keep = (indexes: Iterable<number>, until: number): void => {
+    for (const index of indexes) {
+      const line = lines[index];
+      if (line === undefined || kept.has(index)) continue;
+      const shown = excerptOfLine(line);
+      if (size + shown.length + 3 > until) return;
+      kept.set(index, shown);
+      size += shown.length + 3;
+    }
+  };
+  keep(around(failures), most * 0.7);
+  keep([...lines.keys()].reverse(), most * 0.9);
+  keep(lines.keys(), most);
+  return [...kept]
+    .sort(([a], [b]) => a - b)
+    .map(([index, line]) => (index === 0 || kept.has(index - 1) ? line : `…\n${line}`))
+    .join("\n");
+}
+
+function* around(indexes: number[]): Generator<number> {
+  for (const index of indexes) {
+    for (let offset = 0; offset <= AFTER; offset++) yield index + offset;
+    for (let offset = 1; offset <= BEFORE; offset++) yield index - offset;
+  }
+}
+
+/** A row of dots can hold the failure far from its start. */
+function excerptOfLine(line: string): string {
+  if (line.length <= LONGEST_LINE) return line;
+  const at = Math.max(0, line.search(SURE) - LONGEST_LINE / 5);
+  return (at > 0 ? "…" : "") + shorten(line.slice(at), LONGEST_LINE);
+}
