@@ -43,7 +43,7 @@ function commandsOfAgents(agents: readonly AgentFile[]): RepoCommand[] {
   );
 }
 
-/** What the engine itself would run: the config's verify commands, and the patterns' `run:` steps. */
+/** What the engine itself would run: the config's setup and verify commands, and the patterns' `run:` steps. */
 export function commandsOfProject({ project: { config, catalog }, pattern }: Team): RepoCommand[] {
   const steps = patternsUnder(catalog, pattern).flatMap(({ name, steps }) =>
     allSteps(steps).flatMap((step) =>
@@ -52,7 +52,10 @@ export function commandsOfProject({ project: { config, catalog }, pattern }: Tea
         : [],
     ),
   );
-  return [...listOf(config.verify).map((text) => ({ from: `${CONFIG_FILE} (verify)`, text })), ...steps];
+  const configured = (["setup", "verify"] as const).flatMap((key) =>
+    listOf(config[key]).map((text) => ({ from: `${CONFIG_FILE} (${key})`, text })),
+  );
+  return [...configured, ...steps];
 }
 
 /** Shows the commands that are new, and asks once before they first run. `granted` answers yes. */
