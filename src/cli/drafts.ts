@@ -1,22 +1,30 @@
 import type { Repo } from "../git/repo.ts";
-import { type PublishPolicy, sortDrafts } from "../review/drafts/offer.ts";
+import { oneLine } from "../platform/text.ts";
+import { type HoldBecause, type PublishPolicy, sortDrafts } from "../review/drafts/offer.ts";
 import { color, note } from "./output.ts";
 import { canAsk } from "./prompt.ts";
-import { itemDetail, outcomeLine, summaryOf } from "./review/items.ts";
+import { itemDetail, outcomeLine, summaryOf, warningsOf } from "./review/items.ts";
 import { decideEach, openReviewService } from "./review/service.ts";
 import { stepThrough } from "./review/step.ts";
 
 /** Presents the drafts that a launch queued, on stderr alone. */
-export async function offerDrafts(repo: Repo, launch: string, policy: PublishPolicy): Promise<void> {
+export async function offerDrafts(
+  repo: Repo,
+  launch: string,
+  policy: PublishPolicy,
+  holdBecause?: HoldBecause,
+): Promise<void> {
   const service = openReviewService(repo);
-  const { invalidated, automatic, toAsk, waiting } = sortDrafts(service, launch, policy);
+  const { invalidated, automatic, toAsk, waiting } = sortDrafts(service, launch, policy, holdBecause);
   for (const item of invalidated) note(outcomeLine(item));
   for (const item of automatic) note(`\n${itemDetail(repo.root, item)}\n`);
   await decideEach(automatic, (item) => service.approve(item, "policy"));
   if (canAsk()) await stepThrough(service, toAsk);
 
   for (const item of waiting.filter(({ state }) => state === "pending")) {
-    note(`\nA ${summaryOf(item)} waits for a person. Look at it, then push it and open the draft:`);
+    const warnings = warningsOf(repo.root, item).map(([name, text]) => `${name}: ${oneLine(text)}\n`);
+    const deed = item.draft.pull ? "push it" : "push it and open the draft";
+    note(`\n${warnings.join("")}A ${summaryOf(item)} waits for a person. Look at it, then ${deed}:`);
     note(`  agent-patterns review show ${item.id}`);
     note(`  ${color.bold(`agent-patterns review approve ${item.id}`)}`);
   }

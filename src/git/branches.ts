@@ -44,6 +44,10 @@ export function baseCommitOf(root: string, branch: string, base = defaultBranchO
   return refs.map((ref) => commitOf(root, ref)).find(Boolean);
 }
 
+export function isAncestor(root: string, ancestor: string, commit: string): boolean {
+  return askGit(root, ["merge-base", "--is-ancestor", ancestor, commit]) !== undefined;
+}
+
 export function currentBranch(root: string): string | undefined {
   return askGit(root, ["symbolic-ref", "--quiet", "HEAD"])?.replace("refs/heads/", "");
 }

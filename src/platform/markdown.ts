@@ -1,8 +1,41 @@
 import { oneLine, plain } from "./text.ts";
 
+// Each is matched as it will be rendered, so an entity counts, and so does markup around a keyword.
+const MENTION = /(?<![a-z0-9])(?:@|&#0*64;|&#x0*40;|&commat;)(?=[a-z0-9&])/gi;
+const CLOSING_KEYWORD =
+  /(?<![a-z0-9])(?=(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?![a-z0-9])(?:[\s:*_~`>\\[(<\u200B]|&\w+;){0,40}(?:(?:[\w.\\-]+\/[\w.\\-]+)?#\d|&#|&num;|gh-\d|https?:\/\/\S+\/(?:issues|pull)\/\d|[^\]\n]{0,80}\]\(\S+\/issues\/\d))[a-z]/gi;
+
+/** Text that reads the same, but that on GitHub mentions nobody and closes no issue. A zero-width space does it. */
+export function inert(text: string): string {
+  return text.replace(MENTION, "$&\u200B").replace(CLOSING_KEYWORD, "$&\u200B");
+}
+
+/**
+ * As `inert`, but what is surely a code block keeps its `@`, so that it can be copied. A keyword is broken even
+ * there, since a squash can make a commit message of it.
+ */
+export function inertMarkdown(markdown: string): string {
+  let fence: string | undefined;
+  let isHtml = false;
+  let isSure = true;
+  const lines = markdown.split("\n").map((line) => {
+    const [, indent, marks, rest = ""] = /^( {0,3})(`{3,}(?!.*`)|~{3,})(.*)/s.exec(line) ?? [];
+    if (fence) {
+      if (marks?.startsWith(fence) && /^[ \t]*$/.test(rest)) fence = undefined;
+      return line;
+    }
+    isHtml = /^\s*</.test(line) || (isHtml && !/^[ \t]*$/.test(line));
+    // After one of these, only a parser can tell where code is.
+    if ((marks && (indent || isHtml)) || /^\s*<(pre|script|style|textarea|[!?])/i.test(line)) isSure = false;
+    if (isSure) fence = marks;
+    return line.replace(MENTION, "$&\u200B");
+  });
+  return lines.join("\n").replace(CLOSING_KEYWORD, "$&\u200B");
+}
+
 /** Text for a table cell or a heading, in which nothing is markup. */
 export function inline(text: string): string {
-  return oneLine(text)
+  return inert(oneLine(text))
     .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\\$&")
     .replaceAll("<", "&lt;");
 }
@@ -24,7 +57,7 @@ export function fenced(text: string, language = "text"): string {
  * escaped even in code: telling code from prose would take the very parser that will render it.
  */
 export function quoted(markdown: string): string {
-  return plain(markdown)
+  return inert(plain(markdown))
     .trim()
     .replace(/<(?=[a-z/!?])/gi, "<\u200B")
     .replaceAll("![", "!\u200B[")

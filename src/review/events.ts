@@ -1,13 +1,17 @@
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
+import {
+  branchNameSchema as branch,
+  commitIdSchema,
+  pullTargetSchema,
+  repoNameSchema as repo,
+} from "../git/pull-target.ts";
 import type { LogFormat } from "../platform/append-log.ts";
 import { CONFIDENCES, ISSUE_ACTIONS, STATES } from "./words.ts";
 
 // A queue can arrive from another machine, so whatever reaches a command line or a URL has a strict shape.
 const id = z.string().regex(/^[0-9a-f]{10}$/);
 const at = z.iso.datetime();
-const repo = z.string().regex(/^[\w-]+\/(?!\.+$)[\w.-]+$/);
-const branch = z.string().regex(/^[^-\s:][^\s:]*$/);
 const tokens = z.number().nonnegative();
 
 /** A request to publish one commit as a draft pull request. */
@@ -16,7 +20,7 @@ const draft = z.object({
   id,
   at,
   branch,
-  commit: z.string().regex(/^[0-9a-f]{40,64}$/),
+  commit: commitIdSchema,
   /** Absent for the repository's default branch. */
   base: branch.optional(),
   title: z.string(),
@@ -29,6 +33,21 @@ const draft = z.object({
   launch: z.string().optional(),
   /** It came in a bundle, so there is no local branch to compare it with. */
   imported: z.boolean().optional(),
+  /** What the run's evidence leaves in doubt. */
+  concerns: z.array(z.object({ code: z.string(), message: z.string() })).optional(),
+  /** Why it waits for a person under every policy. */
+  needsPerson: z.string().optional(),
+  /** The commit at which the run began. */
+  startedFrom: commitIdSchema.optional(),
+  /** Those of its commits that were the person's, and not on the remote, when it was queued. */
+  ownCommits: z.array(commitIdSchema).optional(),
+  /** The issue that the last line of its body closes. */
+  closes: z
+    .string()
+    .regex(/^([\w-]+\/[\w.-]+)?#\d+$/)
+    .optional(),
+  /** The pull request that it adds to, in place of opening one. */
+  pull: pullTargetSchema.optional(),
 });
 
 const proposal = z.object({

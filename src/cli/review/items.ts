@@ -1,6 +1,7 @@
 import { commitOf } from "../../git/git.ts";
 import { count, oneLine, plain, shorten } from "../../platform/text.ts";
 import { commitsOf, diffOf } from "../../review/drafts/changes.ts";
+import { holdOn, ownCommitsOf, ownCommitsWarning } from "../../review/drafts/holds.ts";
 import { type DraftItem, type IssueItem, type Item, isDraft } from "../../review/item.ts";
 import { startsTeam } from "../../review/policy.ts";
 import { listing, prefixed } from "../layout.ts";
@@ -13,17 +14,43 @@ const MOST_BODY_LINES = 8;
 export function itemJson(item: Item): object {
   const common = { id: item.id, action: item.action, state: item.state, since: item.since, note: item.note };
   if (isDraft(item)) {
-    const { branch, commit, base, title, body } = item.draft;
-    return { ...common, rationale: title, confidence: null, branch, commit, base, title, body };
+    const {
+      branch,
+      commit,
+      base,
+      title,
+      body,
+      concerns = [],
+      needsPerson,
+      ownCommits = [],
+      closes,
+      pull,
+    } = item.draft;
+    const proposed = { rationale: title, confidence: null, branch, commit, base, title, body, closes, pull };
+    return { concerns, needsPerson, ownCommits, ...common, ...proposed };
   }
   const { rationale, confidence = null, suggest = false, value, field, reading } = item;
   const { repo, issue, title } = reading;
-  return { ...common, rationale, confidence, suggest, repo, issue, title, field: field?.name, value };
+  return {
+    concerns: [],
+    ...common,
+    rationale,
+    confidence,
+    suggest,
+    repo,
+    issue,
+    title,
+    field: field?.name,
+    value,
+  };
 }
 
 /** What the item would do, in a few words: `#12 label bug`. */
 export function summaryOf(item: Item): string {
-  if (isDraft(item)) return oneLine(`draft PR from ${item.draft.branch}`);
+  if (isDraft(item)) {
+    const { pull, branch } = item.draft;
+    return oneLine(`${pull ? `push to #${pull.number}` : "draft PR"} from ${branch}`);
+  }
   const verb = {
     add_label: "label",
     set_type: "type",
@@ -41,9 +68,18 @@ export function itemTable(items: Item[], stateOf = (item: Item): string => item.
       stateOf(item),
       shorten(summaryOf(item), 48),
       isDraft(item) ? "" : (item.confidence ?? "none"),
-      oneLine(isDraft(item) ? item.draft.title : item.rationale),
+      oneLine(isDraft(item) ? `${marksOf(item)}${item.draft.title}` : item.rationale),
     ]),
   );
+}
+
+function marksOf({ draft: { concerns = [], needsPerson, ownCommits } }: DraftItem): string {
+  const marks = [
+    ...concerns.map(({ code }) => code),
+    needsPerson && "needs a person",
+    ownCommits && "your commits",
+  ];
+  return marks.some(Boolean) ? `[${marks.filter(Boolean).join(", ")}] ` : "";
 }
 
 /** One line on what has just become of the item. */
@@ -54,9 +90,7 @@ export function outcomeLine(item: Item): string {
 
 /** All that a person needs to decide. */
 export function itemDetail(root: string, item: Item, { whole = false } = {}): string {
-  const facts = isDraft(item) ? draftFacts(item) : issueFacts(item);
-  // Why policy left it to a person.
-  if (item.state === "pending" && item.note) facts.push(["Note", item.note]);
+  const facts = isDraft(item) ? [...warningsOf(root, item), ...draftFacts(item)] : issueFacts(item);
   return [
     wrap(`${color.bold(summaryOf(item))}  ${color.dim(item.id)}`),
     table(facts.map(([name, text]) => [`  ${name}:`, oneLine(text)])),
@@ -74,10 +108,24 @@ function issueFacts(item: IssueItem): Fact[] {
     ["Confidence", suggest ? `${confidence}, but the model asks that a person decide` : confidence],
   ];
   if (startsTeam(item)) facts.push(["Note", "This label starts a team, where the workflow is installed."]);
+  // Why policy left it to a person.
+  if (item.state === "pending" && item.note) facts.push(["Note", item.note]);
+  return facts;
+}
+
+/** What a person should know before all else. */
+export function warningsOf(root: string, { draft, state, note }: DraftItem): Fact[] {
+  const facts = (draft.concerns ?? []).map(({ code, message }): Fact => ["Concern", `${code}: ${message}`]);
+  if (draft.needsPerson) facts.push(["Needs a person", draft.needsPerson]);
+  if (state !== "pending") return facts;
+  const { length } = ownCommitsOf(root, draft);
+  if (length > 0) facts.push(["Your commits", ownCommitsWarning(length)]);
+  if (note && note !== holdOn(root, draft)) facts.push(["Note", note]);
   return facts;
 }
 
 function draftFacts({ draft }: DraftItem): Fact[] {
+  if (draft.pull) return [["Into", `${draft.pull.url}, on its branch ${draft.pull.branch}`]];
   const target = [draft.into, draft.base ?? "the default branch"].filter(Boolean).join(", ");
   return [
     ["Title", draft.title],
@@ -93,7 +141,10 @@ function draftContent(root: string, { draft }: DraftItem, whole: boolean): strin
     (line) => prefixed("  > ", line) || "  >",
   );
   if (!commitOf(root, draft.commit)) return words;
-  const commits = commitsOf(root, draft).map(({ id, subject }) => oneLine(`${id} ${subject}`));
+  const own = ownCommitsOf(root, draft);
+  const commits = commitsOf(root, draft).map(({ id, subject }) =>
+    oneLine(`${id} ${own.some((full) => full.startsWith(id)) ? "(your own) " : ""}${subject}`),
+  );
   const shown = atMost(whole ? commits.length : MOST_COMMITS, commits, "more commit");
   const stat = plain(diffOf(root, draft, "--stat")).replace(/^ */gm, "  ");
   return [...words, "", prefixed("  ", shown.join("\n")), "", stat];

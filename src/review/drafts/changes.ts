@@ -8,12 +8,17 @@ export interface Commit {
   body: string;
 }
 
-type Span = Pick<Draft, "branch" | "commit" | "base">;
+type Span = Pick<Draft, "branch" | "commit" | "base" | "pull">;
+
+/** What the draft is added to: its base branch, or the head of its pull request. */
+export function startOf(root: string, { branch, base, pull }: Span): string | undefined {
+  return pull ? pull.head : baseCommitOf(root, branch, base);
+}
 
 /** The commits that the draft adds to its base, oldest first. */
-export function commitsOf(root: string, { branch, commit, base }: Span): Commit[] {
-  const from = baseCommitOf(root, branch, base);
-  const range = from ? `${from}..${commit}` : commit;
+export function commitsOf(root: string, draft: Span): Commit[] {
+  const from = startOf(root, draft);
+  const range = from ? `${from}..${draft.commit}` : draft.commit;
   const log = git(root, [
     "log",
     "-z",
@@ -34,7 +39,7 @@ export function commitsOf(root: string, { branch, commit, base }: Span): Commit[
 
 /** The draft's whole change, as a diffstat or a patch. */
 export function diffOf(root: string, draft: Span, form: "--stat" | "--patch"): string {
-  const from = baseCommitOf(root, draft.branch, draft.base);
+  const from = startOf(root, draft);
   const emptyTree = (): string => git(root, ["hash-object", "-t", "tree", "--stdin"], { input: "" });
   const range = from ? [`${from}...${draft.commit}`] : [emptyTree(), draft.commit];
   const asItIs = ["--no-color", "--no-ext-diff", "--no-textconv"];

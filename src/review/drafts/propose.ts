@@ -1,23 +1,26 @@
 import { basename } from "node:path";
-import { baseCommitOf, currentBranch, defaultBranchOf, setting } from "../../git/branches.ts";
+import { baseCommitOf, currentBranch, defaultBranchOf, isAncestor, setting } from "../../git/branches.ts";
 import { commitOf } from "../../git/git.ts";
+import { priorAmong, priorTipsIn, unpushedCommits } from "../../git/prior-commits.ts";
+import { GUARD_VARIABLE } from "../../guard/marker.ts";
 import { UserError } from "../../platform/errors.ts";
+import { inert, inertMarkdown } from "../../platform/markdown.ts";
 import { redactor } from "../../platform/secrets.ts";
 import { oneLine, plain, shorten } from "../../platform/text.ts";
 import { type Draft, newId, now } from "../events.ts";
 import { type DraftItem, isDraft } from "../item.ts";
 import type { Queue } from "../queue.ts";
+import { fittedBody } from "./body.ts";
 import { type Commit, commitsOf } from "./changes.ts";
 
 export interface DraftRequest
-  extends Partial<Pick<Draft, "branch" | "commit" | "base" | "into" | "title" | "body" | "flags">> {
+  extends Partial<Omit<Draft, "type" | "id" | "at" | "launch" | "imported" | "ownCommits">> {
   /** How a missing title or body is made from the commits. */
   fill?: "first" | "verbose";
 }
 
-// GitHub refuses longer ones.
+// GitHub refuses a longer one.
 const LONGEST_TITLE = 256;
-const LONGEST_BODY = 65_536;
 
 /** Pins a request to a commit, by default its branch's present one, with no network. `launch` is the folder of its journal. */
 export function draftOf(root: string, request: DraftRequest, launch?: string): Draft {
@@ -30,15 +33,23 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
 
   const commit = request.commit ?? commitOf(root, `refs/heads/${branch}`);
   if (!commit) throw refusal(`There is no commit on a branch named ${branch}.`, makeBranch);
-  if (base && !baseCommitOf(root, branch, base)) {
+  const { pull, startedFrom, closes, concerns, needsPerson } = request;
+  if (pull && !isAncestor(root, pull.head, commit)) {
+    throw refusal(`${branch} is not on top of ${pull.url}.`, `Rebase it on ${pull.head}, then ask again.`);
+  }
+  if (!pull && base && !baseCommitOf(root, branch, base)) {
     throw refusal(`There is no branch ${base} to use as the base.`, "Fetch it, or leave --base out.");
   }
-  const commits = commitsOf(root, { branch, commit, base });
+  const commits = commitsOf(root, { branch, commit, base, pull });
   if (commits.length === 0) {
     throw refusal(`${branch} has no commit that its base lacks.`, "Commit your work, then ask again.");
   }
 
   const filled = describe(branch, commits, request.fill);
+  const tips = [...(startedFrom ? [startedFrom] : []), ...priorTipsIn(process.env[GUARD_VARIABLE])];
+  const added =
+    tips.length > 0 ? unpushedCommits(root, branch, pull ? [commit, `^${pull.head}`] : [commit]) : [];
+  const ownCommits = priorAmong(root, branch, added, tips);
   const redact = redactor(process.env);
   return {
     type: "drafted",
@@ -48,10 +59,16 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
     commit,
     base,
     into: request.into,
-    title: shorten(oneLine(redact(request.title?.trim() || filled.title)), LONGEST_TITLE),
-    body: shorten(plain(redact(request.body ?? filled.body)), LONGEST_BODY),
+    title: shorten(inert(oneLine(redact(request.title?.trim() || filled.title))), LONGEST_TITLE),
+    body: fittedBody(inertMarkdown(plain(redact(request.body ?? filled.body))), closes),
     flags: request.flags ?? [],
     launch: launch && basename(launch),
+    concerns: concerns?.map(({ code, message }) => ({ code, message: redact(message) })),
+    needsPerson: needsPerson && redact(needsPerson),
+    startedFrom,
+    ownCommits: ownCommits.length > 0 ? ownCommits : undefined,
+    closes,
+    pull,
   };
 }
 

@@ -5,6 +5,7 @@ import type { Draft } from "../events.ts";
 import { createDraft, findPullRequest, type Head, retitle } from "../github/pulls.ts";
 import type { ApplyResult, Decider } from "../item.ts";
 import { commitsOf } from "./changes.ts";
+import { holdOn } from "./holds.ts";
 
 /** Why the draft no longer stands for what was asked, if so. It takes no network. */
 export function staleness(root: string, draft: Draft): string | undefined {
@@ -20,6 +21,8 @@ export async function publish(root: string, draft: Draft, decider: Decider): Pro
   const { branch, commit } = draft;
   const stale = staleness(root, draft);
   if (stale) return { state: "invalidated", note: stale };
+  const held = decider === "policy" && holdOn(root, draft);
+  if (held) return { state: "pending", note: held };
 
   const remote = pushRemoteOf(root, branch);
   const there = lookAt(root, remote, branch);

@@ -31,10 +31,13 @@ export function mergeExportBundle(root: string, queue: Queue, folder: string, di
   };
 
   const admitDraft = (draft: Draft): QueueEvent[] => {
-    const isWaiting = exported.items.get(draft.id)?.state === "pending";
+    const { state, note } = exported.items.get(draft.id) ?? {};
+    const isWaiting = state === "pending";
     if (distrust && !isWaiting) return [];
     const fault = isWaiting && unbundle(root, draft, folder);
-    return fault ? refuse(draft.id, fault) : [{ ...draft, imported: true, launch: undefined }];
+    // A reason to wait is taken even from a distrusted export bundle: it can only hold a draft back.
+    const needsPerson = draft.needsPerson ?? (isWaiting ? note : undefined);
+    return fault ? refuse(draft.id, fault) : [{ ...draft, needsPerson, imported: true, launch: undefined }];
   };
   const admit = (event: QueueEvent): QueueEvent[] => {
     if (event.type === "drafted") return admitDraft(event);

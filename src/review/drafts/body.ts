@@ -1,0 +1,49 @@
+import { codeLines } from "../../platform/markdown.ts";
+import { shorten } from "../../platform/text.ts";
+
+// GitHub refuses a longer one.
+const LONGEST_BODY = 65_536;
+const CUT = "_The rest is left out, because it is over GitHub's limit for a description._";
+// Room for the line that closes a code block.
+const LONGEST_FENCE = 200;
+
+/** The text within GitHub's limit, and then the line that closes an issue, which nothing may swallow. */
+export function fittedBody(text: string, closes?: string): string {
+  const closing = closes ? [`Closes ${closes}`] : [];
+  const whole = closes ? [closed(text.trimEnd()), ...closing].join("\n\n").trimStart() : text;
+  if (whole.length <= LONGEST_BODY) return whole;
+  const ending = ["", CUT, ...closing].join("\n\n");
+  return closed(leadingPart(text, LONGEST_BODY - ending.length - LONGEST_FENCE)) + ending;
+}
+
+/** Whole sections if one fits, or else whole paragraphs, or else whole lines. */
+function leadingPart(text: string, most: number): string {
+  const lines = text.slice(0, most).split("\n");
+  const { isCode } = codeLines(lines);
+  const lengthBefore = (index: number): number => lines.slice(0, index).join("\n").length;
+  let depth = 0;
+  const folded = lines.map((line, index) => {
+    const before = depth;
+    if (!isCode[index]) depth += Number(/^<details\b/.test(line)) - Number(/^<\/details>/.test(line));
+    return before > 0;
+  });
+  const lastOutside = (pattern: RegExp): number =>
+    lines.findLastIndex((line, index) => !isCode[index] && !folded[index] && pattern.test(line));
+  const lastBlank = lines.slice(0, -1).findLastIndex((line, index) => line === "" && !isCode[index]);
+  const firstWords = lines.findIndex((line) => line.trim() !== "" && !line.startsWith("#"));
+  const section = lastOutside(/^(#{1,6} |<details\b)/);
+  const end =
+    section > firstWords
+      ? section
+      : [lastBlank, lines.length - 1].find((at) => at > 0 && lengthBefore(at) > most / 2);
+  return end === undefined ? shorten(text, most) : lines.slice(0, end).join("\n").trimEnd();
+}
+
+function closed(text: string): string {
+  const lines = text.split("\n");
+  const { unclosedAt } = codeLines(lines);
+  const opening = unclosedAt === undefined ? undefined : /^(.*?)(`{3,}|~{3,})/.exec(lines[unclosedAt] ?? "");
+  if (!opening) return text;
+  const [, indent = "", fence = ""] = opening;
+  return `${text}\n${`${" ".repeat(indent.length)}${fence}`.slice(0, LONGEST_FENCE - 1)}`;
+}
