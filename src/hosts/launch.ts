@@ -1,5 +1,6 @@
 // The one recipe for a launch: check the host, install the guard, start the host, and undo it all afterwards.
 import type { Agent } from "../engine/agent.ts";
+import { notePriorTips } from "../git/prior-commits.ts";
 import { type Guard, installGuard } from "../guard/guard.ts";
 import { GUARD_VARIABLE } from "../guard/marker.ts";
 import type { Defer } from "../platform/cleanup.ts";
@@ -16,6 +17,7 @@ export function prepareLaunch(
   host.check(cwd);
   const guard = installGuard(cwd, env);
   defer(guard.dispose);
+  notePriorTips(cwd, guard.folder);
   return guard;
 }
 
