@@ -1,0 +1,147 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import * as z from "zod";
+import { parseJsonc } from "../../platform/jsonc.ts";
+import { parseYaml } from "../../platform/yaml.ts";
+import type { Declared, RepoFiles } from "./repo-files.ts";
+
+const MANIFEST = "package.json";
+const MANAGERS = ["pnpm", "yarn", "bun", "npm"] as const;
+type Manager = (typeof MANAGERS)[number];
+
+const LOCKS: Record<Manager, string[]> = {
+  pnpm: ["pnpm-lock.yaml"],
+  yarn: ["yarn.lock"],
+  bun: ["bun.lock", "bun.lockb"],
+  npm: ["package-lock.json", "npm-shrinkwrap.json"],
+};
+
+// A key of the wrong shape is the package manager's to report.
+const table = z.record(z.string(), z.unknown()).catch({});
+const globs = z.array(z.string());
+const named = z.object({ name: z.string() });
+const manifestSchema = z.object({
+  scripts: table,
+  dependencies: table,
+  devDependencies: table,
+  optionalDependencies: table,
+  packageManager: z.string().catch(""),
+  devEngines: z
+    .object({ packageManager: z.union([named.transform((one) => [one]), z.array(named)]) })
+    .catch({ packageManager: [] }),
+  workspaces: z.union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)]).catch([]),
+});
+type Manifest = z.infer<typeof manifestSchema>;
+
+const WATCHES = /(^|\s)--watch(All)?(=true)?(\s|$)(?!false)|\bvitest (watch|dev)\b/;
+// These runners watch unless they are told not to.
+const ONCE: [RegExp, string][] = [
+  [/\b(react-scripts|craco|react-app-rewired) test\b(?!.*--watchAll=false)[^;&|]*$/, "--watchAll=false"],
+  [/\bng test\b(?!.*--(no-watch|watch[= ]false))[^;&|]*$/, "--watch=false"],
+];
+
+export function detectJavaScript(files: RepoFiles): Declared {
+  if (!files.has(MANIFEST)) return {};
+  const manifest = readManifest(files, MANIFEST);
+  const manager = managerOf(files, manifest);
+  const members = membersOf(files, manifest, manager);
+  const { dependencies, devDependencies, optionalDependencies } = manifest;
+  const hasDependencies =
+    Object.keys({ ...dependencies, ...devDependencies, ...optionalDependencies }).length > 0;
+  const isLocked = LOCKS[manager].some((lock) => files.sharesLock(lock, MANIFEST));
+  const isBerry = manager === "yarn" && isYarnBerry(files, manifest);
+  const installsPackages = hasDependencies || members.length > 0;
+
+  const { verify = [], notes = [] } = rootTest(manifest, manager);
+  if (verify.length === 0 && members.length > 0) {
+    const scripts = members.flatMap((path) => scriptOf(readManifest(files, path), "test") ?? []);
+    // One placeholder or watcher among them would fail or hang the whole command.
+    if (scripts.length > 0 && scripts.every((script) => isCheck(script) && !onceFlag(script)))
+      verify.push(...membersTest(manager, isBerry, scripts.length === members.length));
+  }
+  if (installsPackages && !isBerry && !files.isIgnored("node_modules/.bin"))
+    notes.push("Add node_modules to .gitignore: the setup command creates it.");
+  const needsSetup = installsPackages || isLocked || isBerry;
+  return { verify, setup: needsSetup ? [installCommand(manager, isLocked, isBerry)] : [], notes };
+}
+
+function readManifest(files: RepoFiles, path: string): Manifest {
+  return parseJsonc(path, files.text(path), manifestSchema);
+}
+
+function managerOf(files: RepoFiles, { packageManager, devEngines }: Manifest): Manager {
+  const declared = packageManager.split("@")[0] || devEngines.packageManager[0]?.name;
+  return (
+    MANAGERS.find((name) => name === declared) ??
+    MANAGERS.find((name) => LOCKS[name].some((lock) => files.sharesLock(lock, MANIFEST))) ??
+    MANAGERS.find((name) => LOCKS[name].some((lock) => files.has(lock))) ??
+    (files.has("pnpm-workspace.yaml") ? "pnpm" : "npm")
+  );
+}
+
+function isYarnBerry(files: RepoFiles, { packageManager }: Manifest): boolean {
+  if (packageManager.startsWith("yarn@")) return !packageManager.startsWith("yarn@1.");
+  return files.has(".yarnrc.yml") || /^__metadata:/m.test(files.text("yarn.lock"));
+}
+
+/** The manifests of the workspace's packages. */
+function membersOf(files: RepoFiles, manifest: Manifest, manager: Manager): string[] {
+  const file = "pnpm-workspace.yaml";
+  const patterns =
+    manager === "pnpm" && files.has(file)
+      ? parseYaml(file, files.text(file), z.object({ packages: globs }).catch({ packages: [] })).value
+          .packages
+      : manifest.workspaces;
+  const asManifest = (pattern: string): string => posix.join(pattern.replace(/^!/, ""), MANIFEST);
+  const included = patterns.filter((pattern) => !pattern.startsWith("!")).map(asManifest);
+  const ignore = patterns.filter((pattern) => pattern.startsWith("!")).map(asManifest);
+  if (included.length === 0) return [];
+  const isMember = picomatch(included, { ignore: [...ignore, "**/node_modules/**"] });
+  return files.nested(MANIFEST).filter((path) => isMember(path) && files.has(path));
+}
+
+function scriptOf({ scripts }: Manifest, name: string): string | undefined {
+  return z.string().safeParse(scripts[name]).data;
+}
+
+/** False for a script that only prints and exits, as npm's placeholder does, and for one that never ends. */
+function isCheck(script: string): boolean {
+  const commands = script.replace(/"[^"]*"|'[^']*'/g, "").split(/&&|\|\||;/);
+  const isIdle = commands.every((command) => /^\s*((echo|exit|true|false)\b[^|]*|:)?\s*$/.test(command));
+  return !isIdle && !WATCHES.test(script);
+}
+
+function onceFlag(script: string): string | undefined {
+  return ONCE.find(([runner]) => runner.test(script))?.[1];
+}
+
+function rootTest(manifest: Manifest, manager: Manager): Declared {
+  const script = scriptOf(manifest, "test") ?? "";
+  if (isCheck(script)) {
+    // `bun test` is Bun's own runner, not the script.
+    const command = manager === "bun" ? "bun run test" : `${manager} test`;
+    const flag = onceFlag(script);
+    return { verify: [flag ? `${command}${manager === "npm" ? " --" : ""} ${flag}` : command] };
+  }
+  if (isCheck(scriptOf(manifest, "test:ci") ?? "")) return { verify: [`${manager} run test:ci`] };
+  return {
+    notes: WATCHES.test(script) ? ["The test script in package.json watches, so it would never end."] : [],
+  };
+}
+
+function membersTest(manager: Manager, isBerry: boolean, allHaveOne: boolean): string[] {
+  if (manager === "npm") return ["npm test --workspaces --if-present"];
+  if (manager === "pnpm") return ["pnpm --recursive test"];
+  if (manager === "bun") return ["bun run --filter '*' test"];
+  if (isBerry) return ["yarn workspaces foreach --all run test"];
+  // Yarn 1 fails on a package without the script.
+  return allHaveOne ? ["yarn workspaces run test"] : [];
+}
+
+/** Never writes a lockfile, except that Yarn 2 and later cannot run without one. */
+function installCommand(manager: Manager, isLocked: boolean, isBerry: boolean): string {
+  if (isBerry) return `yarn install ${isLocked ? "--immutable" : "--no-immutable"}`;
+  if (manager === "npm") return isLocked ? "npm ci" : "npm install --no-package-lock";
+  if (isLocked) return `${manager} install --frozen-lockfile`;
+  return `${manager} install ${manager === "bun" ? "--no-save" : "--no-lockfile"}`;
+}

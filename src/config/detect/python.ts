@@ -1,0 +1,139 @@
+import { quote } from "../../platform/shell.ts";
+import { groupWithPytest, needsPytest, PYPROJECT, type Pyproject, parsePyproject } from "./pyproject.ts";
+import type { Declared, RepoFiles } from "./repo-files.ts";
+
+const PYTEST_FILES = [
+  "pytest.ini",
+  ".pytest.ini",
+  "pytest.toml",
+  ".pytest.toml",
+  "conftest.py",
+  "tests/conftest.py",
+  "test/conftest.py",
+];
+const SHARED_CONFIGS = ["setup.cfg", "tox.ini"];
+const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_.](dev|tests?))?\.txt$/;
+const IS_WINDOWS = process.platform === "win32";
+
+/** Where the project asks for pytest. */
+interface Pytest {
+  isDeclared: boolean;
+  /** Among the dependencies that are always installed. */
+  isDefault: boolean;
+  group?: string;
+  extra?: string;
+}
+
+export function detectPython(files: RepoFiles): Declared {
+  const pyproject = parsePyproject(files.text(PYPROJECT));
+  const pytest = findPytest(files, pyproject);
+  if (files.has(PYPROJECT)) {
+    if (files.has("uv.lock")) return withUv(files, pyproject, pytest);
+    if (files.has("poetry.lock") || pyproject.tool.poetry) return withPoetry(files, pyproject, pytest);
+    if (pyproject.tool.uv) return withUv(files, pyproject, pytest);
+  }
+  if (!pytest.isDeclared) return {};
+  return files.has(".venv/pyvenv.cfg") ? withVenv(files, pyproject, pytest) : withActivePython(files);
+}
+
+function findPytest(files: RepoFiles, { project, tool, "dependency-groups": groups }: Pyproject): Pytest {
+  const { poetry } = tool;
+  const poetryGroups = Object.entries(poetry?.group ?? {}).map(([name, { dependencies }]) => [
+    name,
+    Object.keys(dependencies),
+  ]);
+  const isDefault = needsPytest([
+    ...(project?.dependencies ?? []),
+    ...(tool.uv?.["dev-dependencies"] ?? []),
+    ...Object.keys({ ...poetry?.dependencies, ...poetry?.["dev-dependencies"] }),
+  ]);
+  const group = isDefault ? undefined : groupWithPytest({ ...groups, ...Object.fromEntries(poetryGroups) });
+  const extra = isDefault || group ? undefined : groupWithPytest(project?.["optional-dependencies"]);
+  const isDeclared =
+    isDefault ||
+    (group ?? extra ?? tool.pytest) !== undefined ||
+    PYTEST_FILES.some((path) => files.has(path)) ||
+    SHARED_CONFIGS.some((path) => /^\[(tool:)?pytest\]/m.test(files.text(path))) ||
+    requirementFiles(files).some((path) => needsPytest(files.text(path).split("\n")));
+  return { isDeclared, isDefault, group, extra };
+}
+
+function requirementFiles(files: RepoFiles): string[] {
+  return files.names.filter((name) => REQUIREMENTS.test(name));
+}
+
+function option(name: string, value: string | undefined): string {
+  return value === undefined ? "" : ` ${name} ${quote(value)}`;
+}
+
+function withUv(files: RepoFiles, pyproject: Pyproject, pytest: Pytest): Declared {
+  const { isDeclared, isDefault, group, extra } = pytest;
+  const chosen = option("--group", group === "dev" ? undefined : group) + option("--extra", extra);
+  const added = isDefault || group || extra ? "" : " --with pytest";
+  const isLocked = files.sharesLock("uv.lock", PYPROJECT);
+  if (isLocked || files.isIgnored("uv.lock")) {
+    return {
+      verify: isDeclared ? [`uv run${chosen}${added} pytest`] : [],
+      setup: [`uv sync${isLocked ? " --locked" : ""}${chosen}`],
+    };
+  }
+  // A plain `uv run` would write a lockfile.
+  return {
+    verify: isDeclared ? [`uv run --no-sync${added} pytest`] : [],
+    setup: pyproject.project || group ? [`uv sync${chosen}`, dropNew("uv.lock")] : [],
+  };
+}
+
+function withPoetry(files: RepoFiles, { tool }: Pyproject, { isDeclared, group, extra }: Pytest): Declared {
+  const optional = group && tool.poetry?.group[group]?.optional ? group : undefined;
+  const install = `poetry install${option("--with", optional)}${option("--extras", extra)}`;
+  return {
+    verify: isDeclared ? ["poetry run pytest"] : [],
+    setup: files.sharesLock("poetry.lock", PYPROJECT) ? [install] : [install, dropNew("poetry.lock")],
+  };
+}
+
+/** For a tool that cannot install without writing its lockfile. Git spares one that is tracked by then. */
+function dropNew(lock: string): string {
+  return `git clean --force --quiet ${lock}`;
+}
+
+function withVenv(files: RepoFiles, pyproject: Pyproject, { group, extra }: Pytest): Declared {
+  const python = IS_WINDOWS ? ".venv/Scripts/python" : ".venv/bin/python";
+  const isPackage = pyproject["build-system"] !== undefined || files.has("setup.py");
+  const { project } = pyproject;
+  const listed = [
+    ...(isPackage ? [] : (project?.dependencies ?? [])),
+    ...(isPackage ? [] : (project?.["optional-dependencies"][extra ?? ""] ?? [])),
+    // pip has --group only since 25.1.
+    ...(pyproject["dependency-groups"][group ?? ""] ?? []),
+  ].filter((each) => typeof each === "string");
+  const wanted = [
+    ...requirementFiles(files).flatMap((path) => ["-r", path]),
+    ...(isPackage ? ["-e", extra ? `.[${extra}]` : "."] : []),
+    ...new Set([...listed, "pytest"]),
+  ];
+  return {
+    verify: [`${python} -m pytest`],
+    setup: [`${systemPython()} -m venv .venv`, `${python} -m pip install ${wanted.map(quote).join(" ")}`],
+    notes: files.isIgnored(".venv") ? [] : ["Add .venv to .gitignore: the setup command creates it."],
+  };
+}
+
+/** No setup: installing into the person's own environment is not ours to do. */
+function withActivePython(files: RepoFiles): Declared {
+  const setsPath = [PYPROJECT, ...PYTEST_FILES, ...SHARED_CONFIGS].some((path) =>
+    /^\s*pythonpath\s*=/m.test(files.text(path)),
+  );
+  // Otherwise a worktree's tests would import the code that is installed from the main checkout.
+  const hasSrcLayout = files.names.includes("src") && files.nested("__init__.py").some(isInSrc);
+  return { verify: [`${systemPython()} -m pytest${hasSrcLayout && !setsPath ? " -o pythonpath=src" : ""}`] };
+}
+
+function isInSrc(path: string): boolean {
+  return /^src\/[^/]+\/__init__\.py$/.test(path);
+}
+
+function systemPython(): string {
+  return IS_WINDOWS ? "python" : "python3";
+}
