@@ -7,6 +7,18 @@ patterns: [orchestrator, planner_executor, debate_critic, generator_evaluator, c
 # Commands that must succeed before a team may pass.
 # verify: [npm test]
 
+# Commands that make a fresh checkout able to run those checks.
+# setup: [npm ci]
+
+# Ignored files that a fresh checkout needs. They are never committed.
+# copy: [.env]
+
+# Which files are tests, if the usual names and folders do not cover yours.
+# tests: ["checks/**"]
+
+# Files that a team may not change. A change to one vetoes the pass.
+# protect: ["migrations/**"]
+
 # Where the record of each run goes.
 # records: docs/agent-records
 

@@ -4,6 +4,7 @@ import { type Diagnosis, examine, hasError, skipped, type Verdict } from "./chec
 import { checkHooks, checkMcp, checkPack, checkShadows } from "./pack.ts";
 import { checkCopilot, checkGh, checkGit, checkNode } from "./programs.ts";
 import { checkSignIn } from "./sign-in.ts";
+import { checkVerify } from "./verify.ts";
 
 /** Everything that can be told by looking. `project` is absent if its config does not load. */
 export async function inspect(dir: string): Promise<{ checks: Diagnosis[]; project?: Project }> {
@@ -29,6 +30,7 @@ export async function inspect(dir: string): Promise<{ checks: Diagnosis[]; proje
     examine(name, () => (project && isReady ? judge(project) : skipped("needs the pack")));
 
   const rest = await Promise.all([
+    ofProject("verify", checkVerify),
     ofProject("mcp", checkMcp),
     ofProject("shadowing", checkShadows, !hasError([pack])),
     ofProject("hooks", checkHooks),

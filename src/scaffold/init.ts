@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { parseConfig } from "../config/project.ts";
+import { configLine, type DetectedChecks, detectChecks } from "../config/detect/detect.ts";
+import { parseConfig, readConfigText } from "../config/project.ts";
 import type { Config } from "../config/schema.ts";
 import { knownServers } from "../mcp/known.ts";
 import { unknownPattern } from "../patterns/load.ts";
@@ -28,6 +29,8 @@ export interface InitPlan extends Plan {
   patterns: string[];
   /** The config's `package`. */
   package?: string;
+  /** Only for a first `init`: what went into the new config. */
+  detected?: DetectedChecks;
 }
 
 /** Writes the choices into the config, and plans the pack from that, as every later `sync` will. */
@@ -36,10 +39,11 @@ export function planInit(root: string, choices: InitChoices): InitPlan {
   const stray = choices.patterns?.find((name) => !known.includes(name));
   if (stray !== undefined) throw unknownPattern(stray, known);
 
+  const detected = readConfigText(root) === undefined ? detectChecks(root) : undefined;
   const editConfig = (text: string): string => {
     const current = parseConfig(text).value;
     const patterns = choices.all ? [...current.patterns, ...patternFolders().keys()] : choices.patterns;
-    return withSettings(text, {
+    return withSettings(detected ? withChecks(text, detected) : text, {
       language: choices.lang,
       patterns: patterns && [...new Set(patterns)],
       mcp: choices.mcp && { ...serverRoles(choices.mcp), ...current.mcp },
@@ -49,7 +53,14 @@ export function planInit(root: string, choices: InitChoices): InitPlan {
     });
   };
   const { teams, ...plan } = planSync(root, { editConfig });
-  return { ...plan, patterns: [...teams.catalog.keys()], package: teams.config.package };
+  return { ...plan, patterns: [...teams.catalog.keys()], package: teams.config.package, detected };
+}
+
+/** Puts each list in the place of the template's commented example. */
+function withChecks(text: string, detected: DetectedChecks): string {
+  return text.replace(/^# (verify|setup): .*/gm, (example, key: "verify" | "setup") =>
+    detected[key].length > 0 ? configLine(key, detected[key]) : example,
+  );
 }
 
 function serverRoles(names: string[]): Config["mcp"] {

@@ -3,6 +3,7 @@ import { openRepo } from "../../git/repo.ts";
 import { applyPlan } from "../../scaffold/apply.ts";
 import { type InitChoices, planInit } from "../../scaffold/init.ts";
 import type { Context } from "../arguments.ts";
+import { printDetected } from "../detected-report.ts";
 import { EXIT } from "../exit-codes.ts";
 import { color, print, printJson, warn } from "../output.ts";
 import { hasConflict, planJson, printPlan } from "../plan-report.ts";
@@ -16,9 +17,10 @@ export function init(options: InitOptions): void {
   if (hasConflict(plan)) process.exitCode = EXIT.error;
   if (plan.package && isAbsolute(plan.package))
     warn(`${plan.package} is outside the repo, so no container or workflow will find it. Commit a copy.`);
-  if (options.json) return printJson(planJson(plan));
+  if (options.json) return printJson({ ...planJson(plan), detected: plan.detected });
 
   printPlan(plan, options.dryRun);
+  if (plan.detected) printDetected(root, plan.detected);
   if (options.dryRun) return print("\nThis was a dry run. Nothing was written.");
   if (hasConflict(plan)) return;
   if (plan.changes.length === 0) print("Everything is up to date.");

@@ -1,0 +1,12 @@
+import { configLine, type DetectedChecks, verifyHint } from "../config/detect/detect.ts";
+import { plain } from "../platform/text.ts";
+import { color, print } from "./output.ts";
+
+/** Says what a first `init` chose as the repo's checks. */
+export function printDetected(root: string, detected: DetectedChecks): void {
+  const keys = (["verify", "setup"] as const).filter((key) => detected[key].length > 0);
+  if (keys.length > 0) print("\nThe config takes these commands from what the repo declares:");
+  for (const key of keys) print(`  ${color.bold(plain(configLine(key, detected[key])))}`);
+  if (detected.verify.length === 0) print(`\nNo test command was found. ${verifyHint(root)}`);
+  for (const note of detected.notes) print(plain(note));
+}
