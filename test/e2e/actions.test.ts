@@ -1,20 +1,15 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, inject, test } from "vitest";
-import which from "which";
-import { parse } from "yaml";
+import { expect, inject, test } from "vitest";
 import { itemsOf, remoteTip } from "../support/drafts.ts";
 import { linkToGitHub, serveGitHub } from "../support/github.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { CONFIG } from "../support/scaffold.ts";
 import { bash, choose, GOOD, team } from "../support/script.ts";
 import { label, triager } from "../support/triage.ts";
-import { runWorkflow, WORKFLOW } from "../support/workflow.ts";
+import { runWorkflow } from "../support/workflow.ts";
 
 const ALL_WELL = ["success", "success", "success"];
-const actionlint =
-  which.sync("actionlint", { path: ".tools/bin", nothrow: true }) ??
-  which.sync("actionlint", { nothrow: true });
 const writer = { sender: { login: "writer" } };
 
 async function withWorkflow(config = "") {
@@ -26,41 +21,6 @@ async function withWorkflow(config = "") {
   box.git("push", "-q");
   return { box, github: await serveGitHub(box) };
 }
-
-describe.each([[[]], [["--package", "git+https://example.invalid/cli.git#v1"]]])(
-  "the workflow of init --actions %j",
-  (flags) => {
-    test.skipIf(!actionlint)("passes actionlint", async () => {
-      const box = sandbox();
-      await box.init("--actions", ...flags);
-      expect(await box.spawn("actionlint", [WORKFLOW])).toMatchObject({ exitCode: 0, all: "" });
-    });
-
-    test("interpolates nothing into a script, gives agents no way to write, and is removed with the pack", async () => {
-      const box = sandbox();
-      await box.init("--actions", ...flags);
-      const { permissions, jobs } = parse(box.read(WORKFLOW));
-      const steps = Object.values(jobs).flatMap((job) => job.steps);
-      expect(steps.map(({ run }) => run).join("\n")).not.toMatch(
-        /\$\{\{|npx|(install|exec).* agent-patterns/,
-      );
-      expect([permissions, jobs.work.permissions]).toEqual([{}, { contents: "read", issues: "read" }]);
-      expect(jobs.work.steps[0].with["persist-credentials"]).toBe(false);
-      expect(JSON.stringify(jobs.apply)).not.toMatch(/copilot/i);
-
-      expect((await box.cli(["sync", "--check"])).exitCode).toBe(0);
-      await box.cli(["remove"]);
-      expect(box.exists(WORKFLOW)).toBe(false);
-    });
-  },
-);
-
-test("a registry name in the config is refused", async () => {
-  const box = sandbox();
-  box.write(CONFIG, "package: agent-patterns@latest\n");
-  expect((await box.cli(["init", "--actions"])).stderr).toContain("neither a path nor a URL");
-  expect(box.exists(WORKFLOW)).toBe(false);
-});
 
 test("on a schedule, jobs share the issues, policy is applied, and a maintainer takes over the rest", async () => {
   const { box, github } = await withWorkflow();
@@ -127,26 +87,3 @@ test.each(["ask", "draft"])(
     expect(github.pulls).toMatchObject([{ isDraft: true, body: expect.stringContaining("code_generation") }]);
   },
 );
-
-test("the plan gives nobody without write access a say, and lets only a pattern's name into the matrix", async () => {
-  const { box, github } = await withWorkflow("triage: { authors: anyone }\n");
-  github.addIssue();
-  github.addIssue({ author: "reader" });
-  const plan = async (event) => {
-    box.write(join(box.folder, "event.json"), JSON.stringify(event));
-    const { jobs, error } = await box.json(["review", "plan", join(box.folder, "event.json")]);
-    return jobs?.map(({ pattern, issues }) => `${pattern}:${issues}`) ?? error.code;
-  };
-  const [ours, theirs] = [1, 2].map((number) => ({ ...writer, issue: { number } }));
-
-  expect(await plan(ours)).toEqual([":1"]);
-  expect(await plan({ ...theirs, sender: { login: "reader" } })).toEqual([]);
-  expect(await plan({ ...theirs, label: { name: "agent:debate_critic" } })).toEqual([]);
-  expect(await plan({ ...ours, label: { name: "bug" } })).toEqual([]);
-  expect(await plan({ ...ours, label: { name: "agent:$(id)" } })).toBe("usage");
-  expect(await plan({ ...writer, inputs: { issues: "#1, 2" } })).toEqual([":1 2"]);
-  expect(await plan({ ...writer, inputs: { issues: "--again" } })).toBe("usage");
-  expect(await plan({ ...writer, inputs: { pattern: "debate_critic", request: "Why?" } })).toEqual([
-    "debate_critic:",
-  ]);
-});

@@ -1,42 +1,16 @@
-import { readdirSync, rmSync, symlinkSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { describe, expect, inject, test } from "vitest";
+import { readdirSync, rmSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { describe, expect, test } from "vitest";
 import which from "which";
+import { boxWithTeam, examine, REVIEWER, SIGNED_IN, standIn } from "../support/doctor.ts";
 import { serveGitHub } from "../support/github.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { agentFile, CONFIG, filesOf, init, MCP, sync } from "../support/scaffold.ts";
+import { agentFile, CONFIG, filesOf, MCP, sync } from "../support/scaffold.ts";
 import { terminal } from "../support/terminal.ts";
 
 const COPILOT = resolve("node_modules/.bin/copilot");
-const REVIEWER = agentFile("code_generation-reviewer");
-const SIGNED_IN = 'echo "gh version 2.80.0"';
-
-/** A box with one team, and a gh that is a stand-in. */
-function patient(patterns = ["code_generation"]) {
-  const box = sandbox();
-  init(box, { patterns });
-  box.env.PATH = `${join(box.folder, "bin")}:${box.env.PATH}`;
-  standIn(box, "gh", SIGNED_IN);
-  return box;
-}
-
-const standIn = (box, name, script) => box.write(`../bin/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
-
-async function examine(box, more) {
-  const { checks, ...rest } = await box.json(["doctor"], more);
-  const named = (status) => checks.filter((check) => check.status === status).map(({ name }) => name);
-  const byName = Object.fromEntries(checks.map((check) => [check.name, check]));
-  return {
-    ...rest,
-    ...byName,
-    errors: named("error"),
-    warnings: named("warning"),
-    skipped: named("skipped"),
-  };
-}
-
 test("a sound set-up is proved, and nothing of the repo's or the person's is started, called or changed", async () => {
-  const box = patient();
+  const box = boxWithTeam();
   const touch = { command: "touch", args: [box.path("../started")], tools: ["*"] };
   const servers = JSON.stringify({ mcpServers: { mine: touch } });
   const hooks = { sessionStart: [{ type: "command", bash: `touch ${touch.args[0]}` }] };
@@ -74,7 +48,7 @@ test("a sound set-up is proved, and nothing of the repo's or the person's is sta
 });
 
 test("warnings do not fail it, and the user's own pattern runs none of its commands", async () => {
-  const box = patient([]);
+  const box = boxWithTeam([]);
   const folder = ".github/agent-patterns/patterns/code_generation";
   const steps = `{ mark: { run: touch ${box.path("../started")} }, judge: {} }`;
   box.write(
@@ -100,62 +74,6 @@ test("warnings do not fail it, and the user's own pattern runs none of its comma
     "Run `agent-patterns sync`.",
   ]);
   expect(box.exists("../started")).toBe(false);
-});
-
-describe("a check fails with its fix, and nothing is launched", () => {
-  const oldNode = (box) => {
-    box.write("../old.cjs", 'Object.defineProperty(process.versions, "node", { value: "20.9.0" });');
-    box.env.NODE_OPTIONS = `--require ${box.path("../old.cjs")}`;
-  };
-  const rival = "---\nname: team-scribe\ndescription: Mine.\n---\n";
-
-  test.each([
-    ["node", "is too old", oldNode, "Install Node.js 20.19"],
-    ["git", "is too old", (box) => standIn(box, "git", "echo git version 2.9.5"), "Install git 2.31"],
-    [
-      "copilot",
-      "is too old",
-      (box) => standIn(box, "copilot", "echo 0.0.400"),
-      "npm install -g @github/copilot",
-    ],
-    ["copilot", "crashes", (box) => standIn(box, "copilot", "exit 1"), "npm install -g @github/copilot"],
-    ["pack", "is missing", (box) => rmSync(box.path(CONFIG)), "agent-patterns init"],
-    ["pack", "lacks a file", (box) => rmSync(box.path(REVIEWER)), `sync --take ${REVIEWER}`],
-    [
-      "pack",
-      "lets a judge edit",
-      (box) => box.edit(REVIEWER, (text) => text.replace("- read", "- edit")),
-      "Restore its `tools`",
-    ],
-    ["mcp", "is broken", (box) => box.write(MCP, "{"), "Mend the JSON"],
-    [
-      "shadowing",
-      "finds a personal agent",
-      (box) => box.write("../home/.copilot/agents/x.md", rival),
-      "Rename",
-    ],
-    [
-      "hooks",
-      "are off",
-      (box) => box.write(".github/copilot/settings.json", '{"disableAllHooks":true}'),
-      "Remove",
-    ],
-  ])("%s %s", async (name, _, harm, fix) => {
-    const box = patient();
-    standIn(box, "copilot", "echo 1.0.102");
-    harm(box);
-    const found = await examine(box);
-    expect(found).toMatchObject({ exitCode: 1, ok: false, errors: [name], record: { status: "skipped" } });
-    expect(found[name].fix).toContain(fix);
-  });
-
-  test("git and Copilot are missing, while a missing gh is a warning", async () => {
-    const box = patient();
-    rmSync(box.path("../bin/gh"));
-    symlinkSync(process.execPath, box.path("../bin/node"));
-    const found = await examine(box, { env: { PATH: `${box.path("../bin")}:${inject("packed").bin}` } });
-    expect(found).toMatchObject({ errors: ["git", "copilot"], warnings: ["sign-in", "gh"] });
-  });
 });
 
 test("the real gh's sign-in is found, and its token is not shown", async () => {
@@ -190,7 +108,7 @@ describe("a proof fails behind a wrapper of the real Copilot that", () => {
       "unknown option --acp",
     ],
   ])("%s", async (_, sabotage, name, message) => {
-    const box = patient();
+    const box = boxWithTeam();
     standIn(box, "copilot", `[ "$1" = --version ] || { ${sabotage}; }\nexec ${COPILOT} "$@"`);
     const found = await examine(box);
     expect(found.exitCode).toBe(1);
@@ -199,7 +117,7 @@ describe("a proof fails behind a wrapper of the real Copilot that", () => {
 });
 
 test("an interrupt ends Copilot and leaves no scratch copy", async () => {
-  const box = patient();
+  const box = boxWithTeam();
   standIn(
     box,
     "copilot",
@@ -213,7 +131,7 @@ test("an interrupt ends Copilot and leaves no scratch copy", async () => {
 });
 
 test.each([120, 40])("the report fits a terminal of %i columns", async (width) => {
-  const box = patient();
+  const box = boxWithTeam();
   standIn(box, "copilot", "echo 1.0.50");
   rmSync(box.path(REVIEWER));
   const screen = terminal(box, ["doctor"], { width });

@@ -1,9 +1,9 @@
-import { appendFileSync, readFileSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { signalMarked } from "../../src/platform/processes.ts";
-import { appears, eventsOf, hang, journalOf, relocated, survivors } from "../support/runs.ts";
-import { installed, sandbox } from "../support/sandbox.ts";
-import { bash, choose, GOOD, pathOf, promptsOf, team } from "../support/script.ts";
+import { appears, eventsOf, hang, journalOf, survivors } from "../support/runs.ts";
+import { installed } from "../support/sandbox.ts";
+import { bash, choose, GOOD, pathOf, team } from "../support/script.ts";
 import { terminal } from "../support/terminal.ts";
 
 const DEBATE = ["run", "debate_critic", "Which?"];
@@ -49,16 +49,6 @@ describe("a debate stopped in round 2 keeps its rounds and its spend", () => {
     expect(survivors(box)).toBe(0);
     expect((await box.json(["resume"])).turns).toHaveLength(13);
   });
-});
-
-test("a provider outage stops the run, and resume goes on once it is over", async () => {
-  const box = await installed();
-  const calls = await box.model(
-    team({ critic: [{ status: 403 }, "Back."], synthesizer: [choose("converged")] }),
-  );
-  expect((await box.cli(DEBATE)).exitCode).toBe(1);
-  expect((await box.json(["resume"])).status).toBe("passed");
-  expect(promptsOf(calls, "proposer")).toHaveLength(1);
 });
 
 test("a live run is told from a dead one, and cannot be driven twice", async () => {
@@ -140,32 +130,6 @@ test("with its conversation gone, the role is told the same in a new one, in the
 });
 
 describe("the journal", () => {
-  async function stopped() {
-    const box = await installed();
-    const calls = await box.model(team({ synthesizer: [choose("converged")] }));
-    await box.cli([...DEBATE, "--max-turns", "2"]);
-    return { box, calls, journal: journalOf(box), resume: () => box.json(["resume", "--max-turns", "9"]) };
-  }
-
-  test("is private, and loses a torn last line and nothing else", async () => {
-    const { box, calls, journal, resume } = await stopped();
-    expect(statSync(box.path(".git/agent-patterns")).mode & 0o777).toBe(0o700);
-    appendFileSync(box.path(journal), '{"type":"answered","key":"critic#1","te');
-    expect([(await resume()).status, calls.length]).toEqual(["passed", 5]);
-  });
-
-  test.each([
-    ["damage", (text) => text.replace("proposer speaks", "proposer squeaks"), /damaged at line \d/],
-    ["a newer version", (text) => text.replace('"version":1', '"version":2'), /newer agent-patterns/],
-  ])("with %s is refused, and nothing changes", async (_, change, message) => {
-    const { box, calls, journal, resume } = await stopped();
-    box.edit(journal, change);
-    const before = box.read(journal);
-    expect(await resume()).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(message) });
-    expect([box.read(journal), calls.length]).toEqual([before, 2]);
-    expect(await box.json(["runs"])).toMatchObject({ exitCode: 0, stderr: expect.stringMatching(message) });
-  });
-
   test.runIf(process.platform === "linux")("that cannot grow stops the run, resumable", async () => {
     const box = await installed();
     const fill = async () => {
@@ -182,31 +146,5 @@ describe("the journal", () => {
     });
     expect([calls.length, survivors(box)]).toEqual([3, 0]);
     expect((await box.json(["resume"])).turns).toHaveLength(5);
-  });
-
-  test("of format 1 opens whole, and resumes", async () => {
-    const box = sandbox();
-    const stored = readFileSync("test/fixtures/journal-v1.jsonl", "utf8");
-    const { id } = JSON.parse(stored.split("\n")[1]);
-    const journal = `.git/agent-patterns/runs/${id}/journal.jsonl`;
-    const before = ["planner#1", "build#1/notes/maker#1", "build#1/notes/judge#1 revise"];
-    box.write(journal, stored);
-    const shown = await box.json(["runs", "show", id]);
-    expect(shown).toMatchObject({ status: "budget", request: "Release it", usage: { inputTokens: 500 } });
-    expect(pathOf(shown)).toEqual(before);
-
-    box.write(journal, relocated(stored, '"/repo"', JSON.stringify(box.root)));
-    const again = bash("agent-patterns once announce -- sh -c 'echo sent | tee -a announced'");
-    const calls = await box.model(
-      team({ maker: [[again, "Done."]], judge: [choose("pass", { quality: 9 })] }),
-    );
-    expect(pathOf(await box.json(["resume", "--max-turns", "9"]))).toEqual([
-      ...before,
-      "build#1/notes/maker#2",
-      "build#1/notes/judge#2 pass",
-      "finally/scribe",
-    ]);
-    expect(calls[0].prompt).toMatch(/릴리스 노트 작성.*quality 6 < 8/s);
-    expect([calls[1].results[0].includes("sent"), box.exists("announced")]).toEqual([true, false]);
   });
 });

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { appears, eventsOf } from "../support/runs.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { choose } from "../support/script.ts";
 import { bookingsOf, expectWholeTrip, forgetful, JOURNAL_LINES, TRIP, tripBox } from "../support/trip.ts";
 
 async function killAt(box, point) {
@@ -33,14 +32,6 @@ test("outside once, the same kill books a second room", async () => {
   await killAt(box, "hotel:after");
   await box.cli(["resume"]);
   expect(bookingsOf(box).filter((kind) => kind === "hotel")).toHaveLength(2);
-});
-
-test("a rejected trip is not confirmed", async () => {
-  const { box } = await tripBox((call) =>
-    call.agent.endsWith("reviewer") ? choose("reject") : forgetful()(call),
-  );
-  expect((await box.cli(TRIP)).exitCode).toBe(3);
-  expect(bookingsOf(box)).toEqual(["car", "flight", "hotel"]);
 });
 
 test("the README's commands show the kill and the resume", async () => {

@@ -1,14 +1,16 @@
 import {
+  cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
   readFileSync,
   realpathSync,
+  renameSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { execa, execaSync } from "execa";
 import { serveScript } from "../../src/doctor/scripted-model.ts";
 import { fakeHost } from "./fake-host.ts";
@@ -106,11 +108,33 @@ export function createBox(packed, { name = "repo" } = {}) {
     join(home, ".gitconfig"),
     "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
   );
-  box.git("init", "-q");
-  box.git("init", "-q", "--bare", remote);
-  box.write("README.md", "# A project\n");
-  box.commit("first");
-  box.git("remote", "add", "origin", remote);
-  box.git("push", "-q", "-u", "origin", "main");
+  copyFirstCommit(box, packed);
   return box;
+}
+
+/** Git makes the repo and its remote once. Every box gets a copy, which is several times quicker. */
+function copyFirstCommit(box, { cache }) {
+  const model = join(cache, "first-commit");
+  if (!existsSync(model)) {
+    const draft = join(cache, basename(box.folder));
+    const git = (...args) => box.git("-C", join(draft, "repo"), ...args);
+    box.write(join(draft, "repo/README.md"), "# A project\n");
+    git("init", "-q");
+    git("init", "-q", "--bare", "../remote.git");
+    git("add", "-A");
+    git("commit", "-q", "-m", "first");
+    git("remote", "add", "origin", "../remote.git");
+    git("push", "-q", "-u", "origin", "main");
+    try {
+      renameSync(draft, model);
+    } catch (error) {
+      // Another worker may have been quicker.
+      if (!existsSync(model)) throw error;
+    }
+  }
+  const options = { recursive: true, filter: (path) => !path.endsWith(".sample") };
+  cpSync(join(model, "repo"), box.root, options);
+  cpSync(join(model, "remote.git"), box.remote, options);
+  box.edit(".git/config", (text) => text.replace("../remote.git", box.remote));
+  box.git("update-index", "--refresh");
 }

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { itemsOf, queueDraft, work } from "../support/drafts.ts";
-import { linkToGitHub, serveGitHub } from "../support/github.ts";
-import { sandbox } from "../support/sandbox.ts";
-import { bash, choose, team } from "../support/script.ts";
-import { label, proposal, queueFor, queueOf, reading } from "../support/triage.ts";
+import { itemsOf, queueDraft, work } from "../../support/drafts.ts";
+import { linkToGitHub, serveGitHub } from "../../support/github.ts";
+import { sandbox } from "../../support/sandbox.ts";
+import { bash, choose, team } from "../../support/script.ts";
+import { label, proposal, queueFor, queueOf, reading } from "../../support/triage.ts";
 
 /** The box's repo stands for an agent's job, and `there` for the job that applies. */
 async function twoClones(config = "") {

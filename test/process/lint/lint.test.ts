@@ -1,8 +1,8 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { agentText } from "../support/agents.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { agentText } from "../../support/agents.ts";
+import { sandbox } from "../../support/sandbox.ts";
 
 const AGENT = ".github/agents/a.agent.md";
 const HOME = ".github/agent-patterns";

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { itemsOf, remoteTip, withPolicy } from "../support/drafts.ts";
-import { CONFIG } from "../support/scaffold.ts";
-import { bash, choose, GOOD, team } from "../support/script.ts";
+import { itemsOf, remoteTip, withPolicy } from "../../support/drafts.ts";
+import { CONFIG } from "../../support/scaffold.ts";
+import { bash, choose, GOOD, team } from "../../support/script.ts";
 
 const RUN = ["run", "code_generation", "Add a greeting", "--yolo"];
 

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { itemsOf, queueDraft, remoteTip, shim, work } from "../support/drafts.ts";
-import { serveGitHub } from "../support/github.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { itemsOf, queueDraft, remoteTip, shim, work } from "../../support/drafts.ts";
+import { serveGitHub } from "../../support/github.ts";
+import { sandbox } from "../../support/sandbox.ts";
 
 async function withWork() {
   const box = sandbox();

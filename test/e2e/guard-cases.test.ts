@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test, vi } from "vitest";
-import { installGuard } from "../../../src/guard/guard.ts";
-import { createBox } from "../../support/box.ts";
-import { guardCases, guardFixture } from "../../support/guard-fixture.ts";
+import { installGuard } from "../../src/guard/guard.ts";
+import { createBox } from "../support/box.ts";
+import { guardCases, guardFixture } from "../support/guard-fixture.ts";
 
 const pushes = guardCases.filter((each) => each.expect === "refuse");
 const harmless = guardCases.filter((each) => each.expect === "allow");
