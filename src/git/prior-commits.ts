@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pushRemoteOf, remotesOf } from "./branches.ts";
 import { askGit, git } from "./git.ts";
+import { PULL_REFS } from "./pull-refs.ts";
 
 const TIPS_FILE = "prior-tips";
 
@@ -29,7 +30,7 @@ export function unpushedCommits(root: string, branch: string, revisions: string[
   // Any other remote may be a private one. A fork's upstream is where the pull request goes.
   const open = remotesOf(root).length > 0 ? [pushRemoteOf(root, branch), "upstream"] : [];
   const format = ["--reverse", "--no-show-signature", "--format=%H%x00%at%x00%ct%x00%ae%x00%s"];
-  const pushed = ["--not", ...open.map((remote) => `--remotes=${remote}`)];
+  const pushed = ["--not", `--glob=${PULL_REFS}/*`, ...open.map((remote) => `--remotes=${remote}`)];
   const input = revisions.map((revision) => `${revision}\n`).join("");
   return git(root, ["log", ...format, "--ignore-missing", "--stdin", ...pushed, "--"], { input })
     .split("\n")
@@ -40,12 +41,10 @@ export function unpushedCommits(root: string, branch: string, revisions: string[
     });
 }
 
-/** Those of `commits` that `tips` reach, and those that are copies of one that they reach. */
-export function priorAmong(root: string, branch: string, commits: Unpushed[], tips: string[]): string[] {
-  if (tips.length === 0 || commits.length === 0) return [];
-  const prior = unpushedCommits(root, branch, tips);
-  const authorships = new Set(prior.map(({ authorship }) => authorship));
-  const named = new Set(prior.map(({ authorship, subject }) => `${authorship} ${subject}`));
+/** The ids of those `commits` that are one of the `originals`, or a copy of one. */
+export function copiesAmong(commits: Unpushed[], originals: Unpushed[]): string[] {
+  const authorships = new Set(originals.map(({ authorship }) => authorship));
+  const named = new Set(originals.map(({ authorship, subject }) => `${authorship} ${subject}`));
   return commits
     .filter(({ authorship, isRewritten, subject }) =>
       isRewritten ? authorships.has(authorship) : named.has(`${authorship} ${subject}`),

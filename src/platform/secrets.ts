@@ -5,7 +5,7 @@ export type Redact = (text: string) => string;
 const SECRET_NAME =
   /TOKEN|SECRET|PASS(WORD|WD|PHRASE)|CREDENTIAL|CONNECTION_?STRING|COOKIE|HEADERS|(^|_)(PASS|PAT|AUTH|DSN)$|_PWD$|(^|_)(API|ACCESS|PRIVATE)?KEY(_|$)/i;
 const SETTING_NAME = /_TOKENS$|^GIT_CONFIG_KEY_/;
-const GITHUB_TOKEN = /\b(gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})/g;
+const GITHUB_TOKEN = /\b(ghs_[\w.-]{36,}|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})/g;
 // Shorter values, such as "true" or "4096", are settings and would blank out ordinary words.
 const SHORTEST = 6;
 

@@ -46,6 +46,8 @@ const draft = z.object({
     .string()
     .regex(/^([\w-]+\/[\w.-]+)?#\d+$/)
     .optional(),
+  /** The commit that its body was written about, when it has been queued again for another. */
+  describes: commitIdSchema.optional(),
   /** The pull request that it adds to, in place of opening one. */
   pull: pullTargetSchema.optional(),
 });
@@ -56,6 +58,8 @@ const proposal = z.object({
   /** The label, type, field value, login or reason for closing. */
   value: z.union([z.string(), z.number()]),
   field: z.object({ id: z.int(), name: z.string() }).optional(),
+  /** The issue that a duplicate repeats. */
+  duplicateOf: z.int().positive().optional(),
   rationale: z.string(),
   confidence: z.enum(CONFIDENCES).optional(),
   /** The role itself asks for a person. */

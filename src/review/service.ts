@@ -3,10 +3,11 @@ import type { Repo } from "../git/repo.ts";
 import { isGuarded } from "../guard/marker.ts";
 import { UserError } from "../platform/errors.ts";
 import { takeLock } from "../platform/lock.ts";
-import { publish } from "./drafts/publish.ts";
+import { publish, staleness } from "./drafts/publish.ts";
+import { requeued } from "./drafts/requeue.ts";
 import { GitHub } from "./github/api.ts";
 import { IssueEditor } from "./issues/edit.ts";
-import { type Decider, type Item, isDraft, isInEffect } from "./item.ts";
+import { type Decider, type DraftItem, type Item, isDraft, isInEffect } from "./item.ts";
 import { openQueue, type Queue } from "./queue.ts";
 
 const PATIENCE_MS = 60_000;
@@ -35,7 +36,7 @@ export class ReviewService {
       if (item.state !== "pending") throw wrongState(item, "approved");
 
       const { state, note } = isDraft(item)
-        ? await publish(this.repo.root, item.draft, decider)
+        ? await publish(this.repo.root, this, item.draft, decider)
         : await this.issues.apply(item);
       const done = decider === "person" ? "approved" : "applied";
       this.queue.settle(item, state === "done" ? done : state, note);
@@ -59,7 +60,9 @@ export class ReviewService {
         throw new UserError({
           code: "irreversible",
           message: `${item.id} was pushed, and a push cannot be taken back.`,
-          hint: `Close the draft with \`gh pr close ${item.note}\`.`,
+          hint: item.draft.pull
+            ? `Revert its commits on ${item.draft.pull.branch}.`
+            : `Close the draft with \`gh pr close ${item.note}\`.`,
         });
       }
       const stood = await this.issues.reverse(item);
@@ -71,8 +74,26 @@ export class ReviewService {
     });
   }
 
+  /** Queues a draft's branch again as it is now, and gives the new item's id. A draft that still stands is left. */
+  requeue(item: DraftItem): Promise<string> {
+    return this.#alone(async () => {
+      const { root } = this.repo;
+      const { state, draft } = item;
+      if (state === "pending" && !draft.imported && !staleness(root, draft)) return item.id;
+      const fresh = requeued(root, draft);
+      if (isInEffect(item) && fresh.commit === draft.commit) {
+        const hint = `Commit on ${draft.branch} first.`;
+        throw new UserError({ code: "no-draft", message: `${item.id} is already published as it is.`, hint });
+      }
+      this.queue.log.append(fresh);
+      // An imported draft has no local rival to replace it.
+      if (item.state === "pending") this.queue.settle(item, "replaced");
+      return fresh.id;
+    });
+  }
+
   /** The log's own lock is too short-lived: this one spans looking at the item, acting and recording. */
-  async #alone(decide: () => Promise<void>): Promise<void> {
+  async #alone<Result>(decide: () => Promise<Result>): Promise<Result> {
     refuseUnderGuard();
     const release = takeLock(join(this.repo.stateDir, "deciding.lock"), PATIENCE_MS);
     if (!release) {
@@ -80,7 +101,7 @@ export class ReviewService {
     }
     try {
       this.queue.log.refresh();
-      await decide();
+      return await decide();
     } finally {
       release();
     }

@@ -1,7 +1,10 @@
 // As much of GitHub's API as the product uses, with the documented quirks that could hurt it.
 
-const R = "/repos/acme/app";
-const NOT_FOUND = { status: 404 };
+import { NOT_FOUND, page, R } from "./github-pages.ts";
+import { newPull, overLimit, pullRoutes, threadData } from "./github-pulls.ts";
+
+// An issue's id is not its number.
+const FIRST_ID = 5_000_000_000;
 
 export function restRoutes(github) {
   const onIssue = (change) => (request, number, last) => {
@@ -15,8 +18,28 @@ export function restRoutes(github) {
     Object.keys(github.permissions).filter((login) => github.permissions[login] !== "read");
 
   return {
-    [`GET ${R}`]: () => ({ body: { full_name: "acme/app", default_branch: "main" } }),
-    [`GET ${R}/labels`]: ({ url }) => page(url, named(github.labels)),
+    [`GET ${R}`]: () => ({
+      body: {
+        full_name: "acme/app",
+        html_url: "http://github.localhost/acme/app",
+        default_branch: github.defaultBranch,
+        permissions: { push: writers().includes(github.viewer) },
+      },
+    }),
+    ...pullRoutes(github),
+    [`GET ${R}/labels`]: ({ url }) =>
+      page(url, [
+        ...named(github.labels).map((label) => ({ ...label, archived_at: null })),
+        ...named(github.archivedLabels).map((label) => ({ ...label, archived_at: "2026-01-05T10:00:00Z" })),
+      ]),
+    [`GET ${R}/collaborators`]: ({ url }) =>
+      page(
+        url,
+        Object.keys(github.permissions).map((login) => ({
+          login,
+          permissions: { push: writers().includes(login) },
+        })),
+      ),
     [`GET ${R}/assignees`]: ({ url }) =>
       page(
         url,
@@ -24,9 +47,10 @@ export function restRoutes(github) {
       ),
     [`GET ${R}/issue-types`]: () => (github.types ? { body: named(github.types) } : NOT_FOUND),
     "GET /orgs/acme/issue-fields": () => (github.fields ? { body: github.fields } : NOT_FOUND),
-    [`GET ${R}/collaborators/*/permission`]: (_, login) => ({
-      body: { permission: github.permissions[login] ?? "none" },
-    }),
+    [`GET ${R}/collaborators/*/permission`]: (_, login) =>
+      writers().includes(github.viewer)
+        ? { body: { permission: github.permissions[login] ?? "none" } }
+        : { status: 403 },
     [`GET ${R}/issues`]: ({ url }) => {
       const { state = "open", since = 0 } = Object.fromEntries(url.searchParams);
       const found = github.issues.filter(
@@ -39,17 +63,26 @@ export function restRoutes(github) {
     },
     [`GET ${R}/issues/*`]: (_, number) => {
       const issue = github.issue(Number(number));
-      return issue ? { body: issueJson(github, issue) } : NOT_FOUND;
+      const pull = github.pulls.find((one) => one.number === Number(number));
+      if (issue) return { body: issueJson(github, issue) };
+      if (!pull) return NOT_FOUND;
+      return {
+        body: { number: pull.number, title: pull.title, state: "open", labels: [], pull_request: {} },
+      };
     },
     [`GET ${R}/issues/*/comments`]: ({ url }, number) =>
       page(
         url,
-        github.issue(Number(number)).comments.map(([login, body]) => ({ user: { login }, body })),
+        github.issue(Number(number)).comments.map(([login, body]) => ({ user: login && { login }, body })),
       ),
     // Whatever is sent replaces what was there, lists included.
-    [`PATCH ${R}/issues/*`]: onIssue((issue, body) => void Object.assign(issue, body)),
-    // An unknown label is created.
-    [`POST ${R}/issues/*/labels`]: onIssue((issue, { labels }) => {
+    [`PATCH ${R}/issues/*`]: onIssue((issue, { duplicate_issue_id: id, ...body }) => {
+      if (id && !github.issue(id - FIRST_ID)) return { status: 422 };
+      Object.assign(issue, body, id && body.state_reason === "duplicate" && { duplicateOf: id - FIRST_ID });
+    }),
+    // An unknown label is created, and an archived one is not added.
+    [`POST ${R}/issues/*/labels`]: onIssue((issue, body) => {
+      const labels = body.labels.filter((name) => !github.archivedLabels.includes(name));
       issue.labels = [...new Set([...issue.labels, ...labels])];
       github.labels = [...new Set([...github.labels, ...labels])];
     }),
@@ -70,7 +103,6 @@ export function restRoutes(github) {
       delete issue.fields[id];
       return { status: 204 };
     }),
-    [`PATCH ${R}/pulls/*`]: ({ body }, number) => ({ body: Object.assign(github.pulls[number - 1], body) }),
     [`GET ${R}/actions/artifacts`]: ({ url }) => artifacts(url, github.artifacts.toReversed()),
     [`GET ${R}/actions/runs/*/artifacts`]: ({ url }, run) =>
       artifacts(
@@ -84,35 +116,31 @@ export function restRoutes(github) {
   };
 }
 
-export function graphql(github, operation, variables) {
+export function graphql(github, operation, { query, variables }) {
   const data = (value) => ({ body: { data: value } });
   if (operation === "PullRequestCreate") {
     const { draft, ...input } = variables.input;
     const [branch, owner = "acme"] = input.headRefName.split(":").reverse();
     if (!github.branchExists(branch)) return { body: { errors: [{ message: "Head ref must be a branch" }] } };
-    const number = github.pulls.length + 1;
-    const url = `http://github.localhost/acme/app/pull/${number}`;
-    const head = {
-      headRefName: branch,
-      headRepositoryOwner: { login: owner },
-      isCrossRepository: owner !== "acme",
-    };
-    github.pulls.push({ ...input, ...head, id: `PR_${number}`, number, url, isDraft: draft, state: "OPEN" });
-    return data({ createPullRequest: { pullRequest: { id: `PR_${number}`, url } } });
+    if (overLimit(input)) return { body: { errors: [{ message: "Body is too long" }] } };
+    const { headRefName: _, ...given } = input;
+    const { id, url } = newPull(github, { ...given, branch, owner, isDraft: draft, author: github.viewer });
+    return data({ createPullRequest: { pullRequest: { id, url } } });
   }
   if (["PullRequestList", "PullRequestForBranch"].includes(operation)) {
     const branch = variables.headBranch ?? variables.headRefName;
-    const nodes = github.pulls.filter(
-      (pull) => pull.state === "OPEN" && (!branch || pull.headRefName === branch),
-    );
+    const nodes = github.pulls
+      .filter((pull) => pull.state === "OPEN" && (!branch || pull.headRefName === branch))
+      .map(({ author, threads: _, reviews: __, ...pull }) => ({ ...pull, author: { login: author } }));
     return data({ repository: { pullRequests: { nodes, totalCount: nodes.length, pageInfo: {} } } });
   }
+  if (operation.startsWith("ReviewThread")) return data(threadData(github, query, variables));
   const repository = {
     id: "R_1",
     name: "app",
     owner: { login: "acme" },
     viewerPermission: "WRITE",
-    defaultBranchRef: { name: "main" },
+    defaultBranchRef: { name: github.defaultBranch },
   };
   if (operation === "RepositoryInfo") return data({ repository });
   if (operation === "RepositoryNetwork")
@@ -123,6 +151,8 @@ export function graphql(github, operation, variables) {
 function issueJson(github, { author, labels, assignees, type, fields, comments, ...rest }) {
   return {
     ...rest,
+    id: FIRST_ID + rest.number,
+    html_url: `http://github.localhost/acme/app/issues/${rest.number}`,
     user: author && { login: author },
     labels: labels.map((name) => ({ name })),
     assignees: assignees.map((login) => ({ login })),
@@ -138,15 +168,6 @@ function issueJson(github, { author, labels, assignees, type, fields, comments, 
   };
 }
 
-function page(url, entries) {
-  const size = Math.min(100, Number(url.searchParams.get("per_page") ?? 30));
-  const number = Number(url.searchParams.get("page") ?? 1);
-  const next = new URL(url);
-  next.searchParams.set("page", number + 1);
-  const headers = number * size < entries.length ? { link: `<${next}>; rel="next"` } : {};
-  return { headers, body: entries.slice((number - 1) * size, number * size) };
-}
-
 function artifacts(url, all) {
   const name = url.searchParams.get("name");
   const listed = all
@@ -155,5 +176,6 @@ function artifacts(url, all) {
       ...artifact,
       archive_download_url: `${url.origin}${R}/actions/artifacts/${artifact.id}/zip`,
     }));
-  return { body: { total_count: listed.length, artifacts: listed } };
+  const { headers, body } = page(url, listed);
+  return { headers, body: { total_count: listed.length, artifacts: body } };
 }

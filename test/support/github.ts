@@ -3,11 +3,14 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { graphql, restRoutes } from "./github-api.ts";
+import { linkToGitHub, REPO } from "./github-git.ts";
+import { nextNumber, pullHelpers } from "./github-pulls.ts";
 
-export const REPO = "acme/app";
+export { linkToGitHub, REPO };
 
 /**
  * Points the real gh at a stand-in for GitHub, on a socket in the box, and returns the stand-in's state.
+ * github-pulls.ts adds `addPull`, `pushTo`, `addThread`, `addReview`, `addCheck` and `addStatus` to it.
  * Set `intercept` to answer a request yourself, with `{ status, headers, body }`.
  */
 export async function serveGitHub(box) {
@@ -16,6 +19,10 @@ export async function serveGitHub(box) {
     pulls: [],
     artifacts: [],
     labels: ["bug", "docs", "good first issue", "area/cli"],
+    archivedLabels: [],
+    defaultBranch: "main",
+    /** Whose token gh has. */
+    viewer: "maintainer",
     types: ["Bug", "Task"],
     fields: [
       { id: 7, name: "Priority", data_type: "single_select", options: [{ name: "High" }, { name: "Low" }] },
@@ -27,7 +34,7 @@ export async function serveGitHub(box) {
     writes: () => github.requests.filter(({ isWrite }) => isWrite).map(({ name }) => name),
     issue: (number) => github.issues.find((issue) => issue.number === number),
     addIssue(more = {}) {
-      const number = github.issues.length + 1;
+      const number = nextNumber(github);
       const blank = { state: "open", author: "writer", labels: [], assignees: [], fields: {}, comments: [] };
       const issue = {
         number,
@@ -46,10 +53,11 @@ export async function serveGitHub(box) {
         .split("\n")
         .some((line) => line.endsWith(`refs/heads/${name}`)),
   };
+  Object.assign(github, pullHelpers(box, github));
   const routes = restRoutes(github);
 
   function answer({ method, url, body, operation }) {
-    if (operation) return graphql(github, operation, body.variables);
+    if (operation) return graphql(github, operation, body);
     for (const [route, handle] of Object.entries(routes)) {
       const match = new RegExp(`^${route.replaceAll("*", "([^/]+)")}$`).exec(`${method} ${url.pathname}`);
       if (match) return handle({ url, body }, ...match.slice(1).map(decodeURIComponent));
@@ -97,10 +105,4 @@ export async function serveGitHub(box) {
   });
   linkToGitHub(box, box.root);
   return github;
-}
-
-/** gh tells the repository from the remote's URL, while git pushes to the bare one. */
-export function linkToGitHub(box, clone) {
-  box.git("-C", clone, "remote", "set-url", "origin", `http://github.localhost/${REPO}.git`);
-  box.git("-C", clone, "remote", "set-url", "--push", "origin", box.remote);
 }

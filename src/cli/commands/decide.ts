@@ -1,7 +1,7 @@
 import { openRepo } from "../../git/repo.ts";
-import { UserError } from "../../platform/errors.ts";
+import { misuse, UserError } from "../../platform/errors.ts";
 import { count } from "../../platform/text.ts";
-import type { Item } from "../../review/item.ts";
+import { type Item, isDraft } from "../../review/item.ts";
 import type { Queue } from "../../review/queue.ts";
 import { type Filter, matching, named } from "../../review/select.ts";
 import { refuseUnderGuard } from "../../review/service.ts";
@@ -9,7 +9,7 @@ import type { State } from "../../review/words.ts";
 import type { Context } from "../arguments.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note, print, printJson } from "../output.ts";
-import { itemJson, itemTable } from "../review/items.ts";
+import { itemDetail, itemJson, itemTable } from "../review/items.ts";
 import { decideEach, openReviewService } from "../review/service.ts";
 
 export type Verb = "approve" | "dismiss" | "undo";
@@ -28,6 +28,24 @@ export async function decide(verb: Verb, options: DecideOptions, ids: string[]):
   if (failures.length > 0 || items.some(({ state }) => state === "invalidated"))
     process.exitCode = EXIT.error;
   if (options.json) printJson({ items: items.map(itemJson), failures });
+}
+
+export async function requeue({ dir, json }: Context, [id = ""]: string[]): Promise<void> {
+  refuseUnderGuard();
+  const reviewService = openReviewService(openRepo(dir));
+  const { repo, queue } = reviewService;
+  const old = named(queue, id);
+  if (!isDraft(old)) {
+    throw misuse(
+      `${old.id} is not a draft.`,
+      `Have its issue read again with \`agent-patterns triage ${old.reading.issue} --again\`.`,
+    );
+  }
+  const item = named(queue, await reviewService.requeue(old));
+  if (json) return printJson(itemJson(item));
+  print(itemDetail(repo.root, item));
+  const outcome = item === old ? "Its branch has not changed, and it still waits." : "It is queued again.";
+  print(`\n${outcome} Publish it with \`agent-patterns review approve ${item.id}\`.`);
 }
 
 function chosen(queue: Queue, verb: Verb, options: DecideOptions, ids: string[]): Item[] {

@@ -55,6 +55,14 @@ export function declareReview(program: Command): void {
   declareDecision(review, "undo", "take changes to issues back, or put dismissed items back in the queue");
 
   review
+    .command("requeue")
+    .description("queue a draft again after you have amended or added to its branch")
+    .argument("<id>")
+    .option("--json", "print JSON")
+    .addHelpText("after", examples("review requeue 3f9a1c"))
+    .action(lazily(async () => (await import("../commands/decide.ts")).requeue));
+
+  review
     .command("audit")
     .description("hold the model's confidence against what people decided")
     .option("--offline", "do not ask GitHub what has been reverted")

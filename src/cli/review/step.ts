@@ -35,7 +35,10 @@ async function choiceOn(root: string, item: Item): Promise<"approve" | "dismiss"
 }
 
 function questionOn(item: Item): string {
-  if (isDraft(item)) return "Push it and open the draft? [y]es, [d]ismiss, [v]iew diff, [N]ot now, [q]uit:";
+  if (isDraft(item)) {
+    const deed = item.draft.pull ? `Push it to #${item.draft.pull.number}` : "Push it and open the draft";
+    return `${deed}? [y]es, [d]ismiss, [v]iew diff, [N]ot now, [q]uit:`;
+  }
   return item.state === "applied"
     ? "Policy applied this. Was it right? [y]es, [u]ndo, [N]ot now, [q]uit:"
     : "Approve? [y]es, [d]ismiss, [N]ot now, [q]uit:";

@@ -16,6 +16,12 @@ export function fittedBody(text: string, closes?: string): string {
   return closed(leadingPart(text, LONGEST_BODY - ending.length - LONGEST_FENCE)) + ending;
 }
 
+/** The body as it was before `fittedBody` added the line that closes an issue. */
+export function withoutClosing({ body, closes }: { body: string; closes?: string }): string {
+  const line = `Closes ${closes}`;
+  return closes && body.endsWith(line) ? body.slice(0, -line.length).trimEnd() : body;
+}
+
 /** Whole sections if one fits, or else whole paragraphs, or else whole lines. */
 function leadingPart(text: string, most: number): string {
   const lines = text.slice(0, most).split("\n");

@@ -20,6 +20,7 @@ export function holdOn(root: string, draft: Draft): string | undefined {
   if (concerns.length > 0) {
     return `It has ${count(concerns.length, "concern")}: ${concerns.map(({ code }) => code).join(", ")}.`;
   }
+  if (draft.describes) return "It was queued again by hand.";
   const { length } = ownCommitsOf(root, draft);
   return length > 0 ? ownCommitsWarning(length) : undefined;
 }

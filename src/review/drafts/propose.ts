@@ -1,7 +1,9 @@
 import { basename } from "node:path";
 import { baseCommitOf, currentBranch, defaultBranchOf, isAncestor, setting } from "../../git/branches.ts";
 import { commitOf } from "../../git/git.ts";
-import { priorAmong, priorTipsIn, unpushedCommits } from "../../git/prior-commits.ts";
+import { copiesAmong, priorTipsIn, type Unpushed, unpushedCommits } from "../../git/prior-commits.ts";
+import { pullRef } from "../../git/pull-refs.ts";
+import type { PullTarget } from "../../git/pull-target.ts";
 import { GUARD_VARIABLE } from "../../guard/marker.ts";
 import { UserError } from "../../platform/errors.ts";
 import { inert, inertMarkdown } from "../../platform/markdown.ts";
@@ -14,7 +16,7 @@ import { fittedBody } from "./body.ts";
 import { type Commit, commitsOf } from "./changes.ts";
 
 export interface DraftRequest
-  extends Partial<Omit<Draft, "type" | "id" | "at" | "launch" | "imported" | "ownCommits">> {
+  extends Partial<Omit<Draft, "type" | "id" | "at" | "launch" | "imported" | "ownCommits" | "describes">> {
   /** How a missing title or body is made from the commits. */
   fill?: "first" | "verbose";
 }
@@ -33,23 +35,24 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
 
   const commit = request.commit ?? commitOf(root, `refs/heads/${branch}`);
   if (!commit) throw refusal(`There is no commit on a branch named ${branch}.`, makeBranch);
-  const { pull, startedFrom, closes, concerns, needsPerson } = request;
-  if (pull && !isAncestor(root, pull.head, commit)) {
-    throw refusal(`${branch} is not on top of ${pull.url}.`, `Rebase it on ${pull.head}, then ask again.`);
-  }
+  const { startedFrom, closes, concerns, needsPerson } = request;
+  const pull = request.pull && beneath(root, request.pull, branch, commit);
   if (!pull && base && !baseCommitOf(root, branch, base)) {
     throw refusal(`There is no branch ${base} to use as the base.`, "Fetch it, or leave --base out.");
   }
   const commits = commitsOf(root, { branch, commit, base, pull });
   if (commits.length === 0) {
-    throw refusal(`${branch} has no commit that its base lacks.`, "Commit your work, then ask again.");
+    throw refusal(
+      `${branch} has no commit that ${pull?.url ?? "its base"} lacks.`,
+      "Commit your work, then ask again.",
+    );
   }
 
   const filled = describe(branch, commits, request.fill);
   const tips = [...(startedFrom ? [startedFrom] : []), ...priorTipsIn(process.env[GUARD_VARIABLE])];
-  const added =
-    tips.length > 0 ? unpushedCommits(root, branch, pull ? [commit, `^${pull.head}`] : [commit]) : [];
-  const ownCommits = priorAmong(root, branch, added, tips);
+  const unpushed = (revisions: string[]): Unpushed[] =>
+    unpushedCommits(root, branch, pull ? [...revisions, `^${pull.head}`] : revisions);
+  const ownCommits = tips.length > 0 ? copiesAmong(unpushed([commit]), unpushed(tips)) : [];
   const redact = redactor(process.env);
   return {
     type: "drafted",
@@ -74,6 +77,15 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
 
 export function draftsOfLaunch(queue: Queue, launch: string): DraftItem[] {
   return [...queue.items.values()].filter(isDraft).filter(({ draft }) => draft.launch === basename(launch));
+}
+
+/** The pull request with the latest of its known heads that the commit is on top of: we may have added to it since. */
+function beneath(root: string, pull: PullTarget, branch: string, commit: string): PullTarget {
+  const heads = [pull.head, commitOf(root, pullRef(pull.number, "head")) ?? pull.head];
+  const [first, second] = heads.filter((head) => isAncestor(root, head, commit));
+  if (!first)
+    throw refusal(`${branch} is not on top of ${pull.url}.`, `Rebase it on ${heads[1]}, then ask again.`);
+  return { ...pull, head: second && !isAncestor(root, second, first) ? second : first };
 }
 
 /** The title and body that gh's `--fill` flags would give. */

@@ -1,28 +1,48 @@
-import { defaultBranchOf, pushRemoteOf, remotesOf } from "../../git/branches.ts";
-import { commitOf, git, runGit } from "../../git/git.ts";
-import { UserError } from "../../platform/errors.ts";
+import { defaultBranchOf, isAncestor, pushRemoteOf, remotesOf } from "../../git/branches.ts";
+import { commitOf, git } from "../../git/git.ts";
+import { normalize } from "../../platform/text.ts";
 import type { Draft } from "../events.ts";
-import { createDraft, findPullRequest, type Head, retitle } from "../github/pulls.ts";
-import type { ApplyResult, Decider } from "../item.ts";
+import type { GitHub } from "../github/api.ts";
+import {
+  createDraft,
+  findPullRequest,
+  type Head,
+  type PullRequest,
+  reword,
+  type Words,
+} from "../github/pulls.ts";
+import { type ApplyResult, type Decider, isDraft } from "../item.ts";
+import type { Queue } from "../queue.ts";
+import { addToPull } from "./add-to-pull.ts";
 import { commitsOf } from "./changes.ts";
 import { holdOn } from "./holds.ts";
+import { lookAt, push, requeueCommand } from "./push.ts";
 
 /** Why the draft no longer stands for what was asked, if so. It takes no network. */
 export function staleness(root: string, draft: Draft): string | undefined {
   if (!commitOf(root, draft.commit)) return "Its commit is no longer in this repository.";
   const tip = draft.imported ? draft.commit : commitOf(root, `refs/heads/${draft.branch}`);
-  if (tip !== draft.commit)
-    return `${draft.branch} has ${tip ? "moved" : "been deleted"} since it was queued.`;
+  if (!tip) return `${draft.branch} has been deleted since it was queued.`;
+  if (tip !== draft.commit) {
+    return `${draft.branch} has moved since it was queued. To queue it as it is now, run ${requeueCommand(draft.id)}.`;
+  }
+  if (draft.pull && !isAncestor(root, draft.pull.head, tip)) return `It is not on top of ${draft.pull.url}.`;
   return commitsOf(root, draft).length === 0 ? "Its commits are already on the base branch." : undefined;
 }
 
 /** Pushes the one commit, then opens or updates the pull request. Each step is safe to repeat. */
-export async function publish(root: string, draft: Draft, decider: Decider): Promise<ApplyResult> {
-  const { branch, commit } = draft;
+export async function publish(
+  root: string,
+  { github, queue }: { github: GitHub; queue: Queue },
+  draft: Draft,
+  decider: Decider,
+): Promise<ApplyResult> {
+  const { branch, commit, pull } = draft;
   const stale = staleness(root, draft);
   if (stale) return { state: "invalidated", note: stale };
   const held = decider === "policy" && holdOn(root, draft);
   if (held) return { state: "pending", note: held };
+  if (pull) return addToPull(root, github, { ...draft, pull }, decider);
 
   const remote = pushRemoteOf(root, branch);
   const there = lookAt(root, remote, branch);
@@ -47,25 +67,8 @@ export async function publish(root: string, draft: Draft, decider: Decider): Pro
   push(root, remote, draft);
   if (!open) return { state: "done", note: await createDraft(root, head, draft) };
   // Once it is ready for review, its words are a person's.
-  if (open.isDraft) await retitle(root, open, draft);
+  if (open.isDraft) await reword(root, open, wordsToUpdate(open, draft, queue));
   return { state: "done", note: open.url };
-}
-
-function lookAt(root: string, remote: string, branch: string): { defaultBranch?: string; tip?: string } {
-  const url = git(root, ["remote", "get-url", "--push", remote]);
-  const listed = git(root, ["ls-remote", "--symref", "--", url, "HEAD", "refs/heads/*"]);
-  if (listed === "") {
-    throw new UserError({
-      code: "empty-remote",
-      message: `${remote} is empty, so ${branch} would become its default branch.`,
-      hint: "Push the default branch yourself first.",
-    });
-  }
-  const rows = listed.split("\n").map((line) => line.split("\t"));
-  return {
-    defaultBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listed)?.[1],
-    tip: rows.find(([, ref]) => ref === `refs/heads/${branch}`)?.[0],
-  };
 }
 
 /** With several remotes the branch may be in a fork, and then GitHub needs to know whose. */
@@ -75,19 +78,13 @@ function headOf(root: string, remote: string, branch: string): Head {
   return { branch, owner: /^(?:(?:https?|ssh):\/\/[^/]+\/|[^/]+:)([\w-]+)\/[^/]+\/?$/.exec(url)?.[1] };
 }
 
-function push(root: string, remote: string, { branch, commit }: Draft): void {
-  const nothingElse = ["--no-follow-tags", "--recurse-submodules=no"];
-  const { ok, stderr } = runGit(root, [
-    "push",
-    ...nothingElse,
-    "--",
-    remote,
-    `${commit}:refs/heads/${branch}`,
-  ]);
-  if (ok) return;
-  throw new UserError({
-    code: "push-failed",
-    message: `${branch} could not be pushed to ${remote}:\n${stderr.replace(/^hint:.*\n?/gm, "").trim()}`,
-    hint: "Nothing is ever forced. If the remote branch has other commits, merge them and queue the draft again.",
-  });
+/** The new title and body, each only in place of one that we wrote. Any other is a person's. */
+function wordsToUpdate(open: PullRequest, draft: Draft, queue: Queue): Partial<Words> {
+  const ours = [...queue.items.values()].filter(isDraft).filter((item) => item.draft.branch === draft.branch);
+  // GitHub's editor saves CRLF.
+  const isSame = (one: string, other: string): boolean => normalize(one).trim() === normalize(other).trim();
+  const keys = (["title", "body"] as const).filter(
+    (key) => !isSame(open[key], draft[key]) && ours.some((item) => isSame(open[key], item.draft[key])),
+  );
+  return Object.fromEntries(keys.map((key) => [key, draft[key]]));
 }

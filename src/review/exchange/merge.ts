@@ -1,3 +1,5 @@
+import { inert, inertMarkdown } from "../../platform/markdown.ts";
+import { fittedBody, withoutClosing } from "../drafts/body.ts";
 import { type Draft, now, type QueueEvent } from "../events.ts";
 import type { Item } from "../item.ts";
 import { Queue } from "../queue.ts";
@@ -34,10 +36,18 @@ export function mergeExportBundle(root: string, queue: Queue, folder: string, di
     const { state, note } = exported.items.get(draft.id) ?? {};
     const isWaiting = state === "pending";
     if (distrust && !isWaiting) return [];
+    const { pull } = draft;
+    if (distrust && pull && pull.repo !== distrust.repo) return refuse(draft.id, `It is for ${pull.repo}.`);
     const fault = isWaiting && unbundle(root, draft, folder);
+    const words = distrust && {
+      title: inert(draft.title),
+      body: fittedBody(inertMarkdown(withoutClosing(draft)), draft.closes),
+    };
     // A reason to wait is taken even from a distrusted export bundle: it can only hold a draft back.
     const needsPerson = draft.needsPerson ?? (isWaiting ? note : undefined);
-    return fault ? refuse(draft.id, fault) : [{ ...draft, needsPerson, imported: true, launch: undefined }];
+    return fault
+      ? refuse(draft.id, fault)
+      : [{ ...draft, ...words, needsPerson, imported: true, launch: undefined }];
   };
   const admit = (event: QueueEvent): QueueEvent[] => {
     if (event.type === "drafted") return admitDraft(event);

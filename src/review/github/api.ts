@@ -9,6 +9,7 @@ interface Response {
   body: string;
 }
 
+const RAW = "--allow-escape-sequences";
 const MOST_TRIES = 3;
 const LONGEST_WAIT_MS = 120_000;
 // GitHub allows 80 writes a minute, and asks for a second between them when there are many.
@@ -44,19 +45,39 @@ export class GitHub {
     return parseAnswer(schema, (await this.#request("GET", path)).body);
   }
 
-  /** Every entry of a list. A page is fetched only when it is reached. */
-  async *list<Value>(path: string, entry: z.ZodType<Value>): AsyncGenerator<Value> {
+  /** A GraphQL query's data. */
+  async query<Value>(query: string, variables: object, data: z.ZodType<Value>): Promise<Value> {
+    const { body } = await this.#request("POST", "graphql", { query, variables });
+    return parseAnswer(z.object({ data }), body).data as Value;
+  }
+
+  /** An answer that is not JSON, such as a log. It can hold terminal codes. */
+  async text(path: string): Promise<string> {
+    // Newer releases of gh print a coloured log only when told to, and older ones do not know the flag.
+    const { stdout } = await runGh(this.#root, ["api", "--help"]);
+    return (await this.#request("GET", path, undefined, stdout.includes(RAW) ? [RAW] : [])).body;
+  }
+
+  /** Every entry of a list, which some answers hold under a `key`. A page is fetched only when it is reached. */
+  async *list<Value>(path: string, entry: z.ZodType<Value>, key?: string): AsyncGenerator<Value> {
+    const entries = z.array(entry);
+    const page = key
+      ? z
+          .looseObject({})
+          .transform((answer): unknown => answer[key])
+          .pipe(entries)
+      : entries;
     let next: string | undefined = `${path}${path.includes("?") ? "&" : "?"}per_page=100`;
     while (next) {
       const { body, headers } = await this.#request("GET", next);
-      yield* parseAnswer(z.array(entry), body);
+      yield* parseAnswer<Value[]>(page, body);
       next = /<([^>]+)>; rel="next"/.exec(headers.get("link") ?? "")?.[1];
     }
   }
 
-  async all<Value>(path: string, entry: z.ZodType<Value>): Promise<Value[]> {
+  async all<Value>(path: string, entry: z.ZodType<Value>, key?: string): Promise<Value[]> {
     const entries = [];
-    for await (const value of this.list(path, entry)) entries.push(value);
+    for await (const value of this.list(path, entry, key)) entries.push(value);
     return entries;
   }
 
@@ -66,14 +87,14 @@ export class GitHub {
   }
 
   /** One at a time, as GitHub asks, so that a wait for the limit holds every request back. */
-  #request(method: string, path: string, body?: object): Promise<Response> {
-    const response = this.#line.then(() => this.#persist(method, path, body));
+  #request(method: string, path: string, body?: object, flags: string[] = []): Promise<Response> {
+    const response = this.#line.then(() => this.#persist(method, path, body, flags));
     this.#line = response.catch(() => {});
     return response;
   }
 
-  async #persist(method: string, path: string, body?: object): Promise<Response> {
-    const args = ["api", path, "--include", `--method=${method}`, ...(body ? ["--input=-"] : [])];
+  async #persist(method: string, path: string, body: object | undefined, flags: string[]): Promise<Response> {
+    const args = ["api", path, "--include", `--method=${method}`, ...flags, ...(body ? ["--input=-"] : [])];
     for (let tries = 1; ; tries++) {
       const { ok, stdout, stderr } = await runGh(this.#root, args, JSON.stringify(body));
       const response = parseResponse(stdout);
@@ -112,7 +133,8 @@ function parseResponse(text: string): Response | undefined {
 
 /** How long GitHub wants us to wait, if the failure is a rate limit. */
 function waitAskedBy({ status, headers, body }: Response, tries: number): number | undefined {
-  if (status !== 403 && status !== 429) return undefined;
+  // GraphQL reports its limit in an answer of 200.
+  if (status !== 403 && status !== 429 && !body.includes('"RATE_LIMIT')) return undefined;
   if (headers.has("retry-after")) return (Number(headers.get("retry-after")) || 1) * 1000;
   if (headers.get("x-ratelimit-remaining") === "0") {
     return Math.max(0, Number(headers.get("x-ratelimit-reset")) * 1000 - Date.now()) + 1000;

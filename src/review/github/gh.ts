@@ -38,7 +38,7 @@ export async function gh(root: string, args: string[], input?: string): Promise<
   throw new UserError({
     code: "gh-failed",
     message: `gh ${args.slice(0, 2).join(" ")} failed: ${stderr}`,
-    hint: "Mend what gh reports, then try again. Nothing is done twice.",
+    hint: "Fix what gh reports, then try again. Nothing is done twice.",
   });
 }
 

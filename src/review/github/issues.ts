@@ -14,7 +14,9 @@ const fieldValue = z.object({
 });
 
 const issue = z.object({
+  id: z.number().optional(),
   number: z.int(),
+  html_url: z.string().optional(),
   title: z.string(),
   body: text,
   state: z.string(),

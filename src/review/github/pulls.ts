@@ -10,11 +10,14 @@ export interface Head {
 
 const pullRequest = z.object({
   url: z.url(),
+  title: z.string().default(""),
+  body: z.string().default(""),
   isDraft: z.boolean(),
   isCrossRepository: z.boolean().default(false),
   headRepositoryOwner: z.object({ login: z.string() }).nullish(),
 });
 
+export type Words = Pick<Draft, "title" | "body">;
 export type PullRequest = z.infer<typeof pullRequest>;
 
 /** The open pull request from this branch. gh also lists those from a same-named branch of anybody's fork. */
@@ -45,11 +48,12 @@ export async function createDraft(root: string, { owner, branch }: Head, draft: 
 }
 
 /** Not `gh pr edit`, which in older releases asks for classic projects, and fails now that they are gone. */
-export async function retitle(root: string, { url }: PullRequest, { title, body }: Draft): Promise<void> {
+export async function reword(root: string, { url }: PullRequest, words: Partial<Words>): Promise<void> {
+  if (Object.keys(words).length === 0) return;
   const { host, pathname } = new URL(url);
   const path = `repos${pathname.replace(/\/pull\/(\d+)$/, "/pulls/$1")}`;
   const args = ["api", path, `--hostname=${host}`, "--method=PATCH", "--input=-"];
-  await gh(root, args, JSON.stringify({ title, body }));
+  await gh(root, args, JSON.stringify(words));
 }
 
 function repoFlag(repo: string | undefined): string[] {

@@ -5,7 +5,7 @@ import { type Release, takeLock } from "../../platform/lock.ts";
 import type { Reading } from "../events.ts";
 import type { GitHub } from "../github/api.ts";
 import { getIssue, type Issue, listIssues } from "../github/issues.ts";
-import type { WriterTest } from "../github/repository.ts";
+import type { WriterTest } from "../github/writers.ts";
 import { changedByOthers, factsOf } from "../issues/facts.ts";
 import type { Queue } from "../queue.ts";
 

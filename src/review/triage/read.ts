@@ -5,7 +5,7 @@ import { UserError } from "../../platform/errors.ts";
 import { type Language, template } from "../../platform/templates.ts";
 import { newId, now, type Reading } from "../events.ts";
 import { commentsOf, type Issue } from "../github/issues.ts";
-import type { WriterTest } from "../github/repository.ts";
+import type { WriterTest } from "../github/writers.ts";
 import { factsOf } from "../issues/facts.ts";
 import type { ReviewService } from "../service.ts";
 import { offersIn, sift } from "./proposals.ts";
