@@ -97,7 +97,13 @@ describe("approving", () => {
       expect([exitCode, all]).toEqual([0, expect.stringContaining("/pull/1")]);
     expect(box.remoteRefs()).toBe(`${commit} commit\trefs/heads/feat\n${refs}`);
     expect(github.pulls).toMatchObject([
-      { isDraft: true, headRefName: "feat", baseRefName: "main", title, body: `${body} [redacted]` },
+      {
+        isDraft: true,
+        headRefName: "feat",
+        baseRefName: "main",
+        title,
+        body: `${body.replace("@", "@\u200B")} [redacted]`,
+      },
     ]);
     expect((await box.cli(["review", "undo", id])).stderr).toContain("a push cannot be taken back");
   });
