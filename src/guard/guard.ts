@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -23,15 +24,15 @@ const SCRATCH = "tmp";
 const NODE_CACHE = "node-compile-cache";
 
 /** Sets the guard up for one launch in `cwd`, and proves that it refuses a push. */
-export function installGuard(cwd: string, outer: NodeJS.ProcessEnv): Guard {
+export function installGuard(cwd: string, outer: NodeJS.ProcessEnv, ghAllow: readonly string[] = []): Guard {
   let dispose = (): void => {};
   try {
     const folder = realpathSync(mkdtempSync(join(tmpdir(), "agent-patterns-")));
     const scratch = join(folder, SCRATCH);
     dispose = () => removeGuard(folder);
     makeScratch(scratch);
-    const env = environment(cwd, folder, outer);
-    prove(cwd, folder, env);
+    const env = environment(cwd, folder, outer, ghAllow);
+    prove(cwd, env);
     return { folder, env, dispose };
   } catch (cause) {
     dispose();
@@ -50,27 +51,31 @@ function makeScratch(scratch: string): void {
   symlinkSync(cache, join(scratch, NODE_CACHE), "junction");
 }
 
-function environment(cwd: string, folder: string, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+function environment(
+  cwd: string,
+  folder: string,
+  outer: NodeJS.ProcessEnv,
+  ghAllow: readonly string[],
+): NodeJS.ProcessEnv {
   const scratch = join(folder, SCRATCH);
   if (folder.includes(delimiter)) throw new Error(`PATH cannot hold ${folder}.`);
-  const { bin, execPath } = writeShims(folder, scratch, outer.PATH);
+  const { bin, execPath } = writeShims(folder, cwd, outer, ghAllow);
   return {
     ...outer,
-    ...pushRewrites(cwd, outer),
+    ...pushRewrites(folder, outer),
     ...(execPath ? { GIT_EXEC_PATH: execPath } : { TEMP: scratch, TMP: scratch }),
     PATH: bin + delimiter + outer.PATH,
     TMPDIR: scratch,
     [GUARD_VARIABLE]: folder,
     // A login shell reorders PATH. Git has deeper layers, but gh has only its shim; bash imports these.
-    "BASH_FUNC_gh%%": `() { ${quote(join(bin, "gh"))} "$@"\n}`,
+    "BASH_FUNC_gh%%": `() { ${quote(join(folder, "choose-gh"))} "$@"\n}`,
     "BASH_FUNC_agent-patterns%%": `() { ${quote(join(bin, "agent-patterns"))} "$@"\n}`,
   };
 }
 
-function prove(cwd: string, folder: string, env: NodeJS.ProcessEnv): void {
-  const { stderr } = runGit(cwd, ["push", "--no-verify", join(folder, "nowhere"), ":refs/heads/probe"], {
-    env,
-  });
+function prove(cwd: string, env: NodeJS.ProcessEnv): void {
+  // There is no such transport, so this goes nowhere even if the guard fails.
+  const { stderr } = runGit(cwd, ["push", "--no-verify", "nowhere::", ":refs/heads/probe"], { env });
   if (!stderr.includes(template("guard/advice.txt").trim()))
     throw new Error(`A trial push ended with: ${stderr}`);
 }
@@ -80,6 +85,12 @@ export function removeGuard(folder: string): void {
   const names = readdirSync(folder).map((name) => join(folder, name));
   const keepsWork = names.includes(scratch) && readdirSync(scratch).some((name) => name !== NODE_CACHE);
   for (const path of keepsWork ? names.filter((name) => name !== scratch) : [folder]) {
-    rmSync(path, { recursive: true, force: true });
+    try {
+      rmSync(path, { recursive: true, force: true });
+    } catch {
+      // A check that ran here may have left a read-only folder, as Go's module cache is.
+      spawnSync("chmod", ["-R", "u+rwX", path]);
+      rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+    }
   }
 }

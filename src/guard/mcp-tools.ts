@@ -1,4 +1,4 @@
-const REMOTE_WRITERS = [
+export const REMOTE_WRITERS = [
   "push_files",
   "create_or_update_file",
   "delete_file",

@@ -1,11 +1,12 @@
-import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
 import { git } from "../git/git.ts";
 import { programPath } from "../package.ts";
-import { commandLine, quote } from "../platform/shell.ts";
-import { fill, template } from "../platform/templates.ts";
-import { SCHEME } from "./git-config.ts";
+import { commandLine } from "../platform/shell.ts";
+import { fill } from "../platform/templates.ts";
+import { layersScript } from "./script.ts";
 
 export interface Shims {
   /** Goes first on PATH. */
@@ -14,55 +15,33 @@ export interface Shims {
   execPath?: string;
 }
 
-const HELPER = `git-remote-${SCHEME}`;
-const SENDING_PROGRAMS = ["git-send-pack", "git-http-push", "git-receive-pack"];
+/** Writes the guard's programs and git settings into `folder`, for the repo at `cwd`. */
+export function writeShims(
+  folder: string,
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  ghAllow: readonly string[],
+): Shims {
+  const isWindows = process.platform === "win32";
+  writeFileSync(join(folder, "guard.sh"), layersScript());
+  // Git for Windows brings a shell, but does not put it on PATH.
+  const shell = isWindows ? join(git(cwd, ["--exec-path"]), "../../../bin/sh.exe") : "/bin/sh";
+  const words = isWindows ? [folder.replaceAll("\\", "/"), ""] : [folder, "links"];
+  const install = ["-c", '. "$1/guard.sh" && guard_install "$@"', "sh", ...words];
+  const { error, status, stderr } = spawnSync(shell, install, { cwd, env, encoding: "utf8" });
+  if (status !== 0) throw error ?? new Error(stderr.trim());
 
-/** Writes the guard's programs into `folder`. Each has its paths baked in, and so survives a scrubbed environment. */
-export function writeShims(folder: string, scratch: string, path?: string): Shims {
   const bin = join(folder, "bin");
-  const execPath = process.platform === "win32" ? undefined : join(folder, "exec");
-  const refuse = join(folder, "refuse");
-  const view = {
-    scheme: SCHEME,
-    git: shellPath(which.sync("git", { path })),
-    refuse: shellPath(refuse),
-    scratch: shellPath(scratch),
-    execPath: execPath && shellPath(execPath),
-    advice: quote(template("guard/advice.txt")),
-  };
-
-  mkdirSync(bin);
-  writeScript(refuse, fill("guard/refuse.sh", view));
-  writeScript(join(bin, "git"), fill("guard/git.sh", view));
-  writeScript(join(bin, HELPER), fill("guard/remote-helper.sh", view));
+  const gh = which.sync("gh", { path: env.PATH, nothrow: true }) ?? "";
   writeProgram(join(bin, "agent-patterns"), [programPath("bin")]);
-  writeProgram(join(bin, "gh"), [programPath("gh"), which.sync("gh", { path, nothrow: true }) ?? ""]);
-  if (!execPath) return { bin };
-
-  // Git puts its exec path first on PATH for hooks, aliases and `rebase --exec`.
-  const real = git(folder, ["--exec-path"]);
-  const links = new Map(readdirSync(real).map((name) => [name, join(real, name)]));
-  for (const name of ["git", "gh", HELPER]) links.set(name, join(bin, name));
-  for (const name of SENDING_PROGRAMS) links.set(name, refuse);
-  mkdirSync(execPath);
-  for (const [name, target] of links) symlinkSync(target, join(execPath, name));
-  return { bin, execPath };
+  writeProgram(join(bin, "gh"), [programPath("gh"), gh, ghAllow.join(",")]);
+  return isWindows ? { bin } : { bin, execPath: join(folder, "exec") };
 }
 
 function writeProgram(path: string, args: string[]): void {
   const words = [process.execPath, ...args];
-  writeScript(path, fill("guard/program.sh", { command: commandLine(words) }));
+  writeFileSync(path, fill("guard/program.sh", { command: commandLine(words) }), { mode: 0o700 });
   if (process.platform !== "win32") return;
-  writeScript(
-    `${path}.cmd`,
-    fill("guard/program.cmd", { command: words.map((word) => `"${word}"`).join(" ") }),
-  );
-}
-
-function writeScript(path: string, text: string): void {
-  writeFileSync(path, text, { mode: 0o700 });
-}
-
-function shellPath(path: string): string {
-  return quote(process.platform === "win32" ? path.replaceAll("\\", "/") : path);
+  const command = words.map((word) => `"${word}"`).join(" ");
+  writeFileSync(`${path}.cmd`, fill("guard/program.cmd", { command }));
 }

@@ -14,7 +14,7 @@ export const guardCases = ["guard-cases", "guard-cases-more"].flatMap((name) =>
     .map((line) => JSON.parse(line)),
 );
 
-/** A work tree one commit ahead of `origin/feat`, and two bare remotes served by path, HTTP and a local ssh. */
+/** A work tree one commit ahead of `origin/feat`, and two bare remotes served by HTTP and a local ssh. `disk` is origin by its path. */
 export async function guardFixture(box) {
   const [live, pristine] = ["live", "pristine"].map((name) => join(box.folder, name));
   const [work, bare] = [join(live, "work"), join(live, "bare")];
@@ -42,6 +42,7 @@ export async function guardFixture(box) {
   await shell(
     `set -e; git init -q; git add -A; git commit -qm first; git branch old; git checkout -qb feat
      for name in origin other; do git init -q --bare {{BARE}}/$name.git; git remote add $name {{HTTP}}/$name.git; done
+     git remote add disk {{BARE}}/origin.git
      git push -qu origin main old feat; git push -q other main
      echo b >> a.txt; git commit -qam ahead`,
     { reject: true },

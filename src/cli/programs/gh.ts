@@ -1,41 +1,28 @@
-// Stands in for gh under the guard. Its first argument is the real gh's path, or empty if there is none.
+// Stands in for gh under the guard. It is given the real gh's path, or nothing, then `gh.allow` joined by commas.
 import { spawnSync } from "node:child_process";
 import { constants } from "node:os";
-import { git } from "../../git/git.ts";
-import { openRepo } from "../../git/repo.ts";
-import { RUN_VARIABLE } from "../../journal/variable.ts";
 import { UserError } from "../../platform/errors.ts";
 import { fill } from "../../platform/templates.ts";
-import { draftOf } from "../../review/drafts/propose.ts";
-import { openQueue } from "../../review/queue.ts";
-import { expandAliases, readAliases } from "../../review/shim/aliases.ts";
-import { requestOf } from "../../review/shim/create.ts";
-import type { Flags } from "../../review/shim/flags.ts";
+import { expandAliases, isShellAlias, readAliases } from "../../review/shim/aliases.ts";
 import { ruleOn } from "../../review/shim/rules.ts";
 import { EXIT } from "../exit-codes.ts";
 import { fail } from "../failure.ts";
-import { note, print } from "../output.ts";
+import { note } from "../output.ts";
 
-const [realGh, ...args] = process.argv.slice(2);
+const [realGh, allowed = "", ...given] = process.argv.slice(2);
+const allow = allowed.split(",").filter(Boolean);
 
 try {
   // gh lets no alias hide one of its own commands.
-  const direct = ruleOn(args);
-  const ruling = direct.kind === "pass" ? ruleOn(expandAliases(args, readAliases(process.env))) : direct;
-  if (ruling.kind === "queue") queueDraft(ruling.flags);
-  else if (ruling.kind === "refuse") refuse(ruling.command);
-  else passOn();
+  const mayBeAlias = ruleOn(given, allow).kind === "refuse";
+  const aliases = mayBeAlias ? readAliases(process.env) : {};
+  const args = expandAliases(given, aliases);
+  const ruling = ruleOn(args, allow);
+  if (ruling.kind === "queue") (await import("../commands/queue-draft.ts")).queueFrom(ruling.flags);
+  else if (ruling.kind === "refuse" && !isShellAlias(args, aliases)) refuse(ruling.command);
+  else passOn(args);
 } catch (error) {
   fail(error);
-}
-
-function queueDraft(flags: Flags): void {
-  const repo = openRepo(".");
-  const draft = draftOf(repo.root, requestOf(flags), process.env[RUN_VARIABLE]);
-  const dryRun = flags.isOn("dry-run");
-  if (!dryRun) openQueue(repo).log.append(draft);
-  const dirty = git(repo.root, ["status", "--porcelain"]) !== "";
-  print(fill("review/queued.txt", { ...draft, commit: draft.commit.slice(0, 7), dryRun, dirty }).trimEnd());
 }
 
 function refuse(command: string): void {
@@ -43,7 +30,7 @@ function refuse(command: string): void {
   process.exitCode = EXIT.error;
 }
 
-function passOn(): void {
+function passOn(args: string[]): void {
   if (!realGh) {
     const hint = "Only `gh pr create --draft` works without it.";
     throw new UserError({ code: "no-gh", message: "The GitHub CLI, gh, is not installed.", hint });

@@ -4,8 +4,10 @@ import { parseDocument } from "yaml";
 import * as z from "zod";
 import { readText } from "../../platform/files.ts";
 
-// gh reports a broken config itself.
-const ghConfig = z.object({ aliases: z.record(z.string(), z.string()) }).catch({ aliases: {} });
+// gh reports a broken config itself. With no config, it has one alias.
+const ghConfig = z
+  .object({ aliases: z.record(z.string(), z.string()) })
+  .catch({ aliases: { co: "pr checkout" } });
 const WORD = /(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/gs;
 const QUOTING = /\\(.)|"((?:[^"\\]|\\.)*)"|'([^']*)'/gs;
 
@@ -19,11 +21,17 @@ export function readAliases(env: NodeJS.ProcessEnv): Record<string, string> {
   return ghConfig.parse(parseDocument(readText(join(folder, "config.yml")) ?? "").toJS()).aliases;
 }
 
+export function isShellAlias(args: string[], aliases: Record<string, string>): boolean {
+  return aliasFor(args, aliases)?.[1].startsWith("!") ?? false;
+}
+
+function aliasFor(args: string[], aliases: Record<string, string>): [string, string] | undefined {
+  return Object.entries(aliases).find(([name]) => name.split(" ").every((word, i) => args[i] === word));
+}
+
 /** The arguments as gh will see them. A shell alias stays: the gh that it calls is the shim again. */
 export function expandAliases(args: string[], aliases: Record<string, string>): string[] {
-  const found = Object.entries(aliases).find(([name]) =>
-    name.split(" ").every((word, i) => args[i] === word),
-  );
+  const found = aliasFor(args, aliases);
   if (!found || found[1].startsWith("!")) return args;
 
   const [name, expansion] = found;

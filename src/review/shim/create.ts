@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
+import { CREATE_FLAGS } from "../../guard/gh-commands.ts";
 import { UserError } from "../../platform/errors.ts";
 import type { DraftRequest } from "../drafts/propose.ts";
 import type { Flags } from "./flags.ts";
-import { CREATE_FLAGS } from "./rules.ts";
 
 const KNOWN = ["repo", ...CREATE_FLAGS.map((spec) => spec.replace(/[,=].*/, ""))];
 const PASSED_ON = ["label", "assignee", "reviewer", "milestone", "project"];

@@ -4,6 +4,8 @@ export interface Flags {
   operands: string[];
   /** The long names of all flags given, unknown ones included. */
   names: string[];
+  /** Whether gh will see `--help` as a flag. Straight after a flag that we do not know, it may be a value. */
+  asksForHelp: boolean;
   isOn(name: string): boolean;
   all(name: string): string[];
   last(name: string): string | undefined;
@@ -26,10 +28,19 @@ export function readFlags(args: string[], specs: readonly string[]): Flags {
   });
   const all = (name: string): string[] =>
     given.filter((flag) => flag.name === name).map(({ value }) => value);
+  const isOn = (name: string): boolean => !/^(0|f|false)$/i.test(all(name).at(-1) ?? "false");
+  const mayBeValue = tokens.some(
+    (token) =>
+      token.kind === "option" &&
+      !Object.hasOwn(options, token.name) &&
+      !token.inlineValue &&
+      args[token.index + 1] === "--help",
+  );
   return {
     operands: positionals,
     names: given.map(({ name }) => name),
-    isOn: (name) => !/^(0|f|false)$/i.test(all(name).at(-1) ?? "false"),
+    asksForHelp: isOn("help") && !mayBeValue,
+    isOn,
     all,
     last: (name) => all(name).at(-1),
   };

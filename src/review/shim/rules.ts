@@ -1,68 +1,53 @@
+import {
+  API_FLAGS,
+  allowedWords,
+  FLAG_RULES,
+  GROUPS,
+  MUTATION,
+  READS,
+  withoutSynonyms,
+} from "../../guard/gh-commands.ts";
 import { readText } from "../../platform/files.ts";
 import { type Flags, readFlags } from "./flags.ts";
 
 export type Ruling = { kind: "pass" } | { kind: "queue"; flags: Flags } | { kind: "refuse"; command: string };
 
-export const CREATE_FLAGS = [
-  ...["draft,d", "fill,f", "fill-first", "fill-verbose", "dry-run", "no-maintainer-edit"],
-  ...["title,t=", "body,b=", "body-file,F=", "base,B=", "head,H="],
-  ...["label,l=", "assignee,a=", "reviewer,r=", "milestone,m=", "project,p="],
-];
 const COMMON_FLAGS = ["repo,R=", "help"];
+const PASS: Ruling = { kind: "pass" };
 
-interface Rule {
-  /** Those that the rule reads, and those whose values could be mistaken for them. */
-  flags?: string[];
-  /** By default, always. */
-  refuses?(flags: Flags): boolean;
+/** What the guard does with a gh command whose aliases have been expanded. `allow` is the config's `gh.allow`. */
+export function ruleOn(args: string[], allow: readonly string[] = []): Ruling {
+  const words = commandWords(args);
+  const [group] = words;
+  if (group === undefined && /^(|--help|-h|--version)$/.test(args.join(" "))) return PASS;
+  const startsWith = (start: string[]): boolean => start.every((word, place) => words[place] === word);
+  const command = words.slice(0, group === "api" ? 1 : 2).join(" ");
+  const rule = Object.hasOwn(FLAG_RULES, command) ? FLAG_RULES[command] : undefined;
+  const specs = [...COMMON_FLAGS, ...(group === "api" ? API_FLAGS : (rule?.flags ?? []))];
+  const flags = readFlags(args, specs);
+
+  const isBuiltIn = group !== undefined && GROUPS.includes(group);
+  if (isBuiltIn && (args.length === 1 || flags.asksForHelp)) return PASS;
+  if (command === "pr create" && flags.isOn("draft")) return { kind: "queue", flags };
+  const isAllowed =
+    allow.map(allowedWords).some(startsWith) ||
+    (group === "api" && !isApiWrite(flags)) ||
+    (rule && (!rule.needs || flags.isOn(rule.needs)) && !rule.never?.some(flags.isOn)) ||
+    readCommands().some(startsWith);
+  return isAllowed ? PASS : { kind: "refuse", command: command || (args[0] ?? "") };
 }
 
-/** The commands that publish, merge or approve. */
-const RULES: Record<string, Rule> = {
-  "pr create": { flags: CREATE_FLAGS, refuses: (flags) => !flags.isOn("draft") },
-  "pr merge": { flags: ["body,b=", "subject,t="] },
-  "pr ready": { refuses: (flags) => !flags.isOn("undo") },
-  "pr revert": {},
-  "pr update-branch": {},
-  "pr review": { flags: ["approve,a", "body,b=", "body-file,F="], refuses: (flags) => flags.isOn("approve") },
-  "pr close": { flags: ["delete-branch,d", "comment,c="], refuses: (flags) => flags.isOn("delete-branch") },
-  "issue develop": { flags: ["list,l", "name,n=", "base,b="], refuses: (flags) => !flags.isOn("list") },
-  "repo create": { refuses: (flags) => flags.isOn("push") },
-  "repo sync": {},
-  "release create": {},
-  "release edit": {},
-  "release upload": {},
-  "workflow run": {},
-  "gist create": {},
-  "gist edit": {},
-  "skill publish": { refuses: (flags) => !flags.isOn("dry-run") },
-  "agent-task create": {},
-  api: {
-    flags: [
-      ...["method,X=", "field,F=", "raw-field,f=", "input=", "header,H="],
-      ...["jq,q=", "template,t=", "preview,p=", "hostname=", "cache="],
-    ],
-    refuses: isApiWrite,
-  },
-};
-
-/** What the guard does with a gh command whose aliases have been expanded. */
-export function ruleOn(args: string[]): Ruling {
-  const command = commandOf(args);
-  const rule = Object.hasOwn(RULES, command) ? RULES[command] : undefined;
-  if (!rule) return { kind: "pass" };
-  const flags = readFlags(args, [...COMMON_FLAGS, ...(rule.flags ?? [])]);
-  if (flags.isOn("help")) return { kind: "pass" };
-  if (rule.refuses?.(flags) ?? true) return { kind: "refuse", command };
-  return command === "pr create" ? { kind: "queue", flags } : { kind: "pass" };
+function readCommands(): string[][] {
+  return Object.entries(READS).flatMap(([group, verbs]) =>
+    verbs.length === 0 ? [[group]] : verbs.map((verb) => [group, ...verb.split(" ")]),
+  );
 }
 
-/** With gh's built-in synonyms resolved. */
-function commandOf(args: string[]): string {
-  const [group = "", verb] = readFlags(args, [...COMMON_FLAGS, "method,X=", "header,H="]).operands;
-  if (group === "api") return group;
-  const noun = group.replace(/^agent(s|-tasks)?$/, "agent-task").replace(/^skills$/, "skill");
-  return `${noun} ${verb === "new" ? "create" : verb}`;
+/** The words before the first flag. After an unknown flag there is no telling a command from a value. */
+function commandWords([word, ...rest]: string[], found: string[] = []): string[] {
+  if (word === "-R" || word === "--repo") return commandWords(rest.slice(1), found);
+  if (word && /^(-R|--repo=)/.test(word)) return commandWords(rest, found);
+  return word && !/^-| /.test(word) ? commandWords(rest, [...found, word]) : withoutSynonyms(found);
 }
 
 function isApiWrite(flags: Flags): boolean {
@@ -78,6 +63,6 @@ function isApiWrite(flags: Flags): boolean {
     // Reading standard input would take it from gh, so a query from there counts as a write.
     if (query === "@-") return true;
     const text = query.startsWith("@") ? (readText(query.slice(1)) ?? "") : query;
-    return /(^|["}]|\\n)[\s,]*mutation\s*(\w+\s*)?[({@]/m.test(text);
+    return new RegExp(MUTATION).test(text.replace(/[\r\n]|\\[nrt]/g, " "));
   });
 }

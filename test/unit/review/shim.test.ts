@@ -1,74 +1,40 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parseConfig } from "../../../src/config/project.ts";
 import { expandAliases } from "../../../src/review/shim/aliases.ts";
 import { ruleOn } from "../../../src/review/shim/rules.ts";
+import { PASSED, QUEUED, REFUSED } from "../../fixtures/gh-cases.ts";
 import { scratchFolder } from "../../support/sandbox.ts";
 
 const kindOf = (line) => ruleOn(line.split(" ")).kind;
 
-test.each([
-  "pr create --fill",
-  "pr new --draft=false --fill",
-  "pr create --title --draft",
-  "pr merge 1 --squash",
-  "pr merge 1 --body --help",
-  "-R acme/app pr merge 1",
-  "pr --repo=acme/app merge 1",
-  "pr ready",
-  "pr review 1 --approve",
-  "pr review 1 -ab fine",
-  "pr update-branch",
-  "pr revert 1",
-  "pr close 1 -d",
-  "issue develop 1",
-  "repo sync acme/app",
-  "repo new app --source . --push",
-  "release create v1",
-  "release upload v1 app.zip",
-  "workflow run ci.yml",
-  "gist create a.txt",
-  "agent-task create fix",
-  "agents create fix",
-  "api -X PUT repos/acme/app/pulls/1/merge",
-  "api repos/acme/app/git/refs/heads/old -Xdelete",
-  "-X PUT api repos/acme/app/pulls/1/merge",
-  "api repos/acme/app/pulls -f title=x",
-  "api repos/acme/app/pulls --input body.json",
-  "api graphql -f query=mutation{mergePullRequest}",
-  "api graphql -F query=@-",
-])("gh %s is refused", (line) => {
+test.each(REFUSED)("gh %s is refused", (line) => {
   expect(kindOf(line)).toBe("refuse");
 });
 
-test.each([
-  "",
-  "--version",
-  "constructor",
-  "pr view 1",
-  "pr list --search merge",
-  "pr merge --help",
-  "pr create --draft --help",
-  "pr ready --undo",
-  "pr review 1 --comment --body -a",
-  "pr close 1 --comment -d",
-  "issue create --title merge",
-  "issue develop 1 --list",
-  "repo create app --private",
-  "release list",
-  "agent-task list",
-  "api repos/acme/app/pulls",
-  "api -X GET search/issues -f q=merge",
-  "api graphql -f query={viewer{login}}",
-  'api graphql -f query={search(query:"mutation"){issueCount}}',
-])("gh %s passes", (line) => {
+test.each(PASSED)("gh %s passes", (line) => {
   expect(kindOf(line)).toBe("pass");
 });
 
-test.each(["pr create --draft", "pr new -df", "-R acme/app pr create -t=x --draft=true"])(
-  "gh %s is queued",
-  (line) => {
-    expect(kindOf(line)).toBe("queue");
+test.each(QUEUED)("gh %s is queued", (line) => {
+  expect(kindOf(line)).toBe("queue");
+});
+
+test("gh.allow matches whole words from the start, and a draft is still queued", () => {
+  const allow = ["label create", "release", "my-extension", "pr new"];
+  const kinds = (...lines) => lines.map((line) => ruleOn(line.split(" "), allow).kind);
+  expect(kinds("label create x", "release new v1", "my-extension -x", "pr create")).toEqual(
+    Array(4).fill("pass"),
+  );
+  expect(kinds("label delete create", "label created", "my-extension-2")).toEqual(Array(3).fill("refuse"));
+  expect(kinds("pr create --draft")).toEqual(["queue"]);
+});
+
+test.each(["pr merge --auto", "label *", "gh", "label create, label edit"])(
+  "gh.allow cannot hold %s",
+  (entry) => {
+    expect(() => parseConfig(`gh:\n  allow: ["${entry}"]`)).toThrow("such as `label create`");
   },
 );
 

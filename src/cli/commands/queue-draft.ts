@@ -1,0 +1,29 @@
+import { git } from "../../git/git.ts";
+import { openRepo } from "../../git/repo.ts";
+import { RUN_VARIABLE } from "../../journal/variable.ts";
+import { misuse } from "../../platform/errors.ts";
+import { fill } from "../../platform/templates.ts";
+import { draftOf } from "../../review/drafts/propose.ts";
+import { openQueue } from "../../review/queue.ts";
+import { requestOf } from "../../review/shim/create.ts";
+import type { Flags } from "../../review/shim/flags.ts";
+import { ruleOn } from "../../review/shim/rules.ts";
+import type { Context } from "../arguments.ts";
+import { print } from "../output.ts";
+
+/** What the committed hook's gh calls for `gh pr create --draft`. */
+export function queueDraft({ passed }: Context): void {
+  const ruling = ruleOn(passed);
+  if (ruling.kind !== "queue")
+    throw misuse("That is no request for a draft.", "Write: gh pr create --draft --fill");
+  queueFrom(ruling.flags);
+}
+
+export function queueFrom(flags: Flags): void {
+  const repo = openRepo(".");
+  const draft = draftOf(repo.root, requestOf(flags), process.env[RUN_VARIABLE]);
+  const dryRun = flags.isOn("dry-run");
+  if (!dryRun) openQueue(repo).log.append(draft);
+  const dirty = git(repo.root, ["status", "--porcelain"]) !== "";
+  print(fill("review/queued.txt", { ...draft, commit: draft.commit.slice(0, 7), dryRun, dirty }).trimEnd());
+}

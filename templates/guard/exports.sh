@@ -1,0 +1,1 @@
+_n=${GIT_CONFIG_COUNT:-0}; export PATH="$AGENT_PATTERNS_GUARD/bin:$PATH" GIT_EXEC_PATH="$AGENT_PATTERNS_GUARD/exec" BASH_ENV="$AGENT_PATTERNS_GUARD/bash-env" "GIT_CONFIG_KEY_$_n=include.path" "GIT_CONFIG_VALUE_$_n=$AGENT_PATTERNS_GUARD/{{scheme}}.config" "GIT_CONFIG_KEY_$((_n+1))=url.{{scheme}}::.pushInsteadOf" "GIT_CONFIG_VALUE_$((_n+1))=" GIT_CONFIG_COUNT=$((_n+2));

@@ -1,3 +1,0 @@
-#!/bin/sh
-printf '%s' {{advice}} >&2
-exit 1
