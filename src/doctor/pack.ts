@@ -3,6 +3,7 @@ import which from "which";
 import type { AgentFile } from "../agents/agent-file.ts";
 import type { Project } from "../config/project.ts";
 import { knownServerNames } from "../hosts/copilot/bare.ts";
+import { BROKEN_HOOK_FIX, brokenHooks, refuseBrokenHooks } from "../hosts/copilot/broken-hooks.ts";
 import { loadTeamFiles, rivalsOf } from "../hosts/copilot/preflight.ts";
 import { requireHooks } from "../hosts/copilot/settings.ts";
 import { needsVsCodeInput, readMcpServers } from "../mcp/config.ts";
@@ -66,9 +67,7 @@ export function checkMcp({ repo, config }: Project): Verdict {
           ],
         ];
       if (server.command === undefined || isInstalled(server.command)) return [];
-      return [
-        [`"${name}" needs ${server.command}, which was not found.`, `Install it, or mend ${MCP_FILE}.`],
-      ];
+      return [[`"${name}" needs ${server.command}, which was not found.`, `Install it, or fix ${MCP_FILE}.`]];
     }),
     ...Object.keys(config.mcp)
       .filter((name) => !known.includes(name))
@@ -95,5 +94,8 @@ export function checkShadows(project: Project): Verdict {
 
 export function checkHooks({ repo }: Project): Verdict {
   requireHooks(repo.root);
-  return ok("disableAllHooks is not set");
+  refuseBrokenHooks(repo.root, process.env);
+  const broken = brokenHooks(repo.root, process.env).map(({ message }) => message);
+  if (broken.length > 0) return warning(broken.join("\n"), BROKEN_HOOK_FIX);
+  return ok("disableAllHooks is not set, and no hook's program is missing");
 }

@@ -2,10 +2,13 @@ import { createHash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { AgentFile } from "../agents/agent-file.ts";
 import { YES } from "../engine/question.ts";
 import type { RunUi } from "../engine/ui.ts";
 import type { Repo } from "../git/repo.ts";
+import { guardHook } from "../guard/repo-hook.ts";
+import { repoHooks } from "../hosts/copilot/repo-hooks.ts";
 import type { McpServer, McpServers } from "../mcp/config.ts";
 import { allSteps, patternsUnder } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
@@ -43,8 +46,18 @@ function commandsOfAgents(agents: readonly AgentFile[]): RepoCommand[] {
   );
 }
 
-/** What the engine itself would run: the config's setup and verify commands, and the patterns' `run:` steps. */
-export function commandsOfProject({ project: { config, catalog }, pattern }: Team): RepoCommand[] {
+/** The repo's hooks, but for our own guard. Copilot's UI asks about them itself; under ACP it does not. */
+export function commandsOfHooks(root: string): RepoCommand[] {
+  return repoHooks(root)
+    .filter(({ entry }) => !isDeepStrictEqual(entry, guardHook()))
+    .map(({ file, event, entry: { type: _type, ...rest } }) => ({
+      from: `${file} (${event})`,
+      text: JSON.stringify(rest),
+    }));
+}
+
+/** What only an engine run would run: the config's setup and verify commands, `run:` steps, and the repo's hooks. */
+export function commandsOfProject({ project: { repo, config, catalog }, pattern }: Team): RepoCommand[] {
   const steps = patternsUnder(catalog, pattern).flatMap(({ name, steps }) =>
     allSteps(steps).flatMap((step) =>
       step.kind === "run"
@@ -55,7 +68,7 @@ export function commandsOfProject({ project: { config, catalog }, pattern }: Tea
   const configured = (["setup", "verify"] as const).flatMap((key) =>
     listOf(config[key]).map((text) => ({ from: `${CONFIG_FILE} (${key})`, text })),
   );
-  return [...configured, ...steps];
+  return [...configured, ...steps, ...commandsOfHooks(repo.root)];
 }
 
 /** Shows the commands that are new, and asks once before they first run. `granted` answers yes. */

@@ -30,12 +30,26 @@ export async function open(options: DriveOptions, [name = ""]: string[]): Promis
 
   const ui = { note, ask: canAsk() ? askAtTerminal : undefined, signal: new AbortController().signal };
   await requireTrust(repo, commandsOfTeam(team), Boolean(options.trust || options.yolo), { env, ui });
-  const { exitCode, launch } = await openInCopilot(team, options, env);
+  const { exitCode, launch, session } = await openInCopilot(team, options, env);
   process.exitCode = exitCode;
 
-  if (!existsSync(join(repo.stateDir, QUEUE_FILE))) return;
-  const { offerDrafts } = await import("../drafts.ts");
-  await offerDrafts(repo, launch, options.hold || exitCode > SIGNALLED ? "hold" : project.config.publish);
+  if (existsSync(join(repo.stateDir, QUEUE_FILE))) {
+    const { offerDrafts } = await import("../drafts.ts");
+    await offerDrafts(repo, launch, options.hold || exitCode > SIGNALLED ? "hold" : project.config.publish);
+  }
+  const isSilent = options.passed.some((word) => word === "-s" || word === "--silent");
+  if (session && !isSilent) noteResumeLine(team, options, session);
+}
+
+/** Copilot has just printed a line of its own, which would resume without the launch's guard and limits. */
+function noteResumeLine({ pattern }: Team, { dir, env }: DriveOptions, session: string): void {
+  // A project's own copy is not on PATH.
+  const program = [...(env.npm_command === "exec" ? ["npx"] : []), "agent-patterns"];
+  const folder = dir === "." ? [] : ["-C", dir];
+  const line = commandLine([...program, ...folder, "run", pattern.name, "--", `--resume=${session}`]);
+  note(
+    `\nTo resume with the guard and the limits, use this in place of \`copilot --resume\`:\n  ${plain(line)}`,
+  );
 }
 
 async function preview({ project, pattern, servers }: Team, options: DriveOptions): Promise<void> {

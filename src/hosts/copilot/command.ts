@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Guard } from "../../guard/guard.ts";
 import { forCopilot, type McpServers } from "../../mcp/config.ts";
 import type { HostOptions } from "../host.ts";
+import { refuseBrokenHooks } from "./broken-hooks.ts";
 import { findCopilot } from "./executable.ts";
 import { type PluginContents, writePlugin } from "./plugin.ts";
 import { requireHooks } from "./settings.ts";
@@ -10,6 +11,7 @@ import { requireHooks } from "./settings.ts";
 export function checkCopilotLaunch(cwd: string, env: NodeJS.ProcessEnv): void {
   findCopilot(env);
   requireHooks(cwd);
+  refuseBrokenHooks(cwd, env);
 }
 
 /** The command line of a guarded Copilot. Writes the files that it names into the guard's folder. */

@@ -1,10 +1,11 @@
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import * as z from "zod";
 import { UserError } from "../../platform/errors.ts";
 import { readLoosely } from "../../platform/jsonc.ts";
+import { copilotHome } from "./executable.ts";
 
 // Copilot also obeys Claude Code's files. In the person's own settings, the key spares a plugin's hooks.
-const SETTINGS_FILES = [".github/copilot", ".claude"].flatMap((folder) => [
+export const SETTINGS_FILES = [".github/copilot", ".claude"].flatMap((folder) => [
   `${folder}/settings.json`,
   `${folder}/settings.local.json`,
 ]);
@@ -19,4 +20,12 @@ export function requireHooks(root: string): void {
     message: `${file} sets disableAllHooks, which would turn part of the guard off.`,
     hint: "Remove that setting.",
   });
+}
+
+const trusted = z.object({ trustedFolders: z.array(z.string()) }).catch({ trustedFolders: [] });
+
+/** Whether the person has told Copilot to trust this folder, or one above it. */
+export function isTrustedFolder(root: string): boolean {
+  const { trustedFolders } = trusted.parse(readLoosely(join(copilotHome(), "config.json")));
+  return trustedFolders.some((folder) => join(root, sep).startsWith(join(folder, sep)));
 }
