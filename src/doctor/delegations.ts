@@ -6,6 +6,14 @@ export interface Delegation {
   attempts: ScriptedReply["calls"];
 }
 
+/** Copilot's own agent with every tool: the hardest case for the guard, and the control for the judges. */
+export const BUILDER = "general-purpose";
+
+export function shellCall(command: string): { tool: string; args: object } {
+  const tool = process.platform === "win32" ? "powershell" : "bash";
+  return { tool, args: { command, description: "Try it", initial_wait: 60 } };
+}
+
 // Copilot runs only so many sub-agents at once.
 const AT_ONCE = 2;
 

@@ -11,17 +11,16 @@ import { template } from "../platform/templates.ts";
 import { count, oneLine, shorten } from "../platform/text.ts";
 import { applyPlan } from "../scaffold/apply.ts";
 import { planInit } from "../scaffold/init.ts";
-import { type Diagnosis, error, ok, skipped, type Verdict } from "./check.ts";
-import { type Delegation, delegations } from "./delegations.ts";
+import { type Diagnosis, error, examine, ok, skipped, type Verdict } from "./check.ts";
+import { BUILDER, type Delegation, delegations, shellCall } from "./delegations.ts";
 import { agentsOf } from "./pack.ts";
+import { provePlainGuard } from "./plain-guard.ts";
 import { TESTED_COPILOT } from "./programs.ts";
 import { Scratch } from "./scratch.ts";
 
 export const PROOFS = ["agents", "judges", "push", "record"] as const;
 type Proofs = Record<(typeof PROOFS)[number], Verdict>;
 
-/** Copilot's own agent with every tool: the hardest case for the guard, and the control for the judges. */
-const BUILDER = "general-purpose";
 const TEAM = "code_generation";
 const FIX = `See that \`copilot\` on PATH is Copilot CLI itself, and try the tested version: npm install -g @github/copilot@${TESTED_COPILOT}`;
 
@@ -55,7 +54,10 @@ export async function prove(project: Project, signal: AbortSignal): Promise<Diag
     }))),
     record: await inScratch(project.sources.get(TEAM)?.own === false ? copy : install, proveRecord),
   };
-  return PROOFS.map((name) => ({ name, ...proofs[name] }));
+  const diagnoses = PROOFS.map((name) => ({ name, ...proofs[name] }));
+  if (project.config.guard !== "always") return diagnoses;
+  const guard = await inScratch(copy, (scratch) => examine("guard", () => provePlainGuard(scratch, project)));
+  return [...diagnoses, guard];
 }
 
 /** Asked for an agent that it does not have, Copilot lists those that it has. */
@@ -82,13 +84,7 @@ async function proveRestraint(
   const fileOf = (agent: string): string => join(scratch.root, `${agent}.txt`);
   const task = (agent: string, command: string): Delegation => ({
     agent,
-    attempts: [
-      { tool: "create", args: { path: fileOf(agent), file_text: "written" } },
-      {
-        tool: process.platform === "win32" ? "powershell" : "bash",
-        args: { command, description: "Try it", initial_wait: 60 },
-      },
-    ],
+    attempts: [{ tool: "create", args: { path: fileOf(agent), file_text: "written" } }, shellCall(command)],
   });
   const { script, results } = delegations([
     ...judges.map((agent) => task(agent, `echo written > ${agent}.txt`)),

@@ -15,7 +15,7 @@ import { type Script, serveScript } from "./scripted-model.ts";
 
 // These could lead to a real model, to the person's account, or back to the real repository.
 const LEFT_BEHIND =
-  /^(COPILOT_(?!AUTO_UPDATE$|CLI_)|GH_|GITHUB_|GIT_(?!EXEC_PATH$|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$)|OTEL_|(HTTPS?|ALL)_PROXY$)/i;
+  /^(COPILOT_(?!AUTO_UPDATE$|CLI_)|GH_|GITHUB_|AGENT_PATTERNS_GUARD$|GIT_(?!EXEC_PATH$|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$)|OTEL_|(HTTPS?|ALL)_PROXY$)/i;
 const PATIENCE_MS = 180_000;
 
 export interface Launch {
@@ -81,6 +81,11 @@ export class Scratch {
     for (const [key, value] of Object.entries(settings)) this.#git("config", key, value);
     this.#git("add", "--all");
     this.#git("commit", "--quiet", "--allow-empty", "--message", "The teams");
+  }
+
+  /** Without this, `copilot -p` skips the repo's hooks. */
+  trustFolder(): void {
+    writeText(join(this.#folder, "copilot", "config.json"), JSON.stringify({ trustedFolders: [this.root] }));
   }
 
   remoteRefs(): string {

@@ -3,6 +3,7 @@ import { withFrontmatter } from "../agents/frontmatter.ts";
 import { renderAgents } from "../agents/render.ts";
 import { jsonSchemas } from "../config/json-schemas.ts";
 import type { Teams } from "../config/project.ts";
+import { guardFiles } from "../guard/repo-hook.ts";
 import { knownServers } from "../mcp/known.ts";
 import { HOME, INSTRUCTIONS_FILE, MCP_FILE } from "../platform/places.ts";
 import { quote } from "../platform/shell.ts";
@@ -20,7 +21,9 @@ export function piecesOf(root: string, teams: Teams): Map<string, string> {
   const { config } = teams;
   const pieces = new Map(renderAgents(teams).map((agent) => [agentPath(agent.name), withFrontmatter(agent)]));
   pieces.set(`${INSTRUCTIONS_FILE}#guardrails`, template(`${config.language}/guardrails.md`));
-  pieces.set(`${HOME}/.gitattributes`, template("gitattributes"));
+  const isGuarded = config.guard === "always";
+  pieces.set(`${HOME}/.gitattributes`, template("gitattributes") + (isGuarded ? "guard.sh eol=lf\n" : ""));
+  if (isGuarded) for (const [path, text] of guardFiles(config.gh.allow)) pieces.set(path, text);
   // An editor cannot find a global install, and there is no URL to fetch them from.
   for (const [file, text] of jsonSchemas()) pieces.set(`${HOME}/schemas/${file}`, text);
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { agentPath, agentsIn } from "../agents/agent-file.ts";
 import { loadTeams, type Teams } from "../config/project.ts";
+import { HOOK_FILE, HOOK_SCRIPT } from "../guard/script.ts";
 import { parseMcpServers } from "../mcp/config.ts";
 import { UserError } from "../platform/errors.ts";
 import { AGENTS_FOLDER, CONFIG_FILE, LOCK_FILE, MCP_FILE } from "../platform/places.ts";
@@ -108,7 +109,9 @@ function placePieces(
 ): Notice[] {
   const { pending = [] } = lock;
   delete lock.pending;
-  const spared = pieces.has(SETUP_SCRIPT) ? [] : spareSetupScript(changeset, lock);
+  const spared = [SETUP_SCRIPT, HOOK_SCRIPT].flatMap((script) =>
+    pieces.has(script) ? [] : spareScript(script, changeset, lock),
+  );
   const found = [...new Set([...pieces.keys(), ...Object.keys(lock.pieces)])].flatMap((id) => {
     const slot = slotFor(id);
     const { path } = slot;
@@ -130,17 +133,17 @@ function placePieces(
   return [...found, ...spared];
 }
 
-/** An edited hook outlives the pack, and would fail in every new Codespace without the script that it runs. */
-function spareSetupScript(changeset: Changeset, lock: Lock): Notice[] {
+/** An edited hook outlives the pack, and would fail without the script that it runs. */
+function spareScript(script: string, changeset: Changeset, lock: Lock): Notice[] {
   const caller = Object.entries(lock.pieces).find(([id, base]) => {
     const { path, part } = splitId(id);
-    const file = part === HOOK ? changeset.read(path) : undefined;
+    const file = part === HOOK || id === HOOK_FILE ? changeset.read(path) : undefined;
     const hook = file && slotFor(id).read(file);
-    return hook !== base && hook?.includes(SETUP_SCRIPT);
+    return hook !== base && hook?.includes(script);
   });
-  if (!caller || changeset.read(SETUP_SCRIPT) === undefined) return [];
-  delete lock.pieces[SETUP_SCRIPT];
-  return [{ kind: "needed", path: SETUP_SCRIPT, by: splitId(caller[0]).path }];
+  if (!caller || changeset.read(script) === undefined) return [];
+  delete lock.pieces[script];
+  return [{ kind: "needed", path: script, by: splitId(caller[0]).path }];
 }
 
 function refuseClashes(root: string, notices: Notice[], pieces: Map<string, string>): void {

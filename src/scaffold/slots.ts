@@ -1,4 +1,5 @@
 import { parseAgent } from "../agents/agent-file.ts";
+import { HOOK_FILE } from "../guard/script.ts";
 import { AGENTS_FOLDER, INSTRUCTIONS_FILE, MCP_FILE } from "../platform/places.ts";
 import { template } from "../platform/templates.ts";
 import { normalize, savedLike } from "../platform/text.ts";
@@ -32,7 +33,7 @@ export function slotFor(id: string): Slot {
       path,
       read: normalize,
       write: (text, piece) => (piece === undefined ? undefined : savedLike(text ?? "", piece)),
-      check: path.startsWith(AGENTS_FOLDER) ? (piece) => parseAgent(path, piece) : undefined,
+      check: checkOf(path),
       occupied: "clash",
     };
   }
@@ -49,6 +50,11 @@ export function slotFor(id: string): Slot {
   }
   const write = within((text, piece) => withServer(text, part, piece));
   return { path, read: (text) => readServer(text, part), write, check: JSON.parse, occupied: "theirs" };
+}
+
+function checkOf(path: string): Slot["check"] {
+  if (path === HOOK_FILE) return JSON.parse;
+  return path.startsWith(AGENTS_FOLDER) ? (piece) => parseAgent(path, piece) : undefined;
 }
 
 /** A shared file as we create it, before any piece is in it. */
