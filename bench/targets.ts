@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { commandLine } from "../src/platform/shell.ts";
 import { bash, choose, team } from "../test/support/script.ts";
-import { sideBySide, time } from "./measure.ts";
+import { median, sideBySide, time } from "./measure.ts";
 
 const ratio = ([ours, theirs]) => ({
   value: ours / theirs,
@@ -81,6 +81,29 @@ export const TARGETS = [
       await box.cli(["run", "code_generation", "Time it", "--yolo", "--max-turns", "2"]);
       const [guarded, bare] = JSON.parse(/\[.*\]/.exec(calls.at(-1).results[0])[0]);
       return { value: guarded - bare, detail: `${guarded.toFixed(1)} ms against ${bare.toFixed(1)} ms` };
+    },
+  },
+  {
+    name: "What the committed hook adds to a shell call, in ms",
+    most: 30,
+    async measure(box) {
+      await box.init("--guard");
+      box.trustFolder();
+      const shellCall = (commit) => async () => {
+        box.git("checkout", "-q", commit);
+        const moments = [];
+        const calls = await box.model(() =>
+          moments.push(performance.now()) <= 20 ? bash('echo "[$AGENT_PATTERNS_GUARD]"') : "Done.",
+        );
+        await box.spawn("copilot", ["--yolo", "-p", "Go."], { reject: true });
+        equal(calls.at(-1).results[0].includes("[]"), commit !== "main");
+        return median(moments.slice(1).map((moment, index) => moment - moments[index]));
+      };
+      box.git("checkout", "-q", "-b", "unhooked");
+      box.git("rm", "-rq", ".github/hooks");
+      box.commit();
+      const [hooked, bare] = await sideBySide(7, shellCall("main"), shellCall("unhooked"));
+      return { value: hooked - bare, detail: `${hooked.toFixed(1)} ms against ${bare.toFixed(1)} ms` };
     },
   },
   {

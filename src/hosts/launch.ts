@@ -8,14 +8,16 @@ import { killMarked } from "../platform/processes.ts";
 import type { AgentHost, HostSetup } from "./host.ts";
 import { startWatchdog } from "./watchdog.ts";
 
+/** `ghAllow` is the config's `gh.allow`, as it was before any role could edit it. */
 export function prepareLaunch(
   host: Pick<AgentHost, "check">,
   cwd: string,
   env: NodeJS.ProcessEnv,
   defer: Defer,
+  ghAllow: readonly string[] = [],
 ): Guard {
   host.check(cwd);
-  const guard = installGuard(cwd, env);
+  const guard = installGuard(cwd, env, ghAllow);
   defer(guard.dispose);
   notePriorTips(cwd, guard.folder);
   return guard;

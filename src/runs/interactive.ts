@@ -20,7 +20,13 @@ export function openInCopilot(
   const launch = launchFolder(project.repo);
   return withCleanup(async (defer) => {
     const host = { check: (cwd: string) => checkCopilotLaunch(cwd, env) };
-    const guard = prepareLaunch(host, root, { ...env, [RUN_VARIABLE]: launch }, defer);
+    const guard = prepareLaunch(
+      host,
+      root,
+      { ...env, [RUN_VARIABLE]: launch },
+      defer,
+      project.config.gh.allow,
+    );
     const session = lastSession(join(guard.folder, "last-session"));
     const hooks = { ...limitHooks(guard, project, pattern), ...session.hooks };
     const { file, args } = copilotCommand(guard, ["--agent", pattern.name], { ...options, servers, hooks });

@@ -21,12 +21,14 @@ export interface InitChoices {
   mcp?: string[];
   devcontainer?: boolean;
   actions?: boolean;
+  guard?: boolean;
   package?: string;
 }
 
 export interface InitPlan extends Plan {
   /** The patterns that are then installed. */
   patterns: string[];
+  guard: Config["guard"];
   /** The config's `package`. */
   package?: string;
   /** Only for a first `init`: what went into the new config. */
@@ -49,11 +51,18 @@ export function planInit(root: string, choices: InitChoices): InitPlan {
       mcp: choices.mcp && { ...serverRoles(choices.mcp), ...current.mcp },
       devcontainer: choices.devcontainer,
       actions: choices.actions,
+      guard: choices.guard ? "always" : undefined,
       package: choices.package === undefined ? undefined : packageSpec(root, choices.dir, choices.package),
     });
   };
   const { teams, ...plan } = planSync(root, { editConfig });
-  return { ...plan, patterns: [...teams.catalog.keys()], package: teams.config.package, detected };
+  return {
+    ...plan,
+    patterns: [...teams.catalog.keys()],
+    guard: teams.config.guard,
+    package: teams.config.package,
+    detected,
+  };
 }
 
 /** Puts each list in the place of the template's commented example. */

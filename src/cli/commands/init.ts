@@ -10,6 +10,9 @@ import { hasConflict, planJson, printPlan } from "../plan-report.ts";
 
 type InitOptions = InitChoices & Context & { dryRun?: boolean };
 
+const UNGUARDED = "\nA plain `copilot` can still push. To guard that too, run `agent-patterns init --guard`.";
+const GUARDED = "\nA plain `copilot` is guarded too, once Copilot trusts this folder.";
+
 export function init(options: InitOptions): void {
   const { root } = openRepo(options.dir);
   const plan = planInit(root, options);
@@ -24,6 +27,7 @@ export function init(options: InitOptions): void {
   if (options.dryRun) return print("\nThis was a dry run. Nothing was written.");
   if (hasConflict(plan)) return;
   if (plan.changes.length === 0) print("Everything is up to date.");
+  print(plan.guard === "always" ? GUARDED : UNGUARDED);
   const first = plan.patterns.includes("orchestrator") ? "orchestrator" : plan.patterns[0];
   if (!first) return;
   print(`\nCommit these files. Then work with the team in Copilot, or give it a request:`);

@@ -12,11 +12,12 @@ export function declarePack(program: Command): void {
     .option("--patterns <a,b>", "the built-in patterns to install (default: the first five)", commaList)
     .addOption(new Option("--all", "install every built-in pattern").conflicts("patterns"))
     .option("--mcp <a,b>", "add MCP servers: playwright, microsoft-learn, azure", commaList)
+    .option("--guard", "add a hook that also guards a plain `copilot` in this repo")
     .option("--devcontainer", "add a postCreate hook that sets a Codespace up")
     .option("--actions", "write a GitHub Actions workflow")
     .option("--package <spec>", "the tarball or git URL that the hook and the workflow install")
     .option("--json", "print JSON")
-    .addHelpText("after", examples("init", "init --all --mcp playwright --dry-run"))
+    .addHelpText("after", examples("init", "init --guard", "init --all --mcp playwright --dry-run"))
     .action(lazily(async () => (await import("../commands/init.ts")).init));
 
   program

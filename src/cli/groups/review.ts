@@ -70,6 +70,11 @@ export function declareReview(program: Command): void {
     .addHelpText("after", examples("review audit"))
     .action(lazily(async () => (await import("../commands/audit.ts")).audit));
   declareExchange(review);
+
+  // The gh of a repo's committed hook calls this, so its name and arguments must stay as they are.
+  program
+    .command("queue-draft", { hidden: true })
+    .action(lazily(async () => (await import("../commands/queue-draft.ts")).queueDraft));
 }
 
 /** The default command is handed every slip, and commander would only say that `list` takes no argument. */
