@@ -54,6 +54,35 @@ test("on a schedule, jobs share the issues, policy is applied, and a maintainer 
   expect(await itemsOf(box)).toEqual(decided);
 });
 
+test("a default branch that is not main is the base of a draft, and a git URL can be installed", async () => {
+  const { box, github } = await withWorkflow("publish: draft\n");
+  const unpacked = join(box.folder, "cli");
+  box.git("init", "-q", unpacked);
+  await box.spawn("tar", ["-xzf", inject("packed").tarball, "-C", unpacked, "--strip-components=1"], {
+    reject: true,
+  });
+  // It is built already.
+  box.edit(join(unpacked, "package.json"), (text) => JSON.stringify({ ...JSON.parse(text), scripts: {} }));
+  box.git("-C", unpacked, "add", "-A");
+  box.git("-C", unpacked, "commit", "-q", "-m", "cli");
+  box.git("switch", "-q", "-c", "develop");
+  await box.init("--package", `git+file://${unpacked}`);
+  box.git("push", "-q", "origin", "develop");
+  box.git("--git-dir", box.remote, "symbolic-ref", "HEAD", "refs/heads/develop");
+  github.defaultBranch = "develop";
+  await box.model(
+    team({ developer: [[bash("echo fixed > fix.txt"), "Fixed."]], reviewer: [choose("pass", GOOD)] }),
+  );
+
+  const inputs = { pattern: "code_generation", request: "Fix it" };
+  const { results, log, uploads } = await runWorkflow(box, github, { ...writer, inputs });
+  expect(results, log).toEqual(ALL_WELL);
+  expect(github.pulls).toMatchObject([{ baseRefName: "develop" }]);
+  const cwd = join(uploads.get("agent-patterns-queue"), "../clone");
+  const [{ id }] = await itemsOf(box, { cwd });
+  expect((await box.json(["review", "show", id, "--diff"], { cwd })).diff).not.toContain("config.yaml");
+});
+
 test.each(["ask", "draft"])(
   "a label hands an issue to a team, whose commit travels as a bundle (publish: %s)",
   async (publish) => {

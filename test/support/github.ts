@@ -57,6 +57,7 @@ export async function serveGitHub(box) {
   const routes = restRoutes(github);
 
   function answer({ method, url, body, operation }) {
+    if (url.hostname !== "api.github.localhost") return { status: 401 };
     if (operation) return graphql(github, operation, body);
     for (const [route, handle] of Object.entries(routes)) {
       const match = new RegExp(`^${route.replaceAll("*", "([^/]+)")}$`).exec(`${method} ${url.pathname}`);

@@ -43,9 +43,12 @@ async function runJob(run, job, given) {
   const cwd = join(temp, "clone");
   const token = Object.values(job.permissions).includes("write") ? "write" : "read";
   const context = { ...given, github: { ...given.github, token }, runner: { temp }, steps: {} };
-  const [eventFile, pathFile, outputFile] = ["event.json", "path", "output"].map((name) => join(temp, name));
+  const [eventFile, pathFile, outputFile, envFile] = ["event.json", "path", "output", "env"].map((name) =>
+    join(temp, name),
+  );
   box.write(eventFile, JSON.stringify(run.event));
   box.write(pathFile, "");
+  box.write(envFile, "");
   // The workflow must install the CLI itself.
   const path = box.env.PATH.split(delimiter).filter((folder) => folder !== inject("packed").bin);
 
@@ -61,33 +64,53 @@ async function runJob(run, job, given) {
       PATH: [...box.read(pathFile).split("\n").filter(Boolean), ...path].join(delimiter),
       HOME: temp,
       GH_TOKEN: "",
+      // A runner names its host in GITHUB_SERVER_URL alone, and gh does not read that.
+      GH_HOST: undefined,
+      GITHUB_SERVER_URL: "http://github.localhost",
+      GITHUB_ENV: envFile,
       RUNNER_TEMP: temp,
       GITHUB_REPOSITORY: REPO,
       GITHUB_EVENT_PATH: eventFile,
       GITHUB_PATH: pathFile,
       GITHUB_OUTPUT: outputFile,
       npm_config_offline: "true",
+      // As npm 12 has them by default.
+      npm_config_allow_git: "none",
+      npm_config_allow_remote: "none",
+      ...pairsIn(box.read(envFile)),
       ...filled({ ...workflow.env, ...job.env, ...step.env }, context),
     };
     const { failed, all } = await box.spawn("bash", ["-eo", "pipefail", "-c", step.run], { cwd, env });
     run.log += `--- ${step.name}\n${all}\n`;
     ok &&= !failed;
-    const outputs = [...box.read(outputFile).matchAll(/^(\w+)=(.*)/gm)].map(([, ...pair]) => pair);
-    context.steps[step.id] = { outputs: Object.fromEntries(outputs) };
+    context.steps[step.id] = { outputs: pairsIn(box.read(outputFile)) };
   }
   return { ok, outputs: ok ? filled(job.outputs, context) : {} };
 }
 
+const pairsIn = (text) => Object.fromEntries([...text.matchAll(/^(\w+)=(.*)/gm)].map(([, ...pair]) => pair));
+
 const ACTIONS = {
   "actions/setup-node": () => {},
-  "actions/checkout": ({ box }, _, cwd) => {
-    box.git("clone", "-q", "--no-local", box.remote, cwd);
+  // It fetches into an empty repository, so unlike a clone it has no origin/HEAD.
+  "actions/checkout": ({ box, github }, _, cwd) => {
+    const git = (...args) => box.git("-C", cwd, ...args);
+    box.git("init", "-q", cwd);
+    git("remote", "add", "origin", box.remote);
+    git(
+      "-c",
+      "remote.origin.followRemoteHEAD=never",
+      "fetch",
+      "-q",
+      "origin",
+      "+refs/heads/*:refs/remotes/origin/*",
+    );
+    git("checkout", "-q", "-B", github.defaultBranch, `refs/remotes/origin/${github.defaultBranch}`);
     linkToGitHub(box, cwd);
   },
   "actions/upload-artifact": ({ id, github, uploads }, { name, path }) => {
     uploads.set(name, path);
-    const workflow_run = { id, repository_id: 1, head_repository_id: 1, head_branch: "main" };
-    github.artifacts.push({ id: ++lastId, name, expired: false, workflow_run, zip: zip(path) });
+    uploadArtifact(github, name, path, { run: id });
   },
   "actions/download-artifact": ({ uploads }, { pattern, path }) => {
     const found = [...uploads].filter(([name]) => name.startsWith(pattern.replace("*", "")));
@@ -96,6 +119,23 @@ const ACTIONS = {
       cpSync(from, found.length === 1 ? path : join(path, name), { recursive: true });
   },
 };
+
+export function uploadArtifact(github, name, folder, { run = ++lastId, at = new Date() } = {}) {
+  const workflow_run = {
+    id: run,
+    repository_id: 1,
+    head_repository_id: 1,
+    head_branch: github.defaultBranch,
+  };
+  github.artifacts.push({
+    id: ++lastId,
+    name,
+    expired: false,
+    created_at: at,
+    workflow_run,
+    zip: zip(folder),
+  });
+}
 
 function zip(folder) {
   const store = `${folder}.git`;

@@ -6,6 +6,7 @@ import { UserError } from "../../platform/errors.ts";
 import { count } from "../../platform/text.ts";
 import { downloadQueues } from "../../review/exchange/artifacts.ts";
 import { exportBundlesIn, writeExportBundle } from "../../review/exchange/bundle.ts";
+import { noteArtifactsHeld } from "../../review/exchange/contents.ts";
 import { type Distrust, type Merged, mergeExportBundle } from "../../review/exchange/merge.ts";
 import { thisRepository } from "../../review/github/repository.ts";
 import { isDraft } from "../../review/item.ts";
@@ -37,13 +38,11 @@ export async function importQueue(
     const hint = "Name a folder that `agent-patterns review export` wrote.";
     throw new UserError({ code: "no-parcel", message: `${name} holds no exported queue.`, hint });
   }
-  if (!options.apply) return report(options, mergeAll(reviewService, folders));
+  if (!options.apply) return report(options, joined(mergeEach(reviewService, folders)));
 
   const { publish, triage } = configOf(reviewService.repo);
-  const merged = mergeAll(reviewService, folders, {
-    repo: (await thisRepository(reviewService.github)).name,
-    cap: triage.cap,
-  });
+  const distrust = { repo: (await thisRepository(reviewService.github)).name, cap: triage.cap };
+  const merged = joined(mergeEach(reviewService, folders, distrust));
   // An earlier import may have failed before it had applied them all.
   const allowed = [...new Set([...merged.items, ...merged.known])].filter((item) =>
     isDraft(item)
@@ -59,18 +58,28 @@ export async function pull(options: Context): Promise<void> {
   const reviewService = openReviewService(openRepo(options.dir));
   const scratch = mkdtempSync(join(tmpdir(), "agent-patterns-"));
   try {
-    report(
-      options,
-      mergeAll(reviewService, await downloadQueues(reviewService.repo.root, reviewService.github, scratch)),
+    const { repo, github } = reviewService;
+    const downloads = await downloadQueues(repo.root, github, scratch);
+    const merges = mergeEach(
+      reviewService,
+      downloads.map(({ folder }) => folder),
     );
+    // One that was not taken whole is tried again by the next run.
+    const held = downloads.flatMap(({ id, folder, holds }, index) => {
+      const refused = merges[index]?.refused ?? [];
+      if (refused.length === 0) return [id, ...holds];
+      return refused.some((one) => one.id === folder) ? [] : holds;
+    });
+    noteArtifactsHeld(repo.stateDir, new Set(held));
+    report(options, joined(merges));
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
 }
 
 /** One job's damaged export bundle must not cost the others their work. */
-function mergeAll({ repo, queue }: ReviewService, folders: string[], distrust?: Distrust): Merged {
-  const merges = folders.map((folder): Merged => {
+function mergeEach({ repo, queue }: ReviewService, folders: string[], distrust?: Distrust): Merged[] {
+  return folders.map((folder): Merged => {
     try {
       return mergeExportBundle(repo.root, queue, folder, distrust);
     } catch (error) {
@@ -78,6 +87,9 @@ function mergeAll({ repo, queue }: ReviewService, folders: string[], distrust?: 
       return { items: [], known: [], refused: [{ id: folder, reason: error.message }] };
     }
   });
+}
+
+function joined(merges: Merged[]): Merged {
   const refused = new Map(merges.flatMap(({ refused }) => refused.map((one) => [one.id, one])));
   return {
     items: merges.flatMap(({ items }) => items),

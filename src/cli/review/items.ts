@@ -29,7 +29,7 @@ export function itemJson(item: Item): object {
     const proposed = { rationale: title, confidence: null, branch, commit, base, title, body, closes, pull };
     return { concerns, needsPerson, ownCommits, ...common, ...proposed };
   }
-  const { rationale, confidence = null, suggest = false, value, field, reading } = item;
+  const { rationale, confidence = null, suggest = false, value, field, duplicateOf, reading } = item;
   const { repo, issue, title } = reading;
   return {
     concerns: [],
@@ -42,6 +42,7 @@ export function itemJson(item: Item): object {
     title,
     field: field?.name,
     value,
+    duplicateOf,
   };
 }
 
@@ -58,7 +59,8 @@ export function summaryOf(item: Item): string {
     add_assignee: "assign",
     close_issue: "close as",
   }[item.action];
-  return oneLine(`#${item.reading.issue} ${verb} ${item.value}`);
+  const original = item.duplicateOf ? ` of #${item.duplicateOf}` : "";
+  return oneLine(`#${item.reading.issue} ${verb} ${item.value}${original}`);
 }
 
 export function itemTable(items: Item[], stateOf = (item: Item): string => item.state): string {

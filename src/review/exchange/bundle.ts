@@ -10,10 +10,11 @@ import type { Draft } from "../events.ts";
 import { isDraft } from "../item.ts";
 import { Queue } from "../queue.ts";
 import { QUEUE_FILE } from "../words.ts";
+import { artifactsHeldIn, noteArtifactsHeld } from "./contents.ts";
 import { copyJournals } from "./journals.ts";
 
 // An export bundle is a folder that carries a queue to another clone: the queue's own file, a git bundle for
-// each draft that waits, and the runs' journals.
+// each draft that waits, the runs' journals, and the list of the artifacts that are merged into it.
 
 export function writeExportBundle({ root, stateDir }: Repo, queue: Queue, folder: string): Queue {
   if (namesIn(folder).length > 0) {
@@ -30,6 +31,7 @@ export function writeExportBundle({ root, stateDir }: Repo, queue: Queue, folder
     if (stale) exported.settle(item, "invalidated", stale);
     else bundle(root, item.draft, folder);
   }
+  noteArtifactsHeld(folder, artifactsHeldIn(stateDir) ?? []);
   copyJournals(stateDir, folder);
   return exported;
 }

@@ -43,14 +43,19 @@ export class IssueEditor {
       };
     }
 
+    const original = item.duplicateOf && (await getIssue(this.#github, reading.repo, item.duplicateOf));
+    if (item.duplicateOf && (!original || original.pull_request)) {
+      return { state: "invalidated", note: `There is no issue #${item.duplicateOf} for it to repeat.` };
+    }
+
     this.#queue.log.append({ type: "started", id: item.id, at: now() });
-    await this.#github.write(...doing(item));
-    // Without push access, GitHub answers 200 to a type, a field or an assignee, and drops it.
-    if (item.action === "add_label" || holds(item, (await this.#facts(item)) ?? {})) return { state: "done" };
+    await this.#github.write(...doing(item, original ? original.id : undefined));
+    // GitHub can answer 200 and drop the change, as it does without push access.
+    if (holds(item, (await this.#facts(item)) ?? {})) return { state: "done" };
     throw new UserError({
       code: "github",
       message: `GitHub accepted the change to #${reading.issue}, but did not make it.`,
-      hint: "It takes write access to the repository. Check `gh auth status`.",
+      hint: "It takes write access to the repository, and a label must not be archived. Check `gh auth status`.",
     });
   }
 
@@ -68,7 +73,7 @@ export class IssueEditor {
 }
 
 /** Labels, assignees and fields have calls that add. A PATCH or a PUT would replace the whole set. */
-function doing({ action, value, field, reading }: IssueItem): Write {
+function doing({ action, value, field, reading }: IssueItem, originalId?: number): Write {
   const issue = issuePath(reading.repo, reading.issue);
   switch (action) {
     case "add_label":
@@ -84,7 +89,7 @@ function doing({ action, value, field, reading }: IssueItem): Write {
     case "set_type":
       return ["PATCH", issue, { type: value }];
     case "close_issue":
-      return ["PATCH", issue, { state: "closed", state_reason: value }];
+      return ["PATCH", issue, { state: "closed", state_reason: value, duplicate_issue_id: originalId }];
   }
 }
 

@@ -21,6 +21,10 @@ const offered = z.object({
     .string()
     .nullish()
     .transform((name) => name ?? undefined),
+  duplicate_of: z
+    .preprocess((given) => Number(String(given).replace(/^#/, "")), z.int().positive())
+    .optional()
+    .catch(undefined),
   rationale: z.string().trim().min(1),
   // What cannot be understood must wait for a person.
   confidence: z.string().toLowerCase().pipe(z.enum(CONFIDENCES)).optional().catch(undefined),
@@ -56,13 +60,16 @@ export function sift(offers: unknown[], issue: Issue, vocabulary: Vocabulary, ca
 function proposalOf(offer: unknown, issue: Issue, vocabulary: Vocabulary): Proposal | string {
   const checked = check(offered, offer);
   if (checked.errors) return checked.errors.map(({ message }) => message).join(" ");
-  const { issue: about = issue.number, rationale, confidence, suggest } = checked.value;
+  const { issue: about = issue.number, rationale, confidence, suggest, duplicate_of } = checked.value;
   if (about !== issue.number) return `It is about #${about}, which was not asked about.`;
 
   const change = resolveChange(checked.value, vocabulary);
   if (typeof change === "string") return change;
   if (holds(change, factsOf(issue))) return `The issue already has "${change.value}".`;
-  return { id: newId(), ...change, rationale: brief(rationale), confidence, suggest };
+  const duplicateOf =
+    change.action === "close_issue" && change.value === "duplicate" ? duplicate_of : undefined;
+  if (duplicateOf === issue.number) return "An issue cannot be a duplicate of itself.";
+  return { id: newId(), ...change, duplicateOf, rationale: brief(rationale), confidence, suggest };
 }
 
 function brief(text: string): string {

@@ -11,6 +11,11 @@ const STAND_INS = {
   uname: '[ "$1" = -s ] && echo Linux || echo aarch64',
   npm: `case "$*" in
     prefix*) echo "$HOME/npm" ;;
+    "config get allow-"*) echo none ;;
+    *--allow-git=root*git+*) place "$HOME/npm/bin" agent-patterns ;;
+    *git+*) echo EALLOWGIT >&2; exit 1 ;;
+    ci*--allow-git=root*) place node_modules/.bin agent-patterns ;;
+    ci*) grep -q git+ package.json && exit 1; place node_modules/.bin agent-patterns ;;
     *@github/copilot) place "$HOME/npm/bin" copilot ;;
     *) place "$HOME/npm/bin" agent-patterns ;;
   esac`,
@@ -21,6 +26,7 @@ const STAND_INS = {
     *) exit 22 ;;
   esac`,
   "../uv": 'place "$HOME/.local/bin" az',
+  oryx: "",
   mine: 'printf "[%s]" "$@" >> "$HOME/mine"',
 };
 
@@ -91,6 +97,23 @@ describe("setup.sh", () => {
     expect(log()).toBe(once);
   });
 
+  test.each([
+    ["no hook", undefined, true],
+    ["a hook", "true", false],
+  ])("in a repo with %s of its own, installs the dependencies: %s", async (_, hook, installs) => {
+    const { box, postCreate, log } = container({ hook });
+    box.write(
+      "package.json",
+      '{ "devDependencies": { "agent-patterns": "git+https://example.invalid/a.git" } }',
+    );
+    box.write("package-lock.json", "{}");
+    expect(await postCreate(codespace)).toEqual({ ok: true, stderr: "" });
+    expect([box.exists("node_modules/.bin/agent-patterns"), log().includes("oryx build")]).toEqual([
+      installs,
+      installs,
+    ]);
+  });
+
   test("takes an optional tool that fails for a warning", async () => {
     const { postCreate, tools } = container({ broken: ["curl"] });
     const { ok, stderr } = await postCreate({ env: { AGENT_PATTERNS_EXTRAS: "1" } });
@@ -112,5 +135,12 @@ describe("setup.sh", () => {
     box.write("package.json", '{ "devDependencies": { "agent-patterns": "file:a.tgz" } }');
     expect(await postCreate(codespace)).toEqual({ ok: true, stderr: "" });
     expect(log()).not.toContain("agent-patterns");
+
+    const ranged = container();
+    ranged.box.write("package.json", '{ "devDependencies": { "agent-patterns": "^0.1.0" } }');
+    await ranged.postCreate();
+    expect(ranged.log().match(/^npm (install|ci) .*/gm)).toEqual([
+      expect.stringContaining("@github/copilot"),
+    ]);
   });
 });
