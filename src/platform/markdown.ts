@@ -2,8 +2,19 @@ import { oneLine, plain } from "./text.ts";
 
 // Each is matched as it will be rendered, so an entity counts, and so does markup around a keyword.
 const MENTION = /(?<![a-z0-9])(?:@|&#0*64;|&#x0*40;|&commat;)(?=[a-z0-9&])/gi;
-const CLOSING_KEYWORD =
-  /(?<![a-z0-9])(?=(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?![a-z0-9])(?:[\s:*_~`>\\[(<\u200B]|&\w+;){0,40}(?:(?:[\w.\\-]+\/[\w.\\-]+)?#\d|&#|&num;|gh-\d|https?:\/\/\S+\/(?:issues|pull)\/\d|[^\]\n]{0,80}\]\(\S+\/issues\/\d))[a-z]/gi;
+const KEYWORD = /(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?![a-z0-9])/;
+const GAP = /(?:[\s:*_~`>\\[(<\u200B]|&\w+;){0,40}/;
+const ISSUE_REFERENCES = [
+  /(?:[\w.\\-]{1,60}\/[\w.\\-]{1,120})?#\d/,
+  /&#|&num;|gh-\d/,
+  /https?:\/\/\S{1,250}\/(?:issues|pull)\/\d/,
+  /[^\]\n]{0,80}\]\(\S{1,250}\/issues\/\d/,
+].map(({ source }) => source);
+/** The first letter of a keyword that closes an issue. */
+const CLOSING_KEYWORD = new RegExp(
+  `(?<![a-z0-9])(?=${KEYWORD.source}${GAP.source}(?:${ISSUE_REFERENCES.join("|")}))[a-z]`,
+  "gi",
+);
 
 /** Text that reads the same, but that on GitHub mentions nobody and closes no issue. A zero-width space does it. */
 export function inert(text: string): string {
@@ -19,7 +30,7 @@ export function inertMarkdown(markdown: string): string {
   let isHtml = false;
   let isSure = true;
   const lines = markdown.split("\n").map((line) => {
-    const [, indent, marks, rest = ""] = /^( {0,3})(`{3,}(?!.*`)|~{3,})(.*)/s.exec(line) ?? [];
+    const [, indent, marks, rest = ""] = /^( {0,3})(`{3,}(?=[^`]*$)|~{3,})(.*)/s.exec(line) ?? [];
     if (fence) {
       if (marks?.startsWith(fence) && /^[ \t]*$/.test(rest)) fence = undefined;
       return line;

@@ -16,7 +16,7 @@ async function withWorkflow(config = "") {
   const box = sandbox();
   cpSync(inject("packed").tarball, box.path("vendor/the cli.tgz"));
   await box.init("--actions", "--package", "vendor/the cli.tgz");
-  box.edit(CONFIG, (text) => text + config);
+  box.edit(CONFIG, (text) => `${text}verify: ["test -f fix.txt"]\n${config}`);
   box.commit("policy");
   box.git("push", "-q");
   return { box, github: await serveGitHub(box) };

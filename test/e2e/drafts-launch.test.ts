@@ -64,6 +64,14 @@ test("publish: draft skips the question, for this launch's drafts alone", async 
   expect(await itemsOf(box)).toMatchObject([{ state: "pending" }, { state: "applied" }]);
 });
 
+test("publish: draft does not push the person's commit that a role took from another branch", async () => {
+  const { box, refs } = await scripted([`git switch private && ${ASK}`], { publish: "draft" });
+  const mine = work(box, "private");
+  box.git("switch", "-q", "main");
+  expect((await box.cli(LAUNCH)).stderr).toMatch(/1 commit of your own.*review approve/s);
+  expect([box.remoteRefs(), await itemsOf(box)]).toMatchObject([refs, [{ ownCommits: [mine] }]]);
+});
+
 test("publish: draft does not push to a pull request that is ready for review", async () => {
   const { box, github, refs } = await scripted([ASK], { publish: "draft" });
   github.pulls.push({ url: "http://github.localhost/acme/app/pull/1", state: "OPEN", headRefName: "feat" });

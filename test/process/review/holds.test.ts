@@ -4,11 +4,12 @@ import { describe, expect, test } from "vitest";
 import { notePriorTips } from "../../../src/git/prior-commits.ts";
 import { sortDrafts } from "../../../src/review/drafts/offer.ts";
 import { ReviewService } from "../../../src/review/service.ts";
-import { itemsOf, queueDraft, remoteTip, work } from "../../support/drafts.ts";
+import { itemsOf, queueDraft, remoteTip, withPolicy, work } from "../../support/drafts.ts";
 import { linkToGitHub, serveGitHub } from "../../support/github.ts";
 import { inBox, queueRequest } from "../../support/github-sources.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { CONFIG } from "../../support/scaffold.ts";
+import { bash, choose, GOOD, team } from "../../support/script.ts";
 
 async function onGitHub() {
   const box = sandbox();
@@ -117,6 +118,21 @@ describe("a role's own draft", () => {
     expect((await itemsOf(box))[0].ownCommits).toHaveLength(amount);
   });
 });
+
+test.each(["main", "private"])(
+  "in an engine run, a role's draft from %s names the person's commits, if any",
+  async (from) => {
+    const { box } = await withPolicy("draft");
+    const mine = work(box, "private", "mine.txt");
+    box.git("switch", "-q", "main");
+    const ask = `git switch -c feat ${from} && git commit --allow-empty -m Theirs && gh pr create -d -f`;
+    await box.model(team({ developer: [[bash(ask), "Asked."]], reviewer: [choose("pass", GOOD)] }));
+    await box.cli(["run", "code_generation", "Go", "--yolo", "--verify", "true"]);
+    const [{ ownCommits }] = await itemsOf(box);
+    expect(ownCommits).toEqual(from === "private" ? [mine] : []);
+    if (from === "private") expect(remoteTip(box, "feat")).toBe("");
+  },
+);
 
 describe("a second approval", () => {
   test("updates our words, and keeps each that a person rewrote", async () => {
