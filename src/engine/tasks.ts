@@ -11,8 +11,16 @@ const id = z.union([z.string(), z.number().transform(String)]).pipe(
     .regex(/^[^/#\p{Cc}]{1,80}$/u, "Use up to 80 characters, without / or #"),
 );
 
+// Models write null for no task, and a bare id for one.
+const after = z
+  .preprocess(
+    (value) => (value === null || value === undefined || value === "" ? [] : [value].flat()),
+    z.array(id),
+  )
+  .default([]);
+
 export const tasksSchema: z.ZodType<Task[]> = z
-  .array(z.object({ id, task: z.string().trim().min(1), after: z.array(id).default([]) }))
+  .array(z.object({ id, task: z.string().trim().min(1), after }))
   .min(1)
   .max(LIMITS.tasks);
 
