@@ -15,7 +15,7 @@ export interface AgentRequest {
   /** If it throws, the turn is cancelled and fails with that error. */
   observe(event: AgentEvent): void;
   /** Asks a person whether a tool may run. Without this, every request is refused. */
-  permit?(request: PermissionRequest, signal: AbortSignal): Promise<Permission>;
+  permit?(request: PermissionRequest, signal: AbortSignal): Promise<Permission | Refusal>;
 }
 
 export interface PermissionRequest {
@@ -27,11 +27,30 @@ export interface PermissionRequest {
 export const PERMISSIONS = ["yes", "always", "no"] as const;
 export type Permission = (typeof PERMISSIONS)[number];
 
+/** A "no" with what the person typed, which the role is then told. */
+export interface Refusal {
+  permission: "no";
+  words: string;
+}
+
+export interface ToolStarted {
+  type: "tool-started";
+  id: string;
+  title: string;
+  /** Set for a tool that may change something. */
+  action?: string;
+  /** Set for a tool that edits files. They are absolute. */
+  paths?: string[];
+  /** Equal for two calls with the same arguments. */
+  digest?: string;
+  /** The tool waits for something, as in polling. */
+  waits?: boolean;
+}
+
 export type AgentEvent =
   /** Sent before the model is called. */
   | { type: "opened"; conversation: string }
-  /** `action` is set for a tool that may change something, and `paths` for one that edits files. */
-  | { type: "tool-started"; id: string; title: string; action?: string; paths?: string[] }
+  | ToolStarted
   | { type: "tool-finished"; id: string; output: string }
   /** A guess at the tokens used so far in this exchange. The real count comes only at its end. */
   | { type: "estimate"; tokens: number }
