@@ -1,10 +1,11 @@
 import { execa } from "execa";
 import which from "which";
 import { findCopilot } from "../hosts/copilot/executable.ts";
+import { OLDEST_COPILOT, UPDATE_COPILOT } from "../hosts/copilot/version.ts";
 import { isOlder, oneLine, shorten } from "../platform/text.ts";
 import { error, ok, type Verdict, warning } from "./check.ts";
 
-const OLDEST = { node: "20.19", git: "2.31", copilot: "1.0" };
+const OLDEST = { node: "20.19", git: "2.31", copilot: OLDEST_COPILOT };
 export const TESTED_COPILOT = "1.0.102";
 // Copilot unpacks itself on its first launch.
 const PATIENCE_MS = 60_000;
@@ -24,10 +25,11 @@ export async function checkGit(): Promise<Verdict> {
 
 export async function checkCopilot(): Promise<Verdict> {
   findCopilot();
-  const fix = "Run `npm install -g @github/copilot`, or `copilot update`.";
+  const fix = UPDATE_COPILOT;
   const { version, fault } = await versionOf("copilot", { COPILOT_OFFLINE: "true" });
   if (version === undefined) return error(fault, fix);
-  if (isOlder(version, OLDEST.copilot)) return error(`Copilot CLI ${version} is too old.`, fix);
+  if (isOlder(version, OLDEST.copilot))
+    return error(`Copilot CLI ${version} is too old: a run needs ${OLDEST.copilot} or later.`, fix);
   return isOlder(version, TESTED_COPILOT)
     ? warning(
         `Copilot CLI ${version} is older than ${TESTED_COPILOT}, which agent-patterns is tested with.`,

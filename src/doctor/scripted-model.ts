@@ -33,6 +33,10 @@ export interface ScriptedReply {
   calls?: { tool: string; args: object }[];
   /** Fail with this HTTP status. */
   status?: number;
+  /** Headers for that failure, such as `retry-after`. */
+  headers?: Record<string, string>;
+  /** How many of the input tokens to report as read from the cache. */
+  cachedTokens?: number;
 }
 
 export type Script = (call: Call) => ScriptedReply | string | Promise<ScriptedReply | string>;
@@ -84,9 +88,14 @@ function toCall({ model, messages, tools }: z.infer<typeof completionRequest>): 
   };
 }
 
-function send(response: ServerResponse, { text, calls, status }: ScriptedReply): void {
+function send(
+  response: ServerResponse,
+  { text, calls, status, headers, cachedTokens = 0 }: ScriptedReply,
+): void {
   if (status) {
-    response.writeHead(status).end(JSON.stringify({ error: { message: text ?? "scripted failure" } }));
+    response
+      .writeHead(status, headers)
+      .end(JSON.stringify({ error: { message: text ?? "scripted failure" } }));
     return;
   }
   const toolCalls = calls?.map(({ tool, args }, index) => ({
@@ -95,9 +104,10 @@ function send(response: ServerResponse, { text, calls, status }: ScriptedReply):
     type: "function",
     function: { name: tool, arguments: JSON.stringify(args) },
   }));
+  const usage = { ...USAGE, prompt_tokens_details: { cached_tokens: cachedTokens } };
   const events = [
     { choices: [{ index: 0, delta: { role: "assistant", content: text, tool_calls: toolCalls } }] },
-    { choices: [{ index: 0, delta: {}, finish_reason: calls ? "tool_calls" : "stop" }], usage: USAGE },
+    { choices: [{ index: 0, delta: {}, finish_reason: calls ? "tool_calls" : "stop" }], usage },
   ].map((chunk) =>
     JSON.stringify({ id: "scripted", object: "chat.completion.chunk", model: "scripted", ...chunk }),
   );

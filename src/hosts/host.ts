@@ -7,6 +7,8 @@ import type { Language } from "../platform/templates.ts";
 export interface AgentHost {
   /** Throws if it cannot run guarded in this folder. */
   check(cwd: string): void;
+  /** Throws for options that `start` would refuse, so that a run can be refused before it exists. */
+  checkOptions?(options: HostOptions): void;
   /** Whether these options let a role use tools without asking. */
   grantsTools(options: HostOptions): boolean;
   start(guard: Guard, setup: HostSetup): HostSession;
@@ -28,6 +30,8 @@ export interface HostSetup extends HostOptions {
   agents: Record<string, string>;
   /** A folder outside `cwd` that the roles may read. */
   readable?: string;
+  /** Where the host keeps conversations, so that a later launch can continue them. Else they end with the launch. */
+  stateFolder?: string;
   /** The roles get no tool at all, not even the program's own. */
   toolless?: boolean;
 }

@@ -2,6 +2,9 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 
+/** The start of a variable in a process's environment, or several that must all be there. */
+type Marker = string | readonly string[];
+
 /** When the process began, which tells it from a later one with the same id. Undefined once it is dead. */
 export function birthOf(pid: number): string | undefined {
   if (process.platform === "linux") {
@@ -19,27 +22,29 @@ export function birthOf(pid: number): string | undefined {
  * Signals every process that inherited a variable starting with `marker` (`NAME=value`), and says how
  * many there were. A process group would not do: Copilot gives each shell command a session of its own.
  */
-export function signalMarked(marker: string, name: NodeJS.Signals | 0): number {
+export function signalMarked(marker: Marker, name: NodeJS.Signals | 0): number {
   return marked(marker).filter((pid) => signal(pid, name)).length;
 }
 
 /** Gives the marked processes `graceMs` to end by themselves, then kills them. */
-export async function killMarked(marker: string, graceMs = 0): Promise<void> {
+export async function killMarked(marker: Marker, graceMs = 0): Promise<void> {
   const deadline = Date.now() + graceMs;
   // A process may fork between the look and the kill, so look until none is left.
   while (signalMarked(marker, Date.now() < deadline ? 0 : "SIGKILL") > 0) await setTimeout(10);
 }
 
-function marked(marker: string): number[] {
+function marked(marker: Marker): number[] {
+  const hasAll = (text: string, separator: string): boolean =>
+    [marker].flat().every((each) => text.includes(separator + each));
   if (process.platform === "win32") return [];
   const pids =
     process.platform === "linux"
       ? readdirSync("/proc")
           .map(Number)
-          .filter((pid) => pid > 0 && `\0${readProc(pid, "environ")}`.includes(`\0${marker}`))
+          .filter((pid) => pid > 0 && hasAll(`\0${readProc(pid, "environ")}`, "\0"))
       : ps(["-axEww", "-o", "pid=,command="])
           .split("\n")
-          .filter((line) => line.includes(` ${marker}`))
+          .filter((line) => hasAll(line, " "))
           .map((line) => Number.parseInt(line, 10));
   return pids.filter((pid) => pid !== process.pid);
 }

@@ -4,12 +4,14 @@ import { version } from "../../package.ts";
 
 export interface Listener {
   update(update: SessionUpdate): void;
-  /** The id of the chosen option. */
+  /** The id of the chosen option, or undefined if the turn is cancelled. */
   permit(request: RequestPermissionRequest): Promise<string | undefined>;
 }
 
 export interface Connection {
   peer: ClientContext;
+  /** Of the program at the other end, as it tells it. */
+  peerVersion?: string;
   /** By conversation. One without a listener is not heard, which keeps a loaded history out of the new answer. */
   listeners: Map<string, Listener>;
 }
@@ -29,9 +31,9 @@ export async function connect(child: { stdin: Writable; stdout: Readable }): Pro
       };
     })
     .connect(ndJsonStream(input, output as ReadableStream<Uint8Array>));
-  await peer.request("initialize", {
+  const { agentInfo } = await peer.request("initialize", {
     protocolVersion: PROTOCOL_VERSION,
     clientInfo: { name: "agent-patterns", version },
   });
-  return { peer, listeners };
+  return { peer, peerVersion: agentInfo?.version, listeners };
 }

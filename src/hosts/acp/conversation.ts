@@ -1,44 +1,33 @@
-import * as z from "zod";
 import type { AgentRequest, Turn } from "../../engine/agent.ts";
 import type { Usage } from "../../journal/events.ts";
 import { UserError } from "../../platform/errors.ts";
-import { type Language, template } from "../../platform/templates.ts";
-import { oneLine, shorten } from "../../platform/text.ts";
+import { fill } from "../../platform/templates.ts";
 import { delay, untilAborted } from "../../platform/waiting.ts";
-import type { Connection } from "./connection.ts";
-import { optionFor, permissionRequestOf } from "./permissions.ts";
-import { commandOf, UpdateReader } from "./updates.ts";
-
-/** A live connection, and what the protocol leaves to each host. */
-export interface AcpLink extends Connection {
-  cwd: string;
-  language: Language;
-  /** What the host puts before the names of our agents. */
-  agentPrefix: string;
-  /** Call before a prompt. The function that it returns says whether the model has finished since. */
-  watch(conversation: string): () => Promise<boolean>;
-}
+import { CANCEL_GRACE_MS, exchange } from "./exchange.ts";
+import type { AcpLink } from "./link.ts";
 
 const MOST_REFUSALS = 5;
-const CANCEL_GRACE_MS = 3000;
-const counted = z.object({ usage: z.object({ inputTokens: z.number(), outputTokens: z.number() }) });
 
-/** One exchange with a role, in a conversation that is closed afterwards so that memory stays flat. */
+/** One turn of a role, in a conversation that is closed afterwards so that memory stays flat. */
 export async function converse(link: AcpLink, request: AgentRequest, signal: AbortSignal): Promise<Turn> {
-  const { sessionId, prompt } = await untilAborted(open(link, request), signal);
+  const opened = await untilAborted(open(link, request), signal);
+  const { sessionId } = opened;
   // Copilot counts from the conversation's opening or loading.
   let usage: Usage | undefined;
   try {
     request.observe({ type: "opened", conversation: sessionId });
     let refused: string | undefined;
-    for (let refusals = 0, text = prompt; refusals <= MOST_REFUSALS; refusals++) {
-      const reply = await say(link, request, sessionId, text, signal);
+    for (let refusals = 0, { prompt } = opened; refusals <= MOST_REFUSALS; ) {
+      const reply = await exchange(link, request, { sessionId, prompt }, signal);
       usage = reply.usage ?? usage;
       if (reply.failure) throw reply.failure;
+      const words = reply.words.join("\n\n");
+      if (reply.text !== undefined && !words) return { text: reply.text, conversation: sessionId };
       refused = reply.refused;
-      if (refused === undefined) return { text: reply.text, conversation: sessionId };
+      // A person who answers in words is steering the role, and may do so for as long as they like.
+      if (!words) refusals++;
       // A refusal ends Copilot's turn, but need not end the role's.
-      text = template(`${link.language}/denied.md`);
+      prompt = fill(`${link.language}/denied.md`, { words });
     }
     throw new UserError({
       code: "no-permission",
@@ -76,79 +65,4 @@ async function open(
   // With a custom provider, an agent file's own `model` is ignored at the top level.
   if (model) await set("model", model);
   return opened;
-}
-
-interface Said {
-  text: string;
-  /** The last thing for which a permission was refused. */
-  refused?: string;
-  usage?: Usage;
-  failure?: unknown;
-}
-
-async function say(
-  link: AcpLink,
-  request: AgentRequest,
-  sessionId: string,
-  text: string,
-  signal: AbortSignal,
-): Promise<Said> {
-  signal.throwIfAborted();
-  const { peer } = link;
-  const transcript = new UpdateReader();
-  const stop = new AbortController();
-  const follow = (): void => stop.abort(signal.reason);
-  let refused: string | undefined;
-
-  link.listeners.set(sessionId, {
-    update(update) {
-      try {
-        // After a cancel, tools report an end that says nothing of their effect.
-        if (!stop.signal.aborted) for (const event of transcript.take(update)) request.observe(event);
-      } catch (error) {
-        stop.abort(error);
-      }
-    },
-    async permit(asked) {
-      const permission =
-        (await request
-          .permit?.(permissionRequestOf(asked), stop.signal)
-          .catch((error) => void stop.abort(error))) ?? "no";
-      if (permission === "no")
-        refused = shorten(oneLine(commandOf(asked.toolCall) ?? asked.toolCall.title ?? ""), 200) || "a tool";
-      return optionFor(asked, permission);
-    },
-  });
-
-  const hasFinished = link.watch(sessionId);
-  const answered = peer.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
-  signal.addEventListener("abort", follow);
-  try {
-    const response = await untilAborted(answered, stop.signal);
-    const usage = counted.safeParse(response).data?.usage;
-    const finished = response.stopReason === "end_turn" && (await hasFinished());
-    if (finished && transcript.text.trim() !== "") return { text: transcript.text, usage };
-    return {
-      text: "",
-      refused,
-      usage,
-      failure: refused ? undefined : modelFailure(request, transcript.text || response.stopReason),
-    };
-  } catch (failure) {
-    if (!stop.signal.aborted) throw failure;
-    // The cancelled turn still says what it cost.
-    const cancelled = peer.notify("session/cancel", { sessionId }).then(() => answered);
-    const response = await Promise.race([cancelled.catch(() => {}), delay(CANCEL_GRACE_MS)]);
-    return { text: "", refused, usage: counted.safeParse(response).data?.usage, failure };
-  } finally {
-    signal.removeEventListener("abort", follow);
-  }
-}
-
-function modelFailure({ agent }: AgentRequest, said: string): UserError {
-  return new UserError({
-    code: "model-failed",
-    message: `The model gave ${agent} no answer: ${shorten(oneLine(said), 500)}`,
-    hint: "Check the model's name, your sign-in and the provider, then try again.",
-  });
 }

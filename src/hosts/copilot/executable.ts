@@ -13,6 +13,6 @@ export function findCopilot(env: NodeJS.ProcessEnv = process.env): string {
   });
 }
 
-export function copilotHome(): string {
-  return process.env.COPILOT_HOME || join(homedir(), ".copilot");
+export function copilotHome(env: NodeJS.ProcessEnv = process.env): string {
+  return env.COPILOT_HOME || join(homedir(), ".copilot");
 }

@@ -1,25 +1,40 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { execa } from "execa";
+import type { Agent } from "../../engine/agent.ts";
 import type { Guard } from "../../guard/guard.ts";
-import { messageOf, UserError } from "../../platform/errors.ts";
+import { messageOf, misuse, UserError } from "../../platform/errors.ts";
 import { delay, untilAborted } from "../../platform/waiting.ts";
 import { connect } from "../acp/connection.ts";
 import { converse } from "../acp/conversation.ts";
 import type { AgentHost, HostOptions, HostSession, HostSetup } from "../host.ts";
+import { withBackgroundRule } from "./background.ts";
 import { bareFlags } from "./bare.ts";
 import { checkCopilotLaunch, copilotCommand } from "./command.ts";
+import { copilotHome } from "./executable.ts";
+import { launchHome } from "./home.ts";
+import { CONVERSATION_VARIABLE, stopLeftovers } from "./leftovers.ts";
 import { PLUGIN_NAME } from "./plugin.ts";
 import { stopLog } from "./stop-log.ts";
+import { requireCopilot } from "./version.ts";
 
 const EXIT_GRACE_MS = 2000;
 
 export function copilotHost(env: NodeJS.ProcessEnv): AgentHost {
   return {
     check: (cwd) => checkCopilotLaunch(cwd, env),
+    checkOptions,
     grantsTools: (options) => grantsTools(options, env),
     start: startCopilot,
   };
+}
+
+function checkOptions({ passed }: HostOptions): void {
+  if (!passed.some((word) => /^--sandbox(=|$)/.test(word))) return;
+  throw misuse(
+    "--sandbox cannot be used with a request: Copilot ignores it in the mode that the engine uses (--acp), so the roles would run without a sandbox.",
+    "Leave it out and run in a container, or leave out the request to work with the team in Copilot itself.",
+  );
 }
 
 function grantsTools({ yolo, passed }: HostOptions, env: NodeJS.ProcessEnv): boolean {
@@ -29,13 +44,17 @@ function grantsTools({ yolo, passed }: HostOptions, env: NodeJS.ProcessEnv): boo
 
 /** One `copilot --acp` serves every conversation of a run. */
 function startCopilot(guard: Guard, setup: HostSetup): HostSession {
+  checkOptions(setup);
   const { cwd, language, readable, toolless } = setup;
+  const home = launchHome(copilotHome(guard.env), guard.folder, setup.stateFolder);
+  const agents = withBackgroundRule(setup.agents, language);
   const stops = stopLog(join(guard.folder, "stops"));
   const flags = ["--acp", ...(readable ? ["--add-dir", readable] : []), ...(toolless ? bareFlags(cwd) : [])];
-  const { file, args } = copilotCommand(guard, flags, { ...setup, hooks: stops.hooks });
+  const { file, args } = copilotCommand(guard, flags, { ...setup, agents, hooks: stops.hooks });
   const child = execa(file, args, {
     cwd,
-    env: { ...guard.env, ...stops.env },
+    // Started from another Copilot's shell, this one would pass for a leftover of that conversation.
+    env: { ...guard.env, ...stops.env, ...home.env, [CONVERSATION_VARIABLE]: undefined },
     extendEnv: false,
     // So that Ctrl-C reaches only us, and we can cancel its turns in order.
     detached: true,
@@ -54,21 +73,21 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
     return new UserError({ code: "copilot-failed", message: said.trim(), hint, cause });
   };
 
+  const agent: Agent = async (request, signal) => {
+    if (request.continuing) home.adopt(request.continuing.conversation);
+    try {
+      const connection = await untilAborted(connected, signal);
+      requireCopilot(connection.peerVersion);
+      const link = { ...connection, cwd, language, agentPrefix: `${PLUGIN_NAME}:`, watch: stops.watch };
+      return await converse(link, request, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      throw error instanceof UserError ? error : await explain(error);
+    }
+  };
+
   return {
-    async agent(request, signal) {
-      try {
-        const connection = await untilAborted(connected, signal);
-        const agentPrefix = `${PLUGIN_NAME}:`;
-        return await converse(
-          { ...connection, cwd, language, agentPrefix, watch: stops.watch },
-          request,
-          signal,
-        );
-      } catch (error) {
-        signal.throwIfAborted();
-        throw error instanceof UserError ? error : await explain(error);
-      }
-    },
+    agent: stopLeftovers(agent, stops.marker),
     async close() {
       child.stdin.end();
       // Copilot exits when its input closes, and stores its conversations as it does.

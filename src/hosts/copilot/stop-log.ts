@@ -1,19 +1,23 @@
 import { createReadStream, statSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
+import type { PromptWatch } from "../acp/link.ts";
+import { Background } from "./background.ts";
 import type { Hooks } from "./plugin.ts";
 
 // Over ACP a failed model call looks like an answer: `end_turn`, with the error as message text. Only the
 // agentStop hook tells them apart, by not firing. errorOccurred will not do: it also fires for a failure
-// that a retry then mends.
+// that a retry then fixes.
 
 export interface StopLog {
   hooks: Hooks;
   env: Record<string, string>;
-  /** Call before a prompt. The function that it returns says whether the model has finished since. */
-  watch(conversation: string): () => Promise<boolean>;
+  /** As `NAME=value`. Only this Copilot and what it starts have it. */
+  marker: string;
+  watch(conversation: string): PromptWatch;
 }
 
 const VARIABLE = "AGENT_PATTERNS_STOPS";
+const STOPPED = /"sessionId":"([^"]+)"/g;
 
 export function stopLog(path: string): StopLog {
   writeFileSync(path, "");
@@ -26,10 +30,17 @@ export function stopLog(path: string): StopLog {
   return {
     hooks: { agentStop: [append] },
     env: { [VARIABLE]: path },
+    marker: `${VARIABLE}=${path}`,
     watch(conversation) {
       const start = statSync(path).size;
-      return async () =>
-        (await text(createReadStream(path, { start }))).includes(`"sessionId":"${conversation}"`);
+      const background = new Background();
+      const stops = async (): Promise<string[]> =>
+        [...(await text(createReadStream(path, { start }))).matchAll(STOPPED)].map(([, id = ""]) => id);
+      return {
+        take: (update) => background.take(update),
+        hasFinished: async () => (await stops()).includes(conversation),
+        isHeldOpen: async () => background.hasShells && background.hasLastStop(conversation, await stops()),
+      };
     },
   };
 }

@@ -1,0 +1,42 @@
+import { disarmBlocks, splitReply } from "../../engine/reply.ts";
+
+const RETRY_NOTICE = /^Info: .*Retrying\W*$/s;
+// Copilot's stand-in for an empty reply, after which the turn ends as if all were well.
+const NO_RESPONSE = /^Error: No response was returned\b/;
+/** A shorter message before a tool call is mostly commentary: "Let me look at the tests." */
+const SUBSTANTIAL = 200;
+
+/** Puts a role's answer together from the messages that it writes between its tool calls. */
+export class AnswerText {
+  /** What was said since the last tool call. */
+  latest = "";
+  readonly #earlier: string[] = [];
+
+  add(chunk: string): void {
+    // A retry starts the message again.
+    this.latest = RETRY_NOTICE.test(chunk) ? "" : this.latest + chunk;
+  }
+
+  endMessage(): void {
+    if (this.latest.trim() !== "") this.#earlier.push(this.latest.trim());
+    this.latest = "";
+  }
+
+  /** Undefined if the model gave no answer. */
+  whole(): string | undefined {
+    if (NO_RESPONSE.test(this.latest)) return undefined;
+    const earlier = [...this.#earlier];
+    const isSilent = this.latest.trim() === "";
+    const last = isSilent ? (earlier.pop() ?? "") : this.latest;
+    const { prose, data } = splitReply(last);
+    if (isSilent && data === undefined && last.length < SUBSTANTIAL) return undefined;
+
+    const isOnlyVerdict = data !== undefined && prose.length < SUBSTANTIAL;
+    const kept = earlier.filter(
+      (message) =>
+        isOnlyVerdict || message.length >= Math.min(SUBSTANTIAL, prose.length) || message.includes("```"),
+    );
+    // A verdict from before a tool's result must not stand in for a missing one.
+    return [...(data === undefined ? kept.map(disarmBlocks) : kept), last].join("\n\n");
+  }
+}

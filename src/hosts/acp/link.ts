@@ -1,0 +1,21 @@
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import type { Language } from "../../platform/templates.ts";
+import type { Connection } from "./connection.ts";
+
+/** A live connection, and what the protocol leaves to each host. */
+export interface AcpLink extends Connection {
+  cwd: string;
+  language: Language;
+  /** What the host puts before the names of our agents. */
+  agentPrefix: string;
+  /** Call before a prompt. */
+  watch(conversation: string): PromptWatch;
+}
+
+export interface PromptWatch {
+  take(update: SessionUpdate): void;
+  /** Whether the model has finished since the prompt. */
+  hasFinished(): Promise<boolean>;
+  /** Whether it has, and only a command in the background keeps the turn open. */
+  isHeldOpen(): Promise<boolean>;
+}

@@ -1,0 +1,16 @@
+import { UserError } from "../../platform/errors.ts";
+import { isOlder } from "../../platform/text.ts";
+
+/** The first release on which the tests in test/contract pass. */
+export const OLDEST_COPILOT = "1.0.78";
+export const UPDATE_COPILOT = "Run `npm install -g @github/copilot`, or `copilot update`.";
+
+/** An older one starts and answers, but a budget or a guard would fail without a word. */
+export function requireCopilot(version: string | undefined): void {
+  if (version !== undefined && !isOlder(version, OLDEST_COPILOT)) return;
+  throw new UserError({
+    code: "old-copilot",
+    message: `Copilot CLI ${version ?? "does not tell its version, so it"} is too old: a run needs ${OLDEST_COPILOT} or later.`,
+    hint: UPDATE_COPILOT,
+  });
+}

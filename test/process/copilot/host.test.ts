@@ -1,0 +1,56 @@
+import { resolve } from "node:path";
+import { expect, test } from "vitest";
+import { withHost } from "../../support/host.ts";
+import { sandbox } from "../../support/sandbox.ts";
+
+function withPeer(version) {
+  const box = sandbox();
+  box.write("../bin/copilot", `#!/bin/sh\nexec node '${resolve("test/support/acp-peer.mjs")}'\n`, 0o755);
+  const log = box.path("../peer.log");
+  Object.assign(box.env, {
+    PATH: `${box.path("../bin")}:${box.env.PATH}`,
+    PEER_VERSION: version,
+    PEER_LOG: log,
+  });
+  return {
+    box,
+    received: () =>
+      box
+        .read(log)
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line)),
+  };
+}
+
+test("a Copilot that is too old is refused before any prompt", async () => {
+  const { box, received } = withPeer("1.0.9");
+  await expect(withHost(box, {}, (turn) => turn("Work."))).rejects.toMatchObject({
+    code: "old-copilot",
+    message: expect.stringContaining("1.0.9 is too old"),
+  });
+  expect(received().map(({ method }) => method)).toEqual(["initialize"]);
+});
+
+test("a cancel answers every permission request with `cancelled`", async () => {
+  const { box, received } = withPeer("1.1.0");
+  const stop = new AbortController();
+  const permit = async () => {
+    stop.abort(new Error("Stopped."));
+    return "yes";
+  };
+  await expect(withHost(box, {}, (turn) => turn("Work.", { permit, signal: stop.signal }))).rejects.toThrow(
+    "Stopped.",
+  );
+  const answers = received().flatMap(({ id, result }) => (result ? `${id} ${result.outcome.outcome}` : []));
+  expect(answers).toEqual(["before cancelled", "after cancelled"]);
+});
+
+test("--sandbox is refused with the reason, and Copilot is not started", async () => {
+  const { box } = withPeer("1.1.0");
+  await expect(withHost(box, { passed: ["--sandbox"] }, (turn) => turn("Work."))).rejects.toMatchObject({
+    code: "usage",
+    message: expect.stringContaining("Copilot ignores it"),
+  });
+  expect(box.exists("../peer.log")).toBe(false);
+});
