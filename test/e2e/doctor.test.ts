@@ -66,7 +66,7 @@ test("warnings do not fail it, and the user's own pattern runs none of its comma
     exitCode: 0,
     errors: [],
     skipped: [],
-    warnings: ["sign-in", "gh", "pack", "mcp"],
+    warnings: ["sign-in", "gh", "pack", "verify", "mcp"],
   });
   expect([found["sign-in"], found.gh, found.pack].map(({ fix }) => fix)).toEqual([
     "Run `copilot login`.",
@@ -132,12 +132,12 @@ test("an interrupt ends Copilot and leaves no scratch copy", async () => {
 
 test.each([120, 40])("the report fits a terminal of %i columns", async (width) => {
   const box = boxWithTeam();
-  standIn(box, "copilot", "echo 1.0.50");
+  standIn(box, "copilot", "echo 1.0.101");
   rmSync(box.path(REVIEWER));
   const screen = terminal(box, ["doctor"], { width });
   await screen.waitFor("[exit 1]");
   expect(screen.screen()).toMatch(
-    /warning +copilot\s+Copilot CLI 1.0.50.*error +pack.*Fix: Run.*1 error, 1 warning/s,
+    /warning +copilot\s+Copilot CLI 1.0.101.*error +pack.*Fix: Run.*1 error, 1 warning/s,
   );
   for (const line of screen.screen().split("\n")) expect(line.trimEnd().length).toBeLessThanOrEqual(width);
 });

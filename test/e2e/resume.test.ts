@@ -1,4 +1,4 @@
-import { rmSync, statSync } from "node:fs";
+import { readdirSync, rmSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { signalMarked } from "../../src/platform/processes.ts";
 import { appears, eventsOf, hang, journalOf, survivors } from "../support/runs.ts";
@@ -94,7 +94,8 @@ test("an interrupted role gets its conversation back, what finished and what is 
   await appears(box, "edits");
   await expect.poll(() => eventsOf(box).filter(({ type }) => type === "tool-started")).toHaveLength(2);
   // Copilot saves its conversation a moment late.
-  const saved = () => box.spawn("grep", ["-r", "MY OWN WORDS", `${box.env.COPILOT_HOME}/session-state`]);
+  const saved = () =>
+    box.spawn("grep", ["-r", "MY OWN WORDS", ".git/agent-patterns/runs", "--include=events.jsonl"]);
   await expect.poll(async () => (await saved()).exitCode).toBe(0);
   running.kill("SIGKILL");
   await expect.poll(() => survivors(box)).toBe(0);
@@ -120,7 +121,8 @@ test("with its conversation gone, the role is told the same in a new one, in the
   await reached;
   running.kill("SIGINT");
   await running;
-  rmSync(`${box.env.COPILOT_HOME}/session-state`, { recursive: true });
+  const runs = box.path(".git/agent-patterns/runs");
+  rmSync(`${runs}/${readdirSync(runs)[0]}/conversations`, { recursive: true });
 
   const { work } = await box.json(["resume"]);
   const again = calls.filter(({ agent, results }) => agent.endsWith("developer") && results.length === 0)[1];
