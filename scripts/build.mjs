@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -5,22 +6,35 @@ import { tsImport } from "tsx/esm/api";
 
 rmSync("dist", { recursive: true, force: true });
 
-const programs = readdirSync("src/cli/programs").map((file) => `src/cli/programs/${file}`);
-const inputs = await bundle(["src/bin.ts", ...programs]);
+// Bundled CommonJS needs only Node's own modules. A real `require` would let js-yaml search the disk for esprima.
+const REQUIRE = "const require=process.getBuiltinModule;";
+
+const inputs = await Promise.all([
+  bundle({ entryPoints: ["src/bin.ts"] }),
+  // Hooks and shims start often, and each loads only its own chunks.
+  bundle({ entryPoints: ["src/cli/programs/*.ts"], splitting: true, banner: { js: REQUIRE } }),
+  // One function, for src/bundle.ts to call. A command's modules still run only when it imports them.
+  bundle({
+    entryPoints: { cli: "src/cli/main.ts" },
+    format: "cjs",
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "bundleUrl" },
+    banner: { js: `(function(bundleUrl){"use strict";const module={};${REQUIRE}` },
+    footer: { js: "return module.exports})" },
+  }),
+]);
 chmodSync("dist/bin.js", 0o755);
-writeFileSync("dist/LICENSES.txt", licenceNotices(inputs));
+writeFileSync("dist/LICENSES.txt", licenceNotices(inputs.flat()));
 // Node 20 cannot import TypeScript.
 await tsImport("./generate.ts", import.meta.url);
+cacheBytecode();
 
 /** Returns the files that went in. */
-async function bundle(entryPoints) {
+async function bundle(options) {
   const { metafile } = await build({
-    entryPoints,
     entryNames: "[name]",
     outdir: "dist",
     bundle: true,
-    // One chunk per command, so that a command pays only for what it loads.
-    splitting: true,
     format: "esm",
     platform: "node",
     target: "node20.19",
@@ -29,10 +43,17 @@ async function bundle(entryPoints) {
     legalComments: "none",
     // jsonc-parser's default entry is UMD, whose requires a bundler cannot follow.
     alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
-    // Bundled CommonJS needs only Node's own modules. A real `require` would let js-yaml search the disk for esprima.
-    banner: { js: "const require=process.getBuiltinModule;" },
+    ...options,
   });
   return Object.keys(metafile.inputs);
+}
+
+function cacheBytecode() {
+  const { status, stderr } = spawnSync(process.execPath, ["--import", "tsx", "scripts/code-cache.ts"], {
+    // A variable such as GIT_DIR would lead its commands out of their scratch repo.
+    env: { PATH: process.env.PATH, TMPDIR: process.env.TMPDIR },
+  });
+  if (status !== 0) console.warn(`The CLI may start more slowly: caching its bytecode failed.\n${stderr}`);
 }
 
 function licenceNotices(inputs) {

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
+import { loadBundle } from "./bundle.ts";
 import { version } from "./package.ts";
 
 const argv = process.argv.slice(2);
 // Scripts ask for this alone, and it needs no parser.
 if (argv.length === 1 && argv[0] === "--version") process.stdout.write(`${version}\n`);
-else await (await import("./cli/main.ts")).main(argv);
+else await loadBundle().cli.main(argv);
