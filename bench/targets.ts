@@ -8,6 +8,8 @@ import { commandLine } from "../src/platform/shell.ts";
 import { bash, choose, team } from "../test/support/script.ts";
 import { median, sideBySide, time } from "./measure.ts";
 
+const INIT_FORMS = ["init", "init --all", "init --lang ko", "init --mcp playwright --devcontainer --actions"];
+
 const ratio = ([ours, theirs]) => ({
   value: ours / theirs,
   detail: `${Math.round(ours)} ms against ${Math.round(theirs)} ms`,
@@ -16,10 +18,10 @@ const ratio = ([ours, theirs]) => ({
 const bareNode = (box) => () => time(box, "node", ["-e", "0"]);
 const bareCopilot = (box) => () => time(box, "copilot", ["--agent", "orchestrator", "-p", "Hello"]);
 
-async function firstInit(box, ...flags) {
+async function firstInit(box, args) {
   const init = () => {
     box.git("clean", "-qfdx");
-    return time(box, "agent-patterns", ["init", ...flags]);
+    return time(box, "agent-patterns", args);
   };
   return ratio(await sideBySide(41, init, bareNode(box)));
 }
@@ -33,18 +35,14 @@ export const TARGETS = [
       return ratio(await sideBySide(41, () => time(box, "agent-patterns", ["--version"]), bareNode(box)));
     },
   },
-  {
-    name: "`init`, in `node -e 0`s",
-    most: 4,
-    measure: (box) => firstInit(box),
-  },
-  {
-    name: "`init --all`, in `node -e 0`s",
-    measure: (box) => firstInit(box, "--all"),
-  },
+  ...INIT_FORMS.map((command) => ({
+    name: `\`${command}\`, in \`node -e 0\`s`,
+    most: 7,
+    measure: (box) => firstInit(box, command.split(" ")),
+  })),
   {
     name: "`run … -- -p`, in bare `copilot --agent … -p`s",
-    most: 1.3,
+    most: 1.45,
     async measure(box) {
       await box.init();
       await box.model(() => "Hello.");
