@@ -50,7 +50,13 @@ export function commaList(value: string, earlier: string[] = []): string[] {
 }
 
 export function repeated(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
+  return [...earlier, notBlank(value)];
+}
+
+/** An unset shell variable must not turn into a check that cannot fail. */
+export function notBlank(value: string): string {
+  if (value.trim() !== "") return value;
+  throw new InvalidArgumentError("It is empty.");
 }
 
 export function positiveInteger(value: string): number {
@@ -58,14 +64,20 @@ export function positiveInteger(value: string): number {
   throw new InvalidArgumentError("Give a whole number of 1 or more.");
 }
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 // Node's timers overflow after 24 days.
 const LONGEST_MS = 500 * 3_600_000;
 
-/** Parses `90s`, `30m` or `2h` into milliseconds. */
-export function duration(value: string): number {
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/.exec(value.toLowerCase()) ?? [];
+/** Parses `30m`, `12h` or `3d` into milliseconds. */
+export function period(value: string): number {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)(ms|s|m|h|d)$/.exec(value.toLowerCase()) ?? [];
   const ms = Math.round(Number(amount) * (UNIT_MS[unit] ?? 0));
-  if (ms > 0 && ms <= LONGEST_MS) return ms;
-  throw new InvalidArgumentError("Give a time with its unit, such as 90s, 30m or 2h, of 500h at most.");
+  if (ms > 0) return ms;
+  throw new InvalidArgumentError("Give a time with its unit, such as 90s, 30m or 2h.");
+}
+
+/** A period that a timer can wait for. */
+export function duration(value: string): number {
+  if (period(value) <= LONGEST_MS) return period(value);
+  throw new InvalidArgumentError("Give a time of 500h at most.");
 }

@@ -8,11 +8,10 @@ import type { Effect } from "../journal/state.ts";
 import { UserError } from "../platform/errors.ts";
 import { holderOf, type Release, takeLock } from "../platform/lock.ts";
 import { commandLine, quote } from "../platform/shell.ts";
-import { abridge } from "../platform/text.ts";
 import type { Execute } from "./execute.ts";
+import { RecordedOutput } from "./output.ts";
 
 export const KEY_VARIABLE = "AGENT_PATTERNS_IDEMPOTENCY_KEY";
-const MOST_OUTPUT = 1_000_000;
 
 export type Intent = Pick<Effect, "name" | "command" | "cwd" | "idempotent" | "variables">;
 
@@ -35,8 +34,10 @@ export async function runOnce(
     if (known && !idempotent) throw inDoubt(journal, known);
 
     journal.record({ type: "intended", name, command, cwd, idempotent, variables });
+    const output = new RecordedOutput();
     const result = await execute(command, {
       cwd,
+      onOutput: output.take,
       env: { ...variables, [KEY_VARIABLE]: digest(journal, name) },
     });
     if (result.end === "killed") throw inDoubt(journal, intent);
@@ -50,9 +51,9 @@ export async function runOnce(
         hint: "Check the program's name, and that it may be run.",
       });
     }
-    const [stdout, stderr] = [abridge(result.stdout, MOST_OUTPUT), abridge(result.stderr, MOST_OUTPUT)];
-    journal.record({ type: "completed", name, exitCode: result.exitCode, stdout, stderr });
-    return { ...result, replayed: false };
+    const recorded = output.result(result.exitCode);
+    journal.record({ type: "completed", name, ...recorded });
+    return { ...recorded, replayed: false };
   } finally {
     release();
   }

@@ -2,12 +2,15 @@ import { constants } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { execa } from "execa";
 import { forLaunch } from "../guard/variables.ts";
-import type { Command, CommandResult } from "../journal/events.ts";
+import { CANNOT_START } from "../journal/checks-state.ts";
+import type { Command } from "../journal/events.ts";
 import { delay, untilAborted } from "../platform/waiting.ts";
 
-export interface Execution extends CommandResult {
+export interface Execution {
   /** After `killed`, nobody knows how far the command got. */
   end: "exited" | "killed" | "not-started";
+  exitCode: number;
+  killedBy?: string;
 }
 
 export interface ExecuteOptions {
@@ -16,41 +19,49 @@ export interface ExecuteOptions {
   env?: Record<string, string>;
   signal?: AbortSignal;
   stdin?: "ignore" | "inherit";
+  /** Keeps the terminal's Ctrl-C from it, which would look like its own failure. */
+  detached?: boolean;
+  /** Output is handed over as it comes, since there can be more of it than fits in memory. */
+  onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
 }
 
 export type Execute = (command: Command, options: ExecuteOptions) => Promise<Execution>;
 
 const DRAIN_MS = 2000;
-// A shell's exit codes for a program that it cannot find, and for death by a signal.
-const NOT_FOUND = 127;
+// A shell reports death by a signal as this plus the signal's number.
 const SIGNALLED = 128;
 
 /** Runs commands in this environment. */
 export function executor(baseEnv: NodeJS.ProcessEnv): Execute {
-  return async (command, { cwd, env = {}, signal = new AbortController().signal, stdin = "ignore" }) => {
+  return async (
+    command,
+    { cwd, env = {}, signal = new AbortController().signal, stdin = "ignore", detached, onOutput },
+  ) => {
     signal.throwIfAborted();
     const [file = "", ...args] = typeof command === "string" ? [command] : command;
     const child = execa(file, args, {
       cwd,
       env: { ...baseEnv, ...forLaunch(env, baseEnv) },
       extendEnv: false,
-      // Only a line that the user wrote in a pattern or passed to --verify is a string.
+      // Only a line that the user wrote is a string.
       shell: typeof command === "string",
       stdin,
-      stripFinalNewline: false,
+      detached,
+      buffer: false,
       reject: false,
       cancelSignal: signal,
     });
+    for (const stream of ["stdout", "stderr"] as const)
+      child[stream].on("data", (chunk: Buffer) => onOutput(chunk, stream));
     // A server that the command left running would hold the pipes open for good.
     child.once("exit", async () => {
       await delay(DRAIN_MS);
       await setImmediate();
       for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
     });
-    const { exitCode, stdout = "", stderr = "", signal: killedBy } = await untilAborted(child, signal);
-    if (exitCode !== undefined) return { end: "exited", exitCode, stdout, stderr };
-    if (!killedBy) return { end: "not-started", exitCode: NOT_FOUND, stdout, stderr };
-    const died = `${stderr}\n[killed by ${killedBy}]`;
-    return { end: "killed", exitCode: SIGNALLED + constants.signals[killedBy], stdout, stderr: died };
+    const { exitCode, signal: killedBy } = await untilAborted(child, signal);
+    if (exitCode !== undefined) return { end: "exited", exitCode };
+    if (!killedBy) return { end: "not-started", exitCode: CANNOT_START };
+    return { end: "killed", exitCode: SIGNALLED + constants.signals[killedBy], killedBy };
   };
 }

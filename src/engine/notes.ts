@@ -6,6 +6,8 @@ import { vetoText } from "./verdict.ts";
 export interface Note {
   from: string;
   text: string;
+  /** If it must be cut, its failures are kept. */
+  isLog?: boolean;
   /** Given outside the material, because it is the engine that speaks. */
   veto?: { said: string; reasons: string };
 }
@@ -23,6 +25,7 @@ export function noteOfChecks(entry: string, checks: readonly CheckResult[]): Not
   return checks.map(({ command, exitCode, output }, index) => ({
     from: `${entry} verify ${index + 1}`,
     text: transcript(command, output, exitCode),
+    isLog: true,
   }));
 }
 
@@ -31,7 +34,7 @@ export function noteOfCommand(
   command: Command,
   { stdout, stderr, exitCode }: CommandResult,
 ): Note {
-  return { from: key, text: transcript(commandLine(command), stdout + stderr, exitCode) };
+  return { from: key, text: transcript(commandLine(command), stdout + stderr, exitCode), isLog: true };
 }
 
 function transcript(command: string, output: string, exitCode: number): string {

@@ -1,54 +1,65 @@
-import { createHash } from "node:crypto";
-import { existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { BASELINE } from "../journal/checks-state.ts";
 import type { RunStart } from "../journal/events.ts";
-import type { Journal } from "../journal/journal.ts";
 import type { TurnState } from "../journal/state.ts";
+import { canAct, canEdit } from "../patterns/pattern.ts";
 import { replyView } from "../patterns/reply-view.ts";
-import { makePrivateFolder } from "../platform/files.ts";
+import { route } from "../patterns/route.ts";
 import { commandLine } from "../platform/shell.ts";
 import { fill } from "../platform/templates.ts";
-import { abridge, oneLine } from "../platform/text.ts";
-import type { Note } from "./notes.ts";
+import { abridge } from "../platform/text.ts";
+import { diffView } from "./diff-view.ts";
+import { asLabel, asText, noteViews, storeMaterial } from "./material.ts";
+import { type Note, noteOfChecks } from "./notes.ts";
+import type { Run } from "./run.ts";
 import type { TurnRequest } from "./turn-request.ts";
 
-const MOST_PER_NOTE = 16_000;
-const MOST_IN_ALL = 64_000;
-
-/** What only the moment of asking can tell. */
-export interface Circumstances {
-  /** For a judge. Empty means that nothing has changed. */
-  diff?: string;
-  /** For a router. */
-  hint?: string;
-  /** The turn's earlier attempt. */
-  earlier?: TurnState;
-}
-
-/** Where roles can read what was cut from their prompts. */
-export function materialFolder(journal: Journal): string {
-  return makePrivateFolder(join(journal.folder, "material"));
-}
-
-/** The prompt for one turn. It opens with our words, because Copilot runs one that starts with a slash as a command. */
+/**
+ * The prompt for one turn, on the files at `tree`. With `previous` it holds only what is new to a role that goes
+ * on in its conversation. It opens with our words, because Copilot runs one that starts with a slash as a command.
+ */
 export function turnPrompt(
-  journal: Journal,
-  start: RunStart,
+  run: Run,
   request: TurnRequest,
-  { diff, hint, earlier }: Circumstances,
+  tree?: string,
+  previous?: TurnRequest["previous"],
 ): string {
-  const { place, role, step, task, outcome } = request;
-  const notes = [...request.notes, ...(diff ? [{ from: "git diff", text: diff }] : [])];
+  const { journal, start, settings } = run;
+  const { place, role, step, task, outcome, evidence, because } = request;
+  const { turns, messages } = journal.state;
+  const earlier = turns.get(place.key);
+  const notes = previous
+    ? request.notes.filter(({ from }) => !previous.shown.has(from))
+    : [...openingNotes(run, request), ...request.notes];
+  const heard = previous ? (turns.get(previous.key)?.heard ?? 0) : 0;
+  const commits = settings.pr || start.workspace.branch !== undefined;
+  const describesAll = !task && (canEdit(role) || step?.returns === "tasks");
   return fill(`${start.language}/turn.md`, {
     step: place.step,
     round: place.round,
-    request: asText(start.request),
+    request: !previous && { text: asText(start.request) },
+    followUp: !previous && start.parent !== undefined,
+    messages: messages
+      .slice(heard)
+      .map(({ text, about }) => ({ text: asText(text), about: about ? asLabel(about) : false })),
     task: task ? { id: asLabel(task.id), text: asText(task.task) } : false,
-    notes: bounded(journal, notes),
-    unchanged: diff === "",
-    hint: hint ?? false,
-    outcome: outcome ? { status: outcome.status, reason: outcome.reason ?? false } : false,
-    earlier: earlier ? earlierView(journal, earlier) : false,
+    because: { files: because === "files", person: because === "person", plan: because === "plan" },
+    author: !previous && canAct(role) && authorView(run, canEdit(role)),
+    notes: noteViews(run, notes),
+    change: step?.judges && tree ? changeView(run, tree, request.since) : false,
+    evidence: evidence?.tree
+      ? {
+          proven: evidence.proven === true,
+          untried: evidence.untried ?? false,
+          concerns: evidence.concerns.map(({ code, message }) => ({ code, message: asText(message) })),
+        }
+      : false,
+    hint: step?.returns === "pattern" && routingHint(run, [...step.choices.keys()]),
+    outcome: outcome
+      ? { status: outcome.status, reason: outcome.reason ? asText(outcome.reason) : false }
+      : false,
+    // A turn whose conversation never opened has done nothing.
+    earlier: earlier?.conversation ? earlierView(run, earlier) : false,
+    wantsTitle: commits && describesAll && !settings.title,
     reply: step ? replyView(step, role) : false,
   });
 }
@@ -57,49 +68,52 @@ export function repairPrompt(start: RunStart, { step, role }: TurnRequest, fault
   return fill(`${start.language}/repair.md`, { fault, reply: step ? replyView(step, role) : false });
 }
 
-/** The newest notes get their room first. */
-function bounded(journal: Journal, notes: readonly Note[]): object[] {
-  let room = MOST_IN_ALL;
-  const views = notes.toReversed().map(({ from, text, veto }) => {
-    const most = Math.min(MOST_PER_NOTE, room);
-    const shown = most < 200 && text.length > most ? "" : abridge(text, most);
-    room -= shown.length;
-    return {
-      from: asLabel(from),
-      text: asText(shown),
-      whole: shown !== text && store(journal, text),
-      veto: veto ?? false,
-    };
-  });
-  return views.reverse();
+/** The run's material and, for an author, what failed before the work began. */
+function openingNotes({ start, journal }: Run, { role }: TurnRequest): Note[] {
+  const failures = (journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ exitCode }) => exitCode !== 0);
+  return [...(start.material ?? []), ...(canEdit(role) ? noteOfChecks(BASELINE, failures) : [])];
 }
 
-function store(journal: Journal, text: string): string {
-  const path = join(
-    materialFolder(journal),
-    `${createHash("sha256").update(text).digest("hex").slice(0, 12)}.md`,
-  );
-  if (!existsSync(path)) writeFileSync(path, text);
-  return path;
-}
-
-function earlierView(journal: Journal, { actions, blocked, told }: TurnState): object {
-  const effects = [...journal.state.effects.values()].flatMap(({ name, command, result, confirmed }) => {
-    if (!result) return [];
-    const output = asText(abridge(result.stdout + result.stderr, 1000).trim());
-    return [
-      {
-        name: asLabel(name),
-        command: asText(commandLine(command)),
-        exitCode: result.exitCode,
-        output,
-        confirmed: confirmed ?? false,
-      },
-    ];
+function authorView({ start, journal }: Run, edits: boolean): object {
+  const baseline = journal.state.checks.byKey.get(BASELINE);
+  const checks = start.verify.map((command, index) => {
+    const exitCode = baseline?.[index]?.exitCode;
+    return { command: asText(command), passed: exitCode === 0, failed: exitCode ? { exitCode } : false };
   });
   return {
+    edits,
+    checks: edits ? checks : [],
+    protect: start.protect?.length ? asText(start.protect.join(", ")) : false,
+    prove: start.prove ?? false,
+  };
+}
+
+function changeView(run: Run, tree: string, since = run.checkout.workspace.baseline ?? tree): object {
+  const files = run.checkout.patches(since, tree).filter(({ path }) => run.changes.isTeams(path));
+  const { text, isWhole } = diffView(files);
+  const whole = !isWhole && storeMaterial(run, files.map(({ patch }) => patch).join(""));
+  return { diff: files.length > 0 && { text: asText(text), whole } };
+}
+
+function earlierView({ journal }: Run, { actions, blocked, told }: TurnState): object {
+  const effects = [...journal.state.effects.values()].flatMap(
+    ({ name, command, result, confirmed = false }) => {
+      if (!result) return [];
+      const output = asText(abridge(result.stdout + result.stderr, 1000).trim());
+      return [
+        {
+          name: asLabel(name),
+          command: asText(commandLine(command)),
+          exitCode: result.exitCode,
+          output,
+          confirmed,
+        },
+      ];
+    },
+  );
+  return {
     blocked: blocked !== undefined,
-    told: told === undefined ? false : asText(told),
+    told: told !== undefined,
     actions: [...actions.values()].map(({ action, output }) => ({
       action: asText(action),
       finished: output !== undefined,
@@ -109,11 +123,13 @@ function earlierView(journal: Journal, { actions, blocked, told }: TurnState): o
   };
 }
 
-/** Text that cannot close the tag that marks it. */
-function asText(text: string): string {
-  return text.replace(/<(?=\s*\/?\s*(?:material|request|task|answer)\b)/gi, "&lt;");
-}
-
-function asLabel(text: string): string {
-  return oneLine(text).replace(/["<>]/g, "_");
+function routingHint({ start, catalog }: Run, choices: string[]): string {
+  return asText(
+    JSON.stringify(
+      route(
+        start.request,
+        choices.flatMap((name) => catalog.get(name) ?? []),
+      ),
+    ),
+  );
 }

@@ -1,8 +1,10 @@
 import type { Checkout } from "../git/checkout.ts";
-import type { RunStart, Settings } from "../journal/events.ts";
+import type { Guard } from "../guard/guard.ts";
+import type { Evidence, RunStart, Settings } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Catalog, Pattern } from "../patterns/pattern.ts";
 import type { Agent } from "./agent.ts";
+import type { ChangeTracker } from "./changes.ts";
 import type { Execute } from "./execute.ts";
 import type { RunUi } from "./ui.ts";
 
@@ -13,6 +15,9 @@ export interface Run {
   settings: Settings;
   catalog: Catalog;
   checkout: Checkout;
+  changes: ChangeTracker;
+  /** Its folder goes when the run stops, however it stops. */
+  guard: Pick<Guard, "folder" | "env">;
   agent: Agent;
   execute: Execute;
   ui: RunUi;
@@ -25,4 +30,5 @@ export interface Outcome {
   status: "passed" | "unresolved";
   reason?: string;
   answer?: string;
+  evidence?: Evidence;
 }

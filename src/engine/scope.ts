@@ -8,6 +8,7 @@ export interface Attempt {
   passed: boolean;
   notes: Note[];
   answer?: string;
+  since?: string;
 }
 
 /** One walk through one list of steps: a pattern's, or an `each`'s for one task. */
@@ -17,6 +18,8 @@ export interface Scope {
   /** What every key in this scope starts with. */
   prefix: string;
   task?: Task;
+  /** The files before the first attempt at the task. */
+  since?: string;
   /** What the enclosing walk had to show when this one began. */
   inherited: readonly Note[];
   entries: Map<Step, number>;
@@ -29,7 +32,7 @@ export interface Scope {
 }
 
 export function openScope(
-  given: Pick<Scope, "pattern" | "steps" | "prefix" | "task" | "inherited">,
+  given: Pick<Scope, "pattern" | "steps" | "prefix" | "task" | "since" | "inherited">,
   plans?: Scope["plans"],
 ): Scope {
   return { ...given, entries: new Map(), notes: new Map(), plans: new Map(plans), attempts: new Map() };

@@ -1,4 +1,4 @@
-import type { CheckResult, Place, Task } from "../journal/events.ts";
+import type { Evidence, Place, Task } from "../journal/events.ts";
 import type { AskStep, Role } from "../patterns/pattern.ts";
 import type { Note } from "./notes.ts";
 import type { Outcome } from "./run.ts";
@@ -11,7 +11,13 @@ export interface TurnRequest {
   step?: AskStep;
   task?: Task;
   notes: readonly Note[];
-  checks: readonly CheckResult[];
+  evidence?: Evidence;
+  /** The tree from which a judge is shown the change, if not the run's first. */
+  since?: string;
+  /** The role's previous turn at the same work, and the notes that it has been shown. */
+  previous?: { key: string; shown: ReadonlySet<string> };
+  /** Why the role is asked: again, because its answer no longer stands, or only for a plan. */
+  because?: "files" | "person" | "plan";
   /** For the `finally` role. */
   outcome?: Outcome;
 }

@@ -1,67 +1,117 @@
+import { relative, resolve, sep } from "node:path";
 import type { Answer } from "../journal/events.ts";
-import { canEdit } from "../patterns/pattern.ts";
-import { route } from "../patterns/route.ts";
+import { canAct, canEdit } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
 import { abridge, oneLine, shorten } from "../platform/text.ts";
-import { type AgentEvent, type AgentRequest, PERMISSIONS, type Turn } from "./agent.ts";
+import { type AgentRequest, PERMISSIONS, type Turn } from "./agent.ts";
 import { requireTokens, requireTurn, withinTurnTime } from "./budget.ts";
-import { resolvePendingEffects } from "./commands.ts";
+import { evidenceVetoes } from "./evidence/evidence.ts";
+import { type ParsedReply, parseReply } from "./parse-reply.ts";
 import { repairPrompt, turnPrompt } from "./prompt.ts";
 import { askOrWait } from "./question.ts";
 import { splitReply } from "./reply.ts";
 import type { Run } from "./run.ts";
+import { resolvePendingEffects } from "./steps.ts";
+import { splitTitle } from "./title.ts";
 import type { TurnRequest } from "./turn-request.ts";
-import { type ParsedReply, readReply } from "./verdict.ts";
+import { proseQuestion, withVetoes } from "./verdict.ts";
 import type { Walk } from "./walk-state.ts";
 
 const MOST_OF_AN_ACTION = 2000;
 
 /** A finished turn is answered from the journal, so resuming is walking again. */
-export async function answerTurn({ run, queues }: Walk, request: TurnRequest): Promise<Answer> {
-  const known = run.journal.state.turns.get(request.place.key)?.answer;
+export async function answerTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
+  const { run, queues } = walk;
+  const { key } = request.place;
+  const known = run.journal.state.turns.get(key)?.answer ?? run.start.parent?.answers[key];
   if (known) return known;
   return (canEdit(request.role) ? queues.editors : queues.readers)(async () => {
     await queues.questions(() => resolvePendingEffects(run));
-    return takeTurn(run, request);
+    return takeTurn(walk, request);
   });
 }
 
-/** Has the role speak, and records its answer. A reply that cannot be read gets one request for repair. */
-async function takeTurn(run: Run, request: TurnRequest): Promise<Answer> {
-  const { journal, start, settings } = run;
-  const { place, role, step, checks } = request;
+/** Has the role speak until it has an answer, and journals that. A blocked role's question goes to the person. */
+async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
+  const { run } = walk;
+  const { journal, checkout, changes } = run;
+  const { place, role, step, task, evidence } = request;
   const { key } = place;
-  run.signal.throwIfAborted();
-  requireTurn(journal.state, settings, key);
-  requireTokens(journal.state, settings);
+  for (;;) {
+    run.signal.throwIfAborted();
+    requireTurn(journal.state, run.settings, key);
+    requireTokens(journal.state, run.settings);
+    const reply = await (canAct(role)
+      ? changes.during(() => converse(run, request))
+      : converse(run, request).finally(() => checkout.forget()));
+    if ("fault" in reply) {
+      const message = `The reply of ${place.role} could not be read, even after a request to repair it. ${reply.fault}`;
+      throw new UserError({
+        code: "invalid-reply",
+        message,
+        hint: "Resume to ask again, perhaps with another --model.",
+      });
+    }
 
-  const earlier = journal.state.turns.get(key);
-  const prompt = turnPrompt(journal, start, request, {
-    diff: step && (step.verify || Object.keys(role.rubric).length > 0) ? run.checkout.diff() : undefined,
-    hint: step?.returns === "pattern" ? routingHint(run, [...step.choices.keys()]) : undefined,
-    // A turn whose conversation never opened has done nothing.
-    earlier: earlier?.conversation === undefined ? undefined : earlier,
-  });
+    const isIdle =
+      walk.edits && (!canAct(role) || journal.state.turns.get(key)?.firstTree === journal.state.files.tree);
+    const question =
+      "blocked" in reply
+        ? reply.blocked
+        : isIdle && step && request.because !== "plan"
+          ? proseQuestion(reply.answer, role)
+          : undefined;
+    if ("answer" in reply && question === undefined) {
+      const vetoes = evidence && step ? evidenceVetoes(run, evidence, !task) : [];
+      const answer = {
+        ...(step ? withVetoes(reply.answer, step, role, vetoes) : reply.answer),
+        ...splitTitle(reply.answer.text),
+      };
+      journal.record({ type: "answered", key, ...answer });
+      return answer;
+    }
+    journal.record({ type: "blocked", key, question: question ?? "" });
+    const text = `${place.role} is blocked: ${shorten(oneLine(question ?? ""), 2000)}`;
+    await askOrWait(
+      run,
+      { kind: "blocked", id: key, text },
+      'Clear the way and resume, or reply with --answer "…".',
+    );
+  }
+}
+
+/** One exchange with the role. A reply that cannot be read gets one request for repair. */
+async function converse(run: Run, request: TurnRequest): Promise<ParsedReply> {
+  const { journal, start, settings } = run;
+  const { place, role, step, previous } = request;
+  const { key } = place;
   const read = ({ text }: Turn): ParsedReply =>
-    step ? readReply(text, step, role, checks) : { answer: { text, vetoes: [] } };
-  journal.record({ type: "asked", ...place });
+    step ? parseReply(text, step, role) : { answer: { text, vetoes: [] } };
 
-  const reading = await withinTurnTime(settings, run.signal, async (signal) => {
+  // What `say` has added from another terminal.
+  journal.refresh();
+  const { turns, messages } = journal.state;
+  const tree =
+    request.evidence?.tree ?? (canAct(role) || step?.judges ? run.changes.look()?.tree : undefined);
+  const prompt = turnPrompt(run, request, tree);
+  const [own, earlier] = [turns.get(key)?.conversation, previous && turns.get(previous.key)?.conversation];
+  // After a kill the whole prompt again, since the kill may have come before the host stored it.
+  const continuing = own
+    ? { conversation: own, prompt }
+    : earlier
+      ? { conversation: earlier, prompt: turnPrompt(run, request, tree, previous) }
+      : undefined;
+  journal.record({ type: "asked", ...place, tree, heard: messages.length, acts: canAct(role) || undefined });
+
+  return withinTurnTime(settings, run.signal, async (signal) => {
+    const speaker = {
+      key,
+      agent: role.agent,
+      model: start.agents[role.agent]?.model,
+      cwd: run.checkout.root,
+    };
     const exchange = (said: Pick<AgentRequest, "prompt" | "continuing">): Promise<Turn> =>
-      run.agent(
-        {
-          key,
-          agent: role.agent,
-          model: start.agents[role.agent]?.model,
-          observe: observer(run, key),
-          permit: permitter(run, key),
-          ...said,
-        },
-        signal,
-      );
-
-    // The whole prompt again, since the kill may have come before Copilot stored it.
-    const continuing = earlier?.conversation ? { conversation: earlier.conversation, prompt } : undefined;
+      run.agent({ ...speaker, ...said, observe: observer(run, key), permit: permitter(run, key) }, signal);
     const turn = await exchange({ prompt, continuing });
     const first = read(turn);
     if (!("fault" in first)) return first;
@@ -78,58 +128,33 @@ async function takeTurn(run: Run, request: TurnRequest): Promise<Answer> {
     const text = "answer" in repaired && `${splitReply(turn.text).prose}\n\n${repaired.answer.text}`.trim();
     return "answer" in repaired && text ? { answer: { ...repaired.answer, text } } : repaired;
   });
-
-  if ("fault" in reading) {
-    const message = `The reply of ${place.role} could not be read, even after a request to repair it. ${reading.fault}`;
-    throw new UserError({
-      code: "invalid-reply",
-      message,
-      hint: "Resume to ask again, perhaps with another --model.",
-    });
-  }
-  if ("blocked" in reading) {
-    journal.record({ type: "blocked", key, question: reading.blocked });
-    const text = `${place.role} is blocked: ${shorten(oneLine(reading.blocked), 2000)}`;
-    await askOrWait(
-      run,
-      { kind: "blocked", id: key, text },
-      'Clear the way and resume, or reply with --answer "…".',
-    );
-    return takeTurn(run, request);
-  }
-  journal.record({ type: "answered", key, ...reading.answer });
-  return reading.answer;
 }
 
-function observer({ journal, settings, ui }: Run, key: string): (event: AgentEvent) => void {
+function observer({ journal, settings, ui, checkout: { root } }: Run, key: string): AgentRequest["observe"] {
   return (event) => {
     if (event.type === "opened" || event.type === "spent") journal.record({ ...event, key });
     if (event.type === "estimate") requireTokens(journal.state, settings, event.tokens);
     if (event.type === "tool-started") {
       ui.onActivity(key, event.title);
-      if (event.action) journal.record({ ...event, key, action: abridge(event.action, MOST_OF_AN_ACTION) });
+      const paths = event.paths?.map((path) => relative(root, resolve(root, path)).replaceAll(sep, "/"));
+      if (event.action)
+        journal.record({ ...event, key, paths, action: abridge(event.action, MOST_OF_AN_ACTION) });
     }
-    if (event.type === "tool-finished" && journal.state.turns.get(key)?.actions.has(event.id)) {
+    if (event.type === "tool-finished" && journal.state.turns.get(key)?.actions.has(event.id))
       journal.record({ ...event, key, output: abridge(event.output, MOST_OF_AN_ACTION) });
-    }
   };
 }
 
-function permitter({ ui }: Run, key: string): AgentRequest["permit"] {
+/** Words other than a plain answer refuse the tool, and are an instruction to the team. */
+function permitter({ ui, journal }: Run, key: string): AgentRequest["permit"] {
   return async ({ title, detail }, signal) => {
-    const answer = await ui.ask?.(
+    const words = await ui.ask?.(
       { kind: "permission", id: key, text: title, detail, choices: PERMISSIONS },
       signal,
     );
-    return PERMISSIONS.find((permission) => permission === answer) ?? "no";
+    const permission = PERMISSIONS.find((each) => each === (words ?? "no"));
+    if (permission || !words) return permission ?? "no";
+    journal.record({ type: "said", text: words, about: shorten(oneLine(detail), 200), key });
+    return "no";
   };
-}
-
-function routingHint({ start, catalog }: Run, choices: string[]): string {
-  return JSON.stringify(
-    route(
-      start.request,
-      choices.flatMap((name) => catalog.get(name) ?? []),
-    ),
-  );
 }

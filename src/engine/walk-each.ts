@@ -22,8 +22,10 @@ export async function walkEach(walk: Walk, step: EachStep, { scope, key }: Entry
 
   const attempt = async (task: Task): Promise<Exit & { task: Task }> => {
     const inherited = [...shared, ...task.after.flatMap(notesOf), ...notesOf(task.id)];
+    const earlier = attempts.get(task.id);
+    const since = earlier?.passed ? undefined : earlier?.since;
     const inner = openScope(
-      { pattern: scope.pattern, steps: step.steps, prefix: `${key}/${task.id}/`, task, inherited },
+      { pattern: scope.pattern, steps: step.steps, prefix: `${key}/${task.id}/`, task, since, inherited },
       scope.plans,
     );
     const exit = await walk.through(inner);
@@ -32,6 +34,7 @@ export async function walkEach(walk: Walk, step: EachStep, { scope, key }: Entry
       passed: exit.target === DONE,
       notes: ownNotes(inner),
       answer: inner.answer,
+      since: inner.since,
     });
     return { ...exit, task };
   };

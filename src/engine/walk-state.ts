@@ -1,7 +1,9 @@
 import pLimit, { type LimitFunction } from "p-limit";
+import type { AskStep } from "../patterns/pattern.ts";
 import type { Note } from "./notes.ts";
 import type { Run } from "./run.ts";
 import type { Scope } from "./scope.ts";
+import type { TurnRequest } from "./turn-request.ts";
 
 export const MOST_AT_ONCE = 8;
 
@@ -10,8 +12,17 @@ export interface Walk {
   run: Run;
   /** Everything so far, for the `finally` role. */
   history: Note[];
-  /** Something may have changed since the verify commands last succeeded. */
-  unverified: boolean;
+  /** A team that can change files has been entered, and whether that is its job. */
+  mayChange: boolean;
+  edits: boolean;
+  /** A step that can change files has been taken. */
+  hasActed: boolean;
+  /** The passes given since a role last changed anything on purpose. */
+  verdicts: { entry: string; keys: string[] }[];
+  /** The latest step whose answer is a design or a list of tasks. */
+  planning?: { step: AskStep; entry: Entry };
+  /** Each author's latest turn, by agent and task. */
+  authors: Map<string, TurnRequest["previous"]>;
   /** Roles that can edit take turns, and the others run side by side. */
   queues: Record<"editors" | "readers" | "questions", LimitFunction>;
   /** Walks a nested list of steps. */
@@ -32,6 +43,17 @@ export interface Exit {
   reason?: string;
 }
 
-export function newQueues(): Walk["queues"] {
-  return { editors: pLimit(1), readers: pLimit(MOST_AT_ONCE), questions: pLimit(1) };
+export function newWalk(run: Run, through: Walk["through"]): Walk {
+  const queues = { editors: pLimit(1), readers: pLimit(MOST_AT_ONCE), questions: pLimit(1) };
+  return {
+    run,
+    through,
+    queues,
+    history: [],
+    mayChange: false,
+    edits: false,
+    hasActed: false,
+    verdicts: [],
+    authors: new Map(),
+  };
 }

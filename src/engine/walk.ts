@@ -6,31 +6,38 @@ import {
   patternNamed,
   type RunStep,
   type Step,
+  teamEdits,
+  teamMayChange,
   UNRESOLVED,
   type UseStep,
 } from "../patterns/pattern.ts";
-import { runStep } from "./commands.ts";
+import { runBaseline } from "./evidence/checks.ts";
 import { noteOfCommand } from "./notes.ts";
 import type { Run } from "./run.ts";
 import { openScope, ownNotes, remember, type Scope, visibleNotes } from "./scope.ts";
+import { runStep } from "./steps.ts";
 import { walkAsk } from "./walk-ask.ts";
 import { walkEach } from "./walk-each.ts";
-import { type Entry, type Exit, newQueues, type Walk } from "./walk-state.ts";
+import { requireApproval, stepActs } from "./walk-plan.ts";
+import { type Entry, type Exit, newWalk, type Walk } from "./walk-state.ts";
 
 /** Walks the pattern to its end. It decides everything from what is journaled, and nothing from timing. */
 export async function walkPattern(
   run: Run,
   pattern: Pattern,
 ): Promise<{ walk: Walk; exit: Exit; answer?: string }> {
-  const walk: Walk = {
-    run,
-    history: [],
-    unverified: run.start.alwaysVerify,
-    queues: newQueues(),
-    through: (scope) => walkSteps(walk, scope),
-  };
+  const walk: Walk = newWalk(run, (scope) => walkSteps(walk, scope));
+  await enterTeam(walk, pattern);
   const scope = openScope({ pattern, steps: pattern.steps, prefix: "", inherited: [] });
   return { walk, exit: await walkSteps(walk, scope), answer: scope.answer };
+}
+
+/** The checks run before any model call of a team that can change files. */
+async function enterTeam(walk: Walk, pattern: Pattern): Promise<void> {
+  const { catalog } = walk.run;
+  walk.edits ||= teamEdits(catalog, pattern);
+  walk.mayChange ||= teamMayChange(catalog, pattern);
+  if (walk.mayChange) await runBaseline(walk.run);
 }
 
 /** Follows the steps until one leads to an end, or to a step of the enclosing list. */
@@ -44,6 +51,8 @@ async function walkSteps(walk: Walk, scope: Scope): Promise<Exit> {
       exit = { target: step.else, reason: `"${step.name}" reached its limit of ${step.max}.` };
       continue;
     }
+    if (walk.run.start.plan && !walk.hasActed && !scope.task && stepActs(step))
+      await requireApproval(walk, step, scope);
     scope.entries.set(step, round);
     const key = `${scope.prefix}${step.name}#${round}`;
     exit = await enter(walk, step, { scope, key, round });
@@ -67,11 +76,13 @@ function enter(walk: Walk, step: Step, entry: Entry): Promise<Exit> {
 async function walkUse(walk: Walk, step: UseStep, { scope, key }: Entry): Promise<Exit> {
   const pattern = patternNamed(walk.run.catalog, step.pattern);
   walk.run.authorize(pattern);
+  await enterTeam(walk, pattern);
   const inner = openScope({
     pattern,
     steps: pattern.steps,
     prefix: `${key}/`,
     task: scope.task,
+    since: scope.since,
     inherited: visibleNotes(scope),
   });
   const { target, reason } = await walkSteps(walk, inner);
@@ -87,6 +98,6 @@ async function walkRun(walk: Walk, step: RunStep, { scope, key }: Entry): Promis
   const note = noteOfCommand(key, step.command, result);
   remember(scope, step, key, [note]);
   walk.history.push(note);
-  walk.unverified = true;
+  walk.hasActed = true;
   return { target: step.choices.get(result.exitCode === 0 ? "pass" : "fail") ?? step.next };
 }

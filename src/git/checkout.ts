@@ -1,101 +1,185 @@
-import { existsSync } from "node:fs";
-import { join, posix } from "node:path";
-import { UserError } from "../platform/errors.ts";
-import { holderOf, type Release, takeLock } from "../platform/lock.ts";
-import { commandLine } from "../platform/shell.ts";
-import { type CommitRequest, commitPaths } from "./commit.ts";
-import { askGit, git } from "./git.ts";
-import { openRepo } from "./repo.ts";
-import { snapshot } from "./snapshot.ts";
-import { backupRef, type Workspace } from "./workspace.ts";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { basename, join, posix } from "node:path";
+import { type CommitRequest, commitTree } from "./commit.ts";
+import { askGit, commitOf, git } from "./git.ts";
+import { copyPaths, untrackedMatching } from "./ignored.ts";
+import { type ChangedFile, changedFiles, type FilePatch, filePatches } from "./patches.ts";
+import { GitWatch } from "./roles/watch.ts";
+import { createScratchCheckout } from "./scratch.ts";
+import { type Snapshot, Snapshotter } from "./snapshot.ts";
+import { type TreeChange, treeChanges, treeOf, withEntries, writeEntries } from "./trees.ts";
+import { runRef, type Workspace } from "./workspace.ts";
 
-export interface ChangedFile {
-  path: string;
-  added: number;
-  removed: number;
+/** What a checkout needs to know of its run. */
+export interface CheckoutOwner {
+  id: string;
+  origin: string;
+  record: string;
+  workspace: Workspace;
+  copy?: string[];
 }
 
-/** A run's files, in place or in a worktree. It is the only code of a run that calls git. */
+const RECORD_NAME = /^\d{8}-\d{6}-.*\.md$/;
+
+/** Records, this run's or another's, are no part of the work. */
+export function isRecord(path: string, record: string): boolean {
+  return posix.dirname(path) === posix.dirname(record) && RECORD_NAME.test(posix.basename(path));
+}
+
+/** A run's files, in place or in a worktree. A run calls git only through this folder. */
 export class Checkout {
   readonly workspace: Workspace;
-  readonly #id: string;
+  readonly root: string;
+  readonly roles: GitWatch;
+  readonly #owner: CheckoutOwner;
   readonly #folder: string;
-  readonly #records: string;
+  readonly #byproducts: ReadonlyMap<string, TreeChange>;
+  #snapshotter?: Snapshotter;
+  #latest?: Snapshot;
 
-  /** `folder` is private to the run. Records, this run's or another's, are no part of the work. */
-  constructor(
-    { id, workspace, record }: { id: string; workspace: Workspace; record: string },
-    folder: string,
-  ) {
-    this.workspace = workspace;
-    this.#id = id;
+  /** `folder` is private to the run. `byproducts` are what its checks wrote, which no snapshot shows. */
+  constructor(owner: CheckoutOwner, folder: string, byproducts: ReadonlyMap<string, TreeChange> = new Map()) {
+    this.workspace = owner.workspace;
+    this.root = owner.workspace.root;
+    this.roles = new GitWatch(owner.id, this.root, owner.origin, folder);
+    this.#owner = owner;
     this.#folder = folder;
-    this.#records = posix.join(posix.dirname(record), `${"[0-9]".repeat(8)}-${"[0-9]".repeat(6)}-*.md`);
+    this.#byproducts = byproducts;
   }
 
-  /** The files as a git tree. Undefined for a team that cannot change them. */
-  snapshot(): string | undefined {
-    return this.workspace.baseline && snapshot(this.workspace, this.#folder);
+  /** The files as last seen, or as they are now after `forget`. Undefined for a team that cannot change them. */
+  snapshot(): Snapshot | undefined {
+    const { baseline, ignored = [] } = this.workspace;
+    if (!baseline || this.#latest) return this.#latest;
+    const folders = ignored.filter((path) => path.endsWith("/"));
+    const files = new Set(ignored);
+    const isByproduct = (path: string): boolean =>
+      this.#byproducts.has(path) && !this.#byproducts.get(path)?.before;
+    this.#snapshotter ??= new Snapshotter(this.root, join(this.#folder, "snapshots"), baseline);
+    const seen = this.#snapshotter.take(
+      (path) =>
+        isRecord(path, this.#owner.record) ||
+        isByproduct(path) ||
+        files.has(path) ||
+        folders.some((folder) => path.startsWith(folder)),
+    );
+    this.#latest = { ...seen, tree: this.#withoutRewrites(baseline, seen.tree) };
+    return this.#latest;
   }
 
-  /** What has changed since the run began, as a patch. */
-  diff(): string | undefined {
-    const [from, to] = [this.workspace.baseline, this.snapshot()];
-    return from && to && this.#compare(from, to, ["--patch", "--find-renames"]);
+  /** Call once anything may have changed the files. */
+  forget(): void {
+    this.#latest = undefined;
   }
 
-  changes(from: string, to: string): ChangedFile[] {
-    return this.#compare(from, to, ["--numstat", "-z"])
-      .split("\0")
-      .flatMap((line) => {
-        const [, added, removed, path] = /^(\S+)\t(\S+)\t(.+)$/s.exec(line) ?? [];
-        return path ? [{ path, added: Number(added) || 0, removed: Number(removed) || 0 }] : [];
-      });
+  /** A file that still holds what a check wrote counts as it was before. */
+  #withoutRewrites(baseline: string, tree: string): string {
+    const rewrites = [...this.#byproducts.values()].filter(({ before }) => before);
+    if (rewrites.length === 0) return tree;
+    const now = new Map(this.changes(baseline, tree).map(({ path, after }) => [path, after]));
+    const standing = rewrites.filter(({ path, after }) => now.has(path) && now.get(path) === after);
+    return this.treeWith(
+      tree,
+      standing.map(({ path, before }) => ({ path, after: before })),
+    );
   }
 
-  /** Git prunes a tree that nothing refers to after some weeks. */
-  has(tree: string): boolean {
-    return askGit(this.workspace.root, ["cat-file", "-e", tree]) !== undefined;
+  changes(from: string, to: string): TreeChange[] {
+    return treeChanges(this.root, from, to);
   }
 
-  commit(request: CommitRequest): string | undefined {
-    return commitPaths(this.workspace, this.#folder, request);
+  stats(from: string, to: string): ChangedFile[] {
+    return changedFiles(this.root, from, to);
   }
 
-  /** The command that brings one of the user's files back, if any of these was backed up. */
-  restoreCommand(paths: string[]): string | undefined {
-    const ref = backupRef(this.#id);
-    const isSaved =
-      paths.length > 0 && askGit(this.workspace.root, ["ls-tree", ref, "--", ...paths.slice(0, 200)]);
-    return isSaved ? `git restore --source ${ref} -- <file>` : undefined;
+  patches(from: string, to: string): FilePatch[] {
+    return filePatches(this.root, from, to);
   }
 
-  requirePresent(): void {
-    const { root, branch } = this.workspace;
-    if (existsSync(root)) return;
-    throw new UserError({
-      code: "no-workspace",
-      message: `The run's work tree, ${root}, is gone.`,
-      hint: branch
-        ? `Restore it with \`${commandLine(["git", "worktree", "add", "--force", root, branch])}\`. What was not committed is lost.`
-        : "Move the repository back there, or start a new run.",
-    });
+  treeWith(tree: string, changes: readonly TreeChange[]): string {
+    return withEntries(this.root, this.#folder, tree, changes);
   }
 
-  #compare(from: string, to: string, flags: string[]): string {
-    const args = ["diff-tree", "-r", ...flags, from, to, "--", `:(exclude,glob)${this.#records}`];
-    return git(this.workspace.root, ["-c", "core.quotePath=false", ...args]);
+  treeOf(commit: string | undefined): string {
+    return treeOf(this.root, commit);
   }
-}
 
-/** Only one run at a time may edit a work tree. */
-export function lockWorkTree(root: string): Release {
-  const lock = join(openRepo(root).gitDir, "agent-patterns", "editing");
-  const release = takeLock(lock, 200);
-  if (release) return release;
-  throw new UserError({
-    code: "work-tree-busy",
-    message: `Another run (process ${holderOf(lock)}) is editing this work tree.`,
-    hint: "Wait for it, or start this one with --worktree.",
-  });
+  commitOf(ref: string): string | undefined {
+    return commitOf(this.root, ref);
+  }
+
+  read(tree: string, path: string): string | undefined {
+    return askGit(this.root, ["cat-file", "blob", `${tree}:${path}`]);
+  }
+
+  /** Every path that any of the commits after `from` touches. */
+  pathsInCommits(from: string | undefined, to: string): string[] {
+    const flags = ["--format=", "--name-only", "--no-renames", "--no-show-signature", "-m", "-z"];
+    return [
+      ...new Set(git(this.root, ["log", ...flags, from ? `${from}..${to}` : to, "--"]).split("\0")),
+    ].filter(Boolean);
+  }
+
+  /** Gives these files on disk their `after`. The files as they are, `tree`, stay within reach. */
+  write(changes: readonly TreeChange[], tree: string): void {
+    if (changes.length === 0) return;
+    git(this.root, ["update-ref", runRef("undone", this.#owner.id), tree]);
+    writeEntries(this.root, this.#folder, changes);
+    this.forget();
+  }
+
+  /** The untracked files that the config's `copy` names. */
+  copied(): string[] {
+    return untrackedMatching(this.#owner.origin, this.#owner.copy ?? []);
+  }
+
+  /** Lends `work` a fresh checkout of `tree` below `parent`, with the `copy` files and any `extra` ones from here. */
+  async inScratch<Value>(
+    parent: string,
+    tree: string,
+    extra: readonly string[],
+    work: (root: string) => Promise<Value>,
+  ): Promise<Value> {
+    const folder = mkdtempSync(join(parent, "checkout-"));
+    const root = join(folder, basename(this.#owner.origin));
+    try {
+      createScratchCheckout(this.root, root, tree, this.workspace.head);
+      copyPaths(
+        this.#owner.origin,
+        root,
+        this.copied().filter((path) => !existsSync(join(root, path))),
+      );
+      copyPaths(this.root, root, extra);
+      return await work(root);
+    } finally {
+      rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+
+  async commit(request: CommitRequest): Promise<string> {
+    try {
+      return await commitTree(this.root, this.#folder, request);
+    } finally {
+      this.forget();
+    }
+  }
+
+  /** Makes a worktree stand on the run's commit, on a branch that may have a better name than its first. */
+  standOn(branch: string): void {
+    const first = this.workspace.branch;
+    if (!first) return;
+    git(this.root, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+    git(this.root, ["reset", "--quiet"]);
+    if (first !== branch) this.setBranch(first, undefined);
+  }
+
+  setBranch(branch: string, commit: string | undefined): void {
+    const ref = `refs/heads/${branch}`;
+    git(this.root, ["update-ref", ...(commit ? [ref, commit] : ["-d", ref])]);
+  }
+
+  /** Keeps git from pruning the run's files, which are in no commit yet. */
+  hold(tree: string): void {
+    git(this.root, ["update-ref", runRef("held", this.#owner.id, "files"), tree]);
+  }
 }

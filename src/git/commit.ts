@@ -1,72 +1,53 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { UserError } from "../platform/errors.ts";
+import { makePrivateFolder } from "../platform/files.ts";
+import { abridge } from "../platform/text.ts";
 import { commitOf, git } from "./git.ts";
-import { withScratchIndex } from "./snapshot.ts";
-import type { Workspace } from "./workspace.ts";
+import { openRepo } from "./repo.ts";
+import { copyIndex, WHOLE_INDEX } from "./trees.ts";
 
 export interface CommitRequest {
-  /** The files as they are now. */
   tree: string;
-  /** The run's own changes. */
-  paths: string[];
+  parent: string;
   branch: string;
   message: string;
+  /** Runs git where hooks can be interrupted, and cannot push. */
+  runGit(args: string[], env: Record<string, string>): Promise<{ exitCode: number; output: string }>;
 }
 
-/** Commits the paths, and only those. Undefined when that leaves nothing to commit. */
-export function commitPaths(
-  { root, branch: ownBranch, head: began }: Workspace,
-  folder: string,
-  { tree, paths, branch, message }: CommitRequest,
-): string | undefined {
-  const head = commitOf(root, "HEAD");
-  if (head === undefined) {
+/**
+ * Commits `tree` with `git commit`, so that the repo's hooks and signing apply. It gets a git folder of its
+ * own over the same files, as a linked worktree does: hooks find their tools, and HEAD and the index stay.
+ */
+export async function commitTree(root: string, folder: string, request: CommitRequest): Promise<string> {
+  const { tree, parent, branch, message } = request;
+  const repo = openRepo(root);
+  const ref = `refs/heads/${branch}`;
+  const earlier = commitOf(root, ref);
+  const gitDir = join(folder, "commit");
+  rmSync(gitDir, { recursive: true, force: true });
+  makePrivateFolder(gitDir);
+  const files = { HEAD: `ref: ${ref}`, commondir: dirname(repo.stateDir), message };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(gitDir, name), `${text}\n`);
+  const env = { GIT_INDEX_FILE: join(gitDir, "index") };
+  copyIndex(join(repo.gitDir, "index"), env.GIT_INDEX_FILE);
+  git(root, [...WHOLE_INDEX, "read-tree", "--reset", "-i", tree], { env });
+
+  git(root, ["update-ref", ref, parent]);
+  try {
+    const args = ["commit", "--quiet", "--cleanup=whitespace", `--file=${join(gitDir, "message")}`];
+    const { exitCode, output } = await request.runGit(args, { GIT_DIR: gitDir, GIT_WORK_TREE: root });
+    if (exitCode === 0) return git(root, ["rev-parse", ref]);
     throw new UserError({
-      code: "no-commit",
-      message: "A draft PR needs a commit to start from.",
-      hint: "Resume with --no-pr.",
+      code: "commit-refused",
+      message: `git would not commit the work, which is kept as it is:\n${abridge(output.trim(), 4000)}`,
+      hint: "Fix what the hook or the signing program reports, then resume. `resume --title` changes the subject.",
     });
+  } catch (error) {
+    git(root, earlier ? ["update-ref", ref, earlier] : ["update-ref", "-d", ref]);
+    throw error;
+  } finally {
+    rmSync(gitDir, { recursive: true, force: true });
   }
-  // A role's `git add -A` takes the user's files too. Commits like that are left behind.
-  const parent = ownBranch || !began || holdOnly(root, `${began}..${head}`, paths) ? head : began;
-  const merged = withScratchIndex(folder, (env) => {
-    git(root, ["read-tree", parent], { env });
-    const input = paths.map((path) => `${path}\0`).join("");
-    const pick = [
-      "--literal-pathspecs",
-      "reset",
-      "--quiet",
-      tree,
-      "--pathspec-from-file=-",
-      "--pathspec-file-nul",
-    ];
-    if (paths.length > 0) git(root, pick, { env, input });
-    return git(root, ["write-tree"], { env });
-  });
-  const isCommitted = merged === git(root, ["rev-parse", `${parent}^{tree}`]);
-  const commit = isCommitted ? parent : git(root, ["commit-tree", merged, "-p", parent], { input: message });
-  if (commit === began) return undefined;
-
-  git(root, ["update-ref", `refs/heads/${branch}`, commit]);
-  if (ownBranch) {
-    // A role may have switched to another branch, which is not ours to move.
-    git(root, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
-    git(root, ["reset", "--quiet"]);
-  }
-  return commit;
-}
-
-function holdOnly(root: string, commits: string, paths: string[]): boolean {
-  const allowed = new Set(["", ...paths]);
-  return git(root, [
-    "log",
-    "--format=",
-    "--name-only",
-    "--no-renames",
-    "--no-show-signature",
-    "-z",
-    commits,
-    "--",
-  ])
-    .split("\0")
-    .every((path) => allowed.has(path));
 }

@@ -1,64 +1,115 @@
-import { cpSync, existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { makePrivateFolder } from "../platform/files.ts";
-import { git } from "./git.ts";
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { dirname, isAbsolute, join, normalize } from "node:path";
+import { makePrivateFolder, namesIn } from "../platform/files.ts";
+import { askGit, git, runGit } from "./git.ts";
+import { fingerprints, isDependency } from "./ignored.ts";
 import { openRepo } from "./repo.ts";
-import type { Workspace } from "./workspace.ts";
+import { workTreeStatus } from "./status.ts";
+import { copyIndex, type IndexEnv, nulList, setEntries, WHOLE_INDEX, withScratchIndex } from "./trees.ts";
 
-/** Runs `work` against a scratch index in `folder`, so that what the user has staged is never touched. */
-export function withScratchIndex<Value>(
-  folder: string,
-  work: (env: { GIT_INDEX_FILE: string }) => Value,
-): Value {
-  const index = join(makePrivateFolder(folder), "index");
-  const clear = (): void => {
-    for (const path of [index, `${index}.lock`]) rmSync(path, { force: true });
-  };
-  clear();
-  try {
-    return work({ GIT_INDEX_FILE: index });
-  } finally {
-    clear();
+/** A work tree at one moment: what a commit can carry, and what it cannot. */
+export interface Snapshot {
+  tree: string;
+  /** A fingerprint of each ignored file and folder. */
+  ignored: Map<string, string>;
+  /** The files of each nested repo, and of each submodule with unpublished changes, as a tree of that repo. */
+  nested: Record<string, string>;
+  unreadable: string[];
+}
+
+/** Takes snapshots of one work tree. Each starts from `base`, so nothing that a role stages changes them. */
+export class Snapshotter {
+  readonly #root: string;
+  readonly #folder: string;
+  readonly #index: string;
+  /** Files that git is told to overlook, as people do with local settings. A role can still write them. */
+  readonly #overlooked: string[];
+  readonly #submodules: string[];
+
+  constructor(root: string, folder: string, base?: string) {
+    this.#root = root;
+    this.#folder = makePrivateFolder(folder);
+    this.#index = join(folder, "base-index");
+    copyIndex(join(openRepo(root).gitDir, "index"), this.#index);
+    const env = { GIT_INDEX_FILE: this.#index };
+    if (base) git(root, [...WHOLE_INDEX, "read-tree", "--reset", "-i", base], { env });
+    const listed = git(root, ["ls-files", "-v", "--stage", "-z"], { env });
+    const pathsOf = (start: RegExp): string[] => [...listed.matchAll(start)].map(([, path = ""]) => path);
+    this.#overlooked = pathsOf(/(?:^|\0)[hsS] [^\t]+\t([^\0]+)/g);
+    this.#submodules = pathsOf(/(?:^|\0). 160000 [^\t]+\t([^\0]+)/g);
+  }
+
+  /** `skips` picks new files that are no part of the work. */
+  take(skips: (path: string) => boolean = () => false): Snapshot {
+    return withScratchIndex(this.#folder, (env) => this.#take(env, skips), this.#index);
+  }
+
+  #take(env: IndexEnv, skips: (path: string) => boolean): Snapshot {
+    const root = this.#root;
+    const present = this.#overlooked.filter((path) => existsSync(join(root, path)));
+    for (const flag of present.length > 0 ? ["--no-assume-unchanged", "--no-skip-worktree"] : [])
+      git(root, [...WHOLE_INDEX, "update-index", flag, "-z", "--stdin"], { env, input: nulList(present) });
+
+    const status = workTreeStatus(root, env);
+    const skipped = new Set(status.untracked.filter((path) => skips(path) || isForeignLink(root, path)));
+    const untracked = status.untracked.filter((path) => !skipped.has(path));
+    const bumped = status.submodules.filter(({ path, moved }) => moved && isPublished(join(root, path)));
+    const repos = [
+      ...untracked.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1)),
+      ...status.submodules.filter((each) => each.dirty || !bumped.includes(each)).map(({ path }) => path),
+    ];
+    const files = [...status.modified, ...untracked.filter((path) => !path.endsWith("/"))];
+    setEntries(
+      root,
+      status.deleted.map((path) => ({ path })),
+      env,
+    );
+    const refused = this.#add([...files, ...bumped.map(({ path }) => path)], env);
+    // Git never looks into the folder of a submodule that is not checked out.
+    const hidden = this.#submodules.filter((path) => {
+      const names = namesIn(join(root, path));
+      return names.length > 0 && !names.includes(".git");
+    });
+    const nestedTree = (path: string): string =>
+      new Snapshotter(join(root, path), join(this.#folder, "nested")).take().tree;
+    return {
+      tree: git(root, ["write-tree"], { env }),
+      ignored: fingerprints(root, [...status.ignored, ...skipped]),
+      nested: Object.fromEntries(repos.map((path) => [path, nestedTree(path)])),
+      unreadable: [...status.unreadable, ...refused, ...hidden],
+    };
+  }
+
+  /** Gives the paths that git refused. One bad file must not hide the other changes. */
+  #add(paths: string[], env: IndexEnv): string[] {
+    if (paths.length === 0) return [];
+    // A name that is not UTF-8 has not survived being read as text.
+    const garbled = paths.filter((path) => path.includes("\uFFFD") && !existsSync(join(this.#root, path)));
+    const args = [
+      "-c",
+      "core.safecrlf=false",
+      ...WHOLE_INDEX,
+      "update-index",
+      "--add",
+      "--remove",
+      "--replace",
+      "-z",
+      "--stdin",
+    ];
+    if (runGit(this.#root, args, { env, input: nulList(paths) }).ok) return garbled;
+    if (paths.length === 1) return paths;
+    const half = Math.ceil(paths.length / 2);
+    return [...this.#add(paths.slice(0, half), env), ...this.#add(paths.slice(half), env)];
   }
 }
 
-export function ignoredIn(root: string): string[] {
-  return git(root, [
-    "--no-optional-locks",
-    "status",
-    "--porcelain",
-    "-z",
-    "-unormal",
-    "--no-renames",
-    "--ignored=matching",
-  ])
-    .split("\0")
-    .flatMap((entry) => (entry.startsWith("!! ") ? entry.slice(3) : []));
+/** A link to installed packages, or out of the work tree, means nothing in another clone. */
+function isForeignLink(root: string, path: string): boolean {
+  if (!lstatSync(join(root, path), { throwIfNoEntry: false })?.isSymbolicLink()) return false;
+  const target = readlinkSync(join(root, path));
+  return isDependency(path) || isAbsolute(target) || normalize(join(dirname(path), target)).startsWith("..");
 }
 
-/** The work tree as a git tree, new files included and ignored ones not. */
-export function snapshot({ root, ignored = [] }: Workspace, folder: string): string {
-  return withScratchIndex(folder, (env) => {
-    const real = join(openRepo(root).gitDir, "index");
-    // The copy spares hashing every file. Git judges its entries by the index's own time, so that is kept.
-    if (existsSync(real)) cpSync(real, env.GIT_INDEX_FILE, { preserveTimestamps: true });
-    watchEveryFile(root, env);
-    const input = [".", ...ignored.map((path) => `:(exclude,literal)${path}`)].join("\0");
-    const add = ["add", "--all", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    // Status 1 is for an unreadable file or an empty nested repo, which must not hide all the other changes.
-    git(root, ["-c", "core.safecrlf=false", ...add], { env, input, tolerate: 1 });
-    return git(root, ["write-tree"], { env });
-  });
-}
-
-/** People mark a file with local settings so that git overlooks it. A role can still overwrite it. */
-function watchEveryFile(root: string, env: NodeJS.ProcessEnv): void {
-  const input = git(root, ["ls-files", "-v", "-z"], { env })
-    .split("\0")
-    .filter((entry) => /^[hsS] /.test(entry) && existsSync(join(root, entry.slice(2))))
-    .map((entry) => `${entry.slice(2)}\0`)
-    .join("");
-  if (input === "") return;
-  for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"])
-    git(root, ["update-index", flag, "-z", "--stdin"], { env, input });
+function isPublished(submodule: string): boolean {
+  return Boolean(askGit(submodule, ["for-each-ref", "--count=1", "--contains=HEAD", "refs/remotes"]));
 }

@@ -16,3 +16,7 @@ export function runFolder(repo: Repo, id: string): string {
 export function launchFolder(repo: Repo): string {
   return join(repo.stateDir, "launches", newRunId());
 }
+
+export function journalPath(folder: string): string {
+  return join(folder, "journal.jsonl");
+}

@@ -1,7 +1,7 @@
-import { join } from "node:path";
 import { AppendLog } from "../platform/append-log.ts";
 import { type Redact, redactor, secretsIn } from "../platform/secrets.ts";
 import { JOURNAL_FORMAT, type JournalEvent } from "./events.ts";
+import { journalPath } from "./folders.ts";
 import { apply, emptyState, type RunState } from "./state.ts";
 
 type Unstamped<Each> = Each extends unknown ? Omit<Each, "at"> : never;
@@ -16,7 +16,9 @@ export interface Journal {
   record(...events: NewEvent[]): void;
   /** As `record`, for an event whose time has already been written elsewhere. */
   recordAt(at: number, event: NewEvent): void;
-  /** Takes in what `once` has recorded from other processes. */
+  /** Records what `decide` returns. It sees every earlier event, and no other process writes meanwhile. */
+  transact(decide: () => NewEvent[]): void;
+  /** Takes in what `once` and `say` have recorded from other processes. */
   refresh(): void;
   /** Blanks out the secrets of this environment, and of every one that the run has had. */
   redact: Redact;
@@ -24,14 +26,10 @@ export interface Journal {
   listener?: (event: JournalEvent) => void;
 }
 
-export function journalPath(folder: string): string {
-  return join(folder, "journal.jsonl");
-}
-
 /** `env` is where the secrets are known from. */
 export function openJournal(folder: string, env: NodeJS.ProcessEnv): Journal {
   const stamped = (at: number, event: NewEvent): JournalEvent => {
-    const secrets = secretsIn(env, event);
+    const secrets = [...new Set([...secretsIn(env, event), ...(event.secrets ?? [])])];
     return { ...event, at, secrets: secrets.length > 0 ? secrets : undefined };
   };
   let blank: Redact | undefined;
@@ -40,6 +38,7 @@ export function openJournal(folder: string, env: NodeJS.ProcessEnv): Journal {
     state: emptyState(),
     record: (...events) => log.append(...events.map((event) => stamped(Date.now(), event))),
     recordAt: (at, event) => log.append(stamped(at, event)),
+    transact: (decide) => log.transact(() => decide().map((event) => stamped(Date.now(), event))),
     refresh: () => log.refresh(),
     redact(text) {
       blank ??= redactor(env, journal.state.secrets);

@@ -1,19 +1,27 @@
+import { applyToChecks, type ChecksState, emptyChecksState } from "./checks-state.ts";
 import type {
   Answer,
-  CheckResult,
   Command,
   CommandResult,
-  Edited,
   JournalEvent,
+  Message,
   Place,
   RunStart,
   Settings,
   Stop,
   Usage,
 } from "./events.ts";
+import { applyToFiles, emptyFilesState, type FilesState } from "./files-state.ts";
 
 export interface TurnState extends Place {
   askedAt: number;
+  /** The role can change files. */
+  acts?: boolean;
+  /** The files when it was first asked, and when it was last asked. */
+  firstTree?: string;
+  tree?: string;
+  /** How many of the person's messages it has been given. */
+  heard?: number;
   answeredAt?: number;
   usage: Usage;
   conversation?: string;
@@ -23,6 +31,8 @@ export interface TurnState extends Place {
   /** The role's question for a person, and the person's reply. */
   blocked?: string;
   told?: string;
+  /** The person's objection to the plan that it gave. */
+  correction?: string;
 }
 
 /** A command under `once` or a `run:` step. No result means that it is running, or in doubt. */
@@ -43,9 +53,16 @@ export interface RunState {
   start?: RunStart & { at: number };
   settings?: Settings;
   turns: Map<string, TurnState>;
-  checks: Map<string, CheckResult[]>;
+  checks: ChecksState;
+  files: FilesState;
   effects: Map<string, Effect>;
-  edited?: Edited;
+  /** Entries whose answers no longer stand, and why. */
+  voided: Map<string, "files" | "person">;
+  approved: Set<string>;
+  /** All that the person has said since the request. */
+  messages: Message[];
+  /** What the person should know when the run stops. */
+  notices: string[];
   secrets: Set<string>;
   usage: Usage;
   /** Time spent running. The time between a stop and a resume does not count. */
@@ -58,7 +75,12 @@ export interface RunState {
 export function emptyState(): RunState {
   return {
     turns: new Map(),
-    checks: new Map(),
+    checks: emptyChecksState(),
+    files: emptyFilesState(),
+    voided: new Map(),
+    approved: new Set(),
+    messages: [],
+    notices: [],
     effects: new Map(),
     secrets: new Set(),
     usage: noUsage(),
@@ -77,9 +99,16 @@ export function elapsedAt({ elapsedMs, lastAt }: RunState, at: number): number {
 }
 
 export function apply(state: RunState, event: JournalEvent): void {
-  if (state.settings && event.type !== "driven") state.elapsedMs = elapsedAt(state, event.at);
-  state.lastAt = event.at;
+  // `say` writes from another process, and is no sign that the run is alive.
+  if (event.type !== "said") {
+    if (state.settings && !state.stop && event.type !== "driven")
+      state.elapsedMs = elapsedAt(state, event.at);
+    state.lastAt = event.at;
+  }
   for (const secret of event.secrets ?? []) state.secrets.add(secret);
+
+  applyToChecks(state.checks, event);
+  applyToFiles(state.files, event);
 
   switch (event.type) {
     case "started":
@@ -92,23 +121,55 @@ export function apply(state: RunState, event: JournalEvent): void {
     case "stopped":
       state.stop = event;
       return;
-    case "edited":
-      state.edited = event;
+    case "noted":
+      if (!state.notices.includes(event.text)) state.notices.push(event.text);
       return;
-    case "verified":
-      state.checks.set(event.key, event.checks);
+    case "voided":
+      state.voided.set(event.key, event.because);
       return;
+    case "said":
+    case "told":
+    case "corrected":
+    case "approved":
+      return applyPersonsWords(state, event);
     case "intended":
     case "completed":
     case "settled":
       return applyToEffect(state.effects, event);
-    case "asked":
-      if (state.turns.has(event.key)) return;
-      state.turns.set(event.key, { ...event, askedAt: event.at, usage: noUsage(), actions: new Map() });
+    case "asked": {
+      const { at: askedAt, tree, heard } = event;
+      const turn = state.turns.get(event.key) ?? {
+        ...event,
+        askedAt,
+        firstTree: tree,
+        usage: noUsage(),
+        actions: new Map(),
+      };
+      state.turns.set(event.key, Object.assign(turn, { tree, heard }));
       return;
+    }
     default:
-      return applyToTurn(state, event);
+      if ("key" in event) applyToTurn(state, event);
   }
+}
+
+/** Whatever the person says or answers is for every later role, and not just for the one that asked. */
+function applyPersonsWords(
+  state: RunState,
+  event: Extract<JournalEvent, { type: "said" | "told" | "corrected" | "approved" }>,
+): void {
+  if (event.type === "approved") return void state.approved.add(event.key);
+  const turn = state.turns.get(event.key ?? "");
+  const { text } = event;
+  if (event.type === "told" && turn) turn.told = text;
+  if (event.type === "corrected" && turn) turn.correction = text;
+  // The name of a team, for a router that was unsure, says nothing to the team itself.
+  if (event.type === "told" && turn?.answer) return;
+  if (event.type === "said" && turn?.heard === state.messages.length) turn.heard += 1;
+  state.messages.push({
+    text,
+    about: event.type === "said" ? event.about : event.type === "told" ? turn?.blocked : undefined,
+  });
 }
 
 function applyToTurn(state: RunState, event: Extract<JournalEvent, { key: string }>): void {
@@ -119,13 +180,13 @@ function applyToTurn(state: RunState, event: Extract<JournalEvent, { key: string
   if (event.type === "tool-finished")
     Object.assign(turn.actions.get(event.id) ?? {}, { output: event.output });
   if (event.type === "blocked") Object.assign(turn, { blocked: event.question, told: undefined });
-  if (event.type === "told") turn.told = event.text;
   if (event.type === "answered")
     Object.assign(turn, { answer: event, answeredAt: event.at, actions: new Map() });
   if (event.type !== "spent") return;
   for (const total of [turn.usage, state.usage]) {
     total.inputTokens += event.usage.inputTokens;
     total.outputTokens += event.usage.outputTokens;
+    total.cachedTokens = (total.cachedTokens ?? 0) + (event.usage.cachedTokens ?? 0);
   }
 }
 
@@ -136,7 +197,13 @@ function applyToEffect(effects: Map<string, Effect>, event: Extract<JournalEvent
     const { command, cwd, idempotent, variables } = event;
     effects.set(name, { name, command, cwd, idempotent, variables });
   } else if (event.type === "completed") {
-    if (effect) effect.result = { exitCode: event.exitCode, stdout: event.stdout, stderr: event.stderr };
+    if (effect)
+      effect.result = {
+        exitCode: event.exitCode,
+        stdout: event.stdout,
+        stderr: event.stderr,
+        bytes: event.bytes,
+      };
   } else if (event.happened) {
     if (effect) Object.assign(effect, { result: { exitCode: 0, stdout: "", stderr: "" }, confirmed: true });
   } else {
@@ -145,5 +212,5 @@ function applyToEffect(effects: Map<string, Effect>, event: Extract<JournalEvent
 }
 
 function noUsage(): Usage {
-  return { inputTokens: 0, outputTokens: 0 };
+  return { inputTokens: 0, outputTokens: 0, cachedTokens: 0 };
 }

@@ -5,8 +5,8 @@ import { UserError } from "../platform/errors.ts";
 import { namesIn } from "../platform/files.ts";
 import { holderOf, type Release, takeLock } from "../platform/lock.ts";
 import type { RunStart, Stop } from "./events.ts";
-import { runFolder } from "./folders.ts";
-import { type Journal, journalPath, openJournal } from "./journal.ts";
+import { journalPath, runFolder } from "./folders.ts";
+import { type Journal, openJournal } from "./journal.ts";
 
 export type Status = Stop["status"] | "running";
 
@@ -31,6 +31,26 @@ export function readRun(repo: Repo, id: string, env: NodeJS.ProcessEnv): StoredR
   const journal = openJournal(folder, env);
   const { start, stop } = journal.state;
   return start && { journal, start, status: stop?.status ?? (isLive ? "running" : "interrupted") };
+}
+
+/** Newest first. One unreadable journal must not hide the other runs. */
+export function readableRuns(
+  repo: Repo,
+  env: NodeJS.ProcessEnv,
+  wanted: (id: string) => boolean = () => true,
+  warn?: (text: string) => void,
+): StoredRun[] {
+  return runIds(repo)
+    .filter(wanted)
+    .flatMap((id) => {
+      try {
+        return readRun(repo, id, env) ?? [];
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        warn?.(error.message);
+        return [];
+      }
+    });
 }
 
 /** By its id, or by a start or an end of the id that no other run shares. */

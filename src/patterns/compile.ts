@@ -80,6 +80,7 @@ function compileSteps(specs: StepSpecs, parent: KeyPath, roles: Role[], teams: s
       roles: asked,
       returns: spec.returns,
       verify: spec.verify ?? false,
+      judges: Boolean(spec.verify) || asked.some(({ rubric }) => Object.keys(rubric).length > 0),
       passing: [],
     };
     if (spec.returns !== "pattern") return [ask];

@@ -31,6 +31,8 @@ export type AskStep = Place & {
   roles: Role[];
   returns?: "tasks" | "pattern";
   verify: boolean;
+  /** It verifies or scores, and so is shown the change. */
+  judges: boolean;
   /** The choices that move the work forward, and so can be vetoed. */
   passing: string[];
   /** What a vetoed pass becomes. Without one, a veto leaves the work unresolved. */
@@ -103,6 +105,23 @@ export function rolesUnder(catalog: Catalog, root: Pattern): Role[] {
 
 export function hasRunStep(pattern: Pattern): boolean {
   return allSteps(pattern.steps).some((step) => step.kind === "run");
+}
+
+/** The pattern and those that it uses, short of what a router has yet to choose. */
+function teamsOf(catalog: Catalog, pattern: Pattern): Pattern[] {
+  return patternsUnder(catalog, pattern, routes);
+}
+
+export function teamActs(catalog: Catalog, pattern: Pattern): boolean {
+  return teamsOf(catalog, pattern).some(({ roles }) => roles.some(canAct));
+}
+
+export function teamEdits(catalog: Catalog, pattern: Pattern): boolean {
+  return teamsOf(catalog, pattern).some(({ roles }) => roles.some(canEdit));
+}
+
+export function teamMayChange(catalog: Catalog, pattern: Pattern): boolean {
+  return teamActs(catalog, pattern) || teamsOf(catalog, pattern).some(hasRunStep);
 }
 
 export function isRouter(step: Step): boolean {

@@ -86,3 +86,9 @@ export function clock(ms: number): string {
   if (seconds < 60) return `${seconds}s`;
   return seconds < 3600 ? pair(seconds, "m", "s") : pair(Math.round(seconds / 60), "h", "m");
 }
+
+/** The first few names, and how many more there are. */
+export function someOf(names: readonly string[], most = 5): string {
+  const shown = names.slice(0, most).map(oneLine).join(", ");
+  return names.length > most ? `${shown}, … +${names.length - most}` : shown;
+}

@@ -1,13 +1,6 @@
-import { lockWorkTree } from "../git/checkout.ts";
+import { lockWorkTree } from "../git/in-place.ts";
 import type { Settings } from "../journal/events.ts";
-import {
-  type Catalog,
-  canAct,
-  hasRunStep,
-  type Pattern,
-  patternsUnder,
-  routes,
-} from "../patterns/pattern.ts";
+import { type Catalog, type Pattern, teamActs, teamMayChange } from "../patterns/pattern.ts";
 import type { Defer } from "../platform/cleanup.ts";
 import { UserError } from "../platform/errors.ts";
 import type { Runtime } from "./runtime.ts";
@@ -24,10 +17,8 @@ export function authorizer(
   let isLocked = false;
   return (pattern) => {
     // What a router chooses is tested when it is chosen: a debate needs no permission to edit.
-    const teams = patternsUnder(catalog, pattern, routes);
-    const acts = teams.some((team) => team.roles.some(canAct));
-    if (acts && !ui.ask && !host.grantsTools(settings)) throw noPermission(pattern);
-    if (isLocked || sharedRoot === undefined || !(acts || teams.some(hasRunStep))) return;
+    if (teamActs(catalog, pattern) && !ui.ask && !host.grantsTools(settings)) throw noPermission(pattern);
+    if (isLocked || sharedRoot === undefined || !teamMayChange(catalog, pattern)) return;
     defer(lockWorkTree(sharedRoot));
     isLocked = true;
   };

@@ -1,10 +1,16 @@
+import { titleOf } from "../engine/title.ts";
+import { Checkout } from "../git/checkout.ts";
 import type { Repo } from "../git/repo.ts";
+import { branchFor } from "../git/workspace.ts";
 import type { StoredRun } from "../journal/store.ts";
 import { UserError } from "../platform/errors.ts";
-import type { PublishPolicy } from "../review/drafts/offer.ts";
+import { redactDeep } from "../platform/secrets.ts";
+import { slug, someOf } from "../platform/text.ts";
+import type { HoldBecause, PublishPolicy } from "../review/drafts/offer.ts";
 import { draftOf, draftsOfLaunch } from "../review/drafts/propose.ts";
+import { newId, now } from "../review/events.ts";
 import { openQueue } from "../review/queue.ts";
-import { renderRecord, titleOf } from "./report/record.ts";
+import { renderRecord } from "./report/record.ts";
 
 export function publishPolicyOf({ status, start }: StoredRun): PublishPolicy {
   if (status === "interrupted") return "hold";
@@ -16,26 +22,93 @@ export function publishPolicyOf({ status, start }: StoredRun): PublishPolicy {
  * Queues a passed run's work as a draft, and gives the reason if it cannot. It is safe to repeat, so
  * `resume` makes up for a kill between the run's end and this.
  */
-export function queueWork(repo: Repo, { start, journal }: StoredRun): string | undefined {
+export function queueWork(repo: Repo, run: StoredRun): string | undefined {
+  const { start, journal } = run;
   const { stop } = journal.state;
   if (!stop?.work) return "The run made no commit, so there is no draft PR.";
   const { branch, commit } = stop.work;
   const queue = openQueue(repo);
-  const title = titleOf(start, journal);
   const earlier = draftsOfLaunch(queue, journal.folder);
-  if (
-    earlier.some(({ draft }) => draft.branch === branch && draft.commit === commit && draft.title === title)
-  )
-    return undefined;
+  if (earlier.some(({ draft }) => draft.branch === branch && draft.commit === commit)) return undefined;
   try {
-    const body = renderRecord(start, journal, stop);
-    queue.log.append(draftOf(repo.root, { branch, commit, title, body }, journal.folder));
+    const { base, closes, pull } = start;
+    const words = {
+      title: titleOf(journal),
+      body: renderRecord(start, journal, stop),
+      concerns: redactDeep(journal.redact, stop.evidence?.concerns ?? []),
+    };
+    const request = {
+      branch,
+      commit,
+      base,
+      closes,
+      pull,
+      startedFrom: start.workspace.head,
+      needsPerson: whyHeld(run),
+      ...words,
+    };
+    queue.log.append(draftOf(repo.root, request, journal.folder));
   } catch (error) {
     // The run's own result stands.
     if (error instanceof UserError) return error.message;
     throw error;
   }
-  // A role that followed the guardrails has asked for the same work, on a branch of its own.
+  // A role that followed AGENTS.md has asked for the same work, on a branch of its own.
   for (const item of earlier) if (item.state === "pending") queue.settle(item, "replaced");
   return undefined;
+}
+
+/** A role may have queued a draft from the person's branch, which has been put back since. It gets one of its own. */
+export function rehomeDrafts(repo: Repo, { start, journal }: StoredRun): void {
+  const queue = openQueue(repo);
+  const checkout = new Checkout({ ...start, workspace: { root: repo.root } }, journal.folder);
+  for (const item of draftsOfLaunch(queue, journal.folder)) {
+    const { draft } = item;
+    if (item.state !== "pending" || !journal.state.files.putBack.has(draft.branch)) continue;
+    if (checkout.commitOf(`refs/heads/${draft.branch}`) === draft.commit) continue;
+    const branch = branchFor(item.id, slug(draft.title));
+    checkout.setBranch(branch, draft.commit);
+    queue.log.append({ ...draft, id: newId(), at: now(), branch });
+    queue.settle(item, "replaced");
+  }
+}
+
+/** Policy publishes a role's own draft only if it is the very tree that passed, with nothing of the person's in it. */
+export function holdRolesDrafts(repo: Repo, run: StoredRun): HoldBecause {
+  const { start, journal } = run;
+  const { stop, files } = journal.state;
+  const checkout = new Checkout({ ...start, workspace: { root: repo.root } }, journal.folder);
+  return ({ commit }) => {
+    if (commit === stop?.work?.commit || !checkout.commitOf(commit)) return undefined;
+    const { head, baseline } = start.workspace;
+    const uncommitted = baseline
+      ? checkout.changes(checkout.treeOf(head), baseline).map(({ path }) => path)
+      : [];
+    const persons = new Set([...uncommitted, ...files.theirs, ...(start.workspace.ignored ?? [])]);
+    const swept = checkout
+      .pathsInCommits(head, commit)
+      .filter(
+        (path) =>
+          persons.has(path) || [...persons].some((entry) => entry.endsWith("/") && path.startsWith(entry)),
+      );
+    if (swept.length > 0) return `A role committed files of yours: ${someOf(swept)}`;
+    if (checkout.treeOf(commit) !== stop?.evidence?.tree)
+      return "A role queued it, and it is not the tree that the run checked.";
+    const { concerns } = stop.evidence;
+    return (
+      whyHeld(run) ??
+      (concerns.length > 0 ? concerns.map(({ code, message }) => `${code}: ${message}`).join(" ") : undefined)
+    );
+  };
+}
+
+function whyHeld({ start, journal }: StoredRun): string | undefined {
+  const { stop, files } = journal.state;
+  const unowned = (stop?.files ?? []).map(({ path }) => path).filter((path) => files.outside.has(path));
+  return (
+    start.needsPerson ??
+    (unowned.length > 0
+      ? `These changed while no role was at work, so they may be yours: ${someOf(unowned)}`
+      : undefined)
+  );
 }

@@ -1,15 +1,15 @@
+import { Waiting } from "../engine/question.ts";
 import type { Run } from "../engine/run.ts";
-import { branchFor } from "../git/workspace.ts";
 import type { Stop } from "../journal/events.ts";
 import { elapsedAt } from "../journal/state.ts";
 import { isFinished, type StoredRun } from "../journal/store.ts";
 import { messageOf, systemCode, UserError } from "../platform/errors.ts";
-import { slug } from "../platform/text.ts";
-import { filesOfRun, refuseMixedFiles } from "./ownership.ts";
-import { titleOf, writeRecord } from "./report/record.ts";
+import { noticesOf } from "./report/notices.ts";
+import { writeRecord } from "./report/record.ts";
 
-type Ending = Omit<Stop, "files" | "tree" | "work">;
-type Stopped = Pick<Run, "journal" | "start" | "settings" | "checkout">;
+type Ending = Omit<Stop, "files" | "tree" | "work" | "notices">;
+
+export type StoppedRun = Pick<Run, "journal" | "start" | "settings" | "checkout" | "changes">;
 
 const STATUS_BY_CODE: Record<string, Stop["status"]> = {
   budget: "budget",
@@ -19,10 +19,10 @@ const STATUS_BY_CODE: Record<string, Stop["status"]> = {
 };
 
 /** Writes the record, and journals the stop. */
-export function finish(run: Stopped, ending: Ending): StoredRun {
+export function finish(run: StoppedRun, ending: Ending): StoredRun {
   const { journal, start } = run;
   try {
-    const stop = withWork(run, ending);
+    const stop = stopOf(run, ending);
     const at = Date.now();
     // The record first: once the journal says that the run has finished, nobody comes back for it.
     writeRecord(
@@ -42,29 +42,36 @@ export function finish(run: Stopped, ending: Ending): StoredRun {
 export function endingOf(error: unknown): Ending {
   if (error instanceof UserError) {
     const { code, message, hint, subject } = error;
-    return { status: STATUS_BY_CODE[code] ?? "failed", reason: message, hint, subject };
+    const inDoubt = code === "in-doubt" ? { kind: "in-doubt" as const, text: message } : undefined;
+    const question = error instanceof Waiting ? error.question : inDoubt;
+    return { status: STATUS_BY_CODE[code] ?? "failed", reason: message, hint, subject, question };
   }
   if (systemCode(error))
     return { status: "failed", reason: messageOf(error), hint: "Check the path, and the free disk space." };
   throw error;
 }
 
-/** Adds what the run changed, and commits it where that was asked for. */
-function withWork({ journal, start, settings, checkout }: Stopped, ending: Ending): Stop {
-  const tree = checkout.snapshot();
-  if (tree === undefined) return { ...ending, files: [] };
-  const files = filesOfRun(checkout, journal.state, tree);
-  const ownBranch = start.workspace.branch;
-  const commits = ownBranch ? isFinished(ending.status) : settings.pr && ending.status === "passed";
-  if (!commits) return { ...ending, files, tree };
-  try {
-    const paths = files.map(({ path }) => path);
-    refuseMixedFiles(checkout, journal.state, paths);
-    const branch = ownBranch ?? branchFor(start.id, slug(journal.redact(start.request)));
-    const message = `${titleOf(start, journal)}\n\nWritten by the ${start.pattern} team of agent-patterns, in run ${start.id}.\n`;
-    const commit = checkout.commit({ tree, paths, branch, message });
-    return { ...ending, files, tree, work: commit === undefined ? undefined : { branch, commit } };
-  } catch (error) {
-    return { ...ending, ...endingOf(error), files, tree };
-  }
+/** Adds what the run changed, its commit, and what is known about those files. */
+function stopOf(run: StoppedRun, ending: Ending): Stop {
+  const { journal, start, settings, checkout, changes } = run;
+  changes.settle();
+  journal.refresh();
+  const {
+    checks,
+    files: { committed },
+  } = journal.state;
+  const tree = checkout.snapshot()?.tree;
+  const evidence = ending.evidence ?? [...checks.evidence.values()].findLast((each) => each.tree === tree);
+  if (tree === undefined) return { ...ending, evidence, files: [], notices: journal.state.notices };
+
+  const { baseline = tree, branch: ownBranch } = start.workspace;
+  const files = checkout.stats(baseline, tree).filter(({ path }) => changes.isTeams(path));
+  const stands = ownBranch ? isFinished(ending.status) : settings.pr && ending.status === "passed";
+  // In place, a commit is made only to be published.
+  if (committed && !stands && !ownBranch && isFinished(ending.status))
+    checkout.setBranch(committed.branch, start.parent?.work?.commit);
+  checkout.hold(tree);
+  const work = committed && stands ? { branch: committed.branch, commit: committed.commit } : undefined;
+  const stop = { ...ending, evidence, files, tree, work };
+  return { ...stop, notices: noticesOf(run, stop) };
 }

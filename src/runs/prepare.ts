@@ -1,58 +1,93 @@
-import { mkdirSync } from "node:fs";
-import { join, posix } from "node:path";
+import { mkdirSync, realpathSync } from "node:fs";
+import { join, posix, relative } from "node:path";
 import { withFrontmatter } from "../agents/frontmatter.ts";
 import { modelOf, type Project } from "../config/project.ts";
-import { branchFor, type Workspace } from "../git/workspace.ts";
-import { createWorktree, useWorkTree } from "../git/worktree.ts";
+import { firstLineTitle } from "../engine/title.ts";
+import { asPlanner } from "../engine/walk-plan.ts";
+import { snapshotWorkTree, useWorkTree } from "../git/in-place.ts";
+import { branchFor, runRef, type Workspace } from "../git/workspace.ts";
+import { createWorktree } from "../git/worktree.ts";
 import type { RunStart } from "../journal/events.ts";
-import type { Journal } from "../journal/journal.ts";
+import type { Journal, NewEvent } from "../journal/journal.ts";
 import { canAct, hasRunStep, patternsUnder, rolesUnder } from "../patterns/pattern.ts";
-import { messageOf, UserError } from "../platform/errors.ts";
+import { messageOf, misuse, UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { CONFIG_FILE, INSTRUCTIONS_FILE } from "../platform/places.ts";
 import { listOf } from "../platform/shape.ts";
 import { normalize, slug } from "../platform/text.ts";
+import { backUpWorkTree } from "./backups.ts";
 import { type RunRequest, verifyCommands } from "./request.ts";
 import type { Team } from "./team.ts";
 
-/** Makes the run's workspace, and freezes everything that a resume will need. */
-export function prepareStart(request: RunRequest, id: string, { folder, redact }: Journal): RunStart {
-  const { project, pattern, servers } = request.team;
+/** Makes the run's workspace, backs the person's files up, and freezes everything that a resume will need. */
+export function prepareStart(
+  request: RunRequest,
+  id: string,
+  { folder, redact }: Journal,
+): { start: RunStart; events: NewEvent[] } {
+  const { team, settings, source } = request;
+  const { project, pattern, servers } = team;
   const { repo, config, catalog } = project;
-  const topic = slug(redact(request.text));
+  const verify = verifyCommands(request);
+  if (request.prove && verify.length === 0)
+    throw misuse("--prove needs a check to run.", 'Add --verify "<your test command>".');
   makeRecordsFolder(project);
-  const inPlace = (): Workspace =>
-    mayChange(request.team) ? useWorkTree(repo, id, folder) : { root: repo.root };
-  const workspace = request.worktree ? createWorktree(repo, branchFor(id, topic)) : inPlace();
-  return {
+  const topic = slug(redact(settings.title ?? source.subject ?? firstLineTitle(request.text)));
+  const record = posix.join(config.records, `${id}-${topic || pattern.name}.md`);
+  const copy = listOf(config.copy);
+
+  const persons = mayChange(team) ? snapshotWorkTree(repo.root, folder, record) : undefined;
+  const inPlace = (): Workspace => (persons ? useWorkTree(repo.root, persons) : { root: repo.root });
+  const workspace = request.worktree
+    ? createWorktree(repo, branchFor(id, topic), source.commit ?? "HEAD", copy)
+    : inPlace();
+  const { base, material, subject, closes, needsPerson, pull } = source;
+  const start: RunStart = {
     id,
     pattern: pattern.name,
     request: request.text,
     language: config.language,
     specs: patternsUnder(catalog, pattern).map(({ spec }) => spec),
-    agents: frozenAgents(request.team, uncommittedInstructions(repo.root, workspace.root)),
+    agents: frozenAgents(request, source.pull ? "" : uncommittedInstructions(repo.root, workspace.root)),
     servers,
-    verify: verifyCommands(request),
+    verify,
     alwaysVerify: request.verify.length > 0,
+    setup: listOf(config.setup),
+    copy,
+    tests: config.tests === undefined ? undefined : listOf(config.tests),
+    protect: [...listOf(config.protect), ...request.protect],
+    prove: request.prove,
+    plan: request.plan,
     publish: config.publish,
     origin: repo.root,
-    record: posix.join(config.records, `${id}-${topic || pattern.name}.md`),
+    record,
+    subfolder: (request.verify.length > 0 && relative(repo.root, realpathSync(request.dir))) || undefined,
     workspace,
+    ...{ base, material, subject, closes, needsPerson, pull },
   };
+  return { start, events: persons ? backUpWorkTree(repo.root, folder, runRef("before", id), persons) : [] };
 }
 
-function mayChange({ project: { catalog }, pattern }: Team): boolean {
+export function mayChange({ project: { catalog }, pattern }: Team): boolean {
   return rolesUnder(catalog, pattern).some(canAct) || patternsUnder(catalog, pattern).some(hasRunStep);
 }
 
-function frozenAgents({ project, pattern, agents }: Team, guardrails: string): RunStart["agents"] {
+function frozenAgents(
+  { team: { project, pattern, agents }, plan }: RunRequest,
+  guardrails: string,
+): RunStart["agents"] {
   const entries = rolesUnder(project.catalog, pattern).flatMap((role) =>
     agents
       .filter(({ name }) => name === role.agent)
-      .map(({ data, body }) => {
+      .flatMap(({ data, body }) => {
         const model =
           modelOf(project.config, role) ?? listOf(data.model).find((each) => typeof each === "string");
-        return [role.agent, { file: withFrontmatter({ data, body: body + guardrails }), model }];
+        const frozen = (keys: object): object => ({
+          file: withFrontmatter({ data: { ...data, ...keys }, body: body + guardrails }),
+          model,
+        });
+        const { agent: name, tools } = asPlanner(role);
+        return [[role.agent, frozen({})], ...(plan && canAct(role) ? [[name, frozen({ name, tools })]] : [])];
       }),
   );
   return Object.fromEntries(entries);

@@ -1,4 +1,3 @@
-import { Checkout } from "../git/checkout.ts";
 import { prepareLaunch } from "../hosts/launch.ts";
 import type { Settings } from "../journal/events.ts";
 import { claimRun, isFinished, type StoredRun } from "../journal/store.ts";
@@ -10,7 +9,7 @@ import { misuse } from "../platform/errors.ts";
 import { killMarked } from "../platform/processes.ts";
 import { authorizer } from "./authorize.ts";
 import { drive } from "./drive.ts";
-import { editsSinceStop } from "./ownership.ts";
+import { reopenFiles } from "./reopen.ts";
 import { type Replies, repliesAsEvents } from "./replies.ts";
 import { DEFAULT_SETTINGS } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
@@ -30,36 +29,34 @@ export function resumeRun(stored: StoredRun, request: ResumeRequest, runtime: Ru
     defer(claimRun(journal.folder));
     journal.refresh();
     const { stop } = journal.state;
-    if (stop && isFinished(stop.status)) return { ...stored, status: stop.status };
-
-    const { root, branch } = start.workspace;
-    const checkout = new Checkout(start, journal.folder);
-    checkout.requirePresent();
+    if (stop && isFinished(stop.status)) {
+      if (request.answer === undefined && request.message === undefined)
+        return { ...stored, status: stop.status };
+      throw misuse(
+        "This run has finished, so nobody would hear that.",
+        `Continue it with \`agent-patterns say ${start.id} "…"\`.`,
+      );
+    }
     // The watchdog has seen to this, unless it was killed too.
     await killMarked(`${RUN_VARIABLE}=${journal.folder}`);
 
+    const { root, branch } = start.workspace;
     const catalog = compile(start.specs);
     const settings = { ...DEFAULT_SETTINGS, ...journal.state.settings, ...request.settings };
+    const replies = repliesAsEvents(journal, catalog, request, env);
     const authorize = authorizer(
       runtime,
       { catalog, settings, sharedRoot: branch ? undefined : root },
       defer,
     );
     authorize(patternNamed(catalog, start.pattern));
-    const events = [
-      ...repliesAsEvents(journal, catalog, request),
-      ...editsSinceStop(checkout, journal.state),
-    ];
+    const events = reopenFiles(start, journal);
 
     const guard = prepareLaunch(host, root, { ...env, [RUN_VARIABLE]: journal.folder }, defer);
     journal.listener = (event) => ui.onEvent(event, journal);
     // `driven` comes first, so that the time since the stop is not counted as spent.
-    journal.record({ ...settings, type: "driven" }, ...events);
-    return drive(
-      { journal, start, settings, catalog, checkout, ui, signal: ui.signal, authorize },
-      host,
-      guard,
-    );
+    journal.record({ ...settings, type: "driven" }, ...replies, ...events);
+    return drive({ journal, start, settings, catalog, guard, authorize }, runtime);
   });
 }
 

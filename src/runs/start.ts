@@ -1,4 +1,3 @@
-import { Checkout } from "../git/checkout.ts";
 import { prepareLaunch } from "../hosts/launch.ts";
 import { newRunId, runFolder } from "../journal/folders.ts";
 import { openJournal } from "../journal/journal.ts";
@@ -16,11 +15,12 @@ import { commandsOfProject, commandsOfTeam, requireTrust } from "./trust.ts";
 
 /** Starts a run, and drives it to its first stop. Every refusal comes before any model call. */
 export async function startRun(request: RunRequest, runtime: Runtime): Promise<StoredRun> {
-  const { team, settings } = request;
+  const { team, settings, source } = request;
   const { project, pattern } = team;
   const { repo, catalog } = project;
   const { env, host, ui } = runtime;
-  await requireTrust(repo, [...commandsOfTeam(team), ...commandsOfProject(team)], request.trust, runtime);
+  const commands = [...commandsOfTeam(team), ...commandsOfProject(team), ...(source.untrusted ?? [])];
+  await requireTrust(repo, commands, request.trust, runtime);
 
   return withCleanup(async (defer) => {
     const sharedRoot = request.worktree ? undefined : repo.root;
@@ -34,15 +34,9 @@ export async function startRun(request: RunRequest, runtime: Runtime): Promise<S
     const guard = prepareLaunch(host, repo.root, { ...env, [RUN_VARIABLE]: folder }, defer);
     defer(claimRun(folder));
     const journal = openJournal(folder, env);
-    const start = prepareStart(request, id, journal);
+    const { start, events } = prepareStart(request, id, journal);
     journal.listener = (event) => ui.onEvent(event, journal);
-    journal.record({ type: "started", ...start }, { ...settings, type: "driven" });
-
-    const checkout = new Checkout(start, folder);
-    return drive(
-      { journal, start, settings, catalog, checkout, ui, signal: ui.signal, authorize },
-      host,
-      guard,
-    );
+    journal.record({ type: "started", ...start }, { ...settings, type: "driven" }, ...events);
+    return drive({ journal, start, settings, catalog, guard, authorize }, runtime);
   });
 }

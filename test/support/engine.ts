@@ -1,3 +1,4 @@
+import { ChangeTracker } from "../../src/engine/changes.ts";
 import { Checkout } from "../../src/git/checkout.ts";
 import { openJournal } from "../../src/journal/journal.ts";
 import { compile } from "../../src/patterns/compile.ts";
@@ -38,6 +39,7 @@ export function begunJournal(folder, specs, { verify = [], ...settings } = {}) {
 /** A run with no files and no host: `say` gives a request's text, and `execute` a command's exit code. */
 export function fakeRun(journal, { say, execute = () => 0, ask, onActivity = () => {} }) {
   const { start, settings } = journal.state;
+  const checkout = new Checkout(start, journal.folder);
   const { signal } = new AbortController();
   return {
     journal,
@@ -45,7 +47,9 @@ export function fakeRun(journal, { say, execute = () => 0, ask, onActivity = () 
     settings,
     signal,
     catalog: compile(start.specs),
-    checkout: new Checkout(start, journal.folder),
+    checkout,
+    changes: new ChangeTracker(journal, checkout),
+    guard: { folder: journal.folder, env: { PATH: "" } },
     async agent(request) {
       request.observe({ type: "opened", conversation: request.key });
       const text = await say(request);
@@ -54,7 +58,7 @@ export function fakeRun(journal, { say, execute = () => 0, ask, onActivity = () 
     },
     execute: async (command, { env }) => ({
       end: "exited",
-      exitCode: execute(command, env),
+      exitCode: execute(Array.isArray(command) ? command.at(-1) : command, env),
       stdout: "",
       stderr: "",
     }),

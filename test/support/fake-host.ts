@@ -34,7 +34,13 @@ export function fakeHost(script) {
         request.observe({ type: "opened", conversation });
         try {
           for (;;) {
-            const call = { agent: request.agent, model, system, prompt, tools: offered };
+            const call = {
+              agent: /^Role: (\S+)/m.exec(system)?.[1] ?? request.agent,
+              model,
+              system,
+              prompt,
+              tools: offered,
+            };
             const said = script({ ...call, results: [...results], messages: [...messages] });
             const reply = await untilAborted(Promise.resolve(said), signal);
             const { text = "", calls, status } = typeof reply === "string" ? { text: reply } : reply;

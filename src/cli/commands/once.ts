@@ -2,6 +2,7 @@ import { fstatSync } from "node:fs";
 import { resolve } from "node:path";
 import { runOnce } from "../../engine/effects.ts";
 import { executor } from "../../engine/execute.ts";
+import { bytesOf } from "../../engine/output.ts";
 import { ownVariables } from "../../guard/variables.ts";
 import { openJournal } from "../../journal/journal.ts";
 import { RUN_VARIABLE } from "../../journal/variable.ts";
@@ -38,13 +39,18 @@ export async function once(
 
   const variables = idempotent ? ownVariables(env) : undefined;
   const intent = { name, command: passed, cwd: resolve(dir), idempotent, variables };
-  const { stdout, stderr, exitCode, replayed } = await runOnce(
-    openJournal(folder, env),
-    intent,
-    (command, options) => executor(env)(command, { ...options, stdin: hasInput ? "inherit" : "ignore" }),
+  const result = await runOnce(openJournal(folder, env), intent, (command, options) =>
+    executor(env)(command, {
+      ...options,
+      stdin: hasInput ? "inherit" : "ignore",
+      onOutput(chunk, stream) {
+        options.onOutput(chunk, stream);
+        process[stream].write(chunk);
+      },
+    }),
   );
-  if (replayed) note(`agent-patterns: "${name}" has run before, and was not run again. Its result follows.`);
-  process.stdout.write(stdout);
-  process.stderr.write(stderr);
-  process.exitCode = exitCode;
+  process.exitCode = result.exitCode;
+  if (!result.replayed) return;
+  note(`agent-patterns: "${name}" has run before, and was not run again. Its result follows.`);
+  for (const stream of ["stdout", "stderr"] as const) process[stream].write(bytesOf(result, stream));
 }

@@ -1,7 +1,8 @@
-import { text } from "node:stream/consumers";
 import { installedPattern, openProject } from "../../config/project.ts";
 import { openRepo } from "../../git/repo.ts";
-import { DEFAULT_SETTINGS, parseRequestText, type RunRequest } from "../../runs/request.ts";
+import { mayChange } from "../../runs/prepare.ts";
+import { DEFAULT_SETTINGS, type RunRequest, readRequestText } from "../../runs/request.ts";
+import { readSource, type SourceFlags } from "../../runs/source.ts";
 import { startRun } from "../../runs/start.ts";
 import { openTeam } from "../../runs/team.ts";
 import { warn } from "../output.ts";
@@ -10,20 +11,36 @@ import { type DriveOptions, settingsIn } from "../run/options.ts";
 import { preview } from "../run/preview.ts";
 import { inTerminal } from "../run/terminal.ts";
 
-interface RunOptions extends DriveOptions {
+interface RunOptions extends DriveOptions, SourceFlags {
   worktree?: boolean;
+  protect?: string[];
+  prove?: boolean;
+  plan?: boolean;
 }
 
 /** `run <pattern> <request>`: the engine walks the pattern, and the model fills the turns. */
-export async function run(options: RunOptions, [name = "", given = ""]: string[]): Promise<void> {
+export async function run(options: RunOptions, [name = "", given]: string[]): Promise<void> {
   const project = openProject(openRepo(options.dir));
   const pattern = installedPattern(project, name);
+  const words = given === undefined ? undefined : await readRequestText(given, process.stdin);
+  const team = openTeam(project, pattern, warn);
+  const source = await readSource(project, options, mayChange(team));
   const request: RunRequest = {
-    text: parseRequestText(given === "-" ? await text(process.stdin) : given),
-    team: openTeam(project, pattern, warn),
-    settings: { ...DEFAULT_SETTINGS, ...settingsIn(options) },
+    team,
+    source,
+    text: [source.request, words].filter(Boolean).join("\n\n"),
+    // Work on a pull request is for that pull request.
+    settings: {
+      ...DEFAULT_SETTINGS,
+      pr: source.pull !== undefined && mayChange(team),
+      ...settingsIn(options),
+    },
     verify: options.verify ?? [],
-    worktree: options.worktree ?? false,
+    protect: options.protect ?? [],
+    prove: options.prove ?? false,
+    plan: options.plan ?? false,
+    worktree: Boolean(options.worktree || source.pull),
+    dir: options.dir,
     trust: Boolean(options.trust || options.yolo),
   };
   if (options.dryRun) return preview(request, options.json);

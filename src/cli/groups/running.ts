@@ -1,61 +1,47 @@
 import type { Command } from "commander";
-import { duration, examples, lazily, positiveInteger, repeated } from "../arguments.ts";
+import { duration, examples, lazily, notBlank, positiveInteger, repeated } from "../arguments.ts";
+import { declareRuns } from "./runs.ts";
 
-const WITH_A_REQUEST = "With a request:";
+const GROUPS = {
+  work: "What to work on:",
+  checks: "What a pass takes:",
+  budget: "Budget:",
+  result: "The result:",
+};
 
 export function declareRunning(program: Command): void {
-  program.commandsGroup("Run:");
-
-  const run = program
-    .command("run")
-    .summary("run a team under the guard")
-    .description("With a request, run the team unattended. Without one, open it in Copilot's own UI.")
-    .usage("[options] <pattern> [request | -] [-- <copilot arguments>]")
-    .argument("<pattern>", "see `agent-patterns list`")
-    .argument("[request]", "what the team should do; - reads it from stdin");
-  withDriveOptions(run)
-    .addHelpText(
-      "after",
-      examples(
-        "run orchestrator",
-        'run code_generation "Add rate limiting" --verify "npm test" --worktree --pr',
-      ),
-    )
-    .hook("preAction", refuseLoneEngineFlags)
-    .action(
-      lazily(async () =>
-        run.args.length > 1
-          ? (await import("../commands/run.ts")).run
-          : (await import("../commands/open.ts")).open,
-      ),
-    );
+  program.commandsGroup("Run a team:");
+  declareRun(program);
 
   const resume = program
     .command("resume")
     .summary("go on with a run that stopped")
     .description("Go on with a run that stopped. Flags that you leave out keep their earlier values.")
     .argument("[id]", "by default the latest unfinished run");
-  withDriveOptions(resume)
+  withDriveOptions(withLaunchOptions(resume).option("--dry-run", "show the run, and start nothing"))
     .option("--no-pr", "finish without queueing a draft PR")
     .optionsGroup("For a run that is waiting:")
-    .option("--answer <text>", "reply to a blocked role, or name the pattern for an unsure router")
+    .option("--approve", "approve its plan")
+    .option("--answer <text>", "reply to a blocked role, or name the pattern for an unsure router", notBlank)
     .option("--happened <name>", "the command in doubt took effect", repeated)
     .option("--not-happened <name>", "it did not, so it may run again", repeated)
-    .addHelpText("after", examples("resume", "resume 9f2c41 --max-turns 150", "resume --happened book-hotel"))
+    .addHelpText("after", examples("resume", "resume 9f2c41 --max-turns 150", "resume 9f2c41 --approve"))
     .action(lazily(async () => (await import("../commands/resume.ts")).resume));
 
-  const runs = program
-    .command("runs")
-    .description("list past and live runs")
-    .option("--json", "print JSON")
-    .addHelpText("after", examples("runs", "runs show 9f2c41"))
-    .action(lazily(async () => (await import("../commands/runs.ts")).listRuns));
-  runs
-    .command("show")
-    .description("replay a run, turn by turn")
-    .argument("<id>", "the id, or a start or an end of it")
-    .addHelpText("after", examples("runs show 9f2c41"))
-    .action(lazily(async () => (await import("../commands/runs.ts")).showRun));
+  const say = program
+    .command("say")
+    .summary("correct a run, or continue a finished one")
+    .description(
+      "Tell a run something. A running one hears it at its next turn, a stopped one goes on with it, and a finished one gets a follow-up on the same branch and draft.",
+    )
+    .argument("<id>", "the run's id, or a start or an end of it")
+    .argument("<text>", "what to say; - reads it from stdin");
+  withResultOptions(withBudgetOptions(withLaunchOptions(say)))
+    .option("--no-pr", "finish without queueing a draft PR")
+    .addHelpText("after", examples('say 9f2c41 "Keep the old flag as an alias"'))
+    .action(lazily(async () => (await import("../commands/say.ts")).say));
+
+  declareRuns(program);
 
   program
     .command("once")
@@ -67,22 +53,91 @@ export function declareRunning(program: Command): void {
     .action(lazily(async () => (await import("../commands/once.ts")).once));
 }
 
-function withDriveOptions(command: Command): Command {
+function declareRun(program: Command): void {
+  const run = program
+    .command("run")
+    .summary("give a team a request, or open it in Copilot")
+    .description("With a request, run the team unattended. Without one, open it in Copilot's own UI.")
+    .usage("[options] <pattern> [request | -] [-- <copilot arguments>]")
+    .argument("<pattern>", "see `agent-patterns list`")
+    .argument("[request]", "what the team should do; - reads it from stdin");
+  withLaunchOptions(run)
+    .option("--dry-run", "show what would run, and start nothing")
+    .optionsGroup(GROUPS.work)
+    .option("--issue <number>", "start from this issue, given by its number or URL", notBlank)
+    .option("--on-pr <number>", "answer this pull request's review and red checks, on its branch", notBlank)
+    .option(
+      "--base <ref>",
+      "where a worktree starts, what a draft targets and what a review compares with",
+      notBlank,
+    )
+    .option("--plan", "wait for your approval before anything is edited")
+    .optionsGroup(GROUPS.checks)
+    .option("--protect <glob>", "files that the team may not change; repeatable", repeated)
+    .option("--prove", "pass only with a test that fails on the old code");
+  withDriveOptions(run)
+    .addHelpText(
+      "after",
+      examples(
+        'run code_generation "Add rate limiting" --worktree --pr --yolo',
+        "run code_generation --issue 12 --plan --pr",
+        "run orchestrator",
+      ),
+    )
+    .hook("preAction", refuseLoneEngineFlags)
+    .action(
+      lazily(async () =>
+        isUnattended(run)
+          ? (await import("../commands/run.ts")).run
+          : (await import("../commands/open.ts")).open,
+      ),
+    );
+}
+
+export function withLaunchOptions(command: Command): Command {
   return command
     .option("--yolo", "grant Copilot every permission, and trust the repo's commands")
     .option("--model <model>", "the model for roles that have none of their own")
     .option("--trust", "trust the commands that the repo supplies")
     .option("--hold", "leave draft PRs in the review queue, whatever the config says")
-    .option("--dry-run", "show what would run, and start nothing")
-    .option("--json", "print JSON")
-    .optionsGroup(WITH_A_REQUEST)
-    .option("--verify <command>", "a command that must succeed for a pass; repeatable", repeated)
+    .option("--json", "print JSON");
+}
+
+export function withBudgetOptions(command: Command): Command {
+  return command
+    .optionsGroup(GROUPS.budget)
     .option("--max-turns <n>", "stop after this many turns (default: 100)", positiveInteger)
     .option("--max-tokens <n>", "stop after this many tokens", positiveInteger)
     .option("--timeout <time>", "stop after this long, such as 30m", duration)
-    .option("--turn-timeout <time>", "the limit for one turn or command (default: 30m)", duration)
-    .option("--worktree", "work on a fresh agent/… branch, in a worktree of its own")
-    .option("--pr", "queue the work of a passed run as a draft PR");
+    .option("--turn-timeout <time>", "the limit for one turn or command (default: 30m)", duration);
+}
+
+function withResultOptions(command: Command): Command {
+  return command
+    .optionsGroup(GROUPS.result)
+    .option("--pr", "queue the work of a passed run as a draft PR")
+    .option("--title <text>", "the title of the commit and the pull request", notBlank);
+}
+
+function withDriveOptions(command: Command): Command {
+  command
+    .optionsGroup(GROUPS.checks)
+    .option("--verify <command>", "a check that must succeed for a pass; repeatable", repeated)
+    .option(
+      "--setup <command>",
+      "what a fresh checkout needs before the checks can run; repeatable",
+      repeated,
+    );
+  return withResultOptions(withBudgetOptions(command)).option(
+    "--worktree",
+    "work on a fresh agent/… branch, in a worktree of its own",
+  );
+}
+
+/** An issue, a pull request or a base to review against can stand in for the request. */
+function isUnattended(run: Command): boolean {
+  const { issue, onPr } = run.opts();
+  return run.args.length > 1 || issue !== undefined || onPr !== undefined;
 }
 
 /** A budget that is silently ignored is worse than none. */
@@ -91,8 +146,9 @@ function refuseLoneEngineFlags(run: Command): void {
   const stray = run.options.find(
     (option) =>
       option.attributeName() in given &&
-      (option.helpGroupHeading === WITH_A_REQUEST || (option.long === "--json" && !given.dryRun)),
+      (Object.values(GROUPS).includes(option.helpGroupHeading ?? "") ||
+        (option.long === "--json" && !given.dryRun)),
   );
-  if (stray && run.args.length < 2)
+  if (stray && !isUnattended(run))
     run.error(`error: ${stray.long} needs a request: agent-patterns run <pattern> "<request>"`);
 }

@@ -1,6 +1,6 @@
 import type { Repo } from "../../git/repo.ts";
 import type { StoredRun } from "../../journal/store.ts";
-import { publishPolicyOf, queueWork } from "../../runs/drafts.ts";
+import { holdRolesDrafts, publishPolicyOf, queueWork, rehomeDrafts } from "../../runs/drafts.ts";
 import { offerDrafts } from "../drafts.ts";
 import { warn } from "../output.ts";
 import type { DriveOptions } from "./options.ts";
@@ -11,5 +11,11 @@ export async function conclude(repo: Repo, run: StoredRun, { json, pr, hold }: D
   reportRun(run, json);
   const fault = run.status === "passed" && (pr ?? run.journal.state.settings?.pr) && queueWork(repo, run);
   if (fault) warn(fault);
-  await offerDrafts(repo, run.journal.folder, hold ? "hold" : publishPolicyOf(run));
+  rehomeDrafts(repo, run);
+  await offerDrafts(
+    repo,
+    run.journal.folder,
+    hold ? "hold" : publishPolicyOf(run),
+    holdRolesDrafts(repo, run),
+  );
 }

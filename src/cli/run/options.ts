@@ -8,6 +8,8 @@ export interface DriveOptions extends Context {
   trust?: boolean;
   dryRun?: boolean;
   verify?: string[];
+  setup?: string[];
+  title?: string;
   maxTurns?: number;
   maxTokens?: number;
   timeout?: number;
@@ -18,8 +20,18 @@ export interface DriveOptions extends Context {
 
 /** Only what was given, so that a resume keeps the rest. */
 export function settingsIn(options: DriveOptions): Partial<Settings> {
-  const { yolo, model, maxTurns, maxTokens, timeout: timeoutMs, turnTimeout: turnTimeoutMs, pr } = options;
+  const {
+    yolo,
+    model,
+    maxTurns,
+    maxTokens,
+    timeout: timeoutMs,
+    turnTimeout: turnTimeoutMs,
+    pr,
+    title,
+    setup,
+  } = options;
   const passed = options.passed.length > 0 ? options.passed : undefined;
-  const all = { yolo, model, maxTurns, maxTokens, pr, timeoutMs, turnTimeoutMs, passed };
+  const all = { yolo, model, maxTurns, maxTokens, pr, timeoutMs, turnTimeoutMs, passed, title, setup };
   return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
 }

@@ -1,12 +1,15 @@
 import cliTruncate from "cli-truncate";
 import { createLogUpdate } from "log-update";
+import { SETUP } from "../../engine/evidence/setup.ts";
+import { BASELINE } from "../../journal/checks-state.ts";
 import type { JournalEvent } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { elapsedAt, type RunState, tokensOf } from "../../journal/state.ts";
 import { clock, count, oneLine, shorten } from "../../platform/text.ts";
 import { color, note } from "../output.ts";
 import { wrap } from "../table.ts";
-import { turnLine, turnName } from "./turn-line.ts";
+import { TaskBoard } from "./task-board.ts";
+import { checkLines, resultLine, turnLine, turnName } from "./turn-line.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
@@ -21,6 +24,7 @@ export class Progress {
   readonly #timer = this.#live && setInterval(() => this.#draw(), FRAME_MS).unref();
   #redact = (text: string): string => text;
   readonly #active = new Map<string, { name: string; since: number; doing: string }>();
+  readonly #tasks = new TaskBoard();
   #state: RunState | undefined;
   /** Lines that wait while a person is being asked something. */
   #held: string[] | undefined;
@@ -28,7 +32,7 @@ export class Progress {
   onEvent(event: JournalEvent, { state, redact }: Journal): void {
     this.#state = state;
     this.#redact = redact;
-    const turn = "key" in event ? state.turns.get(event.key) : undefined;
+    const turn = "key" in event && event.key ? state.turns.get(event.key) : undefined;
     if (event.type === "driven") {
       const done = [...state.turns.values()].filter(({ answer }) => answer).length;
       this.#line(
@@ -36,15 +40,30 @@ export class Progress {
           `${state.start?.pattern}, run ${state.start?.id}${done > 0 ? `, resumed after ${count(done, "turn")}` : ""}`,
         ),
       );
+      for (const line of this.#tasks.replay(state.turns.values())) this.#line(line);
     } else if (event.type === "asked" && turn) {
+      for (const line of this.#tasks.update(turn)) this.#line(line);
       this.#active.set(event.key, { name: turnName(turn), since: event.at, doing: "" });
       if (!this.#live) this.#line(`… ${turnName(turn)}`);
     } else if ((event.type === "answered" || event.type === "blocked") && turn) {
       this.#active.delete(event.key);
       this.#line(turnLine(turn));
+      if (event.type === "answered") for (const line of this.#tasks.update(turn)) this.#line(line);
     } else if (event.type === "verified") {
       this.#active.delete(event.key);
-      for (const { command, exitCode } of event.checks) this.#result(`verify ${oneLine(command)}`, exitCode);
+      for (const line of checkLines(event)) this.#line(line);
+    } else if (event.type === "set-up") {
+      if (this.#active.delete(SETUP)) this.#result("setup", 0);
+    } else if (event.type === "voided") {
+      this.#line(
+        color.yellow(
+          event.because === "files"
+            ? "The files have changed since the verdict, so they are judged again."
+            : "You have said more, so that step is taken again.",
+        ),
+      );
+    } else if (event.type === "said" && state.turns.size > 0) {
+      this.#line(`You said: ${shorten(oneLine(event.text), 200)}`);
     } else if (event.type === "completed") {
       this.#result(`once ${oneLine(event.name)}`, event.exitCode);
     }
@@ -52,8 +71,11 @@ export class Progress {
 
   onActivity(key: string, title: string): void {
     const doing = shorten(oneLine(this.#redact(title)), 200);
-    // Only the verify commands work under a key that is no turn's yet.
-    const entry = this.#active.get(key) ?? { name: color.bold("verify"), since: Date.now() };
+    // Only the checks and the set-up work under a key that is no turn's yet.
+    const entry = this.#active.get(key) ?? {
+      name: color.bold([BASELINE, SETUP].includes(key) ? key : "verify"),
+      since: Date.now(),
+    };
     this.#active.set(key, { ...entry, doing });
     if (!this.#live) this.#line(`  ${entry.name}: ${doing}`);
   }
@@ -83,11 +105,7 @@ export class Progress {
   }
 
   #result(what: string, exitCode: number): void {
-    this.#line(
-      exitCode === 0
-        ? `${color.green("✓")} ${what}`
-        : `${color.red("✗")} ${what}  ${color.red(`exit ${exitCode}`)}`,
-    );
+    this.#line(resultLine(what, exitCode));
   }
 
   #line(text: string): void {
@@ -106,6 +124,7 @@ export class Progress {
     const lines = [...this.#active.values()].map(
       ({ name, since, doing }) => `${frame} ${name}  ${color.dim(clock(now - since))}  ${doing}`,
     );
+    lines.unshift(...this.#tasks.lines());
     lines.push(color.dim(`  ${totals.join(", ")} so far`));
     this.#live?.(lines.map((line) => cliTruncate(line, (process.stderr.columns || 80) - 1)).join("\n"));
   }

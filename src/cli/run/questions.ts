@@ -42,13 +42,24 @@ export async function askAtTerminal(question: Question, signal?: AbortSignal): A
       );
       return answer === LATER ? undefined : answer;
     }
+    case "plan": {
+      note(`\n${text}\n`);
+      const answer = await ask("Go ahead? [y]es, [n]ot now, or type a correction:", signal);
+      if (answer === "")
+        return askAtTerminal({ ...question, text: "Nothing is edited until you answer." }, signal);
+      if (/^(y|yes|ok|approve)$/i.test(answer)) return YES;
+      return /^(n|no|not now|stop|q|quit)$/i.test(answer) ? undefined : answer;
+    }
     case "blocked":
       note(`${color.yellow("?")} ${text}`);
       return (await ask("Your answer, or Enter to answer later:", signal)) || undefined;
     case "permission": {
       note(`${color.yellow("?")} ${color.bold(oneLine(id))} asks: ${oneLine(text)}\n${verbatim(detail)}`);
-      const answer = (await ask("Allow? [y]es, [a]lways in this turn, [N]o", signal)).toLowerCase();
-      return choices.find((choice) => answer === choice || answer === choice[0]) ?? NO;
+      const answer = await ask(
+        "Allow? [y]es, [a]lways in this turn, [N]o, or say what to do instead:",
+        signal,
+      );
+      return choices.find((choice) => [choice, choice[0]].includes(answer.toLowerCase())) ?? (answer || NO);
     }
   }
 }

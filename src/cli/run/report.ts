@@ -1,13 +1,11 @@
-import { Checkout } from "../../git/checkout.ts";
+import type { Concern } from "../../journal/events.ts";
 import { tokensOf } from "../../journal/state.ts";
-import { isFinished, type Status, type StoredRun } from "../../journal/store.ts";
-import { commandLine } from "../../platform/shell.ts";
-import { clock, count, oneLine, plain } from "../../platform/text.ts";
-import { type Summary, summarize } from "../../runs/report/summary.ts";
+import type { Status, StoredRun } from "../../journal/store.ts";
+import { clock, count, oneLine, plain, someOf } from "../../platform/text.ts";
+import { nextCommand } from "../../runs/report/listing.ts";
+import { lastObjections, type Summary, summarize } from "../../runs/report/summary.ts";
 import { EXIT } from "../exit-codes.ts";
 import { color, note, print, printJson } from "../output.ts";
-
-const MOST_FILES = 5;
 
 const LOOK: Record<Status, { paint: (text: string) => string; exitCode: number }> = {
   passed: { paint: color.green, exitCode: EXIT.done },
@@ -23,64 +21,78 @@ export function statusText(status: Status): string {
   return LOOK[status].paint(status);
 }
 
-/** The end of `run` and `resume`: the team's answer on stdout, then the outcome and what to do next. */
+/** The end of a run: the team's answer or its plan on stdout, then the outcome and what to do next. */
 export function reportRun(run: StoredRun, json = false): void {
   const summary = summarize(run);
+  const answer = summary.question?.kind === "plan" ? summary.question.text : summary.answer;
   process.exitCode = LOOK[run.status].exitCode;
   if (json) printJson(summary);
-  else if (summary.answer) {
+  else if (answer) {
     note();
-    print(plain(summary.answer));
+    print(plain(answer));
   }
   note(`\n${outcomeText(run, summary)}`);
 }
 
 export function outcomeText(run: StoredRun, summary: Summary): string {
-  const { status, turns, elapsedMs, usage, reason, hint, record } = summary;
-  const totals = [count(turns.length, "turn"), clock(elapsedMs), count(tokensOf(usage), "token")].join(", ");
-  const lines = [
-    reason,
-    status === "unresolved" && lastVerdict(run),
-    hint,
-    ...nextSteps(run, summary),
-    run.journal.state.stop && `Record: ${record}`,
-  ];
+  const { status, turns, elapsedMs, usage, reason, hint, record, notices = [] } = summary;
+  const cached = usage.cachedTokens ? ` (${usage.cachedTokens.toLocaleString("en")} cached)` : "";
+  const totals = [
+    count(turns.length, "turn"),
+    clock(elapsedMs),
+    count(tokensOf(usage), "token") + cached,
+  ].join(", ");
   const word = status === "budget" ? LOOK.budget.paint("stopped at its budget") : statusText(status);
-  const details = lines.flatMap((line) => (line ? plain(line) : []));
-  return [`${color.bold(word)} after ${totals}`, ...details].join("\n");
+  const asText = (...lines: (string | false | undefined)[]): string[] =>
+    lines.flatMap((line) => (line ? plain(line) : []));
+  // For a question, the hint has the commands.
+  const next = status !== "passed" && !summary.question && nextCommand(run, summary);
+  return [
+    `${color.bold(word)} after ${totals}`,
+    ...asText(reason, status === "unresolved" && objections(run), hint),
+    ...evidenceLines(summary),
+    ...asText(
+      ...workLines(summary),
+      ...notices,
+      next && `Go on with: ${next}`,
+      run.journal.state.stop && `Record: ${record}`,
+    ),
+  ].join("\n");
 }
 
-/** What the judge still wanted, which is what the person has to act on. */
-function lastVerdict({ journal }: StoredRun): string | undefined {
-  const { role, answer } =
-    [...journal.state.turns.values()].findLast((turn) => turn.answer?.choice !== undefined) ?? {};
-  if (!answer?.text || answer.text === journal.state.stop?.answer) return undefined;
-  const text = journal.redact(answer.text);
-  return `The last word of ${role}:\n${text.replace(/^/gm, "  ")}`;
+export function concernLine({ code, message }: Concern): string {
+  return `${color.yellow(`Concern, ${code}:`)} ${oneLine(message)}`;
 }
 
-function nextSteps(
-  { start, journal }: StoredRun,
-  { id, status, files = [], work, worktree, inDoubt }: Summary,
-): string[] {
-  const { head } = start.workspace;
-  const steps: string[] = [];
-  if (work) {
-    const diff = commandLine(["git", "diff", `${head?.slice(0, 10)}..${work.branch}`]);
-    steps.push(`The work is committed on ${work.branch}.`, `Read it: ${diff}`);
-  } else if (files.length > 0) {
-    const names = files.slice(0, MOST_FILES).map(({ path }) => oneLine(path));
-    if (files.length > MOST_FILES) names.push("…");
-    steps.push(`${count(files.length, "file")} changed, and nothing was pushed: ${names.join(", ")}`);
-  }
-  if (worktree) steps.push(`Worktree: ${worktree.path}`);
-  const restore =
-    !worktree && new Checkout(start, journal.folder).restoreCommand(files.map(({ path }) => path));
-  if (restore) steps.push(`To get one of your files back as it was: ${restore}`);
-  if (!isFinished(status) && status !== "running" && (status !== "waiting" || inDoubt.length === 0)) {
-    // Without a larger budget, the run would stop again at once.
-    const flag = status === "budget" && journal.state.stop?.subject;
-    steps.push(`Go on with: agent-patterns resume ${id}${flag ? ` ${flag} <more>` : ""}`);
-  }
-  return steps;
+function evidenceLines({ checks, proven, concerns, tree, status }: Summary): string[] {
+  const lines = checks.map(({ command, before, after }) => {
+    const was = before === null ? "" : before === 0 ? ", and passed before" : ", and failed before";
+    return `Check: ${oneLine(command)} ${after === 0 ? color.green("passes") : color.red("fails")}${was}`;
+  });
+  const proof = proven
+    ? color.green("yes, the tests fail on the old code and pass on the new")
+    : proven === null
+      ? "unknown"
+      : "no";
+  return [
+    ...lines,
+    ...(checks.length > 0 && tree && status === "passed" ? [`Proven by a test: ${proof}`] : []),
+    ...concerns.map(concernLine),
+  ];
+}
+
+function objections({ journal }: StoredRun): string | undefined {
+  const last = lastObjections(journal.state);
+  if (!last || last.text === journal.state.stop?.answer) return undefined;
+  return `The last word of ${last.role}:\n${journal.redact(last.text).replace(/^/gm, "  ")}`;
+}
+
+function workLines({ id, files = [], work, worktree }: Summary): (string | false | undefined)[] {
+  const changed = `${count(files.length, "file")} changed, and nothing was pushed: ${someOf(files.map(({ path }) => path))}`;
+  return [
+    files.length > 0 && changed,
+    work && `The work is committed on ${work.branch}.`,
+    files.length > 0 && `Read it: agent-patterns runs diff ${id}`,
+    worktree && `Worktree: ${worktree.path}`,
+  ];
 }

@@ -1,4 +1,6 @@
 import { vetoText } from "../../engine/verdict.ts";
+import { allSucceed, BASELINE } from "../../journal/checks-state.ts";
+import type { JournalEvent } from "../../journal/events.ts";
 import { type TurnState, tokensOf } from "../../journal/state.ts";
 import { clock, count, oneLine } from "../../platform/text.ts";
 import { color } from "../output.ts";
@@ -29,4 +31,31 @@ export function turnLine(turn: TurnState): string {
   ]
     .filter(Boolean)
     .join("  ");
+}
+
+export function resultLine(what: string, exitCode: number): string {
+  return exitCode === 0
+    ? `${color.green("✓")} ${what}`
+    : `${color.red("✗")} ${what}  ${color.red(`exit ${exitCode}`)}`;
+}
+
+export function checkLines({
+  key,
+  checks,
+  fresh,
+  reused,
+}: Extract<JournalEvent, { type: "verified" }>): string[] {
+  if (!fresh) {
+    const label = key === BASELINE ? "baseline" : "verify";
+    return checks.map(({ command, exitCode }) =>
+      resultLine(
+        `${label} ${oneLine(command)}${reused ? color.dim("  (same files, not run again)") : ""}`,
+        exitCode,
+      ),
+    );
+  }
+  // A failure here can be the good news, so it gets no mark.
+  return [
+    `· ${key}: ${checks.length === 0 ? "could not be run" : allSucceed(checks) ? "the checks pass" : "the checks fail"}`,
+  ];
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { JOURNAL_FORMAT, type JournalEvent } from "../../journal/events.ts";
-import { journalPath } from "../../journal/journal.ts";
+import { journalPath } from "../../journal/folders.ts";
 import { AppendLog } from "../../platform/append-log.ts";
 import { namesIn } from "../../platform/files.ts";
 import { redactDeep, redactor } from "../../platform/secrets.ts";

@@ -1,6 +1,7 @@
-import { join } from "node:path";
+import { resolve } from "node:path";
+import { titleOf } from "../../engine/title.ts";
 import { vetoText } from "../../engine/verdict.ts";
-import type { RunStart, Stop } from "../../journal/events.ts";
+import type { Evidence, RunStart, Stop } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { type Effect, type TurnState, tokensOf } from "../../journal/state.ts";
 import { writeText } from "../../platform/files.ts";
@@ -8,19 +9,15 @@ import { fenced, inline, quoted } from "../../platform/markdown.ts";
 import { redactDeep } from "../../platform/secrets.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill } from "../../platform/templates.ts";
-import { abridge, clock, oneLine, shorten } from "../../platform/text.ts";
+import { abridge, clock, shorten } from "../../platform/text.ts";
 import { pathDiagram } from "./path-diagram.ts";
+import { lastObjections } from "./summary.ts";
 
 // Together well under the 65,536 characters of a pull request's body.
 const MOST = { request: 4000, account: 10_000, answer: 16_000, output: 2000, cell: 200, files: 100 };
 
-export function titleOf({ request }: RunStart, { redact }: Journal): string {
-  const [firstLine = ""] = redact(request).trim().split("\n");
-  return shorten(oneLine(firstLine), 72);
-}
-
 export function writeRecord(start: RunStart, journal: Journal, stop: Stop): void {
-  writeText(join(start.origin, start.record), renderRecord(start, journal, stop));
+  writeText(resolve(start.origin, start.record), renderRecord(start, journal, stop));
 }
 
 /** The run as Markdown. Secrets are blanked first, while they are whole: cutting or escaping would disguise them. */
@@ -30,11 +27,14 @@ export function renderRecord(start: RunStart, journal: Journal, ending: Stop): s
     request: start.request,
     stop: ending,
     turns: [...state.turns.values()],
-    checks: [...state.checks].flatMap(([key, each]) => each.map((check) => ({ key, ...check }))),
+    checks: [...state.checks.byKey].flatMap(([key, each]) => each.map((check) => ({ key, ...check }))),
     effects: [...state.effects.values()],
+    messages: state.messages,
+    objections: ending.status === "unresolved" ? lastObjections(state)?.text : undefined,
   };
-  const { request, stop, turns, checks, effects } = redactDeep(journal.redact, facts);
-  const account = turns.find(({ step }) => step === "finally")?.answer?.text;
+  const { request, stop, turns, checks, effects, messages, objections } = redactDeep(journal.redact, facts);
+  // One that was written before a later verdict may no longer be true.
+  const account = turns.at(-1)?.step === "finally" ? turns.at(-1)?.answer?.text : undefined;
   const latest = new Map(checks.map((check) => [check.command, check]));
   const unlisted = stop.files.length - MOST.files;
 
@@ -44,8 +44,12 @@ export function renderRecord(start: RunStart, journal: Journal, ending: Stop): s
     status: stop.status,
     id: start.id,
     pattern: start.pattern,
-    title: inline(titleOf(start, journal)),
+    title: inline(titleOf(journal)),
     reason: stop.reason && inline(shorten(stop.reason, 1000)),
+    evidence: stop.evidence ? evidenceView(stop.evidence) : false,
+    objections: objections && objections !== stop.answer && quoted(abridge(objections, MOST.request)),
+    parent: start.parent?.id,
+    messages: messages.map(({ text }) => fenced(abridge(text, MOST.output))),
     request: fenced(abridge(request, MOST.request)),
     account: account && quoted(abridge(account, MOST.account)),
     answer: stop.answer && quoted(abridge(stop.answer, MOST.answer)),
@@ -71,6 +75,25 @@ export function renderRecord(start: RunStart, journal: Journal, ending: Stop): s
     ],
     diagram: turns.length > 0 && pathDiagram(turns, stop.status),
   });
+}
+
+function evidenceView({ tree, checks, proven, untried = false, concerns }: Evidence): object {
+  return {
+    tree: tree ?? false,
+    concerns: concerns.map(({ code, message }) => ({ code, message: inline(message) })),
+    checks: checks.map(({ command, before, after }) => ({
+      command: cell(command),
+      before,
+      after,
+      ok: after === 0,
+      wasOk: before === 0,
+      wasRed: Boolean(before),
+    })),
+    proven: proven === true,
+    unproven: proven === false,
+    unknown: proven === null,
+    untried,
+  };
 }
 
 function turnView(

@@ -1,14 +1,21 @@
 import { pendingEffects } from "../../engine/effects.ts";
-import type { Stop, Usage } from "../../journal/events.ts";
-import type { Status, StoredRun } from "../../journal/store.ts";
+import { titleOf } from "../../engine/title.ts";
+import type { Evidence, Stop, Usage } from "../../journal/events.ts";
+import type { RunState } from "../../journal/state.ts";
+import { isFinished, type Status, type StoredRun } from "../../journal/store.ts";
 import { redactDeep } from "../../platform/secrets.ts";
+import { oneLine, shorten } from "../../platform/text.ts";
 
-/** The JSON of `run`, `resume` and `runs show`. Keys may be added, but never taken away. */
-export interface Summary extends Partial<Omit<Stop, "status" | "tree">> {
+/** The JSON of `run`, `resume`, `say` and `runs show`. Keys may be added, but never taken away. */
+export interface Summary
+  extends Partial<Omit<Stop, "status" | "evidence" | "subject">>,
+    Pick<Evidence, "checks" | "proven" | "concerns"> {
   id: string;
+  parent?: string;
   pattern: string;
   status: Status;
   request: string;
+  title: string;
   startedAt: string;
   elapsedMs: number;
   turns: {
@@ -26,17 +33,31 @@ export interface Summary extends Partial<Omit<Stop, "status" | "tree">> {
 }
 
 export function summarize({ journal, start, status }: StoredRun): Summary {
-  const { turns, usage, elapsedMs, stop } = journal.state;
+  const { state } = journal;
+  const { turns, usage, elapsedMs, stop } = state;
   const { root, branch } = start.workspace;
-  const words = { request: start.request, reason: stop?.reason, answer: stop?.answer };
-  const told = redactDeep(journal.redact, words);
+  const { tree = stop?.tree, checks = [], proven = null, concerns = [] } = stop?.evidence ?? {};
+  const notices = [...(stop?.notices ?? []), ...(isFinished(status) ? unheard(state, start.id) : [])];
+  const words = {
+    request: start.request,
+    reason: stop?.reason,
+    answer: stop?.answer,
+    question: stop?.question,
+    checks,
+    concerns,
+    notices,
+  };
   return {
     id: start.id,
+    parent: start.parent?.id,
     pattern: start.pattern,
     status,
-    ...told,
+    title: titleOf(journal),
+    ...redactDeep(journal.redact, words),
     hint: stop?.hint,
-    startedAt: new Date(journal.state.start?.at ?? 0).toISOString(),
+    tree,
+    proven,
+    startedAt: new Date(state.start?.at ?? 0).toISOString(),
     elapsedMs,
     turns: [...turns.values()].flatMap(({ key, role, answer }) =>
       answer
@@ -47,7 +68,29 @@ export function summarize({ journal, start, status }: StoredRun): Summary {
     record: start.record,
     files: stop?.files,
     work: stop?.work,
-    worktree: branch === undefined ? undefined : { path: root, branch },
+    worktree:
+      branch === undefined ? undefined : { path: root, branch: state.files.committed?.branch ?? branch },
     inDoubt: pendingEffects(journal).map(({ name }) => name),
   };
+}
+
+/** What the judge still wanted, which is what the person has to act on. */
+export function lastObjections({ turns }: RunState): { role: string; text: string } | undefined {
+  const { role, answer } =
+    [...turns.values()].findLast((turn) => turn.answer?.choice !== undefined || turn.answer?.said) ?? {};
+  return role && answer?.text ? { role, text: answer.text } : undefined;
+}
+
+/** The person's words that came too late for any role that could act on them. */
+function unheard({ turns, messages }: RunState, id: string): string[] {
+  const heard = Math.max(
+    0,
+    ...[...turns.values()].map(({ step, heard = 0 }) => (step === "finally" ? 0 : heard)),
+  );
+  return messages
+    .slice(heard)
+    .map(
+      ({ text }) =>
+        `This came after the team's last turn: "${shorten(oneLine(text), 200)}". To have it acted on: agent-patterns say ${id} "Do as I said"`,
+    );
 }

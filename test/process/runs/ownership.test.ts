@@ -23,10 +23,11 @@ const published = (box, { work }) =>
     .filter(Boolean)
     .sort();
 
-test("a role's own commit is kept, unless it swept the user's files up", async () => {
+test("a role's own commit stays reachable, and is not what gets published", async () => {
   const box = await building("echo $$ > f && git add -A && git commit -qm Theirs");
   const clean = await box.json([...RUN, "--worktree"]);
-  expect(box.git("log", "-1", "--format=%s", clean.work.commit)).toBe("Theirs");
+  expect(box.git("log", "--format=%s", `main..${clean.work.commit}`)).toBe("Build it");
+  expect(box.git("for-each-ref", "--format=%(subject)", "refs/agent-patterns/kept")).toBe("Theirs");
 
   box.write("notes", "mine\n");
   expect(published(box, await box.json(RUN))).toEqual(["f"]);
@@ -60,11 +61,10 @@ test("ignored files stay the user's when a role rewrites .gitignore", async () =
   expect(published(box, await box.json(RUN))).toEqual([".gitignore", "logs/README"]);
 });
 
-test("if the role also commits them, nothing is queued", async () => {
+test("they stay out even if the role also commits them", async () => {
   const box = await building("echo other > .gitignore; git add -A; git commit -qm All");
   for (const path of [".env", "cache/a"]) box.write(path, "mine\n");
-  expect((await box.json(RUN)).reason).toMatch(/\.env, cache\/a$/);
-  expect(await itemsOf(box)).toEqual([]);
+  expect(published(box, await box.json(RUN))).toEqual([".gitignore"]);
 });
 
 test.each([

@@ -16,7 +16,7 @@ describe("work trees", () => {
     );
     const { stderr } = await box.cli([...BUILD, "--yolo"]);
     expect(box.exists("notes.txt")).toBe(false);
-    box.git(.../git (restore .* --) <file>/.exec(stderr)[1].split(" "), "README.md", "notes.txt");
+    box.git(.../git (restore .*)/.exec(stderr)[1].split(" "));
     expect(["README.md", "notes.txt"].map(box.read)).toEqual(["my edit\n", "my notes\n"]);
   });
 });

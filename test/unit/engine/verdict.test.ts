@@ -1,8 +1,14 @@
 import { expect, test } from "vitest";
 import { loadTeams } from "../../../src/config/project.ts";
-import { readReply } from "../../../src/engine/verdict.ts";
+import { parseReply } from "../../../src/engine/parse-reply.ts";
+import { withVetoes } from "../../../src/engine/verdict.ts";
 import { compile } from "../../../src/patterns/compile.ts";
 import { withBlock } from "../../support/script.ts";
+
+function readReply(text, step, role, vetoes) {
+  const parsed = parseReply(text, step, role);
+  return parsed.answer ? { answer: withVetoes(parsed.answer, step, role, vetoes) } : parsed;
+}
 
 const { catalog } = loadTeams(undefined, "");
 const reader = (pattern, name) => {
@@ -63,7 +69,7 @@ function vetoed(next, choice, after = { announce: {} }) {
   const roles = { maker: { tools: ["edit"] }, judge: { tools: ["read"] }, announce: { tools: ["execute"] } };
   const steps = { maker: { max: 3 }, judge: { verify: true, next }, ...after };
   const [, step] = compile([{ name: "p", description: "P.", roles, steps }]).get("p").steps;
-  const failing = [{ command: "test", exitCode: 1, output: "" }];
+  const failing = [{ command: "test" }];
   return readReply(fence(JSON.stringify({ choice })), step, step.roles[0], failing).answer;
 }
 

@@ -1,0 +1,53 @@
+import { filePatches } from "../../git/patches.ts";
+import { openRepo } from "../../git/repo.ts";
+import { findRun } from "../../journal/store.ts";
+import { count, oneLine, plain } from "../../platform/text.ts";
+import { cleanRuns } from "../../runs/clean.ts";
+import { spanOf, undoRun } from "../../runs/undo.ts";
+import type { Context } from "../arguments.ts";
+import { color, note, print, printJson } from "../output.ts";
+
+export function runsDiff({ dir, json, env }: Context, [id = ""]: string[]): void {
+  const repo = openRepo(dir);
+  const run = findRun(repo, id, env);
+  const span = spanOf(run);
+  const own = new Set(span?.changes.map(({ path }) => path));
+  const patches = span
+    ? filePatches(repo.root, span.from, span.to, ["--binary"]).filter(({ path }) => own.has(path))
+    : [];
+  const diff = patches.map(({ patch }) => patch).join("");
+  if (json)
+    return printJson({
+      id: run.start.id,
+      files: patches.map(({ path, added, removed }) => ({ path, added, removed })),
+      diff,
+    });
+  if (diff === "") return note("The run has changed no file.");
+  // A pipe gets a patch that `git apply` takes.
+  process.stdout.write(process.stdout.isTTY ? plain(diff) : diff);
+}
+
+export async function runsUndo({ dir, json, env }: Context, [id = ""]: string[]): Promise<void> {
+  const repo = openRepo(dir);
+  const run = findRun(repo, id, env);
+  const { files, published } = await undoRun(repo, run, env);
+  if (json) return printJson({ id: run.start.id, files, published });
+  for (const path of files) print(`${color.yellow("undo")}  ${oneLine(path)}`);
+  if (files.length === 0) print("There is nothing to take back.");
+  else
+    print(
+      `Took back ${count(files.length, "file")}. To redo it: agent-patterns runs diff ${run.start.id} | git apply`,
+    );
+  if (published) print(`The work is still on ${oneLine(published)}.`);
+}
+
+export function runsClean({ dir, json, env, dryRun = false }: Context & { dryRun?: boolean }): void {
+  const leftovers = cleanRuns(openRepo(dir), env, dryRun);
+  const [kept, freed] = [leftovers.filter(({ reason }) => reason), leftovers.filter(({ reason }) => !reason)];
+  if (json) return printJson({ freed, kept });
+  for (const { kind, name } of freed) print(`${color.red("free")}  ${kind} ${oneLine(name)}`);
+  for (const { kind, name, reason = "" } of kept)
+    print(`${color.dim("keep")}  ${kind} ${oneLine(name)}: ${oneLine(reason)}`);
+  if (leftovers.length === 0) print("Finished runs have left nothing behind.");
+  else if (dryRun) print("\nThis was a dry run. Nothing was removed.");
+}

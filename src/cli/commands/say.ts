@@ -1,0 +1,19 @@
+import { openRepo } from "../../git/repo.ts";
+import { summarize } from "../../runs/report/summary.ts";
+import { readRequestText } from "../../runs/request.ts";
+import { sayTo } from "../../runs/say.ts";
+import { print, printJson, warn } from "../output.ts";
+import { conclude } from "../run/conclude.ts";
+import { type DriveOptions, settingsIn } from "../run/options.ts";
+import { inTerminal } from "../run/terminal.ts";
+
+export async function say(options: DriveOptions, [id = "", given = ""]: string[]): Promise<void> {
+  const repo = openRepo(options.dir);
+  const [text, settings] = [await readRequestText(given, process.stdin), settingsIn(options)];
+  const run = await inTerminal(options, (runtime) => sayTo(repo, id, text, settings, runtime));
+  if (run.status !== "running") return conclude(repo, run, options);
+
+  if (Object.keys(settings).length > 0) warn("The run is going, so it keeps its own budget and permissions.");
+  if (options.json) printJson(summarize(run));
+  else print(`Run ${run.start.id} will hear this at its next turn.`);
+}

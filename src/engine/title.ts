@@ -1,0 +1,65 @@
+import type { Journal } from "../journal/journal.ts";
+import { inert } from "../platform/markdown.ts";
+import { oneLine } from "../platform/text.ts";
+
+const LONGEST = 72;
+const TITLE_LINE = /^[#*_ ]*(?:Title|제목)[*_]*:[*_]* *(.+?)[*_]*$\n*/m;
+
+/** Takes the `Title:` line out of a role's report. */
+export function splitTitle(text: string): { text: string; title?: string } {
+  const title = TITLE_LINE.exec(text)?.[1];
+  return title ? { text: text.replace(TITLE_LINE, "").trim() || title, title } : { text };
+}
+
+/** What the whole work is called: in the record and on the pull request. */
+export function titleOf(journal: Journal): string {
+  const { start, settings } = journal.state;
+  if (settings?.title) return oneLine(journal.redact(settings.title));
+  return start?.subject ? fitted(journal.redact(start.subject)) : describe(journal, start?.request ?? "");
+}
+
+/** What this run's commit is called. A follow-up is about its own change. */
+export function commitSubjectOf(journal: Journal): string {
+  const { start, messages, settings } = journal.state;
+  const words = messages.findLast(({ about }) => !about)?.text;
+  return start?.parent?.work && words && !settings?.title ? describe(journal, words) : titleOf(journal);
+}
+
+/** A role's own title, or else the first sentence of the request or of the author's report, where one fits. */
+function describe({ state, redact }: Journal, request: string): string {
+  const answers = [...state.turns.values()].flatMap(({ answer }) => answer ?? []);
+  const given = answers.findLast(({ title }) => title)?.title;
+  if (given) return fitted(redact(given));
+  const report =
+    [...state.turns.values()].findLast(({ acts, answer, task }) => acts && answer && !task)?.answer?.text ??
+    "";
+  const [asked, reported] = [firstSentence(redact(request)), firstSentence(redact(report))];
+  const isSummary = reported.length <= LONGEST && reported.split(" ").length >= 3;
+  return fitted(asked.length > LONGEST && isSummary ? reported : asked);
+}
+
+/** A title for a request, before any role has spoken. */
+export function firstLineTitle(request: string): string {
+  return fitted(firstSentence(request));
+}
+
+function firstSentence(text: string): string {
+  const [line = ""] = text.trim().replace(/^#+ /, "").split("\n");
+  return oneLine(line)
+    .replace(/(?<=[^.\s]{3}[.!?])\s.*/, "")
+    .replace(/[.:]$/, "");
+}
+
+/** Cut at a clause, or else at a word. */
+function fitted(title: string): string {
+  const text = oneLine(title);
+  if (text.length <= LONGEST) return inert(text);
+  const head = [...text].slice(0, LONGEST).join("");
+  const clause = /^(.{20,}?)(?:[,;:] | (?:so that|because|which|since|so|but|when|while) )/.exec(head)?.[1];
+  return inert(
+    clause ??
+      head
+        .replace(/(?<=.{20})\s+\S*$/, "")
+        .replace(/( (a|an|the|and|or|of|to|in|on|for|with|that|by))+$/, ""),
+  );
+}

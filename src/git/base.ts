@@ -1,0 +1,48 @@
+import { misuse } from "../platform/errors.ts";
+import { currentBranch, defaultBranchOf, remotesOf } from "./branches.ts";
+import { askGit, commitOf } from "./git.ts";
+
+export interface Base {
+  /** Where a worktree starts, and what a review compares with. */
+  commit: string;
+  /** What a draft targets. Absent for a tag or a commit. */
+  branch?: string;
+}
+
+/** `--base`: a branch here or on a remote, a tag or a commit. */
+export function resolveBase(root: string, given: string): Base {
+  const remotes = remotesOf(root);
+  const remote = remotes.find(
+    (name) => given.startsWith(`${name}/`) && commitOf(root, `refs/remotes/${given}`),
+  );
+  const refs = remote
+    ? [`refs/remotes/${given}`]
+    : [`refs/heads/${given}`, ...remotes.map((name) => `refs/remotes/${name}/${given}`)];
+  const tip = refs.map((ref) => commitOf(root, ref)).find(Boolean);
+  const name = remote ? given.slice(remote.length + 1) : given;
+  if (tip && name !== "HEAD" && !/[~^@]/.test(name)) return { commit: tip, branch: name };
+  const commit = commitOf(root, given);
+  if (commit) return { commit };
+  throw misuse(
+    `--base ${given} names no branch, tag or commit.`,
+    "Check the name, or run `git fetch` first.",
+  );
+}
+
+/** With no `--base`, a draft targets the branch that the person is on, if the remote has it. Undefined is the default branch. */
+export function impliedBase(root: string): string | undefined {
+  const branch = currentBranch(root);
+  if (!branch) return undefined;
+  const isPushed = remotesOf(root).some((remote) => commitOf(root, `refs/remotes/${remote}/${branch}`));
+  const upstream = askGit(root, ["config", `branch.${branch}.merge`])?.replace("refs/heads/", "");
+  const base = isPushed ? branch : upstream;
+  return base === defaultBranchOf(root) ||
+    !base ||
+    !remotesOf(root).some((remote) => commitOf(root, `refs/remotes/${remote}/${base}`))
+    ? undefined
+    : base;
+}
+
+export function mergeBaseOf(root: string, commit: string): string {
+  return askGit(root, ["merge-base", commit, "HEAD"]) ?? commit;
+}

@@ -1,0 +1,72 @@
+import * as z from "zod";
+import { pullTargetSchema } from "../git/pull-target.ts";
+import { workspaceSchema } from "../git/workspace.ts";
+import { patternSchema } from "../patterns/schema.ts";
+import { LANGUAGES } from "../platform/templates.ts";
+import { answerSchema } from "./results.ts";
+
+const texts = z.array(z.string()).optional();
+
+/** All that a run depends on, as it was when the run began. */
+export const startSchema = z.object({
+  id: z.string(),
+  pattern: z.string(),
+  request: z.string(),
+  language: z.enum(LANGUAGES),
+  specs: z.array(patternSchema),
+  agents: z.record(z.string(), z.object({ file: z.string(), model: z.string().optional() })),
+  servers: z.record(z.string(), z.looseObject({})),
+  verify: z.array(z.string()),
+  /** The person named a command for this very run, so it counts even if no role changes anything. */
+  alwaysVerify: z.boolean(),
+  setup: texts,
+  copy: texts,
+  tests: texts,
+  protect: texts,
+  prove: z.boolean().optional(),
+  plan: z.boolean().optional(),
+  publish: z.enum(["ask", "draft"]),
+  /** The work tree in which the run was started, and the record's path from there. */
+  origin: z.string(),
+  record: z.string(),
+  /** The folder below `origin` in which the person gave `--verify`. */
+  subfolder: z.string().optional(),
+  workspace: workspaceSchema,
+  /** The branch that a draft targets. Absent for the default one. */
+  base: z.string().optional(),
+  /** Text that every role is shown and none takes orders from: an issue, a review, a log, an earlier run. */
+  material: z.array(z.object({ from: z.string(), text: z.string() })).optional(),
+  /** The title of the issue, the pull request or the draft that the run is about. */
+  subject: z.string().optional(),
+  closes: z.string().optional(),
+  /** Why a draft of this run always waits for a person. */
+  needsPerson: z.string().optional(),
+  pull: pullTargetSchema.optional(),
+  /** The run that this one continues. */
+  parent: z
+    .object({
+      id: z.string(),
+      passed: z.boolean(),
+      /** The files when this run began, and the commit that it builds on. */
+      tree: z.string().optional(),
+      work: z.object({ branch: z.string(), commit: z.string() }).optional(),
+      /** Turns whose answers still stand, by key. */
+      answers: z.record(z.string(), answerSchema),
+    })
+    .optional(),
+});
+
+/** What `resume` may change. */
+export const settingsSchema = z.object({
+  maxTurns: z.number(),
+  maxTokens: z.number().optional(),
+  timeoutMs: z.number().optional(),
+  turnTimeoutMs: z.number(),
+  yolo: z.boolean(),
+  model: z.string().optional(),
+  passed: z.array(z.string()),
+  pr: z.boolean(),
+  title: z.string().optional(),
+  /** From `--setup`, on top of the config's. */
+  setup: texts,
+});

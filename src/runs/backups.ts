@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Backup, backUp, backUpIgnored, lostIgnored } from "../git/backup.ts";
+import { isRecord } from "../git/checkout.ts";
+import { snapshotWorkTree } from "../git/in-place.ts";
+import type { Snapshot } from "../git/snapshot.ts";
+import { hasObject, treeChanges } from "../git/trees.ts";
+import type { RunStart } from "../journal/events.ts";
+import type { Journal, NewEvent } from "../journal/journal.ts";
+import { commandLine } from "../platform/shell.ts";
+import { count, someOf } from "../platform/text.ts";
+
+const MOST_NAMED = 200;
+
+export function ignoredBackupFolder(runFolder: string): string {
+  return join(runFolder, "ignored");
+}
+
+/** Leaves a way back to every uncommitted file of the person's work tree. */
+export function backUpWorkTree(root: string, runFolder: string, ref: string, snapshot: Snapshot): NewEvent[] {
+  backUpIgnored(root, ignoredBackupFolder(runFolder), snapshot.ignored.keys());
+  const { unreadable } = snapshot;
+  const warning: NewEvent = {
+    type: "noted",
+    text: `Git cannot read these, so they have no backup: ${someOf(unreadable)}`,
+  };
+  return [
+    ...backUp(root, ref, snapshot).map((backup): NewEvent => ({ type: "backed-up", ...backup })),
+    ...(unreadable.length > 0 ? [warning] : []),
+  ];
+}
+
+/** The person's uncommitted files that differ from a backup, each under the latest backup that was made before its change. */
+export function overwrittenFiles(
+  start: RunStart,
+  { state, folder }: Journal,
+  tree?: string,
+): { backup: Backup; paths: string[]; others: string[] }[] {
+  const { backups, ours, outside } = state.files;
+  const roots = new Set(backups.map(({ root }) => root).filter((root) => existsSync(join(root, ".git"))));
+  return [...roots].flatMap((root) => {
+    const isRuns = root === start.workspace.root;
+    const now = (isRuns && tree) || snapshotWorkTree(root, folder, start.record).tree;
+    const own = backups.filter((backup) => backup.root === root && hasObject(root, backup.tree));
+    // Elsewhere, what changed before the latest backup did so in a pause, or has been reported.
+    return (isRuns ? own : own.slice(-1)).map((backup) => {
+      const changed = treeChanges(root, backup.tree, now)
+        .map(({ path }) => path)
+        .filter((path) => !isRuns || ours.has(path) || outside.has(path));
+      const saved = new Set(backup.paths);
+      return {
+        backup,
+        paths: changed.filter((path) => saved.has(path)),
+        others: changed.filter((path) => !saved.has(path)),
+      };
+    });
+  });
+}
+
+/** For each of the person's files that the run may have overwritten, the one command that brings it back. */
+export function recoveryNotices(start: RunStart, journal: Journal, tree: string): string[] {
+  const notices = overwrittenFiles(start, journal, tree).flatMap(
+    ({ backup: { root, ref }, paths, others }) => {
+      const isElsewhere = start.workspace.branch && root === start.origin && paths.length + others.length > 0;
+      const where = root === start.origin ? [] : ["-C", root];
+      const named =
+        paths.length > MOST_NAMED
+          ? ["."]
+          : paths.map((path) => (/[*?[]|^:/.test(path) ? `:(literal)${path}` : path));
+      const restore = commandLine(["git", ...where, "restore", "--source", ref, "--", ...named]);
+      return [
+        ...(isElsewhere
+          ? [
+              `These changed in your own checkout during the run, by your hand or a role's: ${someOf([...paths, ...others])}`,
+            ]
+          : []),
+        ...(paths.length > 0
+          ? [
+              `${count(paths.length, "uncommitted file")} of yours changed. To get back what was there: ${restore}`,
+            ]
+          : []),
+      ];
+    },
+  );
+  const lost = lostIgnoredFiles(start, journal);
+  const copy = commandLine(["cp", "-R", `${ignoredBackupFolder(journal.folder)}/.`, start.origin]);
+  return [
+    ...notices,
+    ...(lost.length > 0
+      ? [`Ignored files of yours were changed or removed (${someOf(lost)}). To get them back: ${copy}`]
+      : []),
+  ];
+}
+
+export function lostIgnoredFiles(
+  { origin, workspace, record }: RunStart,
+  { folder, state }: Journal,
+): string[] {
+  const { ignored, ignoredByproducts, byproducts } = state.files;
+  const under = (entries: Iterable<string>, path: string): boolean =>
+    [...entries].some((entry) => entry === path || (entry.endsWith("/") && path.startsWith(entry)));
+  return lostIgnored(origin, ignoredBackupFolder(folder), (path) => {
+    if (under(ignoredByproducts, path) || byproducts.has(path) || isRecord(path, record)) return false;
+    return !existsSync(join(origin, path)) || (!workspace.branch && under(ignored, path));
+  });
+}

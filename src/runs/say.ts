@@ -1,0 +1,45 @@
+import type { Repo } from "../git/repo.ts";
+import type { Settings } from "../journal/events.ts";
+import { findRun, isFinished, readableRuns, type StoredRun } from "../journal/store.ts";
+import { startFollowUp } from "./follow-up.ts";
+import { requirePerson } from "./replies.ts";
+import { resumeRun } from "./resume.ts";
+import type { Runtime } from "./runtime.ts";
+
+/**
+ * Gives a run the person's words, whatever its state. One that is running hears them at its next turn, and is
+ * returned as `running`. A stopped one goes on, and a finished one gets a follow-up.
+ */
+export async function sayTo(
+  repo: Repo,
+  id: string,
+  text: string,
+  settings: Partial<Settings>,
+  runtime: Runtime,
+): Promise<StoredRun> {
+  requirePerson(runtime.env);
+  const run = latestFollowUp(repo, findRun(repo, id, runtime.env), runtime.env);
+  const { journal, status } = run;
+  if (status === "running") {
+    journal.transact(() => (journal.state.stop ? [] : [{ type: "said", text }]));
+    // It may have stopped just now.
+    return journal.state.stop ? sayTo(repo, id, text, settings, runtime) : run;
+  }
+  return isFinished(status)
+    ? startFollowUp(repo, run, text, settings, runtime)
+    : resumeRun(run, { settings, message: text }, runtime);
+}
+
+/** Its files and its branch have passed to that run. */
+export function latestFollowUp(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): StoredRun {
+  // Two ids of one second can be in either order.
+  const later = readableRuns(repo, env, (id) => id >= run.start.id.slice(0, -7));
+  let latest = run;
+  for (
+    let next: StoredRun | undefined = run;
+    next;
+    next = later.find(({ start }) => start.parent?.id === latest.start.id)
+  )
+    latest = next;
+  return latest;
+}

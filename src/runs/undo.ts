@@ -1,0 +1,103 @@
+import { Checkout } from "../git/checkout.ts";
+import { lockWorkTree } from "../git/in-place.ts";
+import type { Repo } from "../git/repo.ts";
+import { hasObject, reversed, type TreeChange } from "../git/trees.ts";
+import { claimRun, type StoredRun } from "../journal/store.ts";
+import { withCleanup } from "../platform/cleanup.ts";
+import { UserError } from "../platform/errors.ts";
+import { someOf } from "../platform/text.ts";
+import { draftsOfLaunch } from "../review/drafts/propose.ts";
+import { isInEffect } from "../review/item.ts";
+import { openQueue } from "../review/queue.ts";
+import { reopenFiles } from "./reopen.ts";
+import { requirePerson } from "./replies.ts";
+
+export interface Undone {
+  files: string[];
+  /** The pull request that still holds the work. */
+  published?: string;
+}
+
+/** The two trees between which a run made its own changes, and which paths those are. */
+export function spanOf({
+  start,
+  journal,
+}: StoredRun): { from: string; to: string; changes: TreeChange[] } | undefined {
+  const { files, stop } = journal.state;
+  const [from, to] = [start.parent?.tree ?? start.workspace.baseline, stop?.tree ?? files.tree];
+  if (!from || !to) return undefined;
+  if (![from, to].every((tree) => hasObject(start.origin, tree))) {
+    throw new UserError({
+      code: "no-files",
+      message: "Git no longer has this run's files.",
+      hint: `Its record lists them: ${start.record}`,
+    });
+  }
+  const checkout = new Checkout({ ...start, workspace: { root: start.origin } }, journal.folder);
+  return {
+    from,
+    to,
+    changes: checkout.changes(from, to).filter(({ path }) => files.ours.has(path) || !files.theirs.has(path)),
+  };
+}
+
+/** Takes a run's changes back, all of them or none. It refuses to overwrite a later edit. */
+export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Promise<Undone> {
+  const { start, journal } = run;
+  requirePerson(env);
+  return withCleanup(async (defer) => {
+    defer(claimRun(journal.folder));
+    if (!start.workspace.baseline) return { files: [] };
+    if (!start.workspace.branch) defer(lockWorkTree(start.workspace.root));
+    // A run that was killed has not journaled its last changes, and a worktree may be gone.
+    const seen = reopenFiles(start, journal);
+    const killed = journal.state.stop ? [] : seen.flatMap((event) => (event.type === "edited" ? event : []));
+    const { files, stop } = journal.state;
+    const checkout = new Checkout(start, journal.folder, files.byproducts);
+    const now = checkout.snapshot()?.tree ?? "";
+    const { from = now, changes = [] } = spanOf(run) ?? {};
+    const unjournaled = new Set(killed.flatMap(({ ours }) => ours));
+    const differing = new Map(checkout.changes(from, now).map((change) => [change.path, change]));
+    const wanted = [
+      ...changes.filter(({ path }) => differing.has(path) && !unjournaled.has(path)),
+      ...[...differing.values()].filter(({ path }) => unjournaled.has(path)),
+    ];
+    const later = wanted.filter(
+      ({ path, after }) => differing.get(path)?.after !== after || files.theirs.has(path),
+    );
+    if (later.length > 0) throw laterEdits(later, start.id);
+
+    const queue = openQueue(repo);
+    const drafts = draftsOfLaunch(queue, journal.folder);
+    const published = drafts.find(isInEffect)?.note;
+    checkout.write(reversed(wanted), now);
+    const { committed } = files;
+    if (committed && !published && checkout.commitOf(`refs/heads/${committed.branch}`) === committed.commit) {
+      const keepsBranch = start.workspace.branch || start.parent?.work;
+      checkout.setBranch(committed.branch, keepsBranch ? committed.parent : undefined);
+      checkout.standOn(committed.branch);
+    }
+    for (const item of drafts)
+      if (item.state === "pending") queue.settle(item, "dismissed", "Its run was undone.");
+    const tree = checkout.treeWith(files.tree ?? stop?.tree ?? now, reversed(wanted));
+    if (wanted.length > 0)
+      journal.record(...seen.filter(({ type }) => type === "set-up"), {
+        type: "edited",
+        tree,
+        ours: [],
+        theirs: [],
+      });
+    return { files: wanted.map(({ path }) => path), published };
+  });
+}
+
+function laterEdits(changes: TreeChange[], id: string): UserError {
+  return new UserError({
+    code: "later-edits",
+    message: `Nothing was undone. These also hold edits that are not the run's: ${someOf(
+      changes.map(({ path }) => path),
+      20,
+    )}`,
+    hint: `See its changes with \`agent-patterns runs diff ${id}\`, and take them back by hand.`,
+  });
+}
