@@ -42,6 +42,8 @@ test("in Copilot's own UI, a sub-agent's push is refused and its draft is queued
   await screen.waitFor(/orchestrator/);
   await screen.type("Ship it");
   await screen.waitFor("The team has finished.");
+  await screen.type("/exit");
+  await screen.waitFor("[exit 0]");
 
   const [push, draft, approval] = calls.findLast((call) => call.agent.endsWith("developer")).results;
   expect(push).toContain(ADVICE);

@@ -34,7 +34,9 @@ test("gh.allow matches whole words from the start, and a draft is still queued",
 test.each(["pr merge --auto", "label *", "gh", "label create, label edit"])(
   "gh.allow cannot hold %s",
   (entry) => {
-    expect(() => parseConfig(`gh:\n  allow: ["${entry}"]`)).toThrow("such as `label create`");
+    expect(() => parseConfig(`gh:\n  allow: ["${entry}"]`)).toThrow(
+      expect.objectContaining({ hint: expect.stringContaining("such as `label create`") }),
+    );
   },
 );
 
