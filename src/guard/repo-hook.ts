@@ -8,7 +8,7 @@ import { denial, HOOK_CACHE, HOOK_FILE, HOOK_SCRIPT, hookScript } from "./script
 export function guardHook(): Record<string, string> {
   const bash = [
     `[ -z "$${GUARD_VARIABLE}" ] || exec cat >/dev/null`,
-    `for f in ./${HOOK_SCRIPT} "${HOOK_CACHE}/last$PWD/guard.sh"`,
+    `for f in ./${HOOK_SCRIPT} "${HOOK_CACHE}/repos$PWD/guard.sh"`,
     `do if [ -f "$f" ]; then . "$f" && guard_hook "$f"; exit; fi`,
     "done",
     "cat >/dev/null",

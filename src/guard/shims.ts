@@ -34,7 +34,7 @@ export function writeShims(
   const bin = join(folder, "bin");
   const gh = which.sync("gh", { path: env.PATH, nothrow: true }) ?? "";
   writeProgram(join(bin, "agent-patterns"), [programPath("bin")]);
-  writeProgram(join(bin, "gh"), [programPath("gh"), gh, ghAllow.join(",")]);
+  writeProgram(join(bin, "gh"), [programPath("gh"), ...ghAllow.map((entry) => `--allow=${entry}`), gh]);
   return isWindows ? { bin } : { bin, execPath: join(folder, "exec") };
 }
 

@@ -2,34 +2,40 @@
 # It keeps Copilot CLI from pushing and from writing through gh, and needs only sh and git. To change what
 # gh may do, set gh.allow in config.yaml and run `agent-patterns sync`.
 
-# Answers a preToolUse hook. A shell command gets a few exports before it, and is not otherwise read.
+# Answers a preToolUse hook, in bash. A shell command gets a few exports before it, and is not otherwise read.
 guard_hook() {
   # Copilot's cloud agent has to push its branch, and GitHub keeps it to that branch.
   if [ -n "${COPILOT_AGENT_PROMPT+set}${GITHUB_COPILOT_GIT_TOKEN+set}" ]; then exec cat >/dev/null; fi
   _script=$1 _cache={{cache}}
+  _replies=$_cache/repos$PWD
   guard_find gh "$PATH"; _gh=$_found
   guard_find git "$PATH"
-  # The layers are written once for each set of things that they depend on.
-  set -- $({
-    printf '%s\n' "$PWD" "$_found" "$_gh" "${BASH_ENV-}"
-    "$_found" config --get-regexp '^(remote|submodule|url)\..*(url|insteadof|receivepack)$'
-  } 2>&1 | cksum; cksum <"$_script")
-  _reply=$_cache/$1-$3.sed _guard=''
-  [ ! -f "$_reply" ] || IFS= read -r _guard <"$_reply"
-  if ! [ -e "${_guard#??}/exec/git-upload-pack" ] && ! guard_prepare_hook >&2; then
-    cat >/dev/null
-    printf '%s\n' {{setupFailure}}
-    return
-  fi
-  LC_ALL=C exec sed -n -E -f "$_reply"
+  _inputs=$("$_found" config --get-regexp '^(remote|submodule|url)\..*(url|insteadof|receivepack)$' 2>&1)
+  IFS= read -r -d '' _text <"$_script"
+  _inputs="$_found $_gh ${BASH_ENV-} $_inputs $_text"
+  if guard_find_reply || guard_write_reply >&2; then LC_ALL=C exec sed -n -E -f "$_reply"; fi
+  cat >/dev/null
+  printf '%s\n' {{setupFailure}}
 }
 
-guard_prepare_hook() {
+# The layers are written once for each set of things that they depend on. A reply's first line names their folder.
+guard_find_reply() {
+  for _reply in "$_replies"/*.sed; do
+    [ -f "$_reply" ] && IFS= read -r _guard <"$_reply" && [ -e "${_guard#??}/exec/git-upload-pack" ] || continue
+    IFS= read -r -d '' _text <"${_guard#??}/inputs"
+    [ "$_text" != "$_inputs" ] || return 0
+  done
+  return 1
+}
+
+guard_write_reply() {
   case $_cache in *:* | [!/]*) return 1 ;; esac
-  mkdir -p "$_cache/last$PWD" || return
-  find "$_cache" -mindepth 1 -maxdepth 1 ! -name last -mtime +30 -exec rm -rf {} +
-  find "$_cache/last" -name guard.sh -mtime +365 -exec rm -f {} +
+  mkdir -p "$_replies" || return
   _guard=$(mktemp -d "$_cache/XXXXXX") && cp "$_script" "$_guard/guard.sh" && guard_install "$_guard" links || return
+  find "$_cache" -mindepth 1 -maxdepth 1 ! -name repos -mtime +30 -exec rm -rf {} +
+  find "$_cache/repos" -type f -mtime +60 -exec rm -f {} +
+  printf '%s' "$_inputs" >"$_guard/inputs"
+  _reply=$_replies/${_guard##*/}.sed
   guard_quote "$PWD"
   _paths="$_paths _root=$_quoted"
   guard_write_program bin/gh guard_gh
@@ -43,13 +49,14 @@ guard_prepare_hook() {
 
   # Only assignments: for any other command, Copilot would ask the person's permission on every call.
   guard_quote "$_guard"
-  _exports=$(printf 'export {{variable}}=%s; %s' "$_quoted" {{exports}} | sed 's/[\\"]/\\&/g; s/[\\&|]/\\&/g')
+  guard_escape "export {{variable}}=$_quoted; "{{exports}} '"'
+  guard_escape "$_text" '&' '|'
   # The reply is the request with its arguments renamed. Inside a JSON string a quote is always escaped,
   # so these patterns match keys alone.
   printf '%s\n' "# $_guard" {{denyWriters}} '/"toolName":"bash"/!d' 's/"toolArgs":[{]/"modifiedArgs":{/' \
-    "/\"modifiedArgs\":/s|[{,]\"command\":\"|&$_exports|p" >"$_guard/reply.sed"
+    "/\"modifiedArgs\":/s|[{,]\"command\":\"|&$_text|p" >"$_guard/reply.sed"
   # The hook stays loaded when an agent checks out a commit that lacks this file.
-  cp "$_guard/guard.sh" "$_guard/copy" && mv -f "$_guard/copy" "$_cache/last$PWD/guard.sh" &&
+  cp "$_guard/guard.sh" "$_guard/copy" && mv -f "$_guard/copy" "$_replies/guard.sh" &&
     mv -f "$_guard/reply.sed" "$_reply"
 }
 

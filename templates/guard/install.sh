@@ -1,9 +1,23 @@
-guard_quote() {
-  _rest=$1 _quoted=''
-  while case $_rest in *\'*) ;; *) false ;; esac; do
-    _quoted="$_quoted${_rest%%\'*}'\\''" _rest=${_rest#*\'}
+# Sets $_text to $1 with every $2 replaced by $3. It starts no process, to keep a launch quick.
+guard_replace() {
+  _rest=$1 _text=''
+  while case $_rest in *"$2"*) ;; *) false ;; esac; do
+    _text=$_text${_rest%%"$2"*}$3 _rest=${_rest#*"$2"}
   done
-  _quoted="'$_quoted$_rest'"
+  _text=$_text$_rest
+}
+
+# Sets $_quoted to $1 as one word for the shell.
+guard_quote() {
+  guard_replace "$1" "'" "'\\''"
+  _quoted="'$_text'"
+}
+
+# Sets $_text to $1 with a backslash before each backslash, and before each character that follows $1.
+guard_escape() {
+  guard_replace "$1" '\' '\\'
+  shift
+  for _special do guard_replace "$_text" "$_special" "\\$_special"; done
 }
 
 # Writes a program at $1 that runs $2. Its paths are written in, so it survives a scrubbed environment.
@@ -26,7 +40,8 @@ guard_install() {
     _paths="$_paths${_paths:+ }$_name=$_quoted"
   done
 
-  mkdir "$_guard/bin" "$_guard/exec" && guard_write_config || return
+  mkdir "$_guard/bin" "$_guard/exec" && guard_list_remotes >"$_guard/remotes" || return
+  guard_print_config >"$_guard/{{scheme}}.config" 3>"$_guard/own.config" 4>"$_guard/rules" || return
   guard_write_program bin/git guard_git
   guard_write_program bin/git-remote-{{scheme}} guard_remote_helper
   guard_write_program choose-gh guard_choose_gh
@@ -40,19 +55,15 @@ guard_install() {
 
   # Git puts its exec path first on PATH for hooks, aliases and `rebase --exec`.
   ln -s ../bin/git ../bin/gh ../bin/git-remote-{{scheme}} "$_guard/exec" || return
-  set --
-  for _file in "$_exec"/*; do
-    [ -e "$_guard/exec/${_file##*/}" ] || [ "${_file##*/}" = gh ] || set -- "$@" "$_file"
-  done
-  ln -s "$@" "$_guard/exec"
+  # The names that are ours already are passed over.
+  ln -s "$_exec"/* "$_guard/exec" 2>/dev/null
+  [ -e "$_guard/exec/git-upload-pack" ]
 }
 
-# The settings that send a push to our helper, and the list of remotes that are on this disk.
-guard_write_config() {
-  _config=$_guard/{{scheme}}.config
-  _listed=$("$_git" remote -v | sed -E 's/^[^	]*	//; s/ \((fetch|push)\)( \[.*\])?$//')
-  _named=$("$_git" config --get-regexp '^(remote\..*\.(url|pushurl)|submodule\..*\.url)$' | sed 's/[\\"]/\\&/g')
-  printf '%s\n' "$_listed" | while IFS= read -r _url; do
+# Lists the remotes that are on this disk, after git's insteadOf rules.
+guard_list_remotes() {
+  "$_git" remote -v | while IFS='	' read -r _name _url; do
+    _url=${_url% (*}
     guard_is_path "$_url" || continue
     case ${_url#file://} in
       '') ;;
@@ -60,41 +71,41 @@ guard_write_config() {
       # From a linked worktree, a relative path is still meant for the main one.
       *) printf '%s\n' "$PWD/$_url" "$_own/../$_url" ;;
     esac
-  done >"$_guard/remotes"
-
-  {
-    guard_print_rule pushInsteadOf ''
-    # The longest prefix wins. These leave a path as it is, for guard_receive_pack to check.
-    for _url in ${_links:+/ ./ ../ file://}; do printf '[url "%s"]\npushInsteadOf = %s\n' $_url $_url; done
-    printf '%s\n' "$_named" | while IFS= read -r _line; do
-      case $_line in
-        *'.url ' | *'.pushurl ') ;;
-        # A pushurl ignores pushInsteadOf. insteadOf would also catch a fetch from the same place.
-        *'.pushurl '*)
-          _url=${_line#*.pushurl }
-          case $_named in *".url $_url"*) ;; *) guard_print_rule insteadOf "$_url" ;; esac
-          ;;
-        *'.url '*) guard_print_rule pushInsteadOf "${_line#*.url }" ;;
-      esac
-    done
-    # For this repo and its worktrees alone: in any other, naming a remote would create it.
-    _pattern=$(printf '%s\n' "$_own" | sed 's/[][*?\\]/\\&/g; s/[\\"]/\\&/g')
-    printf '[includeIf "gitdir:%s"]\npath = receive-pack.config\n' "$_pattern" "$_pattern/worktrees/"
-  } >"$_config"
-
-  # This holds even for a pushurl that is set later and pushed to by git's absolute path. The remote's
-  # shell runs it in place of git-receive-pack, and a forge rejects it as an unknown command.
-  printf '%s\n' "$_named" | while IFS= read -r _line; do
-    case $_line in remote.*'.url '*) _line=${_line#remote.} ;; *) continue ;; esac
-    # Git complains of a second value on every fetch.
-    [ "${_line%%.url *}" != "${_previous-}" ] || continue
-    _previous=${_line%%.url *}
-    "$_git" config "remote.$_previous.receivepack" >/dev/null && continue
-    printf '[remote "%s"]\nreceivepack = "%s"\n' "$_previous" \
-      "echo 'git push is refused here. Use: gh pr create --draft --fill' >&2; false"
-  done >"$_guard/receive-pack.config"
+  done
 }
 
+# Prints the settings that send a push to our helper. File 3 gets those for this repo alone.
+guard_print_config() {
+  guard_print_rule pushInsteadOf ''
+  # The longest prefix wins. These leave a path as it is, for guard_receive_pack to check.
+  for _url in ${_links:+/ ./ ../ file://}; do printf '[url "%s"]\npushInsteadOf = %s\n' $_url $_url; done
+  # In any other repo, a setting for a remote would create that remote.
+  guard_escape "$_own" '*' '?' '[' ']'
+  guard_escape "$_text" '"'
+  printf '[includeIf "gitdir:%s"]\npath = own.config\n' "$_text" "$_text/worktrees/"
+
+  _known=$("$_git" config --get-regexp '^(remote|submodule)\..*\.(url|pushurl|receivepack)$')
+  printf '%s\n' "$_known" | while read -r _key _url; do
+    case $_key:$_url in
+      *: | *.receivepack:*) continue ;;
+      # A pushurl ignores pushInsteadOf. insteadOf would also catch a fetch from the same place.
+      *.pushurl:*) case $_known in *".url $_url"*) ;; *) guard_print_rule insteadOf "$_url" ;; esac; continue ;;
+    esac
+    guard_print_rule pushInsteadOf "$_url"
+    # Git complains of a second receivepack on every fetch.
+    case $_key:$_known in submodule.* | *"${_key%url}receivepack "*) continue ;; esac
+    _known="$_known ${_key%url}receivepack " _name=${_key#remote.}
+    guard_escape "${_name%.url}" '"'
+    # This holds even for a pushurl that is set later and pushed to by git's absolute path. The remote's
+    # shell runs it in place of git-receive-pack, and a forge rejects it as an unknown command.
+    printf '[remote "%s"]\nreceivepack = "%s"\n' "$_text" \
+      "echo 'git push is refused here. Use: gh pr create --draft --fill' >&2; false" >&3
+  done
+}
+
+# File 4 gets each rule too, as plain words.
 guard_print_rule() {
-  printf '[url "{{scheme}}::%s"]\n%s = "%s"\n' "$2" "$1" "$2"
+  printf '%s %s\n' "$1" "$2" >&4
+  guard_escape "$2" '"'
+  printf '[url "{{scheme}}::%s"]\n%s = "%s"\n' "$_text" "$1" "$_text"
 }

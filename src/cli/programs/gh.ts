@@ -1,4 +1,5 @@
-// Stands in for gh under the guard. It is given the real gh's path, or nothing, then `gh.allow` joined by commas.
+// Stands in for gh under the guard. Its arguments are `--allow=<entry>` for each of `gh.allow`, the real gh's
+// path (empty if there is none), and then gh's own.
 import { spawnSync } from "node:child_process";
 import { constants } from "node:os";
 import { UserError } from "../../platform/errors.ts";
@@ -9,8 +10,11 @@ import { EXIT } from "../exit-codes.ts";
 import { fail } from "../failure.ts";
 import { note } from "../output.ts";
 
-const [realGh, allowed = "", ...given] = process.argv.slice(2);
-const allow = allowed.split(",").filter(Boolean);
+const ALLOW = "--allow=";
+const words = process.argv.slice(2);
+const start = words.findIndex((word) => !word.startsWith(ALLOW));
+const allow = words.slice(0, start).map((word) => word.slice(ALLOW.length));
+const [realGh, ...given] = words.slice(start);
 
 try {
   // gh lets no alias hide one of its own commands.

@@ -6,7 +6,7 @@ import { type RepoHook, repoHooks } from "./repo-hooks.ts";
 
 export interface BrokenHook {
   message: string;
-  /** Copilot takes a failed preToolUse hook for a refusal. It passes over the failure of any other. */
+  /** Copilot takes a failed preToolUse or permissionRequest hook for a refusal, and passes over any other. */
   deniesTools: boolean;
 }
 
@@ -64,6 +64,7 @@ function wordsOf({ file, entry }: RepoHook, root: string): string[] {
     return words.filter((_, place) => !/[$~]/.test(words.slice(0, place + 1).join("")));
   }
   if (process.platform === "win32") return [];
+  if (entry.powershell && !entry.bash && !entry.command) return ["pwsh"];
   const line = (entry.bash ?? entry.command ?? "").trim();
   const folders: Record<string, string> = {
     CLAUDE_PROJECT_DIR: root,
@@ -79,11 +80,12 @@ function wordsOf({ file, entry }: RepoHook, root: string): string[] {
 }
 
 function guardsNeededTool({ event, entry: { matcher } }: RepoHook): boolean {
-  if (event !== "preToolUse" && event !== "PreToolUse") return false;
-  if (!matcher || (event === "PreToolUse" && matcher === "*")) return true;
+  if (!/^(preToolUse|permissionRequest)$/i.test(event)) return false;
+  const isClaudeFormat = event.startsWith("P");
+  if (!matcher || (isClaudeFormat && matcher === "*")) return true;
   try {
     const pattern = new RegExp(`^(?:${matcher})$`);
-    return [...TOOLS, ...(event === "PreToolUse" ? CLAUDE_TOOLS : [])].some((tool) => pattern.test(tool));
+    return [...TOOLS, ...(isClaudeFormat ? CLAUDE_TOOLS : [])].some((tool) => pattern.test(tool));
   } catch {
     return false; // Copilot skips such a hook.
   }

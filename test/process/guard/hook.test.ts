@@ -79,7 +79,7 @@ test("its folder may have any name, is written once, and is written again if it 
   await shell(box, "true");
   expect(readdirSync(folder)).toEqual(names);
 
-  for (const name of names.filter((name) => !name.endsWith(".sed")))
+  for (const name of names.filter((name) => name !== "repos"))
     rmSync(`${folder}/${name}`, { recursive: true });
   for (const { stderr } of [...atOnce, await shell(box, PUSH)]) expect(stderr).toContain(ADVICE);
   expect(box.remoteRefs()).toBe(refs);

@@ -33,6 +33,13 @@ describe("a hook whose program is missing", () => {
     expect(faultsOf(entry)).toEqual([{ deniesTools: true, message: expect.stringContaining(text) }]);
   });
 
+  test("is PowerShell itself, for a hook that has no other command", () => {
+    const root = repoWith({ permissionRequest: [{ powershell: "exit 0" }] });
+    expect(brokenHooks(root, { PATH: root })).toEqual([
+      { deniesTools: true, message: expect.stringContaining("pwsh") },
+    ]);
+  });
+
   test("is found in a subfolder, and in Claude Code's settings", () => {
     const grouped = { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: "gone" }] }] };
     for (const file of [".github/hooks/more/mine.json", ".claude/settings.json"]) {
