@@ -1,6 +1,6 @@
 import { modelOf, type Teams, toolsOf } from "../config/project.ts";
 import { diagram } from "../patterns/diagram.ts";
-import { allSteps, type Pattern, type Role, SCRIBE } from "../patterns/pattern.ts";
+import { allSteps, type Pattern, patternsUnder, type Role, SCRIBE } from "../patterns/pattern.ts";
 import { replyView } from "../patterns/reply-view.ts";
 import { readPrompt } from "../patterns/source.ts";
 import { UserError } from "../platform/errors.ts";
@@ -24,12 +24,12 @@ interface Member {
   description: string;
 }
 
-/** Every agent of the installed patterns. */
-export function renderAgents(teams: Teams): GeneratedAgent[] {
+/** Every agent of the catalog's patterns, or only of those that a run of `root` may come to. */
+export function renderAgents(teams: Teams, root?: Pattern): GeneratedAgent[] {
   const { language } = teams.config;
   const { data, body } = parseFrontmatter("scribe.md", template(`${language}/scribe.md`));
   const scribe = { role: SCRIBE, prompt: body.trim(), description: String(data.description) };
-  const patterns = [...teams.catalog.values()];
+  const patterns = root ? patternsUnder(teams.catalog, root) : [...teams.catalog.values()];
 
   const agents = patterns.flatMap((pattern) => {
     const members = pattern.roles.map((role) => memberOf(teams, pattern, role));

@@ -1,4 +1,4 @@
-import { loadTeams, readConfigText, type Teams } from "../config/project.ts";
+import { firstConfig, loadTeams, readConfigText, type Teams } from "../config/project.ts";
 import { findRepo } from "../git/repo.ts";
 import { unknownPattern } from "../patterns/load.ts";
 import type { Pattern } from "../patterns/pattern.ts";
@@ -19,7 +19,7 @@ export function browse(dir: string): PatternBrowser {
   const root = findRepo(dir)?.root;
   const config = root === undefined ? undefined : readConfigText(root);
   const names = [...patternFolders(root).keys()];
-  const including = (...also: string[]): Teams => loadTeams(root, config ?? "", also);
+  const including = (...also: string[]): Teams => loadTeams(root, config ?? firstConfig(), also);
   return {
     teams: including(),
     hasPack: config !== undefined,

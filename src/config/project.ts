@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import type { Repo } from "../git/repo.ts";
 import { specRoutes } from "../patterns/compile.ts";
 import { catalogOf, readPatterns, unknownPattern } from "../patterns/load.ts";
@@ -7,7 +7,9 @@ import { type PatternSource, patternFolders } from "../patterns/source.ts";
 import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { CONFIG_FILE } from "../platform/places.ts";
+import { template } from "../platform/templates.ts";
 import { parseYaml, type YamlFile } from "../platform/yaml.ts";
+import { detectChecks } from "./detect/detect.ts";
 import { checkNames, unknown, withLimits } from "./overrides.ts";
 import { type Config, configSchema } from "./schema.ts";
 
@@ -16,10 +18,14 @@ export interface Teams {
   config: Config;
   sources: ReadonlyMap<string, PatternSource>;
   catalog: Catalog;
+  /** The patterns that the pack has agent files for. The catalog may hold more. */
+  installed: ReadonlySet<string>;
 }
 
 export interface Project extends Teams {
   repo: Repo;
+  /** False where `init` has not run, and the config is made of defaults and detected checks. */
+  hasPack: boolean;
 }
 
 export function readConfigText(root: string): string | undefined {
@@ -34,12 +40,29 @@ export function parseConfig(text: string): YamlFile<Config> {
 /** The repo's config and patterns. A repo where `init` has not run is refused. */
 export function openProject(repo: Repo): Project {
   const text = readConfigText(repo.root);
-  if (text !== undefined) return { repo, ...loadTeams(repo.root, text) };
+  if (text !== undefined) return { repo, hasPack: true, ...loadTeams(repo.root, text) };
   throw new UserError({
     code: "no-pack",
     message: `This repository has no agent teams yet (there is no ${CONFIG_FILE}).`,
     hint: "Run `agent-patterns init`.",
   });
+}
+
+/** The repo as a run of this pattern sees it, whether or not the pattern or any pack is installed. */
+export function projectFor(repo: Repo, pattern: string): Project {
+  const text = readConfigText(repo.root);
+  if (text !== undefined) return { repo, hasPack: true, ...loadTeams(repo.root, text, [pattern]) };
+
+  const teams = loadTeams(repo.root, firstConfig(), [pattern]);
+  const { verify, setup } = detectChecks(repo.root);
+  const records = join(repo.stateDir, "records").replaceAll(sep, "/");
+  const config = { ...teams.config, verify, setup, records };
+  return { ...teams, repo, config, hasPack: false, installed: new Set() };
+}
+
+/** What a first `init` starts from. */
+export function firstConfig(): string {
+  return template("config.yaml");
 }
 
 /** `also` names patterns to load although the config does not install them. */
@@ -53,7 +76,12 @@ export function loadTeams(root: string | undefined, configText: string, also: re
   if (missing.length > 0) throw refuse(missing);
 
   const own = all.filter((name) => folders.get(name)?.own);
-  const read = readPatterns(folders, [...config.patterns, ...own, ...also]);
+  const installed = readPatterns(folders, [...config.patterns, ...own]);
+  const others = readPatterns(
+    folders,
+    also.filter((name) => !installed.has(name)),
+  );
+  const read = new Map([...installed, ...others]);
   const namesAgainst = (sources: Map<string, PatternSource>): ReturnType<typeof checkNames> =>
     checkNames(
       config,
@@ -73,7 +101,7 @@ export function loadTeams(root: string | undefined, configText: string, also: re
   const sources = new Map(
     [...read].map(([name, source]) => [name, { ...source, spec: withLimits(source.spec, config) }]),
   );
-  return { config, sources, catalog: catalogOf(sources) };
+  return { config, sources, catalog: catalogOf(sources), installed: new Set(installed.keys()) };
 }
 
 export function installedPattern({ repo, catalog, config }: Project, name: string): Pattern {

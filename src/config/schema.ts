@@ -8,6 +8,7 @@ import { triageSchema } from "./triage.ts";
 
 const CONFIG_VERSION = 1;
 
+/** What a config with no `patterns` key means. A first `init` writes a longer list. */
 export const DEFAULT_PATTERNS = [
   "orchestrator",
   "planner_executor",

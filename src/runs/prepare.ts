@@ -1,5 +1,5 @@
 import { mkdirSync, realpathSync } from "node:fs";
-import { join, posix, relative } from "node:path";
+import { join, posix, relative, resolve } from "node:path";
 import { withFrontmatter } from "../agents/frontmatter.ts";
 import { modelOf, type Project } from "../config/project.ts";
 import { firstLineTitle } from "../engine/title.ts";
@@ -96,7 +96,7 @@ function frozenAgents(
 /** Before anything is paid for: a run that cannot write its record cannot end. */
 function makeRecordsFolder({ repo, config }: Project): void {
   try {
-    mkdirSync(join(repo.root, config.records), { recursive: true });
+    mkdirSync(resolve(repo.root, config.records), { recursive: true });
   } catch (cause) {
     throw new UserError({
       code: "no-records",

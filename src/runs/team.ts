@@ -1,9 +1,13 @@
-import type { AgentFile } from "../agents/agent-file.ts";
-import type { Project } from "../config/project.ts";
+import { type AgentFile, agentPath, parseAgent } from "../agents/agent-file.ts";
+import { withFrontmatter } from "../agents/frontmatter.ts";
+import { renderAgents } from "../agents/render.ts";
+import { type Project, projectFor } from "../config/project.ts";
 import type { RunUi } from "../engine/ui.ts";
-import { loadTeamFiles } from "../hosts/copilot/preflight.ts";
+import type { Repo } from "../git/repo.ts";
+import { loadAgentFile, loadTeamFiles, membersOf } from "../hosts/copilot/preflight.ts";
 import { type McpServers, needsVsCodeInput, readMcpServers } from "../mcp/config.ts";
-import type { Pattern } from "../patterns/pattern.ts";
+import { type Pattern, patternNamed } from "../patterns/pattern.ts";
+import { template } from "../platform/templates.ts";
 import { staleAgents } from "../scaffold/stale.ts";
 
 /** A pattern, with the agent files and the MCP servers that the repo gives it. */
@@ -14,12 +18,40 @@ export interface Team {
   servers: McpServers;
 }
 
+/** The team for an engine run. The pattern need not be installed, and the repo need not have seen `init`. */
+export function teamFor(repo: Repo, name: string, warn: RunUi["warn"]): Team {
+  const project = projectFor(repo, name);
+  const pattern = patternNamed(project.catalog, name);
+  if (project.installed.has(name)) return openTeam(project, pattern, warn);
+  return { project, pattern, agents: mixedAgents(project, pattern), servers: usableServers(repo.root, warn) };
+}
+
+/** The team of an installed pattern, from its files. */
 export function openTeam(project: Project, pattern: Pattern, warn: RunUi["warn"]): Team {
   const stale = staleAgents(project, pattern);
   if (stale.length > 0)
     warn(`These agents are out of date: ${stale.join(", ")}. Run \`agent-patterns sync\`.`);
   const agents = loadTeamFiles(project, pattern);
   return { project, pattern, agents, servers: usableServers(project.repo.root, warn) };
+}
+
+/** An agent of the pack comes from its file, which the person may have edited. The others are made for this run. */
+function mixedAgents(project: Project, pattern: Pattern): AgentFile[] {
+  const { repo, catalog, config, installed, hasPack } = project;
+  const inPack = new Set(
+    [...installed].flatMap((name) =>
+      membersOf(catalog, patternNamed(catalog, name)).map(({ agent }) => agent),
+    ),
+  );
+  // With a pack they are in AGENTS.md.
+  const guardrails = hasPack ? "" : `\n${template(`${config.language}/guardrails.md`)}`;
+  const members = membersOf(catalog, pattern);
+  return renderAgents(project, pattern).flatMap(({ name, data, body }) => {
+    const member = members.find(({ agent }) => agent === name);
+    if (!member) return [];
+    if (inPack.has(name)) return loadAgentFile(repo.root, member);
+    return parseAgent(agentPath(name), withFrontmatter({ data, body: body + guardrails }));
+  });
 }
 
 function usableServers(root: string, warn: RunUi["warn"]): McpServers {

@@ -17,7 +17,7 @@ export function staleAgents(project: Project, pattern: Pattern): string[] {
       ...patternsUnder(project.catalog, pattern).map(({ name }) => name),
       ...rolesUnder(project.catalog, pattern).map(({ agent }) => agent),
     ]);
-    return renderAgents(project)
+    return renderAgents(project, pattern)
       .filter(({ name }) => names.has(name))
       .filter((agent) => pieces[agentPath(agent.name)] !== withFrontmatter(agent))
       .map(({ name }) => name);

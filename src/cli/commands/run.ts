@@ -1,10 +1,9 @@
-import { installedPattern, openProject } from "../../config/project.ts";
 import { openRepo } from "../../git/repo.ts";
 import { mayChange } from "../../runs/prepare.ts";
 import { DEFAULT_SETTINGS, type RunRequest, readRequestText } from "../../runs/request.ts";
 import { readSource, type SourceFlags } from "../../runs/source.ts";
 import { startRun } from "../../runs/start.ts";
-import { openTeam } from "../../runs/team.ts";
+import { teamFor } from "../../runs/team.ts";
 import { warn } from "../output.ts";
 import { conclude } from "../run/conclude.ts";
 import { type DriveOptions, settingsIn } from "../run/options.ts";
@@ -20,10 +19,9 @@ interface RunOptions extends DriveOptions, SourceFlags {
 
 /** `run <pattern> <request>`: the engine walks the pattern, and the model fills the turns. */
 export async function run(options: RunOptions, [name = "", given]: string[]): Promise<void> {
-  const project = openProject(openRepo(options.dir));
-  const pattern = installedPattern(project, name);
+  const team = teamFor(openRepo(options.dir), name, warn);
+  const { project } = team;
   const words = given === undefined ? undefined : await readRequestText(given, process.stdin);
-  const team = openTeam(project, pattern, warn);
   const source = await readSource(project, options, mayChange(team));
   const request: RunRequest = {
     team,

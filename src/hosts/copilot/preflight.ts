@@ -10,8 +10,13 @@ import { copilotHome } from "./executable.ts";
 
 // Given an agent that it cannot load, Copilot's UI carries on as the default agent with every tool.
 
+interface Member {
+  agent: string;
+  mayChange: boolean;
+}
+
 /** The agents of the pattern's leads and roles. */
-export function membersOf(catalog: Catalog, pattern: Pattern): { agent: string; mayChange: boolean }[] {
+export function membersOf(catalog: Catalog, pattern: Pattern): Member[] {
   const leads = patternsUnder(catalog, pattern).map(({ name }) => ({ agent: name, mayChange: false }));
   const roles = rolesUnder(catalog, pattern).map((role) => ({ agent: role.agent, mayChange: canAct(role) }));
   return [...leads, ...roles];
@@ -19,23 +24,25 @@ export function membersOf(catalog: Catalog, pattern: Pattern): { agent: string; 
 
 /** The files of the pattern's leads and roles. Refuses unless each will load, with the powers it should have. */
 export function loadTeamFiles({ repo, catalog }: Project, pattern: Pattern): AgentFile[] {
-  return membersOf(catalog, pattern).map(({ agent, mayChange }) => {
-    const file = agentPath(agent);
-    const refuse = (fault: string, hint: string): UserError =>
-      new UserError({ code: "invalid-agent", message: `${file} ${fault}.`, hint });
-    const text = readText(join(repo.root, file), file);
-    if (text === undefined) throw refuse("is missing", `Run \`agent-patterns sync --take ${file}\`.`);
+  return membersOf(catalog, pattern).map((member) => loadAgentFile(repo.root, member));
+}
 
-    const parsed = parseAgent(file, text);
-    if (parsed.name !== agent) throw refuse(`names its agent "${parsed.name}"`, `Write name: ${agent}`);
-    if (!mayChange && grantsChange(parsed.tools)) {
-      throw refuse(
-        "can edit or run commands, which its pattern does not allow",
-        "Restore its `tools`, or run `agent-patterns sync` if the pattern has changed. To give a role more, copy the pattern with `agent-patterns new <name> --from <pattern>`.",
-      );
-    }
-    return parsed;
-  });
+export function loadAgentFile(root: string, { agent, mayChange }: Member): AgentFile {
+  const file = agentPath(agent);
+  const refuse = (fault: string, hint: string): UserError =>
+    new UserError({ code: "invalid-agent", message: `${file} ${fault}.`, hint });
+  const text = readText(join(root, file), file);
+  if (text === undefined) throw refuse("is missing", `Run \`agent-patterns sync --take ${file}\`.`);
+
+  const parsed = parseAgent(file, text);
+  if (parsed.name !== agent) throw refuse(`names its agent "${parsed.name}"`, `Write name: ${agent}`);
+  if (!mayChange && grantsChange(parsed.tools)) {
+    throw refuse(
+      "can edit or run commands, which its pattern does not allow",
+      "Restore its `tools`, or run `agent-patterns sync` if the pattern has changed. To give a role more, copy the pattern with `agent-patterns new <name> --from <pattern>`.",
+    );
+  }
+  return parsed;
 }
 
 /** Other files that Copilot could load in place of the team's. */
