@@ -62,7 +62,10 @@ export function detectJavaScript(files: RepoFiles): Declared {
   if (installsPackages && !isBerry && !files.isIgnored("node_modules/.bin"))
     notes.push("Add node_modules to .gitignore: the setup command creates it.");
   const needsSetup = installsPackages || isLocked || isBerry;
-  return { verify, setup: needsSetup ? [installCommand(manager, isLocked, isBerry)] : [], notes };
+  // Recent releases of pnpm install before they run a script, and would write a lockfile then.
+  const isBarePnpm = manager === "pnpm" && !isLocked;
+  const checks = verify.map((check) => (isBarePnpm ? check.replace("pnpm", "pnpm --config.lockfile=false") : check));
+  return { verify: checks, setup: needsSetup ? [installCommand(manager, isLocked, isBerry)] : [], notes };
 }
 
 function readManifest(files: RepoFiles, path: string): Manifest {

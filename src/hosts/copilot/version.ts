@@ -1,7 +1,7 @@
 import { UserError } from "../../platform/errors.ts";
 import { isOlder } from "../../platform/text.ts";
 
-/** The first release on which the tests in test/contract pass. */
+/** The first release that reports tokens and closes conversations over ACP. test/contract/acp.test.ts passes on it. */
 export const OLDEST_COPILOT = "1.0.78";
 export const UPDATE_COPILOT = "Run `npm install -g @github/copilot`, or `copilot update`.";
 
