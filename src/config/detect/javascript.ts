@@ -64,7 +64,9 @@ export function detectJavaScript(files: RepoFiles): Declared {
   const needsSetup = installsPackages || isLocked || isBerry;
   // Recent releases of pnpm install before they run a script, and would write a lockfile then.
   const isBarePnpm = manager === "pnpm" && !isLocked;
-  const checks = verify.map((check) => (isBarePnpm ? check.replace("pnpm", "pnpm --config.lockfile=false") : check));
+  const checks = verify.map((check) =>
+    isBarePnpm ? check.replace("pnpm", "pnpm --config.lockfile=false") : check,
+  );
   return { verify: checks, setup: needsSetup ? [installCommand(manager, isLocked, isBerry)] : [], notes };
 }
 
