@@ -50,5 +50,11 @@ export function formatLock({ pieces, created, pending, config }: Lock): string {
     config,
     pieces: sorted,
   };
-  return `${JSON.stringify(lock, null, 2)}\n`;
+  return `${JSON.stringify(lock, null, 2).replace(/^ {2}"\w+": \[\n.*?\n {2}\],/gms, onOneLineIfShort)}\n`;
+}
+
+/** As Prettier lays a list out, so that a repo's format check passes. */
+function onOneLineIfShort(list: string): string {
+  const line = list.replace(/,\n */g, ", ").replace(/\n */g, "");
+  return line.length <= 80 ? line : list;
 }
