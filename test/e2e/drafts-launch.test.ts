@@ -48,7 +48,7 @@ test("at a terminal it shows the commits and the diffstat, and asks", async () =
   expect(box.remoteRefs()).toBe(refs);
 
   await screen.type("y");
-  await screen.waitFor(/pull\/1\s+\[exit 0\]/);
+  await screen.waitFor(/pull\/1\s+To resume.*\n.*--resume=\S+\s+\[exit 0\]/);
   expect(github.pulls).toMatchObject([{ title: "Say hi", isDraft: true }]);
 });
 
