@@ -8,6 +8,7 @@ import {
   type Pattern,
   patternNamed,
   type Step,
+  teamEdits,
   UNRESOLVED,
 } from "../patterns/pattern.ts";
 import type { Description } from "../patterns/schema.ts";
@@ -40,7 +41,8 @@ export function stepViews(steps: readonly Step[], prefix = ""): object[] {
       marker: prefix === "" ? `${index + 1}.` : `${prefix}-`,
       name: step.name,
       ask: step.kind === "ask" && askView(step),
-      each: step.kind === "each" && { source: step.source },
+      each: step.kind === "each" && !step.overDiff,
+      diff: step.kind === "each" && step.overDiff,
       use: step.kind === "use" && { pattern: step.pattern },
       run: step.kind === "run" && {
         command: inline(commandLine(step.command)),
@@ -84,10 +86,13 @@ export function limitViews(pattern: Pattern): object[] {
 export function teamViews({ catalog, config }: Teams, pattern: Pattern): object[] {
   const routers = allSteps(pattern.steps).filter(isRouter);
   return [...new Set(routers.flatMap((step) => [...step.choices.keys()]))].map((name) => {
-    const { description, triggers = [] } = patternNamed(catalog, name).spec;
+    const team = patternNamed(catalog, name);
+    const { description, triggers = [], preferred = false } = team.spec;
     return {
       name,
       description: inline(inLanguage(description, config.language)),
+      preferred,
+      edits: teamEdits(catalog, team),
       triggers: inline(triggers.join(", ")),
     };
   });

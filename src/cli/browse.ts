@@ -1,7 +1,7 @@
-import { firstConfig, loadTeams, readConfigText, type Teams } from "../config/project.ts";
+import { firstConfig, loadUsableTeams, readConfigText, type Teams } from "../config/project.ts";
 import { findRepo } from "../git/repo.ts";
 import { unknownPattern } from "../patterns/load.ts";
-import type { Pattern } from "../patterns/pattern.ts";
+import { onlyReviews, type Pattern } from "../patterns/pattern.ts";
 import { patternFolders } from "../patterns/source.ts";
 
 /** The patterns as seen from a folder, which need not be a repo or have a pack. */
@@ -19,7 +19,7 @@ export function browse(dir: string): PatternBrowser {
   const root = findRepo(dir)?.root;
   const config = root === undefined ? undefined : readConfigText(root);
   const names = [...patternFolders(root).keys()];
-  const including = (...also: string[]): Teams => loadTeams(root, config ?? firstConfig(), also);
+  const including = (...also: string[]): Teams => loadUsableTeams(root, config ?? firstConfig(), also);
   return {
     teams: including(),
     hasPack: config !== undefined,
@@ -32,4 +32,12 @@ export function browse(dir: string): PatternBrowser {
       return { pattern, teams };
     },
   };
+}
+
+/** A review has the diff to go on. Every other team has to be told what to do. */
+export function needsRequest(dir: string, name: string): boolean {
+  const browser = browse(dir);
+  if (!browser.names.includes(name)) return true;
+  const { pattern, teams } = browser.pattern(name);
+  return !onlyReviews(teams.catalog, pattern);
 }

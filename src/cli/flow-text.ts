@@ -34,7 +34,8 @@ function drawSteps(steps: readonly Step[]): string[] {
 
 function factsOf(step: Step): string[] {
   const limit = step.max === undefined ? [] : [`at most ${step.max} times, then ${step.else}`];
-  if (step.kind === "each") return [`for each task from ${step.source}`, ...limit];
+  if (step.kind === "each")
+    return [step.overDiff ? "for each part of the diff" : `for each task from ${step.source}`, ...limit];
   if (step.kind === "use") return [`runs ${step.pattern}`, ...limit];
   if (step.kind === "run") {
     return [`$ ${oneLine(commandLine(step.command))}`, ...limit];

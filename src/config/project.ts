@@ -1,5 +1,6 @@
 import { join, sep } from "node:path";
 import type { Repo } from "../git/repo.ts";
+import { brokenPatterns } from "../patterns/broken.ts";
 import { specRoutes } from "../patterns/compile.ts";
 import { catalogOf, readPatterns, unknownPattern } from "../patterns/load.ts";
 import type { Catalog, Pattern, Role } from "../patterns/pattern.ts";
@@ -20,6 +21,8 @@ export interface Teams {
   catalog: Catalog;
   /** The patterns that the pack has agent files for. The catalog may hold more. */
   installed: ReadonlySet<string>;
+  /** The user's own patterns that were left out, each with its mistake. */
+  broken: ReadonlyMap<string, UserError>;
 }
 
 export interface Project extends Teams {
@@ -37,10 +40,13 @@ export function parseConfig(text: string): YamlFile<Config> {
   return parseYaml(CONFIG_FILE, text, configSchema, { dropNulls: true });
 }
 
-/** The repo's config and patterns. A repo where `init` has not run is refused. */
-export function openProject(repo: Repo): Project {
+/**
+ * The repo's config and patterns. A repo where `init` has not run is refused. With `needed`, a mistake in
+ * any other pattern only leaves that pattern out.
+ */
+export function openProject(repo: Repo, needed?: readonly string[]): Project {
   const text = readConfigText(repo.root);
-  if (text !== undefined) return { repo, hasPack: true, ...loadTeams(repo.root, text) };
+  if (text !== undefined) return { repo, hasPack: true, ...load(repo.root, text, [], needed) };
   throw new UserError({
     code: "no-pack",
     message: `This repository has no agent teams yet (there is no ${CONFIG_FILE}).`,
@@ -51,9 +57,9 @@ export function openProject(repo: Repo): Project {
 /** The repo as a run of this pattern sees it, whether or not the pattern or any pack is installed. */
 export function projectFor(repo: Repo, pattern: string): Project {
   const text = readConfigText(repo.root);
-  if (text !== undefined) return { repo, hasPack: true, ...loadTeams(repo.root, text, [pattern]) };
+  if (text !== undefined) return { repo, hasPack: true, ...loadUsableTeams(repo.root, text, [pattern]) };
 
-  const teams = loadTeams(repo.root, firstConfig(), [pattern]);
+  const teams = loadUsableTeams(repo.root, firstConfig(), [pattern]);
   const { verify, setup } = detectChecks(repo.root);
   const records = join(repo.stateDir, "records").replaceAll(sep, "/");
   const config = { ...teams.config, verify, setup, records };
@@ -67,6 +73,24 @@ export function firstConfig(): string {
 
 /** `also` names patterns to load although the config does not install them. */
 export function loadTeams(root: string | undefined, configText: string, also: readonly string[] = []): Teams {
+  return load(root, configText, also);
+}
+
+/** The same, less any broken pattern of the user's that `also` does not need. */
+export function loadUsableTeams(
+  root: string | undefined,
+  configText: string,
+  also: readonly string[],
+): Teams {
+  return load(root, configText, also, also);
+}
+
+function load(
+  root: string | undefined,
+  configText: string,
+  also: readonly string[],
+  needed?: readonly string[],
+): Teams {
   const { value: config, refuse } = parseConfig(configText);
   const folders = patternFolders(root);
   const all = [...folders.keys()];
@@ -76,7 +100,12 @@ export function loadTeams(root: string | undefined, configText: string, also: re
   if (missing.length > 0) throw refuse(missing);
 
   const own = all.filter((name) => folders.get(name)?.own);
-  const installed = readPatterns(folders, [...config.patterns, ...own]);
+  const found = needed ? [...brokenPatterns(folders, config.language)] : [];
+  const broken = new Map(found.filter(([name]) => !needed?.includes(name)));
+  const installed = readPatterns(
+    folders,
+    [...config.patterns, ...own].filter((name) => !broken.has(name)),
+  );
   const others = readPatterns(
     folders,
     also.filter((name) => !installed.has(name)),
@@ -88,10 +117,12 @@ export function loadTeams(root: string | undefined, configText: string, also: re
       [...sources.values()].map((source) => source.spec),
     );
   // A setting may outlive its pattern's installation. Only then is it worth reading the other patterns.
-  const errors = namesAgainst(read).length > 0 ? namesAgainst(readPatterns(folders, all)) : [];
+  // One that seems to refer to nothing may be meant for a broken pattern.
+  const errors =
+    broken.size === 0 && namesAgainst(read).length > 0 ? namesAgainst(readPatterns(folders, all)) : [];
   if (errors.length > 0) throw refuse(errors);
   const [only] = read.size === 1 ? read.values() : [];
-  // The flow's own check would point into our template, which the person cannot mend.
+  // The flow's own check would point into our template, which the person cannot fix.
   if (only && !only.own && specRoutes(only.spec)) {
     const message = `"${only.spec.name}" routes to other patterns, and none is installed.`;
     const fix = `Add one, as in \`agent-patterns init --patterns ${only.spec.name},planner_executor\`.`;
@@ -101,12 +132,13 @@ export function loadTeams(root: string | undefined, configText: string, also: re
   const sources = new Map(
     [...read].map(([name, source]) => [name, { ...source, spec: withLimits(source.spec, config) }]),
   );
-  return { config, sources, catalog: catalogOf(sources), installed: new Set(installed.keys()) };
+  return { config, sources, catalog: catalogOf(sources), installed: new Set(installed.keys()), broken };
 }
 
-export function installedPattern({ repo, catalog, config }: Project, name: string): Pattern {
+export function installedPattern({ repo, catalog, config, broken }: Project, name: string): Pattern {
   const pattern = catalog.get(name);
   if (pattern) return pattern;
+  if (broken.has(name)) throw broken.get(name);
   const all = [...patternFolders(repo.root).keys()];
   if (!all.includes(name)) throw unknownPattern(name, all);
   throw new UserError({

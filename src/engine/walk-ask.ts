@@ -6,6 +6,7 @@ import { allFinished } from "../platform/waiting.ts";
 import { gatherEvidence } from "./evidence/evidence.ts";
 import { noteOfChecks, noteOfTurn } from "./notes.ts";
 import { askOrWait } from "./question.ts";
+import { checkedRoute } from "./routing.ts";
 import type { Run } from "./run.ts";
 import { remember, type Scope, setLast, visibleNotes } from "./scope.ts";
 import { answerTurn } from "./turn.ts";
@@ -28,7 +29,9 @@ export async function walkAsk(walk: Walk, step: AskStep, first: Entry): Promise<
     spoken = await askRoles(walk, step, entry, because);
   }
 
-  const answers = spoken.map(({ answer }) => answer);
+  const answers = spoken.map(({ answer }) =>
+    step.returns === "pattern" ? checkedRoute(walk.run, entry, answer) : answer,
+  );
   if (step.returns === "pattern" && answers[0]?.choice === UNSURE)
     return { target: await askForTeam(walk.run, entry.key, [...step.choices.keys()]) };
   noteVerdict(walk, step, entry, spoken);

@@ -1,6 +1,7 @@
 import type { Task } from "../journal/events.ts";
 import { allSteps, canAct, DONE, type EachStep, UNRESOLVED } from "../patterns/pattern.ts";
 import { allFinished } from "../platform/waiting.ts";
+import { diffTasks, nothingToReview } from "./diff-tasks.ts";
 import type { Note } from "./notes.ts";
 import { type Attempt, openScope, ownNotes, remember, visibleNotes } from "./scope.ts";
 import { inDependencyOrder } from "./tasks.ts";
@@ -10,8 +11,14 @@ const SIDE_BY_SIDE = 4;
 
 export async function walkEach(walk: Walk, step: EachStep, { scope, key }: Entry): Promise<Exit> {
   // `each: tasks` means the latest plan.
-  const tasks = scope.plans.get(step.source) ?? [...scope.plans.values()].at(-1) ?? [];
-  const attempts = scope.attempts.get(step) ?? new Map<string, Attempt>();
+  const planned = scope.plans.get(step.source) ?? [...scope.plans.values()].at(-1) ?? [];
+  const tasks = step.overDiff ? diffTasks(walk, key) : planned;
+  if (step.overDiff && tasks.length === 0) {
+    scope.answer = nothingToReview(walk.run.start);
+    return { target: step.next };
+  }
+  // A diff that is read again has been changed, and is cut into other parts.
+  const attempts = (!step.overDiff && scope.attempts.get(step)) || new Map<string, Attempt>();
   scope.attempts.set(step, attempts);
   const hasPassed = ({ id, task }: Task): boolean =>
     attempts.get(id)?.passed === true && attempts.get(id)?.text === task;
@@ -65,7 +72,8 @@ export async function walkEach(walk: Walk, step: EachStep, { scope, key }: Entry
   remember(scope, step, key, [...shown.flatMap(notesOf), { from: key, text: JSON.stringify(progress) }]);
   const answers = tasks.flatMap(({ id }) => {
     const answer = attempts.get(id)?.answer;
-    return answer === undefined ? [] : [`## ${id}\n\n${answer}`];
+    if (answer === undefined) return [];
+    return step.overDiff && tasks.length === 1 ? answer : `## ${id}\n\n${answer}`;
   });
   scope.answer = answers.join("\n\n") || scope.answer;
   return returned[0] ?? { target: step.next };

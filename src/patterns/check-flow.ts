@@ -96,7 +96,7 @@ function checkSources(steps: readonly Step[], outerPlans: string[]): SchemaError
   return steps.flatMap((step): SchemaError[] => {
     if (step.kind !== "each") return [];
     const known = plansBefore(step);
-    if (known.includes(step.source) || (step.source === "tasks" && known.length > 0)) {
+    if (step.overDiff || known.includes(step.source) || (step.source === "tasks" && known.length > 0)) {
       return checkSources(step.steps, known);
     }
     const message = `"${step.source}" is not a step that always returns tasks before this one.`;

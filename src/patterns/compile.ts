@@ -1,5 +1,14 @@
 import { type KeyPath, listOf } from "../platform/shape.ts";
-import { type Catalog, DONE, type Pattern, type Role, SCRIBE, type Step, UNRESOLVED } from "./pattern.ts";
+import {
+  allSteps,
+  type Catalog,
+  DONE,
+  type Pattern,
+  type Role,
+  SCRIBE,
+  type Step,
+  UNRESOLVED,
+} from "./pattern.ts";
 import type { PatternSpec, StepSpec, StepSpecs } from "./schema.ts";
 import { markPasses } from "./veto.ts";
 
@@ -51,7 +60,14 @@ function compilePattern(spec: PatternSpec, teams: string[]): Pattern {
   const last = [...roles, SCRIBE].find((role) => role.name === spec.finally);
   const steps = compileSteps(spec.steps, ["steps"], roles, teams);
   markPasses(steps);
+  markDiffSteps(allSteps(steps));
   return { name: spec.name, spec, roles, steps, finally: last };
+}
+
+/** `each: diff` means the change under review, unless a step of that name returns tasks. */
+function markDiffSteps(steps: Step[]): void {
+  if (steps.some((step) => step.name === "diff" && step.kind === "ask" && step.returns === "tasks")) return;
+  for (const step of steps) if (step.kind === "each") step.overDiff = step.source === "diff";
 }
 
 function compileSteps(specs: StepSpecs, parent: KeyPath, roles: Role[], teams: string[]): Step[] {
@@ -70,7 +86,7 @@ function compileSteps(specs: StepSpecs, parent: KeyPath, roles: Role[], teams: s
     if (spec.run) return [{ ...place, kind: "run", command: spec.run, idempotent: spec.idempotent ?? false }];
     if (spec.each) {
       const steps = compileSteps(spec.steps ?? {}, [...place.path, "steps"], roles, teams);
-      return [{ ...place, kind: "each", source: spec.each, steps }];
+      return [{ ...place, kind: "each", source: spec.each, overDiff: false, steps }];
     }
 
     const asked = listOf(spec.ask ?? name).flatMap((asks) => roles.find((role) => role.name === asks) ?? []);

@@ -23,7 +23,12 @@ export function diagram(pattern: Pattern): string {
       const taskDone = `${step.path.join(".")}.done`;
       const inside = draw(step.steps, (target) => (target === DONE ? taskDone : resolve(target)));
       inside.push({ id: taskDone, label: "task done", form: "end" });
-      return { id: step, label: `${step.name}: each task`, form: "box", inside };
+      return {
+        id: step,
+        label: `${step.name}: each ${step.overDiff ? "part of the diff" : "task"}`,
+        form: "box",
+        inside,
+      };
     });
   };
 

@@ -38,7 +38,13 @@ export type AskStep = Place & {
   /** What a vetoed pass becomes. Without one, a veto leaves the work unresolved. */
   vetoTo?: string;
 };
-export type EachStep = Place & { kind: "each"; source: string; steps: Step[] };
+export type EachStep = Place & {
+  kind: "each";
+  source: string;
+  /** Its tasks are the parts of the change under review, and come from no step. */
+  overDiff: boolean;
+  steps: Step[];
+};
 export type UseStep = Place & { kind: "use"; pattern: string };
 export type RunStep = Place & { kind: "run"; command: string | string[]; idempotent: boolean };
 export type Step = AskStep | EachStep | UseStep | RunStep;
@@ -122,6 +128,19 @@ export function teamEdits(catalog: Catalog, pattern: Pattern): boolean {
 
 export function teamMayChange(catalog: Catalog, pattern: Pattern): boolean {
   return teamActs(catalog, pattern) || teamsOf(catalog, pattern).some(hasRunStep);
+}
+
+export function readsDiff(pattern: Pattern): boolean {
+  return allSteps(pattern.steps).some((step) => step.kind === "each" && step.overDiff);
+}
+
+/** The team reads a diff, and neither changes nor runs anything. The diff can stand in for a request. */
+export function onlyReviews(catalog: Catalog, pattern: Pattern): boolean {
+  const teams = patternsUnder(catalog, pattern);
+  const verifies = teams.some(({ steps }) =>
+    allSteps(steps).some((step) => step.kind === "ask" && step.verify),
+  );
+  return teams.some(readsDiff) && !verifies && !teams.some(routes) && !teamMayChange(catalog, pattern);
 }
 
 export function isRouter(step: Step): boolean {

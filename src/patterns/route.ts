@@ -1,4 +1,5 @@
-import type { Pattern } from "./pattern.ts";
+import { type Intent, intentOf } from "./intent.ts";
+import { type Pattern, readsDiff, teamEdits } from "./pattern.ts";
 
 export interface Match {
   pattern: string;
@@ -20,10 +21,13 @@ const ENDS = 2000;
 // In 구현을 리뷰해줘, the particle shows that 구현 is what is talked about and not what is asked for.
 const PARTICLE = /^(?:을|를|의|이|가|은|는|된|한|했던|에)(?:\s|$)/;
 
-/** Matches a request against the patterns' triggers, with no model. */
-export function route(request: string, patterns: readonly Pattern[]): Route {
-  const ends = request.length > 2 * ENDS ? `${request.slice(0, ENDS)}\n${request.slice(-ENDS)}` : request;
-  const text = ends.normalize("NFC").replace(/\bvs ?code\b/gi, "editor");
+/** Matches a request against the patterns' triggers, with no model. Any pattern that they use is among them. */
+export function route(request: string, all: readonly Pattern[]): Route {
+  const text = endsOf(request)
+    .normalize("NFC")
+    .replace(/\bvs ?code\b/gi, "editor");
+  const intent = intentOf(text);
+  const patterns = fitFor(intent, all);
   const found = patterns.flatMap(({ name, spec }) =>
     (spec.triggers ?? []).flatMap((trigger) => find(text, name, trigger)),
   );
@@ -36,11 +40,34 @@ export function route(request: string, patterns: readonly Pattern[]): Route {
 
   const scores = new Map<string, number>();
   for (const { pattern, weight } of distinct) scores.set(pattern, (scores.get(pattern) ?? 0) + weight);
-  const [best, second] = [...scores].sort((a, b) => b[1] - a[1]);
+  const best = Math.max(0, ...scores.values());
+  const level = patterns.filter(({ name }) => (scores.get(name) ?? 0) === best);
+  const isClear = best > 0 && level.length === 1;
+  const winners = isClear
+    ? level
+    : level.filter(({ spec }) => spec.preferred && (best > 0 || intent === "changes"));
   return {
-    pattern: best && best[1] !== second?.[1] ? best[0] : null,
+    pattern: (winners.length === 1 && winners[0]?.name) || null,
     matches: distinct.map(({ pattern, trigger, text }) => ({ pattern, trigger, text })),
   };
+}
+
+export function onlyAsks(request: string): boolean {
+  return intentOf(endsOf(request)) === "asks";
+}
+
+function endsOf(request: string): string {
+  return request.length > 2 * ENDS ? `${request.slice(0, ENDS)}\n${request.slice(-ENDS)}` : request;
+}
+
+/** A question is not for a team that edits, and "review and fix" is not for one that only reads a diff. */
+function fitFor(intent: Intent, patterns: readonly Pattern[]): readonly Pattern[] {
+  const catalog = new Map(patterns.map((pattern) => [pattern.name, pattern]));
+  const edits = (pattern: Pattern): boolean => teamEdits(catalog, pattern);
+  if (intent === "asks") return patterns.filter((pattern) => !edits(pattern));
+  return intent === "changes"
+    ? patterns.filter((pattern) => edits(pattern) || !readsDiff(pattern))
+    : patterns;
 }
 
 function find(text: string, pattern: string, trigger: string): Found[] {

@@ -1,10 +1,14 @@
-import type { Project } from "../config/project.ts";
+import { REVIEW_BASE } from "../engine/diff-tasks.ts";
 import { diffView } from "../engine/diff-view.ts";
-import { impliedBase, resolveBase } from "../git/base.ts";
+import type { Note } from "../engine/notes.ts";
+import { impliedBase, mergeBaseOf, resolveBase } from "../git/base.ts";
 import { filePatches } from "../git/patches.ts";
 import type { RunStart } from "../journal/events.ts";
+import { onlyReviews, patternsUnder, readsDiff } from "../patterns/pattern.ts";
 import { misuse } from "../platform/errors.ts";
 import { fill } from "../platform/templates.ts";
+import { mayChange as canChange } from "./prepare.ts";
+import type { Team } from "./team.ts";
 import type { RepoCommand } from "./trust.ts";
 
 /** What a run starts from, besides the person's words. */
@@ -22,41 +26,72 @@ export interface SourceFlags {
   issue?: string;
   onPr?: string;
   base?: string;
+  worktree?: boolean;
 }
 
 // Copilot starts what these files name, even for a team that only reads.
 const STARTS_PROGRAMS = /^(\.github\/(hooks|copilot)\/|\.claude\/|\.mcp\.json$|\.github\/mcp\.json$)/;
 
-export async function readSource(
-  project: Project,
-  { issue, onPr, base }: SourceFlags,
-  mayChange: boolean,
-): Promise<RunSource> {
+export async function readSource(team: Team, flags: SourceFlags, hasWords: boolean): Promise<RunSource> {
+  const { project, pattern } = team;
+  const { issue, onPr, base } = flags;
   if (onPr !== undefined) {
     if (issue !== undefined || base !== undefined)
       throw misuse(
         "--on-pr goes with neither --issue nor --base.",
         "A pull request has its own branch and base.",
       );
-    return fromPull(project, onPr, mayChange);
+    return fromPull(team, onPr);
   }
   const { root } = project.repo;
+  const { language } = project.config;
+  const isReview = onlyReviews(project.catalog, pattern);
+  if (isReview && flags.worktree)
+    throw misuse(
+      `${pattern.name} reviews the files where they are, and changes none.`,
+      "Leave out --worktree.",
+    );
   const { commit, branch } =
     base === undefined ? { commit: undefined, branch: impliedBase(root) } : resolveBase(root, base);
-  if (issue === undefined) return { commit, base: branch };
+  const request =
+    isReview && !hasWords ? fill(`${language}/diff-review.md`, { request: { base } }).trim() : undefined;
+  const start = commit === undefined ? [] : reviewBase(team, () => mergeBaseOf(root, commit));
+  if (issue === undefined)
+    return { commit, base: branch, request, material: start.length > 0 ? start : undefined };
+
   const { readIssue } = await import("../review/sources/issue.ts");
   const { number, title, closes, material, needsPerson } = await readIssue(project.repo, issue);
-  const request = fill(`${project.config.language}/source.md`, { issue: number }).trim();
-  return { commit, base: branch, request, subject: title, closes, material, needsPerson };
+  return {
+    commit,
+    base: branch,
+    request: isReview ? request : fill(`${language}/source.md`, { issue: number }).trim(),
+    subject: title,
+    closes,
+    material: [...start, ...material],
+    needsPerson,
+  };
 }
 
-async function fromPull({ repo, config }: Project, given: string, mayChange: boolean): Promise<RunSource> {
+/** Where `each: diff` starts from, for a team that may come to such a step. */
+function reviewBase({ project, pattern }: Team, commit: () => string): Note[] {
+  return patternsUnder(project.catalog, pattern).some(readsDiff)
+    ? [{ from: REVIEW_BASE, text: commit() }]
+    : [];
+}
+
+async function fromPull(team: Team, given: string): Promise<RunSource> {
+  const { repo, config, catalog } = team.project;
+  const mayChange = canChange(team);
   const { readPull } = await import("../review/sources/pull.ts");
   const { number, base, mergeBase, material, needsPerson, pull } = await readPull(repo, given, {
     readOnly: !mayChange,
   });
   const files = filePatches(repo.root, mergeBase, pull.head);
   const runsItsCode = mayChange || files.some(({ path }) => STARTS_PROGRAMS.test(path));
+  // A review gets the whole diff, in parts.
+  const diff = onlyReviews(catalog, team.pattern)
+    ? []
+    : [{ from: `the diff of #${number}`, text: diffView(files).text }];
   return {
     request: fill(`${config.language}/source.md`, { pull: number, mayChange }).trim(),
     commit: pull.head,
@@ -64,7 +99,7 @@ async function fromPull({ repo, config }: Project, given: string, mayChange: boo
     pull,
     needsPerson,
     // The diff first, since it is the oldest material that has to make room.
-    material: [{ from: `the diff of #${number}`, text: diffView(files).text }, ...material],
+    material: [...diff, ...reviewBase(team, () => mergeBase), ...material],
     untrusted:
       needsPerson && runsItsCode
         ? [{ from: `pull request #${number}`, text: `Its code at ${pull.head}. ${needsPerson}` }]

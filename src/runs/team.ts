@@ -6,7 +6,8 @@ import type { RunUi } from "../engine/ui.ts";
 import type { Repo } from "../git/repo.ts";
 import { loadAgentFile, loadTeamFiles, membersOf } from "../hosts/copilot/preflight.ts";
 import { type McpServers, needsVsCodeInput, readMcpServers } from "../mcp/config.ts";
-import { type Pattern, patternNamed } from "../patterns/pattern.ts";
+import { leftOutWarning } from "../patterns/broken.ts";
+import { onlyReviews, type Pattern, patternNamed, patternsUnder, routes } from "../patterns/pattern.ts";
 import { template } from "../platform/templates.ts";
 import { staleAgents } from "../scaffold/stale.ts";
 
@@ -20,14 +21,19 @@ export interface Team {
 
 /** The team for an engine run. The pattern need not be installed, and the repo need not have seen `init`. */
 export function teamFor(repo: Repo, name: string, warn: RunUi["warn"]): Team {
-  const project = projectFor(repo, name);
-  const pattern = patternNamed(project.catalog, name);
+  const found = projectFor(repo, name);
+  const pattern = patternNamed(found.catalog, name);
+  // A review runs none of the repo's commands, so it needs no trust in them.
+  const config = { ...found.config, verify: [], setup: [], copy: [] };
+  const project = onlyReviews(found.catalog, pattern) ? { ...found, config } : found;
   if (project.installed.has(name)) return openTeam(project, pattern, warn);
   return { project, pattern, agents: mixedAgents(project, pattern), servers: usableServers(repo.root, warn) };
 }
 
 /** The team of an installed pattern, from its files. */
 export function openTeam(project: Project, pattern: Pattern, warn: RunUi["warn"]): Team {
+  if (patternsUnder(project.catalog, pattern).some(routes))
+    for (const name of project.broken.keys()) warn(leftOutWarning(name));
   const stale = staleAgents(project, pattern);
   if (stale.length > 0)
     warn(`These agents are out of date: ${stale.join(", ")}. Run \`agent-patterns sync\`.`);
@@ -39,9 +45,10 @@ export function openTeam(project: Project, pattern: Pattern, warn: RunUi["warn"]
 function mixedAgents(project: Project, pattern: Pattern): AgentFile[] {
   const { repo, catalog, config, installed, hasPack } = project;
   const inPack = new Set(
-    [...installed].flatMap((name) =>
-      membersOf(catalog, patternNamed(catalog, name)).map(({ agent }) => agent),
-    ),
+    [...installed].flatMap((name) => {
+      const { roles, finally: last } = patternNamed(catalog, name);
+      return [name, last?.agent, ...roles.map(({ agent }) => agent)];
+    }),
   );
   // With a pack they are in AGENTS.md.
   const guardrails = hasPack ? "" : `\n${template(`${config.language}/guardrails.md`)}`;

@@ -34,8 +34,9 @@ export function planNewPattern({ repo, config }: Project, name: string, from?: s
   const described = from ? text : withEntry(text, "description", () => stringify({ description }).trim());
   const renamed = withEntry(described, "name", () => stringify({ name }).trim());
   // Two patterns with the same triggers would leave routing unsure of both.
-  const yaml =
-    name === from ? renamed : withEntry(renamed, "triggers", (entry) => entry.replace(/^/gm, "# "));
+  const without = (yaml: string, key: string): string =>
+    withEntry(yaml, key, (entry) => entry.replace(/^/gm, "# "));
+  const yaml = name === from ? renamed : ["triggers", "preferred"].reduce(without, renamed);
 
   const changeset = new Changeset(repo.root);
   changeset.write(`${OWN_PATTERNS}/${name}/pattern.yaml`, SCHEMA_LINE + yaml);

@@ -1,12 +1,15 @@
 import { inLanguage } from "../../agents/views.ts";
+import { leftOutWarning } from "../../patterns/broken.ts";
 import type { Context } from "../arguments.ts";
 import { browse } from "../browse.ts";
-import { color, print, printJson } from "../output.ts";
+import { color, print, printJson, warn } from "../output.ts";
 import { table } from "../table.ts";
 
 export function list({ dir, json }: Context): void {
   const browser = browse(dir);
-  const { sources, config } = browser.including(...browser.names);
+  const { broken } = browser.teams;
+  for (const name of broken.keys()) warn(leftOutWarning(name));
+  const { sources, config } = browser.including(...browser.names.filter((name) => !broken.has(name)));
   const patterns = [...sources].map(([name, { spec, own }]) => ({
     name,
     description: inLanguage(spec.description, config.language),
@@ -23,5 +26,9 @@ export function list({ dir, json }: Context): void {
       ]),
     ),
   );
-  print(color.dim("\n● installed. See one with `agent-patterns show <pattern>`."));
+  print(
+    color.dim(
+      "\n● installed. With a request, `run` takes any of them. See one with `agent-patterns show <pattern>`.",
+    ),
+  );
 }

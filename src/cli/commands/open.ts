@@ -21,7 +21,7 @@ const SIGNALLED = 128;
 
 /** `run <pattern>` with no request: the team in Copilot's own UI, under the guard. */
 export async function open(options: DriveOptions, [name = ""]: string[]): Promise<void> {
-  const project = openProject(openRepo(options.dir));
+  const project = openProject(openRepo(options.dir), [name]);
   const { repo } = project;
   const { env } = options;
   const team = openTeam(project, installedPattern(project, name), warn);

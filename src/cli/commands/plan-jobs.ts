@@ -10,7 +10,7 @@ import { openReviewService } from "../review/service.ts";
 import { skipLines } from "../review/skips.ts";
 
 export async function plan({ dir, json }: Context, [file = ""]: string[]): Promise<void> {
-  const project = openProject(openRepo(dir));
+  const project = openProject(openRepo(dir), []);
   const event = parseJsonc(file, readFileSync(resolve(dir, file), "utf8"), actionsEvent);
   const planned = await planJobs(openReviewService(project.repo), project.config.triage, event);
   // A label or an input can say anything. Only an installed pattern's name may reach the matrix.

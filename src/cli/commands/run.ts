@@ -22,7 +22,7 @@ export async function run(options: RunOptions, [name = "", given]: string[]): Pr
   const team = teamFor(openRepo(options.dir), name, warn);
   const { project } = team;
   const words = given === undefined ? undefined : await readRequestText(given, process.stdin);
-  const source = await readSource(project, options, mayChange(team));
+  const source = await readSource(team, options, words !== undefined);
   const request: RunRequest = {
     team,
     source,

@@ -14,7 +14,7 @@ export function show({ dir, json, mermaid }: Context & { mermaid?: boolean }, [n
   const { config } = teams;
   const { triggers = [], steps } = pattern.spec;
   const description = inLanguage(pattern.spec.description, config.language);
-  const roles = renderAgents(teams).flatMap(({ role, data }) =>
+  const roles = renderAgents(teams, pattern).flatMap(({ role, data }) =>
     role && (pattern.roles.includes(role) || role === pattern.finally)
       ? [
           {

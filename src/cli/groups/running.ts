@@ -134,21 +134,31 @@ function withDriveOptions(command: Command): Command {
   );
 }
 
-/** An issue, a pull request or a base to review against can stand in for the request. */
 function isUnattended(run: Command): boolean {
+  return saysWhatToDo(run) || engineFlagOf(run) !== undefined;
+}
+
+/** An issue or a pull request can stand in for the request. */
+function saysWhatToDo(run: Command): boolean {
   const { issue, onPr } = run.opts();
   return run.args.length > 1 || issue !== undefined || onPr !== undefined;
 }
 
-/** A budget that is silently ignored is worse than none. */
-function refuseLoneEngineFlags(run: Command): void {
+function engineFlagOf(run: Command): string | undefined {
   const given = run.opts();
-  const stray = run.options.find(
+  return run.options.find(
     (option) =>
       option.attributeName() in given &&
       (Object.values(GROUPS).includes(option.helpGroupHeading ?? "") ||
         (option.long === "--json" && !given.dryRun)),
-  );
-  if (stray && !isUnattended(run))
-    run.error(`error: ${stray.long} needs a request: agent-patterns run <pattern> "<request>"`);
+  )?.long;
+}
+
+/** A budget that is silently ignored is worse than none. */
+async function refuseLoneEngineFlags(run: Command): Promise<void> {
+  const flag = engineFlagOf(run);
+  if (!flag || saysWhatToDo(run)) return;
+  const { needsRequest } = await import("../browse.ts");
+  if (needsRequest(run.optsWithGlobals().C ?? ".", run.args[0] ?? ""))
+    run.error(`error: ${flag} needs a request: agent-patterns run <pattern> "<request>"`);
 }

@@ -2,7 +2,7 @@ name: code_generation
 description:
   en: Design, build and review a change.
   ko: 변경 사항을 설계하고 구현한 뒤 리뷰합니다.
-triggers: [design and implement, write and review, 설계하고 구현, 작성하고 리뷰]
+triggers: [design and implement, write and review, implement and review, 설계하고 구현, 작성하고 리뷰, 구현하고 리뷰]
 roles:
   architect:
     description:

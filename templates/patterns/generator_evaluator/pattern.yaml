@@ -2,7 +2,7 @@ name: generator_evaluator
 description:
   en: Make or improve one thing, and refine it until it meets a rubric.
   ko: 결과물 하나를 만들거나 개선하고, 평가 기준을 넘을 때까지 다듬습니다.
-triggers: [generate, create, review, improve, 생성, 만들어, 만들자, 만들고, 리뷰, 개선]
+triggers: [generate, create, improve, 생성, 만들어, 만들자, 만들고, 개선]
 roles:
   generator:
     description:

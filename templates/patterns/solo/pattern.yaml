@@ -2,6 +2,8 @@ name: solo
 description:
   en: Make a change, check it and have it reviewed.
   ko: 변경하고 검사한 뒤 리뷰를 받습니다.
+triggers: [fix, 고쳐, 버그 수정]
+preferred: true
 roles:
   developer:
     description:

@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import { changeUnderReview } from "../git/under-review.ts";
+import type { RunStart, Task } from "../journal/events.ts";
+import { fill } from "../platform/templates.ts";
+import { diffParts } from "./diff-parts.ts";
+import type { Walk } from "./walk-state.ts";
+
+/** The name of the material that holds the commit which a review compares with. */
+export const REVIEW_BASE = "the commit that the change starts from";
+
+interface DiffTask extends Task {
+  diff: string;
+}
+
+/** What `each: diff` runs for: one task for each part of the change under review. */
+export function diffTasks({ run: { start, journal, checkout }, hasActed }: Walk, key: string): DiffTask[] {
+  const range = {
+    // A fresh worktree lacks the person's uncommitted work.
+    root: hasActed ? checkout.root : start.origin,
+    from: baseOf(start),
+    to: hasActed ? undefined : start.pull?.head,
+    record: start.record,
+  };
+  const parts = diffParts(changeUnderReview(range, join(journal.folder, "reviews", key)));
+  return parts.map((diff, index) => {
+    const part = { number: index + 1, count: parts.length, several: parts.length > 1 };
+    const task = fill(`${start.language}/diff-review.md`, { part }).trim();
+    return { id: `part-${part.number}`, task, after: [], diff };
+  });
+}
+
+export function diffOf(task: Task | DiffTask | undefined): string | undefined {
+  return task && "diff" in task ? task.diff : undefined;
+}
+
+export function nothingToReview(start: RunStart): string {
+  const nothing = { hasBase: baseOf(start) !== undefined };
+  return fill(`${start.language}/diff-review.md`, { nothing }).trim();
+}
+
+function baseOf({ material }: RunStart): string | undefined {
+  return material?.find(({ from }) => from === REVIEW_BASE)?.text;
+}
