@@ -27,7 +27,7 @@ export function shim(box, args, more = {}) {
   const find = (name) => realpathSync(which.sync(name, { path: box.env.PATH }));
   const program = join(dirname(find("agent-patterns")), "gh.js");
   const env = { AGENT_PATTERNS_GUARD: join(box.folder, "launch"), ...more.env };
-  return box.spawn("node", [program, more.gh ?? find("gh"), "", ...args], { ...more, env });
+  return box.spawn("node", [program, more.gh ?? find("gh"), ...args], { ...more, env });
 }
 
 /** Queues the current branch, and returns the item's id. */
