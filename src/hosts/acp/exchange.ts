@@ -6,7 +6,7 @@ import { oneLine, shorten } from "../../platform/text.ts";
 import { delay, untilAborted } from "../../platform/waiting.ts";
 import type { AcpLink, PromptWatch } from "./link.ts";
 import { modelFailure } from "./model-failure.ts";
-import { optionFor, permissionRequestOf } from "./permissions.ts";
+import { optionFor, permissionRequestOf, readsOnlyIn } from "./permissions.ts";
 import { commandOf } from "./tool-calls.ts";
 import { UpdateReader } from "./updates.ts";
 
@@ -64,7 +64,8 @@ export async function exchange(
       }
     },
     // ACP requires `cancelled` for every request that is open at a cancel, or comes after it.
-    permit: (asked) => decide(request, asked, refusals, stop.signal).catch((error) => void stop.abort(error)),
+    permit: (asked) =>
+      decide(link, request, asked, refusals, stop.signal).catch((error) => void stop.abort(error)),
   });
 
   const answered = peer.request("session/prompt", { sessionId, prompt: [{ type: "text", text: prompt }] });
@@ -113,12 +114,14 @@ async function endOfTurn(
 }
 
 async function decide(
+  { readable }: AcpLink,
   request: AgentRequest,
   asked: RequestPermissionRequest,
   refusals: Exchange,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   signal.throwIfAborted();
+  if (readsOnlyIn(asked, readable)) return optionFor(asked, "yes");
   const answer = request.permit
     ? await untilAborted(request.permit(permissionRequestOf(asked), signal), signal)
     : "no";

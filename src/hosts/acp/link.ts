@@ -5,6 +5,8 @@ import type { Connection } from "./connection.ts";
 /** A live connection, and what the protocol leaves to each host. */
 export interface AcpLink extends Connection {
   cwd: string;
+  /** A folder outside `cwd` that the roles may read. */
+  readable?: string;
   language: Language;
   /** What the host puts before the names of our agents. */
   agentPrefix: string;

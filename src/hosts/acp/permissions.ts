@@ -1,3 +1,4 @@
+import { resolve, sep } from "node:path";
 import type { PermissionOptionKind, RequestPermissionRequest } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Permission, PermissionRequest } from "../../engine/agent.ts";
@@ -19,6 +20,13 @@ export function permissionRequestOf({ toolCall }: RequestPermissionRequest): Per
   const detail =
     command ?? url ?? abridge(diff?.trim() ?? path ?? JSON.stringify(toolCall.rawInput ?? {}), 3000);
   return { title: toolCall.title ?? "", detail };
+}
+
+/** Under ACP, Copilot asks about a folder even if `--add-dir` names it. */
+export function readsOnlyIn({ toolCall }: RequestPermissionRequest, folder: string | undefined): boolean {
+  const paths = (toolCall.locations ?? []).map(({ path }) => path);
+  if (folder === undefined || toolCall.kind !== "read" || paths.length === 0) return false;
+  return paths.every((path) => (resolve(path) + sep).startsWith(resolve(folder) + sep));
 }
 
 export function optionFor({ options }: RequestPermissionRequest, permission: Permission): string | undefined {

@@ -78,7 +78,14 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
     try {
       const connection = await untilAborted(connected, signal);
       requireCopilot(connection.peerVersion);
-      const link = { ...connection, cwd, language, agentPrefix: `${PLUGIN_NAME}:`, watch: stops.watch };
+      const link = {
+        ...connection,
+        cwd,
+        readable,
+        language,
+        agentPrefix: `${PLUGIN_NAME}:`,
+        watch: stops.watch,
+      };
       return await converse(link, request, signal);
     } catch (error) {
       signal.throwIfAborted();
