@@ -3,6 +3,7 @@ import type { AgentHost } from "../hosts/host.ts";
 import { version } from "../package.ts";
 import { splitArguments } from "./arguments.ts";
 import { EXIT } from "./exit-codes.ts";
+import { declareEval } from "./groups/eval.ts";
 import { declarePack } from "./groups/pack.ts";
 import { declarePatterns } from "./groups/patterns.ts";
 import { declareReview } from "./groups/review.ts";
@@ -23,6 +24,7 @@ export async function main(argv: string[], host?: AgentHost): Promise<void> {
     .exitOverride();
   declarePack(program);
   declareRunning(program);
+  declareEval(program);
   declareReview(program);
   declarePatterns(program);
 

@@ -3,6 +3,9 @@ import type { Guard } from "../guard/guard.ts";
 import type { McpServers } from "../mcp/config.ts";
 import type { Language } from "../platform/templates.ts";
 
+/** In place of a role's agent: the program's own, with every tool. No role's name has this form. */
+export const PLAIN_AGENT = "plain Copilot";
+
 /** An agent program, such as Copilot CLI. */
 export interface AgentHost {
   /** Throws if it cannot run guarded in this folder. */

@@ -4,6 +4,7 @@ import { dirname, resolve } from "node:path";
 import { execa } from "execa";
 import { parseAgent } from "../../src/agents/agent-file.ts";
 import { grants } from "../../src/agents/tools.ts";
+import { PLAIN_AGENT } from "../../src/hosts/host.ts";
 import { UserError } from "../../src/platform/errors.ts";
 import { untilAborted } from "../../src/platform/waiting.ts";
 
@@ -19,7 +20,10 @@ export function fakeHost(script) {
       async function agent(request, signal) {
         const known = conversations.get(request.continuing?.conversation);
         const conversation = known ? request.continuing.conversation : randomUUID();
-        const { body: system, tools } = parseAgent(request.agent, setup.agents[request.agent]);
+        const { body: system, tools } =
+          request.agent === PLAIN_AGENT
+            ? { body: "" }
+            : parseAgent(request.agent, setup.agents[request.agent]);
         const prompt = known ? request.continuing.prompt : request.prompt;
         const messages = [
           ...(known ?? [{ role: "system", content: system }]),

@@ -3,6 +3,7 @@ import type { Usage } from "../../journal/events.ts";
 import { UserError } from "../../platform/errors.ts";
 import { fill } from "../../platform/templates.ts";
 import { delay, untilAborted } from "../../platform/waiting.ts";
+import { PLAIN_AGENT } from "../host.ts";
 import { CANCEL_GRACE_MS, exchange } from "./exchange.ts";
 import type { AcpLink } from "./link.ts";
 
@@ -61,7 +62,7 @@ async function open(
 
   const set = (configId: string, value: string): Promise<unknown> =>
     peer.request("session/set_config_option", { sessionId: opened.sessionId, configId, value });
-  await set("agent", agentPrefix + agent);
+  if (agent !== PLAIN_AGENT) await set("agent", agentPrefix + agent);
   // With a custom provider, an agent file's own `model` is ignored at the top level.
   if (model) await set("model", model);
   return opened;

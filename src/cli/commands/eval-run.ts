@@ -1,0 +1,106 @@
+import { resolve } from "node:path";
+import { entrantNamed } from "../../eval/entrants.ts";
+import { evaluate, planTrials, storedScore } from "../../eval/evaluate.ts";
+import { commandsOfRig, openRig, type Rig } from "../../eval/rig.ts";
+import { tally } from "../../eval/tally.ts";
+import { type EvalTask, parseTasks } from "../../eval/tasks.ts";
+import { dropTrial, type Trial } from "../../eval/trial.ts";
+import { openRepo } from "../../git/repo.ts";
+import { withCleanup } from "../../platform/cleanup.ts";
+import { misuse, UserError } from "../../platform/errors.ts";
+import { readText } from "../../platform/files.ts";
+import { count } from "../../platform/text.ts";
+import { DEFAULT_SETTINGS } from "../../runs/request.ts";
+import type { Team } from "../../runs/team.ts";
+import { commandsOfProject, commandsOfTeam, requireTrust } from "../../runs/trust.ts";
+import { EXIT } from "../exit-codes.ts";
+import { print, printJson } from "../output.ts";
+import { type DriveOptions, settingsIn } from "../run/options.ts";
+import { inTerminal } from "../run/terminal.ts";
+import { tallyText } from "./eval-table.ts";
+
+interface EvalOptions extends DriveOptions {
+  patterns: string[];
+  repeats: number;
+  jobs: number;
+  fresh?: boolean;
+}
+
+const MOST_REPEATS = 100;
+
+/** `eval run <file>`. Every refusal comes before any model call. */
+export async function evalRun(options: EvalOptions, [file = ""]: string[]): Promise<void> {
+  const { patterns, repeats, fresh } = options;
+  if (patterns.length === 0 || new Set(patterns).size < patterns.length)
+    throw misuse("--patterns needs names, each once.", "Write it like this: --patterns copilot,solo");
+  if (repeats > MOST_REPEATS)
+    throw misuse(`--repeats is at most ${MOST_REPEATS}.`, "More tasks tell more than more repeats do.");
+  const repo = openRepo(options.dir);
+  const tasks = readTasks(repo.root, resolve(options.dir, file), file);
+
+  await inTerminal(options, async (runtime) => {
+    const rig = openRig(repo, { ...DEFAULT_SETTINGS, ...settingsIn(options) }, runtime);
+    const entrants = patterns.map((name) => entrantNamed(rig, name));
+    const trials = planTrials(rig, tasks, entrants, repeats);
+    const done = fresh ? 0 : trials.filter((trial) => storedScore(rig, trial)).length;
+    const sizes = [count(tasks.length, "task"), count(patterns.length, "pattern"), count(repeats, "repeat")];
+    const reused = ` Of these, ${done} finished earlier and ${trials.length - done} remain. --fresh starts over.`;
+    const plan = `${count(trials.length, "run")}: ${sizes.join(" × ")}.${done > 0 ? reused : ""}`;
+    if (options.dryRun) return options.json ? printJson({ planned: trials.length, done }) : print(plan);
+
+    rig.ui.note(plan);
+    const teams = entrants.map(({ team }) => team);
+    if (done < trials.length) await requireLeave(rig, teams, options);
+    const { results, gaveUp } = await runAll(rig, trials, options);
+    const report = tally(patterns, results);
+    if (options.json) printJson(report);
+    else print(tallyText(report));
+    if (gaveUp || !report.runs.some(({ counted }) => counted)) process.exitCode = EXIT.error;
+  });
+}
+
+function readTasks(root: string, path: string, file: string): EvalTask[] {
+  const text = readText(path, file);
+  const tasks = parseTasks(root, file, text ?? "");
+  if (tasks.length > 0) return tasks;
+  throw new UserError({
+    code: "no-tasks",
+    message: text === undefined ? `There is no file ${file}.` : `${file} holds no task.`,
+    hint: "Make tasks with `agent-patterns eval mine --out <file>`.",
+  });
+}
+
+/** Permission and trust are settled once, for the repo, and hold for every checkout. */
+async function requireLeave(rig: Rig, teams: Team[], { trust, yolo }: EvalOptions): Promise<void> {
+  const { repo, host, settings } = rig;
+  if (!host.grantsTools(settings))
+    throw new UserError({
+      code: "no-permission",
+      message: "The teams edit files and run commands, and an evaluation asks for no permission.",
+      hint: "Add --yolo, or grant single tools at the end: -- --allow-tool=write",
+    });
+  host.checkOptions?.(settings);
+  host.check(repo.root);
+  const all = [
+    ...commandsOfRig(rig),
+    ...teams.flatMap((team) => [...commandsOfTeam(team), ...commandsOfProject(team)]),
+  ];
+  const commands = all.filter(({ text }, index) => all.findIndex((each) => each.text === text) === index);
+  await requireTrust(repo, commands, Boolean(trust || yolo), rig);
+}
+
+function runAll(rig: Rig, trials: Trial[], { fresh, jobs }: EvalOptions): ReturnType<typeof evaluate> {
+  return withCleanup(async (defer) => {
+    defer(rig.log.claim());
+    if (fresh) for (const trial of trials) dropTrial(rig, trial);
+    return evaluate(rig, trials, jobs).catch((error: unknown) => {
+      if (!rig.ui.signal.aborted) throw error;
+      const done = trials.filter((trial) => storedScore(rig, trial)).length;
+      throw new UserError({
+        code: "interrupted",
+        message: `The evaluation was interrupted after ${done} of ${count(trials.length, "run")}.`,
+        hint: `The same command${fresh ? ", without --fresh," : ""} goes on from here.`,
+      });
+    });
+  });
+}

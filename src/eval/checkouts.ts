@@ -1,0 +1,67 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CommandShell } from "../engine/evidence/shell.ts";
+import { executor } from "../engine/execute.ts";
+import type { Run } from "../engine/run.ts";
+import { git } from "../git/git.ts";
+import { copyPaths, untrackedMatching } from "../git/ignored.ts";
+import { createScratchCheckout } from "../git/scratch.ts";
+import { type Guard, installGuard } from "../guard/guard.ts";
+import { GUARD_VARIABLE } from "../guard/marker.ts";
+import { startWatchdog } from "../hosts/watchdog.ts";
+import type { Defer } from "../platform/cleanup.ts";
+import { killMarked } from "../platform/processes.ts";
+import type { Rig } from "./rig.ts";
+
+/** A repository that holds the one commit `base`, and nothing that leads to a later one. */
+export function createSealedCheckout(rig: Rig, root: string, base: string): void {
+  createScratchCheckout(rig.repo.root, root, base, base);
+  writeFileSync(join(root, ".git/shallow"), `${base}\n`);
+  // Copies what that commit needs out of the borrowed store.
+  git(root, ["-c", "pack.window=0", "repack", "-a", "-d", "-n", "--quiet"]);
+  rmSync(join(root, ".git/objects/info/alternates"));
+  dropSubmoduleHistories(root);
+  copyIgnored(rig, root);
+}
+
+function dropSubmoduleHistories(root: string): void {
+  const listed = git(root, ["ls-files", "--stage", "-z"]);
+  for (const [, path = ""] of listed.matchAll(/(?:^|\0)160000 \w+ \d\t([^\0]+)/g)) {
+    if (!existsSync(join(root, path, ".git"))) continue;
+    dropSubmoduleHistories(join(root, path));
+    rmSync(join(root, path, ".git"), { recursive: true });
+  }
+}
+
+/** The config's `copy`. */
+export function copyIgnored({ repo, checks }: Rig, root: string): void {
+  const paths = untrackedMatching(repo.root, checks.copy).filter((path) => !existsSync(join(root, path)));
+  copyPaths(repo.root, root, paths);
+}
+
+/** A guard for the repo's own commands. Neither their processes nor its folder outlive us, even after a kill. */
+export function guardCommands({ env }: Rig, cwd: string, defer: Defer): Guard {
+  const guard = installGuard(cwd, env);
+  defer(guard.dispose);
+  defer(startWatchdog(guard.folder));
+  defer(() => killMarked(`${GUARD_VARIABLE}=${guard.folder}`));
+  return guard;
+}
+
+/** Runs command lines exactly as a run does. */
+export function shellIn({ settings, ui }: Rig, guard: Guard, root: string): CommandShell {
+  const quiet = { ...ui, onActivity: () => {} };
+  const run: Partial<Run> = { settings, guard, ui: quiet, signal: ui.signal, execute: executor(guard.env) };
+  return new CommandShell(run as Run, root, "eval");
+}
+
+export function removeCheckout(folder: string): void {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch {
+    // A set-up may have left a read-only folder.
+    spawnSync("chmod", ["-R", "u+rwX", folder]);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

@@ -1,0 +1,31 @@
+import type { AgentHost } from "../hosts/host.ts";
+import { UserError } from "../platform/errors.ts";
+
+// These come of how the team works, and would happen again.
+const OF_THE_TEAM = /^[^:]* because the (conversation does not fit|reply was cut off)/;
+
+/** Whether the provider or Copilot failed, which says nothing about a team. */
+export function isOutage(error: unknown): boolean {
+  if (!(error instanceof UserError)) return false;
+  return (
+    error.code === "copilot-failed" || (error.code === "model-failed" && !OF_THE_TEAM.test(error.message))
+  );
+}
+
+/** A stopped run keeps an error's words but not its kind, so that is seen on its way out of the host. */
+export function reportingOutages(host: AgentHost, onOutage: () => void): AgentHost {
+  return {
+    ...host,
+    start(guard, setup) {
+      const { agent, close } = host.start(guard, setup);
+      return {
+        close,
+        agent: (request, signal) =>
+          agent(request, signal).catch((error: unknown) => {
+            if (isOutage(error)) onOutage();
+            throw error;
+          }),
+      };
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import * as z from "zod";
+import { askGit, commitOf } from "../git/git.ts";
+import { hasObject } from "../git/trees.ts";
+import { FileError, messageOf, type Problem } from "../platform/errors.ts";
+import { check } from "../platform/shape.ts";
+import { normalize, oneLine } from "../platform/text.ts";
+
+/** A past change to make again. `base` and `commit` are whole commit ids. */
+export interface EvalTask {
+  id: string;
+  base: string;
+  request: string;
+  /** The hidden tests: paths, whose contents are those in `commit`. */
+  tests: string[];
+  commit: string;
+}
+
+const name = z.string().trim().min(1, "Give some text");
+const taskLine = z.object({
+  id: name,
+  base: name,
+  request: name.max(200_000, "Keep it to 200,000 characters"),
+  tests: z.array(name).min(1, "Name at least one test file"),
+  commit: name.optional(),
+});
+
+type Fault = Pick<Problem, "message" | "fix">;
+
+/** Reads one task a line. Blank lines and keys of the person's own are passed over. */
+export function parseTasks(root: string, file: string, text: string): EvalTask[] {
+  const tasks: EvalTask[] = [];
+  const problems: Problem[] = [];
+  for (const [index, line] of normalize(text).split("\n").entries()) {
+    if (line.trim() === "") continue;
+    const read = parseTask(root, line, tasks);
+    if ("fix" in read) problems.push({ file, line: index + 1, ...read });
+    else tasks.push(read);
+  }
+  if (problems.length > 0) throw new FileError("invalid-tasks", problems);
+  return tasks;
+}
+
+function parseTask(root: string, line: string, earlier: readonly EvalTask[]): EvalTask | Fault {
+  let data: unknown;
+  try {
+    data = JSON.parse(line);
+  } catch (error) {
+    return {
+      message: `This line is not JSON: ${oneLine(messageOf(error))}.`,
+      fix: "Write each task as one object on one line, with \\n for a line break in its request.",
+    };
+  }
+  const checked = check(taskLine, data);
+  if (checked.errors) return checked.errors[0] as Fault;
+
+  const given = checked.value;
+  const [base, commit] = [given.base, given.commit ?? given.id].map((ref) => commitOf(root, ref));
+  if (!base) return noCommit(given.base);
+  if (!commit && given.commit) return noCommit(given.commit);
+  if (!commit)
+    return {
+      message: `The id "${given.id}" is not a commit, so there is nowhere to take the tests from.`,
+      fix: 'Add "commit", naming the commit that has the tests and passes them.',
+    };
+  if (askGit(root, ["merge-base", "--is-ancestor", commit, base]) !== undefined)
+    return { message: '"base" already holds the change.', fix: "Name a commit from before it." };
+
+  const tests = given.tests.map((path) => path.replace(/^\.\//, "").replace(/\/+$/, ""));
+  const missing = tests.find((path) => ![commit, base].some((each) => hasObject(root, `${each}:${path}`)));
+  if (missing !== undefined)
+    return {
+      message: `There is no "${missing}" in the task's commit.`,
+      fix: "Give each test's path from the repository's root.",
+    };
+  if (earlier.some(({ id }) => id === given.id))
+    return { message: `An earlier task has the id "${given.id}".`, fix: "Remove one, or rename it." };
+  return { id: given.id, base, request: normalize(given.request), tests, commit };
+}
+
+function noCommit(ref: string): Fault {
+  return {
+    message: `This repository has no commit "${ref}".`,
+    fix: "Use the repository that the tasks came from. In a shallow clone, run `git fetch --unshallow`.",
+  };
+}
