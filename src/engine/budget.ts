@@ -1,19 +1,35 @@
 import type { Settings } from "../journal/events.ts";
-import { type RunState, tokensOf } from "../journal/state.ts";
+import { otherAttempts, type RunState, tokensOf } from "../journal/state.ts";
 import { UserError } from "../platform/errors.ts";
 import { clock, count } from "../platform/text.ts";
+import type { Run } from "./run.ts";
 
 export const DEFAULT_MAX_TURNS = 100;
 export const DEFAULT_TURN_TIMEOUT_MS = 30 * 60_000;
 
-export function requireTurn({ turns }: RunState, { maxTurns }: Settings, key: string): void {
+type Spender = Pick<Run, "journal" | "settings" | "siblings">;
+
+export function requireTurn(run: Spender, key: string): void {
+  const { maxTurns } = run.settings;
   // A turn that was begun before has its place already.
-  if (!turns.has(key) && turns.size >= maxTurns) throw spent(count(maxTurns, "turn"), "--max-turns");
+  if (!run.journal.state.turns.has(key) && spentBy(run).turns >= maxTurns)
+    throw spent(count(maxTurns, "turn"), "--max-turns");
 }
 
-export function requireTokens({ usage }: RunState, { maxTokens }: Settings, inFlight = 0): void {
-  if (maxTokens !== undefined && tokensOf(usage) + inFlight >= maxTokens)
+export function requireTokens(run: Spender, inFlight = 0): void {
+  const { maxTokens } = run.settings;
+  if (maxTokens !== undefined && spentBy(run).tokens + inFlight >= maxTokens)
     throw spent(count(maxTokens, "token"), "--max-tokens");
+}
+
+/** All attempts of a run draw on one budget. */
+function spentBy({ journal: { state }, siblings }: Spender): { turns: number; tokens: number } {
+  const parts = [state, ...(siblings ?? [])].map(({ turns, usage }) => ({ turns: turns.size, usage }));
+  const all = [...parts, ...(siblings ? [] : otherAttempts(state))];
+  return {
+    turns: all.reduce((sum, { turns }) => sum + turns, 0),
+    tokens: all.reduce((sum, { usage }) => sum + tokensOf(usage), 0),
+  };
 }
 
 /** Runs `work` with a signal that aborts with `outer`, or when the run's time is up. */

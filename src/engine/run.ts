@@ -2,6 +2,7 @@ import type { Checkout } from "../git/checkout.ts";
 import type { Guard } from "../guard/guard.ts";
 import type { Evidence, RunStart, Settings } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
+import type { RunState } from "../journal/state.ts";
 import type { Catalog, Pattern } from "../patterns/pattern.ts";
 import type { Agent } from "./agent.ts";
 import type { ChangeTracker } from "./changes.ts";
@@ -22,6 +23,8 @@ export interface Run {
   execute: Execute;
   ui: RunUi;
   signal: AbortSignal;
+  /** For one of several attempts: the others, and the run that they belong to. */
+  siblings?: readonly RunState[];
   /** Throws if the team may not start: it would edit, and has no permission or no work tree to itself. */
   authorize(pattern: Pattern): void;
 }

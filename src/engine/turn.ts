@@ -39,8 +39,8 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
   const { key } = place;
   for (;;) {
     run.signal.throwIfAborted();
-    requireTurn(journal.state, run.settings, key);
-    requireTokens(journal.state, run.settings);
+    requireTurn(run, key);
+    requireTokens(run);
     const reply = await (canAct(role)
       ? changes.during(() => converse(run, request))
       : converse(run, request).finally(() => checkout.forget()));
@@ -116,7 +116,7 @@ async function converse(run: Run, request: TurnRequest): Promise<ParsedReply> {
     const first = read(turn);
     if (!("fault" in first)) return first;
 
-    requireTokens(journal.state, settings);
+    requireTokens(run);
     const repair = repairPrompt(start, request, first.fault);
     const repaired = read(
       await exchange({
@@ -130,10 +130,15 @@ async function converse(run: Run, request: TurnRequest): Promise<ParsedReply> {
   });
 }
 
-function observer({ journal, settings, ui, checkout: { root } }: Run, key: string): AgentRequest["observe"] {
+function observer(run: Run, key: string): AgentRequest["observe"] {
+  const {
+    journal,
+    ui,
+    checkout: { root },
+  } = run;
   return (event) => {
     if (event.type === "opened" || event.type === "spent") journal.record({ ...event, key });
-    if (event.type === "estimate") requireTokens(journal.state, settings, event.tokens);
+    if (event.type === "estimate") requireTokens(run, event.tokens);
     if (event.type === "tool-started") {
       ui.onActivity(key, event.title);
       const paths = event.paths?.map((path) => relative(root, resolve(root, path)).replaceAll(sep, "/"));
@@ -155,6 +160,6 @@ function permitter({ ui, journal }: Run, key: string): AgentRequest["permit"] {
     const permission = PERMISSIONS.find((each) => each === (words ?? "no"));
     if (permission || !words) return permission ?? "no";
     journal.record({ type: "said", text: words, about: shorten(oneLine(detail), 200), key });
-    return "no";
+    return { permission: "no", words };
   };
 }

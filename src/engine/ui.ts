@@ -8,7 +8,7 @@ export interface RunUi {
   signal: AbortSignal;
   onEvent(event: JournalEvent, journal: Journal): void;
   /** What a role or a command is doing just now. It is shown, and not kept. */
-  onActivity(key: string, title: string): void;
+  onActivity(key: string, title: string, attempt?: number): void;
   note(text: string): void;
   warn(text: string): void;
   /** Absent when there is nobody to ask. An undefined answer means "not now". */

@@ -22,6 +22,8 @@ export function createWorktree(repo: Repo, branch: string, from: string, copy: r
       hint: "Make a first commit.",
     });
   const root = join(dirname(repo.root), `${basename(repo.root)}.worktrees`, basename(branch));
+  // Its name is the run's own, so only a kill in the middle of this can have left one.
+  if (existsSync(root)) removeWorktree(repo, root);
   const ignored = addWorktree(repo, { root, branch }, head, copy);
   return { root, branch, head, baseline: treeOf(root, head), ignored, marked: true };
 }

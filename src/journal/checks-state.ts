@@ -44,7 +44,7 @@ export function applyToChecks(checks: ChecksState, event: JournalEvent): void {
       else addResults(checks, event.key, event.tree, event.checks);
       return;
     case "weighed": {
-      const { type: _type, at: _at, secrets: _secrets, key, ...evidence } = event;
+      const { type: _type, at: _at, secrets: _secrets, past: _past, key, ...evidence } = event;
       checks.evidence.delete(key);
       checks.evidence.set(key, evidence);
       checks.current = evidence;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { backupSchema } from "../git/backup.ts";
+import { workspaceSchema } from "../git/workspace.ts";
 import type { LogFormat } from "../platform/append-log.ts";
 import {
   answerSchema,
@@ -52,18 +53,30 @@ const committed = z.object({
   tree,
 });
 
+const attemptResult = z.object({
+  status: stopSchema.shape.status,
+  /** Its turns have become the run's own. */
+  taken: z.boolean(),
+  usage,
+  turns: z.number(),
+  ...evidenceSchema.pick({ tree: true, proven: true, concerns: true }).shape,
+});
+
 /** What the person says to the whole team. `about` is the question that it answers. */
 const message = z.object({ text, about: z.string().optional() });
 
 /** Those of the environment's that stand in the event. A later process may not have them to know them by. */
 const secrets = z.array(z.string()).optional();
+/** It was copied from an attempt's journal, with the time that it had there. */
+const past = z.boolean().optional();
 const kind = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
-  z.object({ type: z.literal(type), at: z.number(), secrets, ...shape });
+  z.object({ type: z.literal(type), at: z.number(), secrets, past, ...shape });
 
 const event = z.discriminatedUnion("type", [
   kind("started", startSchema.shape),
   kind("driven", settingsSchema.shape),
   kind("stopped", stopSchema.shape),
+  kind("attempted", { results: z.array(attemptResult), adopted: workspaceSchema.optional() }),
   kind("noted", { text, putBack: z.array(z.string()).optional() }),
 
   // `tree` is the files that the role is shown, and `heard` how many of the person's messages.
@@ -128,6 +141,7 @@ export type Concern = z.infer<typeof concernSchema>;
 export type Evidence = z.infer<typeof evidenceSchema>;
 export type Command = z.infer<typeof command>;
 export type CommandResult = z.infer<typeof result>;
+export type AttemptResult = z.infer<typeof attemptResult>;
 export type Committed = z.infer<typeof committed>;
 export type Message = z.infer<typeof message>;
 export type Stop = z.infer<typeof stopSchema>;

@@ -45,6 +45,9 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
     case "started":
       files.tree = event.workspace.baseline;
       return;
+    case "attempted":
+      files.tree ??= event.adopted?.baseline;
+      return;
     case "tool-started":
       for (const path of event.paths ?? []) {
         files.written.add(path);

@@ -16,6 +16,8 @@ export interface Journal {
   record(...events: NewEvent[]): void;
   /** As `record`, for an event whose time has already been written elsewhere. */
   recordAt(at: number, event: NewEvent): void;
+  /** For events that another journal has stamped. */
+  recordPast(events: JournalEvent[]): void;
   /** Records what `decide` returns. It sees every earlier event, and no other process writes meanwhile. */
   transact(decide: () => NewEvent[]): void;
   /** Takes in what `once` and `say` have recorded from other processes. */
@@ -24,6 +26,12 @@ export interface Journal {
   redact: Redact;
   /** Called for each event from now on. */
   listener?: (event: JournalEvent) => void;
+}
+
+export function readEvents(folder: string): JournalEvent[] {
+  const events: JournalEvent[] = [];
+  new AppendLog(journalPath(folder), JOURNAL_FORMAT, (event) => events.push(event));
+  return events;
 }
 
 /** `env` is where the secrets are known from. */
@@ -38,6 +46,7 @@ export function openJournal(folder: string, env: NodeJS.ProcessEnv): Journal {
     state: emptyState(),
     record: (...events) => log.append(...events.map((event) => stamped(Date.now(), event))),
     recordAt: (at, event) => log.append(stamped(at, event)),
+    recordPast: (events) => log.transact(() => events),
     transact: (decide) => log.transact(() => decide().map((event) => stamped(Date.now(), event))),
     refresh: () => log.refresh(),
     redact(text) {

@@ -25,6 +25,11 @@ export const startSchema = z.object({
   protect: texts,
   prove: z.boolean().optional(),
   plan: z.boolean().optional(),
+  ghAllow: texts,
+  /** For a run of several attempts: how many, where their worktrees start, and what those are called. */
+  attempts: z.object({ count: z.number(), commit: z.string(), topic: z.string() }).optional(),
+  /** For one of them: its number, from 1. */
+  attempt: z.number().optional(),
   publish: z.enum(["ask", "draft"]),
   /** The work tree in which the run was started, and the record's path from there. */
   origin: z.string(),

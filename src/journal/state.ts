@@ -1,6 +1,7 @@
 import { applyToChecks, type ChecksState, emptyChecksState } from "./checks-state.ts";
 import type {
   Answer,
+  AttemptResult,
   Command,
   CommandResult,
   JournalEvent,
@@ -59,6 +60,7 @@ export interface RunState {
   /** Entries whose answers no longer stand, and why. */
   voided: Map<string, "files" | "person">;
   approved: Set<string>;
+  attempts?: { results: AttemptResult[]; adopted: boolean };
   /** All that the person has said since the request. */
   messages: Message[];
   /** What the person should know when the run stops. */
@@ -93,6 +95,24 @@ export function tokensOf({ inputTokens, outputTokens }: Usage): number {
   return inputTokens + outputTokens;
 }
 
+/** The attempts whose turns are not in this journal. */
+export function otherAttempts({ attempts }: RunState): AttemptResult[] {
+  return attempts?.results.filter(({ taken }) => !taken) ?? [];
+}
+
+/** What the run has cost, every attempt included. */
+export function totalUsage(state: RunState): Usage {
+  const total = noUsage();
+  for (const { usage } of [state, ...otherAttempts(state)]) addUsage(total, usage);
+  return total;
+}
+
+function addUsage(total: Usage, { inputTokens, outputTokens, cachedTokens = 0 }: Usage): void {
+  total.inputTokens += inputTokens;
+  total.outputTokens += outputTokens;
+  total.cachedTokens = (total.cachedTokens ?? 0) + cachedTokens;
+}
+
 /** The time spent running, if the run is still being driven at `at`. */
 export function elapsedAt({ elapsedMs, lastAt }: RunState, at: number): number {
   return elapsedMs + Math.max(0, at - lastAt);
@@ -100,7 +120,7 @@ export function elapsedAt({ elapsedMs, lastAt }: RunState, at: number): number {
 
 export function apply(state: RunState, event: JournalEvent): void {
   // `say` writes from another process, and is no sign that the run is alive.
-  if (event.type !== "said") {
+  if (event.type !== "said" && !event.past) {
     if (state.settings && !state.stop && event.type !== "driven")
       state.elapsedMs = elapsedAt(state, event.at);
     state.lastAt = event.at;
@@ -123,6 +143,10 @@ export function apply(state: RunState, event: JournalEvent): void {
       return;
     case "noted":
       if (!state.notices.includes(event.text)) state.notices.push(event.text);
+      return;
+    case "attempted":
+      state.attempts = { results: event.results, adopted: event.adopted !== undefined };
+      if (state.start && event.adopted) state.start = { ...state.start, workspace: event.adopted };
       return;
     case "voided":
       state.voided.set(event.key, event.because);
@@ -183,11 +207,7 @@ function applyToTurn(state: RunState, event: Extract<JournalEvent, { key: string
   if (event.type === "answered")
     Object.assign(turn, { answer: event, answeredAt: event.at, actions: new Map() });
   if (event.type !== "spent") return;
-  for (const total of [turn.usage, state.usage]) {
-    total.inputTokens += event.usage.inputTokens;
-    total.outputTokens += event.usage.outputTokens;
-    total.cachedTokens = (total.cachedTokens ?? 0) + (event.usage.cachedTokens ?? 0);
-  }
+  for (const total of [turn.usage, state.usage]) addUsage(total, event.usage);
 }
 
 function applyToEffect(effects: Map<string, Effect>, event: Extract<JournalEvent, { name: string }>): void {

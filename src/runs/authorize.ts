@@ -14,6 +14,7 @@ export function authorizer(
   { catalog, settings, sharedRoot }: { catalog: Catalog; settings: Settings; sharedRoot?: string },
   defer: Defer,
 ): (pattern: Pattern) => void {
+  host.checkOptions?.(settings);
   let isLocked = false;
   return (pattern) => {
     // What a router chooses is tested when it is chosen: a debate needs no permission to edit.

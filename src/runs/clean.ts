@@ -113,7 +113,9 @@ function ofBackups(repo: Repo, latest: StoredRun, runs: StoredRun[]): Planned[] 
   const refsOf = (root: string, ...kinds: Parameters<typeof runRef>[0][]): NonNullable<Planned["refs"]> =>
     refsUnder(
       root,
-      runs.flatMap((run) => kinds.map((kind) => runRef(kind, run.start.id))),
+      runs.flatMap((run) =>
+        kinds.flatMap((kind) => [runRef(kind, run.start.id), runRef(kind, `${run.start.id}-*`, "*")]),
+      ),
     ).map((each) => ({ root, ...each }));
   const drop = (root: string, ref: string): string =>
     commandLine(["git", ...(root === repo.root ? [] : ["-C", root]), "update-ref", "-d", ref]);

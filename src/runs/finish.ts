@@ -7,7 +7,7 @@ import { messageOf, systemCode, UserError } from "../platform/errors.ts";
 import { noticesOf } from "./report/notices.ts";
 import { writeRecord } from "./report/record.ts";
 
-type Ending = Omit<Stop, "files" | "tree" | "work" | "notices">;
+export type RunEnding = Omit<Stop, "files" | "tree" | "work" | "notices">;
 
 export type StoppedRun = Pick<Run, "journal" | "start" | "settings" | "checkout" | "changes">;
 
@@ -19,7 +19,7 @@ const STATUS_BY_CODE: Record<string, Stop["status"]> = {
 };
 
 /** Writes the record, and journals the stop. */
-export function finish(run: StoppedRun, ending: Ending): StoredRun {
+export function finish(run: StoppedRun, ending: RunEnding): StoredRun {
   const { journal, start } = run;
   try {
     const stop = stopOf(run, ending);
@@ -39,7 +39,7 @@ export function finish(run: StoppedRun, ending: Ending): StoredRun {
   }
 }
 
-export function endingOf(error: unknown): Ending {
+export function endingOf(error: unknown): RunEnding {
   if (error instanceof UserError) {
     const { code, message, hint, subject } = error;
     const inDoubt = code === "in-doubt" ? { kind: "in-doubt" as const, text: message } : undefined;
@@ -52,7 +52,7 @@ export function endingOf(error: unknown): Ending {
 }
 
 /** Adds what the run changed, its commit, and what is known about those files. */
-function stopOf(run: StoppedRun, ending: Ending): Stop {
+function stopOf(run: StoppedRun, ending: RunEnding): Stop {
   const { journal, start, settings, checkout, changes } = run;
   changes.settle();
   journal.refresh();

@@ -63,7 +63,7 @@ export function startFollowUp(
       );
     }
 
-    const guard = prepareLaunch(host, root, { ...env, [RUN_VARIABLE]: folder }, defer);
+    const guard = prepareLaunch(host, root, { ...env, [RUN_VARIABLE]: folder }, defer, start.ghAllow);
     defer(claimRun(folder));
     const journal = openJournal(folder, env);
     journal.listener = (event) => ui.onEvent(event, journal);
@@ -103,6 +103,7 @@ function followUpStart({ start, journal, status }: StoredRun, id: string, topic:
     ...start,
     id,
     plan: false,
+    attempts: undefined,
     record: posix.join(posix.dirname(start.record), `${id}-${topic || start.pattern}.md`),
     workspace: {
       ...start.workspace,

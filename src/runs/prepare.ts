@@ -4,17 +4,19 @@ import { withFrontmatter } from "../agents/frontmatter.ts";
 import { modelOf, type Project } from "../config/project.ts";
 import { firstLineTitle } from "../engine/title.ts";
 import { asPlanner } from "../engine/walk-plan.ts";
+import { resolveBase } from "../git/base.ts";
 import { snapshotWorkTree, useWorkTree } from "../git/in-place.ts";
 import { branchFor, runRef, type Workspace } from "../git/workspace.ts";
 import { createWorktree } from "../git/worktree.ts";
 import type { RunStart } from "../journal/events.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
-import { canAct, hasRunStep, patternsUnder, rolesUnder } from "../patterns/pattern.ts";
+import { canAct, canEdit, hasRunStep, patternsUnder, rolesUnder } from "../patterns/pattern.ts";
 import { messageOf, misuse, UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { CONFIG_FILE, INSTRUCTIONS_FILE } from "../platform/places.ts";
 import { listOf } from "../platform/shape.ts";
 import { normalize, slug } from "../platform/text.ts";
+import { COMPARER, comparerFile } from "./attempts/compare.ts";
 import { backUpWorkTree } from "./backups.ts";
 import { type RunRequest, verifyCommands } from "./request.ts";
 import type { Team } from "./team.ts";
@@ -37,10 +39,13 @@ export function prepareStart(
   const copy = listOf(config.copy);
 
   const persons = mayChange(team) ? snapshotWorkTree(repo.root, folder, record) : undefined;
-  const inPlace = (): Workspace => (persons ? useWorkTree(repo.root, persons) : { root: repo.root });
-  const workspace = request.worktree
-    ? createWorktree(repo, branchFor(id, topic), source.commit ?? "HEAD", copy)
-    : inPlace();
+  const attempts = request.attempts ? planAttempts(request, request.attempts, topic) : undefined;
+  const inPlace = (): Workspace =>
+    persons && !attempts ? useWorkTree(repo.root, persons) : { root: repo.root };
+  const workspace =
+    request.worktree && !attempts
+      ? createWorktree(repo, branchFor(id, topic), source.commit ?? "HEAD", copy)
+      : inPlace();
   const { base, material, subject, closes, needsPerson, pull } = source;
   const start: RunStart = {
     id,
@@ -58,6 +63,8 @@ export function prepareStart(
     protect: [...listOf(config.protect), ...request.protect],
     prove: request.prove,
     plan: request.plan,
+    attempts,
+    ghAllow: config.gh.allow,
     publish: config.publish,
     origin: repo.root,
     record,
@@ -68,12 +75,34 @@ export function prepareStart(
   return { start, events: persons ? backUpWorkTree(repo.root, folder, runRef("before", id), persons) : [] };
 }
 
+function planAttempts(
+  { team, plan, source }: RunRequest,
+  count: number,
+  topic: string,
+): RunStart["attempts"] {
+  const { repo, catalog } = team.project;
+  if (plan)
+    throw misuse(
+      "--attempts does not go with --plan: each attempt would have a plan of its own.",
+      "Put the plan in the request.",
+    );
+  if (
+    !rolesUnder(catalog, team.pattern).some(canEdit) ||
+    patternsUnder(catalog, team.pattern).some(hasRunStep)
+  )
+    throw misuse(
+      `--attempts is for a team that edits files and has no \`run:\` step, unlike ${team.pattern.name}.`,
+      "Try it with solo.",
+    );
+  return { count, topic, commit: source.commit ?? resolveBase(repo.root, "HEAD").commit };
+}
+
 export function mayChange({ project: { catalog }, pattern }: Team): boolean {
   return rolesUnder(catalog, pattern).some(canAct) || patternsUnder(catalog, pattern).some(hasRunStep);
 }
 
 function frozenAgents(
-  { team: { project, pattern, agents }, plan }: RunRequest,
+  { team: { project, pattern, agents }, plan, attempts }: RunRequest,
   guardrails: string,
 ): RunStart["agents"] {
   const entries = rolesUnder(project.catalog, pattern).flatMap((role) =>
@@ -90,7 +119,9 @@ function frozenAgents(
         return [[role.agent, frozen({})], ...(plan && canAct(role) ? [[name, frozen({ name, tools })]] : [])];
       }),
   );
-  return Object.fromEntries(entries);
+  const { language, models } = project.config;
+  const comparer = { file: comparerFile(language), model: models.reviewer };
+  return Object.fromEntries([...entries, ...(attempts ? [[COMPARER.agent, comparer]] : [])]);
 }
 
 /** Before anything is paid for: a run that cannot write its record cannot end. */

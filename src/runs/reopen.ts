@@ -47,7 +47,7 @@ export function reopenFiles(start: RunStart, journal: Journal): NewEvent[] {
   ];
 }
 
-/** A command that was under way may have written until the watchdog, which then touches the journal, killed it. */
+/** A command that was under way may have written until the run died, when the watchdog touched the journal. */
 function lastSignOfLife({ folder, state }: Journal): number {
   const actions = [...state.turns.values()].flatMap((turn) => [...turn.actions.values()]);
   const wasBusy =

@@ -47,6 +47,9 @@ export function repliesAsEvents(
       ...(answer ? [{ type: "said" as const, text: answer }] : []),
     ];
   }
+  // The question is an attempt's. Each of them hears the answer.
+  if (answer !== undefined && !question && journal.state.stop?.question && journal.state.attempts)
+    return [...events, { type: "said", text: answer }];
   if (answer !== undefined && !question)
     throw misuse(
       "This run is not waiting for an answer.",

@@ -4,7 +4,7 @@ import { misuse, type UserError } from "../platform/errors.ts";
 import { listOf } from "../platform/shape.ts";
 import { normalize } from "../platform/text.ts";
 import type { RunSource } from "./source.ts";
-import type { Team } from "./team.ts";
+import { type Team, usesChecks } from "./team.ts";
 
 /** What the person asks for. */
 export interface RunRequest {
@@ -18,6 +18,8 @@ export interface RunRequest {
   protect: string[];
   prove: boolean;
   plan: boolean;
+  /** How many independent attempts to make. One unless given. */
+  attempts?: number;
   worktree: boolean;
   /** Where the command was given. */
   dir: string;
@@ -52,7 +54,7 @@ export async function readRequestText(given: string, stdin: AsyncIterable<Buffer
 }
 
 export function verifyCommands({ team, verify }: RunRequest): string[] {
-  return [...new Set([...listOf(team.project.config.verify), ...verify])];
+  return [...new Set([...(usesChecks(team) ? listOf(team.project.config.verify) : []), ...verify])];
 }
 
 function tooLong(): UserError {

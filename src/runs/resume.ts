@@ -46,13 +46,13 @@ export function resumeRun(stored: StoredRun, request: ResumeRequest, runtime: Ru
     const replies = repliesAsEvents(journal, catalog, request, env);
     const authorize = authorizer(
       runtime,
-      { catalog, settings, sharedRoot: branch ? undefined : root },
+      { catalog, settings, sharedRoot: branch || start.attempts ? undefined : root },
       defer,
     );
     authorize(patternNamed(catalog, start.pattern));
     const events = reopenFiles(start, journal);
 
-    const guard = prepareLaunch(host, root, { ...env, [RUN_VARIABLE]: journal.folder }, defer);
+    const guard = prepareLaunch(host, root, { ...env, [RUN_VARIABLE]: journal.folder }, defer, start.ghAllow);
     journal.listener = (event) => ui.onEvent(event, journal);
     // `driven` comes first, so that the time since the stop is not counted as spent.
     journal.record({ ...settings, type: "driven" }, ...replies, ...events);

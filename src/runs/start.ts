@@ -23,7 +23,7 @@ export async function startRun(request: RunRequest, runtime: Runtime): Promise<S
   await requireTrust(repo, commands, request.trust, runtime);
 
   return withCleanup(async (defer) => {
-    const sharedRoot = request.worktree ? undefined : repo.root;
+    const sharedRoot = request.worktree || request.attempts ? undefined : repo.root;
     const authorize = authorizer(runtime, { catalog, settings, sharedRoot }, defer);
     authorize(pattern);
     const likely = routes(pattern) && route(request.text, patternsUnder(catalog, pattern)).pattern;
@@ -31,7 +31,13 @@ export async function startRun(request: RunRequest, runtime: Runtime): Promise<S
 
     const id = newRunId();
     const folder = runFolder(repo, id);
-    const guard = prepareLaunch(host, repo.root, { ...env, [RUN_VARIABLE]: folder }, defer);
+    const guard = prepareLaunch(
+      host,
+      repo.root,
+      { ...env, [RUN_VARIABLE]: folder },
+      defer,
+      project.config.gh.allow,
+    );
     defer(claimRun(folder));
     const journal = openJournal(folder, env);
     const { start, events } = prepareStart(request, id, journal);

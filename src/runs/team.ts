@@ -7,7 +7,16 @@ import type { Repo } from "../git/repo.ts";
 import { loadAgentFile, loadTeamFiles, membersOf } from "../hosts/copilot/preflight.ts";
 import { type McpServers, needsVsCodeInput, readMcpServers } from "../mcp/config.ts";
 import { leftOutWarning } from "../patterns/broken.ts";
-import { onlyReviews, type Pattern, patternNamed, patternsUnder, routes } from "../patterns/pattern.ts";
+import {
+  allSteps,
+  canAct,
+  onlyReviews,
+  type Pattern,
+  patternNamed,
+  patternsUnder,
+  routes,
+  type Step,
+} from "../patterns/pattern.ts";
 import { template } from "../platform/templates.ts";
 import { staleAgents } from "../scaffold/stale.ts";
 
@@ -39,6 +48,14 @@ export function openTeam(project: Project, pattern: Pattern, warn: RunUi["warn"]
     warn(`These agents are out of date: ${stale.join(", ")}. Run \`agent-patterns sync\`.`);
   const agents = loadTeamFiles(project, pattern);
   return { project, pattern, agents, servers: usableServers(project.repo.root, warn) };
+}
+
+/** A team that only reads runs neither the config's checks nor its set-up, and so needs no trust in them. */
+export function usesChecks({ project: { catalog }, pattern }: Team): boolean {
+  const asksForThem = (step: Step): boolean => step.kind === "run" || (step.kind === "ask" && step.verify);
+  return patternsUnder(catalog, pattern).some(
+    ({ roles, steps }) => roles.some(canAct) || allSteps(steps).some(asksForThem),
+  );
 }
 
 /** An agent of the pack comes from its file, which the person may have edited. The others are made for this run. */

@@ -17,7 +17,7 @@ import { CONFIG_FILE, MCP_FILE } from "../platform/places.ts";
 import { listOf } from "../platform/shape.ts";
 import { commandLine } from "../platform/shell.ts";
 import { spelledOut } from "../platform/text.ts";
-import type { Team } from "./team.ts";
+import { type Team, usesChecks } from "./team.ts";
 
 /** Something that the repo would have us run, and that Copilot's own trust question does not cover. */
 export interface RepoCommand {
@@ -57,7 +57,11 @@ export function commandsOfHooks(root: string): RepoCommand[] {
 }
 
 /** What only an engine run would run: the config's setup and verify commands, `run:` steps, and the repo's hooks. */
-export function commandsOfProject({ project: { repo, config, catalog }, pattern }: Team): RepoCommand[] {
+export function commandsOfProject(team: Team): RepoCommand[] {
+  const {
+    project: { repo, config, catalog },
+    pattern,
+  } = team;
   const steps = patternsUnder(catalog, pattern).flatMap(({ name, steps }) =>
     allSteps(steps).flatMap((step) =>
       step.kind === "run"
@@ -65,7 +69,7 @@ export function commandsOfProject({ project: { repo, config, catalog }, pattern 
         : [],
     ),
   );
-  const configured = (["setup", "verify"] as const).flatMap((key) =>
+  const configured = (usesChecks(team) ? (["setup", "verify"] as const) : []).flatMap((key) =>
     listOf(config[key]).map((text) => ({ from: `${CONFIG_FILE} (${key})`, text })),
   );
   return [...configured, ...steps, ...commandsOfHooks(repo.root)];

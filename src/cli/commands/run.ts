@@ -15,6 +15,7 @@ interface RunOptions extends DriveOptions, SourceFlags {
   protect?: string[];
   prove?: boolean;
   plan?: boolean;
+  attempts?: number;
 }
 
 /** `run <pattern> <request>`: the engine walks the pattern, and the model fills the turns. */
@@ -37,7 +38,8 @@ export async function run(options: RunOptions, [name = "", given]: string[]): Pr
     protect: options.protect ?? [],
     prove: options.prove ?? false,
     plan: options.plan ?? false,
-    worktree: Boolean(options.worktree || source.pull),
+    attempts: options.attempts === 1 ? undefined : options.attempts,
+    worktree: Boolean(options.worktree || options.attempts || source.pull),
     dir: options.dir,
     trust: Boolean(options.trust || options.yolo),
   };

@@ -1,7 +1,8 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { duration, examples, lazily, notBlank, positiveInteger, repeated } from "../arguments.ts";
 import { declareRuns } from "./runs.ts";
 
+const MOST_ATTEMPTS = 8;
 const GROUPS = {
   work: "What to work on:",
   checks: "What a pass takes:",
@@ -72,6 +73,7 @@ function declareRun(program: Command): void {
       notBlank,
     )
     .option("--plan", "wait for your approval before anything is edited")
+    .option("--attempts <n>", "make up to 8 attempts side by side, and keep the best", attemptCount)
     .optionsGroup(GROUPS.checks)
     .option("--protect <glob>", "files that the team may not change; repeatable", repeated)
     .option("--prove", "pass only with a test that fails on the old code");
@@ -92,6 +94,11 @@ function declareRun(program: Command): void {
           : (await import("../commands/open.ts")).open,
       ),
     );
+}
+
+function attemptCount(value: string): number {
+  if (positiveInteger(value) <= MOST_ATTEMPTS) return Number(value);
+  throw new InvalidArgumentError(`Give ${MOST_ATTEMPTS} at most.`);
 }
 
 export function withLaunchOptions(command: Command): Command {

@@ -4,12 +4,12 @@ import { SETUP } from "../../engine/evidence/setup.ts";
 import { BASELINE } from "../../journal/checks-state.ts";
 import type { JournalEvent } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";
-import { elapsedAt, type RunState, tokensOf } from "../../journal/state.ts";
+import { elapsedAt, type RunState, tokensOf, totalUsage } from "../../journal/state.ts";
 import { clock, count, oneLine, shorten } from "../../platform/text.ts";
 import { color, note } from "../output.ts";
 import { wrap } from "../table.ts";
 import { TaskBoard } from "./task-board.ts";
-import { checkLines, resultLine, turnLine, turnName } from "./turn-line.ts";
+import { eventLines, turnName } from "./turn-line.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
@@ -22,61 +22,40 @@ export class Progress {
       ? createLogUpdate(process.stderr, { showCursor: true })
       : undefined;
   readonly #timer = this.#live && setInterval(() => this.#draw(), FRAME_MS).unref();
-  #redact = (text: string): string => text;
   readonly #active = new Map<string, { name: string; since: number; doing: string }>();
-  readonly #tasks = new TaskBoard();
-  #state: RunState | undefined;
+  /** The run's journal, and then those of its attempts. */
+  readonly #journals = new Map<Journal, TaskBoard>();
   /** Lines that wait while a person is being asked something. */
   #held: string[] | undefined;
 
-  onEvent(event: JournalEvent, { state, redact }: Journal): void {
-    this.#state = state;
-    this.#redact = redact;
-    const turn = "key" in event && event.key ? state.turns.get(event.key) : undefined;
-    if (event.type === "driven") {
-      const done = [...state.turns.values()].filter(({ answer }) => answer).length;
-      this.#line(
-        color.dim(
-          `${state.start?.pattern}, run ${state.start?.id}${done > 0 ? `, resumed after ${count(done, "turn")}` : ""}`,
-        ),
-      );
-      for (const line of this.#tasks.replay(state.turns.values())) this.#line(line);
-    } else if (event.type === "asked" && turn) {
-      for (const line of this.#tasks.update(turn)) this.#line(line);
-      this.#active.set(event.key, { name: turnName(turn), since: event.at, doing: "" });
-      if (!this.#live) this.#line(`… ${turnName(turn)}`);
-    } else if ((event.type === "answered" || event.type === "blocked") && turn) {
-      this.#active.delete(event.key);
-      this.#line(turnLine(turn));
-      if (event.type === "answered") for (const line of this.#tasks.update(turn)) this.#line(line);
-    } else if (event.type === "verified") {
-      this.#active.delete(event.key);
-      for (const line of checkLines(event)) this.#line(line);
-    } else if (event.type === "set-up") {
-      if (this.#active.delete(SETUP)) this.#result("setup", 0);
-    } else if (event.type === "voided") {
-      this.#line(
-        color.yellow(
-          event.because === "files"
-            ? "The files have changed since the verdict, so they are judged again."
-            : "You have said more, so that step is taken again.",
-        ),
-      );
-    } else if (event.type === "said" && state.turns.size > 0) {
-      this.#line(`You said: ${shorten(oneLine(event.text), 200)}`);
-    } else if (event.type === "completed") {
-      this.#result(`once ${oneLine(event.name)}`, event.exitCode);
+  onEvent(event: JournalEvent, journal: Journal): void {
+    const { state } = journal;
+    const tasks = this.#journals.get(journal) ?? new TaskBoard();
+    this.#journals.set(journal, tasks);
+    const label = labelOf(state.start?.attempt);
+    const key = event.type === "set-up" ? SETUP : "key" in event ? (event.key ?? "") : "";
+    const turn = state.turns.get(key);
+    const lines = eventLines(event, state);
+
+    if (event.type === "driven") lines.push(...tasks.replay(state.turns.values()));
+    if (event.type === "asked" && turn) {
+      this.#active.set(label + key, { name: label + turnName(turn), since: event.at, doing: "" });
+      if (!this.#live) lines.push(`… ${turnName(turn)}`);
     }
+    if ((event.type === "asked" || event.type === "answered") && turn) lines.push(...tasks.update(turn));
+    if (["answered", "blocked", "verified", "set-up"].includes(event.type)) this.#active.delete(label + key);
+    if (event.type === "stopped")
+      for (const each of this.#active.keys()) if (each.startsWith(label)) this.#active.delete(each);
+    for (const line of lines) this.#line(label + line);
   }
 
-  onActivity(key: string, title: string): void {
+  onActivity(key: string, title: string, attempt?: number): void {
+    const label = labelOf(attempt);
     const doing = shorten(oneLine(this.#redact(title)), 200);
     // Only the checks and the set-up work under a key that is no turn's yet.
-    const entry = this.#active.get(key) ?? {
-      name: color.bold([BASELINE, SETUP].includes(key) ? key : "verify"),
-      since: Date.now(),
-    };
-    this.#active.set(key, { ...entry, doing });
+    const name = label + color.bold([BASELINE, SETUP].includes(key) ? key : "verify");
+    const entry = this.#active.get(label + key) ?? { name, since: Date.now() };
+    this.#active.set(label + key, { ...entry, doing });
     if (!this.#live) this.#line(`  ${entry.name}: ${doing}`);
   }
 
@@ -94,9 +73,9 @@ export class Progress {
   }
 
   /** Prints above the live lines. */
-  aside(print: () => void): void {
+  aside(print: (redact: (text: string) => string) => void): void {
     this.#live?.clear();
-    print();
+    print((text) => this.#redact(text));
   }
 
   end(): void {
@@ -104,8 +83,8 @@ export class Progress {
     this.#live?.clear();
   }
 
-  #result(what: string, exitCode: number): void {
-    this.#line(resultLine(what, exitCode));
+  #redact(text: string): string {
+    return [...this.#journals.keys()].reduce((rest, { redact }) => redact(rest), text);
   }
 
   #line(text: string): void {
@@ -117,15 +96,29 @@ export class Progress {
   }
 
   #draw(): void {
-    if (this.#held || !this.#state) return;
+    const [first] = this.#journals;
+    if (this.#held || !first) return;
+    const [{ state }, tasks] = first;
     const now = Date.now();
     const frame = color.cyan(SPINNER[Math.floor(now / FRAME_MS) % SPINNER.length]);
-    const totals = [clock(elapsedAt(this.#state, now)), count(tokensOf(this.#state.usage), "token")];
-    const lines = [...this.#active.values()].map(
-      ({ name, since, doing }) => `${frame} ${name}  ${color.dim(clock(now - since))}  ${doing}`,
-    );
-    lines.unshift(...this.#tasks.lines());
-    lines.push(color.dim(`  ${totals.join(", ")} so far`));
+    const states = [...this.#journals.keys()].map((journal) => journal.state);
+    const lines = [
+      ...tasks.lines().map((line) => this.#redact(line)),
+      ...[...this.#active.values()].map(
+        ({ name, since, doing }) => `${frame} ${name}  ${color.dim(clock(now - since))}  ${doing}`,
+      ),
+      color.dim(`  ${clock(elapsedAt(state, now))}, ${count(tokensSoFar(state, states), "token")} so far`),
+    ];
     this.#live?.(lines.map((line) => cliTruncate(line, (process.stderr.columns || 80) - 1)).join("\n"));
   }
+}
+
+function labelOf(attempt: number | undefined): string {
+  return attempt ? color.dim(`[${attempt}] `) : "";
+}
+
+function tokensSoFar(run: RunState, all: RunState[]): number {
+  return run.attempts?.adopted
+    ? tokensOf(totalUsage(run))
+    : all.reduce((sum, { usage }) => sum + tokensOf(usage), 0);
 }

@@ -50,6 +50,7 @@ export function outcomeText(run: StoredRun, summary: Summary): string {
   return [
     `${color.bold(word)} after ${totals}`,
     ...asText(reason, status === "unresolved" && objections(run), hint),
+    ...attemptLines(summary),
     ...evidenceLines(summary),
     ...asText(
       ...workLines(summary),
@@ -62,6 +63,18 @@ export function outcomeText(run: StoredRun, summary: Summary): string {
 
 export function concernLine({ code, message }: Concern): string {
   return `${color.yellow(`Concern, ${code}:`)} ${oneLine(message)}`;
+}
+
+function attemptLines({ attempts = [] }: Summary): string[] {
+  return attempts.map(({ status, chosen, proven, concerns }, index) => {
+    const facts = [
+      statusText(status),
+      proven && "proven",
+      ...concerns.map(({ code }) => code),
+      chosen && color.bold("chosen"),
+    ];
+    return `Attempt ${index + 1}: ${facts.filter(Boolean).join(", ")}`;
+  });
 }
 
 function evidenceLines({ checks, proven, concerns, tree, status }: Summary): string[] {

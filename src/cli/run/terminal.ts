@@ -21,9 +21,9 @@ export async function inTerminal<Value>(
       ui: {
         signal,
         onEvent: (event, journal) => progress.onEvent(event, journal),
-        onActivity: (key, title) => progress.onActivity(key, title),
+        onActivity: (key, title, attempt) => progress.onActivity(key, title, attempt),
         note: (text) => progress.aside(() => note(plain(text))),
-        warn: (text) => progress.aside(() => warn(text)),
+        warn: (text) => progress.aside((redact) => warn(redact(text))),
         ask: canAsk() ? askInTurn((question) => progress.pausedFor(question), interrupt) : undefined,
       },
     }),

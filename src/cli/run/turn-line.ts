@@ -1,8 +1,8 @@
 import { vetoText } from "../../engine/verdict.ts";
 import { allSucceed, BASELINE } from "../../journal/checks-state.ts";
 import type { JournalEvent } from "../../journal/events.ts";
-import { type TurnState, tokensOf } from "../../journal/state.ts";
-import { clock, count, oneLine } from "../../platform/text.ts";
+import { type RunState, type TurnState, tokensOf } from "../../journal/state.ts";
+import { clock, count, oneLine, shorten } from "../../platform/text.ts";
 import { color } from "../output.ts";
 
 /** `critic, round 2`, with the task where there is one. */
@@ -33,18 +33,49 @@ export function turnLine(turn: TurnState): string {
     .join("  ");
 }
 
-export function resultLine(what: string, exitCode: number): string {
+/** What progress prints for good when this event has happened. */
+export function eventLines(event: JournalEvent, { start, turns }: RunState): string[] {
+  switch (event.type) {
+    case "driven": {
+      const done = [...turns.values()].filter(({ answer }) => answer).length;
+      const resumed = done > 0 ? `, resumed after ${count(done, "turn")}` : "";
+      return start?.attempt ? [] : [color.dim(`${start?.pattern}, run ${start?.id}${resumed}`)];
+    }
+    case "answered":
+    case "blocked": {
+      const turn = turns.get(event.key);
+      return turn ? [turnLine(turn)] : [];
+    }
+    case "verified":
+      return checkLines(event);
+    case "set-up":
+      return turns.size === 0 && start?.parent
+        ? []
+        : event.commands.map((command) => resultLine(`setup ${oneLine(command)}`, 0));
+    case "completed":
+      return [resultLine(`once ${oneLine(event.name)}`, event.exitCode)];
+    case "voided":
+      return [
+        color.yellow(
+          event.because === "files"
+            ? "The files have changed since the verdict, so they are judged again."
+            : "You have said more, so that step is taken again.",
+        ),
+      ];
+    case "said":
+      return turns.size > 0 ? [`You said: ${shorten(oneLine(event.text), 200)}`] : [];
+    default:
+      return [];
+  }
+}
+
+function resultLine(what: string, exitCode: number): string {
   return exitCode === 0
     ? `${color.green("✓")} ${what}`
     : `${color.red("✗")} ${what}  ${color.red(`exit ${exitCode}`)}`;
 }
 
-export function checkLines({
-  key,
-  checks,
-  fresh,
-  reused,
-}: Extract<JournalEvent, { type: "verified" }>): string[] {
+function checkLines({ key, checks, fresh, reused }: Extract<JournalEvent, { type: "verified" }>): string[] {
   if (!fresh) {
     const label = key === BASELINE ? "baseline" : "verify";
     return checks.map(({ command, exitCode }) =>

@@ -3,7 +3,7 @@ import { titleOf } from "../../engine/title.ts";
 import { vetoText } from "../../engine/verdict.ts";
 import type { Evidence, RunStart, Stop } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";
-import { type Effect, type TurnState, tokensOf } from "../../journal/state.ts";
+import { type Effect, type TurnState, tokensOf, totalUsage } from "../../journal/state.ts";
 import { writeText } from "../../platform/files.ts";
 import { fenced, inline, quoted } from "../../platform/markdown.ts";
 import { redactDeep } from "../../platform/secrets.ts";
@@ -39,7 +39,15 @@ export function renderRecord(start: RunStart, journal: Journal, ending: Stop): s
   const unlisted = stop.files.length - MOST.files;
 
   return fill(`${start.language}/record.md`, {
-    ...state.usage,
+    ...totalUsage(state),
+    attempts: (state.attempts?.results ?? []).map(({ status, taken, proven, concerns, usage }, index) => ({
+      number: index + 1,
+      status,
+      taken,
+      proven: String(proven ?? "?"),
+      concerns: concerns.map(({ code }) => code).join(", "),
+      tokens: tokensOf(usage),
+    })),
     [stop.status]: true,
     status: stop.status,
     id: start.id,

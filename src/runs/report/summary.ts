@@ -1,7 +1,7 @@
 import { pendingEffects } from "../../engine/effects.ts";
 import { titleOf } from "../../engine/title.ts";
-import type { Evidence, Stop, Usage } from "../../journal/events.ts";
-import type { RunState } from "../../journal/state.ts";
+import type { AttemptResult, Evidence, Stop, Usage } from "../../journal/events.ts";
+import { type RunState, totalUsage } from "../../journal/state.ts";
 import { isFinished, type Status, type StoredRun } from "../../journal/store.ts";
 import { redactDeep } from "../../platform/secrets.ts";
 import { oneLine, shorten } from "../../platform/text.ts";
@@ -30,11 +30,12 @@ export interface Summary
   record: string;
   worktree?: { path: string; branch: string };
   inDoubt: string[];
+  attempts?: (Pick<AttemptResult, "status" | "tree" | "proven" | "concerns"> & { chosen: boolean })[];
 }
 
 export function summarize({ journal, start, status }: StoredRun): Summary {
   const { state } = journal;
-  const { turns, usage, elapsedMs, stop } = state;
+  const { turns, elapsedMs, stop } = state;
   const { root, branch } = start.workspace;
   const { tree = stop?.tree, checks = [], proven = null, concerns = [] } = stop?.evidence ?? {};
   const notices = [...(stop?.notices ?? []), ...(isFinished(status) ? unheard(state, start.id) : [])];
@@ -64,7 +65,14 @@ export function summarize({ journal, start, status }: StoredRun): Summary {
         ? [{ key, role, choice: answer.choice ?? null, scores: answer.scores, vetoed: answer.said }]
         : [],
     ),
-    usage,
+    usage: totalUsage(state),
+    attempts: state.attempts?.results.map(({ status, taken, tree, proven, concerns }) => ({
+      status,
+      chosen: taken && status === "passed",
+      tree,
+      proven,
+      concerns: redactDeep(journal.redact, concerns),
+    })),
     record: start.record,
     files: stop?.files,
     work: stop?.work,

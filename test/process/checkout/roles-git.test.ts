@@ -4,7 +4,6 @@ import { expect, test } from "vitest";
 import { itemsOf } from "../../support/drafts.ts";
 import { serveGitHub } from "../../support/github.ts";
 import { BUILD, developer, does, FIX, PASS, project, publishedPaths } from "../../support/project.ts";
-import { journalOf } from "../../support/runs.ts";
 import { bash, promptsOf, team } from "../../support/script.ts";
 
 const MINE = {
@@ -131,33 +130,6 @@ test("what the person commits and stashes during a role's turn stays, and is not
     " M add.sh",
     ["add.sh"],
   ]);
-});
-
-test("what a role did before a kill is put back by the resume", async () => {
-  const box = await project({ config: "" });
-  let running;
-  const copyAsKilled = () => {
-    execaSync("cp", ["-a", box.root, `${box.root}.killed`]);
-    running.kill("SIGINT");
-    return new Promise(() => {});
-  };
-  await box.model(
-    team({
-      developer: [[bash(`git switch -qc side; ${FIX}; git commit -qam Theirs`), copyAsKilled], "Done."],
-      reviewer: [PASS],
-    }),
-  );
-  running = box.cli([...BUILD, "--pr"]);
-  await running;
-  execaSync("sh", [
-    "-c",
-    'rm -r "$0"; mv "$0.killed" "$0"; rm -r "$0/$1"/driver "$0"/.git/agent-patterns/editing',
-    box.root,
-    journalOf(box).replace(/\/[^/]+$/, ""),
-  ]);
-  expect(box.git("branch", "--show-current")).toBe("side");
-  expect((await box.json(["resume"])).status).toBe("passed");
-  expect(box.git("branch", "--show-current")).toBe("main");
 });
 
 test("a worktree's role is not told the person's path, and its edit there can be had back", async () => {

@@ -4,7 +4,7 @@ import { itemsOf, remoteTip, withPolicy } from "../../support/drafts.ts";
 import { CONFIG } from "../../support/scaffold.ts";
 import { bash, choose, GOOD, team } from "../../support/script.ts";
 
-const RUN = ["run", "code_generation", "Add a greeting", "--yolo"];
+const RUN = ["run", "code_generation", "Add a greeting", "--yolo", "--verify", "true"];
 
 async function scripted(command, { publish = "ask", verdict = "pass" } = {}) {
   const { box, github } = await withPolicy(publish);
@@ -60,10 +60,12 @@ test("--pr and a role that asks for a draft too make one pull request", async ()
 });
 
 test("publish: draft leaves a branch that the remote already has to a person", async () => {
-  const { box } = await scripted(ASK, { publish: "draft" });
-  box.git("switch", "-qc", "release");
-  box.git("push", "-q", "origin", "release");
+  const { box } = await scripted(`git switch -c release && ${ASK}`, { publish: "draft" });
+  box.git("push", "-q", "origin", "main:release");
   const refs = box.remoteRefs();
   await box.cli(RUN);
-  expect([await itemsOf(box), box.remoteRefs()]).toMatchObject([[{ state: "pending" }], refs]);
+  expect([await itemsOf(box), box.remoteRefs()]).toMatchObject([
+    [{ state: "pending", note: expect.stringContaining("already on") }],
+    refs,
+  ]);
 });

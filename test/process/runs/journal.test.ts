@@ -22,7 +22,7 @@ describe("the journal", () => {
 
   test.each([
     ["damage", (text) => text.replace("proposer speaks", "proposer squeaks"), /damaged at line \d/],
-    ["a newer version", (text) => text.replace('"version":1', '"version":2'), /newer agent-patterns/],
+    ["a newer version", (text) => text.replace(/"version":\d/, '"version":99'), /newer agent-patterns/],
   ])("with %s is refused, and nothing changes", async (_, change, message) => {
     const { box, calls, journal, resume } = await stopped();
     box.edit(journal, change);
