@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { createBox } from "../test/support/box.ts";
 import { installPacked } from "../test/support/pack.ts";
 import { JOBS } from "./growth.ts";
+import { RUN_TARGETS } from "./runs.ts";
 import { TARGETS } from "./targets.ts";
 
 const words = process.argv.slice(2);
@@ -37,9 +38,9 @@ try {
   console.log(`${cpus().length} × ${cpus()[0].model}, ${process.platform}, Node ${process.versions.node}`);
 
   heading("What", "Measured", "At most", "From");
-  for (const { name, most, measure } of chosen(TARGETS)) {
+  for (const { name, most, measure } of chosen([...TARGETS, ...RUN_TARGETS])) {
     const { value, detail } = await inBox((box) => measure(box, packed));
-    row(name, judged(number(value, value < 1 ? 3 : 2), !(value > most)), most ? number(most, 2) : "", detail);
+    row(name, judged(number(value, value < 1 ? 3 : 2), !(value > most)), number(most, 2), detail);
   }
 
   heading("What", "Size", "Time, ms", "Peak memory, MB", "Copilot's memory, MB");
