@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CONFIG_FILE } from "../../../src/platform/places.ts";
 import { addFeature, featureIn, historyBox, saveTasks, solution, stateOf } from "../../support/history.ts";
+import { addOwn } from "../../support/own-patterns.ts";
 import { bash, choose } from "../../support/script.ts";
 
 const command = (file, patterns, ...flags) => [
@@ -137,4 +138,38 @@ test("a spent budget is scored as it stands, and --fresh pays again", async () =
   expect(runs).toMatchObject([{ status: "budget", resolved: false }]);
   expect(results).toMatchObject([{ tasks: 1, falsePasses: 0, tokensPerResolved: null }]);
   expect(calls).toHaveLength(4);
+});
+
+test("a pattern of today runs on an old commit, whose submodule has files and no history", async () => {
+  const box = historyBox();
+  box.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", box.remote, "lib");
+  box.commit();
+  const file = saveTasks(box, [addFeature(box, "f1")]);
+  addOwn(
+    box,
+    "mine",
+    "name: mine\ndescription: Mine.\nroles:\n  maker: { tools: [edit, execute] }\nsteps:\n  maker:\n",
+  );
+  await box.init("--patterns", "mine");
+  const calls = await box.model(authors((name) => `${solution(name)}; ls -A lib; git status -s`));
+
+  expect((await box.json(command(file, "mine"))).runs).toMatchObject([{ status: "passed", resolved: true }]);
+  expect(calls[1].results[0]).toMatch(/^README.md\n\?\? src\/\n</);
+});
+
+test("it stops once the runs of three tasks in a row are lost", async () => {
+  const box = historyBox();
+  const file = saveTasks(
+    box,
+    ["f1", "f2", "f3", "f4"].map((name) => addFeature(box, name)),
+  );
+  // The judge's checkouts lie elsewhere, so only the teams' set-up fails.
+  box.write(CONFIG_FILE, "patterns: []\nverify: sh check.sh\nsetup: pwd | grep -v agent-patterns-eval-\n");
+  const { leftOut, exitCode } = await box.json(command(file, "copilot"));
+  expect(leftOut.map(({ reason }) => reason.split(/[:,]/)[0])).toEqual([
+    ...Array(3).fill("The set-up failed"),
+    "It was not tried",
+  ]);
+  expect(exitCode).toBe(1);
+  expect(readdirSync(box.env.TMPDIR).filter((name) => name.startsWith("agent-patterns"))).toEqual([]);
 });
