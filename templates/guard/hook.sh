@@ -6,7 +6,7 @@
 guard_hook() {
   # Copilot's cloud agent has to push its branch, and GitHub keeps it to that branch.
   if [ -n "${COPILOT_AGENT_PROMPT+set}${GITHUB_COPILOT_GIT_TOKEN+set}" ]; then exec cat >/dev/null; fi
-  _script=$1 _cache={{cache}}
+  LC_ALL=C _script=$1 _cache={{cache}}
   _replies=$_cache/repos$PWD
   guard_find gh "$PATH"; _gh=$_found
   guard_find git "$PATH"
