@@ -21,7 +21,8 @@ export async function commitWork(run: Run, tree: string): Promise<Committed | un
       hint: "Resume with --no-pr.",
     });
   const headTree = checkout.treeOf(head);
-  const from = checkout.treeWith(headTree, changes.ofTeam(tree));
+  const isAllOurs = headTree === baseline && journal.state.files.theirs.size === 0;
+  const from = isAllOurs ? tree : checkout.treeWith(headTree, changes.ofTeam(tree));
   const earlier = journal.state.files.committed;
   if (
     earlier &&

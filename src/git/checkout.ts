@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { basename, join, posix } from "node:path";
-import { type CommitRequest, commitTree } from "./commit.ts";
+import { type CommitRequest, commitTree, hasHooks } from "./commit.ts";
 import { askGit, commitOf, git } from "./git.ts";
 import { copyPaths, untrackedMatching } from "./ignored.ts";
 import { type ChangedFile, changedFiles, type FilePatch, filePatches } from "./patches.ts";
@@ -65,6 +65,11 @@ export class Checkout {
     );
     this.#latest = { ...seen, tree: this.#withoutRewrites(baseline, seen.tree) };
     return this.#latest;
+  }
+
+  /** Takes a snapshot that was made a moment ago as the files' present state. */
+  assume(snapshot: Snapshot): void {
+    this.#latest = snapshot;
   }
 
   /** Call once anything may have changed the files. */
@@ -160,7 +165,7 @@ export class Checkout {
     try {
       return await commitTree(this.root, this.#folder, request);
     } finally {
-      this.forget();
+      if (hasHooks(this.root)) this.forget();
     }
   }
 

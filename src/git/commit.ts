@@ -1,9 +1,9 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../platform/errors.ts";
-import { makePrivateFolder } from "../platform/files.ts";
+import { makePrivateFolder, namesIn } from "../platform/files.ts";
 import { abridge } from "../platform/text.ts";
-import { commitOf, git } from "./git.ts";
+import { askGit, commitOf, git } from "./git.ts";
 import { openRepo } from "./repo.ts";
 import { copyIndex, WHOLE_INDEX } from "./trees.ts";
 
@@ -50,4 +50,13 @@ export async function commitTree(root: string, folder: string, request: CommitRe
   } finally {
     rmSync(gitDir, { recursive: true, force: true });
   }
+}
+
+/** Without hooks, a commit changes no file. */
+export function hasHooks(root: string): boolean {
+  const folder = git(root, ["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
+  return (
+    namesIn(folder).some((name) => !name.endsWith(".sample")) ||
+    askGit(root, ["config", "--get-regexp", "^hook\\."]) !== undefined
+  );
 }

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, isAbsolute, join, normalize } from "node:path";
 import { makePrivateFolder, namesIn } from "../platform/files.ts";
 import { askGit, git, runGit } from "./git.ts";
@@ -25,6 +25,7 @@ export class Snapshotter {
   /** Files that git is told to overlook, as people do with local settings. A role can still write them. */
   readonly #overlooked: string[];
   readonly #submodules: string[];
+  #last?: { stamps: string; tree: string; refused: string[] };
 
   constructor(root: string, folder: string, base?: string) {
     this.#root = root;
@@ -59,12 +60,7 @@ export class Snapshotter {
       ...status.submodules.filter((each) => each.dirty || !bumped.includes(each)).map(({ path }) => path),
     ];
     const files = [...status.modified, ...untracked.filter((path) => !path.endsWith("/"))];
-    setEntries(
-      root,
-      status.deleted.map((path) => ({ path })),
-      env,
-    );
-    const refused = this.#add([...files, ...bumped.map(({ path }) => path)], env);
+    const { tree, refused } = this.#write([...files, ...bumped.map(({ path }) => path)], status.deleted, env);
     // Git never looks into the folder of a submodule that is not checked out.
     const hidden = this.#submodules.filter((path) => {
       const names = namesIn(join(root, path));
@@ -73,11 +69,38 @@ export class Snapshotter {
     const nestedTree = (path: string): string =>
       new Snapshotter(join(root, path), join(this.#folder, "nested")).take().tree;
     return {
-      tree: git(root, ["write-tree"], { env }),
+      tree,
       ignored: fingerprints(root, [...status.ignored, ...skipped]),
       nested: Object.fromEntries(repos.map((path) => [path, nestedTree(path)])),
       unreadable: [...status.unreadable, ...refused, ...hidden],
     };
+  }
+
+  /** Writing a large index is slow, so that is skipped while the same files differ and none has been touched. */
+  #write(paths: string[], deleted: string[], env: IndexEnv): { tree: string; refused: string[] } {
+    const stats = paths.map((path) => lstatSync(join(this.#root, path), { throwIfNoEntry: false }));
+    const stamps = JSON.stringify([
+      paths,
+      deleted,
+      stats.map((each) => [each?.ino, each?.size, each?.ctimeMs]),
+    ]);
+    if (stamps === this.#last?.stamps) return this.#last;
+    // A second write within one tick of a coarse file system's clock would leave the same time.
+    const isSettled = (each: Stats | undefined): boolean =>
+      each?.isFile() === true && Date.now() - each.ctimeMs > (each.ctimeMs % 1000 === 0 ? 2000 : 20);
+    const canReuse = stats.every(isSettled);
+    setEntries(
+      this.#root,
+      deleted.map((path) => ({ path })),
+      env,
+    );
+    const written = {
+      stamps,
+      refused: this.#add(paths, env),
+      tree: git(this.#root, ["write-tree"], { env }),
+    };
+    this.#last = canReuse ? written : undefined;
+    return written;
   }
 
   /** Gives the paths that git refused. One bad file must not hide the other changes. */

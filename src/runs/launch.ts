@@ -5,6 +5,7 @@ import { materialFolder } from "../engine/material.ts";
 import { stopRepetition } from "../engine/repetition.ts";
 import type { Run } from "../engine/run.ts";
 import { Checkout } from "../git/checkout.ts";
+import type { Snapshot } from "../git/snapshot.ts";
 import type { Guard } from "../guard/guard.ts";
 import { noteLaunch } from "../guard/variables.ts";
 import { startAgents } from "../hosts/launch.ts";
@@ -16,11 +17,16 @@ import type { Runtime } from "./runtime.ts";
 export type ClaimedRun = Pick<
   Run,
   "journal" | "start" | "settings" | "catalog" | "authorize" | "siblings"
-> & { guard: Guard };
+> & {
+  guard: Guard;
+  /** The files, if they have just been looked at. */
+  files?: Snapshot;
+};
 
 export function withFiles(claimed: ClaimedRun): ClaimedRun & StoppedRun {
   const { journal, start } = claimed;
   const checkout = new Checkout(start, journal.folder, journal.state.files.byproducts);
+  if (claimed.files) checkout.assume(claimed.files);
   return { ...claimed, checkout, changes: new ChangeTracker(journal, checkout) };
 }
 

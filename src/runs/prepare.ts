@@ -6,6 +6,7 @@ import { firstLineTitle } from "../engine/title.ts";
 import { asPlanner } from "../engine/walk-plan.ts";
 import { resolveBase } from "../git/base.ts";
 import { snapshotWorkTree, useWorkTree } from "../git/in-place.ts";
+import type { Snapshot } from "../git/snapshot.ts";
 import { branchFor, runRef, type Workspace } from "../git/workspace.ts";
 import { createWorktree } from "../git/worktree.ts";
 import type { RunStart } from "../journal/events.ts";
@@ -26,7 +27,7 @@ export function prepareStart(
   request: RunRequest,
   id: string,
   { folder, redact }: Journal,
-): { start: RunStart; events: NewEvent[] } {
+): { start: RunStart; events: NewEvent[]; files?: Snapshot } {
   const { team, settings, source } = request;
   const { project, pattern, servers } = team;
   const { repo, config, catalog } = project;
@@ -72,7 +73,11 @@ export function prepareStart(
     workspace,
     ...{ base, material, subject, closes, needsPerson, pull },
   };
-  return { start, events: persons ? backUpWorkTree(repo.root, folder, runRef("before", id), persons) : [] };
+  return {
+    start,
+    files: workspace.headRef ? persons : undefined,
+    events: persons ? backUpWorkTree(repo.root, folder, runRef("before", id), persons) : [],
+  };
 }
 
 function planAttempts(

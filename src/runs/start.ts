@@ -40,9 +40,9 @@ export async function startRun(request: RunRequest, runtime: Runtime): Promise<S
     );
     defer(claimRun(folder));
     const journal = openJournal(folder, env);
-    const { start, events } = prepareStart(request, id, journal);
+    const { start, events, files } = prepareStart(request, id, journal);
     journal.listener = (event) => ui.onEvent(event, journal);
     journal.record({ type: "started", ...start }, { ...settings, type: "driven" }, ...events);
-    return drive({ journal, start, settings, catalog, guard, authorize }, runtime);
+    return drive({ journal, start, settings, catalog, guard, authorize, files }, runtime);
   });
 }
