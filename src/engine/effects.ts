@@ -13,12 +13,12 @@ import { RecordedOutput } from "./output.ts";
 
 export const KEY_VARIABLE = "AGENT_PATTERNS_IDEMPOTENCY_KEY";
 
-export type Intent = Pick<Effect, "name" | "command" | "cwd" | "idempotent" | "variables">;
+export type EffectIntent = Pick<Effect, "name" | "command" | "cwd" | "idempotent" | "variables">;
 
 /** The one mechanism behind `once` and `run:` steps: record the intent, run, record the result. */
 export async function runOnce(
   journal: Journal,
-  intent: Intent,
+  intent: EffectIntent,
   execute: Execute,
 ): Promise<CommandResult & { replayed: boolean }> {
   const { name, command, cwd, variables } = intent;
@@ -70,7 +70,7 @@ export function pendingEffects(journal: Journal): Effect[] {
   return orphans.filter((effect) => !effect.result && journal.state.effects.get(effect.name) === effect);
 }
 
-export function inDoubt(journal: Journal, { name, command }: Intent): UserError {
+export function inDoubt(journal: Journal, { name, command }: EffectIntent): UserError {
   const resume = `agent-patterns resume ${basename(journal.folder)}`;
   return new UserError({
     code: "in-doubt",

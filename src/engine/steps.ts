@@ -4,7 +4,7 @@ import { UserError } from "../platform/errors.ts";
 import { commandLine, quote } from "../platform/shell.ts";
 import { abridge } from "../platform/text.ts";
 import { withinTurnTime } from "./budget.ts";
-import { type Intent, inDoubt, pendingEffects, runOnce } from "./effects.ts";
+import { type EffectIntent, inDoubt, pendingEffects, runOnce } from "./effects.ts";
 import { askOrWait, NO, YES } from "./question.ts";
 import type { Run } from "./run.ts";
 
@@ -49,7 +49,7 @@ export async function resolvePendingEffects(run: Run): Promise<void> {
 
 function runEffect(
   { journal, changes, settings, signal, execute }: Run,
-  intent: Intent,
+  intent: EffectIntent,
 ): Promise<CommandResult> {
   return changes.during(() =>
     runOnce(journal, intent, (command, options) =>

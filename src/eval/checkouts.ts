@@ -3,7 +3,6 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CommandShell } from "../engine/evidence/shell.ts";
 import { executor } from "../engine/execute.ts";
-import type { Run } from "../engine/run.ts";
 import { git } from "../git/git.ts";
 import { copyPaths, untrackedMatching } from "../git/ignored.ts";
 import { createScratchCheckout } from "../git/scratch.ts";
@@ -52,8 +51,8 @@ export function guardCommands({ env }: Rig, cwd: string, defer: Defer): Guard {
 /** Runs command lines exactly as a run does. */
 export function shellIn({ settings, ui }: Rig, guard: Guard, root: string): CommandShell {
   const quiet = { ...ui, onActivity: () => {} };
-  const run: Partial<Run> = { settings, guard, ui: quiet, signal: ui.signal, execute: executor(guard.env) };
-  return new CommandShell(run as Run, root, "eval");
+  const context = { settings, guard, ui: quiet, signal: ui.signal, execute: executor(guard.env) };
+  return new CommandShell(context, root, "eval");
 }
 
 export function removeCheckout(folder: string): void {

@@ -30,8 +30,7 @@ export function withHiddenTests(
   const hidden = treeChanges(root, base, commit).filter(({ path }) => isHidden(path));
   const tree = edit(edit(base, code), hidden);
 
-  const commands = [...checks.verify, ...recipesOf(checks.verify, read(commit, "Makefile"))];
-  const redefines = definitionTest(commands, (path) => read(commit, path), isTest);
+  const redefines = definitionTest(checks.verify, (path) => read(commit, path), isTest);
   const definitions = treeChanges(root, tree, commit)
     .filter(({ path }) => redefines(path, () => read(tree, path)))
     .map((change) => {
@@ -42,15 +41,6 @@ export function withHiddenTests(
       return { path, after: `100644 ${git(root, ["hash-object", "-w", "--stdin"], { input: merged })}` };
     });
   return edit(tree, definitions);
-}
-
-/** The lines that `make test` runs, so that a script which they start counts as part of the check. */
-function recipesOf(commands: readonly string[], makefile = ""): string[] {
-  const words = commands.flatMap((command) => command.split(/\s+/));
-  if (!words.includes("make")) return [];
-  return [...normalize(makefile).matchAll(/^([\w.-]+)\s*:.*((?:\n\t.*)+)/gm)]
-    .filter(([, target = ""]) => words.includes(target))
-    .flatMap(([, , recipe = ""]) => recipe.split(/\n\t[@+-]*/));
 }
 
 /** The rest of a manifest, such as a new dependency, is the team's work. */

@@ -49,7 +49,8 @@ test("attempts run side by side on Copilot, each in its own worktree", async () 
     if (agent.endsWith("developer")) return results.length > 0 ? "Done." : meet();
     return `\`\`\`json\n{ "choice": "${agent.endsWith("comparer") ? "B" : "pass"}" }\n\`\`\``;
   });
-  const run = await box.json(["run", "solo", "Sign it", "--yolo", "--attempts", "2"]);
+  const run = await box.json(["run", "solo", "Sign it", "--yolo", "--attempts", "2", "--timeout", "40s"]);
   const chosen = run.attempts.findIndex((attempt) => attempt.chosen) + 1;
-  expect([run.status, box.git("show", `${run.work.branch}:who`).at(-1)]).toEqual(["passed", String(chosen)]);
+  expect(run.status, run.stderr).toBe("passed");
+  expect(box.git("show", `${run.work.branch}:who`).at(-1)).toBe(String(chosen));
 });

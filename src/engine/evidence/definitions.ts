@@ -65,7 +65,9 @@ export function definitionTest(
 ): (path: string, after: () => string | undefined) => boolean {
   const { scripts } = manifest.parse(parse(normalize(read("package.json") ?? "")));
   const words = new Set(commands.flatMap(wordsOf));
-  const lines = [...commands, ...Object.values(scriptsCalled(scripts, words))];
+  const rules = words.has("make") ? (makePart(normalize(read("Makefile") ?? ""), words) ?? []) : [];
+  const recipes = rules.flatMap((rule) => rule.split(/\n\t[@+-]*/).slice(1));
+  const lines = [...commands, ...Object.values(scriptsCalled(scripts, words)), ...recipes];
   const programs = new Set(
     lines.flatMap((line) =>
       [...line.matchAll(INTERPRETED)].map(([, given, direct]) => posix.normalize(given ?? direct ?? "")),
@@ -115,7 +117,7 @@ function packagePart(text: string, words: Set<string>): unknown {
 }
 
 /** The rules that the checks name, those that they need, and the variables that these use. */
-function makePart(text: string, words: Set<string>): unknown {
+function makePart(text: string, words: Set<string>): string[] | undefined {
   if (!words.has("make")) return undefined;
   const entries = [...text.replaceAll("\\\n", " ").matchAll(/^([\w./ -]+?)\s*[:?+]*[:=].*(?:\n\t.*)*/gm)];
   const wanted = new Set(words);

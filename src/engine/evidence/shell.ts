@@ -7,6 +7,8 @@ import { withinTurnTime } from "../budget.ts";
 import { CheckLog } from "../output.ts";
 import type { Run } from "../run.ts";
 
+type ShellContext = Pick<Run, "settings" | "signal" | "execute" | "ui" | "guard">;
+
 const VARIABLE = "AGENT_PATTERNS_COMMANDS";
 // As timeout(1) reports it.
 const TIMED_OUT = 124;
@@ -14,12 +16,12 @@ const TIMED_OUT = 124;
 /** Runs the person's command lines in one folder, and can end every process that they leave behind. */
 export class CommandShell {
   readonly #id = randomUUID();
-  readonly #run: Run;
+  readonly #run: ShellContext;
   readonly #cwd: string;
   readonly #key: string;
 
   /** `key` is what progress shows them under. */
-  constructor(run: Run, cwd: string, key: string) {
+  constructor(run: ShellContext, cwd: string, key: string) {
     this.#run = run;
     this.#cwd = cwd;
     this.#key = key;

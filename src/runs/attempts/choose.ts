@@ -2,9 +2,12 @@ import { existsSync, rmSync } from "node:fs";
 import { Checkout } from "../../git/checkout.ts";
 import { openRepo } from "../../git/repo.ts";
 import { removeWorktree } from "../../git/worktree.ts";
+import { prepareLaunch } from "../../hosts/launch.ts";
 import type { AttemptResult, JournalEvent } from "../../journal/events.ts";
 import { type Journal, readEvents } from "../../journal/journal.ts";
 import { isFinished } from "../../journal/store.ts";
+import { RUN_VARIABLE } from "../../journal/variable.ts";
+import { withCleanup } from "../../platform/cleanup.ts";
 import { allFinished } from "../../platform/waiting.ts";
 import { endingOf, type RunEnding, type StoppedRun } from "../finish.ts";
 import { type ClaimedRun, withFiles, withHost } from "../launch.ts";
@@ -29,9 +32,14 @@ export async function chooseAttempt(claimed: ClaimedRun, runtime: Runtime): Prom
   let [winner, ...others] = bestOf(all);
   if (winner && others.length > 0 && winner.state.stop?.status === "passed") {
     const rivals = [winner, ...others];
-    const compared = await withHost(claimed, runtime, async (run) => {
-      winner = await compareAttempts(run, rivals);
-      return { status: "passed" };
+    const compared = await withCleanup((defer) => {
+      // A guard serves one launch, and the run's own is still to come.
+      const env = { ...runtime.env, [RUN_VARIABLE]: journal.folder };
+      const guard = prepareLaunch(runtime.host, claimed.start.origin, env, defer);
+      return withHost({ ...claimed, guard }, runtime, async (run) => {
+        winner = await compareAttempts(run, rivals);
+        return { status: "passed" };
+      });
     });
     if (compared.ending.status !== "passed") return compared;
   }

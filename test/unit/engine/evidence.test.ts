@@ -130,3 +130,8 @@ test("a role's title is taken out of its report", () => {
     text: "It now streams.",
   });
 });
+
+test("a script that a make rule starts is part of the check", () => {
+  const files = { Makefile: "test:\n\t@sh check.sh\n", "check.sh": "pytest" };
+  expect(definitionTest(["make test"], (path) => files[path], isTest)("check.sh", () => "true")).toBe(true);
+});
