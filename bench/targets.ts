@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readdirSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, resolve } from "node:path";
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { commandLine } from "../src/platform/shell.ts";
 import { bash, choose, team } from "../test/support/script.ts";
 import { median, sideBySide, time } from "./measure.ts";
@@ -116,8 +116,28 @@ export const TARGETS = [
     },
   },
   {
+    name: "Bytes that `solo` sends for five tool calls and its review, in those of plain `copilot -p`",
+    most: 0.7,
+    async measure(box) {
+      const request = "Add five notes";
+      const work = [...[1, 2, 3, 4, 5].map((note) => bash(`echo ${note} >> notes.txt`)), "Done."];
+      const plain = await bytesSent(
+        box,
+        ({ results }) => work[results.length],
+        6,
+        () => box.spawn("copilot", ["--yolo", "-p", request], { reject: true }),
+      );
+      box.git("clean", "-qf");
+      await box.init();
+      const solo = await bytesSent(box, team({ developer: [work], reviewer: [choose("pass")] }), 7, () =>
+        box.cli(["run", "solo", request, "--yolo"], { reject: true }),
+      );
+      return { value: solo / plain, detail: `${solo} against ${plain}` };
+    },
+  },
+  {
     name: "What the default pack adds to a plain request, in characters",
-    most: 4000,
+    most: 3000,
     async measure(box) {
       const without = await requestSize(box);
       await box.init();
@@ -141,4 +161,22 @@ async function requestSize(box) {
   });
   server.close();
   return size;
+}
+
+/** The bodies of all the requests that `launch` makes, counted on their way to the scripted model. */
+async function bytesSent(box, script, requests, launch) {
+  const calls = await box.model(script);
+  const model = box.env.COPILOT_PROVIDER_BASE_URL;
+  let bytes = 0;
+  const server = createServer(async (request, response) => {
+    const body = await buffer(request);
+    bytes += body.length;
+    const reply = await fetch(new URL(request.url, model), { method: "POST", body });
+    response.writeHead(reply.status, { "content-type": "text/event-stream" }).end(await reply.text());
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  box.env.COPILOT_PROVIDER_BASE_URL = `http://127.0.0.1:${server.address().port}/v1`;
+  await launch().finally(() => server.close());
+  equal(calls.length, requests);
+  return bytes;
 }

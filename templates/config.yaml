@@ -2,6 +2,7 @@
 # This file is yours. After a change, run `agent-patterns sync`.
 version: 1
 language: en
+# prettier-ignore
 patterns: [orchestrator, planner_executor, debate_critic, generator_evaluator, code_generation, solo, code_review]
 
 # Commands that must succeed before a team may pass.

@@ -94,6 +94,12 @@ export const TOOL_GROUPS: readonly ToolGroup[] = [
     { tools: "ask_user", dropped: "AskUserQuestion askQuestions", claude: "AskUserQuestion" },
     false,
   ),
+  group(
+    "exit_plan_mode",
+    "Offer a plan for approval, after /plan",
+    { tools: "exit_plan_mode", claude: "ExitPlanMode" },
+    false,
+  ),
 ];
 
 /** Tools in no group, which are listed by their own name. */

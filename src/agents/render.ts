@@ -10,7 +10,8 @@ import { oneLine, shorten } from "../platform/text.ts";
 import { type AgentDocument, parseFrontmatter } from "./frontmatter.ts";
 import { inLanguage, limitViews, stepViews, teamViews } from "./views.ts";
 
-const LEAD_TOOLS = ["read", "search", "agent", "ask_user"];
+// Copilot's /plan can end only through exit_plan_mode.
+const LEAD_TOOLS = ["read", "search", "agent", "ask_user", "exit_plan_mode"];
 
 export interface GeneratedAgent extends AgentDocument {
   name: string;

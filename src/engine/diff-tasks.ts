@@ -29,7 +29,7 @@ export function diffTasks({ run: { start, journal, checkout }, hasActed }: Walk,
   });
 }
 
-export function diffOf(task: Task | DiffTask | undefined): string | undefined {
+export function diffOfTask(task: Task | DiffTask | undefined): string | undefined {
   return task && "diff" in task ? task.diff : undefined;
 }
 

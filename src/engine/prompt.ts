@@ -7,7 +7,7 @@ import { route } from "../patterns/route.ts";
 import { commandLine } from "../platform/shell.ts";
 import { fill } from "../platform/templates.ts";
 import { abridge } from "../platform/text.ts";
-import { diffOf } from "./diff-tasks.ts";
+import { diffOfTask } from "./diff-tasks.ts";
 import { diffView } from "./diff-view.ts";
 import { asLabel, asText, noteViews, storeMaterial } from "./material.ts";
 import { type Note, noteOfChecks } from "./notes.ts";
@@ -33,7 +33,7 @@ export function turnPrompt(
     : [...openingNotes(run, request), ...request.notes];
   const heard = previous ? (turns.get(previous.key)?.heard ?? 0) : 0;
   const commits = settings.pr || start.workspace.branch !== undefined;
-  const part = diffOf(task);
+  const part = diffOfTask(task);
   const describesAll = !task && (canEdit(role) || step?.returns === "tasks");
   return fill(`${start.language}/turn.md`, {
     step: place.step,

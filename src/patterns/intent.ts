@@ -1,5 +1,5 @@
 /** What a request wants, as far as its wording shows. Anything doubtful is `unclear`. */
-export type Intent = "asks" | "changes" | "unclear";
+export type RequestIntent = "asks" | "changes" | "unclear";
 
 const anyOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|").replaceAll("_", " ")})`;
 
@@ -37,7 +37,7 @@ const KOREAN_ORDER = /줘|주세요|주실|주시|줄래|줄 수/;
 const KOREAN_QUESTION = /(?:\?|까요?|[나가]요|뭐야|뭐지)$/;
 
 /** Reads English and Korean, with no model. One order among any number of questions is enough not to be `asks`. */
-export function intentOf(request: string): Intent {
+export function intentOf(request: string): RequestIntent {
   const prose = request
     .normalize("NFC")
     .toLowerCase()
@@ -56,7 +56,7 @@ export function intentOf(request: string): Intent {
 }
 
 /** Nothing, for a sentence that only states a fact. */
-function ofEnglish(sentence: string): Intent[] {
+function ofEnglish(sentence: string): RequestIntent[] {
   const isPolite = OPENING.test(sentence);
   const opening = sentence.replace(OPENING, "");
   const isQuestion =
@@ -64,7 +64,7 @@ function ofEnglish(sentence: string): Intent[] {
   // "How do I build and deploy it?" orders no deployment.
   const joinsTopics = (isQuestion && !CHANGES.test(opening)) || /\bhow (?:to|i|we)\b/.test(opening);
   const joints = joinsTopics ? /, | - | (?=please|(?:can|could) you)/ : /, | - | (?:and|then|&) | (?=please)/;
-  const clauses = sentence.split(joints).flatMap((whole, index): Intent[] => {
+  const clauses = sentence.split(joints).flatMap((whole, index): RequestIntent[] => {
     const clause = whole.replace(OPENING, "");
     if (QUESTION.test(clause)) return ["asks"];
     if (INTO_A_FILE.test(clause)) return ["changes"];
@@ -77,7 +77,7 @@ function ofEnglish(sentence: string): Intent[] {
   return isQuestion ? [...clauses, "asks"] : clauses;
 }
 
-function ofKorean(sentence: string): Intent[] {
+function ofKorean(sentence: string): RequestIntent[] {
   if (KOREAN_CHANGES.test(sentence)) return ["changes"];
   const rest = sentence.replace(KOREAN_ASKS, "");
   if (KOREAN_ORDER.test(rest)) return ["unclear"];

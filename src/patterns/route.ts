@@ -1,4 +1,4 @@
-import { type Intent, intentOf } from "./intent.ts";
+import { intentOf, type RequestIntent } from "./intent.ts";
 import { type Pattern, readsDiff, teamEdits } from "./pattern.ts";
 
 export interface Match {
@@ -61,7 +61,7 @@ function endsOf(request: string): string {
 }
 
 /** A question is not for a team that edits, and "review and fix" is not for one that only reads a diff. */
-function fitFor(intent: Intent, patterns: readonly Pattern[]): readonly Pattern[] {
+function fitFor(intent: RequestIntent, patterns: readonly Pattern[]): readonly Pattern[] {
   const catalog = new Map(patterns.map((pattern) => [pattern.name, pattern]));
   const edits = (pattern: Pattern): boolean => teamEdits(catalog, pattern);
   if (intent === "asks") return patterns.filter((pattern) => !edits(pattern));

@@ -67,9 +67,11 @@ export function planInit(root: string, choices: InitChoices): InitPlan {
 
 /** Puts each list in the place of the template's commented example. */
 function withChecks(text: string, detected: DetectedChecks): string {
-  return text.replace(/^# (verify|setup): .*/gm, (example, key: "verify" | "setup") =>
-    detected[key].length > 0 ? configLine(key, detected[key]) : example,
-  );
+  return text.replace(/^# (verify|setup): .*/gm, (example, key: "verify" | "setup") => {
+    if (detected[key].length === 0) return example;
+    const line = configLine(key, detected[key]);
+    return line.length > 80 ? `# prettier-ignore\n${line}` : line;
+  });
 }
 
 function serverRoles(names: string[]): Config["mcp"] {

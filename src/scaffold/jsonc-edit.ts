@@ -1,4 +1,5 @@
 import { createScanner, type Node, stripComments, visit } from "jsonc-parser";
+import { formatJson } from "../platform/json.ts";
 import { lineEndOf } from "../platform/text.ts";
 
 // jsonc-parser's own `modify` reformats the neighbouring lines. These edits only insert and cut, lose no
@@ -92,7 +93,7 @@ function commaAfter(text: string, node: Node): number | undefined {
 }
 
 function laidOut(text: string, value: unknown, newLine: string): string {
-  return JSON.stringify(value, null, indentUnit(text)).replaceAll("\n", newLine);
+  return formatJson(value, indentUnit(text), newLine.replace(/[\r\n]/g, "").length).replaceAll("\n", newLine);
 }
 
 function indentUnit(text: string): string {

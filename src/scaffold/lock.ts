@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { version } from "../package.ts";
 import { UserError } from "../platform/errors.ts";
+import { formatJson } from "../platform/json.ts";
 import { parseJsonc } from "../platform/jsonc.ts";
 import { LOCK_FILE } from "../platform/places.ts";
 import { isOlder } from "../platform/text.ts";
@@ -50,11 +51,5 @@ export function formatLock({ pieces, created, pending, config }: Lock): string {
     config,
     pieces: sorted,
   };
-  return `${JSON.stringify(lock, null, 2).replace(/^ {2}"\w+": \[\n.*?\n {2}\],/gms, onOneLineIfShort)}\n`;
-}
-
-/** As Prettier lays a list out, so that a repo's format check passes. */
-function onOneLineIfShort(list: string): string {
-  const line = list.replace(/,\n */g, ", ").replace(/\n */g, "");
-  return line.length <= 80 ? line : list;
+  return `${formatJson(lock)}\n`;
 }

@@ -20,7 +20,8 @@ const SETUP_COMMAND = `cd ./$(git rev-parse --show-cdup) && bash ${SETUP_SCRIPT}
 export function piecesOf(root: string, teams: Teams): Map<string, string> {
   const { config } = teams;
   const pieces = new Map(renderAgents(teams).map((agent) => [agentPath(agent.name), withFrontmatter(agent)]));
-  pieces.set(`${INSTRUCTIONS_FILE}#guardrails`, template(`${config.language}/guardrails.md`));
+  // Prettier wants a blank line beside each of our markers.
+  pieces.set(`${INSTRUCTIONS_FILE}#guardrails`, `\n${template(`${config.language}/guardrails.md`)}\n`);
   const isGuarded = config.guard === "always";
   pieces.set(`${HOME}/.gitattributes`, template("gitattributes") + (isGuarded ? "guard.sh eol=lf\n" : ""));
   if (isGuarded) for (const [path, text] of guardFiles(config.gh.allow)) pieces.set(path, text);

@@ -16,6 +16,7 @@ import { launchHome } from "./home.ts";
 import { CONVERSATION_VARIABLE, stopLeftovers } from "./leftovers.ts";
 import { PLUGIN_NAME } from "./plugin.ts";
 import { stopLog } from "./stop-log.ts";
+import { unusedToolFlags } from "./unused-tools.ts";
 import { requireCopilot } from "./version.ts";
 
 const EXIT_GRACE_MS = 2000;
@@ -49,7 +50,11 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
   const home = launchHome(copilotHome(guard.env), guard.folder, setup.stateFolder);
   const agents = withBackgroundRule(setup.agents, language);
   const stops = stopLog(join(guard.folder, "stops"));
-  const flags = ["--acp", ...(readable ? ["--add-dir", readable] : []), ...(toolless ? bareFlags(cwd) : [])];
+  const flags = [
+    "--acp",
+    ...(readable ? ["--add-dir", readable] : []),
+    ...(toolless ? bareFlags(cwd) : unusedToolFlags(setup.agents)),
+  ];
   const { file, args } = copilotCommand(guard, flags, { ...setup, agents, hooks: stops.hooks });
   const child = execa(file, args, {
     cwd,

@@ -41,6 +41,6 @@ test.each(rowsOf("Flow and limit"))(
   },
 );
 
-test.each(rowsOf("Routing"))("among all ten, %s goes to %s", (request, pattern) => {
+test.each(rowsOf("Routing"))("among all twelve, %s goes to %s", (request, pattern) => {
   expect(route(request, [...catalog.values()]).pattern ?? "Unsure").toBe(pattern);
 });

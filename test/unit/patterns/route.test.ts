@@ -30,11 +30,9 @@ const REQUESTS = {
   generator_evaluator: [
     "generate a README",
     "create a Dockerfile",
-    "review this function",
     "improve the error messages",
     "테스트를 생성해줘",
     "README 만들어 주세요",
-    "이 구현을 리뷰해줘",
     "성능 개선",
   ],
   code_generation: [
@@ -59,6 +57,8 @@ test.each([
   "it crashes in VS Code",
   "see src/create.ts",
   "compare and improve",
+  "review this function",
+  "이 구현을 리뷰해줘",
 ])("%j leaves it unsure", (request) => expect(route(request, patterns).pattern).toBeNull());
 
 test("a longer phrase hides the one inside it, and the match is the request's own words", () => {
