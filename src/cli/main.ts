@@ -1,13 +1,21 @@
 import { Command, CommanderError } from "commander";
 import type { AgentHost } from "../hosts/host.ts";
 import { version } from "../package.ts";
-import { splitArguments } from "./arguments.ts";
+import { examples, splitArguments } from "./arguments.ts";
 import { EXIT } from "./exit-codes.ts";
 import { declareEval } from "./groups/eval.ts";
 import { declarePack } from "./groups/pack.ts";
 import { declarePatterns } from "./groups/patterns.ts";
 import { declareReview } from "./groups/review.ts";
 import { declareRunning } from "./groups/running.ts";
+
+const EXAMPLES = [
+  'run solo "Fix the failing test" --yolo',
+  "run solo --issue 12 --worktree --pr --yolo",
+  "run code_review --base main",
+  'say 9f2c41 "Keep the old flag as an alias"',
+  "review",
+];
 
 export async function main(argv: string[], host?: AgentHost): Promise<void> {
   const { own, passed } = splitArguments(argv);
@@ -20,12 +28,12 @@ export async function main(argv: string[], host?: AgentHost): Promise<void> {
     .setOptionValue("host", host)
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help to see the usage.")
-    .addHelpText("after", "\nExample:\n  agent-patterns init\n  agent-patterns run orchestrator")
+    .addHelpText("after", examples(...EXAMPLES))
     .exitOverride();
-  declarePack(program);
   declareRunning(program);
   declareEval(program);
   declareReview(program);
+  declarePack(program);
   declarePatterns(program);
 
   try {

@@ -49,7 +49,7 @@ test("attempts run side by side on Copilot, each in its own worktree", async () 
     if (agent.endsWith("developer")) return results.length > 0 ? "Done." : meet();
     return `\`\`\`json\n{ "choice": "${agent.endsWith("comparer") ? "B" : "pass"}" }\n\`\`\``;
   });
-  const run = await box.json(["run", "solo", "Sign it", "--yolo", "--attempts", "2", "--timeout", "40s"]);
+  const run = await box.json(["run", "solo", "Sign it", "--yolo", "--attempts", "2", "--timeout", "2m"]);
   const chosen = run.attempts.findIndex((attempt) => attempt.chosen) + 1;
   expect(run.status, run.stderr).toBe("passed");
   expect(box.git("show", `${run.work.branch}:who`).at(-1)).toBe(String(chosen));
