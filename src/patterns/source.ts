@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import matter from "gray-matter";
 import { packagePath } from "../package.ts";
 import { FileError } from "../platform/errors.ts";
 import { namesIn, readText } from "../platform/files.ts";
@@ -6,7 +7,7 @@ import { OWN_PATTERNS } from "../platform/places.ts";
 import type { SchemaError } from "../platform/shape.ts";
 import type { Language } from "../platform/templates.ts";
 import { normalize } from "../platform/text.ts";
-import { parseYaml } from "../platform/yaml.ts";
+import { parseYaml, type YamlFile } from "../platform/yaml.ts";
 import { checkWords } from "./check-words.ts";
 import { LIMITS } from "./limits.ts";
 import { type PatternSpec, patternSchema } from "./schema.ts";
@@ -45,7 +46,10 @@ export function readPattern(name: string, folder: PatternFolder): PatternSource 
     throw new FileError("invalid-file", [{ file, line: 1, message: "There is no pattern.yaml.", fix }]);
   }
 
-  const { value: spec, refuse } = parseYaml(file, text, patternSchema);
+  const parse = (): YamlFile<PatternSpec> => parseYaml(file, text, patternSchema);
+  if (!folder.own) return { ...folder, spec: builtInSpec(text), refuse: (errors) => parse().refuse(errors) };
+
+  const { value: spec, refuse } = parse();
   const errors = checkWords(spec);
   if (spec.name !== name) {
     errors.unshift({
@@ -56,6 +60,11 @@ export function readPattern(name: string, folder: PatternFolder): PatternSource 
   }
   if (errors.length > 0) throw refuse(errors);
   return { ...folder, spec, refuse };
+}
+
+/** The tests hold our own files to the schema. gray-matter's parser keeps no positions, and is much quicker. */
+function builtInSpec(text: string): PatternSpec {
+  return matter(`---\n${text}\n---`, {}).data as PatternSpec;
 }
 
 /** `<role>.<language>.md`, or `<role>.md` where there is no translation. */
