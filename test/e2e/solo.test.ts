@@ -52,4 +52,8 @@ test("a lead can finish Copilot's /plan", async () => {
   await screen.waitFor("Selected custom agent");
   await screen.type("/plan add a flag");
   await screen.waitFor("Accept plan");
+  screen.press("3");
+  await screen.waitFor(/^(?!.*Accept plan)/s);
+  await screen.type("/exit");
+  await screen.waitFor("[exit 0]");
 });

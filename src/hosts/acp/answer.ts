@@ -1,6 +1,8 @@
 import { disarmBlocks, splitReply } from "../../engine/reply.ts";
 
 const RETRY_NOTICE = /^Info: .*Retrying\W*$/s;
+// Copilot opens a turn with this under --excluded-tools.
+const TOOLS_NOTICE = /^Info: Disabled tools: [^\n]*\s*$/;
 // Copilot's stand-in for an empty reply, after which the turn ends as if all were well.
 const NO_RESPONSE = /^Error: No response was returned\b/;
 /** A shorter message before a tool call is mostly commentary: "Let me look at the tests." */
@@ -13,6 +15,7 @@ export class AnswerText {
   readonly #earlier: string[] = [];
 
   add(chunk: string): void {
+    if (TOOLS_NOTICE.test(chunk)) return;
     // A retry starts the message again.
     this.latest = RETRY_NOTICE.test(chunk) ? "" : this.latest + chunk;
   }

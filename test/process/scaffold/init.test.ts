@@ -159,12 +159,12 @@ test("--package names a tarball in the repo from the repo's root", () => {
 });
 
 test.each(["en", "ko"])(
-  "every file of all ten patterns loads and is under 8,000 characters in %s",
+  "every file of all twelve patterns loads and is under 8,000 characters in %s",
   (lang) => {
     const box = sandbox();
     init(box, { all: true, lang, actions: true, ...EXTRAS });
     const agents = readdirSync(box.path(".github/agents")).map((name) => `.github/agents/${name}`);
-    expect(agents.filter((file) => !file.includes("-"))).toHaveLength(10);
+    expect(agents.filter((file) => !file.includes("-"))).toHaveLength(12);
     for (const file of agents) expect(agentFile(parseAgent(file, box.read(file)).name)).toBe(file);
     // The lock repeats all the others.
     const long = Object.entries(filesOf(box)).filter(([, text]) => text.length >= 8000);
