@@ -1,13 +1,12 @@
 // Draws docs/run.svg from a real run in a real terminal, with a scripted model: npx tsx scripts/picture.ts
 import { rmSync, writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import { commandLine } from "../src/platform/shell.ts";
 import { createBox } from "../test/support/box.ts";
 import { installPacked } from "../test/support/pack.ts";
 import { bash, team, withBlock } from "../test/support/script.ts";
 import { shellTerminal } from "../test/support/terminal.ts";
 
-const COMMAND = 'agent-patterns run code_generation "Add rate limiting" --verify "npm test" --yolo --pr';
+const COMMAND = 'agent-patterns run solo "Fix the failing test" --yolo';
 const [COLUMNS, CELL, LINE, MARGIN] = [100, 8.4, 19, 16];
 const STYLES = {
   1: 'font-weight="bold"',
@@ -19,27 +18,32 @@ const STYLES = {
 };
 
 const isColour = (code) => /^3\d$/.test(code);
-const writeLimit = (sign) => bash(`echo 'exports.allows = (n) => n ${sign} 100;' > limit.js`);
-const pass = (text) => withBlock(text, { choice: "pass", scores: { security: 9, quality: 8, design: 9 } });
+const limit = (test) => `exports.allows = (count) => ${test};`;
+const writeLimit = (test) => bash(`echo '${limit(test)}' > limit.js`);
+const TEST = `const assert = require("node:assert");
+const { allows } = require("../limit.js");
+require("node:test")("allows 100 requests", () => assert.deepEqual([allows(100), allows(101)], [true, false]));
+`;
 
 async function record(box) {
-  const check = commandLine(["node", "-e", 'assert(require("./limit.js").allows(100))']);
-  box.write("package.json", JSON.stringify({ scripts: { test: check } }));
-  await box.init();
-  box.git("push", "-q");
+  box.write("package.json", JSON.stringify({ scripts: { test: "node --test" } }));
+  box.write("limit.js", `${limit("count < 100")}\n`);
+  box.write("test/limit.test.js", TEST);
+  box.commit();
   await box.model(
     team({
       developer: [
-        [writeLimit("<"), "Added limit.js, which allows 100 requests a minute."],
-        [writeLimit("<="), "Added limit.js, which allows 100 requests a minute, the hundredth included."],
+        [writeLimit("count <= 101"), "Raised the limit."],
+        [writeLimit("count <= 100"), "limit.js refused the hundredth request. It now allows exactly 100."],
       ],
-      scribe: ["The first try refused the hundredth request. The tests caught it, and the second passed."],
-      reviewer: [pass("The limit is in place."), pass("The boundary is right now.")],
+      reviewer: [withBlock("The limit is right.", { choice: "pass" })],
     }),
   );
   const { screen } = shellTerminal(box, COMMAND, { width: COLUMNS });
-  while (!/\[N\]|\[exit/.test(screen())) await setTimeout(200);
-  return `\x1b[2m$\x1b[0m ${COMMAND}\n${screen("-e").trimEnd()}`;
+  while (!screen().includes("[exit")) await setTimeout(200);
+  if (!/vetoed.*Proven by a test: yes.*\[exit 0\]/s.test(screen()))
+    throw new Error(`This is not the run that the README describes:\n${screen()}`);
+  return `\x1b[2m$\x1b[0m ${COMMAND}\n${screen("-e").replace("[exit 0]", "").trimEnd()}`;
 }
 
 function svgOf(capture) {

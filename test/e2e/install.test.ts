@@ -1,11 +1,14 @@
-import { statSync } from "node:fs";
+import { statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { stripVTControlCharacters } from "node:util";
 import { expect, inject, test } from "vitest";
 import { freshCheckout, withoutCli } from "../support/checkout.ts";
+import { shellBlocks } from "../support/manual.ts";
+import { does, FIX, PASS, plainProject } from "../support/project.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { team } from "../support/script.ts";
 
-const LEAD = ".github/agents/orchestrator.agent.md";
 const HELLO = ["run", "orchestrator", "--", "-p", "Hi"];
 
 async function newcomer() {
@@ -43,19 +46,32 @@ test("the postCreate hook installs the command from a git URL", async () => {
   expect(await succeed("agent-patterns", HELLO)).toContain("from orchestrator");
 });
 
-test("init.sh sets a fresh clone up, ends with doctor, and then only hands its arguments on", async () => {
-  const { box, succeed } = await newcomer();
+test("the README's first commands set a fresh clone up, fix a repo beside it and run the tests", async () => {
+  const box = plainProject();
+  withoutCli(box);
   const checkout = freshCheckout(box);
-  const script = join(checkout, "init.sh");
+  symlinkSync(box.root, join(box.folder, "your-repo"));
+  const inClone = async (line) => {
+    const { exitCode, all } = await box.spawn("sh", ["-c", line], { cwd: checkout });
+    expect(exitCode, all).toBe(0);
+    return stripVTControlCharacters(all);
+  };
   const built = () => statSync(join(checkout, "dist/bin.js")).mtimeMs;
+  const [[run, runTests]] = shellBlocks("README.md");
 
-  expect(await succeed("./init.sh", [], { cwd: checkout })).toMatch(/No real model.*ok +push.*ok +record/s);
-  expect(box.git("-C", checkout, "status", "--porcelain")).toBe("");
+  await box.model(team({ developer: [does(FIX)], reviewer: [PASS] }));
+  expect(await inClone(run)).toContain("Proven by a test: yes");
+  expect(box.git("status", "--porcelain")).toBe(" M add.sh");
+  expect(await inClone("agent-patterns list")).toContain("debate_critic");
   const first = built();
 
-  await succeed(script, ["init"]);
-  expect([box.exists(LEAD), built()]).toEqual([true, first]);
-  expect(await succeed(script, HELLO)).toContain("from orchestrator");
-  expect((await box.spawn(script, ["run", "orchestratr"])).exitCode).toBe(2);
-  expect(await succeed("agent-patterns", ["list"])).toContain("debate_critic");
+  // With no arguments it ends with doctor, and a second call builds nothing.
+  expect(await inClone("./init.sh")).toMatch(/No real model.*ok +push.*ok +record/s);
+  expect((await box.spawn(join(checkout, "init.sh"), ["run", "orchestratr"])).exitCode).toBe(2);
+  expect(built()).toBe(first);
+
+  // CI runs the whole command. One file of each of its tiers shows that a fresh clone has what they need.
+  const files = ["unit/layers", "process/cli/help", "e2e/main-job"].map((name) => `test/${name}.test.ts`);
+  expect(await inClone(`${runTests} -- ${files.join(" ")}`)).toMatch(/Test Files +3 passed/);
+  expect(box.git("-C", checkout, "status", "--porcelain")).toBe("");
 });

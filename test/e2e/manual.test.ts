@@ -1,41 +1,90 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { remoteTip } from "../support/drafts.ts";
 import { serveGitHub } from "../support/github.ts";
+import { addFeature, historyBox, solution } from "../support/history.ts";
+import { everydayJobs, shellBlocks } from "../support/manual.ts";
+import { does, FIX, PASS, plainProject } from "../support/project.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { bash, choose, GOOD, team } from "../support/script.ts";
+import { bash, promptsOf, team } from "../support/script.ts";
 import { shellTerminal } from "../support/terminal.ts";
 
-const read = (path) => readFileSync(path, "utf8");
-const readme = read("README.md");
-const [, usage] = [...readme.matchAll(/```sh\n(.*?)\n```/gs)].map(([, block]) =>
-  block.split("\n").map((line) => line.replace(/ +#.*/, "")),
-);
+const { "Find out which pattern pays": comparison, ...jobs } = everydayJobs();
 
-test("the README's commands lead from init to a draft PR, typed at a terminal", async () => {
-  const box = sandbox();
-  box.write("package.json", JSON.stringify({ scripts: { test: "test -f limit.js" } }));
-  box.trustFolder();
-  box.commit();
-  box.git("push", "-q");
-  const github = await serveGitHub(box);
-  await box.model(
-    team({
-      synthesizer: [choose("converged")],
-      developer: [[bash("echo 1 > limit.js"), "Added."]],
-      reviewer: [choose("pass", GOOD)],
-    }),
-  );
-  const dialogues = [[], [[/orchestrator/, "/exit"]], [], [["limit.js |", "s"]], [["limit.js |", "a"]]];
-  expect(usage).toHaveLength(dialogues.length);
-
-  for (const [index, line] of usage.entries()) {
-    expect(github.pulls).toEqual([]);
-    const screen = shellTerminal(box, line);
-    for (const [question, answer] of dialogues[index]) {
-      await screen.waitFor(question);
-      await screen.type(answer);
-    }
-    await screen.waitFor("[exit 0]");
+/** Types a line at a terminal, answers its questions in order, and gives the screen once it has succeeded. */
+async function typed(box, line, ...dialogue) {
+  const { screen, waitFor, type } = shellTerminal(box, line);
+  for (const [question, answer] of dialogue) {
+    await waitFor(question);
+    await type(answer);
   }
-  expect(github.pulls).toMatchObject([{ title: "Add rate limiting", isDraft: true }]);
+  await waitFor("[exit ");
+  expect(screen()).toContain("[exit 0]");
+  return screen();
+}
+
+test("the README's everyday jobs work at a terminal, in a repo with no set-up", async () => {
+  const box = plainProject();
+  const github = await serveGitHub(box);
+  github.addIssue({ number: 12, title: "Sums come out as differences" });
+  const left = new Map(Object.entries(jobs));
+  const job = (name) => {
+    const [line] = left.get(name);
+    left.delete(name);
+    return line;
+  };
+  const develop = (...turns) => box.model(team({ developer: turns, reviewer: [PASS] }));
+  const refs = box.remoteRefs();
+
+  await develop(does(FIX));
+  await typed(box, job("Fix an issue"), ["Push it and open the draft?", "n"]);
+  const [{ id }] = (await box.json(["runs"])).runs;
+
+  const corrected = await develop(does("echo '# An alias.' >> add.sh"));
+  await typed(box, job("Correct a run").replace("9f2c41", id), ["Push it and open the draft?", "n"]);
+  expect(promptsOf(corrected, "developer")[0]).toContain("Keep the old flag as an alias");
+  expect(box.remoteRefs()).toBe(refs);
+
+  await typed(box, job("Push the result as a draft pull request"), ["add.sh |", "a"]);
+  expect(github.pulls).toMatchObject([{ isDraft: true, body: expect.stringContaining("Closes #12") }]);
+  const [pull] = github.pulls;
+  const first = remoteTip(box, pull.headRefName);
+
+  github.addThread(pull, { path: "add.sh", line: 1, body: "Say what this does." });
+  await develop(does("echo '# Adds two numbers.' >> add.sh"));
+  await typed(box, job("Answer a review and fix red CI").replace("34", pull.number), [/Push .*\?/, "y"]);
+  expect(box.git("rev-parse", `${remoteTip(box, pull.headRefName)}^`)).toBe(first);
+
+  box.git("switch", "-q", "-c", "mine", remoteTip(box, pull.headRefName));
+  const reviewed = await develop();
+  await typed(box, job("Review a branch"));
+  expect(reviewed[0].prompt).toContain("+# Adds two numbers.");
+
+  await develop("Count the requests.", does("echo 100 > limit.txt"));
+  await typed(box, job("Approve a plan before anything is edited"), [/Count the requests.*Go ahead\?/s, "y"]);
+  expect(box.read("limit.txt")).toBe("100\n");
+
+  expect(await typed(box, job("See what happened overnight"))).toMatch(/Add rate limiting/);
+  expect([...left.keys()]).toEqual([]);
+});
+
+test("the README's comparison of patterns runs", async () => {
+  const box = historyBox();
+  addFeature(box, "f1");
+  await box.model(({ agent, results }) => {
+    if (agent === "solo-reviewer") return PASS;
+    return results.length > 0 ? "Done." : bash(solution("f1"));
+  });
+  const [mine, run] = comparison;
+  await typed(box, mine, [/make test.*\?/s, "y"]);
+  expect(await typed(box, run)).toMatch(/copilot +1\b.*solo +1\b/s);
+});
+
+test("the README's init leads to Copilot's own UI", async () => {
+  const box = sandbox();
+  box.trustFolder();
+  await box.model(team());
+  const [, [init, open]] = shellBlocks("README.md");
+  await typed(box, init);
+  expect(box.read("AGENTS.md")).toContain("Never run `git push`");
+  await typed(box, open, [/Selected custom agent.*orchestrator/, "/exit"]);
 });

@@ -1,6 +1,6 @@
 // A small project whose checks are shell scripts, and so cost next to nothing.
 import { join } from "node:path";
-import { installed } from "./sandbox.ts";
+import { installed, sandbox } from "./sandbox.ts";
 import { CONFIG } from "./scaffold.ts";
 import { bash, choose, GOOD, team } from "./script.ts";
 
@@ -29,6 +29,16 @@ export async function project({ files = {}, config = "verify: sh check.sh" } = {
   box.git("push", "-q");
   const log = join(box.home, "checks.log");
   return Object.assign(box, { checkRuns: () => (box.exists(log) ? box.read(log).trim().split("\n") : []) });
+}
+
+/** A pushed project with a failing `make test`, which never saw `init`. */
+export function plainProject() {
+  const box = sandbox();
+  const files = { ...FILES, ...FAILING_TEST, Makefile: "test:\n\t@sh check.sh\n.PHONY: test\n" };
+  for (const [path, text] of Object.entries(files)) box.write(path, text);
+  box.commit("project");
+  box.git("push", "-q");
+  return box;
 }
 
 /** An author's turn that runs one command. */

@@ -1,28 +1,21 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { PAGES, READMES, read, shellBlocks } from "../../support/manual.ts";
 
-const read = (path) => readFileSync(path, "utf8");
 const readme = read("README.md");
-const [setUp] = [...readme.matchAll(/```sh\n(.*?)\n```/gs)].map(([, block]) =>
-  block.split("\n").map((line) => line.replace(/ +#.*/, "")),
-);
 
-test("the README's set-up is what install.test.ts and CI run", () => {
-  expect(setUp).toEqual(["./init.sh", "npm test"]);
-  expect(read(".ci/run")).toMatch(/^npm test$/m);
+test("the README's test command is one that CI runs", () => {
+  const [[, command]] = shellBlocks("README.md");
+  expect(read(".ci/run").split("\n")).toContain(command);
 });
 
-test("the README quotes code_generation as it is", () => {
+test("the README quotes the whole flow of solo", () => {
   const [, quoted] = /```yaml\n(.*?)\n```/s.exec(readme);
-  expect(read("templates/patterns/code_generation/pattern.yaml").split("\n")).toEqual(
-    expect.arrayContaining(quoted.split("\n")),
-  );
+  expect(quoted).toBe(/^steps:(\n .*)+/m.exec(read("templates/patterns/solo/pattern.yaml"))[0]);
 });
 
 test("every link in the manual leads to a file and a heading, and every page is in the README", () => {
-  const docs = readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []));
-  const examples = readdirSync("examples").map((name) => `examples/${name}/README.md`);
   const anchorsOf = (path) =>
     [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
@@ -30,12 +23,12 @@ test("every link in the manual leads to a file and a heading, and every page is 
         .replace(/[^\w -]/g, "")
         .replaceAll(" ", "-"),
     );
-  const broken = ["README.md", "README.ko.md", "AGENTS.md", ...docs, ...examples].flatMap((page) =>
+  const broken = [...READMES, "AGENTS.md", ...PAGES].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, file, anchor]) => {
       const path = file ? join(dirname(page), file) : page;
       return existsSync(path) && (!anchor || anchorsOf(path).includes(anchor)) ? [] : `${page} ${link}`;
     }),
   );
   expect(broken).toEqual([]);
-  expect([...docs, ...examples].filter((page) => !readme.includes(`(${page})`))).toEqual([]);
+  expect(PAGES.filter((page) => !readme.includes(`(${page})`))).toEqual([]);
 });
