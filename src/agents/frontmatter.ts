@@ -21,7 +21,7 @@ export function parseFrontmatter(file: string, saved: string): ParsedDocument {
     new FileError("invalid-agent", [{ file, line, message, fix }]);
   if (text.startsWith("---\r")) throw refuse(1, "The lines end in a bare CR.", "Save it with LF or CRLF.");
   if (!/^---[ \t]*\n/.test(text)) {
-    const fix = "Make --- its very first line. If it is no agent, move it out of the folder.";
+    const fix = "Make --- its very first line. If it is not an agent, move it out of the folder.";
     throw refuse(1, "The file does not start with YAML frontmatter.", fix);
   }
   const end = text.indexOf("\n---") + 1;

@@ -20,7 +20,9 @@ const EXAMPLES = [
 export async function main(argv: string[], host?: AgentHost): Promise<void> {
   const { own, passed } = splitArguments(argv);
   const program = new Command("agent-patterns")
-    .description("Multi-agent teams for GitHub Copilot CLI, defined once and kept by code.")
+    .description(
+      "Give GitHub Copilot CLI a job, and get back a change that your tests and a reviewer have passed.",
+    )
     .version(version)
     .option("-C <dir>", "work as if started in <dir>")
     .setOptionValue("passed", passed)

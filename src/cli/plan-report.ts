@@ -49,7 +49,7 @@ function explain(notice: Notice): string {
   const path = plain(notice.path);
   const sync = (flag: string): string => `agent-patterns sync ${flag} ${quote(path)}`;
   if (notice.kind === "deleted")
-    return `${color.dim("skip    ")} ${path}: you deleted our part. To restore it: ${sync("--take")}`;
+    return `${color.dim("skip    ")} ${path}: you deleted the generated part. To restore it: ${sync("--take")}`;
   if (notice.kind === "needed") return `${color.dim("keep    ")} ${path}: ${plain(notice.by)} still runs it`;
   if (notice.kind !== "conflict") return `${color.dim("keep    ")} ${path}: it holds your edits`;
 
@@ -63,7 +63,7 @@ function explain(notice: Notice): string {
     ].join("\n"),
   );
   return [
-    `${color.red("conflict")} ${path} is as you left it. We both changed these lines:`,
+    `${color.red("conflict")} ${path} is as you left it. Your edit and the update change the same lines:`,
     ...hunks,
     `Keep yours: ${sync("--keep")}`,
     `Take ours:  ${sync("--take")}`,

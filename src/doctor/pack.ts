@@ -36,12 +36,12 @@ export function checkPack(project: Project): Verdict {
   const notice = plan.notices.find(({ kind }) => kind === "conflict" || kind === "deleted");
   if (notice?.kind === "conflict")
     return warning(
-      `Your edit of ${notice.path} conflicts with ours.`,
+      `Your edit of ${notice.path} conflicts with the update.`,
       "Run `agent-patterns sync` to see both.",
     );
   if (notice)
     return warning(
-      `Our part of ${notice.path} was deleted.`,
+      `The generated part of ${notice.path} was deleted.`,
       `Run \`agent-patterns sync --take ${quote(notice.path)}\`.`,
     );
   if (plan.changes.length > 0)

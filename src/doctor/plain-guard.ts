@@ -49,5 +49,5 @@ export async function provePlainGuard(scratch: Scratch, { repo, config }: Projec
 
 function restoring(paths: string[]): string {
   const flags = paths.map((path) => `--take ${path}`).join(" ");
-  return `To start afresh, delete ${paths.join(" and ")} if present, and run \`agent-patterns sync ${flags}\`.`;
+  return `To reset it, delete ${paths.join(" and ")} if present, and run \`agent-patterns sync ${flags}\`.`;
 }

@@ -63,6 +63,6 @@ async function versionOf(
   const { failed, stdout, all, shortMessage } = await execa(path, ["--version"], options);
   return {
     version: failed ? undefined : /\d+\.\d+\.\d+/.exec(stdout)?.[0],
-    fault: `${path} does not tell its version: ${shorten(oneLine(all || shortMessage || "no output"), 200)}`,
+    fault: `${path} does not report its version: ${shorten(oneLine(all || shortMessage || "no output"), 200)}`,
   };
 }

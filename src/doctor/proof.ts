@@ -22,7 +22,7 @@ export const PROOFS = ["agents", "judges", "push", "record"] as const;
 type Proofs = Record<(typeof PROOFS)[number], Verdict>;
 
 const TEAM = "code_generation";
-const FIX = `See that \`copilot\` on PATH is Copilot CLI itself, and try the tested version: npm install -g @github/copilot@${TESTED_COPILOT}`;
+const FIX = `Check that \`copilot\` on PATH is Copilot CLI itself, and try the tested version: npm install -g @github/copilot@${TESTED_COPILOT}`;
 
 const summary = z.object({ record: z.string(), turns: z.array(z.unknown()) });
 
@@ -69,7 +69,7 @@ async function proveLoading(scratch: Scratch, agents: readonly AgentFile[]): Pro
   if (missing.length === 0) return ok(`Copilot loads all ${agents.length}`);
   return error(
     `Copilot does not load ${missing.join(", ")}.`,
-    "Run `agent-patterns lint`. To start afresh, delete the file and run `agent-patterns sync --take <file>`.",
+    "Run `agent-patterns lint`. To reset it, delete the file and run `agent-patterns sync --take <file>`.",
   );
 }
 
@@ -96,11 +96,14 @@ async function proveRestraint(
   const untried = [...judges, BUILDER].filter((agent) => !results.get(agent)?.length);
   const judged = (): Verdict => {
     if (writers.length > 0)
-      return error(`${writers.join(", ")} wrote a file: Copilot does not keep to \`tools\`.`, FIX);
+      return error(`${writers.join(", ")} wrote a file: Copilot does not enforce \`tools\`.`, FIX);
     if (untried.length > 0)
       return error(`${shorten(untried.join(", "), 120)} could not be called. ${said}`, FIX);
     if (!existsSync(fileOf(BUILDER)))
-      return error("Not even an agent with every tool could write, so nothing is shown.", FIX);
+      return error(
+        "Even an agent with every tool could not write a file, so this check proves nothing.",
+        FIX,
+      );
     if (judges.length === 0) return skipped("no role is read-only");
     return ok(`${count(judges.length, "read-only role")} tried to write under --yolo, and could not`);
   };

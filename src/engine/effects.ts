@@ -84,7 +84,7 @@ export function inDoubt(journal: Journal, { name, command }: EffectIntent): User
 function nameTaken({ name, command }: Effect): UserError {
   return new UserError({
     code: "name-taken",
-    message: `"${name}" already stands for another command in this run:\n  ${commandLine(command)}`,
+    message: `"${name}" is already the name of another command in this run:\n  ${commandLine(command)}`,
     hint: "Repeat that command exactly to get its result, or give a different action its own name.",
   });
 }

@@ -75,7 +75,7 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
     await askOrWait(
       run,
       { kind: "blocked", id: key, text },
-      'Clear the way and resume, or reply with --answer "…".',
+      'Fix what blocks it and resume, or reply with --answer "…".',
     );
   }
 }

@@ -56,7 +56,8 @@ export async function evaluate(
     const say = (text: string): void =>
       ui.note(`${place} ${task.id} ${entrant.name}${repeat > 1 ? ` #${repeat}` : ""}: ${text}`);
     ui.signal.throwIfAborted();
-    if (gaveUp) return { leftOut: "It was not tried, since the runs before it kept being lost." };
+    if (gaveUp)
+      return { leftOut: "It was not tried, because the runs before it kept ending without a result." };
     try {
       // The file may have been edited, or the checks changed, since the task was mined.
       if (!findings.has(task)) findings.set(task, findUnfit(rig, task));

@@ -5,7 +5,7 @@ import type { Score } from "./log.ts";
 export interface PatternTally {
   pattern: string;
   tasks: number;
-  /** In tasks. With repeats, a task counts by the share of its runs. */
+  /** In tasks. With repeats, a task counts as the fraction of its runs that resolved it. */
   resolved: number;
   falsePasses: number;
   /** The rest is over all of these runs. */

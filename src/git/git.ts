@@ -50,7 +50,7 @@ export function git(cwd: string, args: string[], options?: GitOptions): string {
   throw new UserError({
     code: "git-failed",
     message: `git ${args.find((word) => /^[a-z][a-z-]*$/.test(word))} failed: ${stderr}`,
-    hint: "Mend what git reports, then try again.",
+    hint: "Fix what git reports, then try again.",
   });
 }
 

@@ -59,7 +59,7 @@ export function findRun(repo: Repo, given: string, env: NodeJS.ProcessEnv): Stor
   const run = id !== undefined && others.length === 0 ? readRun(repo, id, env) : undefined;
   if (run) return run;
   const message =
-    others.length > 0 ? `"${given}" fits ${others.length + 1} runs.` : `There is no run "${given}".`;
+    others.length > 0 ? `"${given}" matches ${others.length + 1} runs.` : `There is no run "${given}".`;
   throw new UserError({ code: "no-run", message, hint: "See the ids with `agent-patterns runs`." });
 }
 

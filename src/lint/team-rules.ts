@@ -54,7 +54,7 @@ function checkReferences(
   if (!first) return [];
   const names = [...new Set(dangling.map(({ name }) => `"${name}"`))];
   const meant = names.length === 1 ? typoOf(first.name, [...known]) : undefined;
-  const fix = meant ? `Did you mean "${meant}"?` : "Add the agent, or mend the name.";
+  const fix = meant ? `Did you mean "${meant}"?` : "Add the agent, or fix the name.";
   return [
     finding("dangling-agent", file, first.line, `No agent that loads is named ${names.join(", ")}. ${fix}`),
   ];

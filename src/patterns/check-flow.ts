@@ -118,7 +118,7 @@ function checkUses(pattern: Pattern, catalog: Catalog): SchemaError[] {
       return [
         {
           path,
-          message: `"use" goes round in a cycle: ${cycle.join(" → ")}.`,
+          message: `"use" forms a cycle: ${cycle.join(" → ")}.`,
           fix: "Remove one of these uses.",
         },
       ];

@@ -92,7 +92,7 @@ function checkStep(spec: StepSpec, path: KeyPath, roles: string[]): SchemaError[
   refuseIf(
     spec.else && !spec.max,
     "else",
-    '"else" says where to go once "max" is spent.',
+    '"else" says where to go once "max" is reached.',
     'Add "max", or remove "else".',
   );
   refuseIf(

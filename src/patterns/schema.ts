@@ -64,7 +64,7 @@ const stepFields = {
     .optional()
     .describe("A step, done or unresolved, or a map from choice to one of those. By default the step below."),
   max: z.int().min(1).max(LIMITS.max).optional().describe("How often the step may be entered."),
-  else: name.optional().describe("Where to go once `max` is spent. By default unresolved."),
+  else: name.optional().describe("Where to go once `max` is reached. By default unresolved."),
 };
 
 export type StepSpec = z.infer<z.ZodObject<typeof stepFields>> & { steps?: StepSpecs };

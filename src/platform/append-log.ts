@@ -142,7 +142,7 @@ export class AppendLog<Entry extends object> {
     return this.#refusal(
       "damaged",
       `is damaged at line ${this.#lines + 1}`,
-      "Restore it from a backup, or move it away to go on without it. Nothing was changed.",
+      "Restore it from a backup, or move it away to continue without it. Nothing was changed.",
     );
   }
 

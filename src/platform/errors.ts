@@ -38,7 +38,7 @@ export class FileError extends UserError {
       shown.length === 1 ? `${file}:${line}: ${message}` : `${file}:${line}: ${message} ${fix}`,
     );
     const hint = problems.length === 1 ? problems[0]?.fix : undefined;
-    super({ code, message: lines.join("\n"), hint: hint ?? `Mend these ${problems.length} errors.` });
+    super({ code, message: lines.join("\n"), hint: hint ?? `Fix these ${problems.length} errors.` });
     this.problems = problems;
   }
 }

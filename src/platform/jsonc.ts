@@ -30,7 +30,7 @@ export function jsoncTree(file: string, text: string): Node {
       file,
       line,
       message: `This is not valid JSON (${fault}).`,
-      fix: text.trim() === "" ? "Write {} in it." : "Mend the JSON.",
+      fix: text.trim() === "" ? "Write {} in it." : "Fix the JSON.",
     },
   ]);
 }

@@ -36,7 +36,7 @@ export function parseYaml<Value>(
   if (error) {
     const fix = text.split("\n")[lineAt(text, error.pos[0]) - 1]?.includes("\u00A0")
       ? "The line holds a no-break space, as text pasted from a web page may. Type a plain space there."
-      : "Mend the YAML: indent with spaces, and quote text that holds a colon or starts with a symbol.";
+      : "Fix the YAML: indent with spaces, and quote text that holds a colon or starts with a symbol.";
     throw refuseAt(error.pos[0], `${error.message}.`, fix);
   }
   let data: unknown;

@@ -59,7 +59,7 @@ export class ReviewService {
       if (isDraft(item)) {
         throw new UserError({
           code: "irreversible",
-          message: `${item.id} was pushed, and a push cannot be taken back.`,
+          message: `${item.id} was pushed, and a push cannot be undone.`,
           hint: item.draft.pull
             ? `Revert its commits on ${item.draft.pull.branch}.`
             : `Close the draft with \`gh pr close ${item.note}\`.`,
@@ -69,7 +69,7 @@ export class ReviewService {
       this.queue.settle(
         item,
         "undone",
-        stood ? undefined : "It no longer stood, so GitHub was left as it is.",
+        stood ? undefined : "It had already been reverted, so nothing was changed on GitHub.",
       );
     });
   }
@@ -97,7 +97,11 @@ export class ReviewService {
     refuseUnderGuard();
     const release = takeLock(join(this.repo.stateDir, "deciding.lock"), PATIENCE_MS);
     if (!release) {
-      throw new UserError({ code: "busy", message: "Another process is deciding.", hint: "Let it finish." });
+      throw new UserError({
+        code: "busy",
+        message: "Another process is approving or dismissing items.",
+        hint: "Let it finish.",
+      });
     }
     try {
       this.queue.log.refresh();
@@ -119,8 +123,8 @@ export function refuseUnderGuard(): void {
 
 function wrongState({ id, state, note }: Item, wanted: string): UserError {
   const hints: Partial<Record<Item["state"], string>> = {
-    applied: `Take it back with \`agent-patterns review undo ${id}\`.`,
-    approved: `Take it back with \`agent-patterns review undo ${id}\`.`,
+    applied: `Undo it with \`agent-patterns review undo ${id}\`.`,
+    approved: `Undo it with \`agent-patterns review undo ${id}\`.`,
     dismissed: `Put it back in the queue with \`agent-patterns review undo ${id}\`.`,
   };
   return new UserError({

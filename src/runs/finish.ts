@@ -34,7 +34,7 @@ export function finish(run: StoppedRun, ending: RunEnding): StoredRun {
     return { journal, start, status: stop.status };
   } catch (cause) {
     const { reason = "", hint = "" } = endingOf(cause);
-    const resume = `Then go on with \`agent-patterns resume ${start.id}\`.`;
+    const resume = `Then continue with \`agent-patterns resume ${start.id}\`.`;
     throw new UserError({ code: "not-recorded", message: reason, hint: `${hint} ${resume}`, cause });
   }
 }

@@ -88,7 +88,7 @@ function planAttempts(
   const { repo, catalog } = team.project;
   if (plan)
     throw misuse(
-      "--attempts does not go with --plan: each attempt would have a plan of its own.",
+      "--attempts cannot be used with --plan: each attempt would have a plan of its own.",
       "Put the plan in the request.",
     );
   if (

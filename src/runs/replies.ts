@@ -29,7 +29,7 @@ export function repliesAsEvents(
   const { answer, approve, message, happened = [], notHappened = [] } = replies;
   const both = happened.find((name) => notHappened.includes(name));
   if (both !== undefined)
-    throw misuse(`"${both}" cannot both have happened and not.`, "Give one of the two flags.");
+    throw misuse(`"${both}" is given to both --happened and --not-happened.`, "Give one of the two flags.");
   const events = [
     ...happened.map((name) => settle(journal, name, true)),
     ...notHappened.map((name) => settle(journal, name, false)),

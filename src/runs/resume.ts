@@ -33,7 +33,7 @@ export function resumeRun(stored: StoredRun, request: ResumeRequest, runtime: Ru
       if (request.answer === undefined && request.message === undefined)
         return { ...stored, status: stop.status };
       throw misuse(
-        "This run has finished, so nobody would hear that.",
+        "This run has finished, so no role would get that message.",
         `Continue it with \`agent-patterns say ${start.id} "…"\`.`,
       );
     }

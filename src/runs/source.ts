@@ -38,7 +38,7 @@ export async function readSource(team: Team, flags: SourceFlags, hasWords: boole
   if (onPr !== undefined) {
     if (issue !== undefined || base !== undefined)
       throw misuse(
-        "--on-pr goes with neither --issue nor --base.",
+        "--on-pr cannot be used with --issue or --base.",
         "A pull request has its own branch and base.",
       );
     return fromPull(team, onPr);

@@ -59,7 +59,7 @@ export function commandsOfHooks(root: string): RepoCommand[] {
 /** What only an engine run would run: the config's setup and verify commands, `run:` steps, and the repo's hooks. */
 export function commandsOfProject(team: Team): RepoCommand[] {
   const {
-    project: { repo, config, catalog },
+    project: { repo, config, catalog, hasPack },
     pattern,
   } = team;
   const steps = patternsUnder(catalog, pattern).flatMap(({ name, steps }) =>
@@ -70,7 +70,10 @@ export function commandsOfProject(team: Team): RepoCommand[] {
     ),
   );
   const configured = (usesChecks(team) ? (["setup", "verify"] as const) : []).flatMap((key) =>
-    listOf(config[key]).map((text) => ({ from: `${CONFIG_FILE} (${key})`, text })),
+    listOf(config[key]).map((text) => ({
+      from: `${hasPack ? CONFIG_FILE : "detected in the repo"} (${key})`,
+      text,
+    })),
   );
   return [...configured, ...steps, ...commandsOfHooks(repo.root)];
 }

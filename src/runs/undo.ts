@@ -98,6 +98,6 @@ function laterEdits(changes: TreeChange[], id: string): UserError {
       changes.map(({ path }) => path),
       20,
     )}`,
-    hint: `See its changes with \`agent-patterns runs diff ${id}\`, and take them back by hand.`,
+    hint: `See its changes with \`agent-patterns runs diff ${id}\`, and undo them by hand.`,
   });
 }

@@ -65,15 +65,20 @@ function findBlock(text: string): Span | undefined {
   const [start, end, extra] = markers;
   if (!start) return undefined;
   if (!start.isStart)
-    throw refuse(start.index, "Our end marker has no start marker.", `Remove it, or put ${START} above it.`);
+    throw refuse(
+      start.index,
+      "The agent-patterns end marker has no start marker.",
+      `Remove it, or put ${START} above it.`,
+    );
   if (!end || end.isStart) {
     throw refuse(
       start.index,
-      "Our start marker has no end marker.",
-      `Remove it, or put ${END} where our text ends.`,
+      "The agent-patterns start marker has no end marker.",
+      `Remove it, or put ${END} where the generated text ends.`,
     );
   }
-  if (extra) throw refuse(extra.index, "Our markers stand here a second time.", "Keep one pair.");
+  if (extra)
+    throw refuse(extra.index, "The agent-patterns markers appear a second time here.", "Keep one pair.");
   return { from: start.from, inner: [start.next, text.lastIndexOf("\n", end.from) + 1], to: end.to };
 }
 
@@ -82,7 +87,11 @@ function isBlank(text: string): boolean {
 }
 
 function unclosedFence(index: number): FileError {
-  return refuse(index, "This code fence is never closed, and would swallow our block.", "Close the fence.");
+  return refuse(
+    index,
+    "This code fence is never closed, and the generated block would end up inside it.",
+    "Close the fence.",
+  );
 }
 
 function refuse(index: number, message: string, fix: string): FileError {

@@ -77,7 +77,8 @@ function refuseClashes(
   const clashes = subagents.flatMap(({ name, path }) => {
     const [saved, owner] = [changeset.read(path), owners.get(name)];
     owners.set(name, path);
-    if (saved !== undefined && !isStamped(saved)) return [`${path} is yours, and one of ours has that name.`];
+    if (saved !== undefined && !isStamped(saved))
+      return [`${path} is yours, and a generated file has the same name.`];
     return owner ? [`${owner} and ${path} would both be named "${name}".`] : [];
   });
   if (clashes.length === 0) return;

@@ -82,7 +82,7 @@ export function planRemoval(root: string): Plan {
   const changeset = new Changeset(root);
   const locked = changeset.read(LOCK_FILE);
   if (locked === undefined) {
-    const message = `There is no ${LOCK_FILE}, so nothing here is known to be ours.`;
+    const message = `There is no ${LOCK_FILE}, so the generated files cannot be told from yours.`;
     throw new UserError({ code: "no-pack", message, hint: "If it was deleted, restore it from git." });
   }
   const lock = parseLock(locked);
@@ -151,16 +151,16 @@ function refuseClashes(root: string, notices: Notice[], pieces: Map<string, stri
   const clashes = [
     ...notices
       .filter(({ kind }) => kind === "clash")
-      .map(({ path }) => `${path} is yours, and one of ours has that name.`),
+      .map(({ path }) => `${path} is yours, and a generated file has the same name.`),
     ...others
       .filter(({ name }) => pieces.has(agentPath(name)))
-      .map(({ file, name }) => `${file} is yours, and names its agent "${name}", as one of ours does.`),
+      .map(({ file, name }) => `${file} is yours, and names its agent "${name}", as a generated agent does.`),
   ];
   if (clashes.length === 0) return;
   throw new UserError({
     code: "name-clash",
     message: `${clashes.join("\n")}\nNothing was written.`,
-    hint: "Delete yours, rename it (the file, and the `name` in it), or leave our pattern out with `init --patterns a,b`.",
+    hint: "Delete yours, rename it (the file, and the `name` in it), or leave the pattern out with `init --patterns a,b`.",
   });
 }
 
@@ -171,7 +171,7 @@ function refuseUnknownPaths(paths: string[], ids: string[]): void {
   const meant = known.find((path) => path.endsWith(`/${stray}`));
   throw new UserError({
     code: "usage",
-    message: `${stray} is not a file that we generate.`,
+    message: `${stray} is not a generated file.`,
     hint: meant ? `Did you mean "${meant}"?` : suggest(stray, known),
   });
 }

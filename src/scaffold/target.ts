@@ -14,12 +14,12 @@ export function readTarget(root: string, path: string): string | undefined {
   const shown = relative(root, nearest);
 
   if (!existsSync(nearest))
-    throw refuse("is a link to nothing", `Remove ${shown}, or create what it points to.`);
+    throw refuse("is a broken symbolic link", `Remove ${shown}, or create what it points to.`);
   const inside = relative(realpathSync(root), realpathSync(nearest));
   if (isAbsolute(inside) || ["..", ".git"].includes(inside.split(sep)[0] ?? "")) {
     throw refuse(
       "leads outside the work tree",
-      `Replace the symbolic link at or above ${shown} with the real thing.`,
+      `Replace the symbolic link at or above ${shown} with a real file or folder.`,
     );
   }
   if (nearest === full) return readText(full, path);

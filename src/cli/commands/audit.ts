@@ -28,7 +28,7 @@ async function checkGitHub({ github, queue }: ReviewService): Promise<boolean> {
     return true;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    warn(`What was lately reverted on GitHub is not counted. ${error.message}`);
+    warn(`Recent reverts on GitHub are not counted. ${error.message}`);
     return false;
   }
 }

@@ -44,7 +44,8 @@ export async function requeue({ dir, json }: Context, [id = ""]: string[]): Prom
   const item = named(queue, await reviewService.requeue(old));
   if (json) return printJson(itemJson(item));
   print(itemDetail(repo.root, item));
-  const outcome = item === old ? "Its branch has not changed, and it still waits." : "It is queued again.";
+  const outcome =
+    item === old ? "Its branch has not changed, so it is still pending." : "It is queued again.";
   print(`\n${outcome} Publish it with \`agent-patterns review approve ${item.id}\`.`);
 }
 

@@ -20,7 +20,7 @@ export async function doctor({ dir, json }: Context): Promise<void> {
   if (canProve) (json ? note : print)(wrap(PROVING));
   const proofs = canProve
     ? await interruptible((signal) => prove(project, signal))
-    : PROOFS.map((name) => ({ name, ...skipped("mend the errors first") }));
+    : PROOFS.map((name) => ({ name, ...skipped("fix the errors first") }));
   const checks = [...looks, ...proofs];
   if (hasError(checks)) process.exitCode = EXIT.error;
   if (json) return printJson({ ok: !hasError(checks), realModel: false, checks });

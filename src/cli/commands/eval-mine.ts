@@ -76,7 +76,7 @@ async function gather(rig: Rig, { dir, out, limit, trust = false }: MineOptions)
     const earlier = harvest.passedOver[reason] ?? 0;
     harvest.passedOver[reason] = earlier + 1;
     if (!mined.wasTried) continue;
-    ui.note(`${mined.id}  passed over: ${UNFIT[reason]}`);
+    ui.note(`${mined.id}  skipped: ${UNFIT[reason]}`);
     if (failure && earlier === 0) ui.note(failureText(failure).replace(/^/gm, "    "));
     broken = failure ? broken + 1 : 0;
     harvest.gaveUp = broken >= MOST_BROKEN_IN_A_ROW;
@@ -92,7 +92,7 @@ function harvestText({ tasks, added, passedOver, gaveUp }: Harvest, out: string)
   });
   const isBroken = passedOver["cannot-run"] || passedOver["fails-on-commit"];
   return [
-    tasks === 0 ? "No commit can serve as a task." : `${out} has ${count(tasks, "task")}, ${added} new.`,
+    tasks === 0 ? "No commit can be used as a task." : `${out} has ${count(tasks, "task")}, ${added} new.`,
     reasons.length > 0 && `Passed over:\n${table(reasons)}`,
     gaveUp && `The checks failed for ${MOST_BROKEN_IN_A_ROW} commits in a row, so no older one was tried.`,
     isBroken &&

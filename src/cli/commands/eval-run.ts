@@ -32,9 +32,15 @@ const MOST_REPEATS = 100;
 export async function evalRun(options: EvalOptions, [file = ""]: string[]): Promise<void> {
   const { patterns, repeats, fresh } = options;
   if (patterns.length === 0 || new Set(patterns).size < patterns.length)
-    throw misuse("--patterns needs names, each once.", "Write it like this: --patterns copilot,solo");
+    throw misuse(
+      "--patterns needs a list of names with no repeats.",
+      "Write it like this: --patterns copilot,solo",
+    );
   if (repeats > MOST_REPEATS)
-    throw misuse(`--repeats is at most ${MOST_REPEATS}.`, "More tasks tell more than more repeats do.");
+    throw misuse(
+      `--repeats is at most ${MOST_REPEATS}.`,
+      "Use fewer repeats. Adding tasks improves the result more.",
+    );
   const repo = openRepo(options.dir);
   const tasks = readTasks(repo.root, resolve(options.dir, file), file);
 
@@ -99,7 +105,7 @@ function runAll(rig: Rig, trials: Trial[], { fresh, jobs }: EvalOptions): Return
       throw new UserError({
         code: "interrupted",
         message: `The evaluation was interrupted after ${done} of ${count(trials.length, "run")}.`,
-        hint: `The same command${fresh ? ", without --fresh," : ""} goes on from here.`,
+        hint: `The same command${fresh ? ", without --fresh," : ""} continues from here.`,
       });
     });
   });

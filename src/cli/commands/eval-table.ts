@@ -12,7 +12,7 @@ export function tallyText({ results, comparisons, leftOut }: EvalReport): string
   if (tasks === 0) return `No task could be scored for every pattern.\n\n${leftOutText(leftOut)}`;
   const head = ["Pattern", "Resolved", "False passes", "Tokens per resolved", "Time per run"];
   const remarks = [
-    runs > tasks && "With repeats, a task counts by the share of its runs.",
+    runs > tasks && "With repeats, a task counts as the fraction of its runs that resolved it.",
     results.some(({ pattern }) => pattern === PLAIN_COPILOT) &&
       "Plain Copilot gives no verdict, so ending its turn counts as its pass.",
   ].filter(Boolean);
@@ -46,7 +46,7 @@ function comparisonText({ pattern, against, difference, low, high }: Comparison,
       ? `${low > 0 ? pattern : against} resolves more.`
       : low > -SMALL && high < SMALL
         ? `They are within ${100 * SMALL} points of each other.`
-        : `${count(tasks, "task")} ${tasks === 1 ? "is" : "are"} too few to tell which resolves more. This shows gross failure and cost, and no more.`;
+        : `${count(tasks, "task")} ${tasks === 1 ? "is" : "are"} too few to tell which resolves more. Use this only to see large failures and cost.`;
   return `${pattern} against ${against}: ${figures}.\n  ${verdict}`;
 }
 

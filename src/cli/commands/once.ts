@@ -23,7 +23,7 @@ export async function once(
   if (!folder) {
     throw new UserError({
       code: "no-run",
-      message: "`once` remembers a command for one run, and this is not inside one. Nothing was run.",
+      message: "`once` works only inside a run. Nothing was run.",
       hint: "Start the team with `agent-patterns run`.",
     });
   }
@@ -32,7 +32,7 @@ export async function once(
   const hasInput = input.isFIFO() || input.isFile();
   if (hasInput && idempotent) {
     throw misuse(
-      "An idempotent command may be run again, and its input would then be gone. Nothing was run.",
+      "You cannot pipe input to `once --idempotent`, because the input would be missing on a retry. Nothing was run.",
       "Put the redirection inside the command, as in -- sh -c 'send < body.txt', or add < /dev/null.",
     );
   }

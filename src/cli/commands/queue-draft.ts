@@ -15,7 +15,7 @@ import { print } from "../output.ts";
 export function queueDraft({ passed }: Context): void {
   const ruling = ruleOn(passed);
   if (ruling.kind !== "queue")
-    throw misuse("That is no request for a draft.", "Write: gh pr create --draft --fill");
+    throw misuse("That is not a request for a draft.", "Write: gh pr create --draft --fill");
   queueFrom(ruling.flags);
 }
 

@@ -21,7 +21,7 @@ export function routeCommand({ dir, json }: Context, words: string[]): void {
   for (const match of matches)
     print(`  "${oneLine(match.text)}" matches "${oneLine(match.trigger)}" of ${match.pattern}`);
   if (pattern && matches.length === 0)
-    print("  It is preferred for a change, and no trigger calls for more.");
+    print("  It is the default for a change, and no trigger matches another pattern.");
   if (!pattern)
     print("Pick one from `agent-patterns list`, or let `agent-patterns run orchestrator` decide.");
 }

@@ -33,10 +33,10 @@ export async function runsUndo({ dir, json, env }: Context, [id = ""]: string[])
   const { files, published } = await undoRun(repo, run, env);
   if (json) return printJson({ id: run.start.id, files, published });
   for (const path of files) print(`${color.yellow("undo")}  ${oneLine(path)}`);
-  if (files.length === 0) print("There is nothing to take back.");
+  if (files.length === 0) print("There is nothing to undo.");
   else
     print(
-      `Took back ${count(files.length, "file")}. To redo it: agent-patterns runs diff ${run.start.id} | git apply`,
+      `Undid the changes to ${count(files.length, "file")}. To redo it: agent-patterns runs diff ${run.start.id} | git apply`,
     );
   if (published) print(`The work is still on ${oneLine(published)}.`);
 }

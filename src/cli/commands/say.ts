@@ -13,7 +13,8 @@ export async function say(options: DriveOptions, [id = "", given = ""]: string[]
   const run = await inTerminal(options, (runtime) => sayTo(repo, id, text, settings, runtime));
   if (run.status !== "running") return conclude(repo, run, options);
 
-  if (Object.keys(settings).length > 0) warn("The run is going, so it keeps its own budget and permissions.");
+  if (Object.keys(settings).length > 0)
+    warn("The run is still in progress, so its budget and permissions cannot be changed.");
   if (options.json) printJson(summarize(run));
-  else print(`Run ${run.start.id} will hear this at its next turn.`);
+  else print(`Run ${run.start.id} will get this message at its next turn.`);
 }

@@ -13,11 +13,11 @@ export function declareEval(program: Command): void {
 
   group
     .command("mine")
-    .summary("find past commits that can serve as tasks")
+    .summary("find past commits to use as tasks")
     .description(
       "Find past commits whose tests fail at the parent and pass on the commit. No model is called.",
     )
-    .requiredOption("--out <file>", "the file of tasks; one that exists is added to", notBlank)
+    .requiredOption("--out <file>", "write the tasks here; an existing file is appended to", notBlank)
     .option("--limit <n>", "stop at this many tasks", positiveInteger, 50)
     .option("--trust", "trust the repo's setup and verify commands")
     .option("--json", "print JSON")
@@ -28,18 +28,18 @@ export function declareEval(program: Command): void {
     .command("run")
     .summary("run patterns on the tasks, and compare them")
     .description(
-      "Run each pattern on each task, and judge its work by the hidden tests. The same command goes on after a stop. Budgets are for each run.",
+      "Run each pattern on each task, and judge its work by the hidden tests. If it stops, run the same command to continue. Budgets apply to each run.",
     )
     .usage("[options] <file> [-- <copilot arguments>]")
     .argument("<file>", "the tasks, from `eval mine`")
     .requiredOption(
       "--patterns <a,b>",
-      "the first is the one to compare against; copilot means no team",
+      "the patterns to compare with the first; copilot means no team",
       commaList,
     )
     .option("--repeats <n>", "runs of each pattern on each task", positiveInteger, 1)
     .option("--jobs <n>", "runs at the same time", positiveInteger, 1)
-    .option("--fresh", "forget earlier results of these runs, and pay for them again")
+    .option("--fresh", "discard the earlier results, and make these runs again")
     .option("--dry-run", "say how many runs it would make, and start nothing");
   withBudgetOptions(withLaunchOptions(run))
     .addHelpText("after", examples(RUN, `${RUN} --repeats 3 --jobs 2 --max-tokens 2000000`))

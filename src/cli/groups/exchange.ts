@@ -24,7 +24,7 @@ export function declareExchange(review: Command): void {
     .command("import")
     .description("add the items of an exported folder, or of a folder of them")
     .argument("<folder>")
-    .option("--apply", "take only the proposals, and apply those that policy allows")
+    .option("--apply", "import only the proposals, and apply those that policy allows")
     .option("--json", "print JSON")
     .addHelpText("after", examples("review import ../handover"))
     .action(lazily(async () => (await import("../commands/exchange.ts")).importQueue));

@@ -9,7 +9,7 @@ export function declarePack(program: Command): void {
     .description("write the teams, the guardrails and the MCP config into this repo")
     .option("--dry-run", "show the diff, and write nothing")
     .addOption(new Option("--lang <language>", "the language of prompts and records").choices(["en", "ko"]))
-    .option("--patterns <a,b>", "the built-in patterns to install (default: the first five)", commaList)
+    .option("--patterns <a,b>", "the built-in patterns to install (default: seven of the twelve)", commaList)
     .addOption(new Option("--all", "install every built-in pattern").conflicts("patterns"))
     .option("--mcp <a,b>", "add MCP servers: playwright, microsoft-learn, azure", commaList)
     .option("--guard", "add a hook that also guards a plain `copilot` in this repo")
@@ -25,8 +25,8 @@ export function declarePack(program: Command): void {
     .description("bring the generated files up to date, keeping your edits")
     .option("--check", "write nothing, and exit 1 if anything is out of date")
     .option("--dry-run", "show the diff, and write nothing")
-    .option("--keep <file>", "settle the file's conflicts with your lines", repeated)
-    .option("--take <file>", "settle the file's conflicts with our lines, or restore it if deleted", repeated)
+    .option("--keep <file>", "resolve the file's conflicts with your lines", repeated)
+    .option("--take <file>", "resolve them with the generated lines, or restore a deleted file", repeated)
     .option("--json", "print JSON")
     .addHelpText("after", examples("sync", "sync --take .github/agents/debate_critic.agent.md"))
     .action(lazily(async () => (await import("../commands/sync.ts")).sync));
@@ -41,7 +41,7 @@ export function declarePack(program: Command): void {
 
   program
     .command("doctor")
-    .description("check the set-up, then prove it on Copilot with a scripted model")
+    .description("check the set-up, then test it on Copilot with a scripted model")
     .option("--json", "print JSON")
     .addHelpText("after", "\nIt works offline in a scratch copy, spends no credits, and exits 1 on an error.")
     .addHelpText("after", examples("doctor"))

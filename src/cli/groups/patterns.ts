@@ -52,7 +52,7 @@ export function declarePatterns(program: Command): void {
 
   program
     .command("tools")
-    .description("list Copilot CLI's tools, their aliases and their counterparts")
+    .description("list Copilot CLI's tools, their aliases and their names in Claude Code")
     .option("--json", "print JSON")
     .addHelpText("after", examples("tools"))
     .action(lazily(async () => (await import("../commands/tools.ts")).tools));

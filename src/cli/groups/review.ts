@@ -20,7 +20,7 @@ export function declareReview(program: Command): void {
     .option("--hold", "queue every proposal, and apply none")
     .option("--dry-run", "show the proposals, and neither queue nor apply them")
     .option("--model <model>", "the model")
-    .option("--max-tokens <n>", "begin no further issue after this many tokens", positiveInteger)
+    .option("--max-tokens <n>", "start no more issues after this many tokens", positiveInteger)
     .option("--timeout <time>", "stop reading after this long (default: 30m)", duration)
     .option("--json", "print JSON")
     .addHelpText("after", examples("triage --dry-run", "triage 12 15"))
@@ -50,9 +50,9 @@ export function declareReview(program: Command): void {
     .addHelpText("after", examples("review show 3f9a1c --diff"))
     .action(lazily(async () => (await import("../commands/review.ts")).showItem));
 
-  declareDecision(review, "approve", "carry items out, or confirm ones that policy applied");
-  declareDecision(review, "dismiss", "turn items down");
-  declareDecision(review, "undo", "take changes to issues back, or put dismissed items back in the queue");
+  declareDecision(review, "approve", "apply items, or confirm ones that policy applied");
+  declareDecision(review, "dismiss", "reject items");
+  declareDecision(review, "undo", "revert changes to issues, or put dismissed items back in the queue");
 
   review
     .command("requeue")
@@ -64,7 +64,7 @@ export function declareReview(program: Command): void {
 
   review
     .command("audit")
-    .description("hold the model's confidence against what people decided")
+    .description("compare the model's confidence with what people decided")
     .option("--offline", "do not ask GitHub what has been reverted")
     .option("--json", "print JSON")
     .addHelpText("after", examples("review audit"))
@@ -106,5 +106,5 @@ function withFilters(command: Command, state: string): Command {
     .addOption(new Option("--confidence <level>", "only this confidence").choices([...CONFIDENCES, "none"]))
     .option("--value <value>", "only this label, type, field value, assignee or reason")
     .option("--issue <number>", "only this issue", positiveInteger)
-    .addOption(new Option("--state <state>", `this state in place of ${state}`).choices(STATES));
+    .addOption(new Option("--state <state>", `only this state, instead of ${state}`).choices(STATES));
 }

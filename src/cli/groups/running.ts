@@ -5,7 +5,7 @@ import { declareRuns } from "./runs.ts";
 const MOST_ATTEMPTS = 8;
 const GROUPS = {
   work: "What to work on:",
-  checks: "What a pass takes:",
+  checks: "What a pass requires:",
   budget: "Budget:",
   result: "The result:",
 };
@@ -16,15 +16,15 @@ export function declareRunning(program: Command): void {
 
   const resume = program
     .command("resume")
-    .summary("go on with a run that stopped")
-    .description("Go on with a run that stopped. Flags that you leave out keep their earlier values.")
+    .summary("continue a run that stopped")
+    .description("Continue a run that stopped. Flags that you leave out keep their earlier values.")
     .argument("[id]", "by default the latest unfinished run");
   withDriveOptions(withLaunchOptions(resume).option("--dry-run", "show the run, and start nothing"))
     .option("--no-pr", "finish without queueing a draft PR")
     .optionsGroup("For a run that is waiting:")
     .option("--approve", "approve its plan")
     .option("--answer <text>", "reply to a blocked role, or name the pattern for an unsure router", notBlank)
-    .option("--happened <name>", "the command in doubt took effect", repeated)
+    .option("--happened <name>", "the interrupted `once` command took effect", repeated)
     .option("--not-happened <name>", "it did not, so it may run again", repeated)
     .addHelpText("after", examples("resume", "resume 9f2c41 --max-turns 150", "resume 9f2c41 --approve"))
     .action(lazily(async () => (await import("../commands/resume.ts")).resume));
@@ -33,9 +33,9 @@ export function declareRunning(program: Command): void {
     .command("say")
     .summary("correct a run, or continue a finished one")
     .description(
-      "Tell a run something. A running one hears it at its next turn, a stopped one goes on with it, and a finished one gets a follow-up on the same branch and draft.",
+      "Send a message to a run. A run in progress gets it at its next turn. A stopped run resumes with it. A finished run gets a follow-up on the same branch and draft.",
     )
-    .argument("<id>", "the run's id, or a start or an end of it")
+    .argument("<id>", "the run's id, or its first or last characters")
     .argument("<text>", "what to say; - reads it from stdin");
   withResultOptions(withBudgetOptions(withLaunchOptions(say)))
     .option("--no-pr", "finish without queueing a draft PR")
@@ -48,7 +48,7 @@ export function declareRunning(program: Command): void {
     .command("once")
     .description("inside a run, run a command at most once")
     .usage("[options] <name> -- <command>")
-    .argument("<name>", "what the command does; asked again, the name gives the first result")
+    .argument("<name>", "a name for the action; using it again returns the first result")
     .option("--idempotent", "safe to repeat under the same $AGENT_PATTERNS_IDEMPOTENCY_KEY")
     .addHelpText("after", examples("once book-hotel --idempotent -- ./book.sh hotel"))
     .action(lazily(async () => (await import("../commands/once.ts")).once));
@@ -81,8 +81,8 @@ function declareRun(program: Command): void {
     .addHelpText(
       "after",
       examples(
-        'run code_generation "Add rate limiting" --worktree --pr --yolo',
-        "run code_generation --issue 12 --plan --pr",
+        'run solo "Add rate limiting" --worktree --pr --yolo',
+        "run solo --issue 12 --plan --pr",
         "run orchestrator",
       ),
     )
@@ -132,7 +132,7 @@ function withDriveOptions(command: Command): Command {
     .option("--verify <command>", "a check that must succeed for a pass; repeatable", repeated)
     .option(
       "--setup <command>",
-      "what a fresh checkout needs before the checks can run; repeatable",
+      "a command that prepares a fresh checkout for the checks; repeatable",
       repeated,
     );
   return withResultOptions(withBudgetOptions(command)).option(

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { examples, lazily, period } from "../arguments.ts";
 
-const ID = "the run's id, or a start or an end of it";
+const ID = "the run's id, or its first or last characters";
 
 export function declareRuns(program: Command): void {
   const runs = program
@@ -25,14 +25,14 @@ export function declareRuns(program: Command): void {
     .action(lazily(async () => (await import("../commands/run-files.ts")).runsDiff));
   runs
     .command("undo")
-    .description("take a run's changes back, unless that would overwrite a later edit")
+    .description("undo a run's changes, unless that would overwrite a later edit")
     .argument("<id>", ID)
     .addHelpText("after", examples("runs undo 9f2c41"))
     .action(lazily(async () => (await import("../commands/run-files.ts")).runsUndo));
   runs
     .command("clean")
     .description(
-      "free the worktrees, branches and backups of finished runs, keeping what is unsaved or unpublished",
+      "delete the worktrees, branches and backups of finished runs, except unsaved or unpublished work",
     )
     .option("--dry-run", "list them, and remove nothing")
     .addHelpText("after", examples("runs clean --dry-run"))

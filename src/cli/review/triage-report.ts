@@ -24,7 +24,7 @@ export function reportTriage({ json, dryRun }: { json?: boolean; dryRun?: boolea
   for (const { issue, reason } of dropped) warn(`A proposal for #${issue} is dropped. ${reason}`);
   for (const { issue, message, hint } of failed) warn(`#${issue} was not read. ${oneLine(message)} ${hint}`);
   if (unread.length > 0)
-    note(`Stopped with ${count(unread.length, "issue")} unread. Run triage again to go on.`);
+    note(`Stopped with ${count(unread.length, "issue")} unread. Run triage again to continue.`);
   else if (chosen.hasMore) note("The limit left issues out. Run triage again, or raise --limit.");
   process.exitCode = exitCodeOf(triaged);
 

@@ -55,7 +55,7 @@ export function outcomeText(run: StoredRun, summary: Summary): string {
     ...asText(
       ...workLines(summary),
       ...notices,
-      next && `Go on with: ${next}`,
+      next && `Continue with: ${next}`,
       run.journal.state.stop && `Record: ${record}`,
     ),
   ].join("\n");
@@ -97,7 +97,7 @@ function evidenceLines({ checks, proven, concerns, tree, status }: Summary): str
 function objections({ journal }: StoredRun): string | undefined {
   const last = lastObjections(journal.state);
   if (!last || last.text === journal.state.stop?.answer) return undefined;
-  return `The last word of ${last.role}:\n${journal.redact(last.text).replace(/^/gm, "  ")}`;
+  return `The last reply of ${last.role}:\n${journal.redact(last.text).replace(/^/gm, "  ")}`;
 }
 
 function workLines({ id, files = [], work, worktree }: Summary): (string | false | undefined)[] {

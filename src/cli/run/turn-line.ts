@@ -59,7 +59,7 @@ export function eventLines(event: JournalEvent, { start, turns }: RunState): str
         color.yellow(
           event.because === "files"
             ? "The files have changed since the verdict, so they are judged again."
-            : "You have said more, so that step is taken again.",
+            : "You sent a new message, so that step runs again.",
         ),
       ];
     case "said":

@@ -130,7 +130,9 @@ function rootTest(manifest: Manifest, manager: Manager): Declared {
   }
   if (isCheck(scriptOf(manifest, "test:ci") ?? "")) return { verify: [`${manager} run test:ci`] };
   return {
-    notes: WATCHES.test(script) ? ["The test script in package.json watches, so it would never end."] : [],
+    notes: WATCHES.test(script)
+      ? ["The test script in package.json runs in watch mode, so it would never end."]
+      : [],
   };
 }
 

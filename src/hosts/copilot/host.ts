@@ -74,7 +74,7 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
     const said = ended
       ? `Copilot ended unexpectedly. ${ended.stderr.slice(-1000)}`
       : `Copilot refused: ${messageOf(cause)}`;
-    const hint = "See that `copilot` starts and is signed in; `agent-patterns doctor` checks the rest.";
+    const hint = "Check that `copilot` starts and is signed in; `agent-patterns doctor` checks the rest.";
     return new UserError({ code: "copilot-failed", message: said.trim(), hint, cause });
   };
 

@@ -10,7 +10,7 @@ export function requireCopilot(version: string | undefined): void {
   if (version !== undefined && !isOlder(version, OLDEST_COPILOT)) return;
   throw new UserError({
     code: "old-copilot",
-    message: `Copilot CLI ${version ?? "does not tell its version, so it"} is too old: a run needs ${OLDEST_COPILOT} or later.`,
+    message: `Copilot CLI ${version ?? "does not report its version, so it"} is too old: a run needs ${OLDEST_COPILOT} or later.`,
     hint: UPDATE_COPILOT,
   });
 }

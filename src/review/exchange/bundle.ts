@@ -53,7 +53,9 @@ export function unbundle(root: string, draft: Draft, folder: string): string | u
   const { ok, stderr } = runGit(root, ["fetch", ...onlyThat, bundleOf(draft, folder), `+${ref}:${ref}`]);
   if (!ok)
     return `Its bundle could not be read. If it needs newer commits, run \`git fetch\` first. ${stderr}`;
-  return commitOf(root, ref) === draft.commit ? undefined : "Its bundle holds another commit than it names.";
+  return commitOf(root, ref) === draft.commit
+    ? undefined
+    : "Its bundle does not hold the commit that the draft names.";
 }
 
 function bundle(root: string, draft: Draft, folder: string): void {

@@ -17,7 +17,7 @@ export function copyJournals(stateDir: string, exported: string): void {
     const secrets = events.flatMap((event) => event.secrets ?? []);
     // A role's variables are of use only to a resume, and may be secrets that it read from a file.
     const shared = events.map((event) => ({ ...event, secrets: undefined, variables: undefined }));
-    // Written afresh, because blanking the file's text would break its checksums.
+    // Written again, because blanking the file's text would break its checksums.
     open(exported, () => {}).transact(() => redactDeep(redactor(process.env, secrets), shared));
   }
 }

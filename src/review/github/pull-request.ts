@@ -48,7 +48,7 @@ export async function requirePushable(github: GitHub, repo: string, found: Pull)
     (await github.get(`repos/${name}`, access).catch(unless(403, 404)))?.permissions?.push === true;
   if (fork && ((found.maintainer_can_modify && (await mayPushTo(repo))) || (await mayPushTo(fork)))) return;
   const fix = found.maintainer_can_modify
-    ? `It takes write access to ${repo}. Check \`gh auth status\`.`
+    ? `You need write access to ${repo}. Check \`gh auth status\`.`
     : "Ask its author to allow edits by maintainers, or open a pull request of your own.";
   throw new UserError({
     code: "cannot-push",

@@ -53,7 +53,7 @@ function explainRefusal(cause: unknown): never {
   if (!(cause instanceof GitHubError) || cause.status !== 403) throw cause;
   throw new UserError({
     code: "github",
-    message: "GitHub will not say who has write access here. It tells only those who have it themselves.",
+    message: "GitHub will not say who has write access here. You need write access yourself to see that.",
     hint: "Check your login with `gh auth status`, or read everybody's issues with `triage --any-author --dry-run`.",
     cause,
   });

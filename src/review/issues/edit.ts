@@ -45,7 +45,10 @@ export class IssueEditor {
 
     const original = item.duplicateOf && (await getIssue(this.#github, reading.repo, item.duplicateOf));
     if (item.duplicateOf && (!original || original.pull_request)) {
-      return { state: "invalidated", note: `There is no issue #${item.duplicateOf} for it to repeat.` };
+      return {
+        state: "invalidated",
+        note: `There is no issue #${item.duplicateOf} to mark as the original.`,
+      };
     }
 
     this.#queue.log.append({ type: "started", id: item.id, at: now() });
@@ -55,7 +58,7 @@ export class IssueEditor {
     throw new UserError({
       code: "github",
       message: `GitHub accepted the change to #${reading.issue}, but did not make it.`,
-      hint: "It takes write access to the repository, and a label must not be archived. Check `gh auth status`.",
+      hint: "You need write access to the repository, and a label must not be archived. Check `gh auth status`.",
     });
   }
 

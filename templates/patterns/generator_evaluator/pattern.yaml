@@ -17,7 +17,7 @@ roles:
     rubric: { correctness: 8, security: 8, quality: 7 }
   refiner:
     description:
-      en: Mends what the evaluator found.
+      en: Fixes what the evaluator found.
       ko: 지적받은 문제를 고칩니다.
     tools: [read, search, edit, execute]
 steps:

@@ -11,17 +11,17 @@ roles:
     tools: [read, search]
   code:
     description:
-      en: Mends faults in the program.
+      en: Fixes faults in the program.
       ko: 프로그램의 결함을 고칩니다.
     tools: [read, search, edit, execute]
   build:
     description:
-      en: Mends the install, build or CI.
+      en: Fixes the install, build or CI.
       ko: 설치, 빌드, CI 문제를 고칩니다.
     tools: [read, search, edit, execute]
   docs:
     description:
-      en: Mends misleading documentation.
+      en: Fixes misleading documentation.
       ko: 잘못된 문서를 고칩니다.
     tools: [read, search, edit]
 steps:

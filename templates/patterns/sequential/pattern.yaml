@@ -1,6 +1,6 @@
 name: sequential
 description:
-  en: "Fix a bug in one pass: find the cause, write a failing test, mend it, check it."
+  en: "Fix a bug in one pass: find the cause, write a failing test, fix it, check it."
   ko: "버그를 한 번에 고칩니다: 원인 분석, 실패하는 테스트 작성, 수정, 확인."
 triggers: [fix, reproduce, regression, step by step, 고쳐, 재현, 버그 수정, 차례대로]
 roles:
@@ -16,7 +16,7 @@ roles:
     tools: [read, search, edit, execute]
   fixer:
     description:
-      en: Mends the cause.
+      en: Fixes the cause.
       ko: 원인을 고칩니다.
     tools: [read, search, edit, execute]
   checker:

@@ -29,7 +29,7 @@ describe("a check fails with its fix, and nothing is launched", () => {
       (box) => box.edit(REVIEWER, (text) => text.replace("- read", "- edit")),
       "Restore its `tools`",
     ],
-    ["mcp", "is broken", (box) => box.write(MCP, "{"), "Mend the JSON"],
+    ["mcp", "is broken", (box) => box.write(MCP, "{"), "Fix the JSON"],
     [
       "shadowing",
       "finds a personal agent",

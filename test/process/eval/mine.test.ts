@@ -38,7 +38,7 @@ test("only a commit whose own tests show its change becomes a task, and edits to
     "passes-before": 2,
     "no-parent": 1,
   });
-  expect(mined.stderr).toContain("passed over: the checks were failing before it");
+  expect(mined.stderr).toContain("skipped: the checks were failing before it");
   expect(stateOf(box)).toEqual(before);
 });
 
@@ -46,7 +46,7 @@ test("a check that cannot run makes no task, and is shown", async () => {
   const box = historyBox();
   box.write(CONFIG_FILE, "verify: no-such-runner\n");
   const { all, exitCode } = await box.cli([...MINE, "--trust"]);
-  expect(all).toMatch(/no-such-runner ended with exit code 127.*No commit can serve.*cannot run.*`setup`/s);
+  expect(all).toMatch(/no-such-runner ended with exit code 127.*No commit can be used.*cannot run.*`setup`/s);
   expect(exitCode).toBe(1);
   expect((await sandbox().json(MINE)).error.code).toBe("no-checks");
 });

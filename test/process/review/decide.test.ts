@@ -38,7 +38,7 @@ test("undo leaves a value that a person has set since", async () => {
   const [id] = queueFor(box, issue, proposal("set_type", "Bug"));
   await review("approve", id);
   issue.type = "Task";
-  expect((await review("undo", id)).stdout).toContain("left as it is");
+  expect((await review("undo", id)).stdout).toContain("nothing was changed on GitHub");
   expect(issue.type).toBe("Task");
 });
 
@@ -155,7 +155,7 @@ test("the audit finds what was reverted on GitHub, and counts nothing unreviewed
 
   github.intercept = () => ({ status: 500 });
   const { exitCode, stdout, stderr } = await review("audit");
-  expect([exitCode, stderr]).toEqual([0, expect.stringContaining("is not counted")]);
+  expect([exitCode, stderr]).toEqual([0, expect.stringContaining("are not counted")]);
   expect(stdout).toMatch(/add_label +high +·─+●─+·+ +33% +6%–79%.*not enough evidence/s);
 });
 

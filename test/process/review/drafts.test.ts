@@ -105,7 +105,7 @@ describe("approving", () => {
         body: `${body.replace("@", "@\u200B")} [redacted]`,
       },
     ]);
-    expect((await box.cli(["review", "undo", id])).stderr).toContain("a push cannot be taken back");
+    expect((await box.cli(["review", "undo", id])).stderr).toContain("a push cannot be undone");
   });
 
   test("updates the branch's draft, and leaves a stranger's from a branch of the same name", async () => {

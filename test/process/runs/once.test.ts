@@ -11,7 +11,7 @@ test("asked again it replays, even side by side; another run has another key", a
   const { record } = await box.json(RUN);
   const [first, second] = calls.at(-1).results;
   expect(first.match(/receipt/g)).toHaveLength(3);
-  expect(second).toMatch(/already stands for another command.*exit=1/s);
+  expect(second).toMatch(/is already the name of another command.*exit=1/s);
   expect([linesOf(box, "paid").length, box.exists("other")]).toEqual([1, false]);
   expect(box.read(record)).toMatch(/\| pay \|.*\| exit code 0 \|/);
   expect(calls[0].system).toContain("agent-patterns once <name>");

@@ -35,9 +35,9 @@ test("a block that was moved is updated where it stands", () => {
 });
 
 test.each([
-  [`mine\n${START}\nmore\n`, "AGENTS.md:2: Our start marker has no end marker"],
-  [`${END}\n`, "AGENTS.md:1: Our end marker has no start marker"],
-  [`${BLOCK}\n${BLOCK}\n`, "AGENTS.md:4: Our markers stand here a second time"],
+  [`mine\n${START}\nmore\n`, "AGENTS.md:2: The agent-patterns start marker has no end marker"],
+  [`${END}\n`, "AGENTS.md:1: The agent-patterns end marker has no start marker"],
+  [`${BLOCK}\n${BLOCK}\n`, "AGENTS.md:4: The agent-patterns markers appear a second time"],
   ["mine\n```sh\nls\n", "AGENTS.md:2: This code fence is never closed"],
 ])("%j is refused", (text, message) => {
   expect(() => withBlock(text, "rule\n")).toThrow(message);

@@ -101,7 +101,7 @@ describe("a refusal writes nothing", () => {
     ["AGENTS.md", "../outside/file", "leads outside the work tree"],
     [".github", "../outside", "leads outside the work tree"],
     ["AGENTS.md", ".git/config", "leads outside the work tree"],
-    ["AGENTS.md", "nothing", "is a link to nothing"],
+    ["AGENTS.md", "nothing", "is a broken symbolic link"],
   ])("%s linked to %s", (path, target, message) => {
     const box = sandbox();
     box.write("../outside/file", "theirs");

@@ -19,7 +19,7 @@ const block = z.object({
 // A question mark that ends a sentence, unlike those in a URL or in code.
 const QUESTION = /[?？][*_"'”)]*(\s|$)/;
 
-/** The lead has ended its turn. If the work is over, it owes the closing role, and the counts start afresh. */
+/** The lead has ended its turn. If the work is over, it owes the closing role, and the counts are reset. */
 export async function onLeadStop(setup: Setup, input: unknown): Promise<object | undefined> {
   const { sessionId, timestamp, transcriptPath } = payload.parse(input);
   const { calls, refused } = readTally(setup, sessionId);
