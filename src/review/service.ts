@@ -117,7 +117,7 @@ export function refuseUnderGuard(): void {
   throw new UserError({
     code: "guarded",
     message: "Nothing can be decided from under the guard: that is for a person.",
-    hint: "Do not retry. Say what is ready, and a person will run `agent-patterns review` in their own terminal.",
+    hint: "Do not retry. Say what you have finished, and a person will run `agent-patterns review` in their own terminal.",
   });
 }
 
