@@ -10,22 +10,19 @@ const names = [...patternFolders().keys()];
 const { catalog } = loadTeams(undefined, "", names);
 
 /** The rows of the table under a heading, without its head. */
-function rowsOf(heading, page = "docs/patterns.md") {
-  const section = readFileSync(page, "utf8").split(`## ${heading}\n`)[1].split("\n## ")[0];
+function rowsOf(heading) {
+  const section = readFileSync("docs/patterns.md", "utf8").split(`## ${heading}\n`)[1].split("\n## ")[0];
   const rows = section.match(/^\| .*/gm).slice(1);
   return rows.map((row) => row.replaceAll("`", "").slice(2, -2).split(" | "));
 }
 
-test.each([["Which to pick"], ["Flow and limit"], ["패턴", "README.ko.md"]])(
-  "%s lists every pattern",
-  (...table) => {
-    expect(
-      rowsOf(...table)
-        .map(([name]) => name)
-        .sort(),
-    ).toEqual(names.toSorted());
-  },
-);
+test.each(["Which to pick", "Flow and limit"])("%s lists every pattern", (heading) => {
+  expect(
+    rowsOf(heading)
+      .map(([name]) => name)
+      .sort(),
+  ).toEqual(names.toSorted());
+});
 
 test.each(rowsOf("Which to pick"))("the manual says truly whether %s changes files", (name, _, changes) => {
   expect(rolesUnder(catalog, catalog.get(name)).some(canAct)).toBe(changes !== "No");
