@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { patternSchema } from "../patterns/schema.ts";
-import { formatJson } from "../platform/json.ts";
+import { formatCompactJson } from "../platform/json.ts";
 import { configSchema } from "./schema.ts";
 
 export const PATTERN_SCHEMA_FILE = "pattern.schema.json";
@@ -16,5 +16,5 @@ export function jsonSchemas(): Map<string, string> {
 function jsonSchema(title: string, schema: z.ZodType): string {
   // Draft 7 is what YAML editors know best. As input, a key with a default is optional.
   const json = z.toJSONSchema(schema, { target: "draft-7", io: "input" });
-  return `${formatJson({ title, ...json })}\n`;
+  return `${formatCompactJson({ title, ...json })}\n`;
 }

@@ -31,6 +31,8 @@ export interface Project extends Teams {
   hasPack: boolean;
 }
 
+const OR_A_REQUEST = "With a request, `run` takes any built-in pattern without that.";
+
 export function readConfigText(root: string): string | undefined {
   return readText(join(root, CONFIG_FILE), CONFIG_FILE);
 }
@@ -50,7 +52,7 @@ export function openProject(repo: Repo, needed?: readonly string[]): Project {
   throw new UserError({
     code: "no-pack",
     message: `This repository has no agent teams yet (there is no ${CONFIG_FILE}).`,
-    hint: "Run `agent-patterns init`.",
+    hint: needed?.length ? `Run \`agent-patterns init\`. ${OR_A_REQUEST}` : "Run `agent-patterns init`.",
   });
 }
 
@@ -144,7 +146,7 @@ export function installedPattern({ repo, catalog, config, broken }: Project, nam
   throw new UserError({
     code: "not-installed",
     message: `The pattern "${name}" is not installed here.`,
-    hint: `Run \`agent-patterns init --patterns ${[...config.patterns, name].join(",")}\`.`,
+    hint: `Run \`agent-patterns init --patterns ${[...config.patterns, name].join(",")}\`. ${OR_A_REQUEST}`,
   });
 }
 

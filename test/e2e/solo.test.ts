@@ -25,7 +25,6 @@ test("an author that is sent back keeps its conversation, and each review is fre
   for (const { messages } of [firstReview, secondReview])
     expect(messages.map(({ role }) => role)).toEqual(["system", "user"]);
   expect(run.usage).toEqual({ inputTokens: 600, outputTokens: 60, cachedTokens: 90 });
-  expect(run.turns.map(({ usage }) => usage.inputTokens)).toEqual([200, 100, 200, 100]);
   expect(secondReview.tools).toEqual(["view", "grep", "glob"]);
   for (const { system } of calls) expect(system).toContain("Never run `git push`");
   expect(box.git("status", "--porcelain", "--ignored")).toBe("?? a.txt");

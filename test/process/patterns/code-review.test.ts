@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { serveGitHub } from "../../support/github.ts";
 import { installed, sandbox } from "../../support/sandbox.ts";
 import { choose, pathOf, promptsOf, team } from "../../support/script.ts";
 
@@ -48,6 +49,25 @@ test("--base shows the branch's own work, and nothing to review costs no call", 
   });
   expect(calls).toHaveLength(2);
   expect((await box.cli(["run", "solo", "--base", "main"])).stderr).toContain("--base needs a request");
+});
+
+test("a stranger's pull request is shown once, none of its code runs, and nothing is posted", async () => {
+  const box = await installed();
+  const ran = box.path("ran");
+  box.edit(
+    ".github/agent-patterns/config.yaml",
+    (text) => `${text}setup: touch ${ran}\nverify: touch ${ran}\n`,
+  );
+  box.write("mine.js", "not the pull request's\n");
+  const github = await serveGitHub(box);
+  const pull = github.addPull({ owner: "stranger", files: { "a.js": "from the fork\n" } });
+  const refs = box.remoteRefs();
+  const calls = await box.model(team(FINDINGS));
+  const run = await box.json(["run", "code_review", "--on-pr", String(pull.number)]);
+
+  expect(run).toMatchObject({ exitCode: 0, answer: "a.js:1 is wrong." });
+  expect(calls[0].prompt.match(/^\+\w.*/gm)).toEqual(["+from the fork"]);
+  expect([box.exists("ran"), github.writes(), box.remoteRefs()]).toEqual([false, [], refs]);
 });
 
 test("a large diff is read in parts, and a resumed run reads the same change", async () => {
