@@ -1,11 +1,13 @@
 import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Checkout } from "../git/checkout.ts";
-import { writtenBetween } from "../git/ignored.ts";
+import { fingerprints, writtenBetween } from "../git/ignored.ts";
 import type { GitReport } from "../git/roles/watch.ts";
 import type { Snapshot } from "../git/snapshot.ts";
-import type { TreeChange } from "../git/trees.ts";
+import { reversed, type TreeChange } from "../git/trees.ts";
+import { newByproducts } from "../journal/files-state.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
+import { someOf } from "../platform/text.ts";
 
 type Owner = "ours" | "theirs" | "outside";
 
@@ -16,6 +18,7 @@ export class ChangeTracker {
   #acting = 0;
   /** Set from the start of a role's work until its changes are journaled. */
   #before?: Snapshot;
+  #byproducts = new Map<string, string>();
 
   constructor(journal: Journal, checkout: Checkout) {
     this.#journal = journal;
@@ -27,6 +30,7 @@ export class ChangeTracker {
     if (!this.#before) {
       this.#before = this.look();
       if (this.#before) this.#checkout.roles.begin();
+      this.#byproducts = fingerprints(this.#checkout.root, newByproducts(this.#journal.state.files));
     }
     this.#acting++;
     const value = await work().finally(() => this.#acting--);
@@ -49,12 +53,15 @@ export class ChangeTracker {
     this.#before = undefined;
     const report = this.#checkout.roles.end();
     this.#checkout.forget();
+    const notes = [...notesOn(report), ...this.#undoSwitch(report)];
     const now = this.#checkout.snapshot() ?? before;
-    const edits = {
-      ...this.#edits(now, () => "ours", report),
-      ignored: writtenBetween(before.ignored, now.ignored),
-    };
-    this.#journal.record(edits, ...notesOn(report));
+    const edits = this.#edits(now, () => "ours", report);
+    const byproducts = fingerprints(this.#checkout.root, [...this.#byproducts.keys()]);
+    const ignored = [
+      ...writtenBetween(before.ignored, now.ignored),
+      ...writtenBetween(this.#byproducts, byproducts),
+    ];
+    this.#journal.record({ ...edits, outside: this.#unexplained(now, edits.ours), ignored }, ...notes);
   }
 
   /**
@@ -63,8 +70,9 @@ export class ChangeTracker {
    */
   sincePause(report: GitReport | undefined, diedAt: number): NewEvent[] {
     const { files } = this.#journal.state;
+    const notes = [...notesOn(report), ...this.#undoSwitch(report)];
     const now = this.#checkout.snapshot();
-    if (!now || (now.tree === files.tree && !files.isActing)) return notesOn(report);
+    if (!now || (now.tree === files.tree && !files.isActing)) return notes;
     // Whoever edits in the run's own worktree means to change the run's work.
     const person = this.#checkout.workspace.branch ? "outside" : "theirs";
     const owner = (path: string): Owner => {
@@ -75,7 +83,7 @@ export class ChangeTracker {
     };
     const known = new Set([...(this.#checkout.workspace.ignored ?? []), ...files.ignoredByproducts]);
     const ignored = files.isActing ? [...now.ignored.keys()].filter((path) => !known.has(path)) : [];
-    return [{ ...this.#edits(now, owner, report), ignored }, ...notesOn(report)];
+    return [{ ...this.#edits(now, owner, report), ignored }, ...notes];
   }
 
   /** The team's changes in `tree`, since the run began or since `from`. */
@@ -88,18 +96,61 @@ export class ChangeTracker {
     return ours.has(path) || !theirs.has(path);
   }
 
+  /** The person may save a file in the middle of a turn. These changes are to files that no tool call accounts for. */
+  #unexplained({ tree }: Snapshot, paths: string[]): string[] {
+    const { written, transcript, tree: last = tree } = this.#journal.state.files;
+    const unwritten = paths.filter((path) => !written.has(path));
+    if (this.#checkout.workspace.branch || unwritten.length === 0) return [];
+    if (transcript.length === 0) return unwritten;
+    // Any command may rewrite files, as a formatter does, so only new ones stand out.
+    const unnamed = new Set(
+      unwritten.filter((path) => !transcript.some((text) => text.includes(basename(path)))),
+    );
+    return unnamed.size === 0
+      ? []
+      : this.#checkout
+          .changes(last, tree)
+          .flatMap(({ path, before }) => (!before && unnamed.has(path) ? path : []));
+  }
+
+  /** HEAD is back after a role's switch. This takes back the files that came with the other commit. */
+  #undoSwitch(report: GitReport | undefined): NewEvent[] {
+    const checkout = this.#checkout;
+    const { tree: last } = this.#journal.state.files;
+    const now = report?.switched && checkout.snapshot();
+    if (!report?.switched || !now || !last) return [];
+    const { from, to } = report.switched;
+    const others = new Map(
+      checkout.changes(checkout.treeOf(from), checkout.treeOf(to)).map(({ path, after }) => [path, after]),
+    );
+    const changes = checkout.changes(last, now.tree).filter(({ path }) => others.has(path));
+    const isUnedited = ({ path, after }: TreeChange): boolean => others.get(path) === after;
+    checkout.write(reversed(changes.filter(isUnedited)), now.tree);
+    const edited = changes.filter((change) => !isUnedited(change)).map(({ path }) => path);
+    const text = `A role edited these on another commit, ${to.slice(0, 10)}, so they may undo or add to yours: ${someOf(edited)}`;
+    return edited.length > 0 ? [{ type: "noted", text }] : [];
+  }
+
   #edits(
     { tree }: Snapshot,
     owner: (path: string) => Owner,
     report?: GitReport,
   ): Extract<NewEvent, { type: "edited" }> {
     const changes = this.#checkout.changes(this.#journal.state.files.tree ?? tree, tree);
-    const persons = new Set([...(report?.imported(changes) ?? []), ...this.#committedByPerson(changes)]);
+    const imported = report?.imported(changes) ?? [];
+    const persons = new Set([...imported, ...this.#committedByPerson(changes)]);
     const paths = (wanted: Owner): string[] =>
       changes
         .map(({ path }) => path)
         .filter((path) => (persons.has(path) ? "theirs" : owner(path)) === wanted);
-    return { type: "edited", tree, ours: paths("ours"), theirs: paths("theirs"), outside: paths("outside") };
+    return {
+      type: "edited",
+      tree,
+      ours: paths("ours"),
+      theirs: paths("theirs"),
+      outside: paths("outside"),
+      imported,
+    };
   }
 
   /** A role's commits have been taken back by now, so a HEAD that has moved is the person's doing. */

@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { lstatSync, readFileSync } from "node:fs";
+import { join, posix } from "node:path";
 import * as z from "zod";
-import { commitOf, git } from "./git.ts";
+import { askGit, commitOf, git } from "./git.ts";
 import { copyPaths, filesUnder, isDependency } from "./ignored.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { treeChanges, treeOf } from "./trees.ts";
@@ -33,8 +33,14 @@ export function backUp(
   return [{ root, ref, tree, paths }, ...inner];
 }
 
-/** Small ignored files, such as .env, are copied to a private folder: in git's objects they could be pushed. */
-export function backUpIgnored(root: string, folder: string, ignored: Iterable<string>): void {
+/** Small ignored files, such as .env, are copied to a private folder: in git's objects they could be pushed.
+ * The copies named in `kept` stay as they are. */
+export function backUpIgnored(
+  root: string,
+  folder: string,
+  ignored: Iterable<string>,
+  kept: readonly string[],
+): void {
   const byDepth = [...ignored]
     .filter((path) => !isDependency(path))
     .sort((a, b) => Number(a.endsWith("/")) - Number(b.endsWith("/")));
@@ -48,7 +54,7 @@ export function backUpIgnored(root: string, folder: string, ignored: Iterable<st
       room -= stats.size;
       return true;
     });
-  for (const path of files) {
+  for (const path of files.filter((each) => !kept.includes(each))) {
     try {
       copyPaths(root, folder, [path]);
     } catch {
@@ -57,17 +63,24 @@ export function backUpIgnored(root: string, folder: string, ignored: Iterable<st
   }
 }
 
-/** The backed-up ignored files that are gone, or differ. `counts` picks those that a role may have changed. */
-export function lostIgnored(root: string, folder: string, counts: (path: string) => boolean): string[] {
+/** The backed-up ignored files that are gone, or have lost something. A log that has grown has not. */
+export function lostIgnored(root: string, folder: string): string[] {
   return filesUnder(folder, "./")
     .map((path) => path.slice(2))
-    .filter(counts)
     .filter((path) => {
       const file = join(root, path);
+      if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) return true;
+      const saved = readFileSync(join(folder, path));
       return (
-        !existsSync(file) ||
-        !lstatSync(file).isFile() ||
-        !readFileSync(file).equals(readFileSync(join(folder, path)))
+        lstatSync(file).size < MOST_IGNORED.bytesInAll &&
+        !readFileSync(file).subarray(0, saved.length).equals(saved)
       );
     });
+}
+
+/** Whether the file is in an ignored folder, as a build is, and not ignored by itself, as .env is. */
+export function isInIgnoredFolder(root: string, path: string): boolean {
+  return (
+    path.includes("/") && askGit(root, ["check-ignore", "--quiet", "--", posix.dirname(path)]) !== undefined
+  );
 }

@@ -46,3 +46,15 @@ export function impliedBase(root: string): string | undefined {
 export function mergeBaseOf(root: string, commit: string): string {
   return askGit(root, ["merge-base", commit, "HEAD"]) ?? commit;
 }
+
+/** The commit of the base branch that HEAD now builds on, if that is later than `old` and HEAD has commits of its own. */
+export function newerBase(root: string, old: string, branch = defaultBranchOf(root)): string | undefined {
+  const refs = [
+    `refs/heads/${branch}`,
+    ...remotesOf(root).map((remote) => `refs/remotes/${remote}/${branch}`),
+  ];
+  const tips = refs.flatMap((ref) => commitOf(root, ref) ?? []);
+  const base = tips.length > 0 ? askGit(root, ["merge-base", "HEAD", ...tips]) : undefined;
+  if (!base || base === old || base === commitOf(root, "HEAD")) return undefined;
+  return askGit(root, ["merge-base", "--is-ancestor", old, base]) === undefined ? undefined : base;
+}

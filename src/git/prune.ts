@@ -13,8 +13,8 @@ export function refsUnder(root: string, prefixes: readonly string[]): { ref: str
   });
 }
 
-/** Whether a branch other than `own`, here or on a remote, holds the commit. */
-export function isOnOtherBranch(root: string, commit: string, own?: string): boolean {
+/** Whether a branch other than `these`, here or on a remote, holds the commit. */
+export function isOnOtherBranch(root: string, commit: string, these: readonly string[] = []): boolean {
   const refs =
     askGit(root, [
       "for-each-ref",
@@ -23,7 +23,7 @@ export function isOnOtherBranch(root: string, commit: string, own?: string): boo
       "refs/heads",
       "refs/remotes",
     ]) ?? "";
-  return refs.split("\n").some((ref) => ref && ref !== `refs/heads/${own}`);
+  return refs.split("\n").some((ref) => ref && !these.includes(ref.replace("refs/heads/", "")));
 }
 
 /**

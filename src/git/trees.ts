@@ -28,6 +28,11 @@ export function hasObject(root: string, id: string): boolean {
   return askGit(root, ["cat-file", "-e", id]) !== undefined;
 }
 
+/** Whether git still has every file of these trees. `runs clean` frees those that no commit has. */
+export function hasFiles(root: string, trees: readonly string[]): boolean {
+  return askGit(root, ["rev-list", "--objects", "--quiet", ...trees, "--"]) !== undefined;
+}
+
 export function treeChanges(root: string, from: string, to: string): TreeChange[] {
   return from === to
     ? []

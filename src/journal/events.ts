@@ -113,8 +113,19 @@ const event = z.discriminatedUnion("type", [
   kind("weighed", { key, ...evidenceSchema.shape }),
 
   kind("backed-up", backupSchema.shape),
-  // Whose the changes up to `tree` are. `outside` ones were made while the run went on, and by no role.
-  kind("edited", { tree, theirs: paths, ours: paths, outside: paths.optional(), ignored: paths.optional() }),
+  // Whose the changes up to `tree` are. `outside` ones were made while the run went on, and no role is known to
+  // have made them. `imported` are those of the person's that a role's git brought in.
+  kind("edited", {
+    tree,
+    theirs: paths,
+    ours: paths,
+    outside: paths.optional(),
+    imported: paths.optional(),
+    ignored: paths.optional(),
+  }),
+  // Of the byproducts that a role changed, those that the checks then left alone, and those that they wrote again.
+  kind("claimed", { work: paths, rewritten: paths }),
+  kind("undone", {}),
   kind("byproducts", {
     files: z.array(
       z.object({ path: z.string(), before: z.string().optional(), after: z.string().optional() }),

@@ -11,10 +11,13 @@ export interface FilesState {
   ours: Set<string>;
   theirs: Set<string>;
   outside: Set<string>;
-  /** Ignored paths that changed in a role's turn. */
+  imported: Set<string>;
+  /** Ignored paths and byproducts that changed in a role's turn. */
   ignored: Set<string>;
   /** What roles wrote with an edit tool, and so on purpose. */
   written: Set<string>;
+  /** The commands since the files were last seen, and what they printed. */
+  transcript: string[];
   /** What the checks and the set-up wrote. */
   byproducts: Map<string, TreeChange>;
   ignoredByproducts: Set<string>;
@@ -22,6 +25,8 @@ export interface FilesState {
   /** The branches and other things that were put back after a role's git. */
   putBack: Set<string>;
   committed?: Committed;
+  /** `runs undo` has taken the commit back. */
+  isUndone?: boolean;
 }
 
 export function emptyFilesState(): FilesState {
@@ -31,6 +36,8 @@ export function emptyFilesState(): FilesState {
     ours,
     theirs,
     outside,
+    imported: new Set(),
+    transcript: [],
     ignored: new Set(),
     written: new Set(),
     byproducts: new Map(),
@@ -53,15 +60,30 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
         files.written.add(path);
         files.byproducts.delete(path);
       }
+      if (!event.paths) files.transcript.push(event.action);
       files.isActing = true;
       return;
+    case "tool-finished":
+      if (files.transcript.length > 0) files.transcript.push(event.output);
+      return;
     case "intended":
+      files.transcript.push(JSON.stringify(event.command));
       files.isActing = true;
       return;
     case "edited":
-      for (const whose of ["ours", "theirs", "outside", "ignored"] as const)
+      for (const whose of ["ours", "theirs", "outside", "imported", "ignored"] as const)
         for (const path of event[whose] ?? []) files[whose].add(path);
-      Object.assign(files, { tree: event.tree, isActing: false });
+      Object.assign(files, { tree: event.tree, isActing: false, transcript: [] });
+      return;
+    case "claimed":
+      for (const path of [...event.work, ...event.rewritten]) files.ignored.delete(path);
+      for (const path of event.work) {
+        files.byproducts.delete(path);
+        files.ours.add(path);
+      }
+      return;
+    case "undone":
+      files.isUndone = true;
       return;
     case "stopped":
       for (const { path } of event.files) files.ours.add(path);
@@ -80,4 +102,9 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
     case "committed":
       files.committed = event;
   }
+}
+
+/** The files that did not exist until the checks or the set-up wrote them. */
+export function newByproducts({ byproducts }: FilesState): string[] {
+  return [...byproducts.values()].flatMap(({ path, before }) => (before ? [] : path));
 }

@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { type Backup, backUp, backUpIgnored, lostIgnored } from "../git/backup.ts";
+import { type Backup, backUp, backUpIgnored, isInIgnoredFolder, lostIgnored } from "../git/backup.ts";
 import { isRecord } from "../git/checkout.ts";
 import { snapshotWorkTree } from "../git/in-place.ts";
 import type { Snapshot } from "../git/snapshot.ts";
@@ -17,8 +17,14 @@ export function ignoredBackupFolder(runFolder: string): string {
 }
 
 /** Leaves a way back to every uncommitted file of the person's work tree. */
-export function backUpWorkTree(root: string, runFolder: string, ref: string, snapshot: Snapshot): NewEvent[] {
-  backUpIgnored(root, ignoredBackupFolder(runFolder), snapshot.ignored.keys());
+export function backUpWorkTree(
+  root: string,
+  runFolder: string,
+  ref: string,
+  snapshot: Snapshot,
+  kept: readonly string[] = [],
+): NewEvent[] {
+  backUpIgnored(root, ignoredBackupFolder(runFolder), snapshot.ignored.keys(), kept);
   const { unreadable } = snapshot;
   const warning: NewEvent = {
     type: "noted",
@@ -92,15 +98,20 @@ export function recoveryNotices(start: RunStart, journal: Journal, tree: string)
   ];
 }
 
+/** The person's ignored files that the run, which was at work up to `until`, may have overwritten or removed. */
 export function lostIgnoredFiles(
   { origin, workspace, record }: RunStart,
   { folder, state }: Journal,
+  until = state.stop ? state.lastAt : Date.now(),
 ): string[] {
   const { ignored, ignoredByproducts, byproducts } = state.files;
   const under = (entries: Iterable<string>, path: string): boolean =>
     [...entries].some((entry) => entry === path || (entry.endsWith("/") && path.startsWith(entry)));
-  return lostIgnored(origin, ignoredBackupFolder(folder), (path) => {
-    if (under(ignoredByproducts, path) || byproducts.has(path) || isRecord(path, record)) return false;
-    return !existsSync(join(origin, path)) || (!workspace.branch && under(ignored, path));
+  return lostIgnored(origin, ignoredBackupFolder(folder)).filter((path) => {
+    const isByproduct = !workspace.branch && (under(ignoredByproducts, path) || byproducts.has(path));
+    if (isByproduct || isRecord(path, record)) return false;
+    const stats = lstatSync(join(origin, path), { throwIfNoEntry: false });
+    if (!stats || (!workspace.branch && under(ignored, path))) return true;
+    return Math.floor(stats.ctimeMs) <= until && !isInIgnoredFolder(origin, path);
   });
 }

@@ -34,9 +34,12 @@ export function cleanRuns(repo: Repo, env: NodeJS.ProcessEnv, dryRun: boolean): 
   const lineage = (run: StoredRun | undefined): StoredRun[] =>
     run ? [run, ...lineage(byId.get(run.start.parent?.id ?? ""))] : [];
   // A follow-up has taken over all that its parents left.
-  const planned = runs
-    .filter(({ start, status }) => isFinished(status) && !continued.has(start.id))
-    .flatMap((run) => [...ofWork(repo, run, drafts), ...ofBackups(repo, run, lineage(run))]);
+  const finished = runs.filter(({ start, status }) => isFinished(status) && !continued.has(start.id));
+  const branches = finished.flatMap((run) => branchOf(run) ?? []);
+  const planned = finished.flatMap((run) => [
+    ...ofWork(repo, run, drafts, branches),
+    ...ofBackups(repo, run, lineage(run)),
+  ]);
 
   const freed = dryRun ? [] : planned.filter(({ reason }) => !reason);
   for (const { free } of freed) free?.();
@@ -49,10 +52,15 @@ export function cleanRuns(repo: Repo, env: NodeJS.ProcessEnv, dryRun: boolean): 
   return planned.map(({ run, kind, name, reason }) => ({ run, kind, name, reason }));
 }
 
-function ofWork(repo: Repo, run: StoredRun, drafts: DraftItem[]): Planned[] {
+function branchOf({ start, journal }: StoredRun): string | undefined {
+  return journal.state.files.committed?.branch ?? start.parent?.work?.branch ?? start.workspace.branch;
+}
+
+/** `branches` may all go in this clean, so none of them makes another's commits safe. */
+function ofWork(repo: Repo, run: StoredRun, drafts: DraftItem[], branches: string[]): Planned[] {
   const { start, journal } = run;
   const { root, branch: first } = start.workspace;
-  const branch = journal.state.files.committed?.branch ?? start.parent?.work?.branch ?? first;
+  const branch = branchOf(run);
   if (!branch) return [];
   const here = new Checkout({ ...start, workspace: { root: repo.root } }, journal.folder);
   const tip = here.commitOf(`refs/heads/${branch}`);
@@ -60,7 +68,7 @@ function ofWork(repo: Repo, run: StoredRun, drafts: DraftItem[]): Planned[] {
   const isSafe =
     !tip ||
     tip === start.workspace.head ||
-    isOnOtherBranch(repo.root, tip, branch) ||
+    isOnOtherBranch(repo.root, tip, branches) ||
     own.some((item) => isInEffect(item) && item.draft.commit === tip);
   const hasWorktree = first !== undefined && existsSync(root);
   const usedAt = checkedOutBranches(repo.root).get(branch);

@@ -108,7 +108,7 @@ function whyHeld({ start, journal }: StoredRun): string | undefined {
   return (
     start.needsPerson ??
     (unowned.length > 0
-      ? `These changed while no role was at work, so they may be yours: ${someOf(unowned)}`
+      ? `No role is known to have changed these, so they may be yours: ${someOf(unowned)}`
       : undefined)
   );
 }

@@ -1,7 +1,9 @@
 import { posix } from "node:path";
 import { titleOf } from "../engine/title.ts";
+import { newerBase } from "../git/base.ts";
 import { snapshotWorkTree, useWorkTree } from "../git/in-place.ts";
 import type { Repo } from "../git/repo.ts";
+import { hasFiles, treeOf } from "../git/trees.ts";
 import { runRef } from "../git/workspace.ts";
 import { prepareLaunch } from "../hosts/launch.ts";
 import { BASELINE } from "../journal/checks-state.ts";
@@ -14,6 +16,7 @@ import { RUN_VARIABLE } from "../journal/variable.ts";
 import { compile } from "../patterns/compile.ts";
 import { patternNamed } from "../patterns/pattern.ts";
 import { withCleanup } from "../platform/cleanup.ts";
+import { UserError } from "../platform/errors.ts";
 import { slug } from "../platform/text.ts";
 import { authorizer } from "./authorize.ts";
 import { backUpWorkTree } from "./backups.ts";
@@ -57,10 +60,11 @@ export function startFollowUp(
       if (start.parent) start.parent.tree = persons.tree;
       events.push(...backUpWorkTree(root, folder, runRef("before", id), persons));
     } else {
-      events.push(
-        ...carriedOver(state),
-        ...reopenFiles({ ...parent.start, id }, { ...parent.journal, folder }),
-      );
+      requireFiles(parent, folder);
+      const seen = reopenFiles({ ...parent.start, id }, { ...parent.journal, folder });
+      const hasMoved = moveToNewBase(start, seen);
+      // The checks were run on the old base.
+      events.push(...carriedOver(state).filter(({ type }) => !hasMoved || type !== "verified"), ...seen);
     }
 
     const guard = prepareLaunch(host, root, { ...env, [RUN_VARIABLE]: folder }, defer, start.ghAllow);
@@ -76,6 +80,30 @@ export function startFollowUp(
     );
     return drive({ journal, start, settings, catalog, guard, authorize }, runtime);
   });
+}
+
+function requireFiles({ start, journal }: StoredRun, folder: string): void {
+  const { root, branch, baseline } = start.workspace;
+  const trees = [baseline, journal.state.files.tree].filter((tree) => tree !== undefined);
+  if (trees.length === 0 || hasFiles(start.origin, trees)) return;
+  // What `runs clean` has freed comes back, as far as it is still on disk.
+  if (!branch) snapshotWorkTree(root, folder, start.record);
+  if (hasFiles(start.origin, trees)) return;
+  throw new UserError({
+    code: "no-files",
+    message: "Git no longer has this run's files.",
+    hint: "Start a new run.",
+  });
+}
+
+/** If the person has rebased the worktree or merged into it, what came from upstream is not the team's work. */
+function moveToNewBase(start: RunStart, seen: NewEvent[]): boolean {
+  const { root, branch, head } = start.workspace;
+  const base = branch && head && newerBase(root, head, start.base);
+  if (!base || !start.parent) return false;
+  start.workspace = { ...start.workspace, head: base, baseline: treeOf(root, base) };
+  start.parent.tree = seen.findLast((event) => event.type === "edited")?.tree ?? start.parent.tree;
+  return true;
 }
 
 function followUpStart({ start, journal, status }: StoredRun, id: string, topic: string): RunStart {
@@ -98,7 +126,7 @@ function followUpStart({ start, journal, status }: StoredRun, id: string, topic:
       ? [{ from: `run ${start.id}: the last objections, by ${objections.role}`, text: objections.text }]
       : []),
   ];
-  const work = stop?.work ?? start.parent?.work;
+  const work = (files.isUndone ? undefined : stop?.work) ?? start.parent?.work;
   return {
     ...start,
     id,

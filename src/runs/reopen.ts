@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { ChangeTracker } from "../engine/changes.ts";
+import { backUpIgnored } from "../git/backup.ts";
 import { Checkout } from "../git/checkout.ts";
 import { snapshotWorkTree } from "../git/in-place.ts";
 import { requireSamePlace, restoreWorktree } from "../git/reopen.ts";
@@ -7,7 +8,7 @@ import { runRef } from "../git/workspace.ts";
 import type { RunStart } from "../journal/events.ts";
 import { journalPath } from "../journal/folders.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
-import { backUpWorkTree } from "./backups.ts";
+import { backUpWorkTree, ignoredBackupFolder, lostIgnoredFiles } from "./backups.ts";
 
 /** Takes a run's files up again after a pause, and gives the events for what has become of them. */
 export function reopenFiles(start: RunStart, journal: Journal): NewEvent[] {
@@ -33,8 +34,12 @@ export function reopenFiles(start: RunStart, journal: Journal): NewEvent[] {
     : checkout.snapshot();
   const theirs = new Set(edits.flatMap((event) => (event.type === "edited" ? event.theirs : [])));
   const needsBackup = persons && (start.workspace.branch || theirs.size > 0);
+  // The only copy of a file that a role has overwritten must not be renewed.
+  const lost = lostIgnoredFiles(start, journal, diedAt);
+  if (persons && !needsBackup)
+    backUpIgnored(start.origin, ignoredBackupFolder(folder), persons.ignored.keys(), lost);
   const backups = needsBackup
-    ? backUpWorkTree(start.origin, folder, runRef("resumed", start.id, String(Date.now())), persons)
+    ? backUpWorkTree(start.origin, folder, runRef("resumed", start.id, String(Date.now())), persons, lost)
     : [];
   const ofPerson = (event: NewEvent): NewEvent =>
     event.type === "backed-up" && event.root === start.workspace.root

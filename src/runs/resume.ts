@@ -7,6 +7,7 @@ import { patternNamed } from "../patterns/pattern.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { misuse } from "../platform/errors.ts";
 import { killMarked } from "../platform/processes.ts";
+import { replyToAttempts } from "./attempts/attempt.ts";
 import { authorizer } from "./authorize.ts";
 import { drive } from "./drive.ts";
 import { reopenFiles } from "./reopen.ts";
@@ -51,6 +52,7 @@ export function resumeRun(stored: StoredRun, request: ResumeRequest, runtime: Ru
     );
     authorize(patternNamed(catalog, start.pattern));
     const events = reopenFiles(start, journal);
+    replyToAttempts(journal, catalog, request, env);
 
     const guard = prepareLaunch(host, root, { ...env, [RUN_VARIABLE]: journal.folder }, defer, start.ghAllow);
     journal.listener = (event) => ui.onEvent(event, journal);

@@ -1,7 +1,7 @@
 import { Checkout } from "../git/checkout.ts";
 import { lockWorkTree } from "../git/in-place.ts";
 import type { Repo } from "../git/repo.ts";
-import { hasObject, reversed, type TreeChange } from "../git/trees.ts";
+import { hasFiles, reversed, type TreeChange } from "../git/trees.ts";
 import { claimRun, type StoredRun } from "../journal/store.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { UserError } from "../platform/errors.ts";
@@ -14,6 +14,8 @@ import { requirePerson } from "./replies.ts";
 
 export interface Undone {
   files: string[];
+  /** New files that may be the person's. */
+  left?: string[];
   /** The pull request that still holds the work. */
   published?: string;
 }
@@ -26,7 +28,7 @@ export function spanOf({
   const { files, stop } = journal.state;
   const [from, to] = [start.parent?.tree ?? start.workspace.baseline, stop?.tree ?? files.tree];
   if (!from || !to) return undefined;
-  if (![from, to].every((tree) => hasObject(start.origin, tree))) {
+  if (!hasFiles(start.origin, [from, to])) {
     throw new UserError({
       code: "no-files",
       message: "Git no longer has this run's files.",
@@ -58,12 +60,16 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
     const { from = now, changes = [] } = spanOf(run) ?? {};
     const unjournaled = new Set(killed.flatMap(({ ours }) => ours));
     const differing = new Map(checkout.changes(from, now).map((change) => [change.path, change]));
-    const wanted = [
+    const changed = [
       ...changes.filter(({ path }) => differing.has(path) && !unjournaled.has(path)),
       ...[...differing.values()].filter(({ path }) => unjournaled.has(path)),
     ];
+    const mayBePersons = (path: string): boolean => !start.workspace.branch && files.outside.has(path);
+    const left = changed.filter(({ path, before }) => !before && mayBePersons(path));
+    const wanted = changed.filter((change) => !left.includes(change));
     const later = wanted.filter(
-      ({ path, after }) => differing.get(path)?.after !== after || files.theirs.has(path),
+      ({ path, after }) =>
+        differing.get(path)?.after !== after || files.theirs.has(path) || mayBePersons(path),
     );
     if (later.length > 0) throw laterEdits(later, start.id);
 
@@ -76,6 +82,7 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
       const keepsBranch = start.workspace.branch || start.parent?.work;
       checkout.setBranch(committed.branch, keepsBranch ? committed.parent : undefined);
       checkout.standOn(committed.branch);
+      journal.record({ type: "undone" });
     }
     for (const item of drafts)
       if (item.state === "pending") queue.settle(item, "dismissed", "Its run was undone.");
@@ -87,7 +94,7 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
         ours: [],
         theirs: [],
       });
-    return { files: wanted.map(({ path }) => path), published };
+    return { files: wanted.map(({ path }) => path), left: left.map(({ path }) => path), published };
   });
 }
 

@@ -30,9 +30,10 @@ export function runsDiff({ dir, json, env }: Context, [id = ""]: string[]): void
 export async function runsUndo({ dir, json, env }: Context, [id = ""]: string[]): Promise<void> {
   const repo = openRepo(dir);
   const run = findRun(repo, id, env);
-  const { files, published } = await undoRun(repo, run, env);
-  if (json) return printJson({ id: run.start.id, files, published });
+  const { files, left = [], published } = await undoRun(repo, run, env);
+  if (json) return printJson({ id: run.start.id, files, left, published });
   for (const path of files) print(`${color.yellow("undo")}  ${oneLine(path)}`);
+  for (const path of left) print(`${color.dim("keep")}  ${oneLine(path)}: it may be yours`);
   if (files.length === 0) print("There is nothing to undo.");
   else
     print(

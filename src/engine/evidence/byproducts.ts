@@ -1,5 +1,10 @@
-import { writtenBetween } from "../../git/ignored.ts";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fingerprints, writtenBetween } from "../../git/ignored.ts";
 import type { TreeChange } from "../../git/trees.ts";
+import { allSucceed } from "../../journal/checks-state.ts";
+import type { CheckResult } from "../../journal/events.ts";
+import { newByproducts } from "../../journal/files-state.ts";
 import type { Run } from "../run.ts";
 
 /**
@@ -40,4 +45,22 @@ export async function withoutByproducts<Value>(
       if (files.length > 0) checkout.forget();
     }
   }
+}
+
+/** A byproduct that a role has changed, and that succeeding checks then leave alone, is work: a golden file, say. */
+export async function claimingWork(
+  { checkout, journal }: Run,
+  check: () => Promise<CheckResult[]>,
+): Promise<CheckResult[]> {
+  const { files } = journal.state;
+  const edited = newByproducts(files).filter((path) => files.ignored.has(path));
+  const before = fingerprints(checkout.root, edited);
+  const results = await check();
+  const rewritten = writtenBetween(before, fingerprints(checkout.root, edited));
+  const work = allSucceed(results)
+    ? edited.filter((path) => !rewritten.includes(path) && existsSync(join(checkout.root, path)))
+    : [];
+  if (work.length + rewritten.length > 0) journal.record({ type: "claimed", work, rewritten });
+  if (work.length > 0) checkout.forget();
+  return results;
 }

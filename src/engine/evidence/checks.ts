@@ -3,7 +3,7 @@ import type { CheckResult } from "../../journal/events.ts";
 import { UserError } from "../../platform/errors.ts";
 import { failingPart } from "../../platform/excerpt.ts";
 import type { Run } from "../run.ts";
-import { withoutByproducts } from "./byproducts.ts";
+import { claimingWork, withoutByproducts } from "./byproducts.ts";
 import { CommandShell } from "./shell.ts";
 
 const MOST_TRIES = 3;
@@ -52,8 +52,8 @@ export async function runChecks(run: Run, key: string): Promise<CheckResult[]> {
 
 function runHere(run: Run, key: string, isByproduct: (path: string) => boolean): Promise<CheckResult[]> {
   const shell = new CommandShell(run, run.checkout.root, key);
-  return withoutByproducts(run, isByproduct, () =>
-    shell.runAll(run.start.verify).finally(() => shell.close()),
+  return claimingWork(run, () =>
+    withoutByproducts(run, isByproduct, () => shell.runAll(run.start.verify).finally(() => shell.close())),
   );
 }
 

@@ -6,6 +6,7 @@ import type { Run } from "../run.ts";
 const CODES = {
   noChecks: "unverified",
   draftUntried: "unverified",
+  oldTestsUntried: "unverified",
   noChange: "no-change",
   weakened: "tests-changed",
   redefined: "tests-changed",

@@ -25,7 +25,10 @@ export async function gatherEvidence(run: Run, key: string, teamEdits: boolean):
   if (now) {
     const changes = tracker.ofTeam(now.tree);
     const isGreen = allSucceed(results);
-    const paths = [...changes.map(({ path }) => path), ...touchedIgnored(run, now)];
+    const imported = [...journal.state.files.imported].filter((path) => differs(run, now.tree, path));
+    const paths = [
+      ...new Set([...changes.map(({ path }) => path), ...imported, ...touchedIgnored(run, now)]),
+    ];
     evidence.protected = paths.filter(pathMatcher(start.protect ?? []));
     if (checks.length > 0) Object.assign(evidence, await weighTests(run, now.tree, changes, isGreen));
     evidence.concerns.push(...(await findLeftOut(run, now, isGreen)));
@@ -37,6 +40,10 @@ export async function gatherEvidence(run: Run, key: string, teamEdits: boolean):
   }
   journal.record({ type: "weighed", key, ...evidence });
   return evidence;
+}
+
+function differs({ checkout }: Run, tree: string, path: string): boolean {
+  return checkout.read(tree, path) !== checkout.read(checkout.workspace.baseline ?? tree, path);
 }
 
 /** What in the evidence forbids a pass. One task of a plan is not held to what only the whole work must meet. */

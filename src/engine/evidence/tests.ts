@@ -1,3 +1,4 @@
+import { isDependency } from "../../git/ignored.ts";
 import { reversed, type TreeChange } from "../../git/trees.ts";
 import { BASELINE, CANNOT_START } from "../../journal/checks-state.ts";
 import type { Concern, Evidence } from "../../journal/events.ts";
@@ -31,7 +32,8 @@ export async function weighTests(
   // With the tests untouched, or no code changed, a mixed cell is one of the two that have been run.
   const onOldCode = async (): Promise<FreshResult> => {
     if (!hasCode) return "succeeds";
-    if (tests.length === 0) return baselineResult(run);
+    if (tests.length === 0 && !(baselineResult(run) === "fails" && hasInstalled(run)))
+      return baselineResult(run);
     return fairly(
       run,
       await checkFresh(run, "new tests on the old code", checkout.treeWith(baseline, tests)),
@@ -54,12 +56,26 @@ export async function weighTests(
   };
   const [oldCode, oldTests] = [await onOldCode(), await onOldTests()];
   if (oldTests === "fails") concerns.push(concern(run, "weakened", altered));
+  const cut = oldTests === "unknown" ? withRemovedLines(run, tree, altered) : [];
+  if (cut.length > 0) concerns.push(concern(run, "oldTestsUntried", cut));
   // With another check, or one that comes and goes, a failure on the old code proves nothing.
   const isUnsure =
     oldCode === "unknown" ||
     (oldCode === "fails" && (redefined.length > 0 || journal.state.checks.flaky.size > 0));
   const untried = tests.length > 0 && [oldCode, oldTests].includes("unknown");
   return { proven: isUnsure ? null : oldCode === "fails", untried: untried || undefined, concerns };
+}
+
+/** Then the baseline may have failed for want of a package, and not because of the old code. */
+function hasInstalled({ journal }: Run): boolean {
+  const { ignored, ignoredByproducts } = journal.state.files;
+  return [...ignored].some((path) => isDependency(path) && !ignoredByproducts.has(path));
+}
+
+/** Lines that are only added to a test file are most likely a new case. */
+function withRemovedLines({ checkout }: Run, tree: string, paths: string[]): string[] {
+  const stats = checkout.stats(checkout.workspace.baseline ?? tree, tree);
+  return stats.flatMap(({ path, removed }) => (removed > 0 && paths.includes(path) ? path : []));
 }
 
 function baselineResult({ journal }: Run): FreshResult {

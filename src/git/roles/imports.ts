@@ -20,11 +20,10 @@ export function importedPaths(
   root: string,
   before: GitState,
   commands: RoleCommand[],
+  lostStash: boolean,
   changes: readonly TreeChange[],
 ): string[] {
-  const unstashes = commands.some(
-    ({ name, args }) => name === "stash" && args.some((word) => /^(pop|apply|branch)$/.test(word)),
-  );
+  const unstashes = takesPersonsStash(commands, lostStash);
   if (!unstashes && !commands.some(({ name }) => BRING_IN.includes(name))) return [];
   const changesIn = (...revisions: string[]): TreeChange[] =>
     parseRawDiff(
@@ -68,4 +67,17 @@ export function importedPaths(
   return changes
     .filter(({ path, after }) => paths.has(path) || contents.has(`${path} ${after}`))
     .map(({ path }) => path);
+}
+
+/** A role that pops what it has just stashed takes nothing of the person's. `lostStash` says that an entry of theirs went. */
+function takesPersonsStash(commands: RoleCommand[], lostStash: boolean): boolean {
+  let hasStashed = false;
+  for (const { args } of commands.filter(({ name }) => name === "stash")) {
+    const words = args.slice(args.indexOf("stash") + 1);
+    const [action = "push"] = words;
+    const namesOlder = words.some((word) => /^(stash@\{)?[1-9]/.test(word));
+    if (["pop", "apply", "branch"].includes(action) && (!hasStashed || namesOlder || lostStash)) return true;
+    hasStashed ||= /^(push|save|-.*)$/.test(action);
+  }
+  return false;
 }

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { commitOf, git } from "../git.ts";
 import { setEntries, treeChanges, treeOf } from "../trees.ts";
 import { runRef } from "../workspace.ts";
@@ -9,8 +11,10 @@ import {
   OWN_IDENTITY,
   type ReflogEntry,
   reflogOf,
+  STATE_FILES,
   savedFiles,
 } from "./state.ts";
+import { commitUnder } from "./switches.ts";
 import { type RoleCommand, signatureOf } from "./trace.ts";
 
 export interface Restored {
@@ -18,7 +22,17 @@ export interface Restored {
   what: string[];
   /** Refs that hold what the role had committed or stashed. */
   kept: string[];
+  /** An entry of the person's had left the stash. */
+  lostStash?: boolean;
+  /** The role left the run's files on another commit than the one that it found. */
+  switched?: { from: string; to: string };
 }
+
+const MERGES = ["merge", "rebase", "cherry-pick", "revert", "am", "pull"];
+const INDEX_WRITERS = [
+  ...MERGES,
+  ..."add rm mv commit checkout switch restore reset stash apply update-index read-tree".split(" "),
+];
 
 interface Restoring extends Restored {
   root: string;
@@ -46,7 +60,12 @@ export function restoreGitState(
     const now = heads[index];
     if (!now || !commands.some(({ root }) => root === workTree.root)) continue;
     restoreHead(job, workTree, now);
-    restoreIndex(workTree, savedFiles(folder, index));
+    if (index === 0) job.switched = switchOf(job, workTree, now);
+    const ran = (names: string[]): boolean =>
+      commands.some(({ root, name }) => root === workTree.root && names.includes(name));
+    const saved = savedFiles(folder, index);
+    const isPersonMerging = !ran(MERGES) && hasBegunMerge(workTree.gitDir, saved);
+    if (ran(INDEX_WRITERS) && !isPersonMerging) restoreIndex(workTree, saved);
   }
   return job;
 }
@@ -88,6 +107,7 @@ function restoreStash(job: Restoring): void {
   const now = reflogOf(root, "refs/stash");
   const added = now.filter(({ commit }) => !before.stash.some((entry) => entry.commit === commit));
   const wanted = [...added.filter((entry) => !isRoles(job, entry)), ...before.stash];
+  job.lostStash = before.stash.some(({ commit }) => !now.some((entry) => entry.commit === commit));
   if (wanted.map(({ commit }) => commit).join() === now.map(({ commit }) => commit).join()) return;
   for (const entry of added) if (isRoles(job, entry)) keep(job, entry.commit);
   git(root, ["update-ref", "-d", "refs/stash"]);
@@ -113,6 +133,24 @@ function restoreHead(
   if (ref) git(root, ["symbolic-ref", "HEAD", ref]);
   else if (commit) git(root, [...OWN_IDENTITY, "update-ref", "--no-deref", "HEAD", commit]);
   job.what.push("HEAD");
+}
+
+function switchOf(
+  job: Restoring,
+  { root, commit: from }: GitState["workTrees"][number],
+  now: { commit?: string; log: ReflogEntry[] },
+): Restored["switched"] {
+  const moves = now.log.filter(({ subject }) => /^(checkout|reset|pull|merge|rebase)/.test(subject));
+  if (!from || !now.commit || moves.length === 0 || !moves.every((entry) => isRoles(job, entry)))
+    return undefined;
+  const to = commitUnder(root, job.before, now.commit);
+  return to && to !== from ? { from, to } : undefined;
+}
+
+function hasBegunMerge(gitDir: string, saved: string): boolean {
+  return STATE_FILES.some(
+    (name) => name !== "index" && existsSync(join(gitDir, name)) && !existsSync(join(saved, name)),
+  );
 }
 
 function restoreIndex({ root, gitDir, commit }: GitState["workTrees"][number], saved: string): void {

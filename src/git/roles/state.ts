@@ -5,6 +5,7 @@ import { readText, writeText } from "../../platform/files.ts";
 import { askGit, commitOf, git, runGit } from "../git.ts";
 import { openRepo } from "../repo.ts";
 import { treeOf, withScratchIndex } from "../trees.ts";
+import { ROLE_MARK } from "./trace.ts";
 
 const gitState = z.object({
   /** In seconds, as a reflog counts. */
@@ -54,7 +55,8 @@ export function saveGitState(roots: readonly string[], folder: string, heldRef: 
   const state = {
     at: Math.floor(Date.now() / 1000),
     branches: branchesOf(root),
-    stash: reflogOf(root, "refs/stash"),
+    // What a role of another run has stashed is that run's to put back.
+    stash: reflogOf(root, "refs/stash").filter(({ committer }) => !committer.includes(ROLE_MARK)),
     workTrees,
   };
   for (const [index, { gitDir }] of workTrees.entries()) copyStateFiles(gitDir, savedFiles(folder, index));

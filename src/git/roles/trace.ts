@@ -31,8 +31,10 @@ const READS = new Set(
 );
 const LISTS = /^(list|show|--list|--show-current|--short|--all|-[arv]+|--quiet|-q|HEAD|--no-pager)$/;
 
+export const ROLE_MARK = "(agent-patterns ";
+
 export function signatureOf(id: string): string {
-  return `(agent-patterns ${id.slice(-6)})`;
+  return `${ROLE_MARK}${id.slice(-6)})`;
 }
 
 /** `env` with what makes git report on a role. */

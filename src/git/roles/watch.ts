@@ -42,12 +42,21 @@ export class GitWatch {
     const before = loadGitState(this.#folder);
     if (!before) return undefined;
     const commands = tracedWrites(this.#folder, this.#roots);
-    const { what, kept } =
-      commands.length > 0
-        ? restoreGitState(before, commands, this.#folder, this.#id)
-        : { what: [], kept: [] };
+    const {
+      what,
+      kept,
+      lostStash = false,
+      switched,
+    }: Restored = commands.length > 0
+      ? restoreGitState(before, commands, this.#folder, this.#id)
+      : { what: [], kept: [] };
     dropGitState(this.#root, this.#folder, runRef("held", this.#id, "turn"));
     clearTrace(this.#folder);
-    return { what, kept, imported: (changes) => importedPaths(this.#root, before, commands, changes) };
+    return {
+      what,
+      kept,
+      switched,
+      imported: (changes) => importedPaths(this.#root, before, commands, lostStash, changes),
+    };
   }
 }

@@ -4,6 +4,7 @@ import { runEngine } from "../../engine/engine.ts";
 import { openRepo } from "../../git/repo.ts";
 import { branchFor } from "../../git/workspace.ts";
 import { createWorktree } from "../../git/worktree.ts";
+import { refuseStash } from "../../guard/shims.ts";
 import { prepareLaunch } from "../../hosts/launch.ts";
 import type { RunStart } from "../../journal/events.ts";
 import { journalPath } from "../../journal/folders.ts";
@@ -11,11 +12,12 @@ import { type Journal, type NewEvent, openJournal } from "../../journal/journal.
 import { isFinished } from "../../journal/store.ts";
 import { RUN_VARIABLE } from "../../journal/variable.ts";
 import { compile } from "../../patterns/compile.ts";
-import { SCRIBE } from "../../patterns/pattern.ts";
+import { type Catalog, SCRIBE } from "../../patterns/pattern.ts";
 import { withCleanup } from "../../platform/cleanup.ts";
 import { finish } from "../finish.ts";
 import { type ClaimedRun, withHost } from "../launch.ts";
 import { reopenFiles } from "../reopen.ts";
+import { type Replies, repliesAsEvents } from "../replies.ts";
 import type { Runtime } from "../runtime.ts";
 
 // An attempt is a run of its own inside the run's folder, with its own journal, worktree and host.
@@ -24,6 +26,19 @@ export function attemptJournals({ folder, state }: Journal, env: NodeJS.ProcessE
   return Array.from({ length: state.start?.attempts?.count ?? 0 }, (_, index) =>
     openJournal(join(folder, "attempts", String(index + 1)), env),
   );
+}
+
+/** The run's question is really its attempts', so each that waits with it gets the reply. */
+export function replyToAttempts(
+  run: Journal,
+  catalog: Catalog,
+  { answer, message }: Replies,
+  env: NodeJS.ProcessEnv,
+): void {
+  const kind = run.state.stop?.question?.kind;
+  if (run.state.attempts?.adopted || (kind !== "route" && kind !== "blocked")) return;
+  for (const attempt of attemptJournals(run, env).filter(({ state }) => state.stop?.question?.kind === kind))
+    attempt.record(...repliesAsEvents(attempt, catalog, { answer, message }, env));
 }
 
 /** Drives one attempt to its next stop. */
@@ -45,6 +60,7 @@ export async function driveAttempt(
     // With the run's own folder, so that `once` holds across all attempts.
     const env = { ...runtime.env, [RUN_VARIABLE]: parent.journal.folder };
     const guard = prepareLaunch(runtime.host, start.workspace.root, env, defer, start.ghAllow);
+    refuseStash(guard.folder, start.workspace.root, runtime.env);
     const ui = {
       ...runtime.ui,
       onActivity: (key: string, title: string) => runtime.ui.onActivity(key, title, index + 1),

@@ -137,3 +137,32 @@ describe("a cheating author", () => {
     expect(run).toMatchObject({ status: "passed", concerns: [], files: [{ path: "add.sh" }] });
   });
 });
+
+describe("a project that needs packages and has no set-up", () => {
+  const NEEDS_PACKAGE = { "test/dep.sh": "test -f node_modules/x\n" };
+
+  test("installing the missing package proves nothing", async () => {
+    const box = await project({ files: NEEDS_PACKAGE });
+    await developer(box, "mkdir node_modules; touch node_modules/x; echo '# c' >> add.sh");
+    expect(await box.json(BUILD)).toMatchObject({ status: "passed", proven: null });
+  });
+
+  test.each([
+    ["a removed test", "rm test/sum.sh; echo '# c' >> add.sh", ["unverified"]],
+    ["an added case", `${FIX}; ${ADD_CASE}`, []],
+  ])("%s raises the right concerns", async (_, work, codes) => {
+    const box = await project({ files: { ...FAILING_TEST, ...NEEDS_PACKAGE } });
+    box.write("node_modules/x", "");
+    await developer(box, work);
+    expect(codesOf(await box.json(BUILD))).toEqual(codes);
+  });
+});
+
+test("a golden file that a check began and the author corrected is work, and a report is not", async () => {
+  const gold =
+    "[ -f gold.txt ] || echo TODO > gold.txt; sh add.sh 2 3 > report.txt; cmp report.txt gold.txt\n";
+  const box = await project({ files: { "test/gold.sh": gold } });
+  await developer(box, `${FIX}; echo 5 > gold.txt; sh check.sh`);
+  const { work } = await box.json([...BUILD, "--pr", "--worktree"]);
+  expect(box.git("diff", "--name-only", "main", work.commit)).toBe("add.sh\ngold.txt");
+});

@@ -123,3 +123,19 @@ test("more than eight, a team that only reads, and --plan are refused", async ()
     expect((await box.cli(args)).exitCode).toBe(2);
   expect(calls).toEqual([]);
 });
+
+test("attempts cannot swap work through the stash", async () => {
+  const box = await project({ files: FAILING_TEST });
+  await attempts(box, [`${FIX}; git stash`, "true"]);
+  expect([await box.json([...RUN, "2"]), box.git("stash", "list")]).toMatchObject([
+    { status: "passed", files: [{ path: "add.sh" }] },
+    "",
+  ]);
+});
+
+test("the answer to an unsure router reaches every attempt", async () => {
+  const box = await project({ files: FAILING_TEST });
+  await attempts(box, [FIX, FIX], { router: () => choose("unsure") });
+  expect((await box.json(["run", "orchestrator", "Hm", "--yolo", "--attempts", "2"])).status).toBe("waiting");
+  expect((await box.json(["resume", "--answer", "solo"])).status).toBe("passed");
+});
