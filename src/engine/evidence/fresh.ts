@@ -42,7 +42,9 @@ async function runFresh(
 ): Promise<CheckResult[]> {
   try {
     return await run.checkout.inScratch(run.guard.folder, tree, extra, async (root) => {
-      const shell = new CommandShell(run, root, label);
+      const onActivity = (key: string, command: string): void =>
+        run.ui.onActivity(key, `${command}  (in a fresh checkout)`);
+      const shell = new CommandShell({ ...run, ui: { ...run.ui, onActivity } }, root, label);
       try {
         const failed = await shell.runUntilFailure(setupCommands(run));
         if (failed)
