@@ -17,14 +17,14 @@ export interface StoredRun {
 }
 
 /** Newest first. */
-export function runIds(repo: Repo): string[] {
+function runIds(repo: Repo): string[] {
   return namesIn(runFolder(repo, ""))
     .filter((id) => existsSync(journalPath(runFolder(repo, id))))
     .reverse();
 }
 
 /** Undefined for a run that was killed before it had recorded anything. */
-export function readRun(repo: Repo, id: string, env: NodeJS.ProcessEnv): StoredRun | undefined {
+function readRun(repo: Repo, id: string, env: NodeJS.ProcessEnv): StoredRun | undefined {
   const folder = runFolder(repo, id);
   // Before the journal, or a run that ends between the two looks would seem to have died.
   const isLive = holderOf(driverLock(folder)) !== undefined;

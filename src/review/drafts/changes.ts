@@ -11,7 +11,7 @@ export interface Commit {
 type Span = Pick<Draft, "branch" | "commit" | "base" | "pull">;
 
 /** What the draft is added to: its base branch, or the head of its pull request. */
-export function startOf(root: string, { branch, base, pull }: Span): string | undefined {
+function startOf(root: string, { branch, base, pull }: Span): string | undefined {
   return pull ? pull.head : baseCommitOf(root, branch, base);
 }
 
