@@ -34,6 +34,12 @@ export function reportRun(run: StoredRun, json = false): void {
   note(`\n${outcomeText(run, summary)}`);
 }
 
+/** Without `init`, a record's path is absolute. Below the current folder, the short form names the same file. */
+function fromHere(path: string): string {
+  const here = `${process.cwd()}/`;
+  return path.startsWith(here) ? path.slice(here.length) : path;
+}
+
 export function outcomeText(run: StoredRun, summary: Summary): string {
   const { status, turns, elapsedMs, usage, reason, hint, record, notices = [] } = summary;
   const cached = usage.cachedTokens ? ` (${usage.cachedTokens.toLocaleString("en")} cached)` : "";
@@ -56,7 +62,7 @@ export function outcomeText(run: StoredRun, summary: Summary): string {
       ...workLines(summary),
       ...notices,
       next && `Continue with: ${next}`,
-      run.journal.state.stop && `Record: ${record}`,
+      run.journal.state.stop && `Record: ${fromHere(record)}`,
     ),
   ].join("\n");
 }

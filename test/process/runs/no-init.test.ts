@@ -22,6 +22,7 @@ test("solo runs in a repo that never saw init, with its checks, and leaves only 
   expect(box.exists("docs")).toBe(false);
   expect(run.record).toContain(box.path(".git/agent-patterns/records"));
   expect(box.read(run.record)).toContain("Fixed.");
+  expect(run.stderr).toMatch(/detected in the repo \(verify\).*Record: \.git\/agent-patterns\/records/s);
   for (const { system } of calls) expect(system).toContain("Never run `git push`");
 });
 
