@@ -15,6 +15,13 @@ export function jsonSchemas(): Map<string, string> {
 
 function jsonSchema(title: string, schema: z.ZodType): string {
   // Draft 7 is what YAML editors know best. As input, a key with a default is optional.
-  const json = z.toJSONSchema(schema, { target: "draft-7", io: "input" });
+  const json = z.toJSONSchema(schema, {
+    target: "draft-7",
+    io: "input",
+    override({ jsonSchema: { propertyNames } }) {
+      // A key is always text.
+      if (typeof propertyNames === "object") delete propertyNames.type;
+    },
+  });
   return `${formatCompactJson({ title, ...json })}\n`;
 }

@@ -47,9 +47,7 @@ const stepFields = {
     .describe("tasks: a plan for `each`. pattern: the name of an installed pattern, which then runs."),
   each: name
     .optional()
-    .describe(
-      "The step whose tasks the nested `steps` run for, in dependency order. diff: the parts of the change under review.",
-    ),
+    .describe("The step whose tasks the nested `steps` run for, or diff for the parts of a diff."),
   use: name.optional().describe("Another pattern to run."),
   run: oneOrMany(z.string().min(1))
     .optional()
@@ -83,10 +81,7 @@ export const patternSchema = mapping({
     .max(LIMITS.triggers)
     .optional()
     .describe("Phrases that route a request to this pattern."),
-  preferred: z
-    .boolean()
-    .optional()
-    .describe("The router's choice for a change, unless the request calls for another pattern."),
+  preferred: z.boolean().optional().describe("The router's default for a change."),
   roles: z.record(name, role).optional().describe("Each role's prompt is <role>.md beside this file."),
   steps: steps.describe("The flow. It starts at the first step."),
   history: z
