@@ -27,8 +27,11 @@ export function shellTerminal(box, line, { width = 120, height = 50 } = {}) {
     waitFor: (text) => expect.poll(screen).toMatch(text),
     press: (...keys) => tmux("send-keys", ...keys),
     async type(text) {
+      const before = screen();
       tmux("send-keys", "-l", text);
-      // A full-screen program takes an Enter that arrives with the text for part of a paste.
+      // A full-screen program takes an Enter that it reads with the text for part of a paste.
+      // On a busy machine only the echo shows that it has read the text.
+      if (text) await expect.poll(screen).toSatisfy((now) => now !== before && now.includes(text));
       await new Promise((resolve) => setTimeout(resolve, 300));
       tmux("send-keys", "Enter");
     },

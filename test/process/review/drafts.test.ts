@@ -92,7 +92,10 @@ describe("approving", () => {
     await shim(box, args, { input: `${body} ${box.env.GH_TOKEN}` });
     const [{ id }] = await itemsOf(box);
 
-    const results = await Promise.all([approve(box, id), approve(box, id.slice(0, 5))]);
+    // Waiting for the lock blocks a thread, so neither rival may share the one that serves GitHub.
+    const results = await Promise.all(
+      [id, id.slice(0, 5)].map((name) => box.spawn("agent-patterns", ["review", "approve", name])),
+    );
     for (const { exitCode, all } of results)
       expect([exitCode, all]).toEqual([0, expect.stringContaining("/pull/1")]);
     expect(box.remoteRefs()).toBe(`${commit} commit\trefs/heads/feat\n${refs}`);

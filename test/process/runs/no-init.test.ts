@@ -72,4 +72,7 @@ test("a config with no patterns key keeps meaning the first five", async () => {
     "generator_evaluator",
     "code_generation",
   ]);
+
+  await box.model(team({ developer: [[bash("touch fixed"), "Fixed."]], reviewer: [choose("pass")] }));
+  expect(await box.json(["run", "solo", "Fix it", "--yolo"])).toMatchObject({ status: "passed" });
 });
