@@ -18,9 +18,10 @@ function jsonSchema(title: string, schema: z.ZodType): string {
   const json = z.toJSONSchema(schema, {
     target: "draft-7",
     io: "input",
-    override({ jsonSchema: { propertyNames } }) {
-      // A key is always text.
-      if (typeof propertyNames === "object") delete propertyNames.type;
+    override({ jsonSchema: node }) {
+      // A key is always text. The object is copied because values share it.
+      if (typeof node.propertyNames === "object")
+        node.propertyNames = { ...node.propertyNames, type: undefined };
     },
   });
   return `${formatCompactJson({ title, ...json })}\n`;
