@@ -52,7 +52,7 @@ export const TARGETS = [
   },
   {
     name: "A 13-turn debate, in 13 launches of `copilot -p`",
-    most: 0.22,
+    most: 0.18,
     async measure(box) {
       await box.init();
       await box.model(team({ synthesizer: [choose("continue")] }));

@@ -14,6 +14,8 @@ export interface Connection {
   peerVersion?: string;
   /** By conversation. One without a listener is not heard, which keeps a loaded history out of the new answer. */
   listeners: Map<string, Listener>;
+  /** Conversations that are still being closed, and so cannot be loaded yet. */
+  closing: Map<string, Promise<unknown>>;
 }
 
 /** Speaks the Agent Client Protocol with a child process. */
@@ -35,5 +37,5 @@ export async function connect(child: { stdin: Writable; stdout: Readable }): Pro
     protocolVersion: PROTOCOL_VERSION,
     clientInfo: { name: "agent-patterns", version },
   });
-  return { peer, peerVersion: agentInfo?.version, listeners };
+  return { peer, peerVersion: agentInfo?.version, listeners, closing: new Map() };
 }

@@ -15,11 +15,16 @@ export async function converse(link: AcpLink, request: AgentRequest, signal: Abo
   const { sessionId } = opened;
   // Copilot counts from the conversation's opening or loading.
   let usage: Usage | undefined;
+  let hasActed = false;
+  const observe: AgentRequest["observe"] = (event) => {
+    hasActed ||= event.type === "tool-started" && event.action !== undefined;
+    request.observe(event);
+  };
   try {
     request.observe({ type: "opened", conversation: sessionId });
     let refused: string | undefined;
     for (let refusals = 0, { prompt } = opened; refusals <= MOST_REFUSALS; ) {
-      const reply = await exchange(link, request, { sessionId, prompt }, signal);
+      const reply = await exchange(link, { ...request, observe }, { sessionId, prompt }, signal);
       usage = reply.usage ?? usage;
       if (reply.failure) throw reply.failure;
       const words = reply.words.join("\n\n");
@@ -38,17 +43,18 @@ export async function converse(link: AcpLink, request: AgentRequest, signal: Abo
   } finally {
     link.listeners.delete(sessionId);
     if (usage) request.observe({ type: "spent", usage });
-    await Promise.race([
-      link.peer.request("session/close", { sessionId }).catch(() => {}),
-      delay(CANCEL_GRACE_MS),
-    ]);
+    const closed = link.peer.request("session/close", { sessionId }).catch(() => {});
+    link.closing.set(sessionId, Promise.race([closed, delay(CANCEL_GRACE_MS)]));
+    // A turn that only read has left nothing running, so the next one need not wait.
+    if (hasActed) await link.closing.get(sessionId);
   }
 }
 
 async function open(
-  { peer, cwd: hostCwd, agentPrefix }: AcpLink,
+  { peer, closing, cwd: hostCwd, agentPrefix }: AcpLink,
   { agent, model, prompt, continuing, cwd = hostCwd }: AgentRequest,
 ): Promise<{ sessionId: string; prompt: string }> {
+  if (continuing) await closing.get(continuing.conversation);
   const loaded =
     continuing &&
     (await peer.request("session/load", { cwd, mcpServers: [], sessionId: continuing.conversation }).then(

@@ -5,7 +5,7 @@ import type { Agent } from "../../engine/agent.ts";
 import type { Guard } from "../../guard/guard.ts";
 import { messageOf, misuse, UserError } from "../../platform/errors.ts";
 import { delay, untilAborted } from "../../platform/waiting.ts";
-import { connect } from "../acp/connection.ts";
+import { type Connection, connect } from "../acp/connection.ts";
 import { converse } from "../acp/conversation.ts";
 import type { AgentHost, HostOptions, HostSession, HostSetup } from "../host.ts";
 import { withBackgroundRule } from "./background.ts";
@@ -78,10 +78,12 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
     return new UserError({ code: "copilot-failed", message: said.trim(), hint, cause });
   };
 
+  let closing: Connection["closing"] | undefined;
   const agent: Agent = async (request, signal) => {
     if (request.continuing) home.adopt(request.continuing.conversation);
     try {
       const connection = await untilAborted(connected, signal);
+      closing = connection.closing;
       requireCopilot(connection.peerVersion);
       const link = {
         ...connection,
@@ -101,6 +103,7 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
   return {
     agent: stopLeftovers(agent, stops.marker),
     async close() {
+      await Promise.all(closing?.values() ?? []);
       child.stdin.end();
       // Copilot exits when its input closes, and stores its conversations as it does.
       await Promise.race([once(child, "exit"), child, delay(EXIT_GRACE_MS)]);
