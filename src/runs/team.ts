@@ -39,6 +39,14 @@ export function teamFor(repo: Repo, name: string, warn: RunUi["warn"]): Team {
   return { project, pattern, agents: mixedAgents(project, pattern), servers: usableServers(repo.root, warn) };
 }
 
+/** With no config, the checks are our reading of the repo, and a person's own `--verify` is the better one. */
+export function withoutDetectedChecks(team: Team): Team {
+  const { project } = team;
+  return project.hasPack
+    ? team
+    : { ...team, project: { ...project, config: { ...project.config, verify: [] } } };
+}
+
 /** The team of an installed pattern, from its files. */
 export function openTeam(project: Project, pattern: Pattern, warn: RunUi["warn"]): Team {
   if (patternsUnder(project.catalog, pattern).some(routes))

@@ -3,7 +3,7 @@ import { mayChange } from "../../runs/prepare.ts";
 import { DEFAULT_SETTINGS, type RunRequest, readRequestText } from "../../runs/request.ts";
 import { readSource, type SourceFlags } from "../../runs/source.ts";
 import { startRun } from "../../runs/start.ts";
-import { teamFor } from "../../runs/team.ts";
+import { teamFor, withoutDetectedChecks } from "../../runs/team.ts";
 import { warn } from "../output.ts";
 import { conclude } from "../run/conclude.ts";
 import { type DriveOptions, settingsIn } from "../run/options.ts";
@@ -20,7 +20,8 @@ interface RunOptions extends DriveOptions, SourceFlags {
 
 /** `run <pattern> <request>`: the engine walks the pattern, and the model fills the turns. */
 export async function run(options: RunOptions, [name = "", given]: string[]): Promise<void> {
-  const team = teamFor(openRepo(options.dir), name, warn);
+  const found = teamFor(openRepo(options.dir), name, warn);
+  const team = options.verify?.length ? withoutDetectedChecks(found) : found;
   const { project } = team;
   const words = given === undefined ? undefined : await readRequestText(given, process.stdin);
   const source = await readSource(team, options, words !== undefined);

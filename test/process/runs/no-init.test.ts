@@ -76,3 +76,10 @@ test("a config with no patterns key keeps meaning the first five", async () => {
   await box.model(team({ developer: [[bash("touch fixed"), "Fixed."]], reviewer: [choose("pass")] }));
   expect(await box.json(["run", "solo", "Fix it", "--yolo"])).toMatchObject({ status: "passed" });
 });
+
+test("--verify takes the place of the detected checks", async () => {
+  const box = await withFailingTest();
+  await box.model(team({ developer: [[bash("touch other"), "Done."]], reviewer: [choose("pass")] }));
+  const run = await box.json(["run", "solo", "Add it", "--yolo", "--verify", "test -f other"]);
+  expect([run.status, run.checks.map(({ command }) => command)]).toEqual(["passed", ["test -f other"]]);
+});
