@@ -33,7 +33,7 @@ export async function ownPattern(box, name, roles, steps) {
   await box.init();
 }
 
-/** A journal of format 1 with its repo's path replaced, and so with new checksums. */
+/** A stored journal with its repo's path replaced, and so with new checksums. */
 export function relocated(journal, from, to) {
   let crc = 0;
   return journal.replaceAll(from, to).replace(/^(.*),"crc":\d+\}$/gm, (_, open) => {

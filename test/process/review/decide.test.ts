@@ -177,3 +177,20 @@ test("a queue stored by version 1 opens, and one from a newer version is refused
   box.edit(file, (text) => text.replace('"version":1', '"version":2'));
   expect((await box.json(["review"])).error.code).toBe("newer-version");
 });
+
+test("a queue stored by 0.2 opens, with all that makes a draft wait", async () => {
+  const box = sandbox();
+  cpSync("test/fixtures/review-0.2.jsonl", box.path(".git/agent-patterns/review.jsonl"));
+  const fromIssue = { action: "open_draft_pr", closes: "#1", concerns: [{ code: "unverified" }] };
+  expect(await itemsOf(box)).toMatchObject([
+    { ...fromIssue, state: "replaced", ownCommits: [expect.any(String)] },
+    { ...fromIssue, state: "pending", body: expect.stringContaining("[!WARNING]") },
+    {
+      state: "approved",
+      pull: { number: 3, branch: "topic" },
+      needsPerson: expect.stringContaining("stranger"),
+    },
+    { action: "add_label", state: "applied", value: "bug" },
+    { action: "close_issue", state: "pending", duplicateOf: 1 },
+  ]);
+});

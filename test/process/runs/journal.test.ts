@@ -1,7 +1,9 @@
 import { appendFileSync, readFileSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { does, FAILING_TEST, FIX } from "../../support/project.ts";
 import { journalOf, relocated } from "../../support/runs.ts";
 import { installed, sandbox } from "../../support/sandbox.ts";
+import { CONFIG } from "../../support/scaffold.ts";
 import { bash, choose, pathOf, team } from "../../support/script.ts";
 
 const DEBATE = ["run", "debate_critic", "Which?"];
@@ -56,5 +58,46 @@ describe("the journal", () => {
     ]);
     expect(calls[0].prompt).toMatch(/릴리스 노트 작성.*quality 6 < 8/s);
     expect([calls[1].results[0].includes("sent"), box.exists("announced")]).toEqual([true, false]);
+  });
+
+  test("of format 2 opens whole, and resumes", async () => {
+    const box = sandbox();
+    const stored = readFileSync("test/fixtures/journal-v2.jsonl", "utf8");
+    const { id } = JSON.parse(stored.split("\n")[1]);
+    const journal = `.git/agent-patterns/runs/${id}/journal.jsonl`;
+    const passed = { status: "passed", proven: true, files: [{ path: "add.sh" }, { path: "test/sum.sh" }] };
+    const path = [
+      ...["plan-first#1", "plan-first#1/revised#1"],
+      ...["developer#1", "reviewer#1 revise", "developer#2", "reviewer#2 pass"],
+    ];
+    box.write(journal, stored);
+    const shown = await box.json(["runs", "show", id]);
+    expect(shown).toMatchObject({
+      ...passed,
+      usage: { inputTokens: 800 },
+      work: { branch: `agent/fix-add-${id.slice(-6)}` },
+    });
+    expect(pathOf(shown)).toEqual(path);
+
+    // The journal names git objects, so this is its repo to the byte, as it stood when the budget ran out.
+    box.write("add.sh", "echo $(($1 - $2))\n");
+    box.write("test/zero.sh", '[ "$(sh add.sh 2 0)" = 2 ]\n');
+    box.write("check.sh", 'for test in test/*.sh; do sh "$test" || exit 1; done\n');
+    box.write(CONFIG, "verify: sh check.sh\nprotect: [check.sh]\n");
+    for (const who of ["AUTHOR", "COMMITTER"]) box.env[`GIT_${who}_DATE`] = "2026-01-05T09:00:00Z";
+    box.git("update-ref", "-d", "HEAD");
+    box.commit("Add numbers");
+    box.git("push", "-qf");
+    await box.spawn("sh", ["-c", `${FIX}; git add add.sh; git write-tree; git reset`], { reject: true });
+    const [untilBudget] = /^.*"status":"budget".*?\n/s.exec(stored);
+    box.write(journal, relocated(untilBudget, '"/repo"', JSON.stringify(box.root)));
+
+    box.write("../sum.sh", FAILING_TEST["test/sum.sh"]);
+    const calls = await box.model(
+      team({ developer: [does("cp ../sum.sh test")], reviewer: [choose("pass")] }),
+    );
+    const resumed = await box.json(["resume", "--max-turns", "9"]);
+    expect([resumed, pathOf(resumed), calls.length]).toMatchObject([passed, path, 3]);
+    expect(calls[0].prompt).toMatch(/새 프로그램 없이.*Use the shell/s);
   });
 });

@@ -258,3 +258,39 @@ describe("a pack that version 1 wrote", () => {
     expect(box.read(DEVCONTAINER)).toBe('{ "postCreateCommand": "npm ci" }\n');
   });
 });
+
+describe("a pack that 0.2 wrote", () => {
+  function fromRelease() {
+    const box = sandbox();
+    cpSync("test/fixtures/pack-0.2", box.root, { recursive: true });
+    return box;
+  }
+
+  test("is brought up to date, with its settings and its edit", () => {
+    const box = fromRelease();
+    const { notices, teams } = sync(box);
+    expect(notices).toEqual([]);
+    expect(teams.config).toMatchObject({
+      setup: ["npm ci"],
+      copy: [".env"],
+      tests: ["checks/**"],
+      protect: ["migrations/**"],
+      guard: "always",
+      gh: { allow: ["label create"] },
+    });
+    expect(box.read(agentFile("solo-reviewer"))).toMatch(/model: judge-model.*Our own last line/s);
+    expect(sync(box)).toMatchObject(NOTHING);
+  });
+
+  test("is removed, with its hook and its schemas", () => {
+    const box = fromRelease();
+    remove(box);
+    expect(Object.keys(filesOf(box))).toEqual([
+      DEVCONTAINER,
+      CONFIG,
+      agentFile("solo-reviewer"),
+      "README.md",
+    ]);
+    expect(box.read(DEVCONTAINER)).toBe('{ "postCreateCommand": "npm ci" }\n');
+  });
+});
