@@ -46,7 +46,7 @@ export function firstLineTitle(request: string): string {
 function firstSentence(text: string): string {
   const [line = ""] = text.trim().replace(/^#+ /, "").split("\n");
   return oneLine(line)
-    .replace(/(?<=[^.\s]{3}[.!?])\s.*/, "")
+    .replace(/(?<=(?:[^.\s]{3}|#\d)[.!?])\s.*/, "")
     .replace(/[.:]$/, "");
 }
 

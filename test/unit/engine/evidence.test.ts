@@ -112,6 +112,7 @@ test("a cut log keeps its failure, and passing tests that speak of errors do not
 
 test.each([
   ["Add rate limiting", "Add rate limiting"],
+  ["Address the review of #3. It is in the material.", "Address the review of #3"],
   [
     "Fix the parser. It drops the last line of every file that has no line end, which is bad.",
     "Fix the parser",
