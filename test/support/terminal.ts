@@ -30,8 +30,8 @@ export function shellTerminal(box, line, { width = 120, height = 50 } = {}) {
       const before = screen();
       tmux("send-keys", "-l", text);
       // A full-screen program takes an Enter that it reads with the text for part of a paste.
-      // On a busy machine only the echo shows that it has read the text.
-      if (text) await expect.poll(screen).toSatisfy((now) => now !== before && now.includes(text));
+      // On a busy machine only the echo of its end shows that it has read the text.
+      if (text) await expect.poll(screen).toSatisfy((now) => now !== before && now.includes(text.slice(-5)));
       await new Promise((resolve) => setTimeout(resolve, 300));
       tmux("send-keys", "Enter");
     },

@@ -99,7 +99,7 @@ test("the config's setup commands are part of the trust question", async () => {
   const box = await installed();
   box.edit(CONFIG, (text) => `${text}setup: touch prepared\n`);
   const calls = await box.model(team());
-  expect((await box.cli(["run", "debate_critic", "Which?"])).stderr).toMatch(
+  expect((await box.cli(["run", "solo", "Fix it", "--", "--allow-all-tools"])).stderr).toMatch(
     /\(setup\)\s+touch prepared.*--trust/s,
   );
   expect(calls).toEqual([]);
