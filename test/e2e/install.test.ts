@@ -67,7 +67,7 @@ test("the README's first commands set a fresh clone up, fix a repo beside it and
 
   // With no arguments it ends with doctor, and a second call builds nothing.
   expect(await inClone("./init.sh")).toMatch(/No real model.*ok +push.*ok +record/s);
-  expect((await box.spawn(join(checkout, "init.sh"), ["run", "orchestratr"])).exitCode).toBe(2);
+  expect((await box.spawn(join(checkout, "init.sh"), ["run", "--no-such-flag"])).exitCode).toBe(2);
   expect(built()).toBe(first);
 
   // CI runs the whole command. One file of each of its tiers shows that a fresh clone has what they need.
