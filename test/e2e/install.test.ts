@@ -46,6 +46,7 @@ test("the postCreate hook installs the command from a git URL", async () => {
   expect(await succeed("agent-patterns", HELLO)).toContain("from orchestrator");
 });
 
+// It installs, builds and starts a test run of its own, so it gets more time.
 test("the README's first commands set a fresh clone up, fix a repo beside it and run the tests", async () => {
   const box = plainProject();
   withoutCli(box);
@@ -74,4 +75,4 @@ test("the README's first commands set a fresh clone up, fix a repo beside it and
   const files = ["unit/layers", "process/cli/help", "e2e/main-job"].map((name) => `test/${name}.test.ts`);
   expect(await inClone(`${runTests} -- ${files.join(" ")}`)).toMatch(/Test Files +3 passed/);
   expect(box.git("-C", checkout, "status", "--porcelain")).toBe("");
-});
+}, 600_000);
