@@ -9,7 +9,7 @@ import { UserError } from "../platform/errors.ts";
 import { CONFIG_FILE } from "../platform/places.ts";
 import { listOf } from "../platform/shape.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import type { RepoCommand } from "../runs/trust.ts";
+import { DETECTED, type RepoCommand } from "../runs/trust.ts";
 import { EvalLog } from "./log.ts";
 
 /** What every task of a repo is set up and judged with. It is all as the repo has it today. */
@@ -46,7 +46,7 @@ export function openRig(repo: Repo, settings: Settings, runtime: Runtime): Rig {
 
 export function commandsOfRig({ config, checks }: Rig): RepoCommand[] {
   return (["setup", "verify"] as const).flatMap((key) =>
-    checks[key].map((text) => ({ from: `${config[key] ? CONFIG_FILE : "detected"} (${key})`, text })),
+    checks[key].map((text) => ({ from: `${config[key] ? CONFIG_FILE : DETECTED} (${key})`, text })),
   );
 }
 

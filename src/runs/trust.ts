@@ -26,6 +26,9 @@ export interface RepoCommand {
   text: string;
 }
 
+/** The source of a command that no config names. Trust is kept by source, so `run` and `eval` share this. */
+export const DETECTED = "detected in the repo";
+
 /** What the host itself would start. */
 export function commandsOfTeam({ servers, agents }: Team): RepoCommand[] {
   return [...commandsOfServers(servers), ...commandsOfAgents(agents)];
@@ -71,7 +74,7 @@ export function commandsOfProject(team: Team): RepoCommand[] {
   );
   const configured = (usesChecks(team) ? (["setup", "verify"] as const) : []).flatMap((key) =>
     listOf(config[key]).map((text) => ({
-      from: `${hasPack ? CONFIG_FILE : "detected in the repo"} (${key})`,
+      from: `${hasPack ? CONFIG_FILE : DETECTED} (${key})`,
       text,
     })),
   );

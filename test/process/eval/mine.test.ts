@@ -67,3 +67,12 @@ test("a file of tasks works as an editor saves it, or its faults are named by li
     /:2: An earlier task.*\n.*:3: .*"gone".*\n.*:4: .*Add "commit".*\n.*:5: .*"x".*\n.*:6: "base" already.*\n.*:7: "request".*\n.*:8: .*not JSON/,
   );
 });
+
+test("detected checks that were trusted for a run need no second yes", async () => {
+  const box = historyBox();
+  addFeature(box, "f1");
+  await box.model(() => "Done.");
+  await box.cli(["run", "solo", "Look around", "--yolo", "--max-turns", "1"]);
+
+  expect(await box.json([...MINE, "--limit", "1"])).toMatchObject({ tasks: 1, exitCode: 0 });
+});
