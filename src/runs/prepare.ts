@@ -20,7 +20,7 @@ import { normalize, slug } from "../platform/text.ts";
 import { COMPARER, comparerFile } from "./attempts/compare.ts";
 import { backUpWorkTree } from "./backups.ts";
 import { type RunRequest, verifyCommands } from "./request.ts";
-import type { Team } from "./team.ts";
+import { type Team, usesChecks } from "./team.ts";
 
 /** Makes the run's workspace, backs the person's files up, and freezes everything that a resume will need. */
 export function prepareStart(
@@ -58,7 +58,7 @@ export function prepareStart(
     servers,
     verify,
     alwaysVerify: request.verify.length > 0,
-    setup: listOf(config.setup),
+    setup: usesChecks(team) ? listOf(config.setup) : [],
     copy,
     tests: config.tests === undefined ? undefined : listOf(config.tests),
     protect: [...listOf(config.protect), ...request.protect],

@@ -6,7 +6,7 @@ import { writeText } from "../../../src/platform/files.ts";
 import { commandsOfHooks } from "../../../src/runs/trust.ts";
 import { installed, scratchFolder } from "../../support/sandbox.ts";
 import { CONFIG } from "../../support/scaffold.ts";
-import { team } from "../../support/script.ts";
+import { choose, team } from "../../support/script.ts";
 
 function repoWith(hooks, file = ".github/hooks/mine.json") {
   const root = `${scratchFolder()}/my repo`;
@@ -103,4 +103,12 @@ test("the config's setup commands are part of the trust question", async () => {
     /\(setup\)\s+touch prepared.*--trust/s,
   );
   expect(calls).toEqual([]);
+});
+
+test("a team that only reads is not asked about the config's setup, and so its worktree does not get it", async () => {
+  const box = await installed();
+  box.edit(CONFIG, (text) => `${text}setup: touch "$HOME/prepared"\n`);
+  await box.model(team({ synthesizer: [choose("converged")] }));
+  const run = await box.json(["run", "debate_critic", "Which?", "--worktree"]);
+  expect([run.status, box.exists("../home/prepared")]).toEqual(["passed", false]);
 });
