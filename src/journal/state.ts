@@ -120,7 +120,7 @@ export function elapsedAt({ elapsedMs, lastAt }: RunState, at: number): number {
 
 export function apply(state: RunState, event: JournalEvent): void {
   // `say` writes from another process, and is no sign that the run is alive.
-  if (event.type !== "said" && event.type !== "undone" && !event.past) {
+  if (event.type !== "said" && !event.past) {
     if (state.settings && !state.stop && event.type !== "driven")
       state.elapsedMs = elapsedAt(state, event.at);
     state.lastAt = event.at;
