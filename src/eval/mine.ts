@@ -10,7 +10,8 @@ import type { EvalTask } from "./tasks.ts";
 /** What became of one commit. */
 export type Mined = { id: string } & ({ task: EvalTask } | { unfit: Unfit; wasTried: boolean });
 
-const TRAILER = /^([\w-]+-by|Change-Id): .*$|^\(cherry picked from commit \w+\)$/gim;
+const TRAILER =
+  /^([\w-]+-by|Change-Id): .*$|^\(cherry picked from commit \w+\)$|^Written by the \S+ team of agent-patterns, .*$/gim;
 
 /** Goes through HEAD's history, newest first, leaving out merges and the commits in `known`. */
 export async function* mineHistory(rig: Rig, known: ReadonlySet<string>): AsyncGenerator<Mined> {

@@ -87,6 +87,6 @@ function checkLines({ key, checks, fresh, reused }: Extract<JournalEvent, { type
   }
   // A failure here can be the good news, so it gets no mark.
   return [
-    `· ${key}: ${checks.length === 0 ? "could not be run" : allSucceed(checks) ? "the checks pass" : "the checks fail"}`,
+    `· in a fresh checkout, ${key}: ${checks.length === 0 ? "could not be run" : allSucceed(checks) ? "the checks pass" : "the checks fail"}`,
   ];
 }

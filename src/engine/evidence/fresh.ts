@@ -67,5 +67,5 @@ async function runFresh(
 /** A failure in a fresh checkout says something only if the team's own tree succeeds in one. */
 export async function fairly(run: Run, result: FreshResult, tree: string): Promise<FreshResult> {
   if (result !== "fails") return result;
-  return (await checkFresh(run, "the team's tree", tree)) === "succeeds" ? "fails" : "unknown";
+  return (await checkFresh(run, "the team's work", tree)) === "succeeds" ? "fails" : "unknown";
 }

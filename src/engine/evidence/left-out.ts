@@ -50,6 +50,6 @@ export function touchedIgnored({ journal, start }: Pick<Run, "journal" | "start"
 /** A log or a build is no work. It is told from work by trying the checks without it, and then with it. */
 async function checksNeed(run: Run, tree: string, paths: string[]): Promise<boolean> {
   if (paths.length === 0 || run.start.verify.length === 0) return false;
-  if ((await checkFresh(run, "the team's tree", tree)) === "succeeds") return false;
-  return (await checkFresh(run, "the team's tree and its ignored files", tree, paths)) === "succeeds";
+  if ((await checkFresh(run, "the team's work", tree)) === "succeeds") return false;
+  return (await checkFresh(run, "the team's work and its ignored files", tree, paths)) === "succeeds";
 }
