@@ -85,7 +85,7 @@ test("an unsure router offers a menu at a terminal", async () => {
   const box = await installed();
   await box.model(team({ router: [choose("unsure")], synthesizer: [choose("converged")] }));
   const screen = terminal(box, ["run", "orchestrator", "Hmm"]);
-  await screen.waitFor(/Choose 1-4/);
+  await screen.waitFor(/Choose 1-6/);
   await screen.type(/(\d)\. debate_critic/.exec(screen.screen())[1]);
   await screen.waitFor(/converged.*\[exit 0\]/s);
 });
