@@ -6,7 +6,7 @@ import type { Scope } from "./scope.ts";
 import { askRoles } from "./walk-ask.ts";
 import type { Walk } from "./walk-state.ts";
 
-export const PLAN_STEP = "plan-first";
+const PLAN_STEP = "plan-first";
 
 /** An author as it is while it only plans: the same prompt, with no tool that changes anything. */
 export function asPlanner(role: Role): Role {

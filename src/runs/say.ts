@@ -31,7 +31,7 @@ export async function sayTo(
 }
 
 /** Its files and its branch have passed to that run. */
-export function latestFollowUp(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): StoredRun {
+function latestFollowUp(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): StoredRun {
   // Two ids of one second can be in either order.
   const later = readableRuns(repo, env, (id) => id >= run.start.id.slice(0, -7));
   let latest = run;
