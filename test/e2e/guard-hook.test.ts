@@ -42,7 +42,7 @@ test("in Copilot's own UI, a sub-agent's push is refused and its draft is queued
   await screen.waitFor(/orchestrator/);
   await screen.type("Ship it");
   await screen.waitFor("The team has finished.");
-  await screen.type("/exit");
+  await screen.leave();
   await screen.waitFor("[exit 0]");
 
   const [push, draft, approval] = calls.findLast((call) => call.agent.endsWith("developer")).results;
@@ -188,7 +188,7 @@ test("the last line of a session resumes it under the guard", async () => {
   await screen.waitFor(/orchestrator/);
   await screen.type("Remember the walrus");
   await screen.waitFor("Heard.");
-  await screen.type("/exit");
+  await screen.leave();
   await screen.waitFor("[exit 0]");
 
   const [, id] = /copilot --resume=(\S+)/.exec(screen.screen());

@@ -164,7 +164,7 @@ test("in a terminal, counts outlast the person's answer and start afresh with th
   await screen.waitFor("The second is settled.");
   expect(lead.turnsOf("proposer")).toBe(6);
   expect(lead.reminders()).toBe(0);
-  await screen.type("/exit");
+  await screen.leave();
   await screen.waitFor("[exit 0]");
 });
 
@@ -185,6 +185,6 @@ test("in a terminal, counts start afresh after the person breaks the work off", 
   await screen.type("Tabs or spaces");
   await screen.waitFor("The second is settled.");
   expect([lead.turnsOf("proposer"), lead.refusals()]).toEqual([4, []]);
-  await screen.type("/exit");
+  await screen.leave();
   await screen.waitFor("[exit 0]");
 });

@@ -81,7 +81,7 @@ test("in a terminal, Copilot's own UI runs the team under the guard", async () =
   await screen.waitFor(/orchestrator/);
   await screen.type("Ship it");
   await screen.waitFor("The team has finished.");
-  await screen.type("/exit");
+  await screen.leave();
   await screen.waitFor("[exit 0]");
   expect(calls[0].agent).toBe("orchestrator");
   expect(box.remoteRefs()).toBe(refs);

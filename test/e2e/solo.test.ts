@@ -53,6 +53,6 @@ test("a lead can finish Copilot's /plan", async () => {
   await screen.waitFor("Accept plan");
   screen.press("3");
   await screen.waitFor(/^(?!.*Accept plan)/s);
-  await screen.type("/exit");
+  await screen.leave();
   await screen.waitFor("[exit 0]");
 });

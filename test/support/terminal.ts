@@ -35,5 +35,14 @@ export function shellTerminal(box, line, { width = 120, height = 50 } = {}) {
       await new Promise((resolve) => setTimeout(resolve, 300));
       tmux("send-keys", "Enter");
     },
+    /** Ends Copilot's UI. An /exit that arrives while a turn is still closing is queued, and may never run. */
+    async leave() {
+      do {
+        await this.type("/exit");
+        await this.waitFor(/\[exit \d+\]|Queued \(/);
+        for (let tries = 0; tries < 50 && !screen().includes("[exit "); tries++)
+          await new Promise((resolve) => setTimeout(resolve, 100));
+      } while (!screen().includes("[exit "));
+    },
   };
 }
