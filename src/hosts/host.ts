@@ -9,7 +9,7 @@ export const PLAIN_AGENT = "plain Copilot";
 /** An agent program, such as Copilot CLI. */
 export interface AgentHost {
   /** Throws if it cannot run guarded in this folder. */
-  check(cwd: string): void;
+  check(cwd: string, setup?: Pick<HostSetup, "toolless">): void;
   /** Throws for options that `start` would refuse, so that a run can be refused before it exists. */
   checkOptions?(options: HostOptions): void;
   /** Whether these options let a role use tools without asking. */
@@ -35,7 +35,7 @@ export interface HostSetup extends HostOptions {
   readable?: string;
   /** Where the host keeps conversations, so that a later launch can continue them. Else they end with the launch. */
   stateFolder?: string;
-  /** The roles get no tool at all, not even the program's own. */
+  /** The roles get no tool at all, not even the program's own, and nothing of the repo's runs. */
   toolless?: boolean;
 }
 

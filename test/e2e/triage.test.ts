@@ -85,3 +85,24 @@ test("a model that never answers ends at the time limit, or at an interrupt; a s
   expect((await first).exitCode).toBe(130);
   expect(await box.json(["triage", "--timeout", "1s"])).toMatchObject({ exitCode: 4, unread: [1] });
 });
+
+test("the repo's hooks do not run, since nobody was asked about them, but its instructions apply", async () => {
+  const { box, github, calls } = await triageBox();
+  const hook = [{ type: "command", bash: `touch ${box.path("hooked")}` }];
+  const hooks = {
+    sessionStart: hook,
+    userPromptSubmitted: hook,
+    agentStop: hook,
+    preToolUse: [{ bash: "gone" }],
+  };
+  box.write(".github/hooks/mine.json", JSON.stringify({ version: 1, hooks }));
+  box.write("AGENTS.md", "A crash is a bug.\n");
+  box.write(".github/copilot-instructions.md", "A typo is docs.\n");
+  github.addIssue();
+
+  const { exitCode, all } = await box.cli(["triage"]);
+  expect(exitCode, all).toBe(0);
+  expect(calls[0].system).toContain("A crash is a bug.");
+  expect(calls[0].system).toContain("A typo is docs.");
+  expect(box.exists("hooked")).toBe(false);
+});

@@ -1,5 +1,7 @@
+import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { makePrivateFolder } from "../../platform/files.ts";
 import { readLoosely } from "../../platform/jsonc.ts";
 import { copilotHome } from "./executable.ts";
 
@@ -14,6 +16,23 @@ export function knownServerNames(root: string): string[] {
     join(root, ".github/mcp.json"),
   ];
   return files.flatMap((file) => Object.keys(mcpFile.parse(readLoosely(file)).mcpServers));
+}
+
+// What Copilot reads as a repo's instructions.
+const INSTRUCTIONS = [
+  "AGENTS.md",
+  "CLAUDE.md",
+  "GEMINI.md",
+  ".github/copilot-instructions.md",
+  ".github/instructions",
+];
+
+/** Stands in for the repo, with its instructions alone. Under ACP, Copilot would run the repo's hooks unasked. */
+export function bareFolder(root: string, folder: string): string {
+  const bare = makePrivateFolder(join(folder, "bare"));
+  for (const path of INSTRUCTIONS.filter((path) => existsSync(join(root, path))))
+    cpSync(join(root, path), join(bare, path), { recursive: true, dereference: true });
+  return bare;
 }
 
 /** Flags for a launch whose roles have `tools: []`. That alone still offers `sql`, and starts every MCP server. */

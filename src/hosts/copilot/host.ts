@@ -9,9 +9,9 @@ import { type Connection, connect } from "../acp/connection.ts";
 import { converse } from "../acp/conversation.ts";
 import type { AgentHost, HostOptions, HostSession, HostSetup } from "../host.ts";
 import { withBackgroundRule } from "./background.ts";
-import { bareFlags } from "./bare.ts";
+import { bareFlags, bareFolder } from "./bare.ts";
 import { checkCopilotLaunch, copilotCommand } from "./command.ts";
-import { copilotHome } from "./executable.ts";
+import { copilotHome, findCopilot } from "./executable.ts";
 import { launchHome } from "./home.ts";
 import { CONVERSATION_VARIABLE, stopLeftovers } from "./leftovers.ts";
 import { PLUGIN_NAME } from "./plugin.ts";
@@ -23,7 +23,7 @@ const EXIT_GRACE_MS = 2000;
 
 export function copilotHost(env: NodeJS.ProcessEnv): AgentHost {
   return {
-    check: (cwd) => checkCopilotLaunch(cwd, env),
+    check: (cwd, setup) => (setup?.toolless ? void findCopilot(env) : checkCopilotLaunch(cwd, env)),
     checkOptions,
     grantsTools: (options) => grantsTools(options, env),
     start: startCopilot,
@@ -46,7 +46,8 @@ function grantsTools({ yolo, passed }: HostOptions, env: NodeJS.ProcessEnv): boo
 /** One `copilot --acp` serves every conversation of a run. */
 function startCopilot(guard: Guard, setup: HostSetup): HostSession {
   checkOptions(setup);
-  const { cwd, language, readable, toolless } = setup;
+  const { language, readable, toolless } = setup;
+  const cwd = toolless ? bareFolder(setup.cwd, guard.folder) : setup.cwd;
   const home = launchHome(copilotHome(guard.env), guard.folder, setup.stateFolder);
   const agents = withBackgroundRule(setup.agents, language);
   const stops = stopLog(join(guard.folder, "stops"));

@@ -21,5 +21,8 @@ export function withTriager<Value>(
     passed: [],
     toolless: true,
   };
-  return withCleanup((defer) => work(startAgents(host, prepareLaunch(host, cwd, env, defer), setup, defer)));
+  return withCleanup((defer) => {
+    const guard = prepareLaunch({ check: () => host.check(cwd, setup) }, cwd, env, defer);
+    return work(startAgents(host, guard, setup, defer));
+  });
 }
