@@ -5,9 +5,6 @@ import { fill } from "../platform/templates.ts";
 import { diffParts } from "./diff-parts.ts";
 import type { Walk } from "./walk-state.ts";
 
-/** The name of the material that holds the commit which a review compares with. */
-export const REVIEW_BASE = "the commit that the change starts from";
-
 interface DiffTask extends Task {
   diff: string;
 }
@@ -17,7 +14,7 @@ export function diffTasks({ run: { start, journal, checkout }, hasActed }: Walk,
   const range = {
     // A fresh worktree lacks the person's uncommitted work.
     root: hasActed ? checkout.root : start.origin,
-    from: baseOf(start),
+    from: start.reviewBase,
     to: hasActed ? undefined : start.pull?.head,
     record: start.record,
   };
@@ -34,10 +31,6 @@ export function diffOfTask(task: Task | DiffTask | undefined): string | undefine
 }
 
 export function nothingToReview(start: RunStart): string {
-  const nothing = { hasBase: baseOf(start) !== undefined };
+  const nothing = { hasBase: start.reviewBase !== undefined };
   return fill(`${start.language}/diff-review.md`, { nothing }).trim();
-}
-
-function baseOf({ material }: RunStart): string | undefined {
-  return material?.find(({ from }) => from === REVIEW_BASE)?.text;
 }

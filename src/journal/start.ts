@@ -39,6 +39,8 @@ export const startSchema = z.object({
   workspace: workspaceSchema,
   /** The branch that a draft targets. Absent for the default one. */
   base: z.string().optional(),
+  /** The commit that `each: diff` compares with. Absent for a review of uncommitted work. */
+  reviewBase: z.string().optional(),
   /** Text that every role is shown and none takes orders from: an issue, a review, a log, an earlier run. */
   material: z.array(z.object({ from: z.string(), text: z.string() })).optional(),
   /** The title of the issue, the pull request or the draft that the run is about. */

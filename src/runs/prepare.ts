@@ -47,7 +47,7 @@ export function prepareStart(
     request.worktree && !attempts
       ? createWorktree(repo, branchFor(id, topic), source.commit ?? "HEAD", copy)
       : inPlace();
-  const { base, material, subject, closes, needsPerson, pull } = source;
+  const { base, reviewBase, material, subject, closes, needsPerson, pull } = source;
   const start: RunStart = {
     id,
     pattern: pattern.name,
@@ -71,7 +71,7 @@ export function prepareStart(
     record,
     subfolder: (request.verify.length > 0 && relative(repo.root, realpathSync(request.dir))) || undefined,
     workspace,
-    ...{ base, material, subject, closes, needsPerson, pull },
+    ...{ base, reviewBase, material, subject, closes, needsPerson, pull },
   };
   return {
     start,

@@ -1,6 +1,4 @@
-import { REVIEW_BASE } from "../engine/diff-tasks.ts";
 import { diffView } from "../engine/diff-view.ts";
-import type { Note } from "../engine/notes.ts";
 import { impliedBase, mergeBaseOf, resolveBase } from "../git/base.ts";
 import { filePatches } from "../git/patches.ts";
 import type { RunStart } from "../journal/events.ts";
@@ -13,7 +11,7 @@ import type { RepoCommand } from "./trust.ts";
 
 /** What a run starts from, besides the person's words. */
 export interface RunSource
-  extends Pick<RunStart, "base" | "material" | "subject" | "closes" | "needsPerson" | "pull"> {
+  extends Pick<RunStart, "base" | "reviewBase" | "material" | "subject" | "closes" | "needsPerson" | "pull"> {
   /** What the team is asked, before any words of the person's. */
   request?: string;
   /** Where a worktree starts. */
@@ -55,28 +53,21 @@ export async function readSource(team: Team, flags: SourceFlags, hasWords: boole
     base === undefined ? { commit: undefined, branch: impliedBase(root) } : resolveBase(root, base);
   const request =
     isReview && !hasWords ? fill(`${language}/diff-review.md`, { request: { base } }).trim() : undefined;
-  const start = commit === undefined ? [] : reviewBase(team, () => mergeBaseOf(root, commit));
-  if (issue === undefined)
-    return { commit, base: branch, request, material: start.length > 0 ? start : undefined };
+  const mayReadDiff = patternsUnder(project.catalog, pattern).some(readsDiff);
+  const reviewBase = commit !== undefined && mayReadDiff ? mergeBaseOf(root, commit) : undefined;
+  const source = { commit, base: branch, reviewBase, request };
+  if (issue === undefined) return source;
 
   const { readIssue } = await import("../review/sources/issue.ts");
   const { number, title, closes, material, needsPerson } = await readIssue(project.repo, issue);
   return {
-    commit,
-    base: branch,
+    ...source,
     request: isReview ? request : fill(`${language}/source.md`, { issue: number }).trim(),
     subject: title,
     closes,
-    material: [...start, ...material],
+    material,
     needsPerson,
   };
-}
-
-/** Where `each: diff` starts from, for a team that may come to such a step. */
-function reviewBase({ project, pattern }: Team, commit: () => string): Note[] {
-  return patternsUnder(project.catalog, pattern).some(readsDiff)
-    ? [{ from: REVIEW_BASE, text: commit() }]
-    : [];
 }
 
 async function fromPull(team: Team, given: string): Promise<RunSource> {
@@ -96,10 +87,11 @@ async function fromPull(team: Team, given: string): Promise<RunSource> {
     request: fill(`${config.language}/source.md`, { pull: number, mayChange }).trim(),
     commit: pull.head,
     base,
+    reviewBase: mergeBase,
     pull,
     needsPerson,
     // The diff first, since it is the oldest material that has to make room.
-    material: [...diff, ...reviewBase(team, () => mergeBase), ...material],
+    material: [...diff, ...material],
     untrusted:
       needsPerson && runsItsCode
         ? [{ from: `pull request #${number}`, text: `Its code at ${pull.head}. ${needsPerson}` }]

@@ -35,7 +35,7 @@ export async function chooseAttempt(claimed: ClaimedRun, runtime: Runtime): Prom
     const compared = await withCleanup((defer) => {
       // A guard serves one launch, and the run's own is still to come.
       const env = { ...runtime.env, [RUN_VARIABLE]: journal.folder };
-      const guard = prepareLaunch(runtime.host, claimed.start.origin, env, defer);
+      const guard = prepareLaunch(runtime.host, claimed.start.origin, env, defer, claimed.start.ghAllow);
       return withHost({ ...claimed, guard }, runtime, async (run) => {
         winner = await compareAttempts(run, rivals);
         return { status: "passed" };
