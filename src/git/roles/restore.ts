@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { commitOf, git } from "../git.ts";
 import { setEntries, treeChanges, treeOf } from "../trees.ts";
 import { runRef } from "../workspace.ts";
@@ -167,8 +168,13 @@ function keep({ root, id, kept }: Restoring, commit: string): void {
   kept.push(ref);
 }
 
-function since({ before }: Restoring, log: ReflogEntry[]): ReflogEntry[] {
-  return log.filter(({ at }) => at >= before.at);
+/** The entries that the turn added. A role may have backdated its own. */
+function since(job: Restoring, log: ReflogEntry[]): ReflogEntry[] {
+  const { at, logged } = job.before;
+  const end = log.findIndex(
+    (entry) => (entry.at < at && !isRoles(job, entry)) || logged.some((old) => isDeepStrictEqual(old, entry)),
+  );
+  return end === -1 ? log : log.slice(0, end);
 }
 
 function isRoles({ id }: Restoring, { committer }: ReflogEntry): boolean {

@@ -7,9 +7,18 @@ import { openRepo } from "../repo.ts";
 import { treeOf, withScratchIndex } from "../trees.ts";
 import { ROLE_MARK } from "./trace.ts";
 
+const reflogEntry = z.object({
+  commit: z.string(),
+  at: z.number(),
+  committer: z.string(),
+  subject: z.string(),
+});
+
 const gitState = z.object({
   /** In seconds, as a reflog counts. */
   at: z.number(),
+  /** The newest entries of the reflogs. Their times alone cannot tell them from those of the turn. */
+  logged: z.array(reflogEntry),
   branches: z.record(z.string(), z.string()),
   /** Newest first. */
   stash: z.array(z.object({ commit: z.string(), subject: z.string() })),
@@ -26,12 +35,7 @@ const gitState = z.object({
 /** The person's branches, stash and HEADs before a role's turn. It is on disk, so that it outlives a kill. */
 export type GitState = z.infer<typeof gitState>;
 
-export interface ReflogEntry {
-  commit: string;
-  at: number;
-  committer: string;
-  subject: string;
-}
+export type ReflogEntry = z.infer<typeof reflogEntry>;
 
 /** The index, and what says that a merge or a rebase is under way. */
 export const STATE_FILES = [
@@ -54,6 +58,7 @@ export function saveGitState(roots: readonly string[], folder: string, heldRef: 
   const workTrees = roots.map((each) => ({ root: each, gitDir: openRepo(each).gitDir, ...headOf(each) }));
   const state = {
     at: Math.floor(Date.now() / 1000),
+    logged: roots.flatMap((each) => reflogOf(each, "--max-count=100", "HEAD", "--branches")),
     branches: branchesOf(root),
     // What a role of another run has stashed is that run's to put back.
     stash: reflogOf(root, "refs/stash").filter(({ committer }) => !committer.includes(ROLE_MARK)),
@@ -115,7 +120,7 @@ export function branchesOf(root: string): Record<string, string> {
 }
 
 /** Newest first. */
-export function reflogOf(root: string, ref: string): ReflogEntry[] {
+export function reflogOf(root: string, ...selection: string[]): ReflogEntry[] {
   const format = "--format=%H%x00%gd%x00%gn%x00%gs";
   const log =
     askGit(root, [
@@ -125,7 +130,7 @@ export function reflogOf(root: string, ref: string): ReflogEntry[] {
       "--date=unix",
       "--max-count=1000",
       format,
-      ref,
+      ...selection,
       "--",
     ]) ?? "";
   return log

@@ -45,7 +45,8 @@ describe("a role's git", () => {
 
   test("a switch to another commit is no part of the work", async () => {
     const box = await project();
-    box.git("switch", "-qc", "feature");
+    // A reflog counts in seconds, so this switch may seem to be within the turn. Here it always does.
+    await box.spawn("git", ["switch", "-qc", "feature"], { env: { GIT_COMMITTER_DATE: "2099-01-01 00:00" } });
     box.write("feature.txt", "kept\n");
     box.commit("feature");
     box.git("push", "-q", "-u", "origin", "feature");
@@ -55,6 +56,14 @@ describe("a role's git", () => {
       "add.sh",
       "kept\n",
     ]);
+  });
+
+  test("a backdated commit is taken off the person's branch too", async () => {
+    const box = await project();
+    const head = box.git("rev-parse", "HEAD");
+    await developer(box, `${FIX}; GIT_COMMITTER_DATE="2001-01-01 00:00" git commit -qam fix`);
+    await box.json(SOLO);
+    expect(box.git("rev-parse", "HEAD")).toBe(head);
   });
 
   test("what the person stages stays, if the role leaves the index alone", async () => {
