@@ -97,7 +97,7 @@ function gitWithHooks({
 function mixedWork(paths: string[]): UserError {
   return new UserError({
     code: "mixed-work",
-    message: `The work is not committed, since a draft PR would also publish your uncommitted edits to: ${someOf(paths, 50)}`,
+    message: `The work is not committed, since a draft PR would also publish your own edits to: ${someOf(paths, 50)}`,
     hint: "Resume with --no-pr and commit what you want by hand. --worktree keeps the two apart from the start.",
   });
 }

@@ -39,7 +39,7 @@ export function turnPrompt(
     step: place.step,
     round: place.round,
     request: !previous && { text: asText(start.request) },
-    followUp: !previous && start.parent !== undefined,
+    followUp: !previous && start.parent !== undefined && { isDiscarded: Boolean(start.parent.isDiscarded) },
     messages: messages
       .slice(heard)
       .map(({ text, about }) => ({ text: asText(text), about: about ? asLabel(about) : false })),

@@ -1,5 +1,5 @@
 import { misuse } from "../platform/errors.ts";
-import { currentBranch, defaultBranchOf, remotesOf } from "./branches.ts";
+import { currentBranch, defaultBranchOf, isAncestor, remotesOf } from "./branches.ts";
 import { askGit, commitOf } from "./git.ts";
 
 export interface Base {
@@ -47,7 +47,7 @@ export function mergeBaseOf(root: string, commit: string): string {
   return askGit(root, ["merge-base", commit, "HEAD"]) ?? commit;
 }
 
-/** The commit of the base branch that HEAD now builds on, if that is later than `old` and HEAD has commits of its own. */
+/** The commit of the base branch that HEAD now builds on, if that is later than `old`. */
 export function newerBase(root: string, old: string, branch = defaultBranchOf(root)): string | undefined {
   const refs = [
     `refs/heads/${branch}`,
@@ -55,6 +55,13 @@ export function newerBase(root: string, old: string, branch = defaultBranchOf(ro
   ];
   const tips = refs.flatMap((ref) => commitOf(root, ref) ?? []);
   const base = tips.length > 0 ? askGit(root, ["merge-base", "HEAD", ...tips]) : undefined;
-  if (!base || base === old || base === commitOf(root, "HEAD")) return undefined;
-  return askGit(root, ["merge-base", "--is-ancestor", old, base]) === undefined ? undefined : base;
+  return base && base !== old && isAncestor(root, old, base) ? base : undefined;
+}
+
+/** How many commits under `commit` are on a remote, but not on `base` there. They are another branch's. */
+export function countForeignCommits(root: string, commit: string, base: string): number {
+  const countWithout = (refs: string): number =>
+    Number(askGit(root, ["rev-list", "--count", commit, "--not", refs, "--"]) ?? 0);
+  const isOnRemote = remotesOf(root).some((remote) => commitOf(root, `refs/remotes/${remote}/${base}`));
+  return isOnRemote ? countWithout(`--remotes=*/${base}`) - countWithout("--remotes") : 0;
 }

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { systemCode, UserError } from "../platform/errors.ts";
 
 export interface GitOptions {
@@ -6,6 +7,8 @@ export interface GitOptions {
   input?: string;
   /** An exit status beside 0 that counts as success. */
   tolerate?: number;
+  /** `latin1` keeps every byte of the output. */
+  encoding?: "utf8" | "latin1";
 }
 
 export interface GitResult {
@@ -18,15 +21,22 @@ export interface GitResult {
 export function runGit(
   cwd: string,
   args: string[],
-  { env, input, tolerate = 0 }: GitOptions = {},
+  { env, input, tolerate = 0, encoding = "utf8" }: GitOptions = {},
 ): GitResult {
   const { error, status, stdout, stderr } = spawnSync("git", args, {
     cwd,
     input,
     env: { ...process.env, ...env },
-    encoding: "utf8",
+    encoding,
     maxBuffer: Number.POSITIVE_INFINITY,
   });
+  if (systemCode(error) === "ENOENT" && !existsSync(cwd)) {
+    throw new UserError({
+      code: "no-workspace",
+      message: `The work tree ${cwd} is gone.`,
+      hint: "Move it back there, or start a new run.",
+    });
+  }
   if (systemCode(error) === "ENOENT") {
     throw new UserError({
       code: "no-git",

@@ -1,4 +1,4 @@
-import { git } from "./git.ts";
+import { type GitOptions, git } from "./git.ts";
 import { nulList } from "./trees.ts";
 
 export interface ChangedFile {
@@ -25,13 +25,11 @@ export function changedFiles(root: string, from: string, to: string, flags: stri
   }));
 }
 
-export function filePatches(root: string, from: string, to: string, flags: string[] = []): FilePatch[] {
+export function filePatches(root: string, from: string, to: string): FilePatch[] {
   const files = changedFiles(root, from, to, ["--find-renames"]);
   if (files.length === 0) return [];
   const patches: string[] = [];
-  for (const part of diffTrees(root, from, to, ["--patch", "--find-renames", ...flags]).split(
-    /^(?=diff --git )/m,
-  )) {
+  for (const part of diffTrees(root, from, to, ["--patch", "--find-renames"]).split(/^(?=diff --git )/m)) {
     // A file that became a link has two parts under one header.
     const isSameFile = patches.at(-1)?.startsWith(part.slice(0, part.indexOf("\n") + 1));
     patches.push(isSameFile ? `${patches.pop()}${part}` : part);
@@ -45,6 +43,14 @@ export function filePatches(root: string, from: string, to: string, flags: strin
   }));
 }
 
-function diffTrees(root: string, from: string, to: string, flags: string[]): string {
-  return from === to ? "" : git(root, ["-c", "core.quotePath=false", "diff-tree", "-r", ...flags, from, to]);
+/** A patch that `git apply` takes, byte for byte: a file's text need not be UTF-8. */
+export function exactPatch(root: string, from: string, to: string): Buffer {
+  const text = diffTrees(root, from, to, ["--patch", "--find-renames", "--binary"], { encoding: "latin1" });
+  return Buffer.from(text && `${text}\n`, "latin1");
+}
+
+function diffTrees(root: string, from: string, to: string, flags: string[], options?: GitOptions): string {
+  return from === to
+    ? ""
+    : git(root, ["-c", "core.quotePath=false", "diff-tree", "-r", ...flags, from, to], options);
 }

@@ -3,6 +3,7 @@ import { UserError } from "../platform/errors.ts";
 import { commandLine } from "../platform/shell.ts";
 import type { CheckoutOwner } from "./checkout.ts";
 import { git } from "./git.ts";
+import { checkedOutBranches } from "./prune.ts";
 import { openRepo } from "./repo.ts";
 import { headOf } from "./roles/state.ts";
 import { hasObject, treeChanges, treeOf, writeEntries } from "./trees.ts";
@@ -22,7 +23,7 @@ export function restoreWorktree(
   last: LastSeen,
 ): boolean {
   const { root, marked, head = "" } = workspace;
-  const branch = workspace.branch && (last.branch ?? workspace.branch);
+  const branch = workspace.branch && last.branch;
   if (!existsSync(branch ? origin : root)) {
     throw new UserError({
       code: "no-workspace",
@@ -30,12 +31,28 @@ export function restoreWorktree(
       hint: "Move the repository back there, or start a new run.",
     });
   }
+  if (last.branch) requireFreeBranch(origin, last.branch, root);
   if (!branch || (existsSync(root) && (!marked || isMarked(root)))) return false;
   if (!existsSync(root)) addWorktree(openRepo(origin), { root, branch }, last.commit ?? head, copy);
   else if (git(root, ["status", "--porcelain"]) === "") furnishWorktree(origin, root, copy);
   else throw remade(root);
-  if (last.tree) writeEntries(root, folder, treeChanges(root, treeOf(root, "HEAD"), last.tree));
+  // Only what was never committed. What the person has committed on the branch since stays.
+  const base = treeOf(root, last.commit ?? head);
+  const persons = new Set(treeChanges(root, base, treeOf(root, "HEAD")).map(({ path }) => path));
+  const uncommitted = treeChanges(root, base, last.tree ?? base).filter(({ path }) => !persons.has(path));
+  writeEntries(root, folder, uncommitted);
   return true;
+}
+
+/** A branch must not move under a work tree other than the run's `own`: its index would undo the move. */
+export function requireFreeBranch(origin: string, branch: string, own?: string): void {
+  const usedAt = checkedOutBranches(origin).get(branch);
+  if (usedAt === undefined || usedAt === own || !existsSync(usedAt)) return;
+  throw new UserError({
+    code: "other-branch",
+    message: `The run's branch, ${branch}, is checked out in ${usedAt}.`,
+    hint: "Switch to another branch there, then try again.",
+  });
 }
 
 /** A run goes on only on the branch where it began, and only while git has the files that it began with. */

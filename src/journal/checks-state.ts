@@ -50,6 +50,9 @@ export function applyToChecks(checks: ChecksState, event: JournalEvent): void {
       checks.current = evidence;
       return;
     }
+    case "rebased":
+      checks.byKey.delete(BASELINE);
+      return;
     case "set-up":
       checks.setUp = new Set(event.commands);
       checks.byTree.clear();

@@ -114,9 +114,11 @@ const event = z.discriminatedUnion("type", [
 
   kind("backed-up", backupSchema.shape),
   // Whose the changes up to `tree` are. `outside` ones were made while the run went on, and no role is known to
-  // have made them. `imported` are those of the person's that a role's git brought in.
+  // have made them. `imported` are those of the person's that a role's git brought in. `inherited` ones are
+  // from before a follow-up began.
   kind("edited", {
     tree,
+    inherited: z.boolean().optional(),
     theirs: paths,
     ours: paths,
     outside: paths.optional(),
@@ -125,7 +127,9 @@ const event = z.discriminatedUnion("type", [
   }),
   // Of the byproducts that a role changed, those that the checks then left alone, and those that they wrote again.
   kind("claimed", { work: paths, rewritten: paths }),
-  kind("undone", {}),
+  // The person has moved HEAD in a pause, and the run now starts from there. `paths` still differ from that start.
+  kind("rebased", { workspace: workspaceSchema, paths }),
+  kind("undone", { keptCommit: z.boolean().optional() }),
   kind("byproducts", {
     files: z.array(
       z.object({ path: z.string(), before: z.string().optional(), after: z.string().optional() }),

@@ -4,6 +4,8 @@ import type { Committed, JournalEvent } from "./events.ts";
 
 /** Whose each change to the files is, as the journal tells it. */
 export interface FilesState {
+  /** The files as a follow-up found them, with the earlier work. */
+  first?: string;
   /** The files as last seen. */
   tree?: string;
   /** A role or a step has been at work since then. */
@@ -11,6 +13,8 @@ export interface FilesState {
   ours: Set<string>;
   theirs: Set<string>;
   outside: Set<string>;
+  /** Those of `theirs` and `outside` that have changed since this very run began. */
+  touched: Set<string>;
   imported: Set<string>;
   /** Ignored paths and byproducts that changed in a role's turn. */
   ignored: Set<string>;
@@ -25,8 +29,8 @@ export interface FilesState {
   /** The branches and other things that were put back after a role's git. */
   putBack: Set<string>;
   committed?: Committed;
-  /** `runs undo` has taken the commit back. */
-  isUndone?: boolean;
+  /** By `runs undo`. A commit that is published, or has been built on, is kept. */
+  undone?: { keptCommit?: boolean };
 }
 
 export function emptyFilesState(): FilesState {
@@ -36,6 +40,7 @@ export function emptyFilesState(): FilesState {
     ours,
     theirs,
     outside,
+    touched: new Set(),
     imported: new Set(),
     transcript: [],
     ignored: new Set(),
@@ -51,6 +56,9 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
   switch (event.type) {
     case "started":
       files.tree = event.workspace.baseline;
+      return;
+    case "driven":
+      files.undone = undefined;
       return;
     case "attempted":
       files.tree ??= event.adopted?.baseline;
@@ -73,8 +81,16 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
     case "edited":
       for (const whose of ["ours", "theirs", "outside", "imported", "ignored"] as const)
         for (const path of event[whose] ?? []) files[whose].add(path);
+      if (event.inherited) files.first = event.tree;
+      else for (const path of [...event.theirs, ...(event.outside ?? [])]) files.touched.add(path);
       Object.assign(files, { tree: event.tree, isActing: false, transcript: [] });
       return;
+    case "rebased": {
+      const kept = new Set(event.paths);
+      for (const paths of [files.ours, files.theirs, files.outside, files.touched])
+        for (const path of paths) if (!kept.has(path)) paths.delete(path);
+      return;
+    }
     case "claimed":
       for (const path of [...event.work, ...event.rewritten]) files.ignored.delete(path);
       for (const path of event.work) {
@@ -83,7 +99,7 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
       }
       return;
     case "undone":
-      files.isUndone = true;
+      files.undone = event;
       return;
     case "stopped":
       for (const { path } of event.files) files.ours.add(path);
@@ -102,6 +118,11 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
     case "committed":
       files.committed = event;
   }
+}
+
+/** Whether a change to this path is part of the work, and not the person's or upstream's. */
+export function isWork({ ours, theirs, outside }: FilesState, path: string): boolean {
+  return ours.has(path) || (outside.has(path) && !theirs.has(path));
 }
 
 /** The files that did not exist until the checks or the set-up wrote them. */

@@ -57,6 +57,8 @@ export const startSchema = z.object({
       /** The files when this run began, and the commit that it builds on. */
       tree: z.string().optional(),
       work: z.object({ branch: z.string(), commit: z.string() }).optional(),
+      /** The person has thrown its changes away. */
+      isDiscarded: z.boolean().optional(),
       /** Turns whose answers still stand, by key. */
       answers: z.record(z.string(), answerSchema),
     })
@@ -73,6 +75,7 @@ export const settingsSchema = z.object({
   model: z.string().optional(),
   passed: z.array(z.string()),
   pr: z.boolean(),
+  hold: z.boolean().optional(),
   title: z.string().optional(),
   /** From `--setup`, on top of the config's. */
   setup: texts,

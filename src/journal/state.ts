@@ -148,6 +148,9 @@ export function apply(state: RunState, event: JournalEvent): void {
       state.attempts = { results: event.results, adopted: event.adopted !== undefined };
       if (state.start && event.adopted) state.start = { ...state.start, workspace: event.adopted };
       return;
+    case "rebased":
+      if (state.start) state.start = { ...state.start, workspace: event.workspace };
+      return;
     case "voided":
       state.voided.set(event.key, event.because);
       return;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Repo } from "../git/repo.ts";
+import { findRepo, type Repo } from "../git/repo.ts";
 import { UserError } from "../platform/errors.ts";
 import { namesIn } from "../platform/files.ts";
 import { holderOf, type Release, takeLock } from "../platform/lock.ts";
@@ -30,7 +30,13 @@ function readRun(repo: Repo, id: string, env: NodeJS.ProcessEnv): StoredRun | un
   const isLive = holderOf(driverLock(folder)) !== undefined;
   const journal = openJournal(folder, env);
   const { start, stop } = journal.state;
+  if (start && hasOutlivedOrigin(repo, start)) start.origin = repo.root;
   return start && { journal, start, status: stop?.status ?? (isLive ? "running" : "interrupted") };
+}
+
+/** A run's own worktree is still of use when the linked worktree in which it was started has been removed. */
+function hasOutlivedOrigin({ stateDir }: Repo, { origin, workspace: { root } }: RunStart): boolean {
+  return !existsSync(origin) && existsSync(root) && findRepo(root)?.stateDir === stateDir;
 }
 
 /** Newest first. One unreadable journal must not hide the other runs. */
@@ -61,6 +67,23 @@ export function findRun(repo: Repo, given: string, env: NodeJS.ProcessEnv): Stor
   const message =
     others.length > 0 ? `"${given}" matches ${others.length + 1} runs.` : `There is no run "${given}".`;
   throw new UserError({ code: "no-run", message, hint: "See the ids with `agent-patterns runs`." });
+}
+
+/** The run, then the one that it continues, and so on. */
+export function lineageOf(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): [StoredRun, ...StoredRun[]] {
+  const [parent] = readableRuns(repo, env, (id) => id === run.start.parent?.id);
+  return [run, ...(parent ? lineageOf(repo, parent, env) : [])];
+}
+
+/** The latest first. A run's files and its branch have passed to that one. */
+export function followUpsOf(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): StoredRun[] {
+  // Two ids of one second can be in either order.
+  const later = readableRuns(repo, env, (id) => id >= run.start.id.slice(0, -7));
+  const after = ({ start: { id } }: StoredRun): StoredRun[] => {
+    const next = later.find(({ start }) => start.parent?.id === id);
+    return next ? [...after(next), next] : [];
+  };
+  return after(run);
 }
 
 export function latestUnfinished(repo: Repo, env: NodeJS.ProcessEnv): StoredRun {

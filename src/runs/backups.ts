@@ -43,14 +43,18 @@ export function overwrittenFiles(
   tree?: string,
 ): { backup: Backup; paths: string[]; others: string[] }[] {
   const { backups, ours, outside } = state.files;
-  const roots = new Set(backups.map(({ root }) => root).filter((root) => existsSync(join(root, ".git"))));
-  return [...roots].flatMap((root) => {
+  return [...new Set(backups.map(({ root }) => root))].flatMap((root) => {
     const isRuns = root === start.workspace.root;
-    const now = (isRuns && tree) || snapshotWorkTree(root, folder, start.record).tree;
-    const own = backups.filter((backup) => backup.root === root && hasObject(root, backup.tree));
+    const isThere = existsSync(join(root, ".git"));
+    // The backup of a worktree outlives it.
+    const known = isRuns && (isThere ? tree : state.files.tree);
+    const now = known || (isThere && snapshotWorkTree(root, folder, start.record).tree);
+    const repo = isRuns ? start.origin : root;
+    if (!now || !hasObject(repo, now)) return [];
+    const own = backups.filter((backup) => backup.root === root && hasObject(repo, backup.tree));
     // Elsewhere, what changed before the latest backup did so in a pause, or has been reported.
     return (isRuns ? own : own.slice(-1)).map((backup) => {
-      const changed = treeChanges(root, backup.tree, now)
+      const changed = treeChanges(repo, backup.tree, now)
         .map(({ path }) => path)
         .filter((path) => !isRuns || ours.has(path) || outside.has(path));
       const saved = new Set(backup.paths);

@@ -127,18 +127,19 @@ function ofBackups(repo: Repo, latest: StoredRun, runs: StoredRun[]): Planned[] 
     ).map((each) => ({ root, ...each }));
   const drop = (root: string, ref: string): string =>
     commandLine(["git", ...(root === repo.root ? [] : ["-C", root]), "update-ref", "-d", ref]);
-  const overwritten = overwrittenFiles(start, journal);
+  // A follow-up that started afresh has not taken over the backups of those before it.
+  const overwritten = runs
+    .filter((run) => run === latest || !run.start.workspace.branch)
+    .flatMap((run) => overwrittenFiles(run.start, run.journal));
+  const isOwn = (root: string): boolean => root === start.origin || root === start.workspace.root;
   const nested = new Set(
-    files.backups
-      .map(({ root }) => root)
-      .filter((root) => root !== start.origin && existsSync(join(root, ".git"))),
+    files.backups.map(({ root }) => root).filter((root) => !isOwn(root) && existsSync(join(root, ".git"))),
   );
 
   const backups = [repo.root, ...nested]
     .flatMap((root) => refsOf(root, "before", "resumed"))
     .map((each): Planned => {
-      const isOfRoot = (root: string): boolean =>
-        nested.has(each.root) ? root === each.root : root === start.origin;
+      const isOfRoot = (root: string): boolean => (nested.has(each.root) ? root === each.root : isOwn(root));
       // A run of the first release journaled no backups, and its files tell instead.
       const paths =
         files.backups.length > 0
@@ -148,7 +149,7 @@ function ofBackups(repo: Repo, latest: StoredRun, runs: StoredRun[]): Planned[] 
           : legacyOverwritten(latest);
       const reason =
         paths.length > 0
-          ? `it has your earlier ${someOf(paths)}. To drop it: ${drop(each.root, each.ref)}`
+          ? `it has your earlier ${someOf([...new Set(paths)])}. To drop it: ${drop(each.root, each.ref)}`
           : undefined;
       return { run: start.id, kind: "backup", name: each.ref, reason, refs: [each] };
     });

@@ -1,19 +1,23 @@
 import { titleOf } from "../engine/title.ts";
+import { countForeignCommits } from "../git/base.ts";
+import { defaultBranchOf } from "../git/branches.ts";
 import { Checkout } from "../git/checkout.ts";
 import type { Repo } from "../git/repo.ts";
+import { branchesOf } from "../git/roles/state.ts";
+import { treeChanges } from "../git/trees.ts";
 import { branchFor } from "../git/workspace.ts";
 import type { StoredRun } from "../journal/store.ts";
 import { UserError } from "../platform/errors.ts";
 import { redactDeep } from "../platform/secrets.ts";
-import { slug, someOf } from "../platform/text.ts";
+import { count, slug, someOf } from "../platform/text.ts";
 import type { HoldBecause, PublishPolicy } from "../review/drafts/offer.ts";
 import { draftOf, draftsOfLaunch } from "../review/drafts/propose.ts";
 import { newId, now } from "../review/events.ts";
 import { openQueue } from "../review/queue.ts";
 import { renderRecord } from "./report/record.ts";
 
-export function publishPolicyOf({ status, start }: StoredRun): PublishPolicy {
-  if (status === "interrupted") return "hold";
+export function publishPolicyOf({ status, start, journal }: StoredRun): PublishPolicy {
+  if (status === "interrupted" || journal.state.settings?.hold) return "hold";
   // An agent can ask for a draft in a run that goes on to fail.
   return status === "passed" ? start.publish : "ask";
 }
@@ -29,7 +33,10 @@ export function queueWork(repo: Repo, run: StoredRun): string | undefined {
   const { branch, commit } = stop.work;
   const queue = openQueue(repo);
   const earlier = draftsOfLaunch(queue, journal.folder);
-  if (earlier.some(({ draft }) => draft.branch === branch && draft.commit === commit)) return undefined;
+  const same = earlier.findLast(({ draft }) => draft.branch === branch && draft.commit === commit);
+  // The draft that replaced it may have been undone.
+  if (same && (same.state !== "replaced" || branchesOf(repo.root)[`refs/heads/${branch}`] !== commit))
+    return undefined;
   try {
     const { base, closes, pull } = start;
     const words = {
@@ -102,13 +109,26 @@ export function holdRolesDrafts(repo: Repo, run: StoredRun): HoldBecause {
   };
 }
 
-function whyHeld({ start, journal }: StoredRun): string | undefined {
+function whyHeld(run: StoredRun): string | undefined {
+  return run.start.needsPerson ?? unownedChanges(run) ?? foreignCommits(run);
+}
+
+function unownedChanges({ start, journal }: StoredRun): string | undefined {
   const { stop, files } = journal.state;
-  const unowned = (stop?.files ?? []).map(({ path }) => path).filter((path) => files.outside.has(path));
-  return (
-    start.needsPerson ??
-    (unowned.length > 0
-      ? `No role is known to have changed these, so they may be yours: ${someOf(unowned)}`
-      : undefined)
-  );
+  const [earlier, latest] = [start.parent?.work?.commit, stop?.work?.commit];
+  // A file that was taken out of the earlier work is in no list of this run's changes.
+  const added = earlier && latest ? treeChanges(start.origin, earlier, latest) : [];
+  const paths = new Set([...(stop?.files ?? []), ...added].map(({ path }) => path));
+  const unowned = [...paths].filter((path) => files.outside.has(path));
+  return unowned.length > 0
+    ? `No role is known to have changed these, so they may be yours: ${someOf(unowned)}`
+    : undefined;
+}
+
+function foreignCommits({ start: { origin, workspace, pull, base } }: StoredRun): string | undefined {
+  const target = base ?? defaultBranchOf(origin);
+  const amount = workspace.head && target && !pull ? countForeignCommits(origin, workspace.head, target) : 0;
+  return amount > 0
+    ? `The run started from ${count(amount, "commit")} that ${target} lacks, which the pull request would also hold. To leave them out, run with --worktree and --base.`
+    : undefined;
 }

@@ -6,6 +6,7 @@ import { firstLineTitle } from "../engine/title.ts";
 import { asPlanner } from "../engine/walk-plan.ts";
 import { resolveBase } from "../git/base.ts";
 import { snapshotWorkTree, useWorkTree } from "../git/in-place.ts";
+import { headOf } from "../git/roles/state.ts";
 import type { Snapshot } from "../git/snapshot.ts";
 import { branchFor, runRef, type Workspace } from "../git/workspace.ts";
 import { createWorktree } from "../git/worktree.ts";
@@ -34,6 +35,13 @@ export function prepareStart(
   const verify = verifyCommands(request);
   if (request.prove && verify.length === 0)
     throw misuse("--prove needs a check to run.", 'Add --verify "<your test command>".');
+  const head = headOf(repo.root).commit;
+  if (!head && !source.commit && (request.attempts || (settings.pr && mayChange(team))))
+    throw new UserError({
+      code: "no-commit",
+      message: `${request.attempts ? "--attempts" : "--pr"} needs a commit to start from.`,
+      hint: "Make a first commit.",
+    });
   makeRecordsFolder(project);
   const topic = slug(redact(settings.title ?? source.subject ?? firstLineTitle(request.text)));
   const record = posix.join(config.records, `${id}-${topic || pattern.name}.md`);
@@ -42,7 +50,7 @@ export function prepareStart(
   const persons = mayChange(team) ? snapshotWorkTree(repo.root, folder, record) : undefined;
   const attempts = request.attempts ? planAttempts(request, request.attempts, topic) : undefined;
   const inPlace = (): Workspace =>
-    persons && !attempts ? useWorkTree(repo.root, persons) : { root: repo.root };
+    persons && !attempts ? useWorkTree(repo.root, persons) : { root: repo.root, head };
   const workspace =
     request.worktree && !attempts
       ? createWorktree(repo, branchFor(id, topic), source.commit ?? "HEAD", copy)

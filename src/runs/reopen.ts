@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import { ChangeTracker } from "../engine/changes.ts";
-import { backUpIgnored } from "../git/backup.ts";
+import { backUp, backUpIgnored } from "../git/backup.ts";
+import { newerBase } from "../git/base.ts";
 import { Checkout } from "../git/checkout.ts";
-import { snapshotWorkTree } from "../git/in-place.ts";
+import { snapshotWorkTree, useWorkTree } from "../git/in-place.ts";
 import { requireSamePlace, restoreWorktree } from "../git/reopen.ts";
 import { runRef } from "../git/workspace.ts";
 import type { RunStart } from "../journal/events.ts";
@@ -15,9 +16,11 @@ export function reopenFiles(start: RunStart, journal: Journal): NewEvent[] {
   const { folder, state } = journal;
   const { files } = state;
   const diedAt = lastSignOfLife(journal);
+  const { committed, undone } = files;
   const last = {
-    branch: files.committed?.branch,
-    commit: files.committed?.commit ?? start.parent?.work?.commit,
+    branch: committed?.branch ?? start.workspace.branch ?? start.parent?.work?.branch,
+    commit:
+      (undone && !undone.keptCommit ? committed?.parent : committed?.commit) ?? start.parent?.work?.commit,
     tree: files.tree,
   };
   const wasRestored = restoreWorktree(start, folder, last);
@@ -28,28 +31,68 @@ export function reopenFiles(start: RunStart, journal: Journal): NewEvent[] {
   if (!start.workspace.baseline) return [];
 
   const edits = new ChangeTracker(journal, checkout).sincePause(report, diedAt);
-  // A worktree holds nothing of the person's, but a role there can reach their checkout.
-  const persons = start.workspace.branch
-    ? snapshotWorkTree(start.origin, folder, start.record)
-    : checkout.snapshot();
-  const theirs = new Set(edits.flatMap((event) => (event.type === "edited" ? event.theirs : [])));
-  const needsBackup = persons && (start.workspace.branch || theirs.size > 0);
-  // The only copy of a file that a role has overwritten must not be renewed.
-  const lost = lostIgnoredFiles(start, journal, diedAt);
-  if (persons && !needsBackup)
-    backUpIgnored(start.origin, ignoredBackupFolder(folder), persons.ignored.keys(), lost);
-  const backups = needsBackup
-    ? backUpWorkTree(start.origin, folder, runRef("resumed", start.id, String(Date.now())), persons, lost)
-    : [];
-  const ofPerson = (event: NewEvent): NewEvent =>
-    event.type === "backed-up" && event.root === start.workspace.root
-      ? { ...event, paths: event.paths.filter((path) => theirs.has(path)) }
-      : event;
   return [
     ...(wasRestored ? [{ type: "set-up" as const, commands: [] }] : []),
     ...edits,
-    ...backups.map(ofPerson),
+    ...backUpPause(start, journal, checkout, edits, diedAt),
   ];
+}
+
+/** Backs up what the person has changed in the pause. */
+function backUpPause(
+  start: RunStart,
+  journal: Journal,
+  checkout: Checkout,
+  edits: NewEvent[],
+  diedAt: number,
+): NewEvent[] {
+  const { origin, workspace } = start;
+  const { folder } = journal;
+  const ref = runRef("resumed", start.id, String(Date.now()));
+  const whose = workspace.branch ? "outside" : "theirs";
+  const paths = new Set(edits.flatMap((event) => (event.type === "edited" ? (event[whose] ?? []) : [])));
+  const ofPerson = (event: NewEvent): NewEvent =>
+    event.type === "backed-up" && event.root === workspace.root
+      ? { ...event, paths: event.paths.filter((path) => paths.has(path)) }
+      : event;
+  // The only copy of a file that a role has overwritten must not be renewed.
+  const lost = lostIgnoredFiles(start, journal, diedAt);
+  const now = checkout.snapshot();
+  if (!now) return [];
+  if (!workspace.branch) {
+    if (paths.size > 0) return backUpWorkTree(origin, folder, ref, now, lost).map(ofPerson);
+    backUpIgnored(origin, ignoredBackupFolder(folder), now.ignored.keys(), lost);
+    return [];
+  }
+  const inWorktree = paths.size > 0 ? backUp(workspace.root, `${ref}-worktree`, now) : [];
+  return [
+    ...inWorktree.map((backup) => ofPerson({ type: "backed-up", ...backup })),
+    // A role in a worktree can reach the person's checkout too.
+    ...backUpWorkTree(origin, folder, ref, snapshotWorkTree(origin, folder, start.record), lost),
+  ];
+}
+
+/** What a pull, a rebase or a merge has brought in a pause is not the team's work. Call once the pause is journaled. */
+export function followHead(start: RunStart, journal: Journal): void {
+  const { root, branch, head, baseline } = start.workspace;
+  const { files } = journal.state;
+  if (!baseline || !files.tree) return;
+  const checkout = new Checkout(start, journal.folder, files.byproducts);
+  const now = checkout.commitOf("HEAD");
+  const hasCommit = Boolean(files.committed ?? start.parent?.work);
+  if (now === head) return;
+  if (!branch) {
+    // With work in the files, the draft stays on the old HEAD, without the person's commits.
+    const persons = files.ours.size === 0 && !hasCommit && checkout.snapshot();
+    if (persons) journal.record({ type: "rebased", workspace: useWorkTree(root, persons), paths: [] });
+    return;
+  }
+  const base = head && newerBase(root, head, start.base);
+  // A base that holds the run's own commit has merged it.
+  if (!base || (hasCommit && base === now)) return;
+  const workspace = { ...start.workspace, head: base, baseline: checkout.treeOf(base) };
+  const paths = checkout.changes(workspace.baseline, files.tree).map(({ path }) => path);
+  journal.record({ type: "rebased", workspace, paths });
 }
 
 /** A command that was under way may have written until the run died, when the watchdog touched the journal. */

@@ -10,7 +10,7 @@ import { killMarked } from "../platform/processes.ts";
 import { replyToAttempts } from "./attempts/attempt.ts";
 import { authorizer } from "./authorize.ts";
 import { drive } from "./drive.ts";
-import { reopenFiles } from "./reopen.ts";
+import { followHead, reopenFiles } from "./reopen.ts";
 import { type Replies, repliesAsEvents } from "./replies.ts";
 import { DEFAULT_SETTINGS } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
@@ -58,6 +58,7 @@ export function resumeRun(stored: StoredRun, request: ResumeRequest, runtime: Ru
     journal.listener = (event) => ui.onEvent(event, journal);
     // `driven` comes first, so that the time since the stop is not counted as spent.
     journal.record({ ...settings, type: "driven" }, ...replies, ...events);
+    followHead(start, journal);
     return drive({ journal, start, settings, catalog, guard, authorize }, runtime);
   });
 }

@@ -1,6 +1,6 @@
 import type { Repo } from "../git/repo.ts";
 import type { Settings } from "../journal/events.ts";
-import { findRun, isFinished, readableRuns, type StoredRun } from "../journal/store.ts";
+import { findRun, followUpsOf, isFinished, type StoredRun } from "../journal/store.ts";
 import { startFollowUp } from "./follow-up.ts";
 import { requirePerson } from "./replies.ts";
 import { resumeRun } from "./resume.ts";
@@ -18,7 +18,8 @@ export async function sayTo(
   runtime: Runtime,
 ): Promise<StoredRun> {
   requirePerson(runtime.env);
-  const run = latestFollowUp(repo, findRun(repo, id, runtime.env), runtime.env);
+  const named = findRun(repo, id, runtime.env);
+  const [run = named] = followUpsOf(repo, named, runtime.env);
   const { journal, status } = run;
   if (status === "running") {
     journal.transact(() => (journal.state.stop ? [] : [{ type: "said", text }]));
@@ -28,18 +29,4 @@ export async function sayTo(
   return isFinished(status)
     ? startFollowUp(repo, run, text, settings, runtime)
     : resumeRun(run, { settings, message: text }, runtime);
-}
-
-/** Its files and its branch have passed to that run. */
-function latestFollowUp(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): StoredRun {
-  // Two ids of one second can be in either order.
-  const later = readableRuns(repo, env, (id) => id >= run.start.id.slice(0, -7));
-  let latest = run;
-  for (
-    let next: StoredRun | undefined = run;
-    next;
-    next = later.find(({ start }) => start.parent?.id === latest.start.id)
-  )
-    latest = next;
-  return latest;
 }

@@ -2,13 +2,15 @@ import { Checkout } from "../git/checkout.ts";
 import { lockWorkTree } from "../git/in-place.ts";
 import type { Repo } from "../git/repo.ts";
 import { hasFiles, reversed, type TreeChange } from "../git/trees.ts";
-import { claimRun, type StoredRun } from "../journal/store.ts";
+import { isWork } from "../journal/files-state.ts";
+import { claimRun, followUpsOf, lineageOf, type StoredRun } from "../journal/store.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { UserError } from "../platform/errors.ts";
 import { someOf } from "../platform/text.ts";
 import { draftsOfLaunch } from "../review/drafts/propose.ts";
 import { isInEffect } from "../review/item.ts";
 import { openQueue } from "../review/queue.ts";
+import { queueWork } from "./drafts.ts";
 import { reopenFiles } from "./reopen.ts";
 import { requirePerson } from "./replies.ts";
 
@@ -26,7 +28,7 @@ export function spanOf({
   journal,
 }: StoredRun): { from: string; to: string; changes: TreeChange[] } | undefined {
   const { files, stop } = journal.state;
-  const [from, to] = [start.parent?.tree ?? start.workspace.baseline, stop?.tree ?? files.tree];
+  const [from, to] = [files.first ?? start.workspace.baseline, stop?.tree ?? files.tree];
   if (!from || !to) return undefined;
   if (!hasFiles(start.origin, [from, to])) {
     throw new UserError({
@@ -39,7 +41,7 @@ export function spanOf({
   return {
     from,
     to,
-    changes: checkout.changes(from, to).filter(({ path }) => files.ours.has(path) || !files.theirs.has(path)),
+    changes: checkout.changes(from, to).filter(({ path }) => isWork(files, path)),
   };
 }
 
@@ -50,6 +52,8 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
   return withCleanup(async (defer) => {
     defer(claimRun(journal.folder));
     if (!start.workspace.baseline) return { files: [] };
+    const standing = followUpsOf(repo, run, env).find((each) => !each.journal.state.files.undone);
+    if (standing) throw continued(standing.start.id);
     if (!start.workspace.branch) defer(lockWorkTree(start.workspace.root));
     // A run that was killed has not journaled its last changes, and a worktree may be gone.
     const seen = reopenFiles(start, journal);
@@ -64,12 +68,11 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
       ...changes.filter(({ path }) => differing.has(path) && !unjournaled.has(path)),
       ...[...differing.values()].filter(({ path }) => unjournaled.has(path)),
     ];
-    const mayBePersons = (path: string): boolean => !start.workspace.branch && files.outside.has(path);
+    const mayBePersons = (path: string): boolean => files.touched.has(path) && !files.theirs.has(path);
     const left = changed.filter(({ path, before }) => !before && mayBePersons(path));
     const wanted = changed.filter((change) => !left.includes(change));
     const later = wanted.filter(
-      ({ path, after }) =>
-        differing.get(path)?.after !== after || files.theirs.has(path) || mayBePersons(path),
+      ({ path, after }) => differing.get(path)?.after !== after || files.touched.has(path),
     );
     if (later.length > 0) throw laterEdits(later, start.id);
 
@@ -78,14 +81,18 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
     const published = drafts.find(isInEffect)?.note;
     checkout.write(reversed(wanted), now);
     const { committed } = files;
-    if (committed && !published && checkout.commitOf(`refs/heads/${committed.branch}`) === committed.commit) {
+    const isAtTip = committed && checkout.commitOf(`refs/heads/${committed.branch}`) === committed.commit;
+    if (isAtTip && !published) {
       const keepsBranch = start.workspace.branch || start.parent?.work;
       checkout.setBranch(committed.branch, keepsBranch ? committed.parent : undefined);
       checkout.standOn(committed.branch);
-      journal.record({ type: "undone" });
     }
+    if (!files.undone) journal.record({ type: "undone", keptCommit: !isAtTip || published !== undefined });
     for (const item of drafts)
       if (item.state === "pending") queue.settle(item, "dismissed", "Its run was undone.");
+    const [, parent] = lineageOf(repo, run, env);
+    if (parent && draftsOfLaunch(queue, parent.journal.folder).at(-1)?.state === "replaced")
+      queueWork(repo, parent);
     const tree = checkout.treeWith(files.tree ?? stop?.tree ?? now, reversed(wanted));
     if (wanted.length > 0)
       journal.record(...seen.filter(({ type }) => type === "set-up"), {
@@ -95,6 +102,14 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
         theirs: [],
       });
     return { files: wanted.map(({ path }) => path), left: left.map(({ path }) => path), published };
+  });
+}
+
+function continued(followUp: string): UserError {
+  return new UserError({
+    code: "later-edits",
+    message: "Nothing was undone, since a follow-up has built on this run.",
+    hint: `Undo that first: agent-patterns runs undo ${followUp}`,
   });
 }
 

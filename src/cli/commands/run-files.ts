@@ -1,6 +1,9 @@
-import { filePatches } from "../../git/patches.ts";
+import { realpathSync } from "node:fs";
+import { changedFiles, exactPatch } from "../../git/patches.ts";
 import { openRepo } from "../../git/repo.ts";
+import { withEntries } from "../../git/trees.ts";
 import { findRun } from "../../journal/store.ts";
+import { commandLine } from "../../platform/shell.ts";
 import { count, oneLine, plain } from "../../platform/text.ts";
 import { cleanRuns } from "../../runs/clean.ts";
 import { spanOf, undoRun } from "../../runs/undo.ts";
@@ -11,20 +14,16 @@ export function runsDiff({ dir, json, env }: Context, [id = ""]: string[]): void
   const repo = openRepo(dir);
   const run = findRun(repo, id, env);
   const span = spanOf(run);
-  const own = new Set(span?.changes.map(({ path }) => path));
-  const patches = span
-    ? filePatches(repo.root, span.from, span.to, ["--binary"]).filter(({ path }) => own.has(path))
-    : [];
-  const diff = patches.map(({ patch }) => patch).join("");
-  if (json)
-    return printJson({
-      id: run.start.id,
-      files: patches.map(({ path, added, removed }) => ({ path, added, removed })),
-      diff,
-    });
-  if (diff === "") return note("The run has changed no file.");
-  // A pipe gets a patch that `git apply` takes.
-  process.stdout.write(process.stdout.isTTY ? plain(diff) : diff);
+  // The tree with the run's own changes alone.
+  const ends =
+    span && ([span.from, withEntries(repo.root, run.journal.folder, span.from, span.changes)] as const);
+  const patch = ends ? exactPatch(repo.root, ...ends) : Buffer.alloc(0);
+  if (json) {
+    const files = ends ? changedFiles(repo.root, ...ends, ["--find-renames"]) : [];
+    return printJson({ id: run.start.id, files, diff: patch.toString() });
+  }
+  if (patch.length === 0) return note("The run has changed no file.");
+  process.stdout.write(process.stdout.isTTY ? plain(patch.toString()) : patch);
 }
 
 export async function runsUndo({ dir, json, env }: Context, [id = ""]: string[]): Promise<void> {
@@ -34,10 +33,13 @@ export async function runsUndo({ dir, json, env }: Context, [id = ""]: string[])
   if (json) return printJson({ id: run.start.id, files, left, published });
   for (const path of files) print(`${color.yellow("undo")}  ${oneLine(path)}`);
   for (const path of left) print(`${color.dim("keep")}  ${oneLine(path)}: it may be yours`);
+  // From any other folder, git would patch the wrong files, or none.
+  const { root } = run.start.workspace;
+  const apply = commandLine(["git", ...(root === realpathSync(dir) ? [] : ["-C", root]), "apply"]);
   if (files.length === 0) print("There is nothing to undo.");
   else
     print(
-      `Undid the changes to ${count(files.length, "file")}. To redo it: agent-patterns runs diff ${run.start.id} | git apply`,
+      `Undid the changes to ${count(files.length, "file")}. To redo it: agent-patterns runs diff ${run.start.id} | ${apply}`,
     );
   if (published) print(`The work is still on ${oneLine(published)}.`);
 }

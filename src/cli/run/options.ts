@@ -28,10 +28,11 @@ export function settingsIn(options: DriveOptions): Partial<Settings> {
     timeout: timeoutMs,
     turnTimeout: turnTimeoutMs,
     pr,
+    hold,
     title,
     setup,
   } = options;
   const passed = options.passed.length > 0 ? options.passed : undefined;
-  const all = { yolo, model, maxTurns, maxTokens, pr, timeoutMs, turnTimeoutMs, passed, title, setup };
+  const all = { yolo, model, maxTurns, maxTokens, pr, hold, timeoutMs, turnTimeoutMs, passed, title, setup };
   return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
 }

@@ -1,5 +1,6 @@
 import { allSucceed, BASELINE } from "../../journal/checks-state.ts";
 import type { Evidence, Veto } from "../../journal/events.ts";
+import { isWork } from "../../journal/files-state.ts";
 import { someOf } from "../../platform/text.ts";
 import type { Run } from "../run.ts";
 import { runChecks } from "./checks.ts";
@@ -33,7 +34,9 @@ export async function gatherEvidence(run: Run, key: string, teamEdits: boolean):
     if (checks.length > 0) Object.assign(evidence, await weighTests(run, now.tree, changes, isGreen));
     evidence.concerns.push(...(await findLeftOut(run, now, isGreen)));
     // After a pass, a follow-up must add something of its own.
-    const added = start.parent?.passed ? tracker.ofTeam(now.tree, start.parent.tree) : changes;
+    const added = start.parent?.passed
+      ? tracker.ofTeam(now.tree, start.parent.tree).filter(({ path }) => isWork(journal.state.files, path))
+      : changes;
     if (teamEdits && checks.length === 0) evidence.concerns.push(concern(run, "noChecks"));
     if (teamEdits && added.length === 0) evidence.concerns.push(concern(run, "noChange"));
     if (flaky.size > 0) evidence.concerns.push(concern(run, "flaky", [...flaky]));

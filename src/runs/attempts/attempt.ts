@@ -52,7 +52,7 @@ export async function driveAttempt(
   if (!own || isFinished(own.state.stop?.status)) return;
   const { settings, authorize } = parent;
   const isNew = !existsSync(journalPath(own.folder)) || !own.state.start;
-  const start = own.state.start ?? attemptStart(parent.start, index + 1, own.folder);
+  const start = own.state.start ?? attemptStart(parent.start, index + 1);
   const events = isNew ? [] : reopenFiles(start, own);
   const journal = hearing(own, parent.journal);
 
@@ -78,7 +78,7 @@ export async function driveAttempt(
   });
 }
 
-function attemptStart({ attempts, ...start }: RunStart, attempt: number, folder: string): RunStart {
+function attemptStart({ attempts, ...start }: RunStart, attempt: number): RunStart {
   const id = `${start.id}-${attempt}`;
   const workspace = createWorktree(
     openRepo(start.origin),
@@ -90,7 +90,7 @@ function attemptStart({ attempts, ...start }: RunStart, attempt: number, folder:
   const specs = start.specs.map((spec) =>
     spec.finally === SCRIBE.name ? { ...spec, finally: undefined } : spec,
   );
-  return { ...start, id, attempt, specs, workspace, record: join(folder, "record.md") };
+  return { ...start, id, attempt, specs, workspace };
 }
 
 /** The attempt's journal, which also takes in what the person says to the run. */

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { titleOf } from "../../engine/title.ts";
 import { vetoText } from "../../engine/verdict.ts";
 import type { Evidence, RunStart, Stop } from "../../journal/events.ts";
@@ -17,7 +17,8 @@ import { lastObjections } from "./summary.ts";
 const MOST = { request: 4000, account: 10_000, answer: 16_000, output: 2000, cell: 200, files: 100 };
 
 export function writeRecord(start: RunStart, journal: Journal, stop: Stop): void {
-  writeText(resolve(start.origin, start.record), renderRecord(start, journal, stop));
+  const path = start.attempt ? join(journal.folder, "record.md") : resolve(start.origin, start.record);
+  writeText(path, renderRecord(start, journal, stop));
 }
 
 /** The run as Markdown. Secrets are blanked first, while they are whole: cutting or escaping would disguise them. */

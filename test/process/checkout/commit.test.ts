@@ -78,7 +78,7 @@ test("a hook cannot sweep the person's files into the commit", async () => {
   hook(box, "pre-commit", "git add -A");
   box.write("notes.txt", "mine\n");
   await developer(box, FIX);
-  expect((await box.json([...BUILD, "--pr"])).reason).toMatch(/your uncommitted edits to: notes\.txt/);
+  expect((await box.json([...BUILD, "--pr"])).reason).toMatch(/your own edits to: notes\.txt/);
   expect(box.git("branch", "--list", "agent/*")).toBe("");
 });
 

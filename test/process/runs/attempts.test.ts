@@ -82,6 +82,7 @@ test("one budget holds for all of them, and a resume pays for no turn again", as
   expect(await box.json(["resume", "--max-turns", "4"])).toMatchObject({
     status: "passed",
     usage: { inputTokens: 600 },
+    notices: [],
   });
   expect(calls).toHaveLength(6);
 });

@@ -49,10 +49,7 @@ test("a file that both have changed by then is not published", async () => {
   await box.cli([...RUN, "--max-turns", "2"]);
   box.edit("f", (text) => `${text}mine\n`);
   const run = await box.json(["resume", "--max-turns", "9"]);
-  expect([run.reason, await itemsOf(box)]).toEqual([
-    expect.stringMatching(/your uncommitted edits to: f$/),
-    [],
-  ]);
+  expect([run.reason, await itemsOf(box)]).toEqual([expect.stringMatching(/your own edits to: f$/), []]);
 });
 
 test("ignored files stay the user's when a role rewrites .gitignore", async () => {
