@@ -1,8 +1,8 @@
 import { defineConfig } from "vitest/config";
 
-const tier = (name, include, globalSetup, exclude = []) => ({
+const tier = (name, include, globalSetup, more = {}) => ({
   extends: true,
-  test: { name, include, exclude, globalSetup },
+  test: { name, include, globalSetup, ...more },
 });
 
 const MAIN_JOB = "test/e2e/main-job.test.ts";
@@ -11,9 +11,10 @@ export default defineConfig({
   test: {
     projects: [
       tier("unit", ["test/unit/**/*.test.ts"]),
-      tier("process", ["test/process/**/*.test.ts"], "test/support/build.ts"),
+      // Loading the whole CLI again for each file would add a fifth to the time. So no test here may mock a module.
+      tier("process", ["test/process/**/*.test.ts"], "test/support/build.ts", { isolate: false }),
       tier("main", [MAIN_JOB], "test/support/pack.ts"),
-      tier("e2e", ["test/{e2e,contract}/**/*.test.ts"], "test/support/pack.ts", [MAIN_JOB]),
+      tier("e2e", ["test/{e2e,contract}/**/*.test.ts"], "test/support/pack.ts", { exclude: [MAIN_JOB] }),
     ],
     // These only end a hang. Speed is measured in bench/.
     testTimeout: 240_000,
