@@ -23,6 +23,7 @@ const checkRuns = (args, command) => async (box) => {
   box.write(".github/agent-patterns/config.yaml", 'verify: echo >> "$HOME/runs"; sh test/value.sh\n');
   box.write("../home/runs", "");
   box.commit();
+  await box.init();
   await scripted(box, command);
   equal(JSON.parse((await box.cli(args)).stdout).status, "passed");
   return { value: box.read("../home/runs").length, detail: "" };
