@@ -32,6 +32,8 @@ const checkRuns = (args, command) => async (box) => {
 /** A job that gives a run's wall time, less its turns, in a repo of this many files. */
 async function overheadIn(box, files) {
   for (let index = 0; index < files; index++) box.write(`src/${index % 500}/${index}.txt`, `${index}\n`);
+  // Or the commit would start a gc of its own, in the background.
+  box.git("config", "gc.auto", "0");
   box.commit();
   box.git("gc", "-q");
   await scripted(box, "echo changed > README.md");
