@@ -62,7 +62,7 @@ export const RUN_TARGETS = [
     measure: checkRuns(["run", "debate_critic", "Which?", "--json"], "true"),
   },
   {
-    name: "Our own time for a run among 50,000 files, against 5,000",
+    name: "Our own time for a run among 50,000 files ÷ among 5,000",
     most: 2,
     async measure(box, packed) {
       const small = createBox(packed);

@@ -29,19 +29,19 @@ async function firstInit(box, args) {
 /** Each is measured in a fresh box. */
 export const TARGETS = [
   {
-    name: "`--version`, in `node -e 0`s",
+    name: "Time of `--version` ÷ an empty Node process",
     most: 1.8,
     async measure(box) {
       return ratio(await sideBySide(41, () => time(box, "agent-patterns", ["--version"]), bareNode(box)));
     },
   },
   ...INIT_FORMS.map((command) => ({
-    name: `\`${command}\`, in \`node -e 0\`s`,
+    name: `Time of \`${command}\` ÷ an empty Node process`,
     most: 7,
     measure: (box) => firstInit(box, command.split(" ")),
   })),
   {
-    name: "`run … -- -p`, in bare `copilot --agent … -p`s",
+    name: "Time of `run orchestrator` ÷ starting that agent in plain Copilot",
     most: 1.45,
     async measure(box) {
       await box.init();
@@ -51,7 +51,7 @@ export const TARGETS = [
     },
   },
   {
-    name: "A 13-turn debate, in 13 launches of `copilot -p`",
+    name: "Time of a 13-turn debate ÷ 13 launches of `copilot -p`",
     most: 0.18,
     async measure(box) {
       await box.init();
@@ -116,7 +116,7 @@ export const TARGETS = [
     },
   },
   {
-    name: "Bytes that `solo` sends for five tool calls and its review, in those of plain `copilot -p`",
+    name: "Bytes sent by `solo` ÷ plain `copilot -p`",
     most: 0.7,
     async measure(box) {
       const request = "Add five notes";
