@@ -7,6 +7,9 @@ patterns: [orchestrator, planner_executor, debate_critic, generator_evaluator, c
 # Commands that must succeed before a team may pass.
 verify: [npm run lint, npm run typecheck]
 
+# Commands that prepare a fresh checkout for them.
+setup: npm ci
+
 # Where the record of each run goes.
 # records: docs/agent-records
 

@@ -11,7 +11,7 @@ import {
   UNRESOLVED,
   type UseStep,
 } from "../patterns/pattern.ts";
-import { runBaseline } from "./evidence/checks.ts";
+import { runBaseline, tryMovedChecks } from "./evidence/checks.ts";
 import { noteOfCommand } from "./notes.ts";
 import type { Run } from "./run.ts";
 import { openScope, ownNotes, remember, type Scope, visibleNotes } from "./scope.ts";
@@ -37,7 +37,9 @@ async function enterTeam(walk: Walk, pattern: Pattern): Promise<void> {
   const { catalog } = walk.run;
   walk.edits ||= teamEdits(catalog, pattern);
   walk.mayChange ||= teamMayChange(catalog, pattern);
-  if (walk.mayChange) await runBaseline(walk.run);
+  if (!walk.mayChange) return;
+  await runBaseline(walk.run);
+  await tryMovedChecks(walk.run);
 }
 
 /** Follows the steps until one leads to an end, or to a step of the enclosing list. */

@@ -59,6 +59,8 @@ export const startSchema = z.object({
       work: z.object({ branch: z.string(), commit: z.string() }).optional(),
       /** The person has thrown its changes away. */
       isDiscarded: z.boolean().optional(),
+      /** Checks that passed on `tree` in the person's work tree, which this run has left for a worktree. */
+      passedElsewhere: z.array(z.string()).optional(),
       /** Turns whose answers still stand, by key. */
       answers: z.record(z.string(), answerSchema),
     })

@@ -65,7 +65,7 @@ export function startFollowUp(
 
 function followUpStart(
   { start, journal, status }: StoredRun,
-  { workspace, tree, work, isDiscarded }: Handover,
+  { workspace, tree, work, isDiscarded, passedElsewhere }: Handover,
 ): RunStart {
   const { stop } = journal.state;
   const objections = status === "unresolved" && lastObjections(journal.state);
@@ -101,6 +101,7 @@ function followUpStart(
       tree,
       work,
       isDiscarded,
+      passedElsewhere,
       answers: standingAnswers(start, journal.state),
     },
   };

@@ -30,6 +30,8 @@ export interface Handover {
   work?: Work;
   /** The person has thrown the parent's changes away. */
   isDiscarded: boolean;
+  /** The checks that passed in the person's work tree, if the work has moved out of it. */
+  passedElsewhere?: string[];
   events: NewEvent[];
 }
 
@@ -73,7 +75,13 @@ export function planHandover(lineage: [StoredRun, ...StoredRun[]], heir: Heir): 
       return same;
     if (isSameRef && !changes.some(({ path }) => unmerged.has(path))) return fresh(false);
     const text = `Your work tree no longer has the earlier work, so this run went on in a worktree on ${work.branch}.`;
-    return { isInPlace: false, takeOver: () => inNewWorktree(parent, heir, work, { type: "noted", text }) };
+    const passedElsewhere = parent.journal.state.stop?.evidence?.checks.flatMap(({ command, after }) =>
+      after === 0 ? command : [],
+    );
+    return {
+      isInPlace: false,
+      takeOver: () => ({ ...inNewWorktree(parent, heir, work, { type: "noted", text }), passedElsewhere }),
+    };
   }
 
   const changed = hasObject(root, baseline) ? differing(baseline, persons.tree) : uncommitted;

@@ -7,6 +7,7 @@ import { claimingWork, withoutByproducts } from "./byproducts.ts";
 import { CommandShell } from "./shell.ts";
 
 const MOST_TRIES = 3;
+const MOVED = "moved";
 
 /** Runs the checks before any role can change a file. A red baseline is allowed. */
 export async function runBaseline(run: Run): Promise<void> {
@@ -18,6 +19,27 @@ export async function runBaseline(run: Run): Promise<void> {
   run.journal.record({ type: "verified", key: BASELINE, tree, checks: results });
   for (const { command } of results.filter(({ exitCode }) => exitCode === CANNOT_START))
     run.ui.warn(`This check cannot start, perhaps because its runner is not installed: ${command}`);
+}
+
+/**
+ * A follow-up that has moved to a worktree inherits a baseline from a folder with other ignored files. The
+ * team must not pay for that difference. It stops once for each set-up, so the person can also go on as is.
+ */
+export async function tryMovedChecks(run: Run): Promise<void> {
+  const { checks, files, turns } = run.journal.state;
+  const { passedElsewhere: passed = [], tree } = run.start.parent ?? {};
+  if (!tree || passed.length === 0 || checks.byTree.has(tree)) return;
+  if ([...turns.values()].some(({ acts }) => acts) || run.changes.look()?.tree !== tree) return;
+  const results = await runHere(run, MOVED, (path) => files.byproducts.has(path));
+  run.journal.record({ type: "verified", key: MOVED, tree, checks: results });
+  const broken = results.find(({ command, exitCode }) => exitCode !== 0 && passed.includes(command));
+  if (!broken) return;
+  throw new UserError({
+    code: "cannot-check",
+    message:
+      `This check passed in your work tree, but fails in the run's worktree: ${broken.command}\n${failingPart(broken.output, 1000)}`.trim(),
+    hint: 'The worktree may lack your dependencies. Resume with --setup "<command>", or without it to let the team try anyway.',
+  });
 }
 
 /** The checks' results on the files as they are. A success is reused while the tree is unchanged. */

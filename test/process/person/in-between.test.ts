@@ -43,6 +43,23 @@ describe("after a run in the person's work tree", () => {
     expect(box.git("status", "--porcelain", ":!docs")).toBe(status);
   });
 
+  test.each([
+    ["with the set-up", ["--setup", "touch deps.log"], "passed"],
+    ["as things are", [], "unresolved"],
+  ])("a worktree that lacks what the checks need costs no turn, and resumes %s", async (_, flags, status) => {
+    const box = await project({ config: "verify: test -e deps.log && sh check.sh" });
+    box.write(".git/info/exclude", "deps.log\n");
+    box.write("deps.log", "");
+    await developer(box, FIX, DOCUMENT);
+    const first = await box.json([...SOLO, "--pr"]);
+    box.git("stash", "-q");
+
+    const stopped = await box.json(["say", first.id, "Document it"]);
+    expect(stopped).toMatchObject({ status: "failed", turns: [] });
+    expect(JSON.stringify(stopped)).toContain("--setup");
+    expect(await box.json(["resume", stopped.id, ...flags])).toMatchObject({ status });
+  });
+
   test("a touch-up of the team's files is in the next draft, which waits and names them", async () => {
     const box = await project(BY_POLICY);
     await serveGitHub(box);
