@@ -26,20 +26,18 @@ export async function runBaseline(run: Run): Promise<void> {
  * team must not pay for that difference. It stops once for each set-up, so the person can also go on as is.
  */
 export async function tryMovedChecks(run: Run): Promise<void> {
-  const { checks, files, turns } = run.journal.state;
+  const { checks, turns } = run.journal.state;
   const { passedElsewhere: passed = [], tree } = run.start.parent ?? {};
   if (!tree || passed.length === 0 || checks.byTree.has(tree)) return;
   if ([...turns.values()].some(({ acts }) => acts) || run.changes.look()?.tree !== tree) return;
-  const results = await runHere(run, MOVED, (path) => files.byproducts.has(path));
-  run.journal.record({ type: "verified", key: MOVED, tree, checks: results });
+  const results = await runChecks(run, MOVED);
   const broken = results.find(({ command, exitCode }) => exitCode !== 0 && passed.includes(command));
   if (!broken) return;
-  throw new UserError({
-    code: "cannot-check",
-    message:
-      `This check passed in your work tree, but fails in the run's worktree: ${broken.command}\n${failingPart(broken.output, 1000)}`.trim(),
-    hint: 'The worktree may lack your dependencies. Resume with --setup "<command>", or without it to let the team try anyway.',
-  });
+  throw cannotCheck(
+    broken,
+    "This check passed in your work tree, but fails in the run's worktree",
+    'The worktree may lack your dependencies. Resume with --setup "<command>", or without it to let the team try anyway.',
+  );
 }
 
 /** The checks' results on the files as they are. A success is reused while the tree is unchanged. */
@@ -87,9 +85,14 @@ function refuseUnstartable({ journal, checkout }: Run, results: CheckResult[]): 
   );
   if (!stuck) return;
   const here = checkout.workspace.branch ? 'Resume with --setup "<command>"' : "Install it and resume";
-  throw new UserError({
-    code: "cannot-check",
-    message: `This check cannot start: ${stuck.command}\n${failingPart(stuck.output, 1000)}`.trim(),
-    hint: `Its runner seems to be missing. ${here}. For later runs, put the install command under \`setup\` in the config.`,
-  });
+  throw cannotCheck(
+    stuck,
+    "This check cannot start",
+    `Its runner seems to be missing. ${here}. For later runs, put the install command under \`setup\` in the config.`,
+  );
+}
+
+function cannotCheck({ command, output }: CheckResult, problem: string, hint: string): UserError {
+  const message = `${problem}: ${command}\n${failingPart(output, 1000)}`.trim();
+  return new UserError({ code: "cannot-check", message, hint });
 }
