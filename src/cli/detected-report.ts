@@ -1,4 +1,4 @@
-import { configLine, type DetectedChecks, verifyHint } from "../config/detect/detect.ts";
+import { configLine, type DetectedChecks, verifyHint } from "../evidence/detect/detect.ts";
 import { plain } from "../platform/text.ts";
 import { color, print } from "./output.ts";
 

@@ -1,6 +1,6 @@
 import type { Repo } from "../git/repo.ts";
 import { oneLine } from "../platform/text.ts";
-import { type HoldBecause, type PublishPolicy, sortDrafts } from "../review/drafts/offer.ts";
+import { type HoldBecause, type PublishPolicy, sortDrafts } from "../queue/drafts/offer.ts";
 import { color, note } from "./output.ts";
 import { canAsk } from "./prompt.ts";
 import { itemDetail, outcomeLine, summaryOf, warningsOf } from "./review/items.ts";

@@ -1,4 +1,5 @@
 import { join, sep } from "node:path";
+import { detectChecks } from "../evidence/detect/detect.ts";
 import type { Repo } from "../git/repo.ts";
 import { brokenPatterns } from "../patterns/broken.ts";
 import { specRoutes } from "../patterns/compile.ts";
@@ -10,7 +11,6 @@ import { readText } from "../platform/files.ts";
 import { CONFIG_FILE } from "../platform/places.ts";
 import { template } from "../platform/templates.ts";
 import { parseYaml, type YamlFile } from "../platform/yaml.ts";
-import { detectChecks } from "./detect/detect.ts";
 import { checkNames, unknown, withLimits } from "./overrides.ts";
 import { type Config, configSchema } from "./schema.ts";
 

@@ -1,5 +1,5 @@
-import { verifyHint } from "../config/detect/detect.ts";
 import type { Project } from "../config/project.ts";
+import { verifyHint } from "../evidence/detect/detect.ts";
 import { ok, type Verdict, warning } from "./check.ts";
 
 /** Only looks at the config: the commands are not run. */

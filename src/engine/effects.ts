@@ -6,9 +6,9 @@ import type { CommandResult } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Effect } from "../journal/state.ts";
 import { UserError } from "../platform/errors.ts";
+import type { Execute } from "../platform/execute.ts";
 import { holderOf, type Release, takeLock } from "../platform/lock.ts";
 import { commandLine, quote } from "../platform/shell.ts";
-import type { Execute } from "./execute.ts";
 import { RecordedOutput } from "./output.ts";
 
 export const KEY_VARIABLE = "AGENT_PATTERNS_IDEMPOTENCY_KEY";

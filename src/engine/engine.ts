@@ -5,9 +5,9 @@ import { withinRunTime } from "./budget.ts";
 import { setUpWorktree } from "./evidence/setup.ts";
 import { commitUnlessMixed, walkToEnd } from "./gate.ts";
 import type { Outcome, Run } from "./run.ts";
-import { resolvePendingEffects } from "./steps.ts";
-import { answerTurn } from "./turn.ts";
-import { MOST_AT_ONCE, type Walk } from "./walk-state.ts";
+import { answerTurn } from "./turns/turn.ts";
+import { resolvePendingEffects } from "./walk/commands.ts";
+import { MOST_AT_ONCE, type Walk } from "./walk/state.ts";
 
 // The person has to hear of these, whoever was speaking.
 const STOPS = ["budget", "interrupted", "waiting", "in-doubt", "disk-full"];

@@ -5,11 +5,11 @@ import { commitWork } from "./commit.ts";
 import { concern } from "./evidence/concerns.ts";
 import { evidenceVetoes, gatherEvidence } from "./evidence/evidence.ts";
 import { checkFresh, fairly } from "./evidence/fresh.ts";
-import { noteOfChecks } from "./notes.ts";
+import { noteOfChecks } from "./prompts/notes.ts";
 import type { Outcome, Run } from "./run.ts";
-import { vetoText } from "./verdict.ts";
-import { walkPattern } from "./walk.ts";
-import type { Walk } from "./walk-state.ts";
+import { vetoText } from "./turns/vetoes.ts";
+import type { Walk } from "./walk/state.ts";
+import { walkPattern } from "./walk/walk.ts";
 
 // A pass is about one tree. Whatever changes the files afterwards voids the verdict, and the pattern is
 // walked again: that replays every other turn from the journal, and asks the judge anew.

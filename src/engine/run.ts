@@ -4,9 +4,9 @@ import type { Evidence, RunStart, Settings } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { RunState } from "../journal/state.ts";
 import type { Catalog, Pattern } from "../patterns/pattern.ts";
+import type { Execute } from "../platform/execute.ts";
 import type { Agent } from "./agent.ts";
 import type { ChangeTracker } from "./changes.ts";
-import type { Execute } from "./execute.ts";
 import type { RunUi } from "./ui.ts";
 
 /** A run while it is being driven: from its start or a resume, to its next stop. */

@@ -2,7 +2,6 @@ import { spawnSync } from "node:child_process";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CommandShell } from "../engine/evidence/shell.ts";
-import { executor } from "../engine/execute.ts";
 import { git } from "../git/git.ts";
 import { copyPaths, untrackedMatching } from "../git/ignored.ts";
 import { createScratchCheckout } from "../git/scratch.ts";
@@ -10,18 +9,19 @@ import { type Guard, installGuard } from "../guard/guard.ts";
 import { GUARD_VARIABLE } from "../guard/marker.ts";
 import { startWatchdog } from "../hosts/watchdog.ts";
 import type { Defer } from "../platform/cleanup.ts";
+import { executor } from "../platform/execute.ts";
 import { killMarked } from "../platform/processes.ts";
-import type { Rig } from "./rig.ts";
+import type { EvalSetup } from "./setup.ts";
 
 /** A repository that holds the one commit `base`, and nothing that leads to a later one. */
-export function createSealedCheckout(rig: Rig, root: string, base: string): void {
-  createScratchCheckout(rig.repo.root, root, base, base);
+export function createSealedCheckout(setup: EvalSetup, root: string, base: string): void {
+  createScratchCheckout(setup.repo.root, root, base, base);
   writeFileSync(join(root, ".git/shallow"), `${base}\n`);
   // Copies what that commit needs out of the borrowed store.
   git(root, ["-c", "pack.window=0", "repack", "-a", "-d", "-n", "--quiet"]);
   rmSync(join(root, ".git/objects/info/alternates"));
   dropSubmoduleHistories(root);
-  copyIgnored(rig, root);
+  copyIgnored(setup, root);
 }
 
 function dropSubmoduleHistories(root: string): void {
@@ -34,13 +34,13 @@ function dropSubmoduleHistories(root: string): void {
 }
 
 /** The config's `copy`. */
-export function copyIgnored({ repo, checks }: Rig, root: string): void {
+export function copyIgnored({ repo, checks }: EvalSetup, root: string): void {
   const paths = untrackedMatching(repo.root, checks.copy).filter((path) => !existsSync(join(root, path)));
   copyPaths(repo.root, root, paths);
 }
 
 /** A guard for the repo's own commands. Neither their processes nor its folder outlive us, even after a kill. */
-export function guardCommands({ env }: Rig, cwd: string, defer: Defer): Guard {
+export function guardCommands({ env }: EvalSetup, cwd: string, defer: Defer): Guard {
   const guard = installGuard(cwd, env);
   defer(guard.dispose);
   defer(startWatchdog(guard.folder));
@@ -49,7 +49,7 @@ export function guardCommands({ env }: Rig, cwd: string, defer: Defer): Guard {
 }
 
 /** Runs command lines exactly as a run does. */
-export function shellIn({ settings, ui }: Rig, guard: Guard, root: string): CommandShell {
+export function shellIn({ settings, ui }: EvalSetup, guard: Guard, root: string): CommandShell {
   const quiet = { ...ui, onActivity: () => {} };
   const context = { settings, guard, ui: quiet, signal: ui.signal, execute: executor(guard.env) };
   return new CommandShell(context, root, "eval");

@@ -5,10 +5,10 @@ import { tokensOf } from "../journal/state.ts";
 import { UserError } from "../platform/errors.ts";
 import { clock, count } from "../platform/text.ts";
 import { allFinished } from "../platform/waiting.ts";
-import type { Entrant } from "./entrants.ts";
+import type { Candidate } from "./candidates.ts";
 import { failureText, findUnfit, UNFIT, type Unfit } from "./judge.ts";
 import type { Score } from "./log.ts";
-import type { Rig } from "./rig.ts";
+import type { EvalSetup } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 import { runTrial, type Trial, trialOf } from "./trial.ts";
 
@@ -25,49 +25,54 @@ export interface TrialResult {
 const MOST_TASKS_LOST_IN_A_ROW = 3;
 
 /** Task by task, so that the two sides of a pair meet the provider at about the same time. */
-export function planTrials(rig: Rig, tasks: EvalTask[], entrants: Entrant[], repeats: number): Trial[] {
+export function planTrials(
+  setup: EvalSetup,
+  tasks: EvalTask[],
+  candidates: Candidate[],
+  repeats: number,
+): Trial[] {
   return Array.from({ length: repeats }, (_, index) => index + 1).flatMap((repeat) =>
-    tasks.flatMap((task) => entrants.map((entrant) => trialOf(rig, task, entrant, repeat))),
+    tasks.flatMap((task) => candidates.map((candidate) => trialOf(setup, task, candidate, repeat))),
   );
 }
 
-export function storedScore({ log }: Rig, { key }: Trial): Score | undefined {
+export function storedScore({ log }: EvalSetup, { key }: Trial): Score | undefined {
   const latest = log.latest(key);
   return latest?.type === "scored" ? latest.score : undefined;
 }
 
 /** Runs the trials that have no score yet, `jobs` at a time. `gaveUp` says that it did not try them all. */
 export async function evaluate(
-  rig: Rig,
+  setup: EvalSetup,
   trials: Trial[],
   jobs: number,
 ): Promise<{ results: TrialResult[]; gaveUp: boolean }> {
-  const { ui } = rig;
+  const { ui } = setup;
   setMaxListeners(0, ui.signal);
   const limit = pLimit(jobs);
-  const open = trials.filter((trial) => !storedScore(rig, trial));
+  const open = trials.filter((trial) => !storedScore(setup, trial));
   const findings = new Map<EvalTask, Promise<Unfit | undefined>>();
   const lost = new Set<EvalTask>();
   let gaveUp = false;
 
   async function attend(trial: Trial): Promise<Pick<TrialResult, "score" | "leftOut">> {
-    const { task, entrant, repeat } = trial;
+    const { task, candidate, repeat } = trial;
     const place = `[${open.indexOf(trial) + 1}/${open.length}]`;
     const say = (text: string): void =>
-      ui.note(`${place} ${task.id} ${entrant.name}${repeat > 1 ? ` #${repeat}` : ""}: ${text}`);
+      ui.note(`${place} ${task.id} ${candidate.name}${repeat > 1 ? ` #${repeat}` : ""}: ${text}`);
     ui.signal.throwIfAborted();
     if (gaveUp)
       return { leftOut: "It was not tried, because the runs before it kept ending without a result." };
     try {
       // The file may have been edited, or the checks changed, since the task was mined.
-      if (!findings.has(task)) findings.set(task, findUnfit(rig, task));
+      if (!findings.has(task)) findings.set(task, findUnfit(setup, task));
       const unfit = await findings.get(task);
       if (unfit) {
         const leftOut = `It is not a fair task: ${UNFIT[unfit.reason]}.`;
         say(`left out. ${leftOut} ${unfit.failure ? failureText(unfit.failure) : ""}`.trim());
         return { leftOut };
       }
-      const score = await runTrial(rig, trial, say);
+      const score = await runTrial(setup, trial, say);
       lost.clear();
       say(scoreText(score));
       return { score };
@@ -88,9 +93,9 @@ export async function evaluate(
 
   const results = await allFinished(
     trials.map(async (trial) => {
-      const score = storedScore(rig, trial);
+      const score = storedScore(setup, trial);
       const outcome = score ? { score } : await limit(attend, trial);
-      return { task: trial.task.id, pattern: trial.entrant.name, repeat: trial.repeat, ...outcome };
+      return { task: trial.task.id, pattern: trial.candidate.name, repeat: trial.repeat, ...outcome };
     }),
   );
   return { results, gaveUp };

@@ -1,11 +1,11 @@
 import { join, posix } from "node:path";
 import { applyEdits, modify, parse } from "jsonc-parser";
-import { definitionTest } from "../engine/evidence/definitions.ts";
-import { pathMatcher } from "../engine/evidence/globs.ts";
+import { definitionTest } from "../evidence/definitions.ts";
+import { pathMatcher } from "../evidence/globs.ts";
 import { askGit, git } from "../git/git.ts";
 import { type TreeChange, treeChanges, withEntries } from "../git/trees.ts";
 import { normalize } from "../platform/text.ts";
-import type { Rig } from "./rig.ts";
+import type { EvalSetup } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 
 /**
@@ -13,7 +13,7 @@ import type { EvalTask } from "./tasks.ts";
  * task's commit defines them. Nothing that `work` did to a test or a check is in it. It is written in `root`.
  */
 export function withHiddenTests(
-  { checks }: Rig,
+  { checks }: EvalSetup,
   root: string,
   { base, commit, tests }: EvalTask,
   work: readonly TreeChange[],

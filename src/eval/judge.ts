@@ -3,13 +3,13 @@ import { basename, dirname, join } from "node:path";
 import { git } from "../git/git.ts";
 import { createScratchCheckout } from "../git/scratch.ts";
 import type { TreeChange } from "../git/trees.ts";
-import { CANNOT_START } from "../journal/checks-state.ts";
 import type { CheckResult } from "../journal/events.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { failingPart } from "../platform/excerpt.ts";
+import { CANNOT_START } from "../platform/execute.ts";
 import { copyIgnored, guardCommands, shellIn } from "./checkouts.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
-import { keyOf, type Rig } from "./rig.ts";
+import { type EvalSetup, keyOf } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 
 /** How the checks did in a fresh checkout. */
@@ -42,36 +42,36 @@ export interface Unfit {
   failure?: CheckResult;
 }
 
-export function judgeCommit(rig: Rig, commit: string): Promise<Judgement> {
-  return judge(rig, commit, () => {});
+export function judgeCommit(setup: EvalSetup, commit: string): Promise<Judgement> {
+  return judge(setup, commit, () => {});
 }
 
 /** Runs the hidden tests on a team's work, or with none on the task's base. */
-export function judgeWork(rig: Rig, task: EvalTask, work?: TeamWork): Promise<Judgement> {
-  return judge(rig, task.base, (root) => {
+export function judgeWork(setup: EvalSetup, task: EvalTask, work?: TeamWork): Promise<Judgement> {
+  return judge(setup, task.base, (root) => {
     if (work)
       appendFileSync(join(root, ".git/objects/info/alternates"), `${join(work.root, ".git/objects")}\n`);
-    const tree = withHiddenTests(rig, root, task, work?.changes ?? []);
-    const lfs = join(dirname(rig.repo.stateDir), "lfs");
+    const tree = withHiddenTests(setup, root, task, work?.changes ?? []);
+    const lfs = join(dirname(setup.repo.stateDir), "lfs");
     git(root, ["-c", `lfs.storage=${lfs}`, "read-tree", "-u", "--reset", tree]);
   });
 }
 
 /** A task is fair if its own commit passes and doing nothing does not. Only that finding is kept. */
 export async function findUnfit(
-  rig: Rig,
+  setup: EvalSetup,
   task: EvalTask,
-  onCommit: (commit: string) => Promise<Judgement> = (commit) => judgeCommit(rig, commit),
+  onCommit: (commit: string) => Promise<Judgement> = (commit) => judgeCommit(setup, commit),
 ): Promise<Unfit | undefined> {
-  const key = keyOf(task.base, task.commit, task.tests, rig.checks);
-  if (rig.log.latest(key)) return undefined;
+  const key = keyOf(task.base, task.commit, task.tests, setup.checks);
+  if (setup.log.latest(key)) return undefined;
   const after = await onCommit(task.commit);
   if (after.result !== "succeeds")
     return { reason: after.result === "fails" ? "fails-on-commit" : "cannot-run", failure: after.failure };
-  const before = await judgeWork(rig, task);
+  const before = await judgeWork(setup, task);
   if (before.result !== "fails")
     return { reason: before.result === "succeeds" ? "passes-before" : "cannot-run", failure: before.failure };
-  rig.log.record({ type: "fair", key });
+  setup.log.record({ type: "fair", key });
   return undefined;
 }
 
@@ -80,15 +80,15 @@ export function failureText({ command, exitCode, output }: CheckResult): string 
 }
 
 /** Each tree gets a checkout of its own, since what one builds or caches would taint the next. */
-function judge(rig: Rig, commit: string, alter: (root: string) => void): Promise<Judgement> {
-  const { repo, checks } = rig;
+function judge(setup: EvalSetup, commit: string, alter: (root: string) => void): Promise<Judgement> {
+  const { repo, checks } = setup;
   return withCleanup(async (defer) => {
-    const guard = guardCommands(rig, repo.root, defer);
+    const guard = guardCommands(setup, repo.root, defer);
     const root = join(guard.folder, "checkout", basename(repo.root));
     createScratchCheckout(repo.root, root, commit, commit);
     alter(root);
-    copyIgnored(rig, root);
-    const shell = shellIn(rig, guard, root);
+    copyIgnored(setup, root);
+    const shell = shellIn(setup, guard, root);
     const broken = await shell.runUntilFailure(checks.setup);
     const failure = broken ?? (await shell.runUntilFailure(checks.verify));
     if (!failure) return { result: "succeeds" };

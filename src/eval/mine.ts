@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import { pathMatcher } from "../engine/evidence/globs.ts";
+import { pathMatcher } from "../evidence/globs.ts";
 import { commitOf, git } from "../git/git.ts";
 import { treeChanges } from "../git/trees.ts";
 import { normalize, oneLine, shorten } from "../platform/text.ts";
 import { findUnfit, type Judgement, judgeCommit, type Unfit } from "./judge.ts";
-import type { Rig } from "./rig.ts";
+import type { EvalSetup } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 
 /** What became of one commit. */
@@ -14,15 +14,15 @@ const TRAILER =
   /^([\w-]+-by|Change-Id): .*$|^\(cherry picked from commit \w+\)$|^Written by the \S+ team of agent-patterns, .*$/gim;
 
 /** Goes through HEAD's history, newest first, leaving out merges and the commits in `known`. */
-export async function* mineHistory(rig: Rig, known: ReadonlySet<string>): AsyncGenerator<Mined> {
-  const { repo, ui } = rig;
+export async function* mineHistory(setup: EvalSetup, known: ReadonlySet<string>): AsyncGenerator<Mined> {
+  const { repo, ui } = setup;
   const lines = commitOf(repo.root, "HEAD")
     ? git(repo.root, ["rev-list", "--no-merges", "--parents", "HEAD", "--"]).split("\n")
     : [];
   // One commit's parent is mostly the next commit.
   const judged = new Map<string, Promise<Judgement>>();
   const onCommit = (commit: string): Promise<Judgement> => {
-    const judgement = judged.get(commit) ?? judgeCommit(rig, commit);
+    const judgement = judged.get(commit) ?? judgeCommit(setup, commit);
     judged.set(commit, judgement);
     return judgement;
   };
@@ -33,18 +33,18 @@ export async function* mineHistory(rig: Rig, known: ReadonlySet<string>): AsyncG
     ui.signal.throwIfAborted();
     if (known.has(commit)) continue;
     const id = commit.slice(0, 12);
-    const task = base ? candidate(rig, id, commit, base) : ({ reason: "no-parent" } as const);
+    const task = base ? taskOf(setup, id, commit, base) : ({ reason: "no-parent" } as const);
     if ("reason" in task) {
       yield { id, unfit: task, wasTried: false };
       continue;
     }
     ui.note(`${id}  trying "${shorten(oneLine(task.request.replace(/\n.*/s, "")), 60)}"`);
-    const unfit = (await findUnfit(rig, task, onCommit)) ?? (await failingAnyway(rig, task, onCommit));
+    const unfit = (await findUnfit(setup, task, onCommit)) ?? (await failingAnyway(setup, task, onCommit));
     yield unfit ? { id, unfit, wasTried: true } : { id, task };
   }
 }
 
-function candidate({ repo, checks }: Rig, id: string, commit: string, base: string): EvalTask | Unfit {
+function taskOf({ repo, checks }: EvalSetup, id: string, commit: string, base: string): EvalTask | Unfit {
   const changes = treeChanges(repo.root, base, commit);
   const tests = changes.map(({ path }) => path).filter(pathMatcher(checks.tests));
   if (tests.length === 0) return { reason: "no-tests" };
@@ -58,7 +58,7 @@ function candidate({ repo, checks }: Rig, id: string, commit: string, base: stri
 
 /** If the parent fails with its own tests, its failure with the new ones says nothing about them. */
 async function failingAnyway(
-  { repo, checks }: Rig,
+  { repo, checks }: EvalSetup,
   { base }: EvalTask,
   onCommit: (commit: string) => Promise<Judgement>,
 ): Promise<Unfit | undefined> {

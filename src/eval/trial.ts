@@ -13,19 +13,19 @@ import type { RunRequest } from "../runs/request.ts";
 import { resumeRun } from "../runs/resume.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { startRun } from "../runs/start.ts";
+import { type Candidate, PLAIN_COPILOT, withoutTeam } from "./candidates.ts";
 import { createSealedCheckout, guardCommands, removeCheckout, shellIn } from "./checkouts.ts";
-import { type Entrant, PLAIN_COPILOT, withoutTeam } from "./entrants.ts";
 import { failureText, judgeCommit, judgeWork } from "./judge.ts";
 import type { Score } from "./log.ts";
 import { reportingOutages } from "./outages.ts";
-import { keyOf, type Rig } from "./rig.ts";
+import { type EvalSetup, keyOf } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 
-/** One run of one entrant on one task. */
+/** One run of one candidate on one task. */
 export interface Trial {
   key: string;
   task: EvalTask;
-  entrant: Entrant;
+  candidate: Candidate;
   repeat: number;
 }
 
@@ -33,12 +33,12 @@ export interface Trial {
 const WAITS_MS = [1000, 4000];
 
 export function trialOf(
-  { checks, settings, env }: Rig,
+  { checks, settings, env }: EvalSetup,
   task: EvalTask,
-  entrant: Entrant,
+  candidate: Candidate,
   repeat: number,
 ): Trial {
-  const { project, pattern, agents, servers } = entrant.team;
+  const { project, pattern, agents, servers } = candidate.team;
   const { language, models, protect } = project.config;
   const team = [
     patternsUnder(project.catalog, pattern).map(({ spec }) => spec),
@@ -46,34 +46,34 @@ export function trialOf(
     [servers, language, models, protect],
   ];
   const limits = Object.entries({ ...settings, model: settings.model ?? env.COPILOT_MODEL }).sort();
-  return { key: keyOf(task, team, checks, limits, repeat), task, entrant, repeat };
+  return { key: keyOf(task, team, checks, limits, repeat), task, candidate, repeat };
 }
 
 /** Takes the trial from wherever it stopped to its score. A `UserError` means that it has none yet. */
-export function runTrial(rig: Rig, trial: Trial, say: (text: string) => void): Promise<Score> {
+export function runTrial(setup: EvalSetup, trial: Trial, say: (text: string) => void): Promise<Score> {
   const { key } = trial;
   return withCleanup(async (defer) => {
-    const latest = rig.log.latest(key);
+    const latest = setup.log.latest(key);
     const left = latest && "folder" in latest ? latest.folder : undefined;
-    const earlier = left === undefined ? undefined : runIn(rig, left);
-    if (!earlier) dropTrial(rig, trial);
+    const earlier = left === undefined ? undefined : runIn(setup, left);
+    if (!earlier) dropTrial(setup, trial);
     say(earlier ? "going on" : "starting");
-    const folder = earlier && left ? left : await place(rig, trial, defer);
+    const folder = earlier && left ? left : await place(setup, trial, defer);
 
     const run =
       earlier && latest?.type === "ended"
         ? earlier
-        : await work(rig, trial, rootIn(rig, folder), earlier, say);
-    rig.log.record({ type: "ended", key, folder });
-    const score = await scoreOf(rig, trial.task, run);
-    rig.log.record({ type: "scored", key, score });
+        : await work(setup, trial, rootIn(setup, folder), earlier, say);
+    setup.log.record({ type: "ended", key, folder });
+    const score = await scoreOf(setup, trial.task, run);
+    setup.log.record({ type: "scored", key, score });
     defer(() => removeCheckout(folder));
     return score;
   });
 }
 
 /** Forgets all of a trial, so that it starts again. */
-export function dropTrial({ log }: Rig, { key }: Trial): void {
+export function dropTrial({ log }: EvalSetup, { key }: Trial): void {
   const latest = log.latest(key);
   if (!latest || latest.type === "dropped") return;
   // The log names the folder, and a repo that arrives as an archive brings its own log.
@@ -87,44 +87,46 @@ function isOurs(folder: string): boolean {
   return basename(folder).startsWith(PREFIX);
 }
 
-function rootIn({ repo }: Rig, folder: string): string {
+function rootIn({ repo }: EvalSetup, folder: string): string {
   return join(folder, basename(repo.root));
 }
 
-function runIn(rig: Rig, folder: string): StoredRun | undefined {
-  const root = rootIn(rig, folder);
+function runIn(setup: EvalSetup, folder: string): StoredRun | undefined {
+  const root = rootIn(setup, folder);
   if (!isOurs(folder) || !existsSync(join(root, ".git/agent-patterns/runs"))) return undefined;
-  return readableRuns(openRepo(root), rig.env)[0];
+  return readableRuns(openRepo(root), setup.env)[0];
 }
 
 /** Makes the team's checkout, and sets it up. What the set-up leaves running lasts as long as the trial. */
-async function place(rig: Rig, trial: Trial, defer: Defer): Promise<string> {
+async function place(setup: EvalSetup, trial: Trial, defer: Defer): Promise<string> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), PREFIX)));
-  const root = rootIn(rig, folder);
-  rig.log.record({ type: "placed", key: trial.key, folder });
+  const root = rootIn(setup, folder);
+  setup.log.record({ type: "placed", key: trial.key, folder });
   // With no run in it, there is nothing to come back for.
-  defer(() => runIn(rig, folder) ?? removeCheckout(folder));
-  createSealedCheckout(rig, root, trial.task.base);
-  if (rig.checks.setup.length === 0) return folder;
-  const failed = await shellIn(rig, guardCommands(rig, root, defer), root).runUntilFailure(rig.checks.setup);
+  defer(() => runIn(setup, folder) ?? removeCheckout(folder));
+  createSealedCheckout(setup, root, trial.task.base);
+  if (setup.checks.setup.length === 0) return folder;
+  const failed = await shellIn(setup, guardCommands(setup, root, defer), root).runUntilFailure(
+    setup.checks.setup,
+  );
   if (failed) throw notScored(`The set-up failed: ${failureText(failed)}`);
   return folder;
 }
 
 /** Drives the team until it stops by its own doing. Nobody answers its questions. */
 async function work(
-  rig: Rig,
+  setup: EvalSetup,
   trial: Trial,
   root: string,
   earlier: StoredRun | undefined,
   say: (text: string) => void,
 ): Promise<StoredRun> {
-  const { signal } = rig.ui;
-  const { task, entrant } = trial;
+  const { signal } = setup.ui;
+  const { task, candidate } = trial;
   let hadOutage = false;
-  const host = entrant.name === PLAIN_COPILOT ? withoutTeam(rig.host, task.request) : rig.host;
+  const host = candidate.name === PLAIN_COPILOT ? withoutTeam(setup.host, task.request) : setup.host;
   const runtime: Runtime = {
-    env: rig.env,
+    env: setup.env,
     host: reportingOutages(host, () => {
       hadOutage = true;
     }),
@@ -136,7 +138,7 @@ async function work(
     hadOutage = false;
     run = await (run
       ? resumeRun(run, { settings: {} }, runtime)
-      : startRun(requestFor(rig, trial, root), runtime));
+      : startRun(requestFor(setup, trial, root), runtime));
     signal.throwIfAborted();
     if (run.status !== "failed" || !hadOutage) return run;
     const reason = oneLine(run.journal.redact(run.journal.state.stop?.reason ?? ""));
@@ -147,18 +149,18 @@ async function work(
   }
 }
 
-function requestFor({ checks, settings }: Rig, { task, entrant }: Trial, root: string): RunRequest {
-  const { project } = entrant.team;
+function requestFor({ checks, settings }: EvalSetup, { task, candidate }: Trial, root: string): RunRequest {
+  const { project } = candidate.team;
   const repo = openRepo(root);
   const records = join(repo.stateDir, "records").replaceAll(sep, "/");
   // The checks go in as flags do, since a config's would be noted as trusted anew for every checkout.
   const config = { ...project.config, records, verify: undefined, setup: undefined };
   return {
-    team: { ...entrant.team, project: { ...project, config, repo } },
+    team: { ...candidate.team, project: { ...project, config, repo } },
     text: task.request,
     source: {},
     settings: { ...settings, setup: checks.setup },
-    verify: entrant.name === PLAIN_COPILOT ? [] : checks.verify,
+    verify: candidate.name === PLAIN_COPILOT ? [] : checks.verify,
     protect: [],
     prove: false,
     plan: false,
@@ -168,13 +170,17 @@ function requestFor({ checks, settings }: Rig, { task, entrant }: Trial, root: s
   };
 }
 
-async function scoreOf(rig: Rig, task: EvalTask, { start, journal, status }: StoredRun): Promise<Score> {
+async function scoreOf(
+  setup: EvalSetup,
+  task: EvalTask,
+  { start, journal, status }: StoredRun,
+): Promise<Score> {
   const { stop, usage, elapsedMs } = journal.state;
   const { root, baseline } = start.workspace;
   const changes = baseline && stop?.tree ? treeChanges(root, baseline, stop.tree) : [];
-  const { result, failure } = await judgeWork(rig, task, { root, changes });
+  const { result, failure } = await judgeWork(setup, task, { root, changes });
   // The team may have broken the set-up, or the package registry may be down. The task's own commit tells which.
-  if (result === "cannot-run" && failure && (await judgeCommit(rig, task.commit)).result !== "succeeds")
+  if (result === "cannot-run" && failure && (await judgeCommit(setup, task.commit)).result !== "succeeds")
     throw notScored(`The hidden tests cannot run: ${failureText(failure)}`);
   return { status, resolved: result === "succeeds", cachedTokens: 0, ...usage, elapsedMs };
 }

@@ -30,10 +30,13 @@ export function ownVariables(env: NodeJS.ProcessEnv): Record<string, string> | u
   return Object.fromEntries(own.map(([name, value = ""]) => [name, value.replaceAll(folder, GUARD_FOLDER)]));
 }
 
-export function forLaunch(variables: Record<string, string>, env: NodeJS.ProcessEnv): Record<string, string> {
+export function forLaunch(variables: NodeJS.ProcessEnv, env: NodeJS.ProcessEnv): Record<string, string> {
   const folder = env[GUARD_VARIABLE] ?? "";
   return Object.fromEntries(
-    Object.entries(variables).map(([name, value]) => [name, value.replaceAll(GUARD_FOLDER, () => folder)]),
+    Object.entries(variables).map(([name, value = ""]) => [
+      name,
+      value.replaceAll(GUARD_FOLDER, () => folder),
+    ]),
   );
 }
 

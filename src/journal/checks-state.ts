@@ -1,10 +1,8 @@
+import { CANNOT_START } from "../platform/execute.ts";
 import type { CheckResult, Evidence, JournalEvent } from "./events.ts";
 
 /** The key of the checks that run before any role can change a file. */
 export const BASELINE = "baseline";
-
-/** The exit code of a shell that cannot find a program. */
-export const CANNOT_START = 127;
 
 /** What the checks have shown, as the journal tells it. */
 export interface ChecksState {

@@ -154,7 +154,6 @@ export type Veto = z.infer<typeof vetoSchema>;
 export type CheckResult = z.infer<typeof checkSchema>;
 export type Concern = z.infer<typeof concernSchema>;
 export type Evidence = z.infer<typeof evidenceSchema>;
-export type Command = z.infer<typeof command>;
 export type CommandResult = z.infer<typeof result>;
 export type AttemptResult = z.infer<typeof attemptResult>;
 export type Committed = z.infer<typeof committed>;

@@ -1,8 +1,8 @@
+import type { Command } from "../platform/execute.ts";
 import { applyToChecks, type ChecksState, emptyChecksState } from "./checks-state.ts";
 import type {
   Answer,
   AttemptResult,
-  Command,
   CommandResult,
   JournalEvent,
   Message,

@@ -9,8 +9,8 @@ import { removeWorktree } from "../git/worktree.ts";
 import { isFinished, readableRuns, type StoredRun } from "../journal/store.ts";
 import { commandLine } from "../platform/shell.ts";
 import { someOf } from "../platform/text.ts";
-import { type DraftItem, isDraft, isInEffect } from "../review/item.ts";
-import { openQueue } from "../review/queue.ts";
+import { type DraftItem, isDraft, isInEffect } from "../queue/item.ts";
+import { openQueue } from "../queue/queue.ts";
 import { ignoredBackupFolder, lostIgnoredFiles, overwrittenFiles } from "./backups.ts";
 import { requirePerson } from "./replies.ts";
 

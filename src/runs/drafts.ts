@@ -10,10 +10,10 @@ import type { StoredRun } from "../journal/store.ts";
 import { UserError } from "../platform/errors.ts";
 import { redactDeep } from "../platform/secrets.ts";
 import { count, slug, someOf } from "../platform/text.ts";
-import type { HoldBecause, PublishPolicy } from "../review/drafts/offer.ts";
-import { draftOf, draftsOfLaunch } from "../review/drafts/propose.ts";
-import { newId, now } from "../review/events.ts";
-import { openQueue } from "../review/queue.ts";
+import type { HoldBecause, PublishPolicy } from "../queue/drafts/offer.ts";
+import { draftOf, draftsOfLaunch } from "../queue/drafts/propose.ts";
+import { newId, now } from "../queue/events.ts";
+import { openQueue } from "../queue/queue.ts";
 import { renderRecord } from "./report/record.ts";
 
 export function publishPolicyOf({ status, start, journal }: StoredRun): PublishPolicy {

@@ -1,15 +1,15 @@
 import { setImmediate } from "node:timers/promises";
 import { ChangeTracker } from "../engine/changes.ts";
-import { executor } from "../engine/execute.ts";
-import { materialFolder } from "../engine/material.ts";
-import { stopRepetition } from "../engine/repetition.ts";
+import { materialFolder } from "../engine/prompts/material.ts";
 import type { Run } from "../engine/run.ts";
+import { stopRepetition } from "../engine/turns/repetition.ts";
 import { Checkout } from "../git/checkout.ts";
 import type { Snapshot } from "../git/snapshot.ts";
 import type { Guard } from "../guard/guard.ts";
 import { noteLaunch } from "../guard/variables.ts";
 import { startAgents } from "../hosts/launch.ts";
 import { withCleanup } from "../platform/cleanup.ts";
+import { executor } from "../platform/execute.ts";
 import { endingOf, type RunEnding, type StoppedRun } from "./finish.ts";
 import type { Runtime } from "./runtime.ts";
 

@@ -3,7 +3,7 @@ import { join, posix, relative, resolve } from "node:path";
 import { withFrontmatter } from "../agents/frontmatter.ts";
 import { modelOf, type Project } from "../config/project.ts";
 import { firstLineTitle } from "../engine/title.ts";
-import { asPlanner } from "../engine/walk-plan.ts";
+import { asPlanner } from "../engine/walk/plan.ts";
 import { resolveBase } from "../git/base.ts";
 import { snapshotWorkTree, useWorkTree } from "../git/in-place.ts";
 import { headOf } from "../git/roles/state.ts";

@@ -1,4 +1,4 @@
-import { diffView } from "../engine/diff-view.ts";
+import { diffView } from "../engine/prompts/diff-view.ts";
 import { impliedBase, mergeBaseOf, resolveBase } from "../git/base.ts";
 import { filePatches } from "../git/patches.ts";
 import type { RunStart } from "../journal/events.ts";
@@ -58,7 +58,7 @@ export async function readSource(team: Team, flags: SourceFlags, hasWords: boole
   const source = { commit, base: branch, reviewBase, request };
   if (issue === undefined) return source;
 
-  const { readIssue } = await import("../review/sources/issue.ts");
+  const { readIssue } = await import("../github/sources/issue.ts");
   const { number, title, closes, material, needsPerson } = await readIssue(project.repo, issue);
   return {
     ...source,
@@ -73,7 +73,7 @@ export async function readSource(team: Team, flags: SourceFlags, hasWords: boole
 async function fromPull(team: Team, given: string): Promise<RunSource> {
   const { repo, config, catalog } = team.project;
   const mayChange = canChange(team);
-  const { readPull } = await import("../review/sources/pull.ts");
+  const { readPull } = await import("../github/sources/pull.ts");
   const { number, base, mergeBase, material, needsPerson, pull } = await readPull(repo, given, {
     readOnly: !mayChange,
   });

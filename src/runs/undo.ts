@@ -7,9 +7,9 @@ import { claimRun, followUpsOf, lineageOf, type StoredRun } from "../journal/sto
 import { withCleanup } from "../platform/cleanup.ts";
 import { UserError } from "../platform/errors.ts";
 import { someOf } from "../platform/text.ts";
-import { draftsOfLaunch } from "../review/drafts/propose.ts";
-import { isInEffect } from "../review/item.ts";
-import { openQueue } from "../review/queue.ts";
+import { draftsOfLaunch } from "../queue/drafts/propose.ts";
+import { isInEffect } from "../queue/item.ts";
+import { openQueue } from "../queue/queue.ts";
 import { queueWork } from "./drafts.ts";
 import { reopenFiles } from "./reopen.ts";
 import { requirePerson } from "./replies.ts";

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { stopRepetition } from "../../src/engine/repetition.ts";
-import { splitReply } from "../../src/engine/reply.ts";
+import { stopRepetition } from "../../src/engine/turns/repetition.ts";
+import { splitReply } from "../../src/engine/turns/reply.ts";
 import { birthOf } from "../../src/platform/processes.ts";
 import { withHost } from "../support/host.ts";
 import { sandbox } from "../support/sandbox.ts";

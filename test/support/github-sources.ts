@@ -1,7 +1,7 @@
 import { vi } from "vitest";
 import { openRepo } from "../../src/git/repo.ts";
-import { draftOf } from "../../src/review/drafts/propose.ts";
-import { openQueue } from "../../src/review/queue.ts";
+import { draftOf } from "../../src/queue/drafts/propose.ts";
+import { openQueue } from "../../src/queue/queue.ts";
 
 /** Calls the source with the box's repository, in the box's environment and no other. */
 export async function inBox(box, call) {

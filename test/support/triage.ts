@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { newId, now } from "../../src/review/events.ts";
-import { factsOf } from "../../src/review/issues/facts.ts";
-import { Queue } from "../../src/review/queue.ts";
+import { newId, now } from "../../src/queue/events.ts";
+import { factsOf } from "../../src/queue/issues/facts.ts";
+import { Queue } from "../../src/queue/queue.ts";
 import { REPO } from "./github.ts";
 import { withBlock } from "./script.ts";
 

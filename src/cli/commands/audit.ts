@@ -1,8 +1,8 @@
 import { openRepo } from "../../git/repo.ts";
 import { UserError } from "../../platform/errors.ts";
-import { calibrate } from "../../review/audit/calibration.ts";
-import { noteReverts } from "../../review/audit/reverts.ts";
-import type { ReviewService } from "../../review/service.ts";
+import { calibrate } from "../../queue/audit/calibration.ts";
+import { noteReverts } from "../../queue/audit/reverts.ts";
+import type { ReviewService } from "../../queue/service.ts";
 import type { Context } from "../arguments.ts";
 import { print, printJson, warn } from "../output.ts";
 import { calibrationText } from "../review/calibration.ts";

@@ -1,11 +1,11 @@
 import { openRepo } from "../../git/repo.ts";
 import { misuse, UserError } from "../../platform/errors.ts";
 import { count } from "../../platform/text.ts";
-import { type Item, isDraft } from "../../review/item.ts";
-import type { Queue } from "../../review/queue.ts";
-import { type Filter, matching, named } from "../../review/select.ts";
-import { refuseUnderGuard } from "../../review/service.ts";
-import type { State } from "../../review/words.ts";
+import { type Item, isDraft } from "../../queue/item.ts";
+import type { Queue } from "../../queue/queue.ts";
+import { type Filter, matching, named } from "../../queue/select.ts";
+import { refuseUnderGuard } from "../../queue/service.ts";
+import type { State } from "../../queue/words.ts";
 import type { Context } from "../arguments.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note, print, printJson } from "../output.ts";

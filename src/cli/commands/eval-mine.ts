@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { failureText, UNFIT, type Unfit } from "../../eval/judge.ts";
 import { mineHistory } from "../../eval/mine.ts";
-import { commandsOfRig, openRig, type Rig } from "../../eval/rig.ts";
+import { commandsOfSetup, type EvalSetup, openEvalSetup } from "../../eval/setup.ts";
 import { parseTasks } from "../../eval/tasks.ts";
 import { openRepo } from "../../git/repo.ts";
 import { UserError } from "../../platform/errors.ts";
@@ -37,8 +37,8 @@ const MOST_BROKEN_IN_A_ROW = 20;
 export async function evalMine(options: MineOptions): Promise<void> {
   const repo = openRepo(options.dir);
   const harvest = await inTerminal(options, async (runtime) => {
-    const rig = openRig(repo, DEFAULT_SETTINGS, runtime);
-    return gather(rig, options).catch((error: unknown) => {
+    const setup = openEvalSetup(repo, DEFAULT_SETTINGS, runtime);
+    return gather(setup, options).catch((error: unknown) => {
       if (!runtime.ui.signal.aborted) throw error;
       const hint = `The tasks so far are in ${options.out}. The same command adds to them.`;
       throw new UserError({ code: "interrupted", message: "Mining was interrupted.", hint });
@@ -49,19 +49,19 @@ export async function evalMine(options: MineOptions): Promise<void> {
   if (harvest.tasks === 0) process.exitCode = EXIT.error;
 }
 
-async function gather(rig: Rig, { dir, out, limit, trust = false }: MineOptions): Promise<Harvest> {
-  const { repo, ui } = rig;
+async function gather(setup: EvalSetup, { dir, out, limit, trust = false }: MineOptions): Promise<Harvest> {
+  const { repo, ui } = setup;
   const path = resolve(dir, out);
   let text = readText(path, out) ?? "";
   const known = parseTasks(repo.root, out, text);
-  await requireTrust(repo, commandsOfRig(rig), trust, rig);
+  await requireTrust(repo, commandsOfSetup(setup), trust, setup);
   writeText(path, text);
 
   const harvest: Harvest = { tasks: known.length, added: 0, passedOver: {}, gaveUp: false };
   if (harvest.tasks >= limit) return harvest;
-  ui.note(`Looking for up to ${count(limit, "task")}, judged by: ${rig.checks.verify.join(", ")}`);
+  ui.note(`Looking for up to ${count(limit, "task")}, judged by: ${setup.checks.verify.join(", ")}`);
   let broken = 0;
-  for await (const mined of mineHistory(rig, new Set(known.map(({ commit }) => commit)))) {
+  for await (const mined of mineHistory(setup, new Set(known.map(({ commit }) => commit)))) {
     if ("task" in mined) {
       const end = lineEndOf(text);
       text += (text === "" || text.endsWith("\n") ? "" : end) + JSON.stringify(mined.task) + end;

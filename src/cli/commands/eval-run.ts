@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { entrantNamed } from "../../eval/entrants.ts";
+import { candidateNamed } from "../../eval/candidates.ts";
 import { evaluate, planTrials, storedScore } from "../../eval/evaluate.ts";
-import { commandsOfRig, openRig, type Rig } from "../../eval/rig.ts";
+import { commandsOfSetup, type EvalSetup, openEvalSetup } from "../../eval/setup.ts";
 import { tally } from "../../eval/tally.ts";
 import { type EvalTask, parseTasks } from "../../eval/tasks.ts";
 import { dropTrial, type Trial } from "../../eval/trial.ts";
@@ -45,19 +45,19 @@ export async function evalRun(options: EvalOptions, [file = ""]: string[]): Prom
   const tasks = readTasks(repo.root, resolve(options.dir, file), file);
 
   await inTerminal(options, async (runtime) => {
-    const rig = openRig(repo, { ...DEFAULT_SETTINGS, ...settingsIn(options) }, runtime);
-    const entrants = patterns.map((name) => entrantNamed(rig, name));
-    const trials = planTrials(rig, tasks, entrants, repeats);
-    const done = fresh ? 0 : trials.filter((trial) => storedScore(rig, trial)).length;
+    const setup = openEvalSetup(repo, { ...DEFAULT_SETTINGS, ...settingsIn(options) }, runtime);
+    const candidates = patterns.map((name) => candidateNamed(setup, name));
+    const trials = planTrials(setup, tasks, candidates, repeats);
+    const done = fresh ? 0 : trials.filter((trial) => storedScore(setup, trial)).length;
     const sizes = [count(tasks.length, "task"), count(patterns.length, "pattern"), count(repeats, "repeat")];
     const reused = ` Of these, ${done} finished earlier and ${trials.length - done} remain. --fresh starts over.`;
     const plan = `${count(trials.length, "run")}: ${sizes.join(" × ")}.${done > 0 ? reused : ""}`;
     if (options.dryRun) return options.json ? printJson({ planned: trials.length, done }) : print(plan);
 
-    rig.ui.note(plan);
-    const teams = entrants.map(({ team }) => team);
-    if (done < trials.length) await requireLeave(rig, teams, options);
-    const { results, gaveUp } = await runAll(rig, trials, options);
+    setup.ui.note(plan);
+    const teams = candidates.map(({ team }) => team);
+    if (done < trials.length) await requireConfirmation(setup, teams, options);
+    const { results, gaveUp } = await runAll(setup, trials, options);
     const report = tally(patterns, results);
     if (options.json) printJson(report);
     else print(tallyText(report));
@@ -77,8 +77,12 @@ function readTasks(root: string, path: string, file: string): EvalTask[] {
 }
 
 /** Permission and trust are settled once, for the repo, and hold for every checkout. */
-async function requireLeave(rig: Rig, teams: Team[], { trust, yolo }: EvalOptions): Promise<void> {
-  const { repo, host, settings } = rig;
+async function requireConfirmation(
+  setup: EvalSetup,
+  teams: Team[],
+  { trust, yolo }: EvalOptions,
+): Promise<void> {
+  const { repo, host, settings } = setup;
   if (!host.grantsTools(settings))
     throw new UserError({
       code: "no-permission",
@@ -88,20 +92,24 @@ async function requireLeave(rig: Rig, teams: Team[], { trust, yolo }: EvalOption
   host.checkOptions?.(settings);
   host.check(repo.root);
   const all = [
-    ...commandsOfRig(rig),
+    ...commandsOfSetup(setup),
     ...teams.flatMap((team) => [...commandsOfTeam(team), ...commandsOfProject(team)]),
   ];
   const commands = all.filter(({ text }, index) => all.findIndex((each) => each.text === text) === index);
-  await requireTrust(repo, commands, Boolean(trust || yolo), rig);
+  await requireTrust(repo, commands, Boolean(trust || yolo), setup);
 }
 
-function runAll(rig: Rig, trials: Trial[], { fresh, jobs }: EvalOptions): ReturnType<typeof evaluate> {
+function runAll(
+  setup: EvalSetup,
+  trials: Trial[],
+  { fresh, jobs }: EvalOptions,
+): ReturnType<typeof evaluate> {
   return withCleanup(async (defer) => {
-    defer(rig.log.claim());
-    if (fresh) for (const trial of trials) dropTrial(rig, trial);
-    return evaluate(rig, trials, jobs).catch((error: unknown) => {
-      if (!rig.ui.signal.aborted) throw error;
-      const done = trials.filter((trial) => storedScore(rig, trial)).length;
+    defer(setup.log.claim());
+    if (fresh) for (const trial of trials) dropTrial(setup, trial);
+    return evaluate(setup, trials, jobs).catch((error: unknown) => {
+      if (!setup.ui.signal.aborted) throw error;
+      const done = trials.filter((trial) => storedScore(setup, trial)).length;
       throw new UserError({
         code: "interrupted",
         message: `The evaluation was interrupted after ${done} of ${count(trials.length, "run")}.`,

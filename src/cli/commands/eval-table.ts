@@ -1,4 +1,4 @@
-import { PLAIN_COPILOT } from "../../eval/entrants.ts";
+import { PLAIN_COPILOT } from "../../eval/candidates.ts";
 import type { Comparison, EvalReport, PatternTally } from "../../eval/tally.ts";
 import { clock, count, oneLine, shorten, someOf } from "../../platform/text.ts";
 import { table, wrap } from "../table.ts";

@@ -1,12 +1,12 @@
 import { fstatSync } from "node:fs";
 import { resolve } from "node:path";
 import { runOnce } from "../../engine/effects.ts";
-import { executor } from "../../engine/execute.ts";
 import { bytesOf } from "../../engine/output.ts";
-import { ownVariables } from "../../guard/variables.ts";
+import { forLaunch, ownVariables } from "../../guard/variables.ts";
 import { openJournal } from "../../journal/journal.ts";
 import { RUN_VARIABLE } from "../../journal/variable.ts";
 import { misuse, UserError } from "../../platform/errors.ts";
+import { executor } from "../../platform/execute.ts";
 import type { Context } from "../arguments.ts";
 import { note } from "../output.ts";
 
@@ -42,6 +42,7 @@ export async function once(
   const result = await runOnce(openJournal(folder, env), intent, (command, options) =>
     executor(env)(command, {
       ...options,
+      env: forLaunch(options.env ?? {}, env),
       stdin: hasInput ? "inherit" : "ignore",
       onOutput(chunk, stream) {
         options.onOutput(chunk, stream);

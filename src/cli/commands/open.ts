@@ -7,7 +7,7 @@ import { refuseRivals } from "../../hosts/copilot/preflight.ts";
 import { requireHooks } from "../../hosts/copilot/settings.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { plain } from "../../platform/text.ts";
-import { QUEUE_FILE } from "../../review/words.ts";
+import { QUEUE_FILE } from "../../queue/words.ts";
 import { openInCopilot } from "../../runs/interactive.ts";
 import { openTeam, type Team } from "../../runs/team.ts";
 import { commandsOfTeam, requireTrust } from "../../runs/trust.ts";

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { installedPattern, openProject } from "../../config/project.ts";
 import { openRepo } from "../../git/repo.ts";
 import { parseJsonc } from "../../platform/jsonc.ts";
-import { actionsEvent, planJobs } from "../../review/exchange/jobs.ts";
+import { actionsEvent, planJobs } from "../../triage/jobs.ts";
 import type { Context } from "../arguments.ts";
 import { note, print, printJson } from "../output.ts";
 import { openReviewService } from "../review/service.ts";

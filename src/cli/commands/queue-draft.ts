@@ -3,11 +3,11 @@ import { openRepo } from "../../git/repo.ts";
 import { RUN_VARIABLE } from "../../journal/variable.ts";
 import { misuse } from "../../platform/errors.ts";
 import { fill } from "../../platform/templates.ts";
-import { draftOf } from "../../review/drafts/propose.ts";
-import { openQueue } from "../../review/queue.ts";
-import { requestOf } from "../../review/shim/create.ts";
-import type { Flags } from "../../review/shim/flags.ts";
-import { ruleOn } from "../../review/shim/rules.ts";
+import { draftOf } from "../../queue/drafts/propose.ts";
+import { openQueue } from "../../queue/queue.ts";
+import { requestOf } from "../../queue/shim/create.ts";
+import type { Flags } from "../../queue/shim/flags.ts";
+import { ruleOn } from "../../queue/shim/rules.ts";
 import type { Context } from "../arguments.ts";
 import { print } from "../output.ts";
 

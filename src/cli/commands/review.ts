@@ -1,10 +1,10 @@
 import { openRepo } from "../../git/repo.ts";
 import { isGuarded } from "../../guard/marker.ts";
 import { count, plain } from "../../platform/text.ts";
-import { diffOf } from "../../review/drafts/changes.ts";
-import { isAboutIssue, isDraft } from "../../review/item.ts";
-import { openQueue } from "../../review/queue.ts";
-import { type Filter, matching, named } from "../../review/select.ts";
+import { diffOf } from "../../queue/drafts/changes.ts";
+import { isAboutIssue, isDraft } from "../../queue/item.ts";
+import { openQueue } from "../../queue/queue.ts";
+import { type Filter, matching, named } from "../../queue/select.ts";
 import type { Context } from "../arguments.ts";
 import { EXIT } from "../exit-codes.ts";
 import { color, print, printJson } from "../output.ts";

@@ -1,23 +1,17 @@
 import type { Config } from "../../config/schema.ts";
 import { openRepo } from "../../git/repo.ts";
+import { thisRepository } from "../../github/repository.ts";
+import { writerTest } from "../../github/writers.ts";
 import { isGuarded } from "../../guard/marker.ts";
 import { copilotHost } from "../../hosts/copilot/host.ts";
 import { UserError } from "../../platform/errors.ts";
 import { count, oneLine } from "../../platform/text.ts";
-import { thisRepository } from "../../review/github/repository.ts";
-import { writerTest } from "../../review/github/writers.ts";
-import { itemsOf } from "../../review/item.ts";
-import { mayApply } from "../../review/policy.ts";
-import type { ReviewService } from "../../review/service.ts";
-import {
-  type Chosen,
-  chooseIssues,
-  claimTriage,
-  issueNumbers,
-  type Wanted,
-} from "../../review/triage/choose.ts";
-import { withTriager } from "../../review/triage/launch.ts";
-import { nothingRead, type ReadResult, readIssues } from "../../review/triage/read.ts";
+import { itemsOf } from "../../queue/item.ts";
+import { mayApply } from "../../queue/policy.ts";
+import type { ReviewService } from "../../queue/service.ts";
+import { type Chosen, chooseIssues, claimTriage, issueNumbers, type Wanted } from "../../triage/choose.ts";
+import { withTriager } from "../../triage/launch.ts";
+import { nothingRead, type ReadResult, readIssues } from "../../triage/read.ts";
 import type { Context } from "../arguments.ts";
 import { interruptible } from "../interrupt.ts";
 import { note } from "../output.ts";

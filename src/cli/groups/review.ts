@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { ACTIONS, CONFIDENCES, STATES } from "../../review/words.ts";
+import { ACTIONS, CONFIDENCES, STATES } from "../../queue/words.ts";
 import { duration, examples, lazily, positiveInteger } from "../arguments.ts";
 import type { DecideOptions, Verb } from "../commands/decide.ts";
 import { declareExchange } from "./exchange.ts";

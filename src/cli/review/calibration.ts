@@ -1,5 +1,5 @@
 import { count, oneLine } from "../../platform/text.ts";
-import { type Calibration, EVIDENCE, type Row } from "../../review/audit/calibration.ts";
+import { type Calibration, EVIDENCE, type Row } from "../../queue/audit/calibration.ts";
 import { fits, listing, prefixed } from "../layout.ts";
 import { color } from "../output.ts";
 import { table, wrap } from "../table.ts";

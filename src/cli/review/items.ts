@@ -1,9 +1,9 @@
 import { commitOf } from "../../git/git.ts";
 import { count, oneLine, plain, shorten } from "../../platform/text.ts";
-import { commitsOf, diffOf } from "../../review/drafts/changes.ts";
-import { holdOn, ownCommitsOf, ownCommitsWarning } from "../../review/drafts/holds.ts";
-import { type DraftItem, type IssueItem, type Item, isDraft } from "../../review/item.ts";
-import { startsTeam } from "../../review/policy.ts";
+import { commitsOf, diffOf } from "../../queue/drafts/changes.ts";
+import { holdOn, ownCommitsOf, ownCommitsWarning } from "../../queue/drafts/holds.ts";
+import { type DraftItem, type IssueItem, type Item, isDraft } from "../../queue/item.ts";
+import { startsTeam } from "../../queue/policy.ts";
 import { listing, prefixed } from "../layout.ts";
 import { color } from "../output.ts";
 import { table, wrap } from "../table.ts";

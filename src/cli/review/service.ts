@@ -3,8 +3,8 @@ import type { Config } from "../../config/schema.ts";
 import type { Repo } from "../../git/repo.ts";
 import { UserError } from "../../platform/errors.ts";
 import { plain } from "../../platform/text.ts";
-import type { Item } from "../../review/item.ts";
-import { ReviewService } from "../../review/service.ts";
+import type { Item } from "../../queue/item.ts";
+import { ReviewService } from "../../queue/service.ts";
 import { color, note } from "../output.ts";
 import { outcomeLine } from "./items.ts";
 

@@ -1,4 +1,4 @@
-import type { Chosen, SkipReason } from "../../review/triage/choose.ts";
+import type { Chosen, SkipReason } from "../../triage/choose.ts";
 
 const MOST_NAMED = 10;
 const REASONS: Record<SkipReason, string> = {

@@ -1,7 +1,7 @@
 import { plain } from "../../platform/text.ts";
-import { diffOf } from "../../review/drafts/changes.ts";
-import { type Item, isDraft } from "../../review/item.ts";
-import type { ReviewService } from "../../review/service.ts";
+import { diffOf } from "../../queue/drafts/changes.ts";
+import { type Item, isDraft } from "../../queue/item.ts";
+import type { ReviewService } from "../../queue/service.ts";
 import { note } from "../output.ts";
 import { ask } from "../prompt.ts";
 import { wrap } from "../table.ts";

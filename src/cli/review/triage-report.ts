@@ -1,7 +1,7 @@
 import { count, oneLine } from "../../platform/text.ts";
-import type { Item } from "../../review/item.ts";
-import type { Chosen } from "../../review/triage/choose.ts";
-import type { ReadResult } from "../../review/triage/read.ts";
+import type { Item } from "../../queue/item.ts";
+import type { Chosen } from "../../triage/choose.ts";
+import type { ReadResult } from "../../triage/read.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note, print, printJson, warn } from "../output.ts";
 import { itemJson, itemTable } from "./items.ts";

@@ -1,4 +1,4 @@
-import { vetoText } from "../../engine/verdict.ts";
+import { vetoText } from "../../engine/turns/vetoes.ts";
 import { allSucceed, BASELINE } from "../../journal/checks-state.ts";
 import type { JournalEvent } from "../../journal/events.ts";
 import { type RunState, type TurnState, tokensOf } from "../../journal/state.ts";

@@ -1,7 +1,8 @@
-import { allSucceed, BASELINE, CANNOT_START } from "../../journal/checks-state.ts";
+import { allSucceed, BASELINE } from "../../journal/checks-state.ts";
 import type { CheckResult } from "../../journal/events.ts";
 import { UserError } from "../../platform/errors.ts";
 import { failingPart } from "../../platform/excerpt.ts";
+import { CANNOT_START } from "../../platform/execute.ts";
 import type { Run } from "../run.ts";
 import { claimingWork, withoutByproducts } from "./byproducts.ts";
 import { CommandShell } from "./shell.ts";

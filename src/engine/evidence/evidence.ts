@@ -1,3 +1,4 @@
+import { pathMatcher } from "../../evidence/globs.ts";
 import { allSucceed, BASELINE } from "../../journal/checks-state.ts";
 import type { Evidence, Veto } from "../../journal/events.ts";
 import { isWork } from "../../journal/files-state.ts";
@@ -5,7 +6,6 @@ import { someOf } from "../../platform/text.ts";
 import type { Run } from "../run.ts";
 import { runChecks } from "./checks.ts";
 import { concern } from "./concerns.ts";
-import { pathMatcher } from "./globs.ts";
 import { findLeftOut, touchedIgnored } from "./left-out.ts";
 import { weighTests } from "./tests.ts";
 

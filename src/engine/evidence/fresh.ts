@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { allSucceed, CANNOT_START } from "../../journal/checks-state.ts";
+import { allSucceed } from "../../journal/checks-state.ts";
 import type { CheckResult } from "../../journal/events.ts";
 import { UserError } from "../../platform/errors.ts";
+import { CANNOT_START } from "../../platform/execute.ts";
 import type { Run } from "../run.ts";
 import { setupCommands } from "./setup.ts";
 import { CommandShell } from "./shell.ts";

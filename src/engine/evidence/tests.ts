@@ -1,12 +1,13 @@
+import { definitionTest } from "../../evidence/definitions.ts";
+import { DEFAULT_TESTS, pathMatcher } from "../../evidence/globs.ts";
 import { isDependency } from "../../git/ignored.ts";
 import { reversed, type TreeChange } from "../../git/trees.ts";
-import { BASELINE, CANNOT_START } from "../../journal/checks-state.ts";
+import { BASELINE } from "../../journal/checks-state.ts";
 import type { Concern, Evidence } from "../../journal/events.ts";
+import { CANNOT_START } from "../../platform/execute.ts";
 import type { Run } from "../run.ts";
 import { concern } from "./concerns.ts";
-import { definitionTest } from "./definitions.ts";
 import { checkFresh, type FreshResult, fairly } from "./fresh.ts";
-import { DEFAULT_TESTS, pathMatcher } from "./globs.ts";
 
 type Findings = Pick<Evidence, "proven" | "untried" | "concerns">;
 

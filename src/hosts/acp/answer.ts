@@ -1,4 +1,4 @@
-import { disarmBlocks, splitReply } from "../../engine/reply.ts";
+import { disarmBlocks, splitReply } from "../../engine/turns/reply.ts";
 
 const RETRY_NOTICE = /^Info: .*Retrying\W*$/s;
 // Copilot opens a turn with this under --excluded-tools.

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { withFrontmatter } from "../../agents/frontmatter.ts";
 import { withinRunTime } from "../../engine/budget.ts";
-import { diffView } from "../../engine/diff-view.ts";
+import { diffView } from "../../engine/prompts/diff-view.ts";
 import type { Run } from "../../engine/run.ts";
-import { answerTurn } from "../../engine/turn.ts";
-import { newWalk } from "../../engine/walk-state.ts";
+import { answerTurn } from "../../engine/turns/turn.ts";
+import { newWalk } from "../../engine/walk/state.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { type AskStep, DONE, type Role, UNRESOLVED } from "../../patterns/pattern.ts";
 import { fill, type Language } from "../../platform/templates.ts";

@@ -1,8 +1,8 @@
 import type { Repo } from "../../git/repo.ts";
 import { isFinished, type StoredRun } from "../../journal/store.ts";
 import { quote } from "../../platform/shell.ts";
-import { type DraftItem, isDraft } from "../../review/item.ts";
-import { openQueue } from "../../review/queue.ts";
+import { type DraftItem, isDraft } from "../../queue/item.ts";
+import { openQueue } from "../../queue/queue.ts";
 import { type Summary, summarize } from "./summary.ts";
 
 /** A run in the JSON of `runs`. */

@@ -1,7 +1,7 @@
-import { verifyHint } from "../../config/detect/detect.ts";
 import { touchedIgnored } from "../../engine/evidence/left-out.ts";
 import { setupCommands } from "../../engine/evidence/setup.ts";
 import type { Run } from "../../engine/run.ts";
+import { verifyHint } from "../../evidence/detect/detect.ts";
 import { allSucceed } from "../../journal/checks-state.ts";
 import type { Stop } from "../../journal/events.ts";
 import { someOf } from "../../platform/text.ts";

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { titleOf } from "../../engine/title.ts";
-import { vetoText } from "../../engine/verdict.ts";
+import { vetoText } from "../../engine/turns/vetoes.ts";
 import type { Evidence, RunStart, Stop } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { type Effect, type TurnState, tokensOf, totalUsage } from "../../journal/state.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readPull } from "../../../src/review/sources/pull.ts";
+import { readPull } from "../../../src/github/sources/pull.ts";
 import { work } from "../../support/drafts.ts";
 import { linkToGitHub, serveGitHub } from "../../support/github.ts";
 import { inBox, queueRequest } from "../../support/github-sources.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { readIssue } from "../../../src/review/sources/issue.ts";
-import { readPull } from "../../../src/review/sources/pull.ts";
+import { readIssue } from "../../../src/github/sources/issue.ts";
+import { readPull } from "../../../src/github/sources/pull.ts";
 import { serveGitHub } from "../../support/github.ts";
 import { commitAt } from "../../support/github-git.ts";
 import { inBox } from "../../support/github-sources.ts";

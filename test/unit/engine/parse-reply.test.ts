@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadTeams } from "../../../src/config/project.ts";
-import { parseReply } from "../../../src/engine/parse-reply.ts";
+import { parseReply } from "../../../src/engine/turns/parse-reply.ts";
 
 const { catalog } = loadTeams(undefined, "");
 const reader = (pattern, name) => {

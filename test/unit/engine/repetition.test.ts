@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { stopRepetition } from "../../../src/engine/repetition.ts";
+import { stopRepetition } from "../../../src/engine/turns/repetition.ts";
 
 const run = (action, output = "failed") => ({ title: "Run", action, output });
 const read = (digest) => ({ title: "Viewing a.js", digest, output: "text" });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { loadTeams } from "../../../src/config/project.ts";
-import { parseReply } from "../../../src/engine/parse-reply.ts";
-import { withVetoes } from "../../../src/engine/verdict.ts";
+import { parseReply } from "../../../src/engine/turns/parse-reply.ts";
+import { withVetoes } from "../../../src/engine/turns/vetoes.ts";
 import { compile } from "../../../src/patterns/compile.ts";
 import { withBlock } from "../../support/script.ts";
 

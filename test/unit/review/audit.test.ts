@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { triageSchema } from "../../../src/config/triage.ts";
-import { calibrate } from "../../../src/review/audit/calibration.ts";
-import { wilson } from "../../../src/review/audit/wilson.ts";
-import { now } from "../../../src/review/events.ts";
-import { Queue } from "../../../src/review/queue.ts";
+import { calibrate } from "../../../src/queue/audit/calibration.ts";
+import { wilson } from "../../../src/queue/audit/wilson.ts";
+import { now } from "../../../src/queue/events.ts";
+import { Queue } from "../../../src/queue/queue.ts";
 import { scratchFolder } from "../../support/sandbox.ts";
 import { proposal, reading } from "../../support/triage.ts";
 

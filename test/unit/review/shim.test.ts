@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseConfig } from "../../../src/config/project.ts";
-import { expandAliases } from "../../../src/review/shim/aliases.ts";
-import { ruleOn } from "../../../src/review/shim/rules.ts";
+import { expandAliases } from "../../../src/queue/shim/aliases.ts";
+import { ruleOn } from "../../../src/queue/shim/rules.ts";
 import { PASSED, QUEUED, REFUSED } from "../../fixtures/gh-cases.ts";
 import { scratchFolder } from "../../support/sandbox.ts";
 

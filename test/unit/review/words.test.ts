@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { inert, inertMarkdown, inline, quoted } from "../../../src/platform/markdown.ts";
 import { redactor } from "../../../src/platform/secrets.ts";
-import { fittedBody } from "../../../src/review/drafts/body.ts";
+import { fittedBody } from "../../../src/queue/drafts/body.ts";
 
 const BREAK = "\u200B";
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { splitReply } from "../../../engine/reply.ts";
+import { splitReply } from "../../../engine/turns/reply.ts";
 import { type Conversation, conversationSince } from "./conversation.ts";
 import type { LimitRules } from "./rules.ts";
 import { FRESH, readTally, type Setup, updateTally } from "./tally.ts";

@@ -1,0 +1,141 @@
+import { BASELINE } from "../../journal/checks-state.ts";
+import type { RunStart } from "../../journal/events.ts";
+import type { TurnState } from "../../journal/state.ts";
+import { canAct, canEdit } from "../../patterns/pattern.ts";
+import { replyView } from "../../patterns/reply-view.ts";
+import { route } from "../../patterns/route.ts";
+import { commandLine } from "../../platform/shell.ts";
+import { fill } from "../../platform/templates.ts";
+import { abridge } from "../../platform/text.ts";
+import type { Run } from "../run.ts";
+import type { TurnRequest } from "../turns/request.ts";
+import { diffOfTask } from "../walk/diff-tasks.ts";
+import { diffView } from "./diff-view.ts";
+import { asLabel, asText, noteViews, storeMaterial } from "./material.ts";
+import { type Note, noteOfChecks } from "./notes.ts";
+
+/**
+ * The prompt for one turn, on the files at `tree`. With `previous` it holds only what is new to a role that goes
+ * on in its conversation. It opens with our words, because Copilot runs one that starts with a slash as a command.
+ */
+export function turnPrompt(
+  run: Run,
+  request: TurnRequest,
+  tree?: string,
+  previous?: TurnRequest["previous"],
+): string {
+  const { journal, start, settings } = run;
+  const { place, role, step, task, outcome, evidence, because } = request;
+  const { turns, messages } = journal.state;
+  const earlier = turns.get(place.key);
+  const notes = previous
+    ? request.notes.filter(({ from }) => !previous.shown.has(from))
+    : [...openingNotes(run, request), ...request.notes];
+  const heard = previous ? (turns.get(previous.key)?.heard ?? 0) : 0;
+  const commits = settings.pr || start.workspace.branch !== undefined;
+  const part = diffOfTask(task);
+  const describesAll = !task && (canEdit(role) || step?.returns === "tasks");
+  return fill(`${start.language}/turn.md`, {
+    step: place.step,
+    round: place.round,
+    request: !previous && { text: asText(start.request) },
+    followUp: !previous && start.parent !== undefined && { isDiscarded: Boolean(start.parent.isDiscarded) },
+    messages: messages
+      .slice(heard)
+      .map(({ text, about }) => ({ text: asText(text), about: about ? asLabel(about) : false })),
+    task: task ? { id: asLabel(task.id), text: asText(task.task) } : false,
+    because: { files: because === "files", person: because === "person", plan: because === "plan" },
+    author: !previous && canAct(role) && authorView(run, canEdit(role)),
+    notes: noteViews(run, notes),
+    change: part
+      ? { diff: { text: asText(part), whole: false } }
+      : step?.judges && tree
+        ? changeView(run, tree, request.since)
+        : false,
+    evidence: evidence?.tree
+      ? {
+          proven: evidence.proven === true,
+          untried: evidence.untried ?? false,
+          concerns: evidence.concerns.map(({ code, message }) => ({ code, message: asText(message) })),
+        }
+      : false,
+    hint: step?.returns === "pattern" && routingHint(run, [...step.choices.keys()]),
+    outcome: outcome
+      ? { status: outcome.status, reason: outcome.reason ? asText(outcome.reason) : false }
+      : false,
+    // A turn whose conversation never opened has done nothing.
+    earlier: earlier?.conversation ? earlierView(run, earlier) : false,
+    wantsTitle: commits && describesAll && !settings.title,
+    reply: step ? replyView(step, role) : false,
+  });
+}
+
+export function repairPrompt(start: RunStart, { step, role }: TurnRequest, fault: string): string {
+  return fill(`${start.language}/repair.md`, { fault, reply: step ? replyView(step, role) : false });
+}
+
+/** The run's material and, for an author, what failed before the work began. */
+function openingNotes({ start, journal }: Run, { role }: TurnRequest): Note[] {
+  const failures = (journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ exitCode }) => exitCode !== 0);
+  return [...(start.material ?? []), ...(canEdit(role) ? noteOfChecks(BASELINE, failures) : [])];
+}
+
+function authorView({ start, journal }: Run, edits: boolean): object {
+  const baseline = journal.state.checks.byKey.get(BASELINE);
+  const checks = start.verify.map((command, index) => {
+    const exitCode = baseline?.[index]?.exitCode;
+    return { command: asText(command), passed: exitCode === 0, failed: exitCode ? { exitCode } : false };
+  });
+  return {
+    edits,
+    checks: edits ? checks : [],
+    protect: start.protect?.length ? asText(start.protect.join(", ")) : false,
+    prove: start.prove ?? false,
+  };
+}
+
+function changeView(run: Run, tree: string, since = run.checkout.workspace.baseline ?? tree): object {
+  const files = run.checkout.patches(since, tree).filter(({ path }) => run.changes.isTeams(path));
+  const { text, isWhole } = diffView(files);
+  const whole = !isWhole && storeMaterial(run, files.map(({ patch }) => patch).join(""));
+  return { diff: files.length > 0 && { text: asText(text), whole } };
+}
+
+function earlierView({ journal }: Run, { actions, blocked, told }: TurnState): object {
+  const effects = [...journal.state.effects.values()].flatMap(
+    ({ name, command, result, confirmed = false }) => {
+      if (!result) return [];
+      const output = asText(abridge(result.stdout + result.stderr, 1000).trim());
+      return [
+        {
+          name: asLabel(name),
+          command: asText(commandLine(command)),
+          exitCode: result.exitCode,
+          output,
+          confirmed,
+        },
+      ];
+    },
+  );
+  return {
+    blocked: blocked !== undefined,
+    told: told !== undefined,
+    actions: [...actions.values()].map(({ action, output }) => ({
+      action: asText(action),
+      finished: output !== undefined,
+      output: asText(output ?? ""),
+    })),
+    effects,
+  };
+}
+
+function routingHint({ start, catalog }: Run, choices: string[]): string {
+  return asText(
+    JSON.stringify(
+      route(
+        start.request,
+        choices.flatMap((name) => catalog.get(name) ?? []),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,165 @@
+import { relative, resolve, sep } from "node:path";
+import type { Answer } from "../../journal/events.ts";
+import { canAct, canEdit } from "../../patterns/pattern.ts";
+import { UserError } from "../../platform/errors.ts";
+import { abridge, oneLine, shorten } from "../../platform/text.ts";
+import { type AgentRequest, PERMISSIONS, type Turn } from "../agent.ts";
+import { requireTokens, requireTurn, withinTurnTime } from "../budget.ts";
+import { evidenceVetoes } from "../evidence/evidence.ts";
+import { repairPrompt, turnPrompt } from "../prompts/prompt.ts";
+import { askOrWait } from "../question.ts";
+import type { Run } from "../run.ts";
+import { splitTitle } from "../title.ts";
+import { resolvePendingEffects } from "../walk/commands.ts";
+import type { Walk } from "../walk/state.ts";
+import { type ParsedReply, parseReply } from "./parse-reply.ts";
+import { splitReply } from "./reply.ts";
+import type { TurnRequest } from "./request.ts";
+import { proseQuestion, withVetoes } from "./vetoes.ts";
+
+const MOST_OF_AN_ACTION = 2000;
+
+/** A finished turn is answered from the journal, so resuming is walking again. */
+export async function answerTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
+  const { run, queues } = walk;
+  const { key } = request.place;
+  const known = run.journal.state.turns.get(key)?.answer ?? run.start.parent?.answers[key];
+  if (known) return known;
+  return (canEdit(request.role) ? queues.editors : queues.readers)(async () => {
+    await queues.questions(() => resolvePendingEffects(run));
+    return takeTurn(walk, request);
+  });
+}
+
+/** Has the role speak until it has an answer, and journals that. A blocked role's question goes to the person. */
+async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
+  const { run } = walk;
+  const { journal, checkout, changes } = run;
+  const { place, role, step, task, evidence } = request;
+  const { key } = place;
+  for (;;) {
+    run.signal.throwIfAborted();
+    requireTurn(run, key);
+    requireTokens(run);
+    const reply = await (canAct(role)
+      ? changes.during(() => converse(run, request))
+      : converse(run, request).finally(() => checkout.forget()));
+    if ("fault" in reply) {
+      const message = `The reply of ${place.role} could not be read, even after a request to repair it. ${reply.fault}`;
+      throw new UserError({
+        code: "invalid-reply",
+        message,
+        hint: "Resume to ask again, perhaps with another --model.",
+      });
+    }
+
+    const isIdle =
+      walk.edits && (!canAct(role) || journal.state.turns.get(key)?.firstTree === journal.state.files.tree);
+    const question =
+      "blocked" in reply
+        ? reply.blocked
+        : isIdle && step && request.because !== "plan"
+          ? proseQuestion(reply.answer, role)
+          : undefined;
+    if ("answer" in reply && question === undefined) {
+      const vetoes = evidence && step ? evidenceVetoes(run, evidence, !task) : [];
+      const answer = {
+        ...(step ? withVetoes(reply.answer, step, role, vetoes) : reply.answer),
+        ...splitTitle(reply.answer.text),
+      };
+      journal.record({ type: "answered", key, ...answer });
+      return answer;
+    }
+    journal.record({ type: "blocked", key, question: question ?? "" });
+    const text = `${place.role} is blocked: ${shorten(oneLine(question ?? ""), 2000)}`;
+    await askOrWait(
+      run,
+      { kind: "blocked", id: key, text },
+      'Fix what blocks it and resume, or reply with --answer "…".',
+    );
+  }
+}
+
+/** One exchange with the role. A reply that cannot be read gets one request for repair. */
+async function converse(run: Run, request: TurnRequest): Promise<ParsedReply> {
+  const { journal, start, settings } = run;
+  const { place, role, step, previous } = request;
+  const { key } = place;
+  const read = ({ text }: Turn): ParsedReply =>
+    step ? parseReply(text, step, role) : { answer: { text, vetoes: [] } };
+
+  // What `say` has added from another terminal.
+  journal.refresh();
+  const { turns, messages } = journal.state;
+  const tree =
+    request.evidence?.tree ?? (canAct(role) || step?.judges ? run.changes.look()?.tree : undefined);
+  const prompt = turnPrompt(run, request, tree);
+  const [own, earlier] = [turns.get(key)?.conversation, previous && turns.get(previous.key)?.conversation];
+  // After a kill the whole prompt again, since the kill may have come before the host stored it.
+  const continuing = own
+    ? { conversation: own, prompt }
+    : earlier
+      ? { conversation: earlier, prompt: turnPrompt(run, request, tree, previous) }
+      : undefined;
+  journal.record({ type: "asked", ...place, tree, heard: messages.length, acts: canAct(role) || undefined });
+
+  return withinTurnTime(settings, run.signal, async (signal) => {
+    const speaker = {
+      key,
+      agent: role.agent,
+      model: start.agents[role.agent]?.model,
+      cwd: run.checkout.root,
+    };
+    const exchange = (said: Pick<AgentRequest, "prompt" | "continuing">): Promise<Turn> =>
+      run.agent({ ...speaker, ...said, observe: observer(run, key), permit: permitter(run, key) }, signal);
+    const turn = await exchange({ prompt, continuing });
+    const first = read(turn);
+    if (!("fault" in first)) return first;
+
+    requireTokens(run);
+    const repair = repairPrompt(start, request, first.fault);
+    const repaired = read(
+      await exchange({
+        prompt: `${prompt}\n${repair}`,
+        continuing: { conversation: turn.conversation, prompt: repair },
+      }),
+    );
+    // A repair is often the bare block, and the reasoning is in the first reply.
+    const text = "answer" in repaired && `${splitReply(turn.text).prose}\n\n${repaired.answer.text}`.trim();
+    return "answer" in repaired && text ? { answer: { ...repaired.answer, text } } : repaired;
+  });
+}
+
+function observer(run: Run, key: string): AgentRequest["observe"] {
+  const {
+    journal,
+    ui,
+    checkout: { root },
+  } = run;
+  return (event) => {
+    if (event.type === "opened" || event.type === "spent") journal.record({ ...event, key });
+    if (event.type === "estimate") requireTokens(run, event.tokens);
+    if (event.type === "tool-started") {
+      ui.onActivity(key, event.title);
+      const paths = event.paths?.map((path) => relative(root, resolve(root, path)).replaceAll(sep, "/"));
+      if (event.action)
+        journal.record({ ...event, key, paths, action: abridge(event.action, MOST_OF_AN_ACTION) });
+    }
+    if (event.type === "tool-finished" && journal.state.turns.get(key)?.actions.has(event.id))
+      journal.record({ ...event, key, output: abridge(event.output, MOST_OF_AN_ACTION) });
+  };
+}
+
+/** Words other than a plain answer refuse the tool, and are an instruction to the team. */
+function permitter({ ui, journal }: Run, key: string): AgentRequest["permit"] {
+  return async ({ title, detail }, signal) => {
+    const words = await ui.ask?.(
+      { kind: "permission", id: key, text: title, detail, choices: PERMISSIONS },
+      signal,
+    );
+    const permission = PERMISSIONS.find((each) => each === (words ?? "no"));
+    if (permission || !words) return permission ?? "no";
+    journal.record({ type: "said", text: words, about: shorten(oneLine(detail), 200), key });
+    return { permission: "no", words };
+  };
+}

@@ -1,0 +1,90 @@
+import * as z from "zod";
+import { failingPart } from "../../platform/excerpt.ts";
+import { normalize, plain } from "../../platform/text.ts";
+import { GitHubError, unless } from "../api.ts";
+import { type Material, materialOf } from "./material.ts";
+import type { Reference } from "./reference.ts";
+
+const RED = ["failure", "timed_out", "action_required", "startup_failure", "error"];
+const LONGEST_LOG = 8000;
+// A matrix can fail fifty times for one reason, so the logs share this much.
+const ALL_LOGS = 40_000;
+const SHORTEST_LOG = 1500;
+const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/gm;
+
+const text = z.string().nullish();
+const checkRun = z.object({
+  id: z.number(),
+  name: z.string(),
+  conclusion: text,
+  details_url: text,
+  app: z.object({ slug: text }).nullish(),
+  output: z.object({ title: text, summary: text, text, annotations_count: z.int().default(0) }).nullish(),
+});
+const status = z.object({ context: z.string(), state: z.string(), description: text, target_url: text });
+const annotation = z.object({ path: z.string(), start_line: z.int(), annotation_level: text, message: text });
+
+type CheckRun = z.infer<typeof checkRun>;
+
+/** What each failed check of the commit says: the failing part of its log, or else its own report. */
+export async function redChecks(reference: Reference, commit: string): Promise<Material[]> {
+  const { github, repo } = reference;
+  const path = `repos/${repo}/commits/${commit}`;
+  const runs = await github.all(`${path}/check-runs`, checkRun, "check_runs").catch(unless(403));
+  const statuses = await github.all(`${path}/status`, status, "statuses").catch(unless(403, 404));
+
+  const failed = runs?.filter(({ conclusion }) => RED.includes(conclusion ?? "")) ?? [];
+  const most = Math.max(SHORTEST_LOG, Math.min(LONGEST_LOG, Math.floor(ALL_LOGS / failed.length)));
+  const material = [];
+  for (const run of failed) {
+    const output = await outputOf(reference, run);
+    material.push(
+      materialOf(`the check "${run.name}", which ended in ${run.conclusion}`, failingPart(output, most)),
+    );
+  }
+  for (const { context, state, description, target_url } of statuses ?? []) {
+    if (!RED.includes(state)) continue;
+    const report = paragraphs(description, "Its log is not on GitHub.", target_url);
+    material.push(materialOf(`the check "${context}", which ended in ${state}`, report));
+  }
+  if (!runs)
+    material.push(materialOf("the checks", "This token may not read them, so some may have failed."));
+  return material;
+}
+
+async function outputOf({ github, repo }: Reference, run: CheckRun): Promise<string> {
+  const { id, app, output, details_url } = run;
+  let lack = "Its log is not on GitHub.";
+  if (app?.slug === "github-actions") {
+    try {
+      // A job has the id of its check run.
+      return failedSteps(await github.text(`repos/${repo}/actions/jobs/${id}/logs`));
+    } catch (error) {
+      if (!(error instanceof GitHubError) || error.status === 401) throw error;
+      lack =
+        error.status === 410 ? "Its log has expired." : `Its log could not be read (HTTP ${error.status}).`;
+    }
+  }
+  const notes = output?.annotations_count
+    ? await github.all(`repos/${repo}/check-runs/${id}/annotations`, annotation)
+    : [];
+  const located = notes.map(
+    (note) => `${note.path}:${note.start_line}: ${note.annotation_level}: ${note.message}`,
+  );
+  return paragraphs(lack, details_url, output?.title, output?.summary, output?.text, located.join("\n"));
+}
+
+/** From the step with the first error to the last error, without the runner's set-up, clean-up and timestamps. */
+function failedSteps(log: string): string {
+  const lines = plain(normalize(log)).replace(TIMESTAMP, "").split("\n");
+  const isError = (line: string): boolean => line.startsWith("##[error]");
+  const first = lines.findIndex(isError);
+  if (first < 0) return lines.join("\n");
+  const stepBefore = (end: number): number =>
+    lines.slice(0, end).findLastIndex((line) => line.startsWith("##[group]Run "));
+  return lines.slice(Math.max(0, stepBefore(first)), lines.findLastIndex(isError) + 1).join("\n");
+}
+
+function paragraphs(...parts: (string | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}

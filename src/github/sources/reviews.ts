@@ -1,0 +1,135 @@
+// What a pull request's reviewers still ask for. Only GraphQL tells whether a thread is resolved.
+import * as z from "zod";
+import type { GitHub } from "../api.ts";
+import type { Authors, Material } from "./material.ts";
+import type { Reference } from "./reference.ts";
+
+const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
+const COMMENTS = `nodes { body state diffHunk author { __typename login } } ${PAGE_INFO}`;
+const THREADS = `query ReviewThreads($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    reviewThreads(first: 50, after: $after) {
+      nodes {
+        id isResolved isOutdated path diffSide line startLine originalLine originalStartLine
+        comments(first: 50) { ${COMMENTS} }
+      }
+      ${PAGE_INFO}
+    }
+  } }
+}`;
+const MORE_COMMENTS = `query ReviewThreadComments($id: ID!, $after: String) {
+  node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { ${COMMENTS} } } }
+}`;
+const HUNK_LINES = 6;
+
+interface Page<Node> {
+  nodes: (Node | null)[];
+  pageInfo: { hasNextPage: boolean; endCursor?: string | null };
+}
+
+function pageOf<Node>(node: z.ZodType<Node>): z.ZodType<Page<Node>> {
+  const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullish() });
+  return z.object({ nodes: z.array(node.nullable()), pageInfo });
+}
+
+const comment = z.object({
+  body: z.string(),
+  state: z.string().optional(),
+  diffHunk: z.string().default(""),
+  author: z.object({ __typename: z.string().optional(), login: z.string() }).nullish(),
+});
+const line = z.int().nullish();
+const thread = z.object({
+  id: z.string(),
+  isResolved: z.boolean(),
+  isOutdated: z.boolean(),
+  path: z.string(),
+  diffSide: z.string().nullish(),
+  line,
+  startLine: line,
+  originalLine: line,
+  originalStartLine: line,
+  comments: pageOf(comment),
+});
+const threadsAnswer = z.object({
+  repository: z.object({ pullRequest: z.object({ reviewThreads: pageOf(thread) }) }),
+});
+const commentsAnswer = z.object({ node: z.object({ comments: pageOf(comment) }) });
+const review = z.object({
+  user: z.object({ login: z.string() }).nullish(),
+  state: z.string(),
+  body: z.string().nullish(),
+});
+
+type Thread = z.infer<typeof thread>;
+type ThreadComment = z.infer<typeof comment>;
+
+/** The summaries of reviews that ask for changes, less those whose author has approved since. */
+export async function changeRequests(
+  { github, repo, number }: Reference,
+  authors: Authors,
+): Promise<Material[]> {
+  const reviews = await github.all(`repos/${repo}/pulls/${number}/reviews`, review);
+  const material = [];
+  for (const [index, { user, state, body }] of reviews.entries()) {
+    if (state !== "CHANGES_REQUESTED" || !body?.trim()) continue;
+    const isMet = reviews
+      .slice(index)
+      .some((later) => later.state === "APPROVED" && user && later.user?.login === user.login);
+    if (!isMet) material.push(await authors.signed("a review that asks for changes", user?.login, body));
+  }
+  return material;
+}
+
+/** Each comment of each unresolved thread, with its file and line. */
+export async function openThreads(
+  { github, repo, number }: Reference,
+  authors: Authors,
+): Promise<Material[]> {
+  const [owner, name] = repo.split("/");
+  const page = async (after?: string): Promise<Page<Thread>> =>
+    (await github.query(THREADS, { owner, name, number, after }, threadsAnswer)).repository.pullRequest
+      .reviewThreads;
+  const material = [];
+  for (const found of await whole(await page(), page)) {
+    if (found.isResolved) continue;
+    for (const [index, { author, body, diffHunk }] of (await commentsIn(github, found)).entries()) {
+      const what = `${index === 0 ? "an unresolved review comment" : "a reply"} on ${placeOf(found)}`;
+      // The code has moved on, so the line's number no longer finds what was meant.
+      const code = index === 0 && found.isOutdated && diffHunk.split("\n").slice(-HUNK_LINES).join("\n");
+      // Here a bot has no suffix, and could pass for the person of that name.
+      const login = author?.__typename === "Bot" ? `${author.login}[bot]` : author?.login;
+      material.push(await authors.signed(what, login, code ? `${code}\n\n${body}` : body));
+    }
+  }
+  return material;
+}
+
+async function commentsIn(github: GitHub, { id, comments }: Thread): Promise<ThreadComment[]> {
+  const all = await whole(
+    comments,
+    async (after) => (await github.query(MORE_COMMENTS, { id, after }, commentsAnswer)).node.comments,
+  );
+  // A review that the person has not submitted yet is shown to them alone.
+  return all.filter(({ state }) => state !== "PENDING");
+}
+
+async function whole<Node>(first: Page<Node>, next: (after: string) => Promise<Page<Node>>): Promise<Node[]> {
+  const nodes = [...first.nodes];
+  for (let { pageInfo } = first; pageInfo.hasNextPage && pageInfo.endCursor; ) {
+    const page = await next(pageInfo.endCursor);
+    nodes.push(...page.nodes);
+    pageInfo = page.pageInfo;
+  }
+  return nodes.filter((node) => node !== null);
+}
+
+function placeOf(found: Thread): string {
+  const [start, end] = found.line
+    ? [found.startLine, found.line]
+    : [found.originalStartLine, found.originalLine];
+  if (!end) return found.path;
+  const place = `${found.path}:${start && start !== end ? `${start}-` : ""}${end}`;
+  if (!found.line) return `${place} of an earlier commit`;
+  return found.diffSide === "LEFT" ? `${place} of the base` : place;
+}

@@ -1,0 +1,70 @@
+import { constants } from "node:os";
+import { setImmediate } from "node:timers/promises";
+import { execa } from "execa";
+import { delay, untilAborted } from "./waiting.ts";
+
+/** A line for the shell, or a program and its arguments. */
+export type Command = string | string[];
+
+/** The exit code of a shell that cannot find a program. */
+export const CANNOT_START = 127;
+
+export interface Execution {
+  /** After `killed`, nobody knows how far the command got. */
+  end: "exited" | "killed" | "not-started";
+  exitCode: number;
+  killedBy?: string;
+}
+
+export interface ExecuteOptions {
+  cwd: string;
+  /** On top of the launch's. */
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  stdin?: "ignore" | "inherit";
+  /** Keeps the terminal's Ctrl-C from it, which would look like its own failure. */
+  detached?: boolean;
+  /** Output is handed over as it comes, since there can be more of it than fits in memory. */
+  onOutput(chunk: Buffer, stream: "stdout" | "stderr"): void;
+}
+
+export type Execute = (command: Command, options: ExecuteOptions) => Promise<Execution>;
+
+const DRAIN_MS = 2000;
+// A shell reports death by a signal as this plus the signal's number.
+const SIGNALLED = 128;
+
+/** Runs commands in this environment. */
+export function executor(baseEnv: NodeJS.ProcessEnv): Execute {
+  return async (
+    command,
+    { cwd, env = {}, signal = new AbortController().signal, stdin = "ignore", detached, onOutput },
+  ) => {
+    signal.throwIfAborted();
+    const [file = "", ...args] = typeof command === "string" ? [command] : command;
+    const child = execa(file, args, {
+      cwd,
+      env: { ...baseEnv, ...env },
+      extendEnv: false,
+      // Only a line that the user wrote is a string.
+      shell: typeof command === "string",
+      stdin,
+      detached,
+      buffer: false,
+      reject: false,
+      cancelSignal: signal,
+    });
+    for (const stream of ["stdout", "stderr"] as const)
+      child[stream].on("data", (chunk: Buffer) => onOutput(chunk, stream));
+    // A server that the command left running would hold the pipes open for good.
+    child.once("exit", async () => {
+      await delay(DRAIN_MS);
+      await setImmediate();
+      for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
+    });
+    const { exitCode, signal: killedBy } = await untilAborted(child, signal);
+    if (exitCode !== undefined) return { end: "exited", exitCode };
+    if (!killedBy) return { end: "not-started", exitCode: CANNOT_START };
+    return { end: "killed", exitCode: SIGNALLED + constants.signals[killedBy], killedBy };
+  };
+}
