@@ -1,9 +1,14 @@
 // A fake travel provider. Like a real one, it books again on every call unless it has seen the call's key.
 import { randomUUID } from "node:crypto";
 import { appendFileSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 
-const LEDGER = new URL("bookings.jsonl", import.meta.url);
+// A real provider's books are not in the team's private copy. These are in the folder that started the run.
+const HOME =
+  process.env.AGENT_PATTERNS_RUN?.replace(/[\\/]\.git[\\/].*/, "") ?? dirname(fileURLToPath(import.meta.url));
+const LEDGER = join(HOME, "bookings.jsonl");
 const [action, kind, details = ""] = process.argv.slice(2);
 
 const ledger = () =>
@@ -17,7 +22,7 @@ const describe = (booking) => `${booking.kind} ${booking.reference} ${booking.de
 /** PROVIDER_STALL=hotel:after holds the call at that point, to give you time for a kill. */
 async function stallAt(point) {
   if (process.env.PROVIDER_STALL !== point) return;
-  appendFileSync(new URL("stalled", import.meta.url), "");
+  appendFileSync(join(HOME, "stalled"), "");
   await setTimeout(600_000);
 }
 

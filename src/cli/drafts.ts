@@ -1,6 +1,6 @@
 import type { Repo } from "../git/repo.ts";
 import { oneLine } from "../platform/text.ts";
-import { type HoldBecause, type PublishPolicy, sortDrafts } from "../queue/drafts/offer.ts";
+import { type PublishPolicy, sortDrafts } from "../queue/drafts/offer.ts";
 import { color, note } from "./output.ts";
 import { canAsk } from "./prompt.ts";
 import { itemDetail, outcomeLine, summaryOf, warningsOf } from "./review/items.ts";
@@ -8,14 +8,9 @@ import { decideEach, openReviewService } from "./review/service.ts";
 import { stepThrough } from "./review/step.ts";
 
 /** Presents the drafts that a launch queued, on stderr alone. */
-export async function offerDrafts(
-  repo: Repo,
-  launch: string,
-  policy: PublishPolicy,
-  holdBecause?: HoldBecause,
-): Promise<void> {
+export async function offerDrafts(repo: Repo, launch: string, policy: PublishPolicy): Promise<void> {
   const service = openReviewService(repo);
-  const { invalidated, automatic, toAsk, waiting } = sortDrafts(service, launch, policy, holdBecause);
+  const { invalidated, automatic, toAsk, waiting } = sortDrafts(service, launch, policy);
   for (const item of invalidated) note(outcomeLine(item));
   for (const item of automatic) note(`\n${itemDetail(repo.root, item)}\n`);
   await decideEach(automatic, (item) => service.approve(item, "policy"));

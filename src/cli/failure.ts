@@ -6,6 +6,7 @@ import { color, note, printJson } from "./output.ts";
 const EXIT_BY_CODE: Record<string, number> = {
   usage: EXIT.usage,
   "in-doubt": EXIT.waiting,
+  conflict: EXIT.waiting,
   interrupted: EXIT.interrupted,
 };
 

@@ -1,6 +1,7 @@
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { detectChecks } from "../evidence/detect/detect.ts";
 import type { Repo } from "../git/repo.ts";
+import { ownRecordsFolder } from "../git/repo.ts";
 import { brokenPatterns } from "../patterns/broken.ts";
 import { specRoutes } from "../patterns/compile.ts";
 import { catalogOf, readPatterns, unknownPattern } from "../patterns/load.ts";
@@ -63,7 +64,7 @@ export function projectFor(repo: Repo, pattern: string): Project {
 
   const teams = loadUsableTeams(repo.root, firstConfig(), [pattern]);
   const { verify, setup } = detectChecks(repo.root);
-  const records = join(repo.stateDir, "records").replaceAll(sep, "/");
+  const records = ownRecordsFolder(repo);
   const config = { ...teams.config, verify, setup, records };
   return { ...teams, repo, config, hasPack: false, installed: new Set() };
 }

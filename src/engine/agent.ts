@@ -1,4 +1,5 @@
 import type { Usage } from "../journal/events.ts";
+import { UserError } from "../platform/errors.ts";
 
 export interface AgentRequest {
   /** The turn's place in the pattern: `build#1/model/executor#1`. */
@@ -64,3 +65,15 @@ export interface Turn {
 
 /** The engine's one seam. It rejects unless the model itself gave the text. */
 export type Agent = (request: AgentRequest, signal: AbortSignal) => Promise<Turn>;
+
+export type ModelFault = "quota" | "rate-limit" | "context" | "cut-off" | "empty" | "server" | "unknown";
+
+/** The model gave a role no answer. */
+export class ModelFailure extends UserError {
+  readonly fault: ModelFault;
+
+  constructor({ fault, message, hint }: { fault: ModelFault; message: string; hint: string }) {
+    super({ code: "model-failed", message, hint });
+    this.fault = fault;
+  }
+}

@@ -1,7 +1,9 @@
+import type { ShellLimits } from "../evidence/shell.ts";
 import type { Settings } from "../journal/events.ts";
 import { otherAttempts, type RunState, tokensOf } from "../journal/state.ts";
 import { UserError } from "../platform/errors.ts";
 import { clock, count } from "../platform/text.ts";
+import { withDeadline } from "../platform/waiting.ts";
 import type { Run } from "./run.ts";
 
 export const DEFAULT_MAX_TURNS = 100;
@@ -40,7 +42,7 @@ export function withinRunTime<Value>(
   work: Work<Value>,
 ): Promise<Value> {
   if (timeoutMs === undefined) return work(outer);
-  return within(timeoutMs - state.elapsedMs, () => spent(clock(timeoutMs), "--timeout"), outer, work);
+  return withDeadline(timeoutMs - state.elapsedMs, () => spent(clock(timeoutMs), "--timeout"), outer, work);
 }
 
 /** The same for one turn, or one command. */
@@ -49,7 +51,7 @@ export function withinTurnTime<Value>(
   outer: AbortSignal,
   work: Work<Value>,
 ): Promise<Value> {
-  return within(
+  return withDeadline(
     turnTimeoutMs,
     () => spent(`${clock(turnTimeoutMs)} for one turn or command`, "--turn-timeout"),
     outer,
@@ -59,28 +61,6 @@ export function withinTurnTime<Value>(
 
 type Work<Value> = (signal: AbortSignal) => Promise<Value>;
 
-// Not AbortSignal.any with AbortSignal.timeout: Node 20 may collect the timeout before it fires.
-async function within<Value>(
-  ms: number,
-  reason: () => UserError,
-  outer: AbortSignal,
-  work: Work<Value>,
-): Promise<Value> {
-  const controller = new AbortController();
-  const follow = (): void => controller.abort(outer.reason);
-  const expire = (): void => controller.abort(reason());
-  const timer = setTimeout(expire, Math.max(0, ms));
-  outer.addEventListener("abort", follow);
-  if (outer.aborted) follow();
-  if (ms <= 0) expire();
-  try {
-    return await work(controller.signal);
-  } finally {
-    clearTimeout(timer);
-    outer.removeEventListener("abort", follow);
-  }
-}
-
 function spent(budget: string, flag: string): UserError {
   return new UserError({
     code: "budget",
@@ -88,4 +68,9 @@ function spent(budget: string, flag: string): UserError {
     hint: `Resume with a larger ${flag}.`,
     subject: flag,
   });
+}
+
+/** For the person's commands: checks, set-up and hooks. */
+export function limitsOf({ settings, signal }: Pick<Run, "settings" | "signal">): ShellLimits {
+  return { timeoutMs: settings.turnTimeoutMs, signal };
 }

@@ -1,111 +1,84 @@
-import { branchFor } from "../git/workspace.ts";
+import { CommandShell } from "../evidence/shell.ts";
+import { changedPaths, treeChanges, treeOf, withEntries } from "../git/trees.ts";
 import type { Committed } from "../journal/events.ts";
 import { UserError } from "../platform/errors.ts";
 import { slug, someOf } from "../platform/text.ts";
-import { withinTurnTime } from "./budget.ts";
-import { CheckLog } from "./output.ts";
+import { branchFor, freeBranchName } from "../workspace/branch.ts";
+import { type CommitRequest, commitTree } from "../workspace/commit.ts";
+import { limitsOf } from "./budget.ts";
 import type { Run } from "./run.ts";
 import { commitSubjectOf, titleOf } from "./title.ts";
 
 /**
- * Commits the team's changes in `tree`, and only those, on an `agent/…` branch. In the person's own work
- * tree their HEAD and index stay as they are. Undefined when there is nothing to commit.
+ * Commits the team's changes in `tree`, and only those. The commit is in the run's store until the run ends.
+ * What a hook rewrites goes into the copy, and so voids the verdict. Undefined when there is nothing to commit.
  */
 export async function commitWork(run: Run, tree: string): Promise<Committed | undefined> {
-  const { journal, start, checkout, changes } = run;
-  const { head, branch: ownBranch, baseline = tree } = checkout.workspace;
+  const { journal, start, store, copy, checkouts } = run;
+  if (!copy || !checkouts) return undefined;
+  const { head, baseline } = copy.workspace;
   if (head === undefined)
     throw new UserError({
       code: "no-commit",
       message: "A draft PR needs a commit to start from.",
       hint: "Resume with --no-pr.",
     });
-  const headTree = checkout.treeOf(head);
-  const isAllOurs = headTree === baseline && journal.state.files.theirs.size === 0;
-  const from = isAllOurs ? tree : checkout.treeWith(headTree, changes.ofTeam(tree));
+  const headTree = treeOf(store, head);
+  const changes = treeChanges(store, baseline, tree);
+  const uncommitted = new Set(changedPaths(store, headTree, baseline));
+  const mixed = changes.map(({ path }) => path).filter((path) => uncommitted.has(path));
+  if (mixed.length > 0) throw mixedWork(mixed);
+  const from = uncommitted.size === 0 ? tree : withEntries(store, headTree, changes);
+
   const earlier = journal.state.files.committed;
-  if (
-    earlier &&
-    [earlier.from, earlier.tree].includes(from) &&
-    checkout.commitOf(`refs/heads/${earlier.branch}`) === earlier.commit
-  ) {
-    checkout.standOn(earlier.branch);
-    return earlier;
-  }
+  if (earlier?.tree === from) return earlier;
+  const work = start.parent?.work;
+  const parent = work?.commit ?? head;
+  const isCommitted = from === (work ? treeOf(store, parent) : headTree);
+  if (isCommitted && !work) return undefined;
 
-  const uncommitted = checkout.changes(headTree, baseline).map(({ path }) => path);
-  const persons = new Set([...uncommitted, ...journal.state.files.theirs]);
-  const refuseMixed = (committed: string): void => {
-    const mixed = checkout
-      .changes(headTree, committed)
-      .map(({ path }) => path)
-      .filter((path) => persons.has(path));
-    if (mixed.length > 0) throw mixedWork(mixed);
-  };
-  refuseMixed(from);
-
-  const branch = earlier?.branch ?? start.parent?.work?.branch ?? branchFor(start.id, slug(titleOf(journal)));
-  const tip =
-    checkout.commitOf(`refs/heads/${branch}`) ?? (ownBranch && checkout.commitOf(`refs/heads/${ownBranch}`));
-  // A commit of ours that a later round has outdated is replaced. One of the person's is built on.
-  const parent =
-    earlier && tip === earlier.commit
-      ? earlier.parent
-      : ((ownBranch || start.parent?.work ? tip : undefined) ?? start.parent?.work?.commit ?? head);
-  if (!ownBranch && start.parent?.work && parent !== start.parent.work.commit) throw movedBranch(branch);
-  const isCommitted = from === checkout.treeOf(parent);
-  if (isCommitted && parent === head) return undefined;
-
+  const branch = work?.branch ?? earlier?.branch ?? freeBranchName(start.origin, wantedBranch(run));
   const message = `${commitSubjectOf(journal)}\n\nWritten by the ${start.pattern} team of agent-patterns, in run ${start.id}.`;
   const commit = isCommitted
     ? parent
-    : await checkout.commit({ tree: from, parent, branch, message, runGit: gitWithHooks(run) });
-  const committed = { branch, commit, parent, from, tree: checkout.treeOf(commit) };
-  try {
-    // A hook can add files.
-    if (committed.tree !== from) refuseMixed(committed.tree);
-  } catch (error) {
-    checkout.setBranch(branch, start.parent?.work || branch === ownBranch ? parent : undefined);
-    throw error;
+    : await commitTree(checkouts, { tree: from, parent, branch, message, run: hookShell(run) });
+  const committed = { branch, commit, parent, from, tree: treeOf(store, commit) };
+  const rewritten = treeChanges(store, from, committed.tree);
+  if (rewritten.length > 0) {
+    copy.restore(withEntries(store, tree, rewritten));
+    const added = changedPaths(store, withEntries(store, tree, rewritten), copy.snapshot().tree);
+    if (added.length > 0) throw addedByHook(added);
   }
-  if (isCommitted) checkout.setBranch(branch, commit);
   journal.record({ type: "committed", ...committed });
-  checkout.standOn(branch);
-  changes.look(() => "ours");
   return committed;
 }
 
-function gitWithHooks({
-  execute,
-  checkout,
-  settings,
-  signal,
-}: Run): Parameters<Run["checkout"]["commit"]>[0]["runGit"] {
-  return (args, env) =>
-    withinTurnTime(settings, signal, async (limited) => {
-      const log = new CheckLog();
-      const { exitCode } = await execute(["git", ...args], {
-        cwd: checkout.root,
-        env,
-        signal: limited,
-        onOutput: log.take,
-      });
-      return { exitCode, output: log.text() };
-    });
+function wantedBranch({ journal, start, settings, copy }: Run): string {
+  const asked = journal.state.files.requestedDraft?.branch;
+  return asked && !settings.pr && copy?.workspace.ending === "files"
+    ? asked
+    : branchFor(start.id, slug(titleOf(journal)));
+}
+
+function hookShell(run: Run): CommitRequest["run"] {
+  return (checkout, commands) => {
+    const shell = new CommandShell(checkout, limitsOf(run));
+    return shell.runUntilFailure(commands).finally(() => shell.close());
+  };
 }
 
 function mixedWork(paths: string[]): UserError {
   return new UserError({
     code: "mixed-work",
     message: `The work is not committed, since a draft PR would also publish your own edits to: ${someOf(paths, 50)}`,
-    hint: "Resume with --no-pr and commit what you want by hand. --worktree keeps the two apart from the start.",
+    hint: "Resume with --no-pr and commit what you want by hand. A run that starts with --pr keeps the two apart.",
   });
 }
 
-function movedBranch(branch: string): UserError {
+function addedByHook(paths: string[]): UserError {
   return new UserError({
-    code: "moved-branch",
-    message: `${branch} has commits that are not in your work tree, and the follow-up would undo them.`,
-    hint: "Resume with --no-pr and commit by hand.",
+    code: "commit-refused",
+    message: `The work is not committed, since a hook added files that are no part of it: ${someOf(paths, 50)}`,
+    hint: "Change the hook, then resume.",
   });
 }

@@ -1,10 +1,13 @@
 import { setMaxListeners } from "node:events";
+import { findSecrets } from "../evidence/secrets.ts";
 import { canAct, patternNamed, type Role } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
 import { withinRunTime } from "./budget.ts";
-import { setUpWorktree } from "./evidence/setup.ts";
-import { commitUnlessMixed, walkToEnd } from "./gate.ts";
+import { commitWork } from "./commit.ts";
+import { currentTree } from "./files.ts";
+import { walkToEnd } from "./gate.ts";
 import type { Outcome, Run } from "./run.ts";
+import { setUpCopy } from "./setup.ts";
 import { answerTurn } from "./turns/turn.ts";
 import { resolvePendingEffects } from "./walk/commands.ts";
 import { MOST_AT_ONCE, type Walk } from "./walk/state.ts";
@@ -18,8 +21,8 @@ export function runEngine(given: Run): Promise<Outcome> {
     setMaxListeners(2 * MOST_AT_ONCE, signal);
     const run = { ...given, signal };
     const pattern = patternNamed(run.catalog, run.start.pattern);
-    const inWorktree = run.checkout.workspace.branch !== undefined;
-    await setUpWorktree(run);
+    // Otherwise it waits for a team that needs it: a router may choose one that only reads.
+    if (run.start.commitsUnresolved) await setUpCopy(run);
 
     if (pattern.finally) {
       const { walk, outcome } = await walkToEnd(run, pattern, false);
@@ -27,7 +30,7 @@ export function runEngine(given: Run): Promise<Outcome> {
       if (outcome.status !== "passed") return wrapUp(run, outcome);
     }
     // After a final role too, since the files may have changed while it spoke.
-    return wrapUp(run, (await walkToEnd(run, pattern, inWorktree || run.settings.pr)).outcome);
+    return wrapUp(run, (await walkToEnd(run, pattern, true)).outcome);
   });
 }
 
@@ -37,9 +40,8 @@ async function takeFinalTurn(walk: Walk, role: Role, outcome: Outcome): Promise<
   try {
     await answerTurn(walk, { place, role, notes: walk.history, outcome, evidence: outcome.evidence });
   } catch (error) {
-    // An account is not worth the work that it is about.
+    // A failed Scribe turn must not fail the run.
     if (canAct(role) || !(error instanceof UserError) || STOPS.includes(error.code)) throw error;
-    walk.run.checkout.forget();
     walk.run.journal.record({
       type: "noted",
       text: `The record has no account by ${role.name}. ${error.message}`,
@@ -47,15 +49,22 @@ async function takeFinalTurn(walk: Walk, role: Role, outcome: Outcome): Promise<
   }
 }
 
-/** Unresolved work in a worktree is committed too, so that its branch shows it. */
+/** Under `--worktree` unresolved work is committed too, so that its branch shows it. A secret never is. */
 async function wrapUp(run: Run, outcome: Outcome): Promise<Outcome> {
   await resolvePendingEffects(run);
-  const tree = outcome.status === "unresolved" && run.checkout.workspace.branch && run.changes.look()?.tree;
+  const { start, store, copy, secrets, journal } = run;
+  const candidate = outcome.status === "unresolved" && start.commitsUnresolved && currentTree(run);
+  if (!candidate || !copy) return outcome;
+  const change = {
+    base: copy.workspace.baseline,
+    candidate,
+    checks: { secrets, language: start.language },
+  };
   try {
-    if (tree) await commitUnlessMixed(run, tree);
+    if (findSecrets(store, change).length === 0) await commitWork(run, candidate);
   } catch (error) {
     if (!(error instanceof UserError) || STOPS.includes(error.code)) throw error;
-    run.journal.record({ type: "noted", text: error.message });
+    journal.record({ type: "noted", text: error.message });
   }
   return outcome;
 }

@@ -1,10 +1,11 @@
-import type { Evidence } from "../journal/events.ts";
+import type { Evidence } from "../evidence/results.ts";
+import { treeOf } from "../git/trees.ts";
+import type { Committed } from "../journal/events.ts";
 import { DONE, type Pattern } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
 import { commitWork } from "./commit.ts";
-import { concern } from "./evidence/concerns.ts";
-import { evidenceVetoes, gatherEvidence } from "./evidence/evidence.ts";
-import { checkFresh, fairly } from "./evidence/fresh.ts";
+import { assessTrees, evidenceVetoes, gatherEvidence } from "./evidence.ts";
+import { currentTree } from "./files.ts";
 import { noteOfChecks } from "./prompts/notes.ts";
 import type { Outcome, Run } from "./run.ts";
 import { vetoText } from "./turns/vetoes.ts";
@@ -15,18 +16,19 @@ import { walkPattern } from "./walk/walk.ts";
 // walked again: that replays every other turn from the journal, and asks the judge anew.
 
 const LAST_CHECK = "finally/verify";
+const COMMIT_CHECK = "finally/commit";
 const MOST_WALKS = 5;
 
 /** Walks the pattern until it ends unresolved, or with a pass that stands for the files as they are. */
 export async function walkToEnd(
   run: Run,
   pattern: Pattern,
-  commits: boolean,
+  isLast: boolean,
 ): Promise<{ walk: Walk; outcome: Outcome }> {
   for (let walks = 0; ; walks++) {
     const { walk, exit, answer } = await walkPattern(run, pattern);
     const unresolved = (reason?: string): Outcome => ({ status: "unresolved", reason });
-    const ending = exit.target === DONE ? await confirmPass(walk, commits) : unresolved(exit.reason);
+    const ending = exit.target === DONE ? await confirmPass(walk, isLast) : unresolved(exit.reason);
     if (ending !== "changed") return { walk, outcome: { ...ending, answer } };
     if (walks >= MOST_WALKS + run.journal.state.messages.length)
       return {
@@ -36,13 +38,14 @@ export async function walkToEnd(
   }
 }
 
-async function confirmPass(walk: Walk, commits: boolean): Promise<Outcome | "changed"> {
+async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "changed"> {
   const { run } = walk;
-  const { start, settings, changes } = run;
-  if (voidStaleVerdicts(walk)) return "changed";
+  const { start, settings, journal, copy } = run;
+  const found = currentTree(run);
+  if (voidStaleVerdicts(walk, found)) return "changed";
   if (!walk.mayChange && !start.alwaysVerify) return { status: "passed" };
 
-  const evidence = await finalEvidence(walk);
+  const evidence = await finalEvidence(walk, found);
   const vetoes = evidenceVetoes(run, evidence, true);
   const isEmpty = settings.pr && evidence.concerns.some(({ code }) => code === "no-change");
   if (vetoes.length > 0 || isEmpty) {
@@ -55,21 +58,21 @@ async function confirmPass(walk: Walk, commits: boolean): Promise<Outcome | "cha
     return { status: "unresolved", reason, evidence };
   }
   const { tree } = evidence;
-  const hasChanged = (): boolean => changes.look()?.tree !== tree;
-  if (voidStaleVerdicts(walk) || hasChanged()) return "changed";
-  if (!tree || !commits) return { status: "passed", evidence };
+  const hasChanged = (): boolean => currentTree(run) !== tree;
+  if (hasChanged() || voidStaleVerdicts(walk, tree)) return "changed";
+  const commits = copy?.workspace.ending === "branch" || settings.pr || journal.state.files.requestedDraft;
+  if (!tree || !isLast || !commits) return { status: "passed", evidence };
 
   const committed = await commitUnlessMixed(run, tree);
   if (hasChanged()) return "changed";
-  if (!committed || committed.tree === tree) return { status: "passed", evidence };
-  return checkCommit(run, evidence, tree, committed.tree);
+  return !committed || committed.tree === tree
+    ? { status: "passed", evidence }
+    : checkCommit(run, evidence, committed);
 }
 
 /** A verdict is void once the files differ from those that it was about, or the person has said more. */
-function voidStaleVerdicts({ run, verdicts }: Walk): boolean {
-  const { journal, changes } = run;
+function voidStaleVerdicts({ run: { journal }, verdicts }: Walk, tree: string | undefined): boolean {
   journal.refresh();
-  const tree = verdicts.length > 0 ? changes.look()?.tree : undefined;
   const stale = verdicts.flatMap(({ entry, keys }) => {
     const turns = keys.map((key) => journal.state.turns.get(key));
     if (turns.some((turn) => turn?.tree !== tree)) return { key: entry, because: "files" as const };
@@ -82,8 +85,7 @@ function voidStaleVerdicts({ run, verdicts }: Walk): boolean {
 }
 
 /** Failing tests veto a pass even where the pattern has no judge after its last change. */
-async function finalEvidence({ run, history, edits }: Walk): Promise<Evidence> {
-  const tree = run.changes.look()?.tree;
+async function finalEvidence({ run, history, edits }: Walk, tree: string | undefined): Promise<Evidence> {
   const { checks } = run.journal.state;
   if (checks.current && checks.current.tree === tree) return checks.current;
   const evidence = await gatherEvidence(run, LAST_CHECK, edits);
@@ -91,8 +93,8 @@ async function finalEvidence({ run, history, edits }: Walk): Promise<Evidence> {
   return evidence;
 }
 
-/** With no draft to make, work that holds something of the person's just stays uncommitted in its worktree. */
-export async function commitUnlessMixed(run: Run, tree: string): ReturnType<typeof commitWork> {
+/** A role's request for a draft must not fail work that is good for the person's files. */
+async function commitUnlessMixed(run: Run, tree: string): ReturnType<typeof commitWork> {
   try {
     return await commitWork(run, tree);
   } catch (error) {
@@ -102,17 +104,11 @@ export async function commitUnlessMixed(run: Run, tree: string): ReturnType<type
   }
 }
 
-/** The commit lacks the person's own uncommitted files, which the checks had. So it is checked by itself. */
-async function checkCommit(run: Run, evidence: Evidence, checked: string, tree: string): Promise<Outcome> {
-  if (evidence.checks.length === 0) return { status: "passed", evidence: { ...evidence, tree } };
-  const result = await fairly(run, await checkFresh(run, "the commit by itself", tree), checked);
-  if (result === "succeeds") return { status: "passed", evidence: { ...evidence, tree } };
-  const missing = run.checkout.changes(tree, checked).map(({ path }) => path);
-  const added = concern(run, result === "fails" ? "needsPersons" : "draftUntried", missing);
-  const status = result === "fails" ? "unresolved" : "passed";
-  return {
-    status,
-    reason: result === "fails" ? added.message : undefined,
-    evidence: { ...evidence, concerns: [...evidence.concerns, added] },
-  };
+/** The commit lacks the person's uncommitted files, which the checks had. So it is checked by itself. */
+async function checkCommit(run: Run, evidence: Evidence, { parent, tree }: Committed): Promise<Outcome> {
+  const alone = await assessTrees(run, COMMIT_CHECK, treeOf(run.store, parent), tree);
+  const vetoes = evidenceVetoes(run, alone, true);
+  if (vetoes.length === 0) return { status: "passed", evidence };
+  const reason = `The work passes beside your uncommitted files, but not as a commit without them. ${vetoText(vetoes)}`;
+  return { status: "unresolved", reason, evidence };
 }

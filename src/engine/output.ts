@@ -1,27 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { StringDecoder } from "node:string_decoder";
 import type { CommandResult } from "../journal/events.ts";
-import { failingPart } from "../platform/excerpt.ts";
 
-const MOST_OF_A_LOG = 200_000;
 const MOST_RECORDED = 1_000_000;
 
 type Stream = "stdout" | "stderr";
-
-/** The output of a check, of any size. What has to be dropped is never the failure. */
-export class CheckLog {
-  readonly #decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() };
-  #text = "";
-
-  readonly take = (chunk: Buffer, stream: Stream): void => {
-    this.#text += this.#decoders[stream].write(chunk);
-    if (this.#text.length > 20 * MOST_OF_A_LOG) this.#text = this.text();
-  };
-
-  text(): string {
-    return failingPart(this.#text, MOST_OF_A_LOG);
-  }
-}
 
 /** The output of a command that runs once, kept byte for byte up to a limit, and past that its two ends. */
 export class RecordedOutput {

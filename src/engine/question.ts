@@ -5,7 +5,7 @@ import type { Run } from "./run.ts";
 
 /** Anything that a run asks a person. */
 export interface Question {
-  kind: WaitingKind | "permission" | "trust";
+  kind: WaitingKind | "permission" | "trust" | "start";
   /** The key of the turn that asks, or the name of the command in doubt. */
   id: string;
   text: string;
@@ -16,7 +16,7 @@ export interface Question {
 }
 
 /** The kinds of question whose answer can come later. */
-type WaitingKind = NonNullable<Stop["question"]>["kind"];
+type WaitingKind = Exclude<NonNullable<Stop["question"]>["kind"], "conflict">;
 
 export const YES = "yes";
 export const NO = "no";
@@ -46,13 +46,13 @@ export function answerEvent({ kind, id }: Pick<Question, "kind" | "id">, answer:
 
 /** Asks now, and journals the answer. With no answer the run stops as `waiting`, and `resume` gives one. */
 export async function askOrWait(
-  { journal, ui, signal, checkout }: Run,
+  { journal, ui, signal }: Run,
   question: Question & { kind: WaitingKind },
   hint: string,
 ): Promise<string> {
   const { text, detail } = question;
   const shown = { ...question, text: journal.redact(text), detail: detail && journal.redact(detail) };
-  const answer = await ui.ask?.(shown, signal).finally(() => checkout.forget());
+  const answer = await ui.ask?.(shown, signal);
   if (answer === undefined) throw new Waiting(question, hint);
   journal.record(answerEvent(question, answer));
   return answer;

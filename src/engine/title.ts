@@ -13,8 +13,9 @@ export function splitTitle(text: string): { text: string; title?: string } {
 
 /** What the whole work is called: in the record and on the pull request. */
 export function titleOf(journal: Journal): string {
-  const { start, settings } = journal.state;
+  const { start, settings, files } = journal.state;
   if (settings?.title) return oneLine(journal.redact(settings.title));
+  if (files.requestedDraft && !settings?.pr) return fitted(journal.redact(files.requestedDraft.title));
   return start?.subject ? fitted(journal.redact(start.subject)) : describe(journal, start?.request ?? "");
 }
 

@@ -1,16 +1,15 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CommandShell } from "../engine/evidence/shell.ts";
+import { CommandShell } from "../evidence/shell.ts";
 import { git } from "../git/git.ts";
-import { copyPaths, untrackedMatching } from "../git/ignored.ts";
-import { createScratchCheckout } from "../git/scratch.ts";
+import { untrackedMatching } from "../git/status.ts";
 import { type Guard, installGuard } from "../guard/guard.ts";
 import { GUARD_VARIABLE } from "../guard/marker.ts";
 import { startWatchdog } from "../hosts/watchdog.ts";
 import type { Defer } from "../platform/cleanup.ts";
-import { executor } from "../platform/execute.ts";
 import { killMarked } from "../platform/processes.ts";
+import { copyRelocated } from "../workspace/relocate.ts";
+import { createScratchCheckout } from "./scratch.ts";
 import type { EvalSetup } from "./setup.ts";
 
 /** A repository that holds the one commit `base`, and nothing that leads to a later one. */
@@ -36,7 +35,7 @@ function dropSubmoduleHistories(root: string): void {
 /** The config's `copy`. */
 export function copyIgnored({ repo, checks }: EvalSetup, root: string): void {
   const paths = untrackedMatching(repo.root, checks.copy).filter((path) => !existsSync(join(root, path)));
-  copyPaths(repo.root, root, paths);
+  for (const path of paths) copyRelocated(join(repo.root, path), join(root, path), [repo.root, root]);
 }
 
 /** A guard for the repo's own commands. Neither their processes nor its folder outlive us, even after a kill. */
@@ -50,17 +49,5 @@ export function guardCommands({ env }: EvalSetup, cwd: string, defer: Defer): Gu
 
 /** Runs command lines exactly as a run does. */
 export function shellIn({ settings, ui }: EvalSetup, guard: Guard, root: string): CommandShell {
-  const quiet = { ...ui, onActivity: () => {} };
-  const context = { settings, guard, ui: quiet, signal: ui.signal, execute: executor(guard.env) };
-  return new CommandShell(context, root, "eval");
-}
-
-export function removeCheckout(folder: string): void {
-  try {
-    rmSync(folder, { recursive: true, force: true });
-  } catch {
-    // A set-up may have left a read-only folder.
-    spawnSync("chmod", ["-R", "u+rwX", folder]);
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
+  return new CommandShell({ root, env: guard.env }, { timeoutMs: settings.turnTimeoutMs, signal: ui.signal });
 }

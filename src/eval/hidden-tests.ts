@@ -1,4 +1,4 @@
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import { applyEdits, modify, parse } from "jsonc-parser";
 import { definitionTest } from "../evidence/definitions.ts";
 import { pathMatcher } from "../evidence/globs.ts";
@@ -21,8 +21,7 @@ export function withHiddenTests(
   const isHidden = (path: string): boolean => tests.some((each) => `${path}/`.startsWith(`${each}/`));
   const matches = pathMatcher(checks.tests);
   const isTest = (path: string): boolean => isHidden(path) || matches(path);
-  const edit = (tree: string, changes: TreeChange[]): string =>
-    withEntries(root, join(root, ".git"), tree, changes);
+  const edit = (tree: string, changes: TreeChange[]): string => withEntries(root, tree, changes);
   const read = (tree: string, path: string): string | undefined =>
     askGit(root, ["cat-file", "blob", `${tree}:${path}`]);
 

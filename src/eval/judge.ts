@@ -1,14 +1,14 @@
 import { appendFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import type { CheckResult } from "../evidence/results.ts";
 import { git } from "../git/git.ts";
-import { createScratchCheckout } from "../git/scratch.ts";
 import type { TreeChange } from "../git/trees.ts";
-import type { CheckResult } from "../journal/events.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { failingPart } from "../platform/excerpt.ts";
 import { CANNOT_START } from "../platform/execute.ts";
 import { copyIgnored, guardCommands, shellIn } from "./checkouts.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
+import { createScratchCheckout } from "./scratch.ts";
 import { type EvalSetup, keyOf } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 
@@ -18,9 +18,9 @@ export interface Judgement {
   failure?: CheckResult;
 }
 
-/** What a team changed, and the checkout whose objects hold it. */
+/** What a team changed, and the folder of objects that holds it. */
 export interface TeamWork {
-  root: string;
+  objects: string;
   changes: TreeChange[];
 }
 
@@ -49,8 +49,7 @@ export function judgeCommit(setup: EvalSetup, commit: string): Promise<Judgement
 /** Runs the hidden tests on a team's work, or with none on the task's base. */
 export function judgeWork(setup: EvalSetup, task: EvalTask, work?: TeamWork): Promise<Judgement> {
   return judge(setup, task.base, (root) => {
-    if (work)
-      appendFileSync(join(root, ".git/objects/info/alternates"), `${join(work.root, ".git/objects")}\n`);
+    if (work) appendFileSync(join(root, ".git/objects/info/alternates"), `${work.objects}\n`);
     const tree = withHiddenTests(setup, root, task, work?.changes ?? []);
     const lfs = join(dirname(setup.repo.stateDir), "lfs");
     git(root, ["-c", `lfs.storage=${lfs}`, "read-tree", "-u", "--reset", tree]);

@@ -1,20 +1,22 @@
 import { existsSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { openRepo } from "../git/repo.ts";
+import { openRepo, ownRecordsFolder } from "../git/repo.ts";
 import { treeChanges } from "../git/trees.ts";
 import { readableRuns, type StoredRun } from "../journal/store.ts";
 import { patternsUnder } from "../patterns/pattern.ts";
 import { type Defer, withCleanup } from "../platform/cleanup.ts";
 import { UserError } from "../platform/errors.ts";
+import { removeTree } from "../platform/folders.ts";
 import { oneLine } from "../platform/text.ts";
+import { storeOf } from "../runs/files.ts";
 import type { RunRequest } from "../runs/request.ts";
 import { resumeRun } from "../runs/resume.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { startRun } from "../runs/start.ts";
+import { beginRun } from "../runs/start.ts";
 import { type Candidate, PLAIN_COPILOT, withoutTeam } from "./candidates.ts";
-import { createSealedCheckout, guardCommands, removeCheckout, shellIn } from "./checkouts.ts";
+import { createSealedCheckout, guardCommands, shellIn } from "./checkouts.ts";
 import { failureText, judgeCommit, judgeWork } from "./judge.ts";
 import type { Score } from "./log.ts";
 import { reportingOutages } from "./outages.ts";
@@ -67,7 +69,7 @@ export function runTrial(setup: EvalSetup, trial: Trial, say: (text: string) => 
     setup.log.record({ type: "ended", key, folder });
     const score = await scoreOf(setup, trial.task, run);
     setup.log.record({ type: "scored", key, score });
-    defer(() => removeCheckout(folder));
+    defer(() => removeTree(folder));
     return score;
   });
 }
@@ -77,7 +79,7 @@ export function dropTrial({ log }: EvalSetup, { key }: Trial): void {
   const latest = log.latest(key);
   if (!latest || latest.type === "dropped") return;
   // The log names the folder, and a repo that arrives as an archive brings its own log.
-  if ("folder" in latest && isOurs(latest.folder)) removeCheckout(latest.folder);
+  if ("folder" in latest && isOurs(latest.folder)) removeTree(latest.folder);
   log.record({ type: "dropped", key });
 }
 
@@ -97,13 +99,13 @@ function runIn(setup: EvalSetup, folder: string): StoredRun | undefined {
   return readableRuns(openRepo(root), setup.env)[0];
 }
 
-/** Makes the team's checkout, and sets it up. What the set-up leaves running lasts as long as the trial. */
+/** Makes the team's checkout, and sets it up. The run copies what that installs. */
 async function place(setup: EvalSetup, trial: Trial, defer: Defer): Promise<string> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), PREFIX)));
   const root = rootIn(setup, folder);
   setup.log.record({ type: "placed", key: trial.key, folder });
   // With no run in it, there is nothing to come back for.
-  defer(() => runIn(setup, folder) ?? removeCheckout(folder));
+  defer(() => runIn(setup, folder) ?? removeTree(folder));
   createSealedCheckout(setup, root, trial.task.base);
   if (setup.checks.setup.length === 0) return folder;
   const failed = await shellIn(setup, guardCommands(setup, root, defer), root).runUntilFailure(
@@ -127,6 +129,8 @@ async function work(
   const host = candidate.name === PLAIN_COPILOT ? withoutTeam(setup.host, task.request) : setup.host;
   const runtime: Runtime = {
     env: setup.env,
+    // They go when the trial's folder does.
+    copies: join(dirname(root), ".copies"),
     host: reportingOutages(host, () => {
       hadOutage = true;
     }),
@@ -137,8 +141,8 @@ async function work(
   for (let tries = 0; ; tries++) {
     hadOutage = false;
     run = await (run
-      ? resumeRun(run, { settings: {} }, runtime)
-      : startRun(requestFor(setup, trial, root), runtime));
+      ? resumeRun(openRepo(root), run, { settings: {} }, runtime)
+      : beginRun(requestFor(setup, trial, root), runtime));
     signal.throwIfAborted();
     if (run.status !== "failed" || !hadOutage) return run;
     const reason = oneLine(run.journal.redact(run.journal.state.stop?.reason ?? ""));
@@ -152,20 +156,22 @@ async function work(
 function requestFor({ checks, settings }: EvalSetup, { task, candidate }: Trial, root: string): RunRequest {
   const { project } = candidate.team;
   const repo = openRepo(root);
-  const records = join(repo.stateDir, "records").replaceAll(sep, "/");
-  // The checks go in as flags do, since a config's would be noted as trusted anew for every checkout.
-  const config = { ...project.config, records, verify: undefined, setup: undefined };
+  const config = {
+    ...project.config,
+    records: ownRecordsFolder(repo),
+    verify: undefined,
+    setup: checks.setup,
+  };
   return {
     team: { ...candidate.team, project: { ...project, config, repo } },
     text: task.request,
     source: {},
-    settings: { ...settings, setup: checks.setup },
+    settings,
     verify: candidate.name === PLAIN_COPILOT ? [] : checks.verify,
     protect: [],
     prove: false,
     plan: false,
     worktree: false,
-    dir: root,
     trust: true,
   };
 }
@@ -176,9 +182,10 @@ async function scoreOf(
   { start, journal, status }: StoredRun,
 ): Promise<Score> {
   const { stop, usage, elapsedMs } = journal.state;
-  const { root, baseline } = start.workspace;
-  const changes = baseline && stop?.tree ? treeChanges(root, baseline, stop.tree) : [];
-  const { result, failure } = await judgeWork(setup, task, { root, changes });
+  const store = storeOf({ start, journal });
+  const changes =
+    start.workspace && stop?.tree ? treeChanges(store, start.workspace.baseline, stop.tree) : [];
+  const { result, failure } = await judgeWork(setup, task, { objects: store.objects, changes });
   // The team may have broken the set-up, or the package registry may be down. The task's own commit tells which.
   if (result === "cannot-run" && failure && (await judgeCommit(setup, task.commit)).result !== "succeeds")
     throw notScored(`The hidden tests cannot run: ${failureText(failure)}`);

@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import ignore from "ignore";
 
 export const DEFAULT_TESTS = [
   "**/{test,tests,Tests,spec,specs,e2e,cypress,testdata,__tests__,__mocks__,__snapshots__,__fixtures__}/**",
@@ -12,15 +12,17 @@ export const DEFAULT_TESTS = [
   "**/*.{Test,Tests,UnitTests,IntegrationTests}/**",
 ];
 
-/** Reads globs as .gitignore does: a folder stands for all in it, and a name with no slash matches at any depth. */
-export function pathMatcher(globs: readonly string[]): (path: string) => boolean {
-  const expand = (glob: string): string[] => {
-    const trimmed = glob.replace(/\/+$/, "");
-    const rooted = trimmed.includes("/") ? trimmed.replace(/^\.?\//, "") : `**/${trimmed}`;
-    return [rooted, `${rooted}/**`];
+/** Reads patterns as .gitignore does. It also takes `./` for the root, and `{a,b}` as a shell does. */
+export function pathMatcher(patterns: readonly string[]): (path: string) => boolean {
+  const expand = (pattern: string): string[] => {
+    const [, before, choices, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/.exec(pattern) ?? [];
+    return choices?.split(",").flatMap((choice) => expand(`${before}${choice}${after}`)) ?? [pattern];
   };
-  const wanted = globs.filter((glob) => !glob.startsWith("!")).flatMap(expand);
-  const ignore = globs.filter((glob) => glob.startsWith("!")).flatMap((glob) => expand(glob.slice(1)));
-  const matches = picomatch(wanted, { dot: true, ignore });
-  return (path) => matches(path);
+  const rules = patterns.flatMap(expand).map((pattern) => pattern.replace(/^(!?)\.\//, "$1/"));
+  // Whoever names `app/[id]/` means that folder, which to git is a choice of two letters.
+  const literal = rules
+    .filter((rule) => /(?<!\\)\[/.test(rule))
+    .map((rule) => rule.replace(/(?<!\\)[[\]]/g, "\\$&"));
+  const matcher = ignore({ ignoreCase: false, allowRelativePaths: true }).add([...literal, ...rules]);
+  return (path) => matcher.ignores(path);
 }

@@ -47,14 +47,19 @@ export function mergeBaseOf(root: string, commit: string): string {
   return askGit(root, ["merge-base", commit, "HEAD"]) ?? commit;
 }
 
-/** The commit of the base branch that HEAD now builds on, if that is later than `old`. */
-export function newerBase(root: string, old: string, branch = defaultBranchOf(root)): string | undefined {
+/** The commit of the base branch that `tip` builds on, if that is later than `old`. */
+export function newerBase(
+  root: string,
+  tip: string,
+  old: string,
+  branch = defaultBranchOf(root),
+): string | undefined {
   const refs = [
     `refs/heads/${branch}`,
     ...remotesOf(root).map((remote) => `refs/remotes/${remote}/${branch}`),
   ];
   const tips = refs.flatMap((ref) => commitOf(root, ref) ?? []);
-  const base = tips.length > 0 ? askGit(root, ["merge-base", "HEAD", ...tips]) : undefined;
+  const base = tips.length > 0 ? askGit(root, ["merge-base", tip, ...tips]) : undefined;
   return base && base !== old && isAncestor(root, old, base) ? base : undefined;
 }
 

@@ -56,7 +56,30 @@ export function setting(root: string, key: string): string | undefined {
   return askGit(root, ["config", "--get", key]);
 }
 
-function branchesUnder(root: string, prefix: string): string[] {
+export function currentRef(root: string): string {
+  return askGit(root, ["symbolic-ref", "--quiet", "HEAD"]) ?? "HEAD";
+}
+
+/** What HEAD stands on. `ref` is "HEAD" on no branch, and `commit` is absent before the first one. */
+export function headOf(root: string): { ref: string; commit?: string } {
+  return { ref: currentRef(root), commit: commitOf(root, "HEAD") };
+}
+
+/** The branches that some work tree has checked out, with its path. */
+export function checkedOutBranches(root: string): Map<string, string> {
+  const listed = git(root, ["worktree", "list", "--porcelain"]).matchAll(
+    /^worktree (.*)\nHEAD \w+\nbranch refs\/heads\/(.*)$/gm,
+  );
+  return new Map([...listed].map(([, path = "", branch = ""]) => [branch, path]));
+}
+
+/** The branches that hold the commit, here and on remotes. */
+export function branchesWith(root: string, commit: string): string[] {
+  const args = ["for-each-ref", "--format=%(refname)", `--contains=${commit}`, "refs/heads", "refs/remotes"];
+  return (askGit(root, args) ?? "").split("\n").flatMap((ref) => ref.replace("refs/heads/", "") || []);
+}
+
+export function branchesUnder(root: string, prefix: string): string[] {
   const refs = git(root, ["for-each-ref", "--format=%(refname)", prefix]).split("\n");
   return refs.map((ref) => ref.slice(prefix.length)).filter((name) => name && name !== "HEAD");
 }

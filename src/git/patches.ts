@@ -1,3 +1,4 @@
+import type { GitContext } from "./git.ts";
 import { type GitOptions, git } from "./git.ts";
 import { nulList } from "./trees.ts";
 
@@ -13,9 +14,14 @@ export interface FilePatch extends ChangedFile {
   generated: boolean;
 }
 
-export function changedFiles(root: string, from: string, to: string, flags: string[] = []): ChangedFile[] {
+export function changedFiles(
+  repo: GitContext,
+  from: string,
+  to: string,
+  flags: string[] = [],
+): ChangedFile[] {
   // For a rename the path is empty, and the old and the new one follow.
-  const lines = diffTrees(root, from, to, ["--numstat", "-z", ...flags]).matchAll(
+  const lines = diffTrees(repo, from, to, ["--numstat", "-z", ...flags]).matchAll(
     /(\S+)\t(\S+)\t(?:\0[^\0]+\0)?([^\0]+)\0/g,
   );
   return [...lines].map(([, added, removed, path = ""]) => ({
@@ -25,17 +31,12 @@ export function changedFiles(root: string, from: string, to: string, flags: stri
   }));
 }
 
-export function filePatches(root: string, from: string, to: string): FilePatch[] {
-  const files = changedFiles(root, from, to, ["--find-renames"]);
+export function filePatches(repo: GitContext, from: string, to: string): FilePatch[] {
+  const files = changedFiles(repo, from, to, ["--find-renames"]);
   if (files.length === 0) return [];
-  const patches: string[] = [];
-  for (const part of diffTrees(root, from, to, ["--patch", "--find-renames"]).split(/^(?=diff --git )/m)) {
-    // A file that became a link has two parts under one header.
-    const isSameFile = patches.at(-1)?.startsWith(part.slice(0, part.indexOf("\n") + 1));
-    patches.push(isSameFile ? `${patches.pop()}${part}` : part);
-  }
+  const patches = byFile(diffTrees(repo, from, to, ["--patch", "--find-renames"]));
   const input = nulList(files.map(({ path }) => path));
-  const attributes = git(root, ["check-attr", "-z", "--stdin", "linguist-generated"], { input }).split("\0");
+  const attributes = git(repo, ["check-attr", "-z", "--stdin", "linguist-generated"], { input }).split("\0");
   return files.map((file, index) => ({
     ...file,
     patch: (patches[index] ?? "").replace(/\n?$/, "\n"),
@@ -44,13 +45,42 @@ export function filePatches(root: string, from: string, to: string): FilePatch[]
 }
 
 /** A patch that `git apply` takes, byte for byte: a file's text need not be UTF-8. */
-export function exactPatch(root: string, from: string, to: string): Buffer {
-  const text = diffTrees(root, from, to, ["--patch", "--find-renames", "--binary"], { encoding: "latin1" });
+export function exactPatch(repo: GitContext, from: string, to: string): Buffer {
+  const text = diffTrees(repo, from, to, ["--patch", "--find-renames", "--binary"], { encoding: "latin1" });
   return Buffer.from(text && `${text}\n`, "latin1");
 }
 
-function diffTrees(root: string, from: string, to: string, flags: string[], options?: GitOptions): string {
+/** The text that the change adds to each file, binary ones too. */
+export function addedText(repo: GitContext, from: string, to: string): Map<string, string> {
+  const paths = changedFiles(repo, from, to).map(({ path }) => path);
+  const patches = byFile(diffTrees(repo, from, to, ["--patch", "--text", "--unified=0"]));
+  const added = (patch = ""): string =>
+    patch
+      .slice(patch.indexOf("\n@@ "))
+      .split("\n")
+      .flatMap((line) => (line.startsWith("+") ? line.slice(1) : []))
+      .join("\n");
+  return new Map(paths.map((path, index) => [path, added(patches[index])]));
+}
+
+function byFile(diff: string): string[] {
+  const patches: string[] = [];
+  for (const part of diff.split(/(?<=\n)(?=diff --git )/)) {
+    // A file that became a link has two parts under one header.
+    const isSameFile = patches.at(-1)?.startsWith(part.slice(0, part.indexOf("\n") + 1));
+    patches.push(isSameFile ? `${patches.pop()}${part}` : part);
+  }
+  return patches;
+}
+
+function diffTrees(
+  repo: GitContext,
+  from: string,
+  to: string,
+  flags: string[],
+  options?: GitOptions,
+): string {
   return from === to
     ? ""
-    : git(root, ["-c", "core.quotePath=false", "diff-tree", "-r", ...flags, from, to], options);
+    : git(repo, ["-c", "core.quotePath=false", "diff-tree", "-r", ...flags, from, to], options);
 }

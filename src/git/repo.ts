@@ -1,6 +1,7 @@
-import { existsSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join, resolve, sep } from "node:path";
 import { UserError } from "../platform/errors.ts";
+import { isInside } from "../platform/folders.ts";
 import { runGit } from "./git.ts";
 
 export interface Repo {
@@ -8,6 +9,8 @@ export interface Repo {
   root: string;
   /** Git's folder for this work tree alone. */
   gitDir: string;
+  /** Git's folder for all work trees. */
+  commonDir: string;
   /** Journals and the review queue: shared by all worktrees, and never in `git status`. */
   stateDir: string;
 }
@@ -20,6 +23,21 @@ export function openRepo(folder: string): Repo {
     message: `${resolve(folder)} is not in a git work tree (${found}).`,
     hint: "Go to your repository, name it with -C <dir>, or run `git init` here.",
   });
+}
+
+/** Whether the folder is one of this repository's work trees. It starts no git, since a listing asks for every run. */
+export function hasWorkTree({ root, commonDir }: Repo, folder: string): boolean {
+  if (folder === root || join(folder, ".git") === commonDir) return true;
+  const link = join(folder, ".git");
+  const gitDir =
+    statSync(link, { throwIfNoEntry: false })?.isFile() &&
+    /^gitdir: (.*)/.exec(readFileSync(link, "utf8"))?.[1];
+  return gitDir ? isInside(commonDir, resolve(folder, gitDir)) : false;
+}
+
+/** Where records go in a repository with no config. */
+export function ownRecordsFolder({ stateDir }: Repo): string {
+  return join(stateDir, "records").replaceAll(sep, "/");
 }
 
 /** For commands that are also useful outside a repository. */
@@ -41,5 +59,10 @@ function locate(folder: string): Repo | string {
   ]);
   const [root, gitDir, commonDir] = stdout.split("\n");
   if (!ok || !root || !gitDir || !commonDir) return stderr.replace(/^fatal: /, "");
-  return { root: resolve(root), gitDir: resolve(gitDir), stateDir: join(commonDir, "agent-patterns") };
+  return {
+    root: resolve(root),
+    gitDir: resolve(gitDir),
+    commonDir: resolve(commonDir),
+    stateDir: join(commonDir, "agent-patterns"),
+  };
 }

@@ -1,12 +1,15 @@
 import { UserError } from "../platform/errors.ts";
-import { runGit } from "./git.ts";
-import type { IndexEnv } from "./trees.ts";
+import { decodeName } from "../platform/file-names.ts";
+import type { GitContext } from "./git.ts";
+import { askGit, git, NO_REPOSITORY, runGit } from "./git.ts";
 
 /** How the files on disk differ from an index. */
 export interface WorkTreeStatus {
   modified: string[];
   deleted: string[];
   untracked: string[];
+  /** How the index differs from HEAD. */
+  staged: string[];
   /** A folder ends in `/`. */
   ignored: string[];
   submodules: { path: string; moved: boolean; dirty: boolean }[];
@@ -17,7 +20,7 @@ export interface WorkTreeStatus {
 // How many fields stand before the path, by the kind of line.
 const FIELDS: Record<string, number> = { "1": 8, u: 10, "?": 1, "!": 1 };
 
-export function workTreeStatus(root: string, env: IndexEnv): WorkTreeStatus {
+export function workTreeStatus(repo: GitContext): WorkTreeStatus {
   const flags = [
     "--porcelain=v2",
     "-z",
@@ -26,8 +29,9 @@ export function workTreeStatus(root: string, env: IndexEnv): WorkTreeStatus {
     "--no-renames",
     "--ignore-submodules=none",
   ];
-  const { ok, stdout, stderr } = runGit(root, ["--no-optional-locks", "status", ...flags], {
-    env: { ...env, LC_ALL: "C" },
+  const { ok, stdout, stderr } = runGit(repo, ["--no-optional-locks", "status", ...flags], {
+    env: { LC_ALL: "C" },
+    encoding: "latin1",
   });
   if (!ok)
     throw new UserError({
@@ -36,11 +40,14 @@ export function workTreeStatus(root: string, env: IndexEnv): WorkTreeStatus {
       hint: "Fix what git reports, then try again.",
     });
 
-  const unreadable = [...stderr.matchAll(/could not open directory '(.*)'/g)].map(([, path = ""]) => path);
+  const unreadable = [...stderr.matchAll(/could not open directory '(.*)'/g)].map(([, path = ""]) =>
+    decodeName(path),
+  );
   const status: WorkTreeStatus = {
     modified: [],
     deleted: [],
     untracked: [],
+    staged: [],
     ignored: [],
     submodules: [],
     unreadable,
@@ -49,7 +56,8 @@ export function workTreeStatus(root: string, env: IndexEnv): WorkTreeStatus {
     const words = line.split(" ");
     const [kind = "", states = "", sub = ""] = words;
     if (!(kind in FIELDS)) continue;
-    const path = words.slice(FIELDS[kind]).join(" ");
+    const path = decodeName(words.slice(FIELDS[kind]).join(" "));
+    if (kind === "1" && states[0] !== ".") status.staged.push(path);
     if (kind === "?") status.untracked.push(path);
     else if (kind === "!") status.ignored.push(path);
     else if (states[1] === ".") continue;
@@ -59,4 +67,42 @@ export function workTreeStatus(root: string, env: IndexEnv): WorkTreeStatus {
     else status.modified.push(path);
   }
   return status;
+}
+
+/** The ignored files of a work tree. A folder that is ignored as a whole is one entry, which ends in `/`. */
+export function ignoredPaths(root: string): string[] {
+  const flags = ["--others", "--ignored", "--exclude-standard", "--directory", "-z"];
+  const paths = git(root, ["ls-files", ...flags])
+    .split("\0")
+    .filter(Boolean);
+  // Git lists a folder in which every file happens to be ignored, and then each of those files too.
+  return paths.filter((path, index) => !(path.endsWith("/") && paths[index + 1]?.startsWith(path)));
+}
+
+/** The untracked files that these paths or globs name. */
+export function untrackedMatching(root: string, globs: readonly string[]): string[] {
+  if (globs.length === 0) return [];
+  const specs = globs.map((glob) => `:(glob)${glob.replace(/^\.\//, "")}`);
+  return git(root, ["ls-files", "--others", "-z", "--", ...specs])
+    .split("\0")
+    .filter(Boolean);
+}
+
+/** The files that git neither tracks nor ignores. A check may have removed the repository, and then there are none. */
+export function untrackedPaths(root: string): string[] {
+  const listed = askGit({ cwd: root, env: NO_REPOSITORY }, [
+    "ls-files",
+    "--others",
+    "--exclude-standard",
+    "-z",
+  ]);
+  return (listed ?? "").split("\0").filter(Boolean);
+}
+
+/** All that differs from HEAD in a work tree, staged or not. */
+export function uncommittedPaths(root: string): string[] {
+  const { staged, modified, deleted, untracked, submodules } = workTreeStatus(root);
+  return [
+    ...new Set([...staged, ...modified, ...deleted, ...untracked, ...submodules.map(({ path }) => path)]),
+  ];
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { askGit, git } from "./git.ts";
+import { askGit, commitOf, git } from "./git.ts";
 
 /** Gives a new checkout the submodules that `origin` has checked out, from there and with no network. */
 export function copySubmodules(origin: string, root: string): void {
@@ -22,7 +22,8 @@ export function copySubmodules(origin: string, root: string): void {
     ]);
     const url = askGit(from, ["config", "remote.origin.url"]);
     git(to, url ? ["remote", "set-url", "--", "origin", url] : ["remote", "remove", "origin"]);
-    git(to, ["checkout", "--quiet", "--detach", commit]);
+    // The person may never have fetched the commit that the tree names.
+    git(to, ["checkout", "--quiet", "--detach", commitOf(to, commit) ?? "HEAD"]);
     copySubmodules(from, to);
   }
 }

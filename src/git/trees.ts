@@ -1,7 +1,8 @@
-import { cpSync, existsSync, rmdirSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { makePrivateFolder } from "../platform/files.ts";
-import { askGit, git } from "./git.ts";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { decodeName, encodeName } from "../platform/file-names.ts";
+import { askGit, type GitContext, git } from "./git.ts";
 
 /** `<mode> <object id>`, as git lists a file of a tree. */
 export type TreeEntry = string;
@@ -13,56 +14,51 @@ export interface TreeChange {
   after?: TreeEntry;
 }
 
-export type IndexEnv = { GIT_INDEX_FILE: string };
+export function isSubmodule({ before, after }: TreeChange): boolean {
+  return [before, after].some((entry) => entry?.startsWith("160000"));
+}
 
-// A split index keeps its other half in git's own folder, where a copy would leave litter.
-export const WHOLE_INDEX = ["-c", "core.splitIndex=false"];
-
-export function treeOf(root: string, commit: string | undefined): string {
+/** With no commit, the empty tree. */
+export function treeOf(repo: GitContext, commit: string | undefined): string {
   return commit
-    ? git(root, ["rev-parse", `${commit}^{tree}`])
-    : git(root, ["hash-object", "-w", "-t", "tree", "--stdin"], { input: "" });
+    ? git(repo, ["rev-parse", `${commit}^{tree}`])
+    : git(repo, ["hash-object", "-w", "-t", "tree", "--stdin"], { input: "" });
 }
 
-export function hasObject(root: string, id: string): boolean {
-  return askGit(root, ["cat-file", "-e", id]) !== undefined;
+export function hasObject(repo: GitContext, id: string): boolean {
+  return askGit(repo, ["cat-file", "-e", id]) !== undefined;
 }
 
-/** Whether git still has every file of these trees. `runs clean` frees those that no commit has. */
-export function hasFiles(root: string, trees: readonly string[]): boolean {
-  return askGit(root, ["rev-list", "--objects", "--quiet", ...trees, "--"]) !== undefined;
+export function readFile(repo: GitContext, tree: string, path: string): string | undefined {
+  return askGit(repo, ["cat-file", "blob", `${tree}:${path}`]);
 }
 
-export function treeChanges(root: string, from: string, to: string): TreeChange[] {
-  return from === to
-    ? []
-    : parseRawDiff(git(root, ["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to]));
-}
-
-export function parseRawDiff(output: string): TreeChange[] {
+export function treeChanges(repo: GitContext, from: string, to: string): TreeChange[] {
+  if (from === to) return [];
+  const raw = git(repo, ["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to], { encoding: "latin1" });
   const entry = (mode = "", id = ""): TreeEntry | undefined =>
     /^0+$/.test(mode) ? undefined : `${mode} ${id}`;
-  return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)/g)].map(
+  return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)/g)].map(
     ([, modeA, modeB, idA, idB, path = ""]) => ({
-      path,
+      path: decodeName(path),
       before: entry(modeA, idA),
       after: entry(modeB, idB),
     }),
   );
 }
 
+export function changedPaths(repo: GitContext, from: string, to: string): string[] {
+  return treeChanges(repo, from, to).map(({ path }) => path);
+}
+
 /** The tree with these paths set to their `after`. */
-export function withEntries(
-  root: string,
-  folder: string,
-  tree: string,
-  changes: readonly TreeChange[],
-): string {
+export function withEntries(repo: GitContext, tree: string, changes: readonly TreeChange[]): string {
   if (changes.length === 0) return tree;
-  return withScratchIndex(folder, (env) => {
-    git(root, [...WHOLE_INDEX, "read-tree", tree], { env });
-    setEntries(root, changes, env);
-    return git(root, ["write-tree"], { env });
+  return inScratchFolder((folder) => {
+    const indexed = withIndex(repo, join(folder, "index"));
+    git(indexed, ["read-tree", tree]);
+    setEntries(indexed, changes);
+    return git(indexed, ["write-tree"]);
   });
 }
 
@@ -70,10 +66,9 @@ export function reversed(changes: readonly TreeChange[]): TreeChange[] {
   return changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
 }
 
-export function setEntries(root: string, changes: readonly TreeChange[], env?: IndexEnv): void {
+export function setEntries(repo: GitContext, changes: readonly TreeChange[]): void {
   const update = (flags: string[], lines: string[]): void => {
-    if (lines.length > 0)
-      git(root, [...WHOLE_INDEX, "update-index", "-z", ...flags], { env, input: nulList(lines) });
+    if (lines.length > 0) git(repo, ["update-index", "-z", ...flags], { input: nulList(lines) });
   };
   update(
     ["--force-remove", "--stdin"],
@@ -85,49 +80,22 @@ export function setEntries(root: string, changes: readonly TreeChange[], env?: I
   );
 }
 
-/** Gives these files on disk their `after`. No index is touched. */
-export function writeEntries(root: string, folder: string, changes: readonly TreeChange[]): void {
-  const files = changes.filter(
-    ({ before, after }) => ![before, after].some((entry) => entry?.startsWith("160000")),
-  );
-  for (const { path, after } of files) if (!after) removeFile(root, path);
-  const written = files.filter(({ after }) => after);
-  withScratchIndex(folder, (env) => {
-    setEntries(root, written, env);
-    git(root, ["checkout-index", "--all", "--force"], { env });
-  });
+/** The same repository with an index of ours, so that what the person has staged is never touched. */
+export function withIndex(repo: GitContext, index: string): GitContext {
+  const { cwd, env, config = [] } = typeof repo === "string" ? { cwd: repo } : repo;
+  // A split index keeps its other half in git's own folder, where ours would leave litter.
+  return { cwd, env: { ...env, GIT_INDEX_FILE: index }, config: [...config, "core.splitIndex=false"] };
 }
 
-function removeFile(root: string, path: string): void {
-  rmSync(join(root, path), { force: true });
+export function inScratchFolder<Value>(work: (folder: string) => Value): Value {
+  const folder = mkdtempSync(join(tmpdir(), "agent-patterns-git-"));
   try {
-    for (let rest = dirname(path); rest !== "."; rest = dirname(rest)) rmdirSync(join(root, rest));
-  } catch {
-    // The first folder that still holds something ends the climb.
-  }
-}
-
-/** Runs `work` against a scratch index in `folder`, so that what the user has staged is never touched. */
-export function withScratchIndex<Value>(
-  folder: string,
-  work: (env: IndexEnv) => Value,
-  from?: string,
-): Value {
-  const index = join(makePrivateFolder(folder), `index-${process.pid}`);
-  copyIndex(from, index);
-  try {
-    return work({ GIT_INDEX_FILE: index });
+    return work(folder);
   } finally {
-    copyIndex(undefined, index);
+    rmSync(folder, { recursive: true, force: true });
   }
 }
 
-/** A copy spares hashing every file. Git judges the entries by the index's own time, so that is kept. */
-export function copyIndex(from: string | undefined, to: string): void {
-  for (const path of [to, `${to}.lock`]) rmSync(path, { force: true });
-  if (from && existsSync(from)) cpSync(from, to, { preserveTimestamps: true });
-}
-
-export function nulList(items: readonly string[]): string {
-  return items.map((item) => `${item}\0`).join("");
+export function nulList(items: readonly string[]): Buffer {
+  return encodeName(items.map((item) => `${item}\0`).join(""));
 }

@@ -38,12 +38,6 @@ export function writeShims(
   return isWindows ? { bin } : { bin, execPath: join(folder, "exec") };
 }
 
-/** Adds a `git` to the guard in `folder` that refuses `git stash` in the work tree `root`. */
-export function refuseStash(folder: string, root: string, env: NodeJS.ProcessEnv): void {
-  const words = { git: commandLine([which.sync("git", { path: env.PATH })]), root: commandLine([root]) };
-  writeFileSync(join(folder, "bin", "git"), fill("guard/no-stash.sh", words), { mode: 0o700 });
-}
-
 function writeProgram(path: string, args: string[]): void {
   const words = [process.execPath, ...args];
   writeFileSync(path, fill("guard/program.sh", { command: commandLine(words) }), { mode: 0o700 });

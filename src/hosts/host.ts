@@ -20,6 +20,8 @@ export interface AgentHost {
 /** What the person chose for the agent program itself. */
 export interface HostOptions {
   yolo?: boolean;
+  /** Roles may edit and run commands unasked. Paths outside their folder, and URLs, are still asked about. */
+  allowTools?: boolean;
   model?: string;
   /** The words after `--`. */
   passed: string[];

@@ -3,7 +3,6 @@ import type { Agent } from "../engine/agent.ts";
 import { notePriorTips } from "../git/prior-commits.ts";
 import { type Guard, installGuard } from "../guard/guard.ts";
 import { GUARD_VARIABLE } from "../guard/marker.ts";
-import { RUN_VARIABLE } from "../journal/variable.ts";
 import type { Defer } from "../platform/cleanup.ts";
 import { killMarked } from "../platform/processes.ts";
 import type { AgentHost, HostSetup } from "./host.ts";
@@ -26,7 +25,7 @@ export function prepareLaunch(
 
 /** Starts the host unattended. No process that it or its roles start outlives the launch. */
 export function startAgents(host: AgentHost, guard: Guard, setup: HostSetup, defer: Defer): Agent {
-  defer(startWatchdog(guard.folder, guard.env[RUN_VARIABLE]));
+  defer(startWatchdog(guard.folder));
   defer(() => killMarked(`${GUARD_VARIABLE}=${guard.folder}`));
   const session = host.start(guard, setup);
   defer(session.close);

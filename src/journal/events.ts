@@ -1,16 +1,9 @@
 import * as z from "zod";
-import { backupSchema } from "../git/backup.ts";
-import { workspaceSchema } from "../git/workspace.ts";
+import { checkSchema, evidenceSchema } from "../evidence/results.ts";
 import type { LogFormat } from "../platform/append-log.ts";
-import {
-  answerSchema,
-  checkSchema,
-  type concernSchema,
-  evidenceSchema,
-  stopSchema,
-  type taskSchema,
-  type vetoSchema,
-} from "./results.ts";
+import { workspaceSchema } from "../workspace/workspace.ts";
+import { migration } from "./migrate.ts";
+import { answerSchema, stopSchema, type taskSchema, type vetoSchema } from "./results.ts";
 import { settingsSchema, startSchema } from "./start.ts";
 
 // The journal's format. Journals of every released version must keep opening: test/fixtures holds one of each.
@@ -53,6 +46,24 @@ const committed = z.object({
   tree,
 });
 
+/** The person's files have been given the work up to `tree`. */
+const applied = z.object({
+  tree,
+  /** The folder, in the run's own, that has those files as they were and as they became. */
+  backup: z.string().optional(),
+  /** With no backup: the files that hold the work. */
+  paths: paths.optional(),
+});
+
+const requestedDraft = z.object({
+  branch: z.string(),
+  title: z.string(),
+  body: z.string(),
+  base: z.string().optional(),
+  into: z.string().optional(),
+  flags: z.array(z.string()),
+});
+
 const attemptResult = z.object({
   status: stopSchema.shape.status,
   /** Its turns have become the run's own. */
@@ -77,7 +88,7 @@ const event = z.discriminatedUnion("type", [
   kind("driven", settingsSchema.shape),
   kind("stopped", stopSchema.shape),
   kind("attempted", { results: z.array(attemptResult), adopted: workspaceSchema.optional() }),
-  kind("noted", { text, putBack: z.array(z.string()).optional() }),
+  kind("noted", { text }),
 
   // `tree` is the files that the role is shown, and `heard` how many of the person's messages.
   kind("asked", {
@@ -101,41 +112,27 @@ const event = z.discriminatedUnion("type", [
   // With a `key`, that turn has been given the words at once.
   kind("said", { ...message.shape, key: key.optional() }),
 
-  kind("set-up", { commands: z.array(z.string()) }),
-  // `fresh` names the scratch checkout, if they ran in one. There, no checks means that the set-up failed.
+  // `wrote` are the new files that it left in the copy, which are no part of the work.
+  kind("set-up", { commands: z.array(z.string()), wrote: paths.optional() }),
+  // A `probe` is a run on a tree that is neither the base nor the team's.
   kind("verified", {
     key,
     checks: z.array(checkSchema),
     tree: tree.optional(),
-    fresh: z.string().optional(),
+    probe: z.boolean().optional(),
     reused: z.boolean().optional(),
+    wrote: paths.optional(),
   }),
   kind("weighed", { key, ...evidenceSchema.shape }),
 
-  kind("backed-up", backupSchema.shape),
-  // Whose the changes up to `tree` are. `outside` ones were made while the run went on, and no role is known to
-  // have made them. `imported` are those of the person's that a role's git brought in. `inherited` ones are
-  // from before a follow-up began.
-  kind("edited", {
-    tree,
-    inherited: z.boolean().optional(),
-    theirs: paths,
-    ours: paths,
-    outside: paths.optional(),
-    imported: paths.optional(),
-    ignored: paths.optional(),
-  }),
-  // Of the byproducts that a role changed, those that the checks then left alone, and those that they wrote again.
-  kind("claimed", { work: paths, rewritten: paths }),
-  // The person has moved HEAD in a pause, and the run now starts from there. `paths` still differ from that start.
-  kind("rebased", { workspace: workspaceSchema, paths }),
-  kind("undone", { keptCommit: z.boolean().optional() }),
-  kind("byproducts", {
-    files: z.array(
-      z.object({ path: z.string(), before: z.string().optional(), after: z.string().optional() }),
-    ),
-    ignored: paths,
-  }),
+  // The copy's files have become `tree`. `outside` are those that changed while no role was at work.
+  kind("edited", { tree, outside: paths.optional() }),
+  // The run goes on in another copy.
+  kind("moved", { workspace: workspaceSchema }),
+  kind("applied", applied.shape),
+  kind("undone", { keptCommit: z.boolean().optional(), backup: z.string().optional() }),
+  // A role has run `gh pr create --draft`.
+  kind("draft-requested", requestedDraft.shape),
   kind("committed", committed.shape),
 
   kind("intended", { name, command, cwd: z.string(), idempotent: z.boolean(), variables }),
@@ -151,13 +148,17 @@ export type Place = z.infer<typeof place>;
 export type Answer = z.infer<typeof answerSchema>;
 export type Task = z.infer<typeof taskSchema>;
 export type Veto = z.infer<typeof vetoSchema>;
-export type CheckResult = z.infer<typeof checkSchema>;
-export type Concern = z.infer<typeof concernSchema>;
-export type Evidence = z.infer<typeof evidenceSchema>;
+export type RequestedDraft = z.infer<typeof requestedDraft>;
 export type CommandResult = z.infer<typeof result>;
 export type AttemptResult = z.infer<typeof attemptResult>;
+export type Applied = z.infer<typeof applied>;
 export type Committed = z.infer<typeof committed>;
 export type Message = z.infer<typeof message>;
 export type Stop = z.infer<typeof stopSchema>;
 
-export const JOURNAL_FORMAT: LogFormat<JournalEvent> = { name: "journal", version: 2, entry: event };
+export const JOURNAL_FORMAT: LogFormat<JournalEvent> = {
+  name: "journal",
+  version: 3,
+  entry: event,
+  migration,
+};

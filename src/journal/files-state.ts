@@ -1,131 +1,73 @@
-import type { Backup } from "../git/backup.ts";
-import type { TreeChange } from "../git/trees.ts";
-import type { Committed, JournalEvent } from "./events.ts";
+import type { Applied, Committed, JournalEvent, RequestedDraft } from "./events.ts";
 
-/** Whose each change to the files is, as the journal tells it. */
+/** What has become of the run's files, as the journal tells it. */
 export interface FilesState {
-  /** The files as a follow-up found them, with the earlier work. */
-  first?: string;
-  /** The files as last seen. */
+  /** The copy's files as last seen. */
   tree?: string;
-  /** A role or a step has been at work since then. */
-  isActing: boolean;
-  ours: Set<string>;
-  theirs: Set<string>;
+  /** What changed in the copy while no role was at work. */
   outside: Set<string>;
-  /** Those of `theirs` and `outside` that have changed since this very run began. */
-  touched: Set<string>;
-  imported: Set<string>;
-  /** Ignored paths and byproducts that changed in a role's turn. */
-  ignored: Set<string>;
   /** What roles wrote with an edit tool, and so on purpose. */
   written: Set<string>;
-  /** The commands since the files were last seen, and what they printed. */
-  transcript: string[];
-  /** What the checks and the set-up wrote. */
-  byproducts: Map<string, TreeChange>;
-  ignoredByproducts: Set<string>;
-  backups: Backup[];
-  /** The branches and other things that were put back after a role's git. */
-  putBack: Set<string>;
+  /** The new files that the set-up and the baseline's checks write. A folder ends in `/`. */
+  byproducts: Set<string>;
+  /** The tree whose changes the person's files already hold. */
+  delivered?: string;
+  /** Each time that work went into the person's files, since the last undo. */
+  applied: Applied[];
+  /** The backups of every apply and undo that has been finished. */
+  backups: Set<string>;
   committed?: Committed;
+  requestedDraft?: RequestedDraft;
   /** By `runs undo`. A commit that is published, or has been built on, is kept. */
   undone?: { keptCommit?: boolean };
 }
 
 export function emptyFilesState(): FilesState {
-  const [ours, theirs, outside] = [new Set<string>(), new Set<string>(), new Set<string>()];
-  return {
-    isActing: false,
-    ours,
-    theirs,
-    outside,
-    touched: new Set(),
-    imported: new Set(),
-    transcript: [],
-    ignored: new Set(),
-    written: new Set(),
-    byproducts: new Map(),
-    ignoredByproducts: new Set(),
-    backups: [],
-    putBack: new Set(),
-  };
+  return { outside: new Set(), written: new Set(), byproducts: new Set(), applied: [], backups: new Set() };
 }
 
 export function applyToFiles(files: FilesState, event: JournalEvent): void {
+  const add = (set: Set<string>, paths: readonly string[] = []): void => {
+    for (const path of paths) set.add(path);
+  };
+  if ("backup" in event && event.backup) files.backups.add(event.backup);
   switch (event.type) {
     case "started":
-      files.tree = event.workspace.baseline;
-      return;
-    case "driven":
-      files.undone = undefined;
+    case "moved":
+      files.tree = event.workspace?.baseline;
+      files.delivered = undefined;
       return;
     case "attempted":
       files.tree ??= event.adopted?.baseline;
       return;
+    case "driven":
+      files.undone = undefined;
+      return;
     case "tool-started":
-      for (const path of event.paths ?? []) {
-        files.written.add(path);
-        files.byproducts.delete(path);
-      }
-      if (!event.paths) files.transcript.push(event.action);
-      files.isActing = true;
-      return;
-    case "tool-finished":
-      if (files.transcript.length > 0) files.transcript.push(event.output);
-      return;
-    case "intended":
-      files.transcript.push(JSON.stringify(event.command));
-      files.isActing = true;
-      return;
+      return add(files.written, event.paths);
+    case "set-up":
+    case "verified":
+      return add(files.byproducts, event.wrote);
     case "edited":
-      for (const whose of ["ours", "theirs", "outside", "imported", "ignored"] as const)
-        for (const path of event[whose] ?? []) files[whose].add(path);
-      if (event.inherited) files.first = event.tree;
-      else for (const path of [...event.theirs, ...(event.outside ?? [])]) files.touched.add(path);
-      Object.assign(files, { tree: event.tree, isActing: false, transcript: [] });
+      files.tree = event.tree;
+      return add(files.outside, event.outside);
+    case "stopped":
+      files.tree = event.tree ?? files.tree;
       return;
-    case "rebased": {
-      const kept = new Set(event.paths);
-      for (const paths of [files.ours, files.theirs, files.outside, files.touched])
-        for (const path of paths) if (!kept.has(path)) paths.delete(path);
-      return;
-    }
-    case "claimed":
-      for (const path of [...event.work, ...event.rewritten]) files.ignored.delete(path);
-      for (const path of event.work) {
-        files.byproducts.delete(path);
-        files.ours.add(path);
-      }
+    case "applied":
+      // One with no backup covers all the work so far.
+      files.applied = [...(event.backup ? files.applied : []), event];
+      Object.assign(files, { delivered: event.tree, undone: undefined });
       return;
     case "undone":
-      files.undone = event;
-      return;
-    case "stopped":
-      for (const { path } of event.files) files.ours.add(path);
-      Object.assign(files, { tree: event.tree ?? files.tree, isActing: false });
-      return;
-    case "byproducts":
-      for (const file of event.files) files.byproducts.set(file.path, file);
-      for (const path of event.ignored) files.ignoredByproducts.add(path);
-      return;
-    case "noted":
-      for (const name of event.putBack ?? []) files.putBack.add(name);
-      return;
-    case "backed-up":
-      files.backups.push(event);
+      Object.assign(files, { undone: event, applied: [], delivered: undefined });
       return;
     case "committed":
       files.committed = event;
+      return;
+    case "draft-requested": {
+      const { branch, title, body, base, into, flags } = event;
+      files.requestedDraft = { branch, title, body, base, into, flags };
+    }
   }
-}
-
-/** Whether a change to this path is part of the work, and not the person's or upstream's. */
-export function isWork({ ours, theirs, outside }: FilesState, path: string): boolean {
-  return ours.has(path) || (outside.has(path) && !theirs.has(path));
-}
-
-/** The files that did not exist until the checks or the set-up wrote them. */
-export function newByproducts({ byproducts }: FilesState): string[] {
-  return [...byproducts.values()].flatMap(({ path, before }) => (before ? [] : path));
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import type { Repo } from "../git/repo.ts";
 
 /** Ids sort by time: `20261225-170301-9f2c41`, in UTC. */
@@ -19,4 +19,11 @@ export function launchFolder(repo: Repo): string {
 
 export function journalPath(folder: string): string {
   return join(folder, "journal.jsonl");
+}
+
+const RECORD_NAME = /^\d{8}-\d{6}-.*\.md$/;
+
+/** Records, this run's or another's, are no part of the work. `record` is the path of this run's. */
+export function isRecord(path: string, record: string): boolean {
+  return posix.dirname(path) === posix.dirname(record) && RECORD_NAME.test(posix.basename(path));
 }

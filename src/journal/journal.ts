@@ -1,5 +1,5 @@
 import { AppendLog } from "../platform/append-log.ts";
-import { type Redact, redactor, secretsIn } from "../platform/secrets.ts";
+import { type Redact, redactor, secretsIn, secretsOf } from "../platform/secrets.ts";
 import { JOURNAL_FORMAT, type JournalEvent } from "./events.ts";
 import { journalPath } from "./folders.ts";
 import { apply, emptyState, type RunState } from "./state.ts";
@@ -22,6 +22,8 @@ export interface Journal {
   transact(decide: () => NewEvent[]): void;
   /** Takes in what `once` and `say` have recorded from other processes. */
   refresh(): void;
+  /** Secrets that are not in the environment, such as those of the person's .env file. */
+  addSecrets(values: readonly string[]): void;
   /** Blanks out the secrets of this environment, and of every one that the run has had. */
   redact: Redact;
   /** Called for each event from now on. */
@@ -36,8 +38,9 @@ export function readEvents(folder: string): JournalEvent[] {
 
 /** `env` is where the secrets are known from. */
 export function openJournal(folder: string, env: NodeJS.ProcessEnv): Journal {
+  const watched = new Set(secretsOf(env));
   const stamped = (at: number, event: NewEvent): JournalEvent => {
-    const secrets = [...new Set([...secretsIn(env, event), ...(event.secrets ?? [])])];
+    const secrets = [...new Set([...secretsIn(watched, event), ...(event.secrets ?? [])])];
     return { ...event, at, secrets: secrets.length > 0 ? secrets : undefined };
   };
   let blank: Redact | undefined;
@@ -49,8 +52,12 @@ export function openJournal(folder: string, env: NodeJS.ProcessEnv): Journal {
     recordPast: (events) => log.transact(() => events),
     transact: (decide) => log.transact(() => decide().map((event) => stamped(Date.now(), event))),
     refresh: () => log.refresh(),
+    addSecrets(values) {
+      for (const value of values) watched.add(value);
+      blank = undefined;
+    },
     redact(text) {
-      blank ??= redactor(env, journal.state.secrets);
+      blank ??= redactor({}, [...watched, ...journal.state.secrets]);
       return blank(text);
     },
   };

@@ -1,10 +1,9 @@
 import * as z from "zod";
+import { evidenceSchema } from "../evidence/results.ts";
 
 // What turns, checks and runs come to, as the journal stores it.
 
 export const taskSchema = z.object({ id: z.string(), task: z.string(), after: z.array(z.string()) });
-
-export const checkSchema = z.object({ command: z.string(), exitCode: z.number(), output: z.string() });
 
 export const vetoSchema = z.union([
   z.object({ criterion: z.string(), score: z.number(), floor: z.number() }),
@@ -27,30 +26,15 @@ export const answerSchema = z.object({
   title: z.string().optional(),
 });
 
-export const concernSchema = z.object({
-  code: z.enum(["unverified", "no-change", "tests-changed", "flaky", "left-out"]),
-  message: z.string(),
-});
-
-/** What code has found out about one tree. */
-export const evidenceSchema = z.object({
-  tree: z.string().optional(),
-  checks: z.array(z.object({ command: z.string(), before: z.number().nullable(), after: z.number() })),
-  proven: z.boolean().nullable(),
-  /** Set when the team touched tests, and they could not be tried in a fresh checkout. */
-  untried: z.boolean().optional(),
-  concerns: z.array(concernSchema),
-  /** The protected files that the team changed. */
-  protected: z.array(z.string()),
-});
-
 export const stopSchema = z.object({
   status: z.enum(["passed", "unresolved", "budget", "waiting", "failed", "interrupted"]),
   reason: z.string().optional(),
   hint: z.string().optional(),
   /** The flag of the budget that is spent, the key of the step that failed, or the id of the question. */
   subject: z.string().optional(),
-  question: z.object({ kind: z.enum(["plan", "blocked", "route", "in-doubt"]), text: z.string() }).optional(),
+  question: z
+    .object({ kind: z.enum(["plan", "blocked", "route", "in-doubt", "conflict"]), text: z.string() })
+    .optional(),
   answer: z.string().optional(),
   files: z.array(z.object({ path: z.string(), added: z.number(), removed: z.number() })),
   /** A git tree of the files as the run left them. */
@@ -58,6 +42,6 @@ export const stopSchema = z.object({
   evidence: evidenceSchema.optional(),
   /** The run's changes as a commit, under --worktree or --pr. */
   work: z.object({ branch: z.string(), commit: z.string() }).optional(),
-  /** For the person alone: what was put back or left out, and how to get a file back. */
+  /** For the person alone: what was left out, and why. */
   notices: z.array(z.string()).optional(),
 });

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { pullTargetSchema } from "../git/pull-target.ts";
-import { workspaceSchema } from "../git/workspace.ts";
 import { patternSchema } from "../patterns/schema.ts";
 import { LANGUAGES } from "../platform/templates.ts";
+import { workspaceSchema } from "../workspace/workspace.ts";
 import { answerSchema } from "./results.ts";
 
 const texts = z.array(z.string()).optional();
@@ -20,13 +20,15 @@ export const startSchema = z.object({
   /** The person named a command for this very run, so it counts even if no role changes anything. */
   alwaysVerify: z.boolean(),
   setup: texts,
+  /** No config names `setup`, so `--setup` takes its place. */
+  isSetupDetected: z.boolean().optional(),
   copy: texts,
   tests: texts,
   protect: texts,
   prove: z.boolean().optional(),
   plan: z.boolean().optional(),
   ghAllow: texts,
-  /** For a run of several attempts: how many, where their worktrees start, and what those are called. */
+  /** For a run of several attempts: how many, where their copies start, and what their branches are called. */
   attempts: z.object({ count: z.number(), commit: z.string(), topic: z.string() }).optional(),
   /** For one of them: its number, from 1. */
   attempt: z.number().optional(),
@@ -34,9 +36,12 @@ export const startSchema = z.object({
   /** The work tree in which the run was started, and the record's path from there. */
   origin: z.string(),
   record: z.string(),
-  /** The folder below `origin` in which the person gave `--verify`. */
-  subfolder: z.string().optional(),
-  workspace: workspaceSchema,
+  /** The person's HEAD when the run began. */
+  head: z.string().optional(),
+  /** Absent for a team that can neither change nor run anything, and so reads the person's own files. */
+  workspace: workspaceSchema.optional(),
+  /** `--worktree`: even work that did not pass ends on a branch. */
+  commitsUnresolved: z.boolean().optional(),
   /** The branch that a draft targets. Absent for the default one. */
   base: z.string().optional(),
   /** The commit that `each: diff` compares with. Absent for a review of uncommitted work. */
@@ -59,8 +64,8 @@ export const startSchema = z.object({
       work: z.object({ branch: z.string(), commit: z.string() }).optional(),
       /** The person has thrown its changes away. */
       isDiscarded: z.boolean().optional(),
-      /** Checks that passed on `tree` in the person's work tree, which this run has left for a worktree. */
-      passedElsewhere: z.array(z.string()).optional(),
+      /** The files in which its work and the person's could not be merged. */
+      conflicts: z.array(z.string()).optional(),
       /** Turns whose answers still stand, by key. */
       answers: z.record(z.string(), answerSchema),
     })
@@ -74,11 +79,13 @@ export const settingsSchema = z.object({
   timeoutMs: z.number().optional(),
   turnTimeoutMs: z.number(),
   yolo: z.boolean(),
+  /** The person has allowed edits and commands for the whole run. */
+  allowTools: z.boolean().optional(),
   model: z.string().optional(),
   passed: z.array(z.string()),
   pr: z.boolean(),
   hold: z.boolean().optional(),
   title: z.string().optional(),
-  /** From `--setup`, on top of the config's. */
+  /** From `--setup`. */
   setup: texts,
 });

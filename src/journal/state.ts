@@ -148,7 +148,7 @@ export function apply(state: RunState, event: JournalEvent): void {
       state.attempts = { results: event.results, adopted: event.adopted !== undefined };
       if (state.start && event.adopted) state.start = { ...state.start, workspace: event.adopted };
       return;
-    case "rebased":
+    case "moved":
       if (state.start) state.start = { ...state.start, workspace: event.workspace };
       return;
     case "voided":

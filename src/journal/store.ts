@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { findRepo, type Repo } from "../git/repo.ts";
+import { basename, isAbsolute, join, posix } from "node:path";
+import { hasWorkTree, ownRecordsFolder, type Repo } from "../git/repo.ts";
 import { UserError } from "../platform/errors.ts";
 import { namesIn } from "../platform/files.ts";
 import { holderOf, type Release, takeLock } from "../platform/lock.ts";
@@ -27,16 +27,17 @@ function runIds(repo: Repo): string[] {
 function readRun(repo: Repo, id: string, env: NodeJS.ProcessEnv): StoredRun | undefined {
   const folder = runFolder(repo, id);
   // Before the journal, or a run that ends between the two looks would seem to have died.
-  const isLive = holderOf(driverLock(folder)) !== undefined;
+  const isLive = isDriven(folder);
   const journal = openJournal(folder, env);
   const { start, stop } = journal.state;
-  if (start && hasOutlivedOrigin(repo, start)) start.origin = repo.root;
+  if (start) bindTo(repo, start);
   return start && { journal, start, status: stop?.status ?? (isLive ? "running" : "interrupted") };
 }
 
-/** A run's own worktree is still of use when the linked worktree in which it was started has been removed. */
-function hasOutlivedOrigin({ stateDir }: Repo, { origin, workspace: { root } }: RunStart): boolean {
-  return !existsSync(origin) && existsSync(root) && findRepo(root)?.stateDir === stateDir;
+/** A run acts on the repository that holds its journal, also once that has been moved or copied. */
+function bindTo(repo: Repo, start: RunStart): void {
+  if (!hasWorkTree(repo, start.origin)) start.origin = repo.root;
+  if (isAbsolute(start.record)) start.record = posix.join(ownRecordsFolder(repo), basename(start.record));
 }
 
 /** Newest first. One unreadable journal must not hide the other runs. */
@@ -103,6 +104,10 @@ export function latestUnfinished(repo: Repo, env: NodeJS.ProcessEnv): StoredRun 
 
 export function isFinished(status: Status | undefined): boolean {
   return status === "passed" || status === "unresolved";
+}
+
+export function isDriven(folder: string): boolean {
+  return holderOf(driverLock(folder)) !== undefined;
 }
 
 /** Makes this process the run's only driver. */

@@ -77,6 +77,11 @@ export function canAct(role: Role): boolean {
   return canEdit(role) || role.tools.includes("execute");
 }
 
+/** A judge may have a shell, but nothing that it writes is part of the work. */
+export function isJudge(step: AskStep, role: Role): boolean {
+  return step.judges && !canEdit(role);
+}
+
 export function allSteps(steps: readonly Step[]): Step[] {
   return steps.flatMap((step) => [step, ...(step.kind === "each" ? allSteps(step.steps) : [])]);
 }

@@ -12,6 +12,8 @@ export interface LogFormat<Entry> {
   version: number;
   /** It must drop unknown keys, as `z.object` does: a line also holds its checksum. */
   entry: z.ZodType<Entry>;
+  /** Makes the function that turns each stored line of one log into today's entries. */
+  migration?(): (stored: unknown) => unknown[];
 }
 
 const header = z.object({ format: z.string(), version: z.number() });
@@ -26,6 +28,7 @@ export class AppendLog<Entry extends object> {
   readonly path: string;
   readonly #format: LogFormat<Entry>;
   readonly #apply: (entry: Entry) => void;
+  readonly #migrate: (stored: unknown) => unknown[];
   #offset = 0;
   #lines = 0;
   #crc = 0;
@@ -35,6 +38,7 @@ export class AppendLog<Entry extends object> {
     this.path = path;
     this.#format = format;
     this.#apply = apply;
+    this.#migrate = format.migration?.() ?? ((stored) => [stored]);
     this.refresh();
   }
 
@@ -100,8 +104,8 @@ export class AppendLog<Entry extends object> {
     const checksum = CHECKSUM.exec(line);
     const crc = crc32(line.slice(0, checksum?.index), this.#crc);
     if (Number(checksum?.[1]) !== crc) throw this.#damaged();
-    if (this.#lines > 0) {
-      const entry = this.#format.entry.safeParse(value);
+    for (const migrated of this.#lines > 0 ? this.#migrate(value) : []) {
+      const entry = this.#format.entry.safeParse(migrated);
       // The checksum holds, so the line is as it was written.
       if (!entry.success)
         throw this.#newer(`has an entry that this version does not know, at line ${this.#lines + 1}`);

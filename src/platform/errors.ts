@@ -1,6 +1,6 @@
 /** A failure that the person can act on. Anything else that is thrown is a bug or the system's. */
 export class UserError extends Error {
-  /** Stable, for scripts. `usage` exits 2, `in-doubt` 5 and `interrupted` 130; all others exit 1. */
+  /** Stable, for scripts. `usage` exits 2, `in-doubt` and `conflict` 5, and `interrupted` 130; all others exit 1. */
   readonly code: string;
   /** What to do about it. */
   readonly hint: string;

@@ -10,7 +10,7 @@ const GITHUB_TOKEN = /\b(ghs_[\w.-]{36,}|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\
 const SHORTEST = 6;
 
 /** The environment's secrets, known by their variables' names. */
-function secretsOf(env: NodeJS.ProcessEnv): string[] {
+export function secretsOf(env: NodeJS.ProcessEnv): string[] {
   return Object.entries(env)
     .flatMap(([name, value = ""]) => [
       ...(SECRET_NAME.test(name) && !SETTING_NAME.test(name) ? [value, ...value.split("\n")] : []),
@@ -19,14 +19,14 @@ function secretsOf(env: NodeJS.ProcessEnv): string[] {
     .filter((secret) => secret.trim().length >= SHORTEST);
 }
 
-/** Those of the environment's secrets that stand in plain data. */
-export function secretsIn(env: NodeJS.ProcessEnv, data: unknown): string[] {
+/** Those of the secrets that stand in plain data. */
+export function secretsIn(secrets: Iterable<string>, data: unknown): string[] {
   const texts: string[] = [];
   JSON.stringify(data, (_, value: unknown) => {
     if (typeof value === "string") texts.push(value, plain(value));
     return value;
   });
-  return [...new Set(secretsOf(env))].filter((secret) => texts.some((text) => text.includes(secret)));
+  return [...new Set(secrets)].filter((secret) => texts.some((text) => text.includes(secret)));
 }
 
 /** A function that blanks out the environment's secrets, and those `known` from another environment. */

@@ -15,6 +15,29 @@ export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): 
   });
 }
 
+/** Runs `work` with a signal that aborts with `outer`, or after `ms`. */
+export async function withDeadline<Value>(
+  ms: number,
+  reason: () => Error,
+  outer: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  // Not AbortSignal.any with AbortSignal.timeout: Node 20 may collect the timeout before it fires.
+  const controller = new AbortController();
+  const follow = (): void => controller.abort(outer.reason);
+  const expire = (): void => controller.abort(reason());
+  const timer = globalThis.setTimeout(expire, Math.max(0, ms));
+  outer.addEventListener("abort", follow);
+  if (outer.aborted) follow();
+  if (ms <= 0) expire();
+  try {
+    return await work(controller.signal);
+  } finally {
+    clearTimeout(timer);
+    outer.removeEventListener("abort", follow);
+  }
+}
+
 /** Like Promise.all, but lets the others finish first: their turns are paid for, and a resume can use them. */
 export async function allFinished<Value>(promises: Promise<Value>[]): Promise<Value[]> {
   await Promise.allSettled(promises);

@@ -1,191 +1,129 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { touchedIgnored } from "../engine/evidence/left-out.ts";
-import { Checkout } from "../git/checkout.ts";
-import { checkedOutBranches, freeRefs, isOnOtherBranch, refsUnder } from "../git/prune.ts";
+import { leftOutOf } from "../engine/files.ts";
+import { branchesWith, checkedOutBranches } from "../git/branches.ts";
+import { commitOf } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { runRef } from "../git/workspace.ts";
-import { removeWorktree } from "../git/worktree.ts";
-import { isFinished, readableRuns, type StoredRun } from "../journal/store.ts";
-import { commandLine } from "../platform/shell.ts";
+import { hasWorkTree } from "../git/repo.ts";
+import { untrackedMatching } from "../git/status.ts";
+import { changedPaths } from "../git/trees.ts";
+import { removeWorktree, whyKeepWorktree } from "../git/worktrees.ts";
+import type { Stop } from "../journal/events.ts";
+import { journalPath, runFolder } from "../journal/folders.ts";
+import type { StoredRun } from "../journal/store.ts";
+import { isDriven, isFinished, readableRuns } from "../journal/store.ts";
+import { namesIn } from "../platform/files.ts";
+import { removeTree } from "../platform/folders.ts";
 import { someOf } from "../platform/text.ts";
-import { type DraftItem, isDraft, isInEffect } from "../queue/item.ts";
+import type { DraftItem } from "../queue/item.ts";
+import { isDraft, isInEffect } from "../queue/item.ts";
 import { openQueue } from "../queue/queue.ts";
-import { ignoredBackupFolder, lostIgnoredFiles, overwrittenFiles } from "./backups.ts";
+import { moveBranch } from "../workspace/branch.ts";
+import { removeCopy } from "../workspace/private-copy.ts";
+import { copiesFolder, isCopyOf, ownerMark } from "../workspace/workspace.ts";
+import { copyOf, spanOf, storeOf } from "./files.ts";
 import { requirePerson } from "./replies.ts";
-
-/** Something that a finished run left behind. With a `reason` it is kept. */
+/** Something that a run left behind. With a `reason` it is kept. */
 export interface Leftover {
   run: string;
-  kind: "worktree" | "branch" | "backup";
+  kind: "worktree" | "branch";
   name: string;
   reason?: string;
 }
 
-type Planned = Leftover & { free?(): void; refs?: { root: string; ref: string; object: string }[] };
+type Planned = Leftover & { free(): void };
 
-/** Frees what finished runs left behind, and keeps whatever is unsaved, unpublished or waiting in the queue. */
+/** Frees the copies and branches whose work is safe elsewhere or has been discarded, and keeps the rest. */
 export function cleanRuns(repo: Repo, env: NodeJS.ProcessEnv, dryRun: boolean): Leftover[] {
   if (!dryRun) requirePerson(env);
-  const runs = readableRuns(repo, env).filter(({ start }) => existsSync(start.origin));
+  const runs = readableRuns(repo, env);
   const drafts = [...openQueue(repo).items.values()].filter(isDraft);
-  const byId = new Map(runs.map((run) => [run.start.id, run]));
-  const continued = new Set(runs.map(({ start }) => start.parent?.id));
-  const lineage = (run: StoredRun | undefined): StoredRun[] =>
-    run ? [run, ...lineage(byId.get(run.start.parent?.id ?? ""))] : [];
-  // A follow-up has taken over all that its parents left.
-  const finished = runs.filter(({ start, status }) => isFinished(status) && !continued.has(start.id));
-  const branches = finished.flatMap((run) => branchOf(run) ?? []);
-  const planned = finished.flatMap((run) => [
-    ...ofWork(repo, run, drafts, branches),
-    ...ofBackups(repo, run, lineage(run)),
-  ]);
-
-  const freed = dryRun ? [] : planned.filter(({ reason }) => !reason);
-  for (const { free } of freed) free?.();
-  const refs = freed.flatMap((each) => each.refs ?? []);
-  for (const root of new Set(refs.map((each) => each.root)))
-    freeRefs(
-      root,
-      refs.filter((each) => each.root === root),
-    );
+  const continued = new Set(
+    runs.flatMap(({ start, journal }) => (journal.state.files.undone ? [] : (start.parent?.id ?? []))),
+  );
+  // A follow-up has taken over its parent's work.
+  const latest = runs.filter(({ start }) => !continued.has(start.id));
+  const branches = latest.flatMap((run) => workOf(run)?.branch ?? []);
+  const planned = [
+    ...runs.flatMap((run) => ofCopy(repo, run, continued.has(run.start.id))),
+    ...latest
+      .filter(({ status }) => isFinished(status))
+      .flatMap((run) => ofBranch(repo, run, drafts, branches)),
+    ...strayCopies(repo, env),
+  ].filter(
+    ({ kind, name }, index, all) =>
+      all.findIndex((each) => each.kind === kind && each.name === name) === index,
+  );
+  for (const { reason, free } of planned) if (!reason && !dryRun) free();
   return planned.map(({ run, kind, name, reason }) => ({ run, kind, name, reason }));
 }
 
-function branchOf({ start, journal }: StoredRun): string | undefined {
-  return journal.state.files.committed?.branch ?? start.parent?.work?.branch ?? start.workspace.branch;
+function workOf({ start, journal }: StoredRun): Stop["work"] {
+  return journal.state.stop?.work ?? start.parent?.work;
+}
+
+function ofCopy(repo: Repo, run: StoredRun, isContinued: boolean): Planned[] {
+  const root = run.start.workspace?.root;
+  if (!root || !existsSync(root)) return [];
+  const leftover = { run: run.start.id, kind: "worktree" as const, name: root };
+  if (isCopyOf(repo, root))
+    return [{ ...leftover, reason: unsavedIn(run, isContinued), free: () => removeCopy(repo, root) }];
+  // An earlier release made linked worktrees.
+  if (run.start.workspace?.ending !== "branch" || !hasWorkTree(repo, root)) return [];
+  const reason = isFinished(run.status) ? whyKeepWorktree(repo, root) : "its run has not finished";
+  return [{ ...leftover, reason, free: () => removeWorktree(repo, root) }];
+}
+
+function unsavedIn(run: StoredRun, isContinued: boolean): string | undefined {
+  const { start, journal, status } = run;
+  const { files, stop } = journal.state;
+  if (status === "running" || (!isFinished(status) && !files.undone)) return "its run has not finished";
+  const store = storeOf(run);
+  const copy = copyOf(run, store, untrackedMatching(start.origin, start.copy ?? []));
+  if (!copy?.exists || !files.tree || isContinued) return undefined;
+  const now = copy.snapshot();
+  const leftOut = files.undone ? [] : Object.values(leftOutOf(run, copy.root, now)).flat();
+  const unsaved = [...(stop ? changedPaths(store, files.tree, now.tree) : []), ...leftOut];
+  if (unsaved.length > 0) return `only it has the changes to: ${someOf(unsaved)}`;
+  const span = spanOf(run, store);
+  const isDelivered = span?.from === span?.to || files.delivered === files.tree || files.undone || stop?.work;
+  return isDelivered ? undefined : `only it has the run's work. See: agent-patterns runs diff ${start.id}`;
 }
 
 /** `branches` may all go in this clean, so none of them makes another's commits safe. */
-function ofWork(repo: Repo, run: StoredRun, drafts: DraftItem[], branches: string[]): Planned[] {
-  const { start, journal } = run;
-  const { root, branch: first } = start.workspace;
-  const branch = branchOf(run);
-  if (!branch) return [];
-  const here = new Checkout({ ...start, workspace: { root: repo.root } }, journal.folder);
-  const tip = here.commitOf(`refs/heads/${branch}`);
+function ofBranch(repo: Repo, run: StoredRun, drafts: DraftItem[], branches: string[]): Planned[] {
+  const branch = workOf(run)?.branch;
+  const tip = branch && commitOf(repo.root, `refs/heads/${branch}`);
+  if (!branch || !tip) return [];
   const own = drafts.filter(({ draft }) => draft.branch === branch);
   const isSafe =
-    !tip ||
-    tip === start.workspace.head ||
-    isOnOtherBranch(repo.root, tip, branches) ||
+    branchesWith(repo.root, tip).some((other) => !branches.includes(other)) ||
     own.some((item) => isInEffect(item) && item.draft.commit === tip);
-  const hasWorktree = first !== undefined && existsSync(root);
   const usedAt = checkedOutBranches(repo.root).get(branch);
   const reason =
     (own.some(({ state }) => state === "pending") ? "its draft waits in the queue" : undefined) ??
-    (hasWorktree ? unsavedIn(run) : undefined) ??
     (isSafe ? undefined : "its commits are on no other branch") ??
-    (usedAt && (usedAt !== root || !first) ? `it is checked out in ${usedAt}` : undefined) ??
-    (hasWorktree && repo.root === root ? "you are in it" : undefined);
-  const id = start.id;
+    (usedAt && `it is checked out in ${usedAt}`);
   return [
-    ...(hasWorktree || (first && usedAt === root)
-      ? [{ run: id, kind: "worktree" as const, name: root, reason, free: () => removeWorktree(repo, root) }]
-      : []),
-    ...(tip
-      ? [
-          {
-            run: id,
-            kind: "branch" as const,
-            name: branch,
-            reason,
-            free: () => here.setBranch(branch, undefined),
-          },
-        ]
-      : []),
+    {
+      run: run.start.id,
+      kind: "branch",
+      name: branch,
+      reason,
+      free: () => moveBranch(storeOf(run), branch, tip, undefined),
+    },
   ];
 }
 
-function unsavedIn({ start, journal }: StoredRun): string | undefined {
-  const { files } = journal.state;
-  const checkout = new Checkout(start, journal.folder, files.byproducts);
-  const now = checkout.snapshot();
-  const head = checkout.commitOf("HEAD");
-  if (!now || !head) return undefined;
-  const paths = [
-    ...checkout.changes(checkout.treeOf(head), now.tree).map(({ path }) => path),
-    ...Object.keys(now.nested),
-    ...now.unreadable,
-    ...(journal.state.stop?.evidence?.concerns.some(({ code }) => code === "left-out")
-      ? touchedIgnored({ journal, start }, now)
-      : []),
-  ];
-  if (paths.length > 0) return `it has uncommitted changes: ${someOf(paths)}`;
-  return isOnOtherBranch(checkout.root, head) ? undefined : "its HEAD is on no branch";
-}
-
-function ofBackups(repo: Repo, latest: StoredRun, runs: StoredRun[]): Planned[] {
-  const { start, journal } = latest;
-  const { stop, files } = journal.state;
-  const refsOf = (root: string, ...kinds: Parameters<typeof runRef>[0][]): NonNullable<Planned["refs"]> =>
-    refsUnder(
-      root,
-      runs.flatMap((run) =>
-        kinds.flatMap((kind) => [runRef(kind, run.start.id), runRef(kind, `${run.start.id}-*`, "*")]),
-      ),
-    ).map((each) => ({ root, ...each }));
-  const drop = (root: string, ref: string): string =>
-    commandLine(["git", ...(root === repo.root ? [] : ["-C", root]), "update-ref", "-d", ref]);
-  // A follow-up that started afresh has not taken over the backups of those before it.
-  const overwritten = runs
-    .filter((run) => run === latest || !run.start.workspace.branch)
-    .flatMap((run) => overwrittenFiles(run.start, run.journal));
-  const isOwn = (root: string): boolean => root === start.origin || root === start.workspace.root;
-  const nested = new Set(
-    files.backups.map(({ root }) => root).filter((root) => !isOwn(root) && existsSync(join(root, ".git"))),
-  );
-
-  const backups = [repo.root, ...nested]
-    .flatMap((root) => refsOf(root, "before", "resumed"))
-    .map((each): Planned => {
-      const isOfRoot = (root: string): boolean => (nested.has(each.root) ? root === each.root : isOwn(root));
-      // A run of the first release journaled no backups, and its files tell instead.
-      const paths =
-        files.backups.length > 0
-          ? overwritten
-              .filter(({ backup }) => backup.ref === each.ref && isOfRoot(backup.root))
-              .flatMap((found) => found.paths)
-          : legacyOverwritten(latest);
-      const reason =
-        paths.length > 0
-          ? `it has your earlier ${someOf([...new Set(paths)])}. To drop it: ${drop(each.root, each.ref)}`
-          : undefined;
-      return { run: start.id, kind: "backup", name: each.ref, reason, refs: [each] };
-    });
-  const kept = refsOf(repo.root, "kept").map((each): Planned => {
-    const reason = isOnOtherBranch(repo.root, each.object)
-      ? undefined
-      : `a role's commit is on no branch. To drop it: ${drop(each.root, each.ref)}`;
-    return { run: start.id, kind: "backup", name: each.ref, reason, refs: [each] };
+/** Copies that no journal names: the run was killed before it had one, or its folder has been deleted. */
+function strayCopies(repo: Repo, env: NodeJS.ProcessEnv): Planned[] {
+  const [copies, mark] = [copiesFolder(repo, env), ownerMark(repo)];
+  return namesIn(copies).flatMap((name) => {
+    const id = /^\d+-\d+-\w+/.exec(name)?.[0] ?? "";
+    const folder = runFolder(repo, id);
+    if (!name.endsWith(mark) || existsSync(journalPath(folder)) || isDriven(folder)) return [];
+    return [
+      { run: id, kind: "worktree", name: join(copies, name), free: () => removeTree(join(copies, name)) },
+    ];
   });
-  const snapshots = refsOf(repo.root, "held", "undone");
-  const folders = runs
-    .filter((run) => existsSync(ignoredBackupFolder(run.journal.folder)))
-    .map(({ start: { id }, journal: own }): Planned => {
-      const lost = lostIgnoredFiles(start, { ...journal, folder: own.folder });
-      const name = ignoredBackupFolder(own.folder);
-      return {
-        run: id,
-        kind: "backup",
-        name,
-        reason: lost.length > 0 ? `it has your earlier ${someOf(lost)}` : undefined,
-        free: () => rmSync(name, { recursive: true }),
-      };
-    });
-  return [
-    ...backups,
-    ...kept,
-    ...folders,
-    ...(snapshots.length > 0 && stop
-      ? [{ run: start.id, kind: "backup" as const, name: runRef("held", start.id), refs: snapshots }]
-      : []),
-  ];
-}
-
-function legacyOverwritten({ start, journal }: StoredRun): string[] {
-  const { head, baseline } = start.workspace;
-  const checkout = new Checkout({ ...start, workspace: { root: start.origin } }, journal.folder);
-  const uncommitted = baseline ? checkout.changes(checkout.treeOf(head), baseline) : [];
-  return uncommitted.map(({ path }) => path).filter((path) => journal.state.files.ours.has(path));
 }

@@ -1,15 +1,15 @@
+import { currentTree } from "../engine/files.ts";
 import { Waiting } from "../engine/question.ts";
-import type { Run } from "../engine/run.ts";
+import { changedFiles } from "../git/patches.ts";
 import type { Stop } from "../journal/events.ts";
 import { elapsedAt } from "../journal/state.ts";
-import { isFinished, type StoredRun } from "../journal/store.ts";
+import type { StoredRun } from "../journal/store.ts";
 import { messageOf, systemCode, UserError } from "../platform/errors.ts";
+import type { OpenRun } from "./open.ts";
 import { noticesOf } from "./report/notices.ts";
 import { writeRecord } from "./report/record.ts";
 
-export type RunEnding = Omit<Stop, "files" | "tree" | "work" | "notices">;
-
-export type StoppedRun = Pick<Run, "journal" | "start" | "settings" | "checkout" | "changes">;
+export type RunEnding = Omit<Stop, "files" | "tree" | "notices">;
 
 const STATUS_BY_CODE: Record<string, Stop["status"]> = {
   budget: "budget",
@@ -18,25 +18,30 @@ const STATUS_BY_CODE: Record<string, Stop["status"]> = {
   interrupted: "interrupted",
 };
 
-/** Writes the record, and journals the stop. */
-export function finish(run: StoppedRun, ending: RunEnding): StoredRun {
+export function finish(run: OpenRun, ending: RunEnding): StoredRun {
   const { journal, start } = run;
   try {
     const stop = stopOf(run, ending);
-    const at = Date.now();
-    // The record first: once the journal says that the run has finished, nobody comes back for it.
-    writeRecord(
-      start,
-      { ...journal, state: { ...journal.state, elapsedMs: elapsedAt(journal.state, at) } },
-      stop,
-    );
-    journal.recordAt(at, { type: "stopped", ...stop });
+    recordStop(run, stop);
     return { journal, start, status: stop.status };
   } catch (cause) {
     const { reason = "", hint = "" } = endingOf(cause);
     const resume = `Then continue with \`agent-patterns resume ${start.id}\`.`;
     throw new UserError({ code: "not-recorded", message: reason, hint: `${hint} ${resume}`, cause });
   }
+}
+
+/** Writes the record, and journals the stop. */
+export function recordStop({ journal, start }: Pick<StoredRun, "journal" | "start">, stop: Stop): void {
+  const at = Date.now();
+  const { state } = journal;
+  // The record first: once the journal says that the run has finished, nobody comes back for it.
+  writeRecord(
+    start,
+    { ...journal, state: { ...state, elapsedMs: state.stop ? state.elapsedMs : elapsedAt(state, at) } },
+    stop,
+  );
+  journal.recordAt(at, { ...stop, type: "stopped" });
 }
 
 export function endingOf(error: unknown): RunEnding {
@@ -51,27 +56,15 @@ export function endingOf(error: unknown): RunEnding {
   throw error;
 }
 
-/** Adds what the run changed, its commit, and what is known about those files. */
-function stopOf(run: StoppedRun, ending: RunEnding): Stop {
-  const { journal, start, settings, checkout, changes } = run;
-  changes.settle();
+/** Adds what the run changed, and what is known about those files. */
+function stopOf(run: OpenRun, ending: RunEnding): Stop {
+  const { journal, store, copy } = run;
   journal.refresh();
-  const {
-    checks,
-    files: { committed },
-  } = journal.state;
-  const tree = checkout.snapshot()?.tree;
-  const evidence = ending.evidence ?? [...checks.evidence.values()].findLast((each) => each.tree === tree);
-  if (tree === undefined) return { ...ending, evidence, files: [], notices: journal.state.notices };
-
-  const { baseline = tree, branch: ownBranch } = start.workspace;
-  const files = checkout.stats(baseline, tree).filter(({ path }) => changes.isTeams(path));
-  const stands = ownBranch ? isFinished(ending.status) : settings.pr && ending.status === "passed";
-  // In place, a commit is made only to be published.
-  if (committed && !stands && !ownBranch && isFinished(ending.status))
-    checkout.setBranch(committed.branch, start.parent?.work?.commit);
-  checkout.hold(tree);
-  const work = committed && stands ? { branch: committed.branch, commit: committed.commit } : undefined;
-  const stop = { ...ending, evidence, files, tree, work };
-  return { ...stop, notices: noticesOf(run, stop) };
+  // A pass is about the files that were judged and delivered, whatever a late process has written since.
+  const isJudged = ending.status === "passed" || ending.question?.kind === "conflict";
+  const tree = isJudged || !copy?.exists ? journal.state.files.tree : currentTree(run);
+  const evidence =
+    ending.evidence ?? [...journal.state.checks.evidence.values()].findLast((each) => each.tree === tree);
+  const files = copy && tree ? changedFiles(store, copy.workspace.baseline, tree) : [];
+  return { ...ending, evidence, files, tree, notices: noticesOf(run, evidence) };
 }

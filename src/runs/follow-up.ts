@@ -1,26 +1,31 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import { titleOf } from "../engine/title.ts";
+import { currentBranch, isAncestor } from "../git/branches.ts";
+import { commitOf } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import { prepareLaunch } from "../hosts/launch.ts";
-import type { Answer, RunStart, Settings } from "../journal/events.ts";
-import { newRunId, runFolder } from "../journal/folders.ts";
-import { type NewEvent, openJournal } from "../journal/journal.ts";
+import { BASELINE } from "../journal/checks-state.ts";
+import type { Answer, RunStart, Settings, Stop } from "../journal/events.ts";
+import type { NewEvent } from "../journal/journal.ts";
 import type { RunState } from "../journal/state.ts";
 import { claimRun, lineageOf, type StoredRun } from "../journal/store.ts";
-import { RUN_VARIABLE } from "../journal/variable.ts";
-import { compile } from "../patterns/compile.ts";
-import { patternNamed } from "../patterns/pattern.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { slug } from "../platform/text.ts";
-import { authorizer } from "./authorize.ts";
+import { branchFor, requireFreeBranch } from "../workspace/branch.ts";
+import { pinnedObjects } from "../workspace/private-copy.ts";
+import { linkObjects } from "../workspace/store.ts";
+import { copyPath } from "../workspace/workspace.ts";
 import { drive } from "./drive.ts";
-import { type Handover, planHandover } from "./handover.ts";
-import { followHead } from "./reopen.ts";
+import { storeOf } from "./files.ts";
+import { recordStop } from "./finish.ts";
+import { copiesOf } from "./open.ts";
 import { lastObjections } from "./report/summary.ts";
 import { DEFAULT_SETTINGS } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
+import { withNewRun } from "./start.ts";
+import type { StartingPoint } from "./starting-point.ts";
+import { fromCommit, fromEarlierBranch, fromEarlierWork } from "./starting-point.ts";
 
-/** Continues a finished run in a new one, on the same files, branch and draft, with fresh limits. */
+/** Continues a finished run in a new one, with the same work, branch and draft, with fresh limits. */
 export function startFollowUp(
   repo: Repo,
   parent: StoredRun,
@@ -28,45 +33,95 @@ export function startFollowUp(
   changed: Partial<Settings>,
   runtime: Runtime,
 ): Promise<StoredRun> {
-  const { env, host, ui } = runtime;
   const { state } = parent.journal;
-  const { origin, pattern, specs, ghAllow } = parent.start;
-  const catalog = compile(specs);
-  const settings = { ...DEFAULT_SETTINGS, ...state.settings, title: undefined, ...changed };
+  // A role's request for a draft stands, as `--pr` does.
+  const pr = Boolean(state.settings?.pr || (state.files.requestedDraft && state.stop?.work));
+  const settings = { ...DEFAULT_SETTINGS, ...state.settings, pr, title: undefined, ...changed };
   return withCleanup(async (defer) => {
     // So that two follow-ups never share its files.
     defer(claimRun(parent.journal.folder));
-    const id = newRunId();
-    const folder = runFolder(repo, id);
-    const topic = slug(parent.journal.redact(text)) || pattern;
-    const record = posix.join(posix.dirname(parent.start.record), `${id}-${topic}.md`);
-    const { isInPlace, takeOver } = planHandover(lineageOf(repo, parent, env), { id, folder, record });
-    const sharedRoot = isInPlace ? origin : undefined;
-    const authorize = authorizer(runtime, { catalog, settings, sharedRoot }, defer);
-    authorize(patternNamed(catalog, pattern));
-    const guard = prepareLaunch(host, origin, { ...env, [RUN_VARIABLE]: folder }, defer, ghAllow);
-
-    const handover = takeOver();
-    const start = { ...followUpStart(parent, handover), id, record };
-    defer(claimRun(folder));
-    const journal = openJournal(folder, env);
-    journal.listener = (event) => ui.onEvent(event, journal);
-    const messages = [...state.messages, { text }].map((message): NewEvent => ({ type: "said", ...message }));
-    journal.record(
-      { type: "started", ...start },
-      { ...settings, type: "driven", secrets: [...state.secrets] },
-      ...messages,
-      ...handover.events,
-    );
-    followHead(start, journal);
-    return drive({ journal, start, settings, catalog, guard, authorize }, runtime);
+    return withNewRun(repo, runtime, (id, journal) => {
+      const topic = slug(parent.journal.redact(text)) || parent.start.pattern;
+      const record = posix.join(posix.dirname(parent.start.record), `${id}-${topic}.md`);
+      const root = copyPath(copiesOf(repo, runtime), repo, id);
+      const point = takeOver(
+        lineageOf(repo, parent, runtime.env),
+        journal.folder,
+        root,
+        branchFor(id, topic),
+      );
+      const start = { ...followUpStart(parent, point), id, record };
+      const baseline = state.checks.byTree.get(point?.workspace.baseline ?? "")?.at(-1);
+      const events: NewEvent[] = [
+        ...[...state.messages, { text }].map(
+          (message): NewEvent => ({ type: "said", ...message, secrets: [...state.secrets] }),
+        ),
+        {
+          type: "set-up",
+          commands: [],
+          wrote: [...state.files.byproducts].filter((path) => !state.files.written.has(path)),
+        },
+        ...(baseline
+          ? [{ type: "verified" as const, key: BASELINE, tree: point?.workspace.baseline, checks: baseline }]
+          : []),
+      ];
+      // Its conflict is now the follow-up's to resolve.
+      const { stop } = state;
+      if (stop?.question?.kind === "conflict")
+        recordStop(parent, { ...stop, status: "unresolved", hint: undefined, question: undefined });
+      return drive(
+        repo,
+        { journal, start, settings, events, tree: point?.tree, outside: point?.outside },
+        runtime,
+      );
+    });
   });
 }
 
-function followUpStart(
-  { start, journal, status }: StoredRun,
-  { workspace, tree, work, isDiscarded, passedElsewhere }: Handover,
-): RunStart {
+type Takeover = StartingPoint & { work?: Stop["work"] };
+
+/** Where the work stands, after whatever the person has done with it. `lineage` is the parent, then the runs that it continued. */
+function takeOver(
+  lineage: [StoredRun, ...StoredRun[]],
+  folder: string,
+  root: string,
+  branch: string,
+): Takeover | undefined {
+  const [parent] = lineage;
+  const { workspace, origin, pull } = parent.start;
+  if (!workspace) return undefined;
+  const store = storeOf(parent);
+  const work = standingWork(lineage);
+  const head = commitOf(origin, "HEAD");
+  const isMerged =
+    work && head && !pull && currentBranch(origin) !== work.branch && isAncestor(origin, work.commit, head);
+  if (work && !isMerged) requireFreeBranch(origin, work.branch);
+  const point = isMerged
+    ? fromCommit(store, root, head, branch)
+    : work || workspace.ending === "branch"
+      ? fromEarlierBranch(store, root, parent, workspace, work)
+      : fromEarlierWork(store, root, parent, workspace);
+  linkObjects(store.objects, join(folder, "objects"));
+  linkObjects(pinnedObjects(workspace.root), pinnedObjects(root));
+  return point;
+}
+
+/** The latest commit that has not been taken back. A published one stays even if its run is undone. */
+function standingWork([run, ...earlier]: StoredRun[]): Stop["work"] {
+  if (!run) return undefined;
+  const { stop, files } = run.journal.state;
+  if (stop?.work && (!files.undone || files.undone.keptCommit)) return stop.work;
+  return (
+    run.start.parent?.work &&
+    (standingWork(earlier) ?? (earlier.length === 0 ? run.start.parent.work : undefined))
+  );
+}
+
+function followUpStart({ start, journal, status }: StoredRun, point: Takeover | undefined): RunStart {
+  const { workspace, tree, work, conflicts } = point ?? {};
+  const isDiscarded =
+    journal.state.files.undone !== undefined ||
+    (Boolean(journal.state.stop?.files.length) && tree === start.workspace?.baseline);
   const { stop } = journal.state;
   const objections = status === "unresolved" && lastObjections(journal.state);
   const plan = [...journal.state.turns.values()].findLast(({ answer }) => answer?.tasks)?.answer?.tasks;
@@ -92,7 +147,7 @@ function followUpStart(
     attempts: undefined,
     workspace,
     // The person may have committed the change under review since.
-    reviewBase: start.reviewBase ?? (workspace.baseline ? undefined : workspace.head),
+    reviewBase: start.reviewBase ?? (workspace ? undefined : start.head),
     material: [...(start.material ?? []), ...earlier],
     subject: work ? titleOf(journal) : start.subject,
     parent: {
@@ -101,7 +156,7 @@ function followUpStart(
       tree,
       work,
       isDiscarded,
-      passedElsewhere,
+      conflicts: conflicts?.length ? conflicts : undefined,
       answers: standingAnswers(start, journal.state),
     },
   };

@@ -1,60 +1,68 @@
-import { mkdirSync, realpathSync } from "node:fs";
-import { join, posix, relative, resolve } from "node:path";
+import { mkdirSync } from "node:fs";
+import { join, posix, resolve } from "node:path";
 import { withFrontmatter } from "../agents/frontmatter.ts";
 import { modelOf, type Project } from "../config/project.ts";
 import { firstLineTitle } from "../engine/title.ts";
 import { asPlanner } from "../engine/walk/plan.ts";
-import { resolveBase } from "../git/base.ts";
-import { snapshotWorkTree, useWorkTree } from "../git/in-place.ts";
-import { headOf } from "../git/roles/state.ts";
-import type { Snapshot } from "../git/snapshot.ts";
-import { branchFor, runRef, type Workspace } from "../git/workspace.ts";
-import { createWorktree } from "../git/worktree.ts";
+import { commitOf } from "../git/git.ts";
+import { uncommittedPaths } from "../git/status.ts";
+import { readFile } from "../git/trees.ts";
 import type { RunStart } from "../journal/events.ts";
+import { isRecord } from "../journal/folders.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
 import { canAct, canEdit, hasRunStep, patternsUnder, rolesUnder } from "../patterns/pattern.ts";
 import { messageOf, misuse, UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { CONFIG_FILE, INSTRUCTIONS_FILE } from "../platform/places.ts";
 import { listOf } from "../platform/shape.ts";
-import { normalize, slug } from "../platform/text.ts";
+import { normalize, slug, someOf } from "../platform/text.ts";
+import { branchFor } from "../workspace/branch.ts";
+import { openStore } from "../workspace/store.ts";
+import { isToolOutput } from "../workspace/tool-output.ts";
 import { COMPARER, comparerFile } from "./attempts/compare.ts";
-import { backUpWorkTree } from "./backups.ts";
 import { type RunRequest, verifyCommands } from "./request.ts";
+import { fromCommit, fromWorkTree } from "./starting-point.ts";
 import { type Team, usesChecks } from "./team.ts";
 
-/** Makes the run's workspace, backs the person's files up, and freezes everything that a resume will need. */
+/** Finds the run's starting point, and freezes everything that a resume will need. `root` is the place for its copy. */
 export function prepareStart(
   request: RunRequest,
   id: string,
   { folder, redact }: Journal,
-): { start: RunStart; events: NewEvent[]; files?: Snapshot } {
+  root: string,
+): { start: RunStart; events: NewEvent[] } {
   const { team, settings, source } = request;
   const { project, pattern, servers } = team;
   const { repo, config, catalog } = project;
   const verify = verifyCommands(request);
   if (request.prove && verify.length === 0)
     throw misuse("--prove needs a check to run.", 'Add --verify "<your test command>".');
-  const head = headOf(repo.root).commit;
-  if (!head && !source.commit && (request.attempts || (settings.pr && mayChange(team))))
+  const endsOnBranch = request.worktree || (settings.pr && mayChange(team));
+  const head = commitOf(repo.root, "HEAD");
+  const commit = source.commit ?? head;
+  if (endsOnBranch && !commit)
     throw new UserError({
       code: "no-commit",
-      message: `${request.attempts ? "--attempts" : "--pr"} needs a commit to start from.`,
+      message: `${request.attempts ? "--attempts" : settings.pr ? "--pr" : "--worktree"} needs a commit to start from.`,
       hint: "Make a first commit.",
     });
   makeRecordsFolder(project);
   const topic = slug(redact(settings.title ?? source.subject ?? firstLineTitle(request.text)));
   const record = posix.join(config.records, `${id}-${topic || pattern.name}.md`);
-  const copy = listOf(config.copy);
 
-  const persons = mayChange(team) ? snapshotWorkTree(repo.root, folder, record) : undefined;
-  const attempts = request.attempts ? planAttempts(request, request.attempts, topic) : undefined;
-  const inPlace = (): Workspace =>
-    persons && !attempts ? useWorkTree(repo.root, persons) : { root: repo.root, head };
-  const workspace =
-    request.worktree && !attempts
-      ? createWorktree(repo, branchFor(id, topic), source.commit ?? "HEAD", copy)
-      : inPlace();
+  const store = openStore(repo, folder);
+  const attempts =
+    request.attempts && commit
+      ? planAttempts(request, { count: request.attempts, topic, commit })
+      : undefined;
+  const plain =
+    !endsOnBranch && (mayChange(team) || verify.length > 0) ? fromWorkTree(store, root, record) : undefined;
+  const onBranch =
+    endsOnBranch && commit && !attempts ? fromCommit(store, root, commit, branchFor(id, topic)) : undefined;
+  const leftOut = endsOnBranch
+    ? uncommittedPaths(repo.root).filter((path) => !isRecord(path, record) && !isToolOutput(path))
+    : [];
+  const guardrails = endsOnBranch && commit && !source.pull ? uncommittedInstructions(repo.root, commit) : "";
   const { base, reviewBase, material, subject, closes, needsPerson, pull } = source;
   const start: RunStart = {
     id,
@@ -62,12 +70,13 @@ export function prepareStart(
     request: request.text,
     language: config.language,
     specs: patternsUnder(catalog, pattern).map(({ spec }) => spec),
-    agents: frozenAgents(request, source.pull ? "" : uncommittedInstructions(repo.root, workspace.root)),
+    agents: frozenAgents(request, guardrails),
     servers,
     verify,
     alwaysVerify: request.verify.length > 0,
     setup: usesChecks(team) ? listOf(config.setup) : [],
-    copy,
+    isSetupDetected: !project.hasPack,
+    copy: listOf(config.copy),
     tests: config.tests === undefined ? undefined : listOf(config.tests),
     protect: [...listOf(config.protect), ...request.protect],
     prove: request.prove,
@@ -77,23 +86,22 @@ export function prepareStart(
     publish: config.publish,
     origin: repo.root,
     record,
-    subfolder: (request.verify.length > 0 && relative(repo.root, realpathSync(request.dir))) || undefined,
-    workspace,
+    head,
+    workspace: (plain ?? onBranch)?.workspace,
+    commitsUnresolved: request.worktree,
     ...{ base, reviewBase, material, subject, closes, needsPerson, pull },
   };
-  return {
-    start,
-    files: workspace.headRef ? persons : undefined,
-    events: persons ? backUpWorkTree(repo.root, folder, runRef("before", id), persons) : [],
-  };
+  const notes = [
+    leftOut.length > 0 &&
+      `The run started from a commit, without your uncommitted changes to: ${someOf(leftOut, 20)}`,
+    plain?.unreadable.length &&
+      `Git cannot read these, so the team did not get them: ${someOf(plain.unreadable)}`,
+  ];
+  return { start, events: notes.flatMap((text) => (text ? { type: "noted" as const, text } : [])) };
 }
 
-function planAttempts(
-  { team, plan, source }: RunRequest,
-  count: number,
-  topic: string,
-): RunStart["attempts"] {
-  const { repo, catalog } = team.project;
+function planAttempts({ team, plan }: RunRequest, attempts: RunStart["attempts"]): RunStart["attempts"] {
+  const { catalog } = team.project;
   if (plan)
     throw misuse(
       "--attempts cannot be used with --plan: each attempt would have a plan of its own.",
@@ -107,7 +115,7 @@ function planAttempts(
       `--attempts is for a team that edits files and has no \`run:\` step, unlike ${team.pattern.name}.`,
       "Try it with solo.",
     );
-  return { count, topic, commit: source.commit ?? resolveBase(repo.root, "HEAD").commit };
+  return attempts;
 }
 
 export function mayChange({ project: { catalog }, pattern }: Team): boolean {
@@ -151,10 +159,9 @@ function makeRecordsFolder({ repo, config }: Project): void {
   }
 }
 
-/** A fresh worktree has AGENTS.md only as it was committed, which may be without the guardrails. */
-function uncommittedInstructions(origin: string, root: string): string {
-  const [current, committed] = [origin, root].map((folder) =>
-    normalize(readText(join(folder, INSTRUCTIONS_FILE)) ?? ""),
-  );
-  return current === committed ? "" : `\n${current}`;
+/** A copy that starts from a commit has AGENTS.md as it was committed, which may be without the guardrails. */
+function uncommittedInstructions(origin: string, commit: string): string {
+  const current = normalize(readText(join(origin, INSTRUCTIONS_FILE)) ?? "");
+  const committed = normalize(readFile(origin, commit, INSTRUCTIONS_FILE) ?? "");
+  return current.trim() === committed.trim() ? "" : `\n${current}`;
 }

@@ -21,8 +21,6 @@ export interface RunRequest {
   /** How many independent attempts to make. One unless given. */
   attempts?: number;
   worktree: boolean;
-  /** Where the command was given. */
-  dir: string;
   /** The repo's commands are trusted without a question. */
   trust: boolean;
 }

@@ -1,16 +1,16 @@
-import { prepareLaunch } from "../hosts/launch.ts";
+import type { Repo } from "../git/repo.ts";
 import type { Settings } from "../journal/events.ts";
 import { claimRun, isFinished, type StoredRun } from "../journal/store.ts";
 import { RUN_VARIABLE } from "../journal/variable.ts";
 import { compile } from "../patterns/compile.ts";
-import { patternNamed } from "../patterns/pattern.ts";
+import { patternNamed, teamActs } from "../patterns/pattern.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { misuse } from "../platform/errors.ts";
 import { killMarked } from "../platform/processes.ts";
 import { replyToAttempts } from "./attempts/attempt.ts";
-import { authorizer } from "./authorize.ts";
+import { queueWork } from "./drafts.ts";
 import { drive } from "./drive.ts";
-import { followHead, reopenFiles } from "./reopen.ts";
+import { askPermission } from "./permission.ts";
 import { type Replies, repliesAsEvents } from "./replies.ts";
 import { DEFAULT_SETTINGS } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
@@ -22,17 +22,25 @@ export interface ResumeRequest extends Replies {
 }
 
 /** Drives a stored run to its next stop. */
-export function resumeRun(stored: StoredRun, request: ResumeRequest, runtime: Runtime): Promise<StoredRun> {
+export function resumeRun(
+  repo: Repo,
+  stored: StoredRun,
+  request: ResumeRequest,
+  runtime: Runtime,
+): Promise<StoredRun> {
   const { journal, start } = stored;
-  const { env, host, ui } = runtime;
+  const { env, ui } = runtime;
   refuseNewChecks(stored, request.verify);
   return withCleanup(async (defer) => {
     defer(claimRun(journal.folder));
     journal.refresh();
     const { stop } = journal.state;
     if (stop && isFinished(stop.status)) {
-      if (request.answer === undefined && request.message === undefined)
-        return { ...stored, status: stop.status };
+      if (request.answer === undefined && request.message === undefined) {
+        const finished = { ...stored, status: stop.status };
+        queueWork(repo, finished, ui.warn, request.settings.pr);
+        return finished;
+      }
       throw misuse(
         "This run has finished, so no role would get that message.",
         `Continue it with \`agent-patterns say ${start.id} "…"\`.`,
@@ -41,25 +49,13 @@ export function resumeRun(stored: StoredRun, request: ResumeRequest, runtime: Ru
     // The watchdog has seen to this, unless it was killed too.
     await killMarked(`${RUN_VARIABLE}=${journal.folder}`);
 
-    const { root, branch } = start.workspace;
     const catalog = compile(start.specs);
-    const settings = { ...DEFAULT_SETTINGS, ...journal.state.settings, ...request.settings };
     const replies = repliesAsEvents(journal, catalog, request, env);
-    const authorize = authorizer(
-      runtime,
-      { catalog, settings, sharedRoot: branch || start.attempts ? undefined : root },
-      defer,
-    );
-    authorize(patternNamed(catalog, start.pattern));
-    const events = reopenFiles(start, journal);
+    const kept = { ...DEFAULT_SETTINGS, ...journal.state.settings, ...request.settings };
+    const acts = teamActs(catalog, patternNamed(catalog, start.pattern));
+    const settings = await askPermission(repo, { commands: [], isTrusted: true, acts }, kept, runtime);
     replyToAttempts(journal, catalog, request, env);
-
-    const guard = prepareLaunch(host, root, { ...env, [RUN_VARIABLE]: journal.folder }, defer, start.ghAllow);
-    journal.listener = (event) => ui.onEvent(event, journal);
-    // `driven` comes first, so that the time since the stop is not counted as spent.
-    journal.record({ ...settings, type: "driven" }, ...replies, ...events);
-    followHead(start, journal);
-    return drive({ journal, start, settings, catalog, guard, authorize }, runtime);
+    return drive(repo, { journal, start, settings, events: replies }, runtime);
   });
 }
 

@@ -6,4 +6,6 @@ export interface Runtime {
   env: NodeJS.ProcessEnv;
   host: AgentHost;
   ui: RunUi;
+  /** The folder for private copies, if not the usual one. */
+  copies?: string;
 }

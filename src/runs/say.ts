@@ -26,7 +26,7 @@ export async function sayTo(
     // It may have stopped just now.
     return journal.state.stop ? sayTo(repo, id, text, settings, runtime) : run;
   }
-  return isFinished(status)
+  return isFinished(status) || journal.state.stop?.question?.kind === "conflict"
     ? startFollowUp(repo, run, text, settings, runtime)
-    : resumeRun(run, { settings, message: text }, runtime);
+    : resumeRun(repo, run, { settings, message: text }, runtime);
 }

@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { type AgentFile, agentPath, parseAgent } from "../agents/agent-file.ts";
 import { withFrontmatter } from "../agents/frontmatter.ts";
 import { renderAgents } from "../agents/render.ts";
 import { type Project, projectFor } from "../config/project.ts";
 import type { RunUi } from "../engine/ui.ts";
+import { detectChecks } from "../evidence/detect/detect.ts";
 import type { Repo } from "../git/repo.ts";
 import { loadAgentFile, loadTeamFiles, membersOf } from "../hosts/copilot/preflight.ts";
 import { type McpServers, needsVsCodeInput, readMcpServers } from "../mcp/config.ts";
@@ -19,6 +21,7 @@ import {
 } from "../patterns/pattern.ts";
 import { template } from "../platform/templates.ts";
 import { staleAgents } from "../scaffold/stale.ts";
+import { inFolder, projectFolder } from "./project-folder.ts";
 
 /** A pattern, with the agent files and the MCP servers that the repo gives it. */
 export interface Team {
@@ -29,14 +32,24 @@ export interface Team {
 }
 
 /** The team for an engine run. The pattern need not be installed, and the repo need not have seen `init`. */
-export function teamFor(repo: Repo, name: string, warn: RunUi["warn"]): Team {
-  const found = projectFor(repo, name);
+export function teamFor(repo: Repo, name: string, warn: RunUi["warn"], dir = repo.root): Team {
+  const found = withChecksOfFolder(projectFor(repo, name), dir);
   const pattern = patternNamed(found.catalog, name);
   // A review runs none of the repo's commands, so it needs no trust in them.
   const config = { ...found.config, verify: [], setup: [], copy: [] };
   const project = onlyReviews(found.catalog, pattern) ? { ...found, config } : found;
   if (project.installed.has(name)) return openTeam(project, pattern, warn);
   return { project, pattern, agents: mixedAgents(project, pattern), servers: usableServers(repo.root, warn) };
+}
+
+/** With no config, the checks are those of the project that the person is in. */
+function withChecksOfFolder(project: Project, dir: string): Project {
+  const { root } = project.repo;
+  const folder = project.hasPack ? undefined : projectFolder(root, dir);
+  const { verify = [], setup = [] } = folder ? detectChecks(join(root, folder)) : {};
+  if (!folder || verify.length === 0) return project;
+  const there = (commands: string[]): string[] => commands.map((command) => inFolder(folder, command));
+  return { ...project, config: { ...project.config, verify: there(verify), setup: there(setup) } };
 }
 
 /** With no config, the checks are our reading of the repo, and a person's own `--verify` is the better one. */

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { AgentFile } from "../agents/agent-file.ts";
@@ -13,6 +12,7 @@ import type { McpServer, McpServers } from "../mcp/config.ts";
 import { allSteps, patternsUnder } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
 import { makePrivateFolder } from "../platform/files.ts";
+import { stateHome } from "../platform/folders.ts";
 import { CONFIG_FILE, MCP_FILE } from "../platform/places.ts";
 import { listOf } from "../platform/shape.ts";
 import { commandLine } from "../platform/shell.ts";
@@ -89,7 +89,7 @@ export async function requireTrust(
   { env, ui }: { env: NodeJS.ProcessEnv; ui: Pick<RunUi, "note" | "ask" | "signal"> },
 ): Promise<void> {
   // Not in .git: a repo that arrives as an archive brings its own.
-  const folder = join(env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "agent-patterns", "trusted");
+  const folder = join(stateHome(env), "trusted");
   const markOf = ({ from, text }: RepoCommand): string =>
     join(
       folder,

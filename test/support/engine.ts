@@ -1,5 +1,3 @@
-import { ChangeTracker } from "../../src/engine/changes.ts";
-import { Checkout } from "../../src/git/checkout.ts";
 import { openJournal } from "../../src/journal/journal.ts";
 import { compile } from "../../src/patterns/compile.ts";
 
@@ -21,7 +19,6 @@ export function begunJournal(folder, specs, { verify = [], ...settings } = {}) {
       publish: "ask",
       origin: folder,
       record: "record.md",
-      workspace: { root: folder },
     },
     {
       type: "driven",
@@ -39,7 +36,6 @@ export function begunJournal(folder, specs, { verify = [], ...settings } = {}) {
 /** A run with no files and no host: `say` gives a request's text, and `execute` a command's exit code. */
 export function fakeRun(journal, { say, execute = () => 0, ask, onActivity = () => {} }) {
   const { start, settings } = journal.state;
-  const checkout = new Checkout(start, journal.folder);
   const { signal } = new AbortController();
   return {
     journal,
@@ -47,8 +43,8 @@ export function fakeRun(journal, { say, execute = () => 0, ask, onActivity = () 
     settings,
     signal,
     catalog: compile(start.specs),
-    checkout,
-    changes: new ChangeTracker(journal, checkout),
+    root: journal.folder,
+    secrets: [],
     guard: { folder: journal.folder, env: { PATH: "" } },
     async agent(request) {
       request.observe({ type: "opened", conversation: request.key });
@@ -62,6 +58,11 @@ export function fakeRun(journal, { say, execute = () => 0, ask, onActivity = () 
       stdout: "",
       stderr: "",
     }),
+    async assess(_, key) {
+      onActivity(key);
+      const checks = start.verify.map((command) => ({ command, before: null, after: execute(command) }));
+      return { checks, proven: null, concerns: [], protected: [] };
+    },
     ui: { signal, ask, onActivity, onEvent() {}, note() {}, warn() {} },
     authorize() {},
   };

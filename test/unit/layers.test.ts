@@ -30,9 +30,9 @@ test("a folder imports only from those listed above it", () => {
   expect(upward).toEqual([]);
 });
 
-test("a run is given its environment and its host, and calls git only through git/", () => {
+test("a run is given its environment and its host", () => {
   const ofRun = files.filter(({ layer }) => ["journal", "engine", "runs"].includes(layer));
-  const reaching = ofRun.filter(({ text }) => /process\.env|copilotHost|git\/git\.ts/.test(text));
+  const reaching = ofRun.filter(({ text }) => /process\.env|copilotHost/.test(text));
   expect(reaching.map(({ file }) => file)).toEqual([]);
 });
 

@@ -45,7 +45,7 @@ export async function evalRun(options: EvalOptions, [file = ""]: string[]): Prom
   const tasks = readTasks(repo.root, resolve(options.dir, file), file);
 
   await inTerminal(options, async (runtime) => {
-    const setup = openEvalSetup(repo, { ...DEFAULT_SETTINGS, ...settingsIn(options) }, runtime);
+    const setup = openEvalSetup(repo, { ...DEFAULT_SETTINGS, ...settingsIn(options, repo) }, runtime);
     const candidates = patterns.map((name) => candidateNamed(setup, name));
     const trials = planTrials(setup, tasks, candidates, repeats);
     const done = fresh ? 0 : trials.filter((trial) => storedScore(setup, trial)).length;

@@ -1,5 +1,6 @@
 import { git } from "../../git/git.ts";
 import { openRepo } from "../../git/repo.ts";
+import { openJournal } from "../../journal/journal.ts";
 import { RUN_VARIABLE } from "../../journal/variable.ts";
 import { misuse } from "../../platform/errors.ts";
 import { fill } from "../../platform/templates.ts";
@@ -23,6 +24,14 @@ export function queueFrom(flags: Flags): void {
   const repo = openRepo(".");
   const draft = draftOf(repo.root, requestOf(flags), process.env[RUN_VARIABLE]);
   const dryRun = flags.isOn("dry-run");
+  const folder = process.env[RUN_VARIABLE];
+  const journal = folder ? openJournal(folder, process.env) : undefined;
+  // In a private copy there is no queue. The run asks for the draft itself, for the work that passes.
+  if (journal?.state.start) {
+    const { branch, title, body, base, into, flags: more } = draft;
+    if (!dryRun) journal.record({ type: "draft-requested", branch, title, body, base, into, flags: more });
+    return print(fill("review/requested.txt", { title }).trimEnd());
+  }
   if (!dryRun) openQueue(repo).log.append(draft);
   const dirty = git(repo.root, ["status", "--porcelain"]) !== "";
   print(fill("review/queued.txt", { ...draft, commit: draft.commit.slice(0, 7), dryRun, dirty }).trimEnd());

@@ -1,12 +1,12 @@
-import { openRepo } from "../../git/repo.ts";
 import { mayChange } from "../../runs/prepare.ts";
+import { repoOfRuns } from "../../runs/repo.ts";
 import { DEFAULT_SETTINGS, type RunRequest, readRequestText } from "../../runs/request.ts";
 import { readSource, type SourceFlags } from "../../runs/source.ts";
 import { startRun } from "../../runs/start.ts";
 import { teamFor, withoutDetectedChecks } from "../../runs/team.ts";
 import { warn } from "../output.ts";
 import { conclude } from "../run/conclude.ts";
-import { type DriveOptions, settingsIn } from "../run/options.ts";
+import { checksIn, type DriveOptions, settingsIn } from "../run/options.ts";
 import { preview } from "../run/preview.ts";
 import { inTerminal } from "../run/terminal.ts";
 
@@ -20,7 +20,7 @@ interface RunOptions extends DriveOptions, SourceFlags {
 
 /** `run <pattern> <request>`: the engine walks the pattern, and the model fills the turns. */
 export async function run(options: RunOptions, [name = "", given]: string[]): Promise<void> {
-  const found = teamFor(openRepo(options.dir), name, warn);
+  const found = teamFor(repoOfRuns(options.dir), name, warn, options.dir);
   const team = options.verify?.length ? withoutDetectedChecks(found) : found;
   const { project } = team;
   const words = given === undefined ? undefined : await readRequestText(given, process.stdin);
@@ -33,15 +33,14 @@ export async function run(options: RunOptions, [name = "", given]: string[]): Pr
     settings: {
       ...DEFAULT_SETTINGS,
       pr: source.pull !== undefined && mayChange(team),
-      ...settingsIn(options),
+      ...settingsIn(options, project.repo),
     },
-    verify: options.verify ?? [],
+    verify: checksIn(options, project.repo),
     protect: options.protect ?? [],
     prove: options.prove ?? false,
     plan: options.plan ?? false,
     attempts: options.attempts === 1 ? undefined : options.attempts,
     worktree: Boolean(options.worktree || options.attempts || source.pull),
-    dir: options.dir,
     trust: Boolean(options.trust || options.yolo),
   };
   if (options.dryRun) return preview(request, options.json);

@@ -1,8 +1,8 @@
-import { openRepo } from "../../git/repo.ts";
 import { BASELINE } from "../../journal/checks-state.ts";
 import { tokensOf } from "../../journal/state.ts";
 import { findRun, readableRuns } from "../../journal/store.ts";
 import { count, oneLine, plain, shorten } from "../../platform/text.ts";
+import { repoOfRuns } from "../../runs/repo.ts";
 import { type ListedRun, listingOf } from "../../runs/report/listing.ts";
 import { summarize } from "../../runs/report/summary.ts";
 import type { Context } from "../arguments.ts";
@@ -12,7 +12,7 @@ import { concernLine, outcomeText, statusText } from "../run/report.ts";
 import { turnLine } from "../run/turn-line.ts";
 
 export function listRuns({ dir, json, env, since }: Context & { since?: number }): void {
-  const repo = openRepo(dir);
+  const repo = repoOfRuns(dir);
   const from = since === undefined ? 0 : Date.now() - since;
   const stored = readableRuns(repo, env, undefined, warn).filter(
     ({ journal, status }) => status === "running" || journal.state.lastAt >= from,
@@ -67,7 +67,7 @@ function digest({
 
 /** Replays the run from its journal. */
 export function showRun({ dir, json, env }: Context, [id = ""]: string[]): void {
-  const run = findRun(openRepo(dir), id, env);
+  const run = findRun(repoOfRuns(dir), id, env);
   const summary = summarize(run);
   if (json) return printJson(summary);
 

@@ -1,4 +1,4 @@
-import { openRepo } from "../../git/repo.ts";
+import { repoOfRuns } from "../../runs/repo.ts";
 import { summarize } from "../../runs/report/summary.ts";
 import { readRequestText } from "../../runs/request.ts";
 import { sayTo } from "../../runs/say.ts";
@@ -8,8 +8,8 @@ import { type DriveOptions, settingsIn } from "../run/options.ts";
 import { inTerminal } from "../run/terminal.ts";
 
 export async function say(options: DriveOptions, [id = "", given = ""]: string[]): Promise<void> {
-  const repo = openRepo(options.dir);
-  const [text, settings] = [await readRequestText(given, process.stdin), settingsIn(options)];
+  const repo = repoOfRuns(options.dir);
+  const [text, settings] = [await readRequestText(given, process.stdin), settingsIn(options, repo)];
   const run = await inTerminal(options, (runtime) => sayTo(repo, id, text, settings, runtime));
   if (run.status !== "running") return conclude(repo, run, options);
 

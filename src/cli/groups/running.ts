@@ -69,7 +69,7 @@ function declareRun(program: Command): void {
     .option("--on-pr <number>", "answer this pull request's review and red checks, on its branch", notBlank)
     .option(
       "--base <ref>",
-      "where a worktree starts, what a draft targets and what a review compares with",
+      "where --pr and --worktree start, what a draft targets and what a review compares with",
       notBlank,
     )
     .option("--plan", "wait for your approval before anything is edited")
@@ -122,7 +122,7 @@ export function withBudgetOptions(command: Command): Command {
 function withResultOptions(command: Command): Command {
   return command
     .optionsGroup(GROUPS.result)
-    .option("--pr", "queue the work of a passed run as a draft PR")
+    .option("--pr", "start from HEAD, and queue the work as a draft PR if it passes")
     .option("--title <text>", "the title of the commit and the pull request", notBlank);
 }
 
@@ -132,12 +132,12 @@ function withDriveOptions(command: Command): Command {
     .option("--verify <command>", "a check that must succeed for a pass; repeatable", repeated)
     .option(
       "--setup <command>",
-      "a command that prepares a fresh checkout for the checks; repeatable",
+      "prepares a clean checkout, in place of the detected command; repeatable",
       repeated,
     );
   return withResultOptions(withBudgetOptions(command)).option(
     "--worktree",
-    "work on a fresh agent/… branch, in a worktree of its own",
+    "start from HEAD, and end on a new agent/… branch",
   );
 }
 

@@ -1,4 +1,6 @@
+import type { Repo } from "../../git/repo.ts";
 import type { Settings } from "../../journal/events.ts";
+import { fromRoot } from "../../runs/project-folder.ts";
 import type { Context } from "../arguments.ts";
 
 /** The flags that `run` and `resume` share. */
@@ -18,8 +20,12 @@ export interface DriveOptions extends Context {
   hold?: boolean;
 }
 
+export function checksIn({ verify = [], dir }: DriveOptions, { root }: Repo): string[] {
+  return verify.map((command) => fromRoot(root, dir, command));
+}
+
 /** Only what was given, so that a resume keeps the rest. */
-export function settingsIn(options: DriveOptions): Partial<Settings> {
+export function settingsIn(options: DriveOptions, { root }: Repo): Partial<Settings> {
   const {
     yolo,
     model,
@@ -30,8 +36,8 @@ export function settingsIn(options: DriveOptions): Partial<Settings> {
     pr,
     hold,
     title,
-    setup,
   } = options;
+  const setup = options.setup?.map((command) => fromRoot(root, options.dir, command));
   const passed = options.passed.length > 0 ? options.passed : undefined;
   const all = { yolo, model, maxTurns, maxTokens, pr, hold, timeoutMs, turnTimeoutMs, passed, title, setup };
   return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));

@@ -1,6 +1,6 @@
 import cliTruncate from "cli-truncate";
 import { createLogUpdate } from "log-update";
-import { SETUP } from "../../engine/evidence/setup.ts";
+import { SETUP } from "../../engine/setup.ts";
 import { BASELINE } from "../../journal/checks-state.ts";
 import type { JournalEvent } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";

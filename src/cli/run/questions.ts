@@ -32,6 +32,10 @@ export async function askAtTerminal(question: Question, signal?: AbortSignal): A
   switch (kind) {
     case "trust":
       return (await confirm(text, signal)) ? YES : NO;
+    case "start": {
+      const answer = (await ask(`${text}\n[y]es, ask about [e]ach, or [N]o:`, signal)).toLowerCase();
+      return choices.find((choice) => [choice, choice[0]].includes(answer)) ?? NO;
+    }
     case "route":
       return choose(text, choices, signal);
     case "in-doubt": {

@@ -1,4 +1,4 @@
-import type { Concern } from "../../journal/events.ts";
+import type { Concern } from "../../evidence/results.ts";
 import { tokensOf } from "../../journal/state.ts";
 import type { Status, StoredRun } from "../../journal/store.ts";
 import { clock, count, oneLine, plain, someOf } from "../../platform/text.ts";
@@ -106,12 +106,24 @@ function objections({ journal }: StoredRun): string | undefined {
   return `The last reply of ${last.role}:\n${journal.redact(last.text).replace(/^/gm, "  ")}`;
 }
 
-function workLines({ id, files = [], work, worktree }: Summary): (string | false | undefined)[] {
+function workLines({
+  id,
+  files = [],
+  work,
+  worktree,
+  applied,
+  question,
+}: Summary): (string | false | undefined)[] {
   const changed = `${count(files.length, "file")} changed, and nothing was pushed: ${someOf(files.map(({ path }) => path))}`;
+  const isPending = files.length > 0 && !applied && !work && !question;
   return [
     files.length > 0 && changed,
     work && `The work is committed on ${work.branch}.`,
-    files.length > 0 && `Read it: agent-patterns runs diff ${id}`,
-    worktree && `Worktree: ${worktree.path}`,
+    files.length > 0 &&
+      applied &&
+      `The change is in your files, unstaged. To take it back: agent-patterns runs undo ${id}`,
+    isPending && `Your files are as they were. To apply the change as it is: agent-patterns runs apply ${id}`,
+    files.length > 0 && question?.kind !== "conflict" && `Read it: agent-patterns runs diff ${id}`,
+    worktree && !applied && files.length > 0 && `Private copy: ${worktree.path}`,
   ];
 }

@@ -1,5 +1,6 @@
 import { vetoText } from "../../engine/turns/vetoes.ts";
-import { allSucceed, BASELINE } from "../../journal/checks-state.ts";
+import { allSucceed } from "../../evidence/results.ts";
+import { BASELINE } from "../../journal/checks-state.ts";
 import type { JournalEvent } from "../../journal/events.ts";
 import { type RunState, type TurnState, tokensOf } from "../../journal/state.ts";
 import { clock, count, oneLine, shorten } from "../../platform/text.ts";
@@ -49,9 +50,7 @@ export function eventLines(event: JournalEvent, { start, turns }: RunState): str
     case "verified":
       return checkLines(event);
     case "set-up":
-      return turns.size === 0 && start?.parent
-        ? []
-        : event.commands.map((command) => resultLine(`setup ${oneLine(command)}`, 0));
+      return event.commands.map((command) => resultLine(`setup ${oneLine(command)}`, 0));
     case "completed":
       return [resultLine(`once ${oneLine(event.name)}`, event.exitCode)];
     case "voided":
@@ -75,8 +74,8 @@ function resultLine(what: string, exitCode: number): string {
     : `${color.red("✗")} ${what}  ${color.red(`exit ${exitCode}`)}`;
 }
 
-function checkLines({ key, checks, fresh, reused }: Extract<JournalEvent, { type: "verified" }>): string[] {
-  if (!fresh) {
+function checkLines({ key, checks, probe, reused }: Extract<JournalEvent, { type: "verified" }>): string[] {
+  if (!probe) {
     const label = key === BASELINE ? "baseline" : "verify";
     return checks.map(({ command, exitCode }) =>
       resultLine(
@@ -87,6 +86,6 @@ function checkLines({ key, checks, fresh, reused }: Extract<JournalEvent, { type
   }
   // A failure here can be the good news, so it gets no mark.
   return [
-    `· in a fresh checkout, ${key}: ${checks.length === 0 ? "could not be run" : allSucceed(checks) ? "the checks pass" : "the checks fail"}`,
+    `· ${key}: ${checks.some(({ setupFailed }) => setupFailed) ? "could not be run" : allSucceed(checks) ? "the checks pass" : "the checks fail"}`,
   ];
 }

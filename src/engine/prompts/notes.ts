@@ -1,4 +1,5 @@
-import type { Answer, CheckResult, CommandResult } from "../../journal/events.ts";
+import type { CheckResult } from "../../evidence/results.ts";
+import type { Answer, CommandResult } from "../../journal/events.ts";
 import type { Command } from "../../platform/execute.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { vetoText } from "../turns/vetoes.ts";

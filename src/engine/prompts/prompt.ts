@@ -1,3 +1,4 @@
+import { filePatches } from "../../git/patches.ts";
 import { BASELINE } from "../../journal/checks-state.ts";
 import type { RunStart } from "../../journal/events.ts";
 import type { TurnState } from "../../journal/state.ts";
@@ -32,14 +33,18 @@ export function turnPrompt(
     ? request.notes.filter(({ from }) => !previous.shown.has(from))
     : [...openingNotes(run, request), ...request.notes];
   const heard = previous ? (turns.get(previous.key)?.heard ?? 0) : 0;
-  const commits = settings.pr || start.workspace.branch !== undefined;
+  const commits = settings.pr || start.workspace?.ending === "branch";
   const part = diffOfTask(task);
   const describesAll = !task && (canEdit(role) || step?.returns === "tasks");
   return fill(`${start.language}/turn.md`, {
     step: place.step,
     round: place.round,
     request: !previous && { text: asText(start.request) },
-    followUp: !previous && start.parent !== undefined && { isDiscarded: Boolean(start.parent.isDiscarded) },
+    followUp: !previous &&
+      start.parent !== undefined && {
+        isDiscarded: Boolean(start.parent.isDiscarded),
+        conflicts: asText(start.parent.conflicts?.join(", ") ?? ""),
+      },
     messages: messages
       .slice(heard)
       .map(({ text, about }) => ({ text: asText(text), about: about ? asLabel(about) : false })),
@@ -94,8 +99,8 @@ function authorView({ start, journal }: Run, edits: boolean): object {
   };
 }
 
-function changeView(run: Run, tree: string, since = run.checkout.workspace.baseline ?? tree): object {
-  const files = run.checkout.patches(since, tree).filter(({ path }) => run.changes.isTeams(path));
+function changeView(run: Run, tree: string, since = run.start.workspace?.baseline ?? tree): object {
+  const files = filePatches(run.store, since, tree);
   const { text, isWhole } = diffView(files);
   const whole = !isWhole && storeMaterial(run, files.map(({ patch }) => patch).join(""));
   return { diff: files.length > 0 && { text: asText(text), whole } };

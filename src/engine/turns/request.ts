@@ -1,4 +1,5 @@
-import type { Evidence, Place, Task } from "../../journal/events.ts";
+import type { Evidence } from "../../evidence/results.ts";
+import type { Place, Task } from "../../journal/events.ts";
 import type { AskStep, Role } from "../../patterns/pattern.ts";
 import type { Note } from "../prompts/notes.ts";
 import type { Outcome } from "../run.ts";

@@ -1,11 +1,12 @@
 import { relative, resolve, sep } from "node:path";
 import type { Answer } from "../../journal/events.ts";
-import { canAct, canEdit } from "../../patterns/pattern.ts";
+import { canAct, canEdit, isJudge } from "../../patterns/pattern.ts";
 import { UserError } from "../../platform/errors.ts";
 import { abridge, oneLine, shorten } from "../../platform/text.ts";
 import { type AgentRequest, PERMISSIONS, type Turn } from "../agent.ts";
 import { requireTokens, requireTurn, withinTurnTime } from "../budget.ts";
-import { evidenceVetoes } from "../evidence/evidence.ts";
+import { evidenceVetoes } from "../evidence.ts";
+import { currentTree } from "../files.ts";
 import { repairPrompt, turnPrompt } from "../prompts/prompt.ts";
 import { askOrWait } from "../question.ts";
 import type { Run } from "../run.ts";
@@ -34,16 +35,18 @@ export async function answerTurn(walk: Walk, request: TurnRequest): Promise<Answ
 /** Has the role speak until it has an answer, and journals that. A blocked role's question goes to the person. */
 async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
   const { run } = walk;
-  const { journal, checkout, changes } = run;
+  const { journal, copy } = run;
   const { place, role, step, task, evidence } = request;
   const { key } = place;
   for (;;) {
     run.signal.throwIfAborted();
     requireTurn(run, key);
     requireTokens(run);
-    const reply = await (canAct(role)
-      ? changes.during(() => converse(run, request))
-      : converse(run, request).finally(() => checkout.forget()));
+    const reply = await converse(run, request).finally(() => {
+      const judged = step && canAct(role) && isJudge(step, role) && journal.state.turns.get(key)?.tree;
+      if (judged) copy?.restore(judged);
+    });
+    const tree = canAct(role) ? currentTree(run) : undefined;
     if ("fault" in reply) {
       const message = `The reply of ${place.role} could not be read, even after a request to repair it. ${reply.fault}`;
       throw new UserError({
@@ -53,8 +56,7 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
       });
     }
 
-    const isIdle =
-      walk.edits && (!canAct(role) || journal.state.turns.get(key)?.firstTree === journal.state.files.tree);
+    const isIdle = walk.edits && (!canAct(role) || journal.state.turns.get(key)?.firstTree === tree);
     const question =
       "blocked" in reply
         ? reply.blocked
@@ -91,8 +93,7 @@ async function converse(run: Run, request: TurnRequest): Promise<ParsedReply> {
   // What `say` has added from another terminal.
   journal.refresh();
   const { turns, messages } = journal.state;
-  const tree =
-    request.evidence?.tree ?? (canAct(role) || step?.judges ? run.changes.look()?.tree : undefined);
+  const tree = request.evidence?.tree ?? (canAct(role) || step?.judges ? currentTree(run) : undefined);
   const prompt = turnPrompt(run, request, tree);
   const [own, earlier] = [turns.get(key)?.conversation, previous && turns.get(previous.key)?.conversation];
   // After a kill the whole prompt again, since the kill may have come before the host stored it.
@@ -108,7 +109,7 @@ async function converse(run: Run, request: TurnRequest): Promise<ParsedReply> {
       key,
       agent: role.agent,
       model: start.agents[role.agent]?.model,
-      cwd: run.checkout.root,
+      cwd: run.root,
     };
     const exchange = (said: Pick<AgentRequest, "prompt" | "continuing">): Promise<Turn> =>
       run.agent({ ...speaker, ...said, observe: observer(run, key), permit: permitter(run, key) }, signal);
@@ -131,11 +132,7 @@ async function converse(run: Run, request: TurnRequest): Promise<ParsedReply> {
 }
 
 function observer(run: Run, key: string): AgentRequest["observe"] {
-  const {
-    journal,
-    ui,
-    checkout: { root },
-  } = run;
+  const { journal, ui, root } = run;
   return (event) => {
     if (event.type === "opened" || event.type === "spent") journal.record({ ...event, key });
     if (event.type === "estimate") requireTokens(run, event.tokens);

@@ -1,9 +1,18 @@
-import type { Answer, Evidence } from "../../journal/events.ts";
-import { type AskStep, canAct, canEdit, type Role, UNRESOLVED, UNSURE } from "../../patterns/pattern.ts";
+import type { Evidence } from "../../evidence/results.ts";
+import type { Answer } from "../../journal/events.ts";
+import {
+  type AskStep,
+  canAct,
+  canEdit,
+  isJudge,
+  type Role,
+  UNRESOLVED,
+  UNSURE,
+} from "../../patterns/pattern.ts";
 import { listOf } from "../../platform/shape.ts";
 import { oneLine, shorten } from "../../platform/text.ts";
 import { allFinished } from "../../platform/waiting.ts";
-import { gatherEvidence } from "../evidence/evidence.ts";
+import { gatherEvidence } from "../evidence.ts";
 import { noteOfChecks, noteOfTurn } from "../prompts/notes.ts";
 import { askOrWait } from "../question.ts";
 import type { Run } from "../run.ts";
@@ -50,6 +59,12 @@ export async function askRoles(
 ): Promise<Spoken[]> {
   const { state } = walk.run.journal;
   const keyOf = (role: Role): string => (step.roles.length > 1 ? `${entry}/${role.name}` : entry);
+  // The run may have been killed in a judge's turn.
+  const cutShort = step.roles
+    .map((role) => state.turns.get(keyOf(role)))
+    .find((turn) => turn?.actions.size && !turn.answer);
+  if (cutShort?.tree && step.roles.every((role) => isJudge(step, role)))
+    walk.run.copy?.restore(cutShort.tree);
   const evidence = step.verify ? await evidenceFor(walk, entry, step.roles.map(keyOf)) : undefined;
   const checkNotes = noteOfChecks(entry, state.checks.byKey.get(entry) ?? []);
   const notes = [...visibleNotes(scope), ...checkNotes];

@@ -21,7 +21,7 @@ export async function runStep(
 
   run.signal.throwIfAborted();
   await resolvePendingEffects(run);
-  const result = await runEffect(run, { name: key, command, idempotent, cwd: run.checkout.root });
+  const result = await runEffect(run, { name: key, command, idempotent, cwd: run.root });
   if (result.exitCode === 0 || choices.has("fail")) return result;
   throw new UserError({
     code: "step-failed",
@@ -49,14 +49,12 @@ export async function resolvePendingEffects(run: Run): Promise<void> {
 }
 
 function runEffect(
-  { journal, changes, settings, signal, execute, guard }: Run,
+  { journal, settings, signal, execute, guard }: Run,
   intent: EffectIntent,
 ): Promise<CommandResult> {
-  return changes.during(() =>
-    runOnce(journal, intent, (command, options) =>
-      withinTurnTime(settings, signal, (limited) =>
-        execute(command, { ...options, env: forLaunch(options.env ?? {}, guard.env), signal: limited }),
-      ),
+  return runOnce(journal, intent, (command, options) =>
+    withinTurnTime(settings, signal, (limited) =>
+      execute(command, { ...options, env: forLaunch(options.env ?? {}, guard.env), signal: limited }),
     ),
   );
 }

@@ -11,9 +11,10 @@ import {
   UNRESOLVED,
   type UseStep,
 } from "../../patterns/pattern.ts";
-import { runBaseline, tryMovedChecks } from "../evidence/checks.ts";
+import { runBaseline } from "../evidence.ts";
 import { noteOfCommand } from "../prompts/notes.ts";
 import type { Run } from "../run.ts";
+import { setUpCopy } from "../setup.ts";
 import { walkAsk } from "./ask.ts";
 import { runStep } from "./commands.ts";
 import { walkEach } from "./each.ts";
@@ -38,8 +39,8 @@ async function enterTeam(walk: Walk, pattern: Pattern): Promise<void> {
   walk.edits ||= teamEdits(catalog, pattern);
   walk.mayChange ||= teamMayChange(catalog, pattern);
   if (!walk.mayChange) return;
+  await setUpCopy(walk.run);
   await runBaseline(walk.run);
-  await tryMovedChecks(walk.run);
 }
 
 /** Follows the steps until one leads to an end, or to a step of the enclosing list. */

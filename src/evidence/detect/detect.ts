@@ -46,7 +46,7 @@ export function verifyHint(root: string): string {
   return `To have every pass checked, add \`${line}\` to ${CONFIG_FILE}.`;
 }
 
-export function configLine(key: "verify" | "setup", commands: string[]): string {
+export function configLine(key: "verify" | "setup" | "copy", commands: string[]): string {
   const list = stringify(commands, { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0 });
   return `${key}: ${list.trim()}`;
 }

@@ -1,46 +1,53 @@
-import { UserError } from "../../platform/errors.ts";
+import type { ModelFault } from "../../engine/agent.ts";
+import { ModelFailure } from "../../engine/agent.ts";
 import { oneLine, shorten } from "../../platform/text.ts";
 
 // Copilot passes a provider's error on as text, so its words are all there is to go by. The first match wins.
-const CAUSES = [
+const CAUSES: { sign: RegExp; fault: ModelFault; cause: string; hint: string }[] = [
   {
     sign: /insufficient_quota|exceeded your current quota|quota.{0,20}(exceeded|exhausted)|(no|out of|insufficient) (AI )?(quota|credits)|Error: 402\b/i,
+    fault: "quota",
     cause: "the quota is used up",
     hint: "Raise the quota or wait for it to renew, or choose another --model. Then try again.",
   },
   {
     sign: /(?<![\d,.-])429(?![\d,-])|rate.?limit|too many requests/i,
+    fault: "rate-limit",
     cause: "the provider's rate limit was reached",
     hint: "Wait a few minutes and try again, or choose another --model.",
   },
   {
     sign: /context.(length|window|size|limit)|(prompt|input|request) (is )?too (long|large)|prompt.token.count|max_prompt_tokens|too many tokens|Error: 413\b/i,
+    fault: "context",
     cause: "the conversation does not fit the model's context window",
     hint: "Choose a --model with a larger context window, or split the request into smaller ones.",
   },
   {
     sign: /^max_tokens$/,
+    fault: "cut-off",
     cause: "the reply was cut off at the model's output limit",
     hint: "Choose a --model with a higher output limit, or split the request into smaller ones.",
   },
   {
     sign: /^(Error: No response was returned|end_turn$)/,
+    fault: "empty",
     cause: "its reply was empty",
     hint: "Try again, perhaps with another --model.",
   },
   {
     sign: /(Error:|HTTP|status) 5\d\d\b|overloaded/i,
+    fault: "server",
     cause: "the provider failed",
     hint: "Wait a few minutes and try again, or choose another --model.",
   },
 ];
 
 /** `said` is Copilot's last message, or else the reason for which the turn stopped. */
-export function modelFailure(agent: string, said: string): UserError {
+export function modelFailure(agent: string, said: string): ModelFailure {
   const known = CAUSES.find(({ sign }) => sign.test(said));
   const detail = said === "end_turn" ? "." : `: ${shorten(oneLine(said), 500)}`;
-  return new UserError({
-    code: "model-failed",
+  return new ModelFailure({
+    fault: known?.fault ?? "unknown",
     message: `The model gave ${agent} no answer${known ? `, because ${known.cause}` : ""}${detail}`,
     hint: known?.hint ?? "Check the model's name, your sign-in and the provider, then try again.",
   });

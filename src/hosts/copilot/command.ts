@@ -29,6 +29,7 @@ export function copilotCommand(
   return { file: findCopilot(guard.env), args: [...flags, ...ours, ...chosenFlags(setup)] };
 }
 
-export function chosenFlags({ yolo, model, passed }: HostOptions): string[] {
-  return [...(yolo ? ["--yolo"] : []), ...(model ? ["--model", model] : []), ...passed];
+export function chosenFlags({ yolo, allowTools, model, passed }: HostOptions): string[] {
+  const grants = yolo ? ["--yolo"] : allowTools ? ["--allow-all-tools"] : [];
+  return [...grants, ...(model ? ["--model", model] : []), ...passed];
 }

@@ -1,6 +1,5 @@
 import type { Config } from "../../config/schema.ts";
 import { isGuarded } from "../../guard/marker.ts";
-import type { Draft } from "../events.ts";
 import type { DraftItem } from "../item.ts";
 import type { ReviewService } from "../service.ts";
 import { holdOn } from "./holds.ts";
@@ -19,23 +18,16 @@ export interface DraftOffer {
   waiting: DraftItem[];
 }
 
-/** A caller's own reason to keep a draft for a person. */
-export type HoldBecause = (draft: Draft) => string | undefined;
-
 /** Sorts the drafts that a launch queued by what is to happen to them. `launch` is the folder of its journal. */
 export function sortDrafts(
   { repo, queue }: ReviewService,
   launch: string,
   policy: PublishPolicy,
-  holdBecause?: HoldBecause,
 ): DraftOffer {
   const pending = draftsOfLaunch(queue, launch).filter(({ state }) => state === "pending");
   for (const item of pending) {
     const stale = staleness(repo.root, item.draft);
-    const held = holdBecause?.(item.draft);
     if (stale) queue.settle(item, "invalidated", stale);
-    // On record, so that it also holds wherever the queue is imported.
-    else if (held && held !== item.note) queue.settle(item, "pending", held);
   }
   const waiting = pending.filter(({ state }) => state === "pending");
   const inForce = isGuarded() ? "hold" : policy;

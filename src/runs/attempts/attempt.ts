@@ -1,26 +1,22 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { runEngine } from "../../engine/engine.ts";
-import { openRepo } from "../../git/repo.ts";
-import { branchFor } from "../../git/workspace.ts";
-import { createWorktree } from "../../git/worktree.ts";
-import { refuseStash } from "../../guard/shims.ts";
-import { prepareLaunch } from "../../hosts/launch.ts";
-import type { RunStart } from "../../journal/events.ts";
-import { journalPath } from "../../journal/folders.ts";
+import type { Repo } from "../../git/repo.ts";
+import type { JournalEvent, RunStart } from "../../journal/events.ts";
 import { type Journal, type NewEvent, openJournal } from "../../journal/journal.ts";
 import { isFinished } from "../../journal/store.ts";
-import { RUN_VARIABLE } from "../../journal/variable.ts";
-import { compile } from "../../patterns/compile.ts";
 import { type Catalog, SCRIBE } from "../../patterns/pattern.ts";
 import { withCleanup } from "../../platform/cleanup.ts";
+import { branchFor } from "../../workspace/branch.ts";
+import { copyPath } from "../../workspace/workspace.ts";
 import { finish } from "../finish.ts";
-import { type ClaimedRun, withHost } from "../launch.ts";
-import { reopenFiles } from "../reopen.ts";
+import { withHost } from "../host.ts";
+import type { OpenRun } from "../open.ts";
+import { copiesOf, openRun } from "../open.ts";
 import { type Replies, repliesAsEvents } from "../replies.ts";
 import type { Runtime } from "../runtime.ts";
+import { fromCommit } from "../starting-point.ts";
 
-// An attempt is a run of its own inside the run's folder, with its own journal, worktree and host.
+// An attempt is a run of its own inside the run's folder, with its own journal, copy and host.
 
 export function attemptJournals({ folder, state }: Journal, env: NodeJS.ProcessEnv): Journal[] {
   return Array.from({ length: state.start?.attempts?.count ?? 0 }, (_, index) =>
@@ -43,48 +39,48 @@ export function replyToAttempts(
 
 /** Drives one attempt to its next stop. */
 export async function driveAttempt(
-  parent: ClaimedRun,
+  repo: Repo,
+  parent: OpenRun,
   all: Journal[],
   index: number,
   runtime: Runtime,
 ): Promise<void> {
   const own = all[index];
   if (!own || isFinished(own.state.stop?.status)) return;
-  const { settings, authorize } = parent;
-  const isNew = !existsSync(journalPath(own.folder)) || !own.state.start;
-  const start = own.state.start ?? attemptStart(parent.start, index + 1);
-  const events = isNew ? [] : reopenFiles(start, own);
-  const journal = hearing(own, parent.journal);
-
+  const start = own.state.start
+    ? { ...own.state.start, origin: parent.start.origin }
+    : attemptStart(parent, index + 1, runtime);
+  const ui = {
+    ...runtime.ui,
+    onEvent: (event: JournalEvent) => runtime.ui.onEvent(event, own),
+    onActivity: (key: string, title: string) => runtime.ui.onActivity(key, title, index + 1),
+  };
+  const siblings = [parent.journal, ...all].filter((other) => other !== own).map(({ state }) => state);
+  const opening = {
+    journal: hearing(own, parent.journal),
+    start,
+    settings: parent.settings,
+    owner: { journal: parent.journal, siblings },
+  };
+  own.listener = ui.onEvent;
   await withCleanup(async (defer) => {
-    // With the run's own folder, so that `once` holds across all attempts.
-    const env = { ...runtime.env, [RUN_VARIABLE]: parent.journal.folder };
-    const guard = prepareLaunch(runtime.host, start.workspace.root, env, defer, start.ghAllow);
-    refuseStash(guard.folder, start.workspace.root, runtime.env);
-    const ui = {
-      ...runtime.ui,
-      onActivity: (key: string, title: string) => runtime.ui.onActivity(key, title, index + 1),
-    };
-    own.listener = (event) => ui.onEvent(event, own);
-    journal.record(
-      ...(isNew ? [{ type: "started" as const, ...start }] : []),
-      { ...settings, type: "driven" },
-      ...events,
-    );
-    const siblings = [parent.journal, ...all].filter((other) => other !== own).map(({ state }) => state);
-    const claimed = { journal, start, settings, guard, authorize, siblings, catalog: compile(start.specs) };
-    const { run, ending } = await withHost(claimed, { ...runtime, ui }, runEngine);
-    finish(run, ending);
+    const run = openRun(repo, opening, { ...runtime, ui }, defer);
+    finish(run, await withHost(run, { ...runtime, ui }, runEngine));
   });
 }
 
-function attemptStart({ attempts, ...start }: RunStart, attempt: number): RunStart {
+function attemptStart(
+  { start: { attempts, ...start }, store }: OpenRun,
+  attempt: number,
+  runtime: Runtime,
+): RunStart {
   const id = `${start.id}-${attempt}`;
-  const workspace = createWorktree(
-    openRepo(start.origin),
-    branchFor(id, attempts?.topic ?? ""),
+  const root = copyPath(copiesOf(store.repo, runtime), store.repo, id);
+  const { workspace } = fromCommit(
+    store,
+    root,
     attempts?.commit ?? "HEAD",
-    start.copy ?? [],
+    branchFor(id, attempts?.topic ?? ""),
   );
   // The Scribe speaks once, about the attempt that wins.
   const specs = start.specs.map((spec) =>

@@ -1,49 +1,42 @@
-import { existsSync, rmSync } from "node:fs";
-import { Checkout } from "../../git/checkout.ts";
-import { openRepo } from "../../git/repo.ts";
-import { removeWorktree } from "../../git/worktree.ts";
-import { prepareLaunch } from "../../hosts/launch.ts";
+import type { Repo } from "../../git/repo.ts";
 import type { AttemptResult, JournalEvent } from "../../journal/events.ts";
 import { type Journal, readEvents } from "../../journal/journal.ts";
 import { isFinished } from "../../journal/store.ts";
-import { RUN_VARIABLE } from "../../journal/variable.ts";
-import { withCleanup } from "../../platform/cleanup.ts";
 import { allFinished } from "../../platform/waiting.ts";
-import { endingOf, type RunEnding, type StoppedRun } from "../finish.ts";
-import { type ClaimedRun, withFiles, withHost } from "../launch.ts";
+import { removeCopy } from "../../workspace/private-copy.ts";
+import { endingOf, type RunEnding } from "../finish.ts";
+import { withHost } from "../host.ts";
+import type { OpenRun } from "../open.ts";
 import type { Runtime } from "../runtime.ts";
 import { attemptJournals, driveAttempt } from "./attempt.ts";
 import { compareAttempts } from "./compare.ts";
 
-type Stopped = { run: StoppedRun; ending: RunEnding };
-
 /** Runs the attempts side by side, and makes the best one the run's own work. Gives the stop if that comes first. */
-export async function chooseAttempt(claimed: ClaimedRun, runtime: Runtime): Promise<Stopped | undefined> {
-  const { journal } = claimed;
+export async function chooseAttempt(
+  repo: Repo,
+  run: OpenRun,
+  runtime: Runtime,
+): Promise<RunEnding | undefined> {
+  const { journal } = run;
   const all = attemptJournals(journal, runtime.env);
-  const failure = await allFinished(all.map((_, index) => driveAttempt(claimed, all, index, runtime))).then(
+  const failure = await allFinished(all.map((_, index) => driveAttempt(repo, run, all, index, runtime))).then(
     () => undefined,
     endingOf,
   );
   journal.record({ type: "attempted", results: all.map((attempt) => resultOf(attempt, false)) });
   const ending = failure ?? sharedStop(all);
-  if (ending) return { run: withFiles(claimed), ending };
+  if (ending) return ending;
 
   let [winner, ...others] = bestOf(all);
   if (winner && others.length > 0 && winner.state.stop?.status === "passed") {
     const rivals = [winner, ...others];
-    const compared = await withCleanup((defer) => {
-      // A guard serves one launch, and the run's own is still to come.
-      const env = { ...runtime.env, [RUN_VARIABLE]: journal.folder };
-      const guard = prepareLaunch(runtime.host, claimed.start.origin, env, defer, claimed.start.ghAllow);
-      return withHost({ ...claimed, guard }, runtime, async (run) => {
-        winner = await compareAttempts(run, rivals);
-        return { status: "passed" };
-      });
+    const compared = await withHost(run, runtime, async (hosted) => {
+      winner = await compareAttempts(hosted, rivals);
+      return { status: "passed" };
     });
-    if (compared.ending.status !== "passed") return compared;
+    if (compared.status !== "passed") return compared;
   }
-  if (winner) adopt(journal, winner, all);
+  if (winner) adopt(repo, journal, winner, all);
   return undefined;
 }
 
@@ -87,14 +80,14 @@ function bestOf(all: Journal[]): Journal[] {
   );
 }
 
-/** The winner's turns and worktree become the run's. The others' files stay within reach until `runs clean`. */
-function adopt(journal: Journal, winner: Journal, all: Journal[]): void {
+/** The winner's turns and copy become the run's. The others' trees stay in the store. */
+function adopt(repo: Repo, journal: Journal, winner: Journal, all: Journal[]): void {
   const { start } = winner.state;
   if (!start) return;
   const isKnown = (event: JournalEvent): boolean =>
     event.type === "said" && journal.state.messages.some(({ text }) => text === event.text);
   const events = readEvents(winner.folder).filter(
-    (event) => !["started", "driven", "stopped"].includes(event.type) && !isKnown(event),
+    (event) => !["started", "driven", "stopped", "moved"].includes(event.type) && !isKnown(event),
   );
   const results = all.map((attempt) => resultOf(attempt, attempt === winner));
   const { listener } = journal;
@@ -106,14 +99,9 @@ function adopt(journal: Journal, winner: Journal, all: Journal[]): void {
   ]);
   journal.listener = listener;
 
-  for (const { folder, state } of all.filter((attempt) => attempt !== winner)) {
-    const { start: lost, files } = state;
-    if (!lost || !existsSync(lost.workspace.root)) continue;
-    removeWorktree(openRepo(lost.origin), lost.workspace.root);
-    const checkout = new Checkout({ ...lost, workspace: { root: lost.origin } }, folder);
-    for (const branch of [lost.workspace.branch, files.committed?.branch])
-      if (branch) checkout.setBranch(branch, undefined);
-    rmSync(`${folder}/snapshots`, { recursive: true, force: true });
+  for (const { state } of all.filter((attempt) => attempt !== winner)) {
+    const root = state.start?.workspace?.root;
+    if (root) removeCopy(repo, root);
   }
 }
 

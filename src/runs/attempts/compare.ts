@@ -5,6 +5,7 @@ import { diffView } from "../../engine/prompts/diff-view.ts";
 import type { Run } from "../../engine/run.ts";
 import { answerTurn } from "../../engine/turns/turn.ts";
 import { newWalk } from "../../engine/walk/state.ts";
+import { filePatches } from "../../git/patches.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { type AskStep, DONE, type Role, UNRESOLVED } from "../../patterns/pattern.ts";
 import { fill, type Language } from "../../platform/templates.ts";
@@ -39,7 +40,7 @@ export async function compareAttempts(given: Run, rivals: Journal[]): Promise<Jo
   );
   const notes = [...labelled].map(([label, { state }]) => {
     const { tree = "", evidence } = state.stop ?? {};
-    const diff = diffView(given.checkout.patches(state.start?.workspace.baseline ?? tree, tree)).text;
+    const diff = diffView(filePatches(given.store, state.start?.workspace?.baseline ?? tree, tree)).text;
     const concerns = (evidence?.concerns ?? []).map(({ code, message }) => `${code}: ${message}`);
     return { from: `candidate ${label}`, text: [...concerns, diff].join("\n") };
   });

@@ -71,7 +71,7 @@ export function listingOf(repo: Repo, runs: readonly StoredRun[]): ListedRun[] {
       record,
       concerns,
       turns: turns.length,
-      branch: work?.branch ?? worktree?.branch,
+      branch: work?.branch ?? (isFinished(status) ? undefined : worktree?.branch),
       draft,
       next,
     };
@@ -88,6 +88,7 @@ export function nextCommand(
   // Without a larger budget, the run would stop again at once.
   if (status === "budget") return `${resume} ${journal.state.stop?.subject ?? "--max-turns"} <more>`;
   if (status === "waiting" && inDoubt[0]) return `${resume} --happened ${quote(inDoubt[0])}`;
+  if (question?.kind === "conflict") return `agent-patterns runs apply ${id}`;
   if (question) return `${resume} ${question.kind === "plan" ? "--approve" : '--answer "…"'}`;
   if (!isFinished(status)) return resume;
   if (status === "unresolved") return `agent-patterns say ${id} "…"`;

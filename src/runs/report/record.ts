@@ -1,7 +1,8 @@
 import { join, resolve } from "node:path";
 import { titleOf } from "../../engine/title.ts";
 import { vetoText } from "../../engine/turns/vetoes.ts";
-import type { Evidence, RunStart, Stop } from "../../journal/events.ts";
+import type { Evidence } from "../../evidence/results.ts";
+import type { RunStart, Stop } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { type Effect, type TurnState, tokensOf, totalUsage } from "../../journal/state.ts";
 import { writeText } from "../../platform/files.ts";

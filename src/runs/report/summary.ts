@@ -1,6 +1,7 @@
 import { pendingEffects } from "../../engine/effects.ts";
 import { titleOf } from "../../engine/title.ts";
-import type { AttemptResult, Evidence, Stop, Usage } from "../../journal/events.ts";
+import type { Evidence } from "../../evidence/results.ts";
+import type { AttemptResult, Stop, Usage } from "../../journal/events.ts";
 import { type RunState, totalUsage } from "../../journal/state.ts";
 import { isFinished, type Status, type StoredRun } from "../../journal/store.ts";
 import { redactDeep } from "../../platform/secrets.ts";
@@ -28,7 +29,10 @@ export interface Summary
   usage: Usage;
   /** From the repo's root. A run that was killed has none until it is resumed. */
   record: string;
-  worktree?: { path: string; branch: string };
+  /** The private copy. */
+  worktree?: { path: string; branch?: string };
+  /** Whether the person's files hold the run's work. */
+  applied?: boolean;
   inDoubt: string[];
   attempts?: (Pick<AttemptResult, "status" | "tree" | "proven" | "concerns"> & { chosen: boolean })[];
 }
@@ -36,7 +40,7 @@ export interface Summary
 export function summarize({ journal, start, status }: StoredRun): Summary {
   const { state } = journal;
   const { turns, elapsedMs, stop } = state;
-  const { root, branch } = start.workspace;
+  const { workspace } = start;
   const { tree = stop?.tree, checks = [], proven = null, concerns = [] } = stop?.evidence ?? {};
   const notices = [...(stop?.notices ?? []), ...(isFinished(status) ? unheard(state, start.id) : [])];
   const words = {
@@ -76,8 +80,11 @@ export function summarize({ journal, start, status }: StoredRun): Summary {
     record: start.record,
     files: stop?.files,
     work: stop?.work,
-    worktree:
-      branch === undefined ? undefined : { path: root, branch: state.files.committed?.branch ?? branch },
+    worktree: workspace && {
+      path: workspace.root,
+      branch: workspace.branch && (state.files.committed?.branch ?? workspace.branch),
+    },
+    applied: workspace && state.files.delivered !== undefined && state.files.delivered === state.files.tree,
     inDoubt: pendingEffects(journal).map(({ name }) => name),
   };
 }

@@ -88,7 +88,7 @@ test("the default globs know each ecosystem's tests, and no source", () => {
 });
 
 test("a glob reads as in .gitignore", () => {
-  const matches = pathMatcher(["test/", "*.lock", "/docs/*.md", "!test/new/**"]);
+  const matches = pathMatcher(["test/*", "*.lock", "/docs/*.md", "!test/new/**"]);
   const paths = ["test/a/b.js", "a/yarn.lock", "docs/a.md", "test/new/a.js", "a/docs/a.md", "tests/a"];
   expect(paths.filter(matches)).toEqual(paths.slice(0, 3));
 });

@@ -1,0 +1,30 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Snapshot } from "../workspace/snapshot.ts";
+import type { Run } from "./run.ts";
+
+/** The copy's files as they are, which are journaled if they have changed. Undefined for a run with no copy. */
+export function currentTree({ copy, journal }: Pick<Run, "copy" | "journal">): string | undefined {
+  const tree = copy?.snapshot().tree;
+  if (tree && tree !== journal.state.files.tree) journal.record({ type: "edited", tree });
+  return tree;
+}
+
+/** Whether `path` is one of these files, or in one of these folders, which end in `/`. */
+export function isAmong(entries: Iterable<string>, path: string): boolean {
+  return [...entries].some((entry) => entry === path || (entry.endsWith("/") && path.startsWith(entry)));
+}
+
+/** Work in the copy that no commit can carry. An ignored file counts if a role wrote it with its edit tool. */
+export function leftOutOf(
+  { journal }: Pick<Run, "journal">,
+  root: string,
+  { ignored, nested, unreadable }: Snapshot,
+): Record<"nested" | "unreadable" | "ignored", string[]> {
+  const written = [...journal.state.files.written];
+  return {
+    nested,
+    unreadable,
+    ignored: written.filter((path) => isAmong(ignored, path) && existsSync(join(root, path))),
+  };
+}

@@ -1,0 +1,52 @@
+import type { Repo } from "../git/repo.ts";
+import type { StoredRun } from "../journal/store.ts";
+import { claimRun, followUpsOf } from "../journal/store.ts";
+import { withCleanup } from "../platform/cleanup.ts";
+import { UserError } from "../platform/errors.ts";
+import { someOf } from "../platform/text.ts";
+import { spanOf, storeOf } from "./files.ts";
+import { recordStop } from "./finish.ts";
+import { requirePerson } from "./replies.ts";
+import { applyWork } from "./writing.ts";
+/** `runs apply`: gives the person's files a run's work, whether or not it passed. */
+export function applyRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Promise<{ files: string[] }> {
+  const { start, journal } = run;
+  requirePerson(env);
+  return withCleanup(async (defer) => {
+    defer(claimRun(journal.folder));
+    journal.refresh();
+    requireLatest(repo, run, env, "apply");
+    const store = storeOf(run);
+    const tree = spanOf(run, store)?.to;
+    if (!tree) return { files: [] };
+    const { files, conflicts } = applyWork(run, store, tree);
+    if (conflicts.length > 0)
+      throw new UserError({
+        code: "conflict",
+        message: `Nothing was written. You and the team changed the same lines in: ${someOf(conflicts, 20)}`,
+        hint: `Take your edits out of the way and try again, or have the author merge the two: agent-patterns say ${start.id} "Merge my edits"`,
+      });
+    const { stop } = journal.state;
+    if (stop?.question?.kind === "conflict") {
+      const { answer, evidence, notices } = stop;
+      recordStop(run, { status: "passed", answer, evidence, notices, files: stop.files, tree });
+    }
+    return { files };
+  });
+}
+
+/** A follow-up has taken the run's work over, until it is undone. */
+export function requireLatest(
+  repo: Repo,
+  run: StoredRun,
+  env: NodeJS.ProcessEnv,
+  verb: "apply" | "undo",
+): void {
+  const standing = followUpsOf(repo, run, env).find((each) => !each.journal.state.files.undone);
+  if (!standing) return;
+  throw new UserError({
+    code: "later-edits",
+    message: "Nothing was changed, since a follow-up has built on this run.",
+    hint: `${verb === "undo" ? "Undo that first" : "Apply that one"}: agent-patterns runs ${verb} ${standing.start.id}`,
+  });
+}

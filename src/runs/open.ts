@@ -1,0 +1,143 @@
+import { existsSync } from "node:fs";
+import type { Run } from "../engine/run.ts";
+import type { Repo } from "../git/repo.ts";
+import { openRepo } from "../git/repo.ts";
+import { ignoredPaths } from "../git/status.ts";
+import { changedPaths } from "../git/trees.ts";
+import type { Guard } from "../guard/guard.ts";
+import { prepareLaunch } from "../hosts/launch.ts";
+import type { RunStart, Settings } from "../journal/events.ts";
+import type { Journal, NewEvent } from "../journal/journal.ts";
+import type { RunState } from "../journal/state.ts";
+import { RUN_VARIABLE } from "../journal/variable.ts";
+import { compile } from "../patterns/compile.ts";
+import { patternNamed } from "../patterns/pattern.ts";
+import type { Defer } from "../platform/cleanup.ts";
+import { Checkouts } from "../workspace/checkouts.ts";
+import type { Needs } from "../workspace/dependencies.ts";
+import { type PrivateCopy, pinnedObjects, removeCopy } from "../workspace/private-copy.ts";
+import { knownSecrets } from "../workspace/secrets.ts";
+import type { CheckoutSource } from "../workspace/source.ts";
+import { checkoutSource } from "../workspace/source.ts";
+import { linkObjects } from "../workspace/store.ts";
+import { copiesFolder, copyPath, isCopyOf } from "../workspace/workspace.ts";
+import { copyOf, lastTreeOf, storeOf, treeInCopy } from "./files.ts";
+import { authorizer } from "./permission.ts";
+import type { Runtime } from "./runtime.ts";
+import type { StartingPoint } from "./starting-point.ts";
+import { fromEarlierWork } from "./starting-point.ts";
+
+/** A run that this process has claimed, with its files in place and its guard up. No host has been started. */
+export type OpenRun = Omit<Run, "guard" | "agent" | "execute" | "assess" | "ui" | "signal"> & {
+  guard: Guard;
+};
+
+export interface Opening {
+  journal: Journal;
+  start: RunStart;
+  settings: Settings;
+  /** What to journal as the run goes on: a new run's first facts, or the person's replies. */
+  events?: NewEvent[];
+  /** For a new run whose copy starts with more than its baseline. */
+  tree?: string;
+  outside?: string[];
+  /** For one of several attempts: the run that they belong to, and the others. */
+  owner?: { journal: Journal; siblings: RunState[] };
+}
+
+/** The one way to a run's journal, copy and guard: for a start, a resume, a follow-up and an attempt alike. */
+export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: Defer): OpenRun {
+  const { journal, settings, owner } = opening;
+  const { env, host, ui } = runtime;
+  const isNew = !journal.state.start;
+  const catalog = compile(opening.start.specs);
+  const authorize = authorizer(runtime, catalog, settings);
+  authorize(patternNamed(catalog, opening.start.pattern));
+  host.check(opening.start.origin);
+
+  const origin = opening.start.origin === repo.root ? repo : openRepo(opening.start.origin);
+  const moved = isNew ? undefined : moveIfForeign(origin, opening, runtime);
+  const start = moved ? { ...opening.start, workspace: moved.workspace } : opening.start;
+  const store = storeOf({ start, journal }, origin);
+  const source = start.workspace && checkoutSource(store, needsOf(start, settings), env);
+  const copy = copyOf({ start, journal }, store, source?.dependencies.copied);
+  const secrets = knownSecrets(origin.root, source?.dependencies.ignored ?? ignoredPaths(origin.root), env);
+  journal.addSecrets(secrets.map(({ value }) => value));
+  // A run that is refused leaves nothing.
+  if (isNew && copy) defer(() => journal.state.start ?? removeCopy(origin, copy.root));
+  const filesEvents = copy && source ? placeFiles(copy, source, journal, moved ?? opening) : [];
+
+  // With the owner's folder, so that `once` holds across all attempts.
+  const outer = { ...env, [RUN_VARIABLE]: (owner?.journal ?? journal).folder };
+  const root = copy?.root ?? origin.root;
+  const launch = prepareLaunch(host, root, outer, defer, start.ghAllow);
+  const guard = { ...launch, env: source?.dependencies.environment(root, launch.env) ?? launch.env };
+  journal.listener = (event) => ui.onEvent(event, journal);
+  // `driven` comes before the rest, so that the time since the stop is not counted as spent.
+  journal.record(
+    ...(isNew ? [{ type: "started" as const, ...start }] : []),
+    { ...settings, type: "driven" },
+    ...filesEvents,
+    ...(opening.events ?? []),
+  );
+  const checkouts = source && new Checkouts(source, guard.folder, launch.env, start.workspace?.head);
+  return {
+    journal,
+    start,
+    settings,
+    catalog,
+    store,
+    copy,
+    checkouts,
+    root,
+    secrets,
+    guard,
+    authorize,
+    siblings: owner?.siblings,
+  };
+}
+
+function needsOf(start: RunStart, { setup: ownSetup = [] }: Settings): Needs {
+  const isReplaced = start.isSetupDetected && ownSetup.length > 0;
+  return { copy: start.copy ?? [], setup: isReplaced ? [] : (start.setup ?? []), ownSetup };
+}
+
+/** Makes the copy if it is not there, and gives the events for what has become of its files. */
+function placeFiles(
+  copy: PrivateCopy,
+  source: CheckoutSource,
+  { state }: Journal,
+  wanted: { tree?: string; outside?: string[] },
+): NewEvent[] {
+  const { workspace } = copy;
+  if (copy.exists && !wanted.tree) {
+    copy.reopen(source);
+    const [stopped, now] = [state.stop?.tree, copy.snapshot().tree];
+    return stopped && now !== stopped
+      ? [{ type: "edited", tree: now, outside: changedPaths(source.store, stopped, now) }]
+      : [];
+  }
+  const tree = wanted.tree ?? state.files.tree ?? workspace.baseline;
+  copy.create(source, tree);
+  return [
+    ...(state.start ? [{ type: "moved" as const, workspace }] : []),
+    ...(tree === workspace.baseline ? [] : [{ type: "edited" as const, tree, outside: wanted.outside }]),
+  ];
+}
+
+/** A repository that was moved or copied gets a private copy of its own. So does a run that never had one. */
+function moveIfForeign(repo: Repo, run: Opening, runtime: Runtime): StartingPoint | undefined {
+  const { id, workspace } = run.start;
+  if (!workspace || isCopyOf(repo, workspace.root)) return undefined;
+  const store = storeOf(run, repo);
+  const root = copyPath(copiesOf(repo, runtime), repo, id);
+  linkObjects(pinnedObjects(workspace.root), pinnedObjects(root));
+  const hadCopy = existsSync(pinnedObjects(workspace.root));
+  if (workspace.ending === "files" && !hadCopy) return fromEarlierWork(store, root, run, workspace);
+  const tree = (hadCopy ? lastTreeOf(run, store) : treeInCopy(run, store)) ?? workspace.baseline;
+  return { workspace: { ...workspace, root }, tree };
+}
+
+export function copiesOf(repo: Repo, { copies, env }: Pick<Runtime, "copies" | "env">): string {
+  return copies ?? copiesFolder(repo, env);
+}

@@ -1,0 +1,65 @@
+import { appendFileSync, rmSync, writeFileSync } from "node:fs";
+import { isAbsolute, join, relative, resolve } from "node:path";
+import { configText } from "../git/config.ts";
+import { git, NO_REPOSITORY } from "../git/git.ts";
+import { UserError } from "../platform/errors.ts";
+import { namesIn } from "../platform/files.ts";
+import { isInside, removeTree } from "../platform/folders.ts";
+import { abridge } from "../platform/text.ts";
+import type { Checkouts, CleanCheckout } from "./checkouts.ts";
+import { copyRelocated } from "./relocate.ts";
+import { linkObjects } from "./store.ts";
+
+export interface CommitRequest {
+  tree: string;
+  parent: string;
+  branch: string;
+  message: string;
+  /** Runs the commands there until one fails, where they can be interrupted and cannot push. */
+  run(checkout: CleanCheckout, commands: (string | string[])[]): Promise<{ output: string } | undefined>;
+}
+
+/**
+ * Commits `tree` with a plain `git commit` in a clean checkout, so that the person's hooks and signing apply,
+ * and nothing that a role has set does. The commit is only in the store afterwards.
+ */
+export function commitTree(checkouts: Checkouts, request: CommitRequest): Promise<string> {
+  const { tree, parent, branch, message } = request;
+  const { store } = checkouts.source;
+  const commit = async (checkout: CleanCheckout): Promise<string> => {
+    const { root, setup } = checkout;
+    const hasHooks = installHooks(checkouts, root);
+    const file = join(root, ".git/message");
+    writeFileSync(file, `${message}\n`);
+    const command = ["git", "commit", "--quiet", "--cleanup=whitespace", `--file=${file}`];
+    const failed = await request.run(checkout, [...(hasHooks ? setup : []), command]);
+    if (failed)
+      throw new UserError({
+        code: "commit-refused",
+        message: `git would not commit the work, which is kept as it is:\n${abridge(failed.output.trim(), 4000)}`,
+        hint: "Fix what the hook or the signing program reports, then resume. `resume --title` changes the subject.",
+      });
+    const id = git({ cwd: root, env: NO_REPOSITORY }, ["rev-parse", "HEAD"]);
+    rmSync(join(root, ".git/objects/info"), { recursive: true });
+    linkObjects(join(root, ".git/objects"), store.objects);
+    linkObjects(join(root, ".git/lfs/objects"), join(store.repo.commonDir, "lfs/objects"));
+    return id;
+  };
+  return checkouts.use(tree, commit, { head: { commit: parent, branch } });
+}
+
+/** Puts the person's hooks where the checkout's git looks for them, since hooks find the project from their own place. */
+function installHooks({ source: { store, repositories } }: Checkouts, root: string): boolean {
+  const { root: origin, commonDir } = store.repo;
+  const theirs = resolve(origin, git(origin, ["rev-parse", "--git-path", "hooks"]));
+  const isDefault = isInside(commonDir, theirs);
+  const place = isDefault ? ".git/hooks" : isInside(origin, theirs) ? relative(origin, theirs) : theirs;
+  const hasHooks = namesIn(theirs).some((name) => !name.endsWith(".sample"));
+  if (hasHooks && !isAbsolute(place)) {
+    // The person's own version, so that a change cannot switch off the hook that would refuse it.
+    removeTree(join(root, place));
+    copyRelocated(theirs, join(root, place), [origin, root]);
+  }
+  appendFileSync(join(root, ".git/config"), configText([{ key: "core.hooksPath", value: place }]));
+  return hasHooks || repositories.settings.some(({ key }) => key.startsWith("hook."));
+}

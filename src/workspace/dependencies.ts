@@ -1,0 +1,150 @@
+import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { join, posix, relative } from "node:path";
+import picomatch from "picomatch";
+import { git, NO_REPOSITORY } from "../git/git.ts";
+import { ignoredPaths, untrackedMatching } from "../git/status.ts";
+import { isInside } from "../platform/folders.ts";
+import { ECOSYSTEMS, type Ecosystem, installedPart } from "./ecosystems.ts";
+import { activeEnvironment, environmentFor, importPaths } from "./environment.ts";
+import { copyRelocated } from "./relocate.ts";
+import { besideCheckout } from "./workspace.ts";
+
+/** What a checkout needs besides its tree. */
+export interface Needs {
+  /** The config's `copy`. */
+  copy: readonly string[];
+  /** The config's set-up commands. An install among them is left out where the person's packages will do. */
+  setup: readonly string[];
+  /** Commands that the person gave for this run, which always run. */
+  ownSetup: readonly string[];
+}
+
+// Also where no rule ignores them, as `node_modules/` does not ignore a link.
+const USUAL_FOLDERS = ["node_modules", ".venv"];
+const IN_FOLDER = /^(?:cd (\S+) && )?(.*)$/s;
+
+/** What the person has installed, and how a checkout gets a copy of it. */
+export class Dependencies {
+  /** All that git ignores in the person's work tree. A folder ends in `/`. */
+  readonly ignored: string[];
+  /** The files that the config's `copy` names. */
+  readonly copied: string[];
+  readonly #origin: string;
+  readonly #needs: Needs;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #installed: Map<Ecosystem, string[]>;
+  #manifests?: string[];
+  #imports?: string[];
+
+  constructor(origin: string, needs: Needs, env: NodeJS.ProcessEnv) {
+    this.#origin = origin;
+    this.#needs = needs;
+    this.#env = env;
+    this.ignored = ignoredPaths(origin);
+    this.copied = untrackedMatching(origin, needs.copy);
+    // A virtual environment may ignore its own files, which are then listed one by one.
+    const folders = this.ignored.map((path) => path.replace(/(?<=(^|\/)\.?venv)\/.*|\/$/, ""));
+    const paths = new Set([...folders, ...USUAL_FOLDERS]);
+    const found = (ecosystem: Ecosystem): string[] =>
+      [...paths].filter((path) => ecosystem.installed.test(path) && existsSync(join(origin, path)));
+    this.#installed = new Map(ECOSYSTEMS.map((ecosystem) => [ecosystem, found(ecosystem)]));
+  }
+
+  /** Copies the packages, the `copy` files and any `extra` ignored paths into the checkout. */
+  copyTo(root: string, extra: readonly string[] = []): void {
+    const project = [this.#origin, root] as const;
+    const isInstalledAfresh = (ecosystem: Ecosystem): boolean =>
+      this.#needs.setup.some((line) =>
+        partsOf(line).some(({ command }) => ecosystem.install.test(command)),
+      ) && !this.#fits(ecosystem, root);
+    const packages = [...this.#installed].flatMap(([ecosystem, paths]) =>
+      paths.length === 0 || isInstalledAfresh(ecosystem) ? [] : paths,
+    );
+    for (const path of [...packages, ...this.copied, ...extra]) {
+      const [from, to] = [join(this.#origin, path), join(root, path)];
+      // The change may have removed the package that it belongs to.
+      const isOrphan =
+        packages.includes(path) && path.endsWith("node_modules") && !existsSync(join(to, ".."));
+      if (existsSync(from) && !isOrphan && !lstatSync(to, { throwIfNoEntry: false }))
+        copyRelocated(from, to, project);
+    }
+    const active = activeEnvironment(this.#env);
+    if (active && !existsSync(this.#activeIn(root, active)))
+      copyRelocated(active, this.#activeIn(root, active), project);
+  }
+
+  /** The set-up commands that are left to run in a checkout after `copyTo`. */
+  setupFor(root: string): string[] {
+    const left = this.#needs.setup.flatMap((line) => {
+      const parts = partsOf(line);
+      const needed = parts.filter(({ folder, command }) => !this.#hasInstalled(root, folder, command));
+      if (needed.length === parts.length) return [line];
+      const [first] = needed;
+      const commands = [
+        ...(first?.folder ? [`cd ${first.folder}`] : []),
+        ...needed.map(({ command }) => command),
+      ];
+      return first ? [commands.join(" && ")] : [];
+    });
+    return [...new Set([...left, ...this.#needs.ownSetup])];
+  }
+
+  /** `outer`, with the checkout in place of the person's work tree and virtual environment. */
+  environment(root: string, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    const active = activeEnvironment(this.#env);
+    this.#imports ??= importPaths(this.#origin, this.#env);
+    const moves = [
+      ...(active ? [[active, this.#activeIn(root, active)] as const] : []),
+      [this.#origin, root] as const,
+    ];
+    return environmentFor(root, outer, moves, this.#imports);
+  }
+
+  #activeIn(root: string, active: string): string {
+    return isInside(this.#origin, active)
+      ? join(root, relative(this.#origin, active))
+      : besideCheckout(root, "venv");
+  }
+
+  #hasInstalled(root: string, folder: string | undefined, command: string): boolean {
+    const ecosystem = ECOSYSTEMS.find(({ install }) => install.test(command));
+    if (!ecosystem) return false;
+    const isThere =
+      this.#installed
+        .get(ecosystem)
+        ?.some(
+          (path) =>
+            ecosystem.main.test(path) &&
+            posix.dirname(path) === posix.join(folder ?? ".", ".").replace(/\/$/, ""),
+        ) ||
+      (/^(poetry|pipenv|(python[\d.]* -m )?pip3?) /.test(command) &&
+        activeEnvironment(this.#env) !== undefined);
+    return isThere && this.#fits(ecosystem, root);
+  }
+
+  /** Whether the checkout asks for the packages that the person's files ask for. */
+  #fits(ecosystem: Ecosystem, root: string): boolean {
+    const specs = ECOSYSTEMS.flatMap(({ manifests }) => manifests.map((name) => `:(glob)**/${name}`));
+    const list = (folder: string): string[] =>
+      git({ cwd: folder, env: NO_REPOSITORY }, ["ls-files", "-z", "--cached", "--", ...specs])
+        .split("\0")
+        .filter(Boolean);
+    this.#manifests ??= list(this.#origin);
+    const isManifest = picomatch(
+      ecosystem.manifests.map((name) => `**/${name}`),
+      { dot: true },
+    );
+    const partIn = (folder: string, path: string): string =>
+      installedPart(path, existsSync(join(folder, path)) ? readFileSync(join(folder, path), "utf8") : "");
+    return [...new Set([...this.#manifests, ...list(root)])]
+      .filter((path) => isManifest(path))
+      .every((path) => partIn(this.#origin, path) === partIn(root, path));
+  }
+}
+
+/** The commands of a line such as `cd web && npm ci && npm run build`. Any other shell syntax keeps it whole. */
+function partsOf(line: string): { folder?: string; command: string }[] {
+  const [, folder, rest = ""] = IN_FOLDER.exec(line) ?? [];
+  const commands = /["'`;|(\n]|\bcd /.test(rest) ? [rest] : rest.split(" && ");
+  return commands.map((command) => ({ folder, command: command.trim() }));
+}

@@ -1,0 +1,143 @@
+import { cpSync, existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
+import { dirname, isAbsolute, join, normalize } from "node:path";
+import { askGit, type GitContext, git, runGit } from "../git/git.ts";
+import { workTreeStatus } from "../git/status.ts";
+import { inScratchFolder, nulList, setEntries } from "../git/trees.ts";
+import { decodeName, encodeName } from "../platform/file-names.ts";
+import { namesIn } from "../platform/files.ts";
+import { overFiles, type Store } from "./store.ts";
+import { isToolOutput } from "./tool-output.ts";
+
+/** A folder at one moment: what a commit can carry, and what it cannot. */
+export interface Snapshot {
+  tree: string;
+  /** A folder ends in `/`. */
+  ignored: string[];
+  /** Nested repositories, and submodules with changes that no remote has. */
+  nested: string[];
+  unreadable: string[];
+}
+
+/** Picks the new files that are no part of the work. */
+export type Skips = (path: string) => boolean;
+
+/** The person's files as they are, uncommitted and untracked ones included. */
+export function snapshotWorkTree(store: Store, skips: Skips): Snapshot {
+  return new Snapshotter(store, store.repo.root, join(store.repo.gitDir, "index")).take(skips);
+}
+
+/** Takes snapshots of one folder. Each starts from the index at `base`, which it never writes. */
+export class Snapshotter {
+  readonly #store: Store;
+  readonly #root: string;
+  readonly #base: string;
+  #special?: { overlooked: string[]; submodules: string[] };
+  #last?: { stamps: string; tree: string; refused: string[] };
+
+  constructor(store: Store, root: string, base: string) {
+    this.#store = store;
+    this.#root = root;
+    this.#base = base;
+  }
+
+  take(skips: Skips): Snapshot {
+    return inScratchFolder((folder) => {
+      const index = join(folder, "index");
+      // A copy spares hashing every file. Git judges the entries by the index's own time, so that is kept.
+      if (existsSync(this.#base)) cpSync(this.#base, index, { preserveTimestamps: true });
+      return this.#take(overFiles(this.#store, this.#root, index), skips);
+    });
+  }
+
+  #take(files: GitContext, skips: Skips): Snapshot {
+    const root = this.#root;
+    this.#special ??= specialEntries(files);
+    const present = this.#special.overlooked.filter((path) => this.#stat(path));
+    for (const flag of present.length > 0 ? ["--no-assume-unchanged", "--no-skip-worktree"] : [])
+      git(files, ["update-index", flag, "-z", "--stdin"], { input: nulList(present) });
+
+    const status = workTreeStatus(files);
+    const isSkipped = (path: string): boolean => isToolOutput(path) || skips(path) || this.#leadsOut(path);
+    const skipped = new Set(status.untracked.filter(isSkipped));
+    const untracked = status.untracked.filter((path) => !skipped.has(path));
+    const bumped = status.submodules.filter(({ path, moved }) => moved && isPublished(join(root, path)));
+    const added = untracked.filter((path) => !path.endsWith("/"));
+    const changed = [...status.modified, ...added, ...bumped.map(({ path }) => path)];
+    const { tree, refused } = this.#write(files, changed, status.deleted);
+    // Git never looks into the folder of a submodule that is not checked out.
+    const hidden = this.#special.submodules.filter((path) => {
+      const names = namesIn(join(root, path));
+      return names.length > 0 && !names.includes(".git");
+    });
+    return {
+      tree,
+      ignored: [...status.ignored, ...skipped],
+      nested: [
+        ...untracked.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1)),
+        ...status.submodules.filter((each) => each.dirty || !bumped.includes(each)).map(({ path }) => path),
+      ],
+      unreadable: [...status.unreadable, ...refused, ...hidden],
+    };
+  }
+
+  /** Writing a large index is slow, so that is skipped while the same files differ and none has been touched. */
+  #write(files: GitContext, paths: string[], deleted: string[]): { tree: string; refused: string[] } {
+    const stats = paths.map((path) => this.#stat(path));
+    const stamps = JSON.stringify([
+      paths,
+      deleted,
+      stats.map((each) => [each?.ino, each?.size, each?.ctimeMs]),
+    ]);
+    if (stamps === this.#last?.stamps) return this.#last;
+    // A second write within one tick of a coarse file system's clock would leave the same time.
+    const isSettled = (each: Stats | undefined): boolean =>
+      each?.isFile() === true && Date.now() - each.ctimeMs > (each.ctimeMs % 1000 === 0 ? 2000 : 20);
+    const canReuse = stats.every(isSettled);
+    setEntries(
+      files,
+      deleted.map((path) => ({ path })),
+    );
+    const written = { stamps, refused: addFiles(files, paths), tree: git(files, ["write-tree"]) };
+    this.#last = canReuse ? written : undefined;
+    return written;
+  }
+
+  #stat(path: string): Stats | undefined {
+    try {
+      return lstatSync(encodeName(join(this.#root, path)));
+    } catch {
+      return undefined; // It is gone, or a file stands where its folder was.
+    }
+  }
+
+  /** A link out of the work tree means nothing in another clone. */
+  #leadsOut(path: string): boolean {
+    if (!this.#stat(path)?.isSymbolicLink()) return false;
+    const target = readlinkSync(encodeName(join(this.#root, path)));
+    return isAbsolute(target) || normalize(join(dirname(path), target)).startsWith("..");
+  }
+}
+
+/** `overlooked` are files that git is told to pass over, as people do with local settings. */
+function specialEntries(files: GitContext): { overlooked: string[]; submodules: string[] } {
+  const listed = git(files, ["ls-files", "-v", "--stage", "-z"], { encoding: "latin1" });
+  const paths = (line: RegExp): string[] =>
+    [...listed.matchAll(line)].map(([, path = ""]) => decodeName(path));
+  return {
+    overlooked: paths(/(?:^|\0)[hsS] [^\t]+\t([^\0]+)/g),
+    submodules: paths(/(?:^|\0). 160000 [^\t]+\t([^\0]+)/g),
+  };
+}
+
+/** Gives the paths that git refused. One bad file must not hide the other changes. */
+function addFiles(files: GitContext, paths: string[]): string[] {
+  const args = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+  if (paths.length === 0 || runGit(files, args, { input: nulList(paths) }).ok) return [];
+  if (paths.length === 1) return paths;
+  const half = Math.ceil(paths.length / 2);
+  return [...addFiles(files, paths.slice(0, half)), ...addFiles(files, paths.slice(half))];
+}
+
+function isPublished(submodule: string): boolean {
+  return Boolean(askGit(submodule, ["for-each-ref", "--count=1", "--contains=HEAD", "refs/remotes"]));
+}

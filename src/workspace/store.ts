@@ -1,0 +1,93 @@
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { type GitContext, git, NO_REPOSITORY } from "../git/git.ts";
+import type { Repo } from "../git/repo.ts";
+import { nulList, withIndex } from "../git/trees.ts";
+import { makePrivateFolder, readText } from "../platform/files.ts";
+import { linkOrCopy } from "../platform/folders.ts";
+
+/**
+ * Git with the person's settings and filters, and an object folder of our own. Trees that are written here
+ * never enter their repository, no gc of theirs prunes them, and no setting of a role's changes them. Only
+ * commands that write no ref may run in it.
+ */
+export interface Store extends Exclude<GitContext, string> {
+  repo: Repo;
+  /** The folder that new objects go to. */
+  objects: string;
+  /** Those that it reads as well. */
+  borrowed: string[];
+}
+
+// Each of these would tie another folder's files to the person's work tree, or start a program of theirs.
+const PLUMBING = [
+  "core.fsmonitor=",
+  "core.untrackedCache=false",
+  "core.ignoreStat=false",
+  "core.safecrlf=false",
+  "core.hooksPath=/dev/null",
+  "index.sparse=false",
+  "submodule.recurse=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+];
+
+/** `pinned` is a further folder of objects to read, if it is there. */
+export function openStore(repo: Repo, folder: string, pinned?: string): Store {
+  const objects = makePrivateFolder(join(folder, "objects"));
+  const borrowed = [join(repo.commonDir, "objects"), ...(pinned && existsSync(pinned) ? [pinned] : [])];
+  const env = {
+    ...NO_REPOSITORY,
+    GIT_DIR: repo.gitDir,
+    GIT_WORK_TREE: repo.root,
+    GIT_OBJECT_DIRECTORY: objects,
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed.map((path) => JSON.stringify(path)).join(delimiter),
+  };
+  return { repo, objects, borrowed, cwd: repo.root, env, config: PLUMBING };
+}
+
+/** The store over the files in `root`. */
+export function overFiles(store: Store, root: string, index: string): GitContext {
+  return withIndex({ ...store, cwd: root, env: { ...store.env, GIT_WORK_TREE: root } }, index);
+}
+
+/** Writes these files of `tree` below `root`, as a checkout would, with line ends and filters. */
+export function exportFiles(
+  store: Store,
+  tree: string,
+  paths: readonly string[],
+  root: string,
+  index: string,
+): void {
+  if (paths.length === 0) return;
+  const files = overFiles(store, makePrivateFolder(root), index);
+  git(files, ["read-tree", tree]);
+  git(files, ["checkout-index", "--force", "-z", "--stdin"], { input: nulList(paths) });
+}
+
+/** Gives `to` the objects of `from` as hard links, which outlive a gc there. */
+export function linkObjects(from: string, to: string): void {
+  if (!existsSync(from)) return;
+  mkdirSync(to, { recursive: true });
+  for (const entry of readdirSync(from, { withFileTypes: true })) {
+    const [source, target] = [join(from, entry.name), join(to, entry.name)];
+    if (entry.name === "info") copyAlternates(from, to);
+    else if (entry.isDirectory()) linkObjects(source, target);
+    else if (!/^\.?tmp|^multi-pack-index/.test(entry.name)) linkOrCopy(source, target);
+  }
+}
+
+/** For a clone that was made with `--reference`. */
+function copyAlternates(from: string, to: string): void {
+  const lines = readText(join(from, "info/alternates"))?.split("\n").filter(Boolean);
+  if (lines)
+    writeAlternates(
+      to,
+      lines.map((line) => resolve(from, line)),
+    );
+}
+
+export function writeAlternates(objects: string, others: readonly string[]): void {
+  mkdirSync(join(objects, "info"), { recursive: true });
+  writeFileSync(join(objects, "info/alternates"), others.map((path) => `${path}\n`).join(""));
+}

@@ -1,0 +1,51 @@
+import { createHash } from "node:crypto";
+import { realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import * as z from "zod";
+import type { Repo } from "../git/repo.ts";
+import { makePrivateFolder } from "../platform/files.ts";
+import { isInside, stateHome } from "../platform/folders.ts";
+
+/** Where a run's private copy is, and what it was made from. It is stored in the run's journal. */
+export const workspaceSchema = z.object({
+  root: z.string(),
+  /** Where the work goes on a pass: into the person's files, or onto a branch. */
+  ending: z.enum(["files", "branch"]),
+  head: z.string().optional(),
+  /** The ref that the person had checked out, for work that goes into their files. */
+  headRef: z.string().optional(),
+  /** The name that the branch has until the work has a title. */
+  branch: z.string().optional(),
+  /** The tree that the work is compared with. */
+  baseline: z.string(),
+  /** The person's files at the start, if they held earlier work of the team's on top of `baseline`. */
+  found: z.string().optional(),
+});
+
+export type Workspace = z.infer<typeof workspaceSchema>;
+
+/** The folder for all private copies. It is never inside the repository, which tools would find by searching upwards. */
+export function copiesFolder({ root }: Repo, env: NodeJS.ProcessEnv): string {
+  const usual = join(stateHome(env), "copies");
+  return isInside(root, usual) ? join(tmpdir(), `agent-patterns-copies-${process.getuid?.() ?? ""}`) : usual;
+}
+
+/** The copy has the repository's own name, since some tools name things after their folder. */
+export function copyPath(copies: string, repo: Repo, id: string): string {
+  return join(realpathSync(makePrivateFolder(copies)), `${id}${ownerMark(repo)}`, basename(repo.root));
+}
+
+/** False once the repository has been moved or copied. Two repositories must never share a private copy. */
+export function isCopyOf(repo: Repo, root: string): boolean {
+  return dirname(root).endsWith(ownerMark(repo));
+}
+
+export function ownerMark({ commonDir }: Repo): string {
+  return `-${createHash("sha256").update(commonDir).digest("hex").slice(0, 8)}`;
+}
+
+/** What we keep beside a checkout, out of the way of whoever works in it. */
+export function besideCheckout(root: string, name: string): string {
+  return join(dirname(root), ".agent-patterns", name);
+}
