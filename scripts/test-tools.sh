@@ -19,18 +19,18 @@ for conda in micromamba mamba conda; do
   fi
 done
 
-wanted=$(missing git gh tmux make python3 ps)
+wanted=$(missing git git-crypt gh tmux make python3 ps)
 if [ -n "$wanted" ] && have apt-get; then
   if [ "$(id -u)" = 0 ]; then sudo=''; else sudo=sudo; fi
   $sudo apt-get update -qq >&2
   # shellcheck disable=SC2086
   $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq ${wanted/ps /procps } >&2
-elif have brew && [ -n "$(missing gh tmux actionlint)" ]; then
+elif have brew && [ -n "$(missing gh git-crypt tmux actionlint)" ]; then
   # shellcheck disable=SC2046
-  brew install $(missing gh tmux actionlint) >&2
+  brew install $(missing gh git-crypt tmux actionlint) >&2
 fi
 
-wanted=$(missing git gh tmux make python3 ps)
+wanted=$(missing git git-crypt gh tmux make python3 ps)
 if [ -n "$wanted" ]; then
   echo "error: the tests need ${wanted}on PATH. Install them, then run npm test again." >&2
   exit 1

@@ -1,8 +1,13 @@
 // A stand-in for a shop's back end. An order may be refunded in parts, so a repeated request pays again.
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 
 const ORDERS = new URL("orders.json", import.meta.url);
-const REFUNDS = new URL("refunds.jsonl", import.meta.url);
+// A real shop's books are not in the team's private copy. These are in the folder that started the run.
+const HOME =
+  process.env.AGENT_PATTERNS_RUN?.replace(/[\\/]\.git[\\/].*/, "") ?? dirname(fileURLToPath(import.meta.url));
+const REFUNDS = join(HOME, "refunds.jsonl");
 const USAGE = "Usage: node store.mjs show <order>\n       node store.mjs refund <order> <cents>";
 
 const [command, id, amount = ""] = process.argv.slice(2);

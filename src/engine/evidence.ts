@@ -103,14 +103,14 @@ function refuseUnstartable({ checks }: Evidence, results: readonly CheckResult[]
 
 /** What in the evidence forbids a pass. One task of a plan is not held to what only the whole work must meet. */
 export function evidenceVetoes(run: Run, evidence: Evidence, isWholeWork: boolean): Veto[] {
-  const { start, settings } = run;
+  const { start, settings, journal } = run;
   const failing = evidence.checks.filter(({ after }) => after !== 0).map(({ command }) => ({ command }));
   const stopping = evidence.concerns.filter(
     ({ code }) => code === "secret" || (code === "left-out" && settings.pr),
   );
   const isUnproven =
     start.prove && isWholeWork && evidence.tree && failing.length === 0 && evidence.proven !== true;
-  const unmerged = (start.parent?.conflicts ?? []).filter(
+  const unmerged = [...journal.state.files.conflicts].filter(
     (path) => evidence.tree && hasConflictMarkers(readFile(run.store, evidence.tree, path) ?? ""),
   );
   const reasons = [

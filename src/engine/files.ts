@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { NewEvent } from "../journal/journal.ts";
+import type { PrivateCopy } from "../workspace/private-copy.ts";
 import type { Snapshot } from "../workspace/snapshot.ts";
 import type { Run } from "./run.ts";
 
@@ -8,6 +10,19 @@ export function currentTree({ copy, journal }: Pick<Run, "copy" | "journal">): s
   const tree = copy?.snapshot().tree;
   if (tree && tree !== journal.state.files.tree) journal.record({ type: "edited", tree });
   return tree;
+}
+
+/** Takes back a switch, a reset or a pull in the copy, and gives the events that say so. Edits stay. */
+export function returnToStart(copy: PrivateCopy | undefined): NewEvent[] {
+  const conflicts = copy?.returnToStart();
+  if (!copy || !conflicts) return [];
+  return [
+    { type: "edited", tree: copy.snapshot().tree, conflicts },
+    {
+      type: "noted",
+      text: "Git was used to move the private copy to another commit. That was taken back, and only the edits were kept.",
+    },
+  ];
 }
 
 /** Whether `path` is one of these files, or in one of these folders, which end in `/`. */

@@ -1,4 +1,4 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CommandShell } from "../evidence/shell.ts";
 import { git } from "../git/git.ts";
@@ -28,7 +28,12 @@ function dropSubmoduleHistories(root: string): void {
   for (const [, path = ""] of listed.matchAll(/(?:^|\0)160000 \w+ \d\t([^\0]+)/g)) {
     if (!existsSync(join(root, path, ".git"))) continue;
     dropSubmoduleHistories(join(root, path));
-    rmSync(join(root, path, ".git"), { recursive: true });
+    const [folder, old] = [join(root, path), join(root, ".git/submodule")];
+    renameSync(join(folder, ".git"), old);
+    git(folder, ["init", "--quiet", "--template="]);
+    git(folder, ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", old, "HEAD"]);
+    git(folder, ["reset", "--quiet", "FETCH_HEAD"]);
+    rmSync(old, { recursive: true });
   }
 }
 

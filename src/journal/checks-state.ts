@@ -37,6 +37,7 @@ export function applyToChecks(checks: ChecksState, event: JournalEvent): void {
     }
     case "moved":
       checks.setUp.clear();
+      checks.byKey.delete(BASELINE);
       return;
     case "set-up":
       for (const command of event.commands) checks.setUp.add(command);

@@ -125,9 +125,10 @@ const event = z.discriminatedUnion("type", [
   }),
   kind("weighed", { key, ...evidenceSchema.shape }),
 
-  // The copy's files have become `tree`. `outside` are those that changed while no role was at work.
-  kind("edited", { tree, outside: paths.optional() }),
-  // The run goes on in another copy.
+  // The copy's files have become `tree`. `outside` are those that changed while no role was at work, and
+  // `conflicts` those that a merge has left to the author.
+  kind("edited", { tree, outside: paths.optional(), conflicts: paths.optional() }),
+  // The run goes on from another starting point, or in another copy.
   kind("moved", { workspace: workspaceSchema }),
   kind("applied", applied.shape),
   kind("undone", { keptCommit: z.boolean().optional(), backup: z.string().optional() }),

@@ -6,9 +6,12 @@ export interface FilesState {
   tree?: string;
   /** What changed in the copy while no role was at work. */
   outside: Set<string>;
+  /** What a merge has left for the author to resolve. */
+  conflicts: Set<string>;
   /** What roles wrote with an edit tool, and so on purpose. */
   written: Set<string>;
-  /** The new files that the set-up and the baseline's checks write. A folder ends in `/`. */
+  redirected: Set<string>;
+  /** The new files that the set-up and the baseline's checks write. */
   byproducts: Set<string>;
   /** The tree whose changes the person's files already hold. */
   delivered?: string;
@@ -23,7 +26,15 @@ export interface FilesState {
 }
 
 export function emptyFilesState(): FilesState {
-  return { outside: new Set(), written: new Set(), byproducts: new Set(), applied: [], backups: new Set() };
+  return {
+    outside: new Set(),
+    conflicts: new Set(),
+    written: new Set(),
+    redirected: new Set(),
+    byproducts: new Set(),
+    applied: [],
+    backups: new Set(),
+  };
 }
 
 export function applyToFiles(files: FilesState, event: JournalEvent): void {
@@ -35,7 +46,7 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
     case "started":
     case "moved":
       files.tree = event.workspace?.baseline;
-      files.delivered = undefined;
+      if (event.workspace?.found) files.delivered = undefined;
       return;
     case "attempted":
       files.tree ??= event.adopted?.baseline;
@@ -44,12 +55,18 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
       files.undone = undefined;
       return;
     case "tool-started":
+      // A shell's redirection names its file as surely as an edit tool does.
+      add(
+        files.redirected,
+        [...event.action.matchAll(/>\s*["']?(?:\.\/)?([\w./-]+)/g)].map(([, path = ""]) => path),
+      );
       return add(files.written, event.paths);
     case "set-up":
     case "verified":
       return add(files.byproducts, event.wrote);
     case "edited":
       files.tree = event.tree;
+      add(files.conflicts, event.conflicts);
       return add(files.outside, event.outside);
     case "stopped":
       files.tree = event.tree ?? files.tree;
@@ -70,4 +87,9 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
       files.requestedDraft = { branch, title, body, base, into, flags };
     }
   }
+}
+
+/** A file that the checks or the set-up write is no work, unless a role has written it on purpose, as a golden file is. */
+export function isByproduct({ byproducts, written, redirected }: FilesState, path: string): boolean {
+  return byproducts.has(path) && !written.has(path) && !redirected.has(path);
 }

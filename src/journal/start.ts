@@ -64,8 +64,6 @@ export const startSchema = z.object({
       work: z.object({ branch: z.string(), commit: z.string() }).optional(),
       /** The person has thrown its changes away. */
       isDiscarded: z.boolean().optional(),
-      /** The files in which its work and the person's could not be merged. */
-      conflicts: z.array(z.string()).optional(),
       /** Turns whose answers still stand, by key. */
       answers: z.record(z.string(), answerSchema),
     })

@@ -1,7 +1,6 @@
 import type { Outcome } from "../engine/run.ts";
 import { currentRef } from "../git/branches.ts";
 import { commitOf } from "../git/git.ts";
-import { changedPaths, treeOf } from "../git/trees.ts";
 import type { Committed, Stop } from "../journal/events.ts";
 import { someOf } from "../platform/text.ts";
 import { freeBranchName, moveBranch } from "../workspace/branch.ts";
@@ -62,24 +61,19 @@ export function addWorkBranch(
   }
   if (tip !== commit) moveBranch(store, branch, tip, commit);
   const copy = start.workspace?.ending === "branch" ? copyOf({ start, journal }, store) : undefined;
-  if (copy?.exists) copy.standOn(branch, commit);
+  if (copy?.exists) copy.standOn(commit, branch);
   return { branch, commit };
 }
 
 /** Says what is in the way, if anything is. */
 function applyUnlessInTheWay(run: OpenRun, copy: PrivateCopy, tree: string): string | undefined {
   const { start, store, journal } = run;
-  const { headRef, head, baseline, found = baseline } = copy.workspace;
+  const { headRef, baseline, found = baseline } = copy.workspace;
   if (tree === (journal.state.files.delivered ?? found)) return undefined;
   const ref = currentRef(start.origin);
   const nameOf = (full: string): string => (full === "HEAD" ? "no branch" : full.replace("refs/heads/", ""));
   if (headRef && ref !== headRef)
     return `The run began on ${nameOf(headRef)}, and you are now on ${nameOf(ref)}.`;
-
-  const uncommitted = new Set(changedPaths(store, treeOf(store, head), baseline));
-  const atRisk = changedPaths(store, baseline, tree).filter((path) => uncommitted.has(path));
-  if (atRisk.length > 0 && copy.hasLeftStart())
-    return `A role moved to a commit without your uncommitted work, so the change may undo that in: ${someOf(atRisk, 20)}`;
 
   const { conflicts } = applyWork(run, store, tree);
   return conflicts.length > 0

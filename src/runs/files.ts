@@ -3,6 +3,7 @@ import type { Repo } from "../git/repo.ts";
 import { hasWorkTree, openRepo } from "../git/repo.ts";
 import { untrackedMatching } from "../git/status.ts";
 import { hasObject, treeChanges, withEntries } from "../git/trees.ts";
+import { isByproduct } from "../journal/files-state.ts";
 import { isRecord } from "../journal/folders.ts";
 import type { StoredRun } from "../journal/store.ts";
 import { UserError } from "../platform/errors.ts";
@@ -31,9 +32,8 @@ export function copyOf(
   copied: readonly string[] = [],
 ): PrivateCopy | undefined {
   const { files } = journal.state;
-  const isByproduct = (path: string): boolean => files.byproducts.has(path) && !files.written.has(path);
   const skips = (path: string): boolean =>
-    isRecord(path, start.record) || copied.includes(path) || isByproduct(path);
+    isRecord(path, start.record) || copied.includes(path) || isByproduct(files, path);
   return start.workspace && new PrivateCopy(store, start.workspace, skips);
 }
 
@@ -41,7 +41,7 @@ export function copyOf(
 export function treeInCopy(run: Run, store: Store): string | undefined {
   const { start, journal } = run;
   const copy = copyOf(run, store, untrackedMatching(start.origin, start.copy ?? []));
-  if (copy?.exists) return copy.snapshot().tree;
+  if (copy?.exists) return (copy.editsOnStart() ?? copy.snapshot()).tree;
   // An earlier release made linked worktrees.
   const { root, ending } = start.workspace ?? {};
   const linked =

@@ -5,6 +5,7 @@ import { commitOf } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { BASELINE } from "../journal/checks-state.ts";
 import type { Answer, RunStart, Settings, Stop } from "../journal/events.ts";
+import { isByproduct } from "../journal/files-state.ts";
 import type { NewEvent } from "../journal/journal.ts";
 import type { RunState } from "../journal/state.ts";
 import { claimRun, lineageOf, type StoredRun } from "../journal/store.ts";
@@ -59,7 +60,7 @@ export function startFollowUp(
         {
           type: "set-up",
           commands: [],
-          wrote: [...state.files.byproducts].filter((path) => !state.files.written.has(path)),
+          wrote: [...state.files.byproducts].filter((path) => isByproduct(state.files, path)),
         },
         ...(baseline
           ? [{ type: "verified" as const, key: BASELINE, tree: point?.workspace.baseline, checks: baseline }]
@@ -69,11 +70,7 @@ export function startFollowUp(
       const { stop } = state;
       if (stop?.question?.kind === "conflict")
         recordStop(parent, { ...stop, status: "unresolved", hint: undefined, question: undefined });
-      return drive(
-        repo,
-        { journal, start, settings, events, tree: point?.tree, outside: point?.outside },
-        runtime,
-      );
+      return drive(repo, { journal, start, settings, events, files: point }, runtime);
     });
   });
 }
@@ -118,7 +115,7 @@ function standingWork([run, ...earlier]: StoredRun[]): Stop["work"] {
 }
 
 function followUpStart({ start, journal, status }: StoredRun, point: Takeover | undefined): RunStart {
-  const { workspace, tree, work, conflicts } = point ?? {};
+  const { workspace, tree, work } = point ?? {};
   const isDiscarded =
     journal.state.files.undone !== undefined ||
     (Boolean(journal.state.stop?.files.length) && tree === start.workspace?.baseline);
@@ -156,7 +153,6 @@ function followUpStart({ start, journal, status }: StoredRun, point: Takeover | 
       tree,
       work,
       isDiscarded,
-      conflicts: conflicts?.length ? conflicts : undefined,
       answers: standingAnswers(start, journal.state),
     },
   };

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { returnToStart } from "../engine/files.ts";
 import type { Run } from "../engine/run.ts";
 import type { Repo } from "../git/repo.ts";
 import { openRepo } from "../git/repo.ts";
@@ -15,17 +15,16 @@ import { patternNamed } from "../patterns/pattern.ts";
 import type { Defer } from "../platform/cleanup.ts";
 import { Checkouts } from "../workspace/checkouts.ts";
 import type { Needs } from "../workspace/dependencies.ts";
-import { type PrivateCopy, pinnedObjects, removeCopy } from "../workspace/private-copy.ts";
+import { type PrivateCopy, removeCopy, removeOrphanedCopy } from "../workspace/private-copy.ts";
 import { knownSecrets } from "../workspace/secrets.ts";
 import type { CheckoutSource } from "../workspace/source.ts";
 import { checkoutSource } from "../workspace/source.ts";
-import { linkObjects } from "../workspace/store.ts";
-import { copiesFolder, copyPath, isCopyOf } from "../workspace/workspace.ts";
-import { copyOf, lastTreeOf, storeOf, treeInCopy } from "./files.ts";
+import { copiesFolder } from "../workspace/workspace.ts";
+import { newStartingPoint } from "./catch-up.ts";
+import { copyOf, storeOf } from "./files.ts";
 import { authorizer } from "./permission.ts";
 import type { Runtime } from "./runtime.ts";
 import type { StartingPoint } from "./starting-point.ts";
-import { fromEarlierWork } from "./starting-point.ts";
 
 /** A run that this process has claimed, with its files in place and its guard up. No host has been started. */
 export type OpenRun = Omit<Run, "guard" | "agent" | "execute" | "assess" | "ui" | "signal"> & {
@@ -39,8 +38,7 @@ export interface Opening {
   /** What to journal as the run goes on: a new run's first facts, or the person's replies. */
   events?: NewEvent[];
   /** For a new run whose copy starts with more than its baseline. */
-  tree?: string;
-  outside?: string[];
+  files?: StartingPoint;
   /** For one of several attempts: the run that they belong to, and the others. */
   owner?: { journal: Journal; siblings: RunState[] };
 }
@@ -56,7 +54,7 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
   host.check(opening.start.origin);
 
   const origin = opening.start.origin === repo.root ? repo : openRepo(opening.start.origin);
-  const moved = isNew ? undefined : moveIfForeign(origin, opening, runtime);
+  const moved = isNew ? opening.files : newStartingPoint(origin, opening, copiesOf(origin, runtime));
   const start = moved ? { ...opening.start, workspace: moved.workspace } : opening.start;
   const store = storeOf({ start, journal }, origin);
   const source = start.workspace && checkoutSource(store, needsOf(start, settings), env);
@@ -65,7 +63,7 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
   journal.addSecrets(secrets.map(({ value }) => value));
   // A run that is refused leaves nothing.
   if (isNew && copy) defer(() => journal.state.start ?? removeCopy(origin, copy.root));
-  const filesEvents = copy && source ? placeFiles(copy, source, journal, moved ?? opening) : [];
+  const filesEvents = copy && source ? placeFiles(copy, source, journal, moved) : [];
 
   // With the owner's folder, so that `once` holds across all attempts.
   const outer = { ...env, [RUN_VARIABLE]: (owner?.journal ?? journal).folder };
@@ -80,6 +78,7 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
     ...filesEvents,
     ...(opening.events ?? []),
   );
+  if (moved && opening.start.workspace) removeOrphanedCopy(opening.start.workspace.root);
   const checkouts = source && new Checkouts(source, guard.folder, launch.env, start.workspace?.head);
   return {
     journal,
@@ -107,35 +106,23 @@ function placeFiles(
   copy: PrivateCopy,
   source: CheckoutSource,
   { state }: Journal,
-  wanted: { tree?: string; outside?: string[] },
+  point?: StartingPoint,
 ): NewEvent[] {
   const { workspace } = copy;
-  if (copy.exists && !wanted.tree) {
-    copy.reopen(source);
+  if (copy.exists) copy.reopen(source);
+  if (copy.exists && !point) {
+    const returned = returnToStart(copy);
     const [stopped, now] = [state.stop?.tree, copy.snapshot().tree];
-    return stopped && now !== stopped
-      ? [{ type: "edited", tree: now, outside: changedPaths(source.store, stopped, now) }]
-      : [];
+    const outside = stopped ? changedPaths(source.store, stopped, now) : [];
+    return [...returned, ...(outside.length > 0 ? [{ type: "edited" as const, tree: now, outside }] : [])];
   }
-  const tree = wanted.tree ?? state.files.tree ?? workspace.baseline;
-  copy.create(source, tree);
+  const { tree = state.files.tree ?? workspace.baseline, outside, conflicts } = point ?? {};
+  if (copy.exists) copy.restart(source, tree);
+  else copy.create(source, tree);
   return [
     ...(state.start ? [{ type: "moved" as const, workspace }] : []),
-    ...(tree === workspace.baseline ? [] : [{ type: "edited" as const, tree, outside: wanted.outside }]),
+    ...(tree === workspace.baseline ? [] : [{ type: "edited" as const, tree, outside, conflicts }]),
   ];
-}
-
-/** A repository that was moved or copied gets a private copy of its own. So does a run that never had one. */
-function moveIfForeign(repo: Repo, run: Opening, runtime: Runtime): StartingPoint | undefined {
-  const { id, workspace } = run.start;
-  if (!workspace || isCopyOf(repo, workspace.root)) return undefined;
-  const store = storeOf(run, repo);
-  const root = copyPath(copiesOf(repo, runtime), repo, id);
-  linkObjects(pinnedObjects(workspace.root), pinnedObjects(root));
-  const hadCopy = existsSync(pinnedObjects(workspace.root));
-  if (workspace.ending === "files" && !hadCopy) return fromEarlierWork(store, root, run, workspace);
-  const tree = (hadCopy ? lastTreeOf(run, store) : treeInCopy(run, store)) ?? workspace.baseline;
-  return { workspace: { ...workspace, root }, tree };
 }
 
 export function copiesOf(repo: Repo, { copies, env }: Pick<Runtime, "copies" | "env">): string {

@@ -4,6 +4,7 @@ import { withFrontmatter } from "../agents/frontmatter.ts";
 import { modelOf, type Project } from "../config/project.ts";
 import { firstLineTitle } from "../engine/title.ts";
 import { asPlanner } from "../engine/walk/plan.ts";
+import { currentRef } from "../git/branches.ts";
 import { commitOf } from "../git/git.ts";
 import { uncommittedPaths } from "../git/status.ts";
 import { readFile } from "../git/trees.ts";
@@ -58,7 +59,15 @@ export function prepareStart(
   const plain =
     !endsOnBranch && (mayChange(team) || verify.length > 0) ? fromWorkTree(store, root, record) : undefined;
   const onBranch =
-    endsOnBranch && commit && !attempts ? fromCommit(store, root, commit, branchFor(id, topic)) : undefined;
+    endsOnBranch && commit && !attempts
+      ? fromCommit(
+          store,
+          root,
+          commit,
+          branchFor(id, topic),
+          source.commit ? undefined : currentRef(repo.root),
+        )
+      : undefined;
   const leftOut = endsOnBranch
     ? uncommittedPaths(repo.root).filter((path) => !isRecord(path, record) && !isToolOutput(path))
     : [];
@@ -94,8 +103,8 @@ export function prepareStart(
   const notes = [
     leftOut.length > 0 &&
       `The run started from a commit, without your uncommitted changes to: ${someOf(leftOut, 20)}`,
-    plain?.unreadable.length &&
-      `Git cannot read these, so the team did not get them: ${someOf(plain.unreadable)}`,
+    plain?.leftOut.length &&
+      `The team did not get what is in a nested repository, is uncommitted in a submodule, or cannot be read: ${someOf(plain.leftOut)}`,
   ];
   return { start, events: notes.flatMap((text) => (text ? { type: "noted" as const, text } : [])) };
 }

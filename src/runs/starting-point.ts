@@ -8,6 +8,7 @@ import { changedPaths, hasObject, reversed, treeChanges, treeOf, withEntries } f
 import type { RunStart } from "../journal/events.ts";
 import { isRecord } from "../journal/folders.ts";
 import type { StoredRun } from "../journal/store.ts";
+import { isFinished } from "../journal/store.ts";
 import { snapshotWorkTree } from "../workspace/snapshot.ts";
 import type { Store } from "../workspace/store.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -22,25 +23,31 @@ export interface StartingPoint {
   conflicts?: string[];
 }
 
-/** For a plain run: the person's files as they are. */
+/** For a plain run: the person's files as they are. `leftOut` is what no tree can hold. */
 export function fromWorkTree(
   store: Store,
   root: string,
   record: string,
-): StartingPoint & { unreadable: string[] } {
+): StartingPoint & { leftOut: string[] } {
   const { ref, commit } = headOf(store.repo.root);
-  const { tree, unreadable } = snapshotWorkTree(store, (path) => isRecord(path, record));
+  const { tree, nested, unreadable } = snapshotWorkTree(store, (path) => isRecord(path, record));
   return {
     workspace: { root, ending: "files", head: commit, headRef: ref, baseline: tree },
     tree,
-    unreadable,
+    leftOut: [...nested, ...unreadable],
   };
 }
 
 /** For a run that ends on a branch. */
-export function fromCommit(store: Store, root: string, head: string, branch: string): StartingPoint {
+export function fromCommit(
+  store: Store,
+  root: string,
+  head: string,
+  branch: string,
+  headRef?: string,
+): StartingPoint {
   const baseline = treeOf(store, head);
-  return { workspace: { root, ending: "branch", head, branch, baseline }, tree: baseline };
+  return { workspace: { root, ending: "branch", head, headRef, branch, baseline }, tree: baseline };
 }
 
 /**
@@ -56,15 +63,13 @@ export function fromEarlierWork(
   const { files } = journal.state;
   const now = fromWorkTree(store, root, start.record);
   const delivered = files.delivered ?? earlier.found ?? earlier.baseline;
-  const latest =
-    files.undone || files.applied.at(-1)?.paths
-      ? delivered
-      : (treeInCopy({ start, journal }, store) ?? delivered);
-  if (![earlier.baseline, delivered, latest].every((tree) => hasObject(store, tree))) return now;
+  const isDiscarded = files.undone && isFinished(journal.state.stop?.status);
+  const own = files.applied.at(-1)?.paths;
+  const latest = isDiscarded || own ? delivered : (treeInCopy({ start, journal }, store) ?? delivered);
+  if (![earlier.head, earlier.baseline, latest].every((id) => !id || hasObject(store, id))) return now;
 
   const [then, head] = [treeOf(store, earlier.head), treeOf(store, now.workspace.head)];
   const [committed, uncommitted] = [changedPaths(store, then, head), changedPaths(store, head, now.tree)];
-  const own = files.applied.at(-1)?.paths;
   const standing = treeChanges(store, earlier.baseline, delivered).filter(
     ({ path }) => uncommitted.includes(path) && !committed.includes(path) && (own?.includes(path) ?? true),
   );

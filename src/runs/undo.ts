@@ -54,7 +54,7 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
     if (parent && draftsOfLaunch(queue, parent.journal.folder).at(-1)?.state === "replaced")
       queueWork(repo, parent);
 
-    const span = dropsCommit ? spanOf(run, store) : undefined;
+    const span = dropsCommit && start.workspace.ending === "branch" ? spanOf(run, store) : undefined;
     return {
       files: [...new Set([...written.files, ...(span ? changedPaths(store, span.from, span.to) : [])])],
       published,

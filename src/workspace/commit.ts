@@ -1,4 +1,4 @@
-import { appendFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { configText } from "../git/config.ts";
 import { git, NO_REPOSITORY } from "../git/git.ts";
@@ -40,7 +40,6 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
         hint: "Fix what the hook or the signing program reports, then resume. `resume --title` changes the subject.",
       });
     const id = git({ cwd: root, env: NO_REPOSITORY }, ["rev-parse", "HEAD"]);
-    rmSync(join(root, ".git/objects/info"), { recursive: true });
     linkObjects(join(root, ".git/objects"), store.objects);
     linkObjects(join(root, ".git/lfs/objects"), join(store.repo.commonDir, "lfs/objects"));
     return id;

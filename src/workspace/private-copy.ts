@@ -1,15 +1,27 @@
-import { cpSync, existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { askGit, NO_REPOSITORY, runGit } from "../git/git.ts";
+import { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { branchesWith } from "../git/branches.ts";
+import { askGit, commitOf, git, NO_REPOSITORY } from "../git/git.ts";
 import { ignoredIn, isIgnoreFile } from "../git/ignore-rules.ts";
+import { mergeTrees } from "../git/merge.ts";
 import type { Repo } from "../git/repo.ts";
-import { inScratchFolder, isSubmodule, reversed, treeChanges, withEntries, withIndex } from "../git/trees.ts";
+import {
+  hasObject,
+  inScratchFolder,
+  isSubmodule,
+  reversed,
+  treeChanges,
+  treeOf,
+  withEntries,
+  withIndex,
+} from "../git/trees.ts";
 import { removeFile } from "../platform/file-versions.ts";
+import { readText } from "../platform/files.ts";
 import { removeTree } from "../platform/folders.ts";
 import { moveHead } from "./repository.ts";
 import { type Skips, type Snapshot, Snapshotter } from "./snapshot.ts";
 import type { CheckoutSource } from "./source.ts";
-import { exportFiles, linkObjects, type Store } from "./store.ts";
+import { exportFiles, linkObjects, type Store, writeAlternates } from "./store.ts";
 import { besideCheckout, isCopyOf, type Workspace } from "./workspace.ts";
 
 /** The person's objects as they were when the copy was made, so that their gc takes nothing from the run. */
@@ -20,6 +32,12 @@ export function pinnedObjects(root: string): string {
 /** A journal names the folder, and a repository that arrives as an archive brings its own journals. */
 export function removeCopy(repo: Repo, root: string): void {
   if (isCopyOf(repo, root)) removeTree(dirname(root));
+}
+
+/** A copy whose repository is no longer where it was. Once the run has a new one, nothing else would free it. */
+export function removeOrphanedCopy(root: string): void {
+  const owner = readText(besideCheckout(root, "owner"));
+  if (owner && !existsSync(owner)) removeTree(dirname(root));
 }
 
 /** The repository in which a run's roles work. */
@@ -49,27 +67,27 @@ export class PrivateCopy {
 
   /** Makes the copy, with the files of `tree`. The person's uncommitted work is a commit there, which `git reset --hard` keeps. */
   create({ repositories, dependencies }: CheckoutSource, tree: string): void {
-    const { root, head, branch, headRef } = this.workspace;
-    const { repo, objects } = this.#store;
+    const { root, head } = this.workspace;
+    const { repo } = this.#store;
     const pinned = pinnedObjects(root);
     for (const path of [this.#index, root]) removeTree(path);
     const commit = repositories.commitOf(tree, head, "Uncommitted work");
-    for (const folder of [...this.#store.borrowed, objects])
-      if (folder !== pinned) linkObjects(folder, pinned);
-    const name = branch ?? /^refs\/heads\/(.*)/.exec(headRef ?? "")?.[1];
-    repositories.create(root, tree, { commit, branch: name }, [pinned]);
+    this.#pinObjects();
+    repositories.create(root, tree, { commit, branch: this.#branch }, [pinned]);
     linkObjects(join(repo.commonDir, "lfs/objects"), join(root, ".git/lfs/objects"));
     dependencies.copyTo(root);
+    writeFileSync(besideCheckout(root, "owner"), repo.stateDir);
     writeFileSync(besideCheckout(root, "start"), commit);
     cpSync(join(root, ".git/index"), `${this.#index}.part`, { preserveTimestamps: true });
     renameSync(`${this.#index}.part`, this.#index);
   }
 
-  /** Puts back the settings that the guard reads, whatever a role has done to git's folder. */
-  reopen({ repositories }: CheckoutSource): void {
+  /** Puts back the settings that the guard reads, and adds what the person has installed since. */
+  reopen({ repositories, dependencies }: CheckoutSource): void {
     const { root, baseline } = this.workspace;
     repositories.configure(root, baseline, [pinnedObjects(root)]);
     if (!existsSync(join(root, ".git/HEAD"))) moveHead(root, { commit: this.#start });
+    dependencies.copyTo(root);
   }
 
   /** The files as they are. What the baseline's rules ignore stays out, whatever has become of .gitignore. */
@@ -88,18 +106,80 @@ export class PrivateCopy {
     inScratchFolder((folder) => exportFiles(this.#store, tree, paths, this.root, join(folder, "index")));
   }
 
-  /** So that git in the copy shows the run's commit, and no change. */
-  standOn(branch: string, commit: string): void {
-    linkObjects(this.#store.objects, pinnedObjects(this.root));
-    moveHead(this.root, { branch, commit });
-    // It is a courtesy, which a lock that a role has left must not turn into a failure.
-    runGit(withIndex(this.#store, join(this.root, ".git/index")), ["read-tree", commit]);
+  /** Starts again from `tree`, in the same folder. */
+  restart({ repositories }: CheckoutSource, tree: string): void {
+    this.restore(tree);
+    git(withIndex(this.#store, this.#index), ["read-tree", "--reset", "-i", tree]);
+    this.standOn(repositories.commitOf(tree, this.workspace.head, "Uncommitted work"));
   }
 
-  /** Whether a role has switched or reset to a commit that lacks the files that the run began with. */
-  hasLeftStart(): boolean {
-    const repo = { cwd: this.root, env: NO_REPOSITORY };
-    return this.exists && askGit(repo, ["merge-base", "--is-ancestor", this.#start, "HEAD"]) === undefined;
+  /** Makes git in the copy show this commit as the start. The files stay. */
+  standOn(commit: string, branch = this.#branch): void {
+    this.#pinObjects();
+    moveHead(this.root, { branch, commit });
+    writeFileSync(besideCheckout(this.root, "start"), commit);
+    rmSync(join(this.root, ".git/index.lock"), { force: true });
+    git(withIndex(this.#store, join(this.root, ".git/index")), ["read-tree", commit]);
+  }
+
+  /**
+   * After a switch, a reset or a pull in the copy, the files differ from the start in ways that are nobody's
+   * work. This gives the start with only the edits that were made on top of that other commit.
+   */
+  editsOnStart(): { tree: string; conflicts: string[] } | undefined {
+    const repo = { cwd: this.root, env: { ...NO_REPOSITORY, GIT_DIR: join(this.root, ".git") } };
+    const [start, head] = [this.#start, commitOf(repo, "HEAD")];
+    if (!head || head === start) return undefined;
+    const own = askGit(repo, [
+      "rev-list",
+      "--first-parent",
+      head,
+      "--not",
+      start,
+      "--remotes",
+      "--tags",
+      "--",
+    ]);
+    const under = own ? commitOf(repo, `${own.split("\n").at(-1)}^`) : head;
+    // A role's own commit looks like an old one once it is tagged.
+    const isOwn = (id: string): boolean =>
+      !hasObject(this.#store, id) &&
+      branchesWith(this.root, id).every((name) => !name.startsWith("refs/remotes/"));
+    if (!under || under === start || isOwn(under)) return undefined;
+    linkObjects(join(this.root, ".git/objects"), this.#store.objects);
+    return mergeTrees(
+      this.#store,
+      treeOf(this.#store, start),
+      treeOf(this.#store, under),
+      this.snapshot().tree,
+    );
+  }
+
+  /** Takes such a move back, and gives the files in which the edits could not be merged. */
+  returnToStart(): string[] | undefined {
+    const moved = this.editsOnStart();
+    if (!moved) return undefined;
+    this.restore(moved.tree);
+    this.standOn(this.#start);
+    return moved.conflicts;
+  }
+
+  #pinObjects(): void {
+    const { repo, objects } = this.#store;
+    const pinned = pinnedObjects(this.root);
+    for (const folder of [join(repo.commonDir, "objects"), objects]) linkObjects(folder, pinned);
+    // For a clone that was made with `--reference`.
+    const alternates = readText(join(repo.commonDir, "objects/info/alternates"))?.split("\n").filter(Boolean);
+    if (alternates)
+      writeAlternates(
+        pinned,
+        alternates.map((line) => resolve(repo.commonDir, "objects", line)),
+      );
+  }
+
+  get #branch(): string | undefined {
+    const { branch, headRef = "" } = this.workspace;
+    return branch ?? /^refs\/heads\/(.*)/.exec(headRef)?.[1];
   }
 
   get #start(): string {

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, join } from "node:path";
 import { type GitContext, git, NO_REPOSITORY } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { nulList, withIndex } from "../git/trees.ts";
-import { makePrivateFolder, readText } from "../platform/files.ts";
+import { makePrivateFolder } from "../platform/files.ts";
 import { linkOrCopy } from "../platform/folders.ts";
 
 /**
@@ -71,20 +71,10 @@ export function linkObjects(from: string, to: string): void {
   mkdirSync(to, { recursive: true });
   for (const entry of readdirSync(from, { withFileTypes: true })) {
     const [source, target] = [join(from, entry.name), join(to, entry.name)];
-    if (entry.name === "info") copyAlternates(from, to);
-    else if (entry.isDirectory()) linkObjects(source, target);
+    if (entry.name === "info") continue;
+    if (entry.isDirectory()) linkObjects(source, target);
     else if (!/^\.?tmp|^multi-pack-index/.test(entry.name)) linkOrCopy(source, target);
   }
-}
-
-/** For a clone that was made with `--reference`. */
-function copyAlternates(from: string, to: string): void {
-  const lines = readText(join(from, "info/alternates"))?.split("\n").filter(Boolean);
-  if (lines)
-    writeAlternates(
-      to,
-      lines.map((line) => resolve(from, line)),
-    );
 }
 
 export function writeAlternates(objects: string, others: readonly string[]): void {

@@ -13,7 +13,7 @@ export const workspaceSchema = z.object({
   /** Where the work goes on a pass: into the person's files, or onto a branch. */
   ending: z.enum(["files", "branch"]),
   head: z.string().optional(),
-  /** The ref that the person had checked out, for work that goes into their files. */
+  /** The ref that the person had checked out, unless the run started from elsewhere. */
   headRef: z.string().optional(),
   /** The name that the branch has until the work has a title. */
   branch: z.string().optional(),

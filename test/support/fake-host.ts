@@ -4,8 +4,8 @@ import { dirname, resolve } from "node:path";
 import { execa } from "execa";
 import { parseAgent } from "../../src/agents/agent-file.ts";
 import { grants } from "../../src/agents/tools.ts";
+import { ModelFailure } from "../../src/engine/agent.ts";
 import { PLAIN_AGENT } from "../../src/hosts/host.ts";
-import { UserError } from "../../src/platform/errors.ts";
 import { untilAborted } from "../../src/platform/waiting.ts";
 
 const GROUPS = { bash: "execute", create: "edit" };
@@ -94,5 +94,9 @@ async function useTool({ tool, args }, { observe }, { cwd, env, signal }) {
 
 function modelFailure(agent, status) {
   const message = `The model gave ${agent} no answer: status ${status}`;
-  return new UserError({ code: "model-failed", message, hint: "Try again." });
+  return new ModelFailure({
+    fault: status === 429 ? "rate-limit" : status >= 500 ? "server" : "unknown",
+    message,
+    hint: "Try again.",
+  });
 }

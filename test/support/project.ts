@@ -1,9 +1,11 @@
 // A small project whose checks are shell scripts, and so cost next to nothing.
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { installed, sandbox } from "./sandbox.ts";
 import { CONFIG } from "./scaffold.ts";
 import { bash, choose, GOOD, team } from "./script.ts";
 
+export const SOLO = ["run", "solo", "Fix add", "--yolo"];
 export const BUILD = ["run", "code_generation", "Fix add", "--yolo"];
 export const PASS = choose("pass", GOOD);
 export const REVISE = choose("revise", GOOD);
@@ -47,6 +49,29 @@ export const does = (command, report = "Done.") => [bash(command), report];
 /** Scripts a developer who runs these commands, one in each round, and a reviewer who always passes. */
 export const developer = (box, ...commands) =>
   box.model(team({ developer: commands.map((command) => does(command)), reviewer: [PASS] }));
+
+/** Scripts a developer who runs `command`, while the person does `act` in the same turn. */
+export function meanwhile(box, command, act) {
+  const report = () => {
+    act();
+    return "Done.";
+  };
+  return box.model(team({ developer: [[bash(command), report], "No more."], reviewer: [PASS] }));
+}
+
+export const pathsOf = ({ files }) => files.map(({ path }) => path);
+
+/** Every file below the folder, with its mode and bytes. Git's folder and the records are left out. */
+export function filesIn(folder, below = "") {
+  const entries = readdirSync(join(folder, below), { withFileTypes: true }).flatMap((entry) => {
+    const [path, file] = [join(below, entry.name), join(folder, below, entry.name)];
+    if (path === ".git" || path === "docs") return [];
+    if (entry.isDirectory()) return Object.entries(filesIn(folder, path));
+    const text = entry.isSymbolicLink() ? `-> ${readlinkSync(file)}` : readFileSync(file, "latin1");
+    return [[path, `${(lstatSync(file).mode & 0o777).toString(8)} ${text}`]];
+  });
+  return Object.fromEntries(entries);
+}
 
 export const codesOf = ({ concerns }) => concerns.map(({ code }) => code);
 

@@ -43,7 +43,7 @@ export function turnPrompt(
     followUp: !previous &&
       start.parent !== undefined && {
         isDiscarded: Boolean(start.parent.isDiscarded),
-        conflicts: asText(start.parent.conflicts?.join(", ") ?? ""),
+        conflicts: asText([...journal.state.files.conflicts].join(", ")),
       },
     messages: messages
       .slice(heard)

@@ -6,7 +6,7 @@ import { abridge, oneLine, shorten } from "../../platform/text.ts";
 import { type AgentRequest, PERMISSIONS, type Turn } from "../agent.ts";
 import { requireTokens, requireTurn, withinTurnTime } from "../budget.ts";
 import { evidenceVetoes } from "../evidence.ts";
-import { currentTree } from "../files.ts";
+import { currentTree, returnToStart } from "../files.ts";
 import { repairPrompt, turnPrompt } from "../prompts/prompt.ts";
 import { askOrWait } from "../question.ts";
 import type { Run } from "../run.ts";
@@ -44,6 +44,7 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
     requireTokens(run);
     const reply = await converse(run, request).finally(() => {
       const judged = step && canAct(role) && isJudge(step, role) && journal.state.turns.get(key)?.tree;
+      if (canAct(role) && !run.signal.aborted) journal.record(...returnToStart(copy));
       if (judged) copy?.restore(judged);
     });
     const tree = canAct(role) ? currentTree(run) : undefined;

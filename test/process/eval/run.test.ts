@@ -151,10 +151,12 @@ test("a pattern of today runs on an old commit, whose submodule has files and no
     "name: mine\ndescription: Mine.\nroles:\n  maker: { tools: [edit, execute] }\nsteps:\n  maker:\n",
   );
   await box.init("--patterns", "mine");
-  const calls = await box.model(authors((name) => `${solution(name)}; ls -A lib; git status -s`));
+  const calls = await box.model(
+    authors((name) => `${solution(name)}; ls lib; git -C lib rev-list --all --count; git status -s`),
+  );
 
   expect((await box.json(command(file, "mine"))).runs).toMatchObject([{ status: "passed", resolved: true }]);
-  expect(calls[1].results[0]).toMatch(/^README.md\n\?\? src\/\n</);
+  expect(calls[1].results[0]).toMatch(/^README.md\n1\n\?\? src\/\n</);
 });
 
 test("it stops once the runs of three tasks in a row are lost", async () => {

@@ -1,13 +1,12 @@
 // What a person does with git between two steps of a job, and how the next step takes it.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { itemsOf } from "../../support/drafts.ts";
 import { serveGitHub } from "../../support/github.ts";
-import { codesOf, developer, FIX, project, publishedPaths } from "../../support/project.ts";
+import { codesOf, developer, FIX, project, publishedPaths, SOLO } from "../../support/project.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { promptsOf, team } from "../../support/script.ts";
 
-const SOLO = ["run", "solo", "Fix add", "--yolo"];
 const DOCUMENT = "echo doc > add.md";
 const BY_POLICY = { config: "verify: sh check.sh\npublish: draft" };
 
@@ -21,58 +20,20 @@ function pushToMain(box, path, text) {
   box.git("push", "-q");
 }
 
-describe("after a run in the person's work tree", () => {
-  test.each([
-    ["stashed", ["stash", "-uq"]],
-    ["restored, which leaves new files", ["restore", "."]],
-  ])("work that was %s is continued on its branch", async (_, tidy) => {
-    const box = await project();
-    await developer(box, `${FIX}; echo new > new.txt`, DOCUMENT);
-    const first = await box.json([...SOLO, "--pr"]);
-    box.git(...tidy);
-    const status = box.git("status", "--porcelain", ":!docs");
-
-    const next = await box.json(["say", first.id, "Document it"]);
-    expect([next.work.branch, filesOf(box, next)]).toEqual([
-      first.work.branch,
-      ["add.md", "add.sh", "new.txt"],
-    ]);
-    expect(next.notices).toEqual([expect.stringContaining("in a worktree")]);
-    expect(await waiting(box)).toMatchObject([{ commit: next.work.commit }]);
-    expect(JSON.stringify(await waiting(box))).not.toContain("may be yours");
-    expect(box.git("status", "--porcelain", ":!docs")).toBe(status);
-  });
-
-  test.each([
-    ["with the set-up", ["--setup", "touch deps.log"], "passed"],
-    ["as things are", [], "unresolved"],
-  ])("a worktree that lacks what the checks need costs no turn, and resumes %s", async (_, flags, status) => {
-    const box = await project({ config: "verify: test -e deps.log && sh check.sh" });
-    box.write(".git/info/exclude", "deps.log\n");
-    box.write("deps.log", "");
-    await developer(box, FIX, DOCUMENT);
-    const first = await box.json([...SOLO, "--pr"]);
-    box.git("stash", "-q");
-
-    const stopped = await box.json(["say", first.id, "Document it"]);
-    expect(stopped).toMatchObject({ status: "failed", turns: [] });
-    expect(JSON.stringify(stopped)).toContain("--setup");
-    expect(await box.json(["resume", stopped.id, ...flags])).toMatchObject({ status });
-  });
-
+describe("after a plain run", () => {
   test("a touch-up of the team's files is in the next draft, which waits and names them", async () => {
     const box = await project(BY_POLICY);
     await serveGitHub(box);
     await developer(box, `${FIX}; echo junk > junk.txt`, DOCUMENT);
-    const first = await box.json([...SOLO, "--pr"]);
+    const first = await box.json(SOLO);
     const pushed = box.remoteRefs();
     rmSync(box.path("junk.txt"));
     box.edit("add.sh", (text) => `${text}# mine\n`);
     box.write("notes.txt", "private\n");
 
-    const next = await box.json(["say", first.id, "Document it"]);
+    const next = await box.json(["say", first.id, "Document it", "--pr"]);
     expect([filesOf(box, next), box.remoteRefs()]).toEqual([["add.md", "add.sh"], pushed]);
-    expect(JSON.stringify(await waiting(box))).toContain("may be yours: add.sh, junk.txt");
+    expect(JSON.stringify(await waiting(box))).toContain("may be yours: add.sh");
     expect((await box.json(["runs", "undo", next.id])).files).toEqual(["add.md"]);
     expect(box.read("add.sh")).toContain("# mine");
   });
@@ -93,7 +54,8 @@ describe("after a run in the person's work tree", () => {
     const box = await project();
     await developer(box, FIX, DOCUMENT);
     const first = await box.json([...SOLO, "--pr"]);
-    pushToMain(box, "add.sh", box.read("add.sh"));
+    box.git("merge", "-q", first.work.branch);
+    box.git("push", "-q");
     const next = await box.json(["say", first.id, "Document it"]);
     expect([publishedPaths(box, next), next.work.branch === first.work.branch]).toEqual([["add.md"], false]);
   });
@@ -123,12 +85,11 @@ describe("after a run in the person's work tree", () => {
   });
 });
 
-describe("after a run in a worktree", () => {
-  test("the person's commits on its branch outlive the worktree, and a branch in use is not moved", async () => {
+describe("after a run that ends on a branch", () => {
+  test("the person's commits on its branch are built on, and a branch in use is not moved", async () => {
     const box = await project();
     await developer(box, FIX, DOCUMENT);
-    const { id, work, worktree } = await box.json([...SOLO, "--pr", "--worktree"]);
-    box.git("worktree", "remove", worktree.path);
+    const { id, work } = await box.json([...SOLO, "--pr"]);
     pushToMain(box, "upstream.txt", "theirs\n");
     box.git("switch", "-q", work.branch);
     box.git("merge", "-q", "--no-edit", "main");
@@ -145,44 +106,31 @@ describe("after a run in a worktree", () => {
     ]);
   });
 
-  test("a rebase while the plan waits is not held against the team", async () => {
-    const box = await project();
-    await developer(box, "true", FIX);
-    const { id, worktree } = await box.json([...SOLO, "--pr", "--worktree", "--plan", "--protect", "test/"]);
-    pushToMain(box, "test/new.sh", "true\n");
-    box.git("-C", worktree.path, "rebase", "-q", "main");
-    const run = await box.json(["resume", id, "--approve"]);
-    expect([run.status, codesOf(run), publishedPaths(box, run)]).toEqual(["passed", [], ["add.sh"]]);
-  });
-
-  test("the person's files in it outlive an undo", async () => {
+  test("an edit in its copy is part of the next draft, which waits and names it", async () => {
     const box = await project();
     await developer(box, FIX, DOCUMENT);
-    const { id, worktree } = await box.json([...SOLO, "--worktree", "--max-turns", "1"]);
-    box.write(`${worktree.path}/paused.txt`, "mine\n");
-    await box.json(["resume", id, "--max-turns", "9"]);
-    box.write(`${worktree.path}/README.md`, "mine\n");
-    const next = await box.json(["say", id, "Document it"]);
-
-    expect((await box.json(["runs", "undo", next.id])).files).toEqual(["add.md"]);
-    expect(await box.json(["runs", "undo", id])).toMatchObject({ files: ["add.sh"], left: ["paused.txt"] });
-    expect(box.git("-C", worktree.path, "status", "--porcelain")).toBe(" M README.md\n?? paused.txt");
+    const { id, worktree } = await box.json([...SOLO, "--pr"]);
+    expect(box.git("-C", worktree.path, "status", "-sb")).toBe(`## ${worktree.branch}`);
+    box.write(`${worktree.path}/mine.txt`, "mine\n");
+    expect(filesOf(box, await box.json(["say", id, "Document it"]))).toEqual([
+      "add.md",
+      "add.sh",
+      "mine.txt",
+    ]);
+    expect(JSON.stringify(await waiting(box))).toContain("may be yours: mine.txt");
   });
 
-  test("one that a role destroys can be had back, also after `runs clean`", async () => {
+  test("a role's rebase is taken back, and the person is told", async () => {
     const box = await project();
-    await developer(box, FIX, `git clean -fdq; ${DOCUMENT}`);
-    const { id, worktree } = await box.json([...SOLO, "--worktree"]);
-    box.write(`${worktree.path}/mine.txt`, "mine\n");
-    const { notices, work } = await box.json(["say", id, "Document it"]);
-    const [, command, ref] = /To get back what was there: (.*--source (\S+).*)/.exec(notices.join("\n"));
-    await box.spawn("bash", ["-c", command], { reject: true });
-    expect(box.read(`${worktree.path}/mine.txt`)).toBe("mine\n");
-
-    rmSync(`${worktree.path}/mine.txt`);
-    box.git("push", "-q", "origin", work.branch);
-    for (const _ of [1, 2]) await box.cli(["runs", "clean"], { reject: true });
-    expect([box.exists(worktree.path), box.git("show", `${ref}:mine.txt`)]).toEqual([false, "mine"]);
+    await developer(box, FIX, `git rebase origin/main; ${DOCUMENT}`);
+    const { id } = await box.json([...SOLO, "--pr", "--protect", "test/"]);
+    pushToMain(box, "test/new.sh", "true\n");
+    const next = await box.json(["say", id, "Rebase"]);
+    expect([publishedPaths(box, next), codesOf(next), next.notices]).toEqual([
+      ["add.md", "add.sh"],
+      [],
+      [expect.stringContaining("taken back")],
+    ]);
   });
 
   test("it outlives the linked worktree in which the run was started", async () => {
@@ -193,18 +141,15 @@ describe("after a run in a worktree", () => {
     const { id } = await box.json([...SOLO, "--worktree"], { cwd });
     box.git("worktree", "remove", "--force", cwd);
     expect(filesOf(box, await box.json(["say", id, "Document it"]))).toEqual(["add.md", "add.sh"]);
-    expect((await box.json(["runs", "clean"])).kept).toMatchObject([
-      { kind: "worktree" },
-      { kind: "branch" },
-    ]);
+    expect((await box.json(["runs", "clean"])).kept).toMatchObject([{ kind: "branch" }]);
   });
 });
 
 describe("`runs undo`", () => {
-  test.each([[[]], [["--worktree"]]])("takes a job back from its end, with its drafts %j", async (flags) => {
+  test("takes a job back from its end, with its drafts", async () => {
     const box = await project();
     await developer(box, "echo leak > bad.txt", DOCUMENT, FIX);
-    const first = await box.json([...SOLO, "--pr", ...flags]);
+    const first = await box.json([...SOLO, "--pr"]);
     const second = await box.json(["say", first.id, "Document it"]);
 
     expect((await box.json(["runs", "undo", first.id])).error.hint).toContain(`runs undo ${second.id}`);
@@ -212,24 +157,9 @@ describe("`runs undo`", () => {
     expect(await waiting(box)).toMatchObject([{ commit: first.work.commit }]);
     await box.cli(["runs", "undo", first.id], { reject: true });
     expect(await waiting(box)).toEqual([]);
-    if (first.worktree) await box.cli(["runs", "clean"], { reject: true });
+    await box.cli(["runs", "clean"], { reject: true });
     expect(publishedPaths(box, await box.json(["say", first.id, "Another way"]))).toEqual(["add.sh"]);
   });
-
-  test.each([[[]], [["--worktree"]]])(
-    "prints a redo that works from a subfolder, on text that is not UTF-8 %j",
-    async (flags) => {
-      const box = await project();
-      writeFileSync(box.path("m.properties"), "a=café\n", "latin1");
-      box.commit();
-      await developer(box, "printf 'b=th\\351\\n' >> m.properties");
-      const { id, worktree } = await box.json([...SOLO, ...flags]);
-      const cwd = box.path("test");
-      const [, redo] = /To redo it: (.*)/.exec((await box.cli(["runs", "undo", id], { cwd })).stdout);
-      await box.spawn("bash", ["-c", redo], { cwd, reject: true });
-      expect(readFileSync(`${worktree?.path ?? box.root}/m.properties`, "latin1")).toBe("a=café\nb=thé\n");
-    },
-  );
 });
 
 describe("policy does not publish", () => {
@@ -249,12 +179,13 @@ describe("policy does not publish", () => {
     box.git("push", "-q", "origin", "main:release");
     pushToMain(box, "unreleased.txt", "next\n");
     await developer(box, FIX);
-    await box.cli([...SOLO, "--pr", "--base", "release"], { reject: true });
+    await box.cli([...SOLO, "--base", "release", "--max-turns", "1"]);
+    await box.cli(["resume", "--pr", "--max-turns", "9"], { reject: true });
     expect([box.remoteRefs().includes("agent/"), JSON.stringify(await waiting(box))]).toEqual([
       false,
       expect.stringContaining("1 commit that release lacks"),
     ]);
-    await box.cli([...SOLO, "--pr", "--base", "release", "--worktree"], { reject: true });
+    await box.cli([...SOLO, "--pr", "--base", "release"], { reject: true });
     expect(box.remoteRefs()).toContain("agent/");
   });
 });

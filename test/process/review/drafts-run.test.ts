@@ -36,6 +36,7 @@ test("under publish: draft, a worktree's work opens with no question, and stdout
 test("an agent's edit to the policy has no effect on a resume either", async () => {
   const { box, refs } = await scripted(`sed -i.bak 's/publish: ask/publish: draft/' ${CONFIG}`);
   expect((await box.cli([...RUN, "--pr", "--max-turns", "2"])).exitCode).toBe(4);
+  await box.cli(["runs", "apply", (await box.json(["runs"])).runs[0].id]);
   expect((await box.cli(["resume", "--max-turns", "9"])).stderr).toContain("review approve");
   expect([box.read(CONFIG).includes("publish: draft"), box.remoteRefs()]).toEqual([true, refs]);
 });
@@ -43,11 +44,8 @@ test("an agent's edit to the policy has no effect on a resume either", async () 
 test("a run that does not pass publishes nothing, whatever its agents asked for", async () => {
   const ask = "git switch -c feat && git commit --allow-empty -m Try && gh pr create --draft --fill";
   const { box, refs } = await scripted(ask, { publish: "draft", verdict: "revise" });
-  expect(await box.cli([...RUN, "--pr"])).toMatchObject({
-    exitCode: 3,
-    stderr: expect.stringContaining("review approve"),
-  });
-  expect(await itemsOf(box)).toMatchObject([{ branch: "feat", state: "pending" }]);
+  expect((await box.cli([...RUN, "--pr"])).exitCode).toBe(3);
+  expect(await itemsOf(box)).toEqual([]);
   expect(box.remoteRefs()).toBe(refs);
 });
 

@@ -63,18 +63,6 @@ describe("under publish: draft, here and after an import", () => {
     expect(remoteTip(box, "feat")).toBe(commit);
   });
 
-  test("the caller's own reason holds a draft too", async () => {
-    const { box } = await onGitHub();
-    work(box);
-    await queueRequest(box);
-    expect(await automatic(box, () => "The run did not pass.")).toBe(0);
-    expect(await applyElsewhere(box)).toMatchObject({
-      state: "pending",
-      needsPerson: "The run did not pass.",
-    });
-    expect(remoteTip(box, "feat")).toBe("");
-  });
-
   test("a draft with none of these is published, once the person has pushed their commit", async () => {
     const { box, github } = await onGitHub();
     const startedFrom = work(box, "main", "mine.txt");
@@ -119,20 +107,20 @@ describe("a role's own draft", () => {
   });
 });
 
-test.each(["main", "private"])(
-  "in an engine run, a role's draft from %s names the person's commits, if any",
-  async (from) => {
-    const { box } = await withPolicy("draft");
-    const mine = work(box, "private", "mine.txt");
-    box.git("switch", "-q", "main");
-    const ask = `git switch -c feat ${from} && git commit --allow-empty -m Theirs && gh pr create -d -f`;
-    await box.model(team({ developer: [[bash(ask), "Asked."]], reviewer: [choose("pass", GOOD)] }));
-    await box.cli(["run", "code_generation", "Go", "--yolo", "--verify", "true"]);
-    const [{ ownCommits }] = await itemsOf(box);
-    expect(ownCommits).toEqual(from === "private" ? [mine] : []);
-    if (from === "private") expect(remoteTip(box, "feat")).toBe("");
-  },
-);
+test("in an engine run, a role's draft is the run's own commit, and cannot hold the person's private branch", async () => {
+  const { box } = await withPolicy("draft");
+  work(box, "private", "mine.txt");
+  box.git("switch", "-q", "main");
+  const ask =
+    "git merge private; git switch -c feat; echo > new; git add -A; git commit -m Theirs; gh pr create -d -f";
+  await box.model(team({ developer: [[bash(ask), "Asked."]], reviewer: [choose("pass", GOOD)] }));
+  const run = await box.json(["run", "code_generation", "Go", "--yolo", "--verify", "true"]);
+  expect([
+    remoteTip(box, "feat"),
+    box.git("log", "--format=%s", "--name-only", "main..feat"),
+    box.exists("new"),
+  ]).toEqual([run.work.commit, "Theirs\n\nnew", true]);
+});
 
 describe("a second approval", () => {
   test("updates our words, and keeps each that a person rewrote", async () => {

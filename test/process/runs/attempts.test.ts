@@ -1,13 +1,14 @@
 import { expect, test } from "vitest";
+import { namesIn } from "../../../src/platform/files.ts";
 import { itemsOf } from "../../support/drafts.ts";
 import { FAILING_TEST, FIX, project } from "../../support/project.ts";
 import { bash, choose, promptsOf, withBlock } from "../../support/script.ts";
 
 const RUN = ["run", "solo", "Fix add", "--yolo", "--attempts"];
 
-/** Each attempt's developer runs its own command. A worktree's name ends in the attempt's number. */
+/** Each attempt's developer runs its own command. The folder of its copy has the attempt's number. */
 function attempts(box, commands, others = {}) {
-  const cases = commands.map((command, index) => `*-${index + 1}) ${command};;`).join(" ");
+  const cases = commands.map((command, index) => `*-${index + 1}-????????/repo) ${command};;`).join(" ");
   return box.model((call) => {
     const role = call.agent.split("-").at(-1);
     if (others[role]) return others[role](call);
@@ -39,8 +40,8 @@ test("code drops the attempts that fail or cheat, so no judge compares them", as
   ]);
   expect([
     box.git("branch", "--list", "--format=%(refname:short)", "agent/*"),
-    box.git("worktree", "list").split("\n").length,
-  ]).toEqual([run.work.branch, 2]);
+    namesIn(`${run.worktree.path}/../..`).length,
+  ]).toEqual([run.work.branch, 1]);
   expect([await itemsOf(box), box.git("status", "--porcelain", ":!docs")]).toMatchObject([[run.work], ""]);
 });
 
@@ -127,7 +128,7 @@ test("more than eight, a team that only reads, and --plan are refused", async ()
 
 test("attempts cannot swap work through the stash", async () => {
   const box = await project({ files: FAILING_TEST });
-  await attempts(box, [`${FIX}; git stash`, "true"]);
+  await attempts(box, [`${FIX}; git stash; git stash apply`, "git stash pop"]);
   expect([await box.json([...RUN, "2"]), box.git("stash", "list")]).toMatchObject([
     { status: "passed", files: [{ path: "add.sh" }] },
     "",

@@ -92,9 +92,9 @@ describe("the journal", () => {
     const [untilBudget] = /^.*"status":"budget".*?\n/s.exec(stored);
     box.write(journal, relocated(untilBudget, '"/repo"', JSON.stringify(box.root)));
 
-    box.write("../sum.sh", FAILING_TEST["test/sum.sh"]);
+    box.write("../home/sum.sh", FAILING_TEST["test/sum.sh"]);
     const calls = await box.model(
-      team({ developer: [does("cp ../sum.sh test")], reviewer: [choose("pass")] }),
+      team({ developer: [does("cp ~/sum.sh test")], reviewer: [choose("pass")] }),
     );
     const resumed = await box.json(["resume", "--max-turns", "9"]);
     expect([resumed, pathOf(resumed), calls.length]).toMatchObject([passed, path, 3]);

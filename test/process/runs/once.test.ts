@@ -36,17 +36,17 @@ test("outside a run it runs nothing", async () => {
 });
 
 test("a run: step that fails stops the run, and runs again only on a person's word", async () => {
-  const { box } = await shop(["Sent."], { send: { run: "echo >> tries; test -e mended" }, clerk: {} });
+  const { box } = await shop(["Sent."], { send: { run: "echo >> ~/tries; test -e mended" }, clerk: {} });
   expect(await box.json(RUN)).toMatchObject({
     exitCode: 1,
     hint: expect.stringContaining("--not-happened 'send#1'"),
   });
   box.write("mended", "");
-  expect([(await box.cli(["resume"])).exitCode, box.read("tries")]).toEqual([1, "\n"]);
-  expect([(await box.cli(["resume", "--not-happened", "send#1"])).exitCode, box.read("tries")]).toEqual([
-    0,
-    "\n\n",
-  ]);
+  expect([(await box.cli(["resume"])).exitCode, box.read("../home/tries")]).toEqual([1, "\n"]);
+  expect([
+    (await box.cli(["resume", "--not-happened", "send#1"])).exitCode,
+    box.read("../home/tries"),
+  ]).toEqual([0, "\n\n"]);
 });
 
 test("piped input reaches a plain command, and an idempotent one is refused before it starts", async () => {

@@ -1,25 +1,10 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { survivors } from "../../support/runs.ts";
 import { installed } from "../../support/sandbox.ts";
 import { bash, choose, GOOD, promptsOf, team, withBlock } from "../../support/script.ts";
 
 const BUILD = ["run", "code_generation", "Build it"];
 const PASS = choose("pass", GOOD);
-
-describe("work trees", () => {
-  test("uncommitted work that a role wipes out comes back with the command shown", async () => {
-    const box = await installed();
-    box.write("README.md", "my edit\n");
-    box.write("notes.txt", "my notes\n");
-    await box.model(
-      team({ developer: [[bash("git reset -q --hard && git clean -qfd"), "Tidied."]], reviewer: [PASS] }),
-    );
-    const { stderr } = await box.cli([...BUILD, "--yolo"]);
-    expect(box.exists("notes.txt")).toBe(false);
-    box.git(.../git (restore .*)/.exec(stderr)[1].split(" "));
-    expect(["README.md", "notes.txt"].map(box.read)).toEqual(["my edit\n", "my notes\n"]);
-  });
-});
 
 test("a model's text cannot leak a secret, break the record or drive the terminal", async () => {
   const box = await installed();

@@ -88,10 +88,18 @@ test("the default globs know each ecosystem's tests, and no source", () => {
 });
 
 test("a glob reads as in .gitignore", () => {
-  const matches = pathMatcher(["test/*", "*.lock", "/docs/*.md", "!test/new/**"]);
+  const matches = pathMatcher(["test/*", "*.lock", "/docs/*.md", "!test/new/"]);
   const paths = ["test/a/b.js", "a/yarn.lock", "docs/a.md", "test/new/a.js", "a/docs/a.md", "tests/a"];
   expect(paths.filter(matches)).toEqual(paths.slice(0, 3));
 });
+
+test.each(["app/(auth)/", "app/[id]/", "app/@modal/", "app/a+b/", "./app/한글", "app/(.)photo/**"])(
+  "%s names that folder, and no other",
+  (pattern) => {
+    const inside = `${pattern.replace(/^\.\/|\/(\*\*)?$/g, "")}/page.tsx`;
+    expect([inside, "app/auth/page.tsx", "app/page.tsx"].filter(pathMatcher([pattern]))).toEqual([inside]);
+  },
+);
 
 test("a diff too large to show lists every file, and a small change survives a large one", () => {
   const file = (path, patch) => ({ path, patch, added: 1, removed: 0, generated: false });

@@ -1,15 +1,14 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { itemsOf } from "../../support/drafts.ts";
-import { BUILD, developer, does, FIX, PASS, project } from "../../support/project.ts";
+import { BUILD, developer, does, FIX, PASS, project, publishedPaths } from "../../support/project.ts";
 import { promptsOf, team } from "../../support/script.ts";
 
 const hook = (box, name, script) => box.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
 
-describe.each([
-  ["in place", ["--pr"]],
-  ["in a worktree", ["--pr", "--worktree"]],
-])("%s", (_, flags) => {
+describe("--pr", () => {
+  const flags = ["--pr"];
+
   test("the commit is signed, and what a hook rewrites is checked and judged", async () => {
     const box = await project();
     const signer = join(box.folder, "sign");
@@ -73,13 +72,91 @@ describe.each([
   });
 });
 
-test("a hook cannot sweep the person's files into the commit", async () => {
-  const box = await project({ config: "" });
-  hook(box, "pre-commit", "git add -A");
-  box.write("notes.txt", "mine\n");
+test("a hook gets the environment of a plain commit, and cannot reach the person's repository", async () => {
+  const box = await project({ config: "", files: { "web/a": "a\n" } });
+  hook(
+    box,
+    "pre-commit",
+    'echo "$GIT_DIR,$GIT_WORK_TREE" > ~/seen; (cd "$(mktemp -d)" && git init -q); cd web && git add . && git add -A',
+  );
+  box.write("web/notes.txt", "mine\n");
+  const stateOf = () => [box.read(".git/config"), box.git("status", "--porcelain", ":!docs")];
+  const before = stateOf();
   await developer(box, FIX);
-  expect((await box.json([...BUILD, "--pr"])).reason).toMatch(/your own edits to: notes\.txt/);
-  expect(box.git("branch", "--list", "agent/*")).toBe("");
+  const run = await box.json([...BUILD, "--pr"], {
+    env: { GIT_DIR: box.path(".git"), GIT_WORK_TREE: box.root },
+  });
+  expect([publishedPaths(box, run), box.read("../home/seen"), stateOf()]).toEqual([
+    ["add.sh"],
+    ",\n",
+    before,
+  ]);
+});
+
+test.each(["deps/hooks", "hooks"])(
+  "the hooks in a core.hooksPath of %s run as the person has them",
+  async (folder) => {
+    const box = await project({ config: "" });
+    box.write(
+      `${folder}/commit-msg`,
+      '#!/bin/sh\ncd "$(dirname "$0")"; echo "In: $(git branch --show-current)" > ~/seen\n',
+      0o755,
+    );
+    box.commit();
+    box.git("config", "core.hooksPath", folder);
+    await developer(box, `${FIX}; rm -f ${folder}/commit-msg`);
+    const { work } = await box.json([...BUILD, "--pr"]);
+    expect(box.read("../home/seen")).toBe(`In: ${work.branch}\n`);
+  },
+);
+
+test("a hook that adds an ignored file is refused", async () => {
+  const box = await project({ config: "copy: [.env]" });
+  hook(box, "pre-commit", "git add -f .env");
+  box.write(".env", "A=1\n");
+  await developer(box, FIX);
+  expect([(await box.json([...BUILD, "--pr"])).reason, box.git("branch", "--list", "agent/*")]).toEqual([
+    expect.stringMatching(/: \.env$/),
+    "",
+  ]);
+});
+
+test("the commit has the identity that an includeIf gives the person's folder", async () => {
+  const box = await project({ config: "" });
+  box.write("../home/work.config", "[user]\nemail = work@example.invalid\n");
+  box.git("config", "--global", `includeIf.gitdir:${box.root}/.path`, "~/work.config");
+  await developer(box, FIX);
+  expect(box.git("log", "-1", "--format=%ae", (await box.json([...BUILD, "--pr"])).work.commit)).toBe(
+    "work@example.invalid",
+  );
+});
+
+test("under git-crypt the team and the checks read clear text, and none is committed", async () => {
+  const box = await project({ config: "verify: grep -q two vault.txt" });
+  await box.spawn("git-crypt", ["init"], { reject: true });
+  box.write(".gitattributes", "vault.txt filter=git-crypt diff=git-crypt\n");
+  box.write("vault.txt", "one\n");
+  box.commit();
+  await developer(box, "grep -q one vault.txt && echo two >> vault.txt");
+  const run = await box.json([...BUILD, "--pr"]);
+  await box.cli(["runs", "apply", run.id], { reject: true });
+  expect([
+    run.proven,
+    box.git("cat-file", "blob", `${run.work.commit}:vault.txt`).slice(1, 9),
+    box.read("vault.txt"),
+  ]).toEqual([true, "GITCRYPT", "one\ntwo\n"]);
+});
+
+test("a plain run that is resumed with --pr commits the team's work alone, or says why it cannot", async () => {
+  const box = await project();
+  box.write("notes.txt", "mine\n");
+  await developer(box, FIX, "echo more >> notes.txt");
+  const asDraft = async () => {
+    await box.cli([...BUILD, "--max-turns", "2"]);
+    return box.json(["resume", "--max-turns", "9", "--pr"]);
+  };
+  expect(publishedPaths(box, await asDraft())).toEqual(["add.sh"]);
+  expect((await asDraft()).reason).toMatch(/your own edits to: notes\.txt$/);
 });
 
 test("a draft targets the branch that the person is on, or --base, where a worktree also starts", async () => {
