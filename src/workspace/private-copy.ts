@@ -48,7 +48,7 @@ export class PrivateCopy {
   readonly #skips: Skips;
   /** The index of its first files. It is written last, and so says that the copy is whole. */
   readonly #index: string;
-  readonly #snapshotter: Snapshotter;
+  #snapshotter: Snapshotter;
   /** By the tree of all files on disk, the tree that counts. */
   readonly #counted = new Map<string, string>();
 
@@ -110,6 +110,7 @@ export class PrivateCopy {
   restart({ repositories }: CheckoutSource, tree: string): void {
     this.restore(tree);
     git(withIndex(this.#store, this.#index), ["read-tree", "--reset", "-i", tree]);
+    this.#snapshotter = new Snapshotter(this.#store, this.root, this.#index);
     this.standOn(repositories.commitOf(tree, this.workspace.head, "Uncommitted work"));
   }
 

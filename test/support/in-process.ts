@@ -17,8 +17,8 @@ export function runInProcess(args, { cwd, env, input = "", reject }, host) {
     return true;
   };
 
-  isBusy = true;
   process.chdir(cwd);
+  isBusy = true;
   replaceEnv(env);
   Object.defineProperty(process, "stdin", { value: Readable.from([Buffer.from(input)]), configurable: true });
   for (const name of ["stdout", "stderr"]) process[name].write = capture(name);

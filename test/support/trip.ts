@@ -7,11 +7,8 @@ import { bash, choose, pathOf } from "./script.ts";
 
 export const TRIP = ["run", "trip_booking", "Lisbon from Berlin, 3 to 6 May", "--yolo"];
 
-/**
- * The journal of an unbroken trip: its header, `started`, `driven` and `backed-up`, the turns, two steps,
- * three of `edited`, `weighed` and `stopped`.
- */
-export const JOURNAL_LINES = 4 + 3 * 8 + 2 * 4 + 2 * 2 + 3 + 2;
+/** The journal of an unbroken trip: its header, `started` and `driven`, the turns, two steps, `weighed` and `stopped`. */
+export const JOURNAL_LINES = 3 + 3 * 8 + 2 * 4 + 2 * 2 + 2;
 
 /** Bookers with no memory: whenever they are asked, they book. The command is the one in their prompt. */
 export const forgetful =

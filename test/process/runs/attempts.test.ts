@@ -12,7 +12,8 @@ function attempts(box, commands, others = {}) {
   return box.model((call) => {
     const role = call.agent.split("-").at(-1);
     if (others[role]) return others[role](call);
-    if (role === "developer") return call.results.length > 0 ? "Done." : bash(`case $PWD in ${cases} esac`);
+    if (role === "developer")
+      return call.results.length > 0 ? "Done." : bash(`case $PWD in ${cases} *) touch more;; esac`);
     return choose("pass");
   });
 }
@@ -48,11 +49,7 @@ test("code drops the attempts that fail or cheat, so no judge compares them", as
 test("a fresh judge picks among equals without knowing which is which, and the winner can be continued", async () => {
   const box = await project({ files: FAILING_TEST });
   const comparer = ({ prompt }) => choose(/candidate (\w)">[^<]*# best/.exec(prompt)[1]);
-  const calls = await attempts(
-    box,
-    [FIX, `grep -q best add.sh && touch more; ${FIX}; echo '# best' >> add.sh`, FIX],
-    { comparer },
-  );
+  const calls = await attempts(box, [FIX, `${FIX}; echo '# best' >> add.sh`, FIX], { comparer });
   const run = await box.json([...RUN, "3"]);
 
   expect(run.attempts.map(({ chosen }) => chosen)).toEqual([false, true, false]);

@@ -145,7 +145,7 @@ describe("`runs undo`", () => {
     await developer(
       box,
       `for f in crlf.txt book.nb private.txt notes.txt; do echo more >> $f; done; chmod +x add.sh
-       rm -r gone.txt folder file; echo f > folder; mkdir file; printf '\\0\\1' > file/data; ln -sf add.sh link`,
+       rm -r gone.txt folder file; echo f > folder; mkdir file; printf '\\0\\1' > file/data; ln -sfn add.sh link`,
     );
     const { id } = await box.json(SOLO);
     const applied = filesIn(box.root);

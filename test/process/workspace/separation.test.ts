@@ -179,6 +179,14 @@ describe("a stopped run", () => {
     ]);
   });
 
+  test("that has changed nothing yet takes none of the person's new files for a deletion", async () => {
+    const box = await project();
+    await developer(box, "true");
+    await box.cli([...SOLO, "--max-turns", "1"]);
+    box.write("later.txt", "mine\n");
+    expect([pathsOf(await resume(box)), box.read("later.txt")]).toEqual([[], "mine\n"]);
+  });
+
   test("takes in what the person has changed since, which stays theirs", async () => {
     const { box, run } = await stopped();
     box.write("later.txt", "mine\n");

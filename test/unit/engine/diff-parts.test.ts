@@ -2,6 +2,7 @@ import { createPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { diffParts } from "../../../src/engine/prompts/diff-parts.ts";
+import { diffView } from "../../../src/engine/prompts/diff-view.ts";
 
 const fileOf = (patch) => ({ path: "a.js", added: 0, removed: 0, generated: false, patch });
 
@@ -36,3 +37,24 @@ test("a line that is longer than a part is carried on in the next", () => {
   expect(parts.join("").match(/x/g)).toHaveLength(1000);
   for (const part of parts) expect(part.length).toBeLessThan(300);
 });
+
+test.each(["js", "txt"])(
+  "beside 500 tiny .%s files, a judge sees the real patch, and what is cut is named",
+  (ending) => {
+    const file = (path, from, text) => ({
+      path,
+      added: 1,
+      removed: 0,
+      generated: false,
+      patch: `diff --git a/${path} b/${path}\nindex 0000000..1234567\n--- ${from}\n+++ b/${path}\n@@ -0,0 +1 @@\n${text}\n`,
+    });
+    const tiny = Array.from({ length: 500 }, (_, index) =>
+      file(`a/file-${index}.${ending}`, "/dev/null", "+1"),
+    );
+    const real = file("z/real.js", "a/z/real.js", "+the real change\n".repeat(200));
+    const { text, isWhole } = diffView([...tiny, real]);
+    expect([text.includes(real.patch), isWhole]).toEqual([true, false]);
+    for (const { path, patch } of tiny)
+      expect(text.includes(patch.trimEnd()) || text.includes(`${path} +1 -0 (not shown)`)).toBe(true);
+  },
+);
