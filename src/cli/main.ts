@@ -11,7 +11,7 @@ import { declareRunning } from "./groups/running.ts";
 
 const EXAMPLES = [
   'run solo "Fix the failing test" --yolo',
-  "run solo --issue 12 --worktree --pr --yolo",
+  "run solo --issue 12 --pr --yolo",
   "run code_review --base main",
   'say 9f2c41 "Keep the old flag as an alias"',
   "review",

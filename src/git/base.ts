@@ -1,5 +1,5 @@
 import { misuse } from "../platform/errors.ts";
-import { currentBranch, defaultBranchOf, isAncestor, remotesOf } from "./branches.ts";
+import { Branches, currentBranch, defaultBranchOf, isAncestor, remotesOf } from "./branches.ts";
 import { askGit, commitOf } from "./git.ts";
 
 export interface Base {
@@ -33,14 +33,10 @@ export function resolveBase(root: string, given: string): Base {
 export function impliedBase(root: string): string | undefined {
   const branch = currentBranch(root);
   if (!branch) return undefined;
-  const isPushed = remotesOf(root).some((remote) => commitOf(root, `refs/remotes/${remote}/${branch}`));
-  const upstream = askGit(root, ["config", `branch.${branch}.merge`])?.replace("refs/heads/", "");
-  const base = isPushed ? branch : upstream;
-  return base === defaultBranchOf(root) ||
-    !base ||
-    !remotesOf(root).some((remote) => commitOf(root, `refs/remotes/${remote}/${base}`))
-    ? undefined
-    : base;
+  const branches = new Branches(root);
+  const upstream = branches.setting(`branch.${branch}.merge`)?.replace("refs/heads/", "");
+  const base = branches.isOnRemote(branch) ? branch : upstream;
+  return base && base !== branches.default && branches.isOnRemote(base) ? base : undefined;
 }
 
 export function mergeBaseOf(root: string, commit: string): string {
@@ -67,6 +63,6 @@ export function newerBase(
 export function countForeignCommits(root: string, commit: string, base: string): number {
   const countWithout = (refs: string): number =>
     Number(askGit(root, ["rev-list", "--count", commit, "--not", refs, "--"]) ?? 0);
-  const isOnRemote = remotesOf(root).some((remote) => commitOf(root, `refs/remotes/${remote}/${base}`));
-  return isOnRemote ? countWithout(`--remotes=*/${base}`) - countWithout("--remotes") : 0;
+  const ahead = countWithout(`--remotes=*/${base}`);
+  return ahead > 0 && new Branches(root).isOnRemote(base) ? ahead - countWithout("--remotes") : 0;
 }

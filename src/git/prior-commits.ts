@@ -1,7 +1,8 @@
 // Which commits were the person's before a launch, so that no draft publishes them unasked.
+
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pushRemoteOf, remotesOf } from "./branches.ts";
+import { Branches } from "./branches.ts";
 import { askGit, git } from "./git.ts";
 import { PULL_REFS } from "./pull-refs.ts";
 
@@ -28,7 +29,8 @@ export interface Unpushed {
 /** What `revisions` reach that is not known to be where `branch` would be pushed. Oldest first. */
 export function unpushedCommits(root: string, branch: string, revisions: string[]): Unpushed[] {
   // Any other remote may be a private one. A fork's upstream is where the pull request goes.
-  const open = remotesOf(root).length > 0 ? [pushRemoteOf(root, branch), "upstream"] : [];
+  const branches = new Branches(root);
+  const open = branches.remotes.length > 0 ? [branches.pushRemote(branch), "upstream"] : [];
   const format = ["--reverse", "--no-show-signature", "--format=%H%x00%at%x00%ct%x00%ae%x00%s"];
   const pushed = ["--not", `--glob=${PULL_REFS}/*`, ...open.map((remote) => `--remotes=${remote}`)];
   const input = revisions.map((revision) => `${revision}\n`).join("");

@@ -18,11 +18,15 @@ export function isSubmodule({ before, after }: TreeChange): boolean {
   return [before, after].some((entry) => entry?.startsWith("160000"));
 }
 
+// By a commit's full id, which names one tree for good.
+const trees = new Map<string, string>();
+
 /** With no commit, the empty tree. */
 export function treeOf(repo: GitContext, commit: string | undefined): string {
-  return commit
-    ? git(repo, ["rev-parse", `${commit}^{tree}`])
-    : git(repo, ["hash-object", "-w", "-t", "tree", "--stdin"], { input: "" });
+  if (!commit) return git(repo, ["hash-object", "-w", "-t", "tree", "--stdin"], { input: "" });
+  const tree = trees.get(commit) ?? git(repo, ["rev-parse", `${commit}^{tree}`]);
+  if (commit.length === tree.length && /^[0-9a-f]+$/.test(commit)) trees.set(commit, tree);
+  return tree;
 }
 
 export function hasObject(repo: GitContext, id: string): boolean {

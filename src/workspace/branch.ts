@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { branchesUnder, checkedOutBranches } from "../git/branches.ts";
+import { Branches, checkedOutBranches } from "../git/branches.ts";
 import { git } from "../git/git.ts";
 import { UserError } from "../platform/errors.ts";
 import type { Store } from "./store.ts";
@@ -11,7 +11,7 @@ export function branchFor(id: string, topic: string): string {
 
 /** `wanted`, or a name like it that no branch of the person's is in the way of. */
 export function freeBranchName(root: string, wanted: string): string {
-  const taken = branchesUnder(root, "refs/heads/");
+  const taken = new Branches(root).namesUnder("refs/heads/");
   const isFree = (name: string): boolean =>
     !taken.some((other) => `${name}/`.startsWith(`${other}/`) || other.startsWith(`${name}/`));
   const flat = wanted.replaceAll("/", "-");

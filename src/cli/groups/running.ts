@@ -81,7 +81,7 @@ function declareRun(program: Command): void {
     .addHelpText(
       "after",
       examples(
-        'run solo "Add rate limiting" --worktree --pr --yolo',
+        'run solo "Add rate limiting" --pr --yolo',
         "run solo --issue 12 --plan --pr",
         "run orchestrator",
       ),

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { baseCommitOf, currentBranch, defaultBranchOf, isAncestor, setting } from "../../git/branches.ts";
+import { Branches, currentBranch, isAncestor } from "../../git/branches.ts";
 import { commitOf } from "../../git/git.ts";
 import { copiesAmong, priorTipsIn, type Unpushed, unpushedCommits } from "../../git/prior-commits.ts";
 import { pullRef } from "../../git/pull-refs.ts";
@@ -29,15 +29,16 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
   const branch = request.branch ?? currentBranch(root);
   const makeBranch = "Make a branch first, with `git switch -c <name>`, commit there, and ask again.";
   if (branch === undefined) throw refusal("HEAD is not on a branch.", makeBranch);
-  const base = request.base || setting(root, `branch.${branch}.gh-merge-base`);
-  if (branch === defaultBranchOf(root)) throw refusal(`${branch} is the default branch.`, makeBranch);
+  const branches = new Branches(root);
+  const base = request.base || branches.setting(`branch.${branch}.gh-merge-base`);
+  if (branch === branches.default) throw refusal(`${branch} is the default branch.`, makeBranch);
   if (branch === base) throw refusal(`${branch} cannot be its own base.`, makeBranch);
 
   const commit = request.commit ?? commitOf(root, `refs/heads/${branch}`);
   if (!commit) throw refusal(`There is no commit on a branch named ${branch}.`, makeBranch);
   const { startedFrom, closes, concerns, needsPerson } = request;
   const pull = request.pull && beneath(root, request.pull, branch, commit);
-  if (!pull && base && !baseCommitOf(root, branch, base)) {
+  if (!pull && base && !branches.baseCommit(branch, base)) {
     throw refusal(`There is no branch ${base} to use as the base.`, "Fetch it, or leave --base out.");
   }
   const commits = commitsOf(root, { branch, commit, base, pull });
@@ -52,7 +53,8 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
   const tips = [...(startedFrom ? [startedFrom] : []), ...priorTipsIn(process.env[GUARD_VARIABLE])];
   const unpushed = (revisions: string[]): Unpushed[] =>
     unpushedCommits(root, branch, pull ? [...revisions, `^${pull.head}`] : revisions);
-  const ownCommits = tips.length > 0 ? copiesAmong(unpushed([commit]), unpushed(tips)) : [];
+  const originals = tips.length > 0 ? unpushed(tips) : [];
+  const ownCommits = originals.length > 0 ? copiesAmong(unpushed([commit]), originals) : [];
   const redact = redactor(process.env);
   return {
     type: "drafted",
