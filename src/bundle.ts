@@ -4,12 +4,10 @@ import { Script } from "node:vm";
 import { gunzipSync } from "node:zlib";
 import type * as Cli from "./cli/main.ts";
 import { packagePath } from "./package.ts";
+import { nodeBuild } from "./platform/system.ts";
 
 /** The bundle's bytecode, which suits only the kind of Node.js that made it. Any other compiles the source. */
-export const CODE_CACHE = packagePath(
-  "dist",
-  `cli-${process.version}-${process.platform}-${process.arch}.cache`,
-);
+export const CODE_CACHE = packagePath("dist", `cli-${nodeBuild()}.cache`);
 
 /** Loads the built CLI. Node's own loaders cannot take bytecode from a file. */
 export function loadBundle(): { cli: typeof Cli; script: Script } {

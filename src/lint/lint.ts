@@ -1,7 +1,8 @@
-import { isAbsolute, join, relative, sep } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { type AgentFile, agentsIn, idOf, parseAgent } from "../agents/agent-file.ts";
 import { BUILT_IN_AGENTS } from "../agents/catalogue.ts";
 import { readText } from "../platform/files.ts";
+import { pathWithin, withSlashes } from "../platform/paths.ts";
 import { checkAgent } from "./agent-rules.ts";
 import { attempt, type Finding, finding } from "./finding.ts";
 import { lintMcp } from "./mcp-rules.ts";
@@ -25,10 +26,7 @@ export interface LintReport {
 }
 
 export function lint({ root, paths, personalFolder }: LintRequest): LintReport {
-  const show = (path: string): string => {
-    const inside = relative(root, path);
-    return (inside.startsWith(`..${sep}`) || isAbsolute(inside) ? path : inside || ".").replaceAll(sep, "/");
-  };
+  const show = (path: string): string => (pathWithin(root, path) ?? withSlashes(path)) || ".";
   const project = projectTargets(root);
   const chosen = paths.length > 0 ? paths.flatMap((path) => targetsAt(path, project)) : project;
   // The rest of the project is read too: it has the agents and servers that the chosen files refer to.

@@ -5,6 +5,7 @@ import * as z from "zod";
 import { systemCode, UserError } from "./errors.ts";
 import { makePrivateFolder } from "./files.ts";
 import { takeLock } from "./lock.ts";
+import { isWindows } from "./system.ts";
 
 export interface LogFormat<Entry> {
   /** `journal`, say. It stands in the first line and in messages. */
@@ -165,7 +166,7 @@ function parseJson(line: string): unknown {
 
 /** A new file's name is durable only once its folder is. Windows cannot open a folder to sync it. */
 function syncFolder(folder: string): void {
-  if (process.platform === "win32") return;
+  if (isWindows()) return;
   const descriptor = fs.openSync(folder, "r");
   fs.fsyncSync(descriptor);
   fs.closeSync(descriptor);

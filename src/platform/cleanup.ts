@@ -12,5 +12,9 @@ export async function withCleanup<Value>(work: (defer: Defer) => Promise<Value>)
       await unwind();
     }
   };
-  return work((cleanup) => cleanups.push(cleanup)).finally(unwind);
+  try {
+    return await work((cleanup) => cleanups.push(cleanup));
+  } finally {
+    await unwind();
+  }
 }

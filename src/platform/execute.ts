@@ -1,9 +1,12 @@
 import { constants } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { execa } from "execa";
+import { inBash } from "./bash.ts";
+import { mergeEnv } from "./environment.ts";
+import { apartFromTerminal, terminateTree, trackChild } from "./processes.ts";
 import { delay, untilAborted } from "./waiting.ts";
 
-/** A line for the shell, or a program and its arguments. */
+/** A line for bash, or a program and its arguments. */
 export type Command = string | string[];
 
 /** The exit code of a shell that cannot find a program. */
@@ -41,19 +44,23 @@ export function executor(baseEnv: NodeJS.ProcessEnv): Execute {
     { cwd, env = {}, signal = new AbortController().signal, stdin = "ignore", detached, onOutput },
   ) => {
     signal.throwIfAborted();
-    const [file = "", ...args] = typeof command === "string" ? [command] : command;
+    const wholeEnv = mergeEnv(baseEnv, env);
+    // Only a line that the user wrote is a string.
+    const [file = "", ...args] = typeof command === "string" ? inBash(command, wholeEnv) : command;
+    // Before execa's own listener, which ends only the child.
+    const stop = (): void => void (child.pid && terminateTree(child.pid));
+    signal.addEventListener("abort", stop);
     const child = execa(file, args, {
       cwd,
-      env: { ...baseEnv, ...env },
+      env: wholeEnv,
       extendEnv: false,
-      // Only a line that the user wrote is a string.
-      shell: typeof command === "string",
       stdin,
-      detached,
+      ...(detached && apartFromTerminal()),
       buffer: false,
       reject: false,
       cancelSignal: signal,
     });
+    trackChild(child, wholeEnv);
     for (const stream of ["stdout", "stderr"] as const)
       child[stream].on("data", (chunk: Buffer) => onOutput(chunk, stream));
     // A server that the command left running would hold the pipes open for good.
@@ -62,7 +69,9 @@ export function executor(baseEnv: NodeJS.ProcessEnv): Execute {
       await setImmediate();
       for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
     });
-    const { exitCode, signal: killedBy } = await untilAborted(child, signal);
+    const { exitCode, signal: killedBy } = await untilAborted(child, signal).finally(() =>
+      signal.removeEventListener("abort", stop),
+    );
     if (exitCode !== undefined) return { end: "exited", exitCode };
     if (!killedBy) return { end: "not-started", exitCode: CANNOT_START };
     return { end: "killed", exitCode: SIGNALLED + constants.signals[killedBy], killedBy };

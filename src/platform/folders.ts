@@ -1,67 +1,90 @@
+// Not Node's rmSync and cpSync. On Windows, many releases from 22 on crash or silently do nothing when a
+// path is not ASCII (nodejs/node#61067, #61878). The calls that are used here have no such fault.
 import { spawnSync } from "node:child_process";
-import {
-  constants,
-  copyFileSync,
-  cpSync,
-  linkSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-} from "node:fs";
+import fs from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
-import { systemCode, UserError } from "./errors.ts";
+import { dirname, join, sep } from "node:path";
+import { messageOf, systemCode, UserError } from "./errors.ts";
+import { isWindows } from "./system.ts";
+import { pause } from "./waiting.ts";
 
 // The least that a file takes up.
 const BLOCK = 4096;
+// A process that is just ending may still write to a folder or, on Windows, hold a file open.
+const PASSING_FAULTS = ["EBUSY", "ENOTEMPTY", "EPERM"];
+const MOST_TRIES = 6;
 
-/** Where we keep what belongs to the person, and to no one repository. */
-export function stateHome(env: NodeJS.ProcessEnv): string {
-  return join(env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "agent-patterns");
+/** Removes a file, a link or a whole folder, if it is there. A link is never followed. */
+export function removeTree(path: string | Buffer): void {
+  for (let tries = 1; ; tries++) {
+    try {
+      return removeOnce(Buffer.from(path));
+    } catch (error) {
+      if (tries === MOST_TRIES || !PASSING_FAULTS.includes(systemCode(error) ?? "")) throw error;
+      pause(tries * 100);
+    }
+  }
 }
 
-/** A folder counts as inside itself. */
-export function isInside(folder: string, path: string): boolean {
-  const rest = relative(folder, path);
-  return rest.split(sep)[0] !== ".." && !isAbsolute(rest);
+function removeOnce(path: Buffer): void {
+  try {
+    const stats = fs.lstatSync(path);
+    if (!stats.isDirectory()) return fs.unlinkSync(path);
+    // Go's module cache, for one, is read-only.
+    if ((stats.mode & 0o700) !== 0o700) fs.chmodSync(path, 0o700);
+    for (const name of fs.readdirSync(path, "buffer")) removeOnce(below(path, name));
+    fs.rmdirSync(path);
+  } catch (error) {
+    if (!["ENOENT", "ENOTDIR"].includes(systemCode(error) ?? "")) throw error;
+  }
 }
 
-/** Copies a file or a folder with its links and times, copy-on-write where the file system has that. */
-export function copyTree(from: string, to: string): void {
-  mkdirSync(dirname(to), { recursive: true });
+/** Copies a file or a folder with its links, modes and times, copy-on-write where the file system has that. */
+export function copyTree(from: string, to: string, { followLinks = false } = {}): void {
+  fs.mkdirSync(dirname(to), { recursive: true });
   // cp is several times quicker than Node 20 on a folder of packages.
   const flags = { linux: ["-a", "--reflink=auto"], darwin: ["-a", "-c"] }[process.platform as string];
-  if (flags && spawnSync("cp", [...flags, "--", from, to]).status === 0) return;
+  if (flags && !followLinks && spawnSync("cp", [...flags, "--", from, to]).status === 0) return;
   removeTree(to);
   try {
-    cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+    copyEntry(Buffer.from(from), Buffer.from(to), followLinks);
   } catch (cause) {
-    const message = `${from} could not be copied: ${(cause as Error).message}`;
+    const message = `${from} could not be copied: ${messageOf(cause)}`;
     throw new UserError({ code: "not-copied", message, hint: "Check its permissions and the disk.", cause });
   }
+}
+
+function copyEntry(from: Buffer, to: Buffer, followLinks: boolean): void {
+  const stats = followLinks ? fs.statSync(from) : fs.lstatSync(from);
+  if (stats.isDirectory()) {
+    fs.mkdirSync(to, { recursive: true });
+    for (const name of fs.readdirSync(from, "buffer"))
+      copyEntry(below(from, name), below(to, name), followLinks);
+    fs.chmodSync(to, stats.mode);
+  } else if (stats.isSymbolicLink()) {
+    // Windows makes a junction without a privilege.
+    const isFolder = isWindows() && fs.statSync(from, { throwIfNoEntry: false })?.isDirectory();
+    fs.symlinkSync(fs.readlinkSync(from, "buffer"), to, isFolder ? "junction" : "file");
+  } else if (stats.isFile()) {
+    fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
+    fs.utimesSync(to, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+  }
+}
+
+/** As bytes, since a name need not be UTF-8. */
+function below(folder: Buffer, name: Buffer): Buffer {
+  return Buffer.concat([folder, Buffer.from(sep), name]);
 }
 
 /** For files that are never written again. One that is there already, or has just gone, is passed over. */
 export function linkOrCopy(from: string, to: string): void {
   try {
-    linkSync(from, to);
+    fs.linkSync(from, to);
   } catch (error) {
     if (["EEXIST", "ENOENT"].includes(systemCode(error) ?? "")) return;
     // A kill must not leave half a file under the real name.
-    copyFileSync(from, `${to}.part`, constants.COPYFILE_FICLONE);
-    renameSync(`${to}.part`, to);
-  }
-}
-
-export function removeTree(folder: string): void {
-  try {
-    rmSync(folder, { recursive: true, force: true });
-  } catch {
-    // A tool may have left a read-only folder, as Go's module cache is.
-    spawnSync("chmod", ["-R", "u+rwX", folder]);
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    fs.copyFileSync(from, `${to}.part`, fs.constants.COPYFILE_FICLONE);
+    fs.renameSync(`${to}.part`, to);
   }
 }
 
@@ -69,13 +92,18 @@ export function removeTree(folder: string): void {
 export function isSmallerThan(path: string, bytes: number): boolean {
   let room = bytes;
   const fits = (each: string): boolean => {
-    const stats = lstatSync(each, { throwIfNoEntry: false });
+    const stats = fs.lstatSync(each, { throwIfNoEntry: false });
     room -= Math.max(stats?.size ?? 0, BLOCK);
-    return room > 0 && (!stats?.isDirectory() || readdirSync(each).every((name) => fits(join(each, name))));
+    return room > 0 && (!stats?.isDirectory() || fs.readdirSync(each).every((name) => fits(join(each, name))));
   };
   try {
     return fits(path);
   } catch {
     return false; // It is another user's.
   }
+}
+
+/** Where we keep what belongs to the person, and to no one repository. */
+export function stateHome(env: NodeJS.ProcessEnv): string {
+  return join(env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "agent-patterns");
 }

@@ -1,7 +1,9 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder, namesIn } from "./files.ts";
+import { removePath } from "./folders.ts";
 import { birthOf } from "./processes.ts";
+import { pause } from "./waiting.ts";
 
 // A lock is a folder. A contender puts a ticket there, named for its process, and holds the lock if it
 // then sees no other live ticket. A dead holder is known at once, and nobody ever has to break a lock,
@@ -16,7 +18,7 @@ let ownBirth: string | undefined;
 export function takeLock(folder: string, patienceMs: number): Release | undefined {
   ownBirth ??= birthOf(process.pid);
   const own = `${process.pid}-${ownBirth}-${ticketsMade++}`;
-  const release = (): void => rmSync(join(folder, own), { force: true });
+  const release = (): void => removePath(join(folder, own));
   const deadline = Date.now() + patienceMs;
   makePrivateFolder(folder);
 
@@ -24,13 +26,13 @@ export function takeLock(folder: string, patienceMs: number): Release | undefine
     writeFileSync(join(folder, own), "");
     const others = namesIn(folder).filter((ticket) => ticket !== own);
     if (!others.some(isLive)) {
-      for (const dead of others) rmSync(join(folder, dead), { force: true });
+      for (const dead of others) removePath(join(folder, dead));
       return release;
     }
     release();
     if (Date.now() >= deadline) return undefined;
     // Two contenders can see each other and both step back, so they return at different times.
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 20);
+    pause(1 + Math.random() * 20);
   }
 }
 

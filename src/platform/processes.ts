@@ -1,29 +1,47 @@
-import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+// Finding and ending all that a launch or a check has started. No one way finds it all. Copilot gives each
+// shell command a session of its own, a program may clear its environment, and an orphan has no parent.
+import { type ChildProcess, spawnSync } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
+import { idsWithVariables, listProcesses, startTimeOf } from "./process-table.ts";
+import { isWindows } from "./system.ts";
 
-/** The start of a variable in a process's environment, or several that must all be there. */
+/** The start of a variable in a process's environment (`NAME=value`), or several that must all be there. */
 type Marker = string | readonly string[];
+
+/** Our own children, by id. One stays after its exit for as long as its process group has members. */
+const children = new Map<number, { variables: string[]; hasExited: boolean }>();
+
+/** Options for a child that the terminal's Ctrl-C must not reach. On Windows `detached` would open a console. */
+export function apartFromTerminal(): { detached: boolean; windowsHide: true } {
+  return { detached: !isWindows(), windowsHide: true };
+}
+
+/** Lets `child` and what it starts be found by the markers in `env`, even where no environment can be read. */
+export function trackChild(child: Pick<ChildProcess, "pid" | "once">, env: NodeJS.ProcessEnv): void {
+  const { pid } = child;
+  if (pid === undefined) return;
+  const variables = Object.entries(env).flatMap(([name, value]) => (value ? [`${name}=${value}`] : []));
+  children.set(pid, { variables, hasExited: false });
+  child.once("exit", () => {
+    if (!isWindows() && signal(-pid, 0)) children.set(pid, { variables, hasExited: true });
+    else children.delete(pid);
+  });
+}
 
 /** When the process began, which tells it from a later one with the same id. Undefined once it is dead. */
 export function birthOf(pid: number): string | undefined {
-  if (process.platform === "linux") {
-    const stat = readProc(pid, "stat");
-    // The name before these fields may hold spaces and brackets.
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return fields[0] === "Z" ? undefined : fields[19];
-  }
-  if (process.platform === "win32") return signal(pid, 0) ? "0" : undefined;
-  const [state, ...started] = ps(["-o", "state=,lstart=", "-p", String(pid)]).split(/\s+/);
-  return state && !state.startsWith("Z") ? started.join("").replaceAll(":", "") : undefined;
+  if (isWindows()) return signal(pid, 0) ? "0" : undefined;
+  return startTimeOf(pid);
 }
 
-/**
- * Signals every process that inherited a variable starting with `marker` (`NAME=value`), and says how
- * many there were. A process group would not do: Copilot gives each shell command a session of its own.
- */
+/** Signals the marked processes and all that they have started, and says how many there were. */
 export function signalMarked(marker: Marker, name: NodeJS.Signals | 0): number {
-  return marked(marker).filter((pid) => signal(pid, name)).length;
+  const markers = [marker].flat();
+  const own = [...children]
+    .filter(([, { variables }]) => markers.every((each) => variables.some((one) => one.startsWith(each))))
+    .map(([pid]) => pid);
+  if (isWindows()) return own.filter((pid) => signal(pid, 0) && (name === 0 || killTree(pid))).length;
+  return family(idsWithVariables(markers), own).filter((pid) => signal(pid, name)).length;
 }
 
 /** Gives the marked processes `graceMs` to end by themselves, then kills them. */
@@ -33,33 +51,27 @@ export async function killMarked(marker: Marker, graceMs = 0): Promise<void> {
   while (signalMarked(marker, Date.now() < deadline ? 0 : "SIGKILL") > 0) await setTimeout(10);
 }
 
-function marked(marker: Marker): number[] {
-  const hasAll = (text: string, separator: string): boolean =>
-    [marker].flat().every((each) => text.includes(separator + each));
-  if (process.platform === "win32") return [];
-  const pids =
-    process.platform === "linux"
-      ? readdirSync("/proc")
-          .map(Number)
-          .filter((pid) => pid > 0 && hasAll(`\0${readProc(pid, "environ")}`, "\0"))
-      : ps(["-axEww", "-o", "pid=,command="])
-          .split("\n")
-          .filter((line) => hasAll(line, " "))
-          .map((line) => Number.parseInt(line, 10));
-  return pids.filter((pid) => pid !== process.pid);
+/** Asks a child of ours and all that it has started to end. Once the child is gone, they are harder to trace. */
+export function terminateTree(pid: number): void {
+  if (isWindows()) killTree(pid);
+  else for (const member of family([], [pid])) signal(member, "SIGTERM");
 }
 
-function readProc(pid: number, file: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, "utf8");
-  } catch {
-    return ""; // It has ended, or is another user's.
-  }
+/** The `marked`, our `own` children with their process groups, and the descendants of them all. */
+function family(marked: number[], own: number[]): number[] {
+  if (marked.length + own.length === 0) return [];
+  const table = listProcesses().filter(({ pid }) => pid !== process.pid);
+  // Once a group has emptied, its number can go to a stranger.
+  const leaders = own.filter((id) => !children.get(id)?.hasExited || !table.some(({ pid }) => pid === id));
+  const isRoot = ({ pid, group }: (typeof table)[number]): boolean =>
+    marked.includes(pid) || leaders.includes(pid) || leaders.includes(group);
+  const found = new Set(table.filter(isRoot).map(({ pid }) => pid));
+  for (const member of found) for (const { pid, parent } of table) if (parent === member) found.add(pid);
+  return [...found];
 }
 
-function ps(args: string[]): string {
-  const env = { PATH: process.env.PATH, LC_ALL: "C", TZ: "UTC" };
-  return spawnSync("ps", args, { env, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY }).stdout.trim();
+function killTree(pid: number): boolean {
+  return spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true }).status === 0;
 }
 
 function signal(pid: number, name: NodeJS.Signals | 0): boolean {

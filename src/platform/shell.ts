@@ -7,3 +7,8 @@ export function quote(word: string): string {
 export function commandLine(command: string | readonly string[]): string {
   return typeof command === "string" ? command : command.map(quote).join(" ");
 }
+
+/** One string for PowerShell, which also takes curly quotes for straight ones. */
+export function quoteForPowerShell(text: string): string {
+  return `'${text.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
+}

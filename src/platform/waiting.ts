@@ -43,3 +43,8 @@ export async function allFinished<Value>(promises: Promise<Value>[]): Promise<Va
   await Promise.allSettled(promises);
   return Promise.all(promises);
 }
+
+/** Blocks the thread. */
+export function pause(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}

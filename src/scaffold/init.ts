@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { parseConfig, readConfigText } from "../config/project.ts";
 import type { Config } from "../config/schema.ts";
 import { configLine, type DetectedChecks, detectChecks } from "../evidence/detect/detect.ts";
@@ -7,6 +7,7 @@ import { knownServers } from "../mcp/known.ts";
 import { unknownPattern } from "../patterns/load.ts";
 import { patternFolders } from "../patterns/source.ts";
 import { UserError } from "../platform/errors.ts";
+import { pathWithin } from "../platform/paths.ts";
 import type { Language } from "../platform/templates.ts";
 import { suggest } from "../platform/text.ts";
 import { withSettings } from "./config-edit.ts";
@@ -90,8 +91,8 @@ function packageSpec(root: string, dir: string, spec: string): string {
   if (/^(git\+[a-z]+:\/\/|git:\/\/|https?:\/\/|github:|git@)\S+$/.test(spec)) return spec;
   const file = resolve(dir, spec.replace(/^file:/, ""));
   if (/\.(tgz|tar\.gz)$/.test(file) && existsSync(file)) {
-    const inRepo = relative(root, file);
-    return inRepo.startsWith("..") || isAbsolute(inRepo) ? file : `./${inRepo.replaceAll(sep, "/")}`;
+    const inRepo = pathWithin(root, file);
+    return inRepo === undefined ? file : `./${inRepo}`;
   }
   throw new UserError({
     code: "usage",

@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { UserError } from "../platform/errors.ts";
 import { namesIn, readText } from "../platform/files.ts";
+import { pathWithin } from "../platform/paths.ts";
 
 /** The text of a file that we may write. Whatever would go wrong in writing it is refused here, in planning. */
 export function readTarget(root: string, path: string): string | undefined {
@@ -15,8 +16,8 @@ export function readTarget(root: string, path: string): string | undefined {
 
   if (!existsSync(nearest))
     throw refuse("is a broken symbolic link", `Remove ${shown}, or create what it points to.`);
-  const inside = relative(realpathSync(root), realpathSync(nearest));
-  if (isAbsolute(inside) || ["..", ".git"].includes(inside.split(sep)[0] ?? "")) {
+  const inside = pathWithin(realpathSync(root), realpathSync(nearest));
+  if (inside === undefined || inside.split("/")[0] === ".git") {
     throw refuse(
       "leads outside the work tree",
       `Replace the symbolic link at or above ${shown} with a real file or folder.`,

@@ -1,9 +1,8 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { openRepo } from "../../git/repo.ts";
 import { thisRepository } from "../../github/repository.ts";
 import { UserError } from "../../platform/errors.ts";
+import { makeTempFolder, removePath } from "../../platform/folders.ts";
 import { count } from "../../platform/text.ts";
 import { downloadQueues } from "../../queue/exchange/artifacts.ts";
 import { exportBundlesIn, writeExportBundle } from "../../queue/exchange/bundle.ts";
@@ -56,7 +55,7 @@ export async function importQueue(
 
 export async function pull(options: Context): Promise<void> {
   const reviewService = openReviewService(openRepo(options.dir));
-  const scratch = mkdtempSync(join(tmpdir(), "agent-patterns-"));
+  const scratch = makeTempFolder("agent-patterns-");
   try {
     const { repo, github } = reviewService;
     const downloads = await downloadQueues(repo.root, github, scratch);
@@ -73,7 +72,7 @@ export async function pull(options: Context): Promise<void> {
     noteArtifactsHeld(repo.stateDir, new Set(held));
     report(options, joined(merges));
   } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    removePath(scratch);
   }
 }
 

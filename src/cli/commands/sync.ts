@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { openProject } from "../../config/project.ts";
 import { openRepo } from "../../git/repo.ts";
 import { UserError } from "../../platform/errors.ts";
+import { withSlashes } from "../../platform/paths.ts";
 import { applyPlan } from "../../scaffold/apply.ts";
 import { planSync } from "../../scaffold/plan.ts";
 import type { Side } from "../../scaffold/reconcile.ts";
@@ -22,10 +23,7 @@ export function sync({ dir, json, check, dryRun, keep = [], take = [] }: SyncOpt
   const { root } = openProject(openRepo(dir)).repo;
   // We print paths from the root, and a shell completes them from the current folder.
   const fromRoot = (path: string): string =>
-    relative(root, existsSync(resolve(dir, path)) ? resolve(dir, path) : join(root, path)).replaceAll(
-      sep,
-      "/",
-    );
+    withSlashes(relative(root, existsSync(resolve(dir, path)) ? resolve(dir, path) : join(root, path)));
   const sides = new Map([
     ...keep.map((path): [string, Side] => [fromRoot(path), "yours"]),
     ...take.map((path): [string, Side] => [fromRoot(path), "ours"]),

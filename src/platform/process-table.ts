@@ -1,0 +1,72 @@
+// The system's list of processes: /proc on Linux, and ps on macOS and the BSDs.
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  group: number;
+}
+
+const hasProc = (): boolean => process.platform === "linux";
+
+/** Every live process. It asks ps only for what POSIX and all the BSDs have. */
+export function listProcesses(): ProcessEntry[] {
+  const rows = hasProc()
+    ? procIds().map((pid) => [String(pid), ...statOf(pid)])
+    : ps(["-A", "-o", "pid=", "-o", "state=", "-o", "ppid=", "-o", "pgid="]).map((line) => line.split(/\s+/));
+  return rows
+    .filter(([, state]) => isAlive(state))
+    .map(([pid, , parent, group]) => ({ pid: Number(pid), parent: Number(parent), group: Number(group) }));
+}
+
+/** Those that have a variable starting with each of `markers`. macOS hides the environment of some programs. */
+export function idsWithVariables(markers: readonly string[]): number[] {
+  const hasAll = (text: string, separator: string): boolean =>
+    markers.every((marker) => text.includes(separator + marker));
+  if (hasProc()) return procIds().filter((pid) => hasAll(`\0${readProc(pid, "environ")}`, "\0"));
+  return ps(["-A", "-E", "-ww", "-o", "pid=", "-o", "command="])
+    .filter((line) => hasAll(line, " "))
+    .map((line) => Number.parseInt(line, 10));
+}
+
+/** When a live process began. */
+export function startTimeOf(pid: number): string | undefined {
+  if (hasProc()) {
+    const fields = statOf(pid);
+    return isAlive(fields[0]) ? fields[19] : undefined;
+  }
+  const [state, ...started] = ps(["-o", "state=", "-o", "lstart=", "-p", String(pid)])[0]?.split(/\s+/) ?? [];
+  return isAlive(state) ? started.join("").replaceAll(":", "") : undefined;
+}
+
+function isAlive(state: string | undefined): boolean {
+  return Boolean(state) && !state?.startsWith("Z");
+}
+
+function procIds(): number[] {
+  return readdirSync("/proc")
+    .map(Number)
+    .filter((pid) => pid > 0);
+}
+
+/** From the state on. The name before it may hold spaces and brackets. */
+function statOf(pid: number): string[] {
+  const stat = readProc(pid, "stat");
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "utf8");
+  } catch {
+    return ""; // It has ended, or is another user's.
+  }
+}
+
+/** No lines if there is no ps, or it does not know a flag. */
+function ps(args: string[]): string[] {
+  const env = { PATH: `${process.env.PATH}:/bin:/usr/bin`, LC_ALL: "C", TZ: "UTC" };
+  const { stdout } = spawnSync("ps", args, { env, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY });
+  return stdout?.match(/\S.*/g) ?? [];
+}

@@ -1,0 +1,25 @@
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { isWindows } from "./system.ts";
+
+// A socket's path may have 104 bytes on macOS, where the usual TMPDIR alone takes 56.
+const LONGEST_TEMP = 64;
+
+/** A new private folder, by its real path: the system's own is behind a link on macOS, and a short name on Windows. */
+export function makeTempFolder(prefix: string, parent: string = tmpdir()): string {
+  return fs.realpathSync.native(fs.mkdtempSync(join(parent, prefix)));
+}
+
+/** A new folder to give another program as its TMPDIR: short enough to hold a socket, where that can be had. */
+export function makeShortTempFolder(): string {
+  const usual = makeTempFolder("ap-");
+  if (Buffer.byteLength(usual) <= LONGEST_TEMP || isWindows()) return usual;
+  try {
+    const short = makeTempFolder("ap-", "/tmp");
+    fs.rmdirSync(usual);
+    return short;
+  } catch {
+    return usual;
+  }
+}
