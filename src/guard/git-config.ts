@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { canHoldValue } from "../platform/environment.ts";
 import { SCHEME } from "./script.ts";
 
 /** Variables that give git the settings in the guard's folder. The repo's and the user's config stay untouched. */
@@ -8,8 +9,7 @@ export function pushRewrites(folder: string, env: NodeJS.ProcessEnv): Record<str
   // Given again by value, so that they still hold for a process that outlives the folder.
   const rewrites = [...readFileSync(join(folder, "rules"), "utf8").matchAll(/^(\w+) (.*)$/gm)]
     .map(([, key, prefix]) => [`url.${SCHEME}::${prefix}.${key}`, prefix])
-    // Windows cannot hold an empty variable.
-    .filter(([, value]) => value || process.platform !== "win32");
+    .filter(([, value = ""]) => canHoldValue(value));
   const settings = [["include.path", file], ...rewrites];
 
   const first = Number(env.GIT_CONFIG_COUNT) || 0;

@@ -1,9 +1,11 @@
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { runGit } from "../git/git.ts";
+import { mergeEnv, tempVariables } from "../platform/environment.ts";
 import { messageOf, UserError } from "../platform/errors.ts";
+import { makeShortTempFolder, makeTempFolder, removePath } from "../platform/folders.ts";
+import { withSlashes } from "../platform/paths.ts";
 import { quote } from "../platform/shell.ts";
 import { template } from "../platform/templates.ts";
 import { pushRewrites } from "./git-config.ts";
@@ -19,6 +21,7 @@ export interface Guard {
   dispose(): void;
 }
 
+/** A link to the TMPDIR of the guarded processes, which has to be shorter than this folder may be. */
 const SCRATCH = "tmp";
 // Node programs, Copilot's UI among them, keep compiled code under TMPDIR. Without it they start slowly.
 const NODE_CACHE = "node-compile-cache";
@@ -27,15 +30,14 @@ const NODE_CACHE = "node-compile-cache";
 export function installGuard(cwd: string, outer: NodeJS.ProcessEnv, ghAllow: readonly string[] = []): Guard {
   let dispose = (): void => {};
   try {
-    const folder = realpathSync(mkdtempSync(join(tmpdir(), "agent-patterns-")));
-    const scratch = join(folder, SCRATCH);
+    const folder = makeTempFolder("agent-patterns-");
     dispose = () => removeGuard(folder);
-    makeScratch(scratch);
-    const env = environment(cwd, folder, outer, ghAllow);
+    const env = environment(cwd, folder, mergeEnv(outer), ghAllow);
     prove(cwd, env);
     return { folder, env, dispose };
   } catch (cause) {
     dispose();
+    if (cause instanceof UserError) throw cause;
     throw new UserError({
       code: "no-guard",
       message: `The push guard could not be set up, so Copilot was not started: ${messageOf(cause)}`,
@@ -45,10 +47,13 @@ export function installGuard(cwd: string, outer: NodeJS.ProcessEnv, ghAllow: rea
   }
 }
 
-function makeScratch(scratch: string): void {
+function makeScratch(folder: string): string {
+  const scratch = makeShortTempFolder();
+  symlinkSync(scratch, join(folder, SCRATCH), "junction");
   const cache = join(tmpdir(), NODE_CACHE);
-  for (const folder of [scratch, cache]) mkdirSync(folder, { recursive: true });
+  mkdirSync(cache, { recursive: true });
   symlinkSync(cache, join(scratch, NODE_CACHE), "junction");
+  return scratch;
 }
 
 function environment(
@@ -57,19 +62,18 @@ function environment(
   outer: NodeJS.ProcessEnv,
   ghAllow: readonly string[],
 ): NodeJS.ProcessEnv {
-  const scratch = join(folder, SCRATCH);
   if (folder.includes(delimiter)) throw new Error(`PATH cannot hold ${folder}.`);
-  const { bin, execPath } = writeShims(folder, cwd, outer, ghAllow);
+  const { bin, env } = writeShims(folder, cwd, outer, ghAllow);
   return {
     ...outer,
     ...pushRewrites(folder, outer),
-    ...(execPath ? { GIT_EXEC_PATH: execPath } : { TEMP: scratch, TMP: scratch }),
+    ...env,
+    ...tempVariables(makeScratch(folder)),
     PATH: bin + delimiter + outer.PATH,
-    TMPDIR: scratch,
     [GUARD_VARIABLE]: folder,
     // A login shell reorders PATH. Git has deeper layers, but gh has only its shim; bash imports these.
-    "BASH_FUNC_gh%%": `() { ${quote(join(folder, "choose-gh"))} "$@"\n}`,
-    "BASH_FUNC_agent-patterns%%": `() { ${quote(join(bin, "agent-patterns"))} "$@"\n}`,
+    "BASH_FUNC_gh%%": `() { ${quote(withSlashes(join(folder, "choose-gh")))} "$@"\n}`,
+    "BASH_FUNC_agent-patterns%%": `() { ${quote(withSlashes(join(bin, "agent-patterns")))} "$@"\n}`,
   };
 }
 
@@ -81,16 +85,8 @@ function prove(cwd: string, env: NodeJS.ProcessEnv): void {
 }
 
 export function removeGuard(folder: string): void {
-  const scratch = join(folder, SCRATCH);
-  const names = readdirSync(folder).map((name) => join(folder, name));
-  const keepsWork = names.includes(scratch) && readdirSync(scratch).some((name) => name !== NODE_CACHE);
-  for (const path of keepsWork ? names.filter((name) => name !== scratch) : [folder]) {
-    try {
-      rmSync(path, { recursive: true, force: true });
-    } catch {
-      // A check that ran here may have left a read-only folder, as Go's module cache is.
-      spawnSync("chmod", ["-R", "u+rwX", path]);
-      rmSync(path, { recursive: true, force: true, maxRetries: 3 });
-    }
-  }
+  const link = join(folder, SCRATCH);
+  if (existsSync(link) && readdirSync(link).every((name) => name === NODE_CACHE))
+    removePath(realpathSync(link));
+  removePath(folder);
 }

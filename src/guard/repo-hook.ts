@@ -2,6 +2,7 @@ import { quote } from "../platform/shell.ts";
 import { template } from "../platform/templates.ts";
 import { GUARD_VARIABLE } from "./marker.ts";
 import { REMOTE_WRITER_MATCHER } from "./mcp-tools.ts";
+import { powerShellHook } from "./powershell.ts";
 import { denial, HOOK_CACHE, HOOK_FILE, HOOK_SCRIPT, hookScript } from "./script.ts";
 
 /** The hook that guards a plain `copilot`. Under a launch of ours it reads no file of the repo's, so it needs no trust. */
@@ -14,7 +15,12 @@ export function guardHook(): Record<string, string> {
     "cat >/dev/null",
     `echo ${quote(denial(template("guard/script-missing.txt").trim()))}`,
   ].join("; ");
-  return { type: "command", matcher: `bash|${REMOTE_WRITER_MATCHER}`, bash };
+  return {
+    type: "command",
+    matcher: `bash|powershell|${REMOTE_WRITER_MATCHER}`,
+    bash,
+    powershell: powerShellHook(),
+  };
 }
 
 /** What `init --guard` adds to a repo, as text by path. The script comes first, since the hook needs it. */

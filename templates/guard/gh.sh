@@ -1,5 +1,6 @@
 # Stands in for gh. It needs no Node, so it follows the same list as `agent-patterns run` with one difference:
 # an alias passes only if it names a command that is allowed whatever its flags.
+# shellcheck disable=SC2086 # Lists of flags are split on purpose.
 guard_gh() {
   guard_read_gh_command "$@"
   if [ -z "$_words" ]; then
@@ -91,7 +92,7 @@ guard_read_gh_flags() {
       esac
       # An unknown flag may take the next word as its value, and then that word is no request for help.
       _kind=unknown
-      for _spec in $_specs repo,R= help,; do
+      for _spec in $_specs repo,R= 'help,'; do
         case ${_spec%=} in "$_name",* | *,"$_short") _name=${_spec%,*} _kind=${_spec##*[!=]} ;; esac
       done
       _word='' _value=${_glued#=}
@@ -143,17 +144,30 @@ guard_is_api_write() {
   esac
 }
 
+# A function of its own, because bash 3.2, which is sh on macOS, cannot parse a case inside a substitution.
+guard_print_alias() {
+  "$_gh" alias list 2>/dev/null | while IFS= read -r _line; do
+    case $_line in "$1: "*) printf '%s' "${_line#*: }" ;; esac
+  done
+}
+
 guard_is_safe_alias() (
   case $_words in '') return 1 ;; esac
   [ -n "$_gh" ] || return 1
-  _alias=$("$_gh" alias list 2>/dev/null | while IFS= read -r _line; do
-    case $_line in "$1: "*) printf '%s' "${_line#*: }" ;; esac
-  done)
+  _alias=$(guard_print_alias "$1")
   # The gh that a shell alias calls is this one again.
   case $_alias in [\'\"]!*) return 0 ;; esac
   set -f
+  # shellcheck disable=SC2086 # Its words.
   guard_read_gh_command ${_alias#[\'\"]}
   case $_words in {{configured}}) return 0 ;; esac
   guard_find_gh_rule
   [ "$_rule" = always ]
 )
+
+# Stands in for gh as an alias of git's, which is how PowerShell reaches sh. Git starts it at the repo's top.
+guard_gh_from_alias() {
+  _root=$PWD
+  guard_find gh "$PATH"; _gh=$_found
+  cd "./${GIT_PREFIX-}" && guard_gh "$@"
+}

@@ -21,6 +21,8 @@ guard_git() {
     # Git's HTTP transport sends through the first of these.
     'send-pack --stateless-rpc' | 'http-push '* | 'lfs push' | 'svn dcommit' | 'p4 submit') guard_refuse ;;
     'push '* | 'send-pack '*) ;;
+    # This is how git-lfs reads its settings, and it must see ours.
+    'config --includes') exec "$_git" "$@" ;;
     'remote '* | 'config '* | 'var '*) guard_hide_config; exec "$_git" "$@" ;;
     *) exec "$_git" "$@" ;;
   esac
@@ -32,6 +34,12 @@ guard_git() {
   esac
   printf '%s' "${_said%:*}" >&2
   exit "${_said##*:}"
+}
+
+# Stands in for git-lfs, which can be called without git.
+guard_git_lfs() {
+  [ "${1-}" != push ] || guard_refuse
+  exec "$_lfs" "$@"
 }
 
 # Takes the guard's settings out of the environment, for a command that shows URLs or settings.
@@ -93,6 +101,7 @@ guard_remote_helper() {
       option) echo ok ;;
       connect)
         [ "$_service" = git-upload-pack ] || guard_check_target "${_url#file://}"
+        # shellcheck disable=SC2046 # A list of names.
         unset $("$_git" rev-parse --local-env-vars)
         echo && exec "$_git" "${_service#git-}" -- "${_url#file://}"
         ;;

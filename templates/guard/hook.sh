@@ -3,6 +3,7 @@
 # gh may do, set gh.allow in config.yaml and run `agent-patterns sync`.
 
 # Answers a preToolUse hook, in bash. A shell command gets a few exports before it, and is not otherwise read.
+# shellcheck disable=SC3045
 guard_hook() {
   # Copilot's cloud agent has to push its branch, and GitHub keeps it to that branch.
   if [ -n "${COPILOT_AGENT_PROMPT+set}${GITHUB_COPILOT_GIT_TOKEN+set}" ]; then exec cat >/dev/null; fi
@@ -19,6 +20,7 @@ guard_hook() {
 }
 
 # The layers are written once for each set of things that they depend on. A reply's first line names their folder.
+# shellcheck disable=SC3045
 guard_find_reply() {
   for _reply in "$_replies"/*.sed; do
     [ -f "$_reply" ] && IFS= read -r _guard <"$_reply" && [ -e "${_guard#??}/exec/git-upload-pack" ] || continue

@@ -31,21 +31,24 @@ guard_install() {
   _guard=$1 _links=$2
   guard_find git "$PATH"; _git=$_found
   guard_find gh "$PATH"; _gh=$_found
+  guard_find git-lfs "$PATH"; _lfs=$_found
   guard_find env "$PATH"; _env=$_found
   guard_hide_config
   _exec=$("$_git" --exec-path) && _own=$("$_git" rev-parse --path-format=absolute --git-common-dir) || return
   _paths=''
-  for _name in _guard _links _git _gh _env _exec _own; do
+  for _name in _guard _links _git _gh _lfs _env _exec _own; do
     eval "guard_quote \"\$$_name\""
     _paths="$_paths${_paths:+ }$_name=$_quoted"
   done
 
   mkdir "$_guard/bin" "$_guard/exec" && guard_list_remotes >"$_guard/remotes" || return
   guard_print_config >"$_guard/{{scheme}}.config" 3>"$_guard/own.config" 4>"$_guard/rules" || return
-  guard_write_program bin/git guard_git
   guard_write_program bin/git-remote-{{scheme}} guard_remote_helper
   guard_write_program choose-gh guard_choose_gh
-  [ -n "$_links" ] || return 0
+  # PowerShell cannot start a script, so on Windows our git stays off PATH, and a hook calls on it.
+  guard_write_program "${_links:+bin/}git" guard_git
+  [ -n "$_links" ] || { chmod +x "$_guard"/bin/* "$_guard/choose-gh"; return; }
+  [ -z "$_lfs" ] || guard_write_program bin/git-lfs guard_git_lfs
   # Not sh, which may drop variables whose names it does not like. -p keeps bash from reading BASH_ENV.
   if [ -x /bin/bash ]; then guard_write_program bin/env guard_env '/bin/bash -p'; fi
   guard_write_program exec/git-receive-pack guard_receive_pack
@@ -78,11 +81,14 @@ guard_list_remotes() {
 guard_print_config() {
   guard_print_rule pushInsteadOf ''
   # The longest prefix wins. These leave a path as it is, for guard_receive_pack to check.
-  for _url in ${_links:+/ ./ ../ file://}; do printf '[url "%s"]\npushInsteadOf = %s\n' $_url $_url; done
+  for _url in ${_links:+/ ./ ../ file://}; do printf '[url "%s"]\npushInsteadOf = %s\n' "$_url" "$_url"; done
   # In any other repo, a setting for a remote would create that remote.
   guard_escape "$_own" '*' '?' '[' ']'
   guard_escape "$_text" '"'
   printf '[includeIf "gitdir:%s"]\npath = own.config\n' "$_text" "$_text/worktrees/"
+
+  # git-lfs uploads by itself, and this comes before any other address that it has.
+  printf '[lfs]\npushurl = {{scheme}}::refused\n' >&3
 
   _known=$("$_git" config --get-regexp '^(remote|submodule)\..*\.(url|pushurl|receivepack)$')
   printf '%s\n' "$_known" | while read -r _key _url; do

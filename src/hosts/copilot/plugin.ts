@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { REMOTE_WRITER_MATCHER } from "../../guard/mcp-tools.ts";
 import { programPath } from "../../package.ts";
 import { commandLine, quote } from "../../platform/shell.ts";
+import { agentShell } from "../../platform/system.ts";
 
 export const PLUGIN_NAME = "agent-patterns";
 
@@ -22,7 +23,7 @@ export function programHook(program: string, args: string[], matcher?: string): 
 
 /** A hook with nothing to do until `path` exists. A shell sees that in a tenth of the time that Node takes to start. */
 export function programHookIf(path: string, program: string, args: string[]): object {
-  if (process.platform === "win32") return programHook(program, args);
+  if (agentShell() !== "bash") return programHook(program, args);
   const command = commandLine([process.execPath, programPath(program), ...args]);
   return { type: "command", bash: `if [ -e ${quote(path)} ]; then exec ${command}; fi; cat > /dev/null` };
 }
@@ -31,6 +32,7 @@ export function programHookIf(path: string, program: string, args: string[]): ob
 export function writePlugin(folder: string, { hooks = {}, agents = {} }: PluginContents): void {
   const preToolUse = [
     programHook("deny-remote-write", [], REMOTE_WRITER_MATCHER),
+    programHook("guard-powershell", [], "powershell"),
     ...(hooks.preToolUse ?? []),
   ];
   mkdirSync(join(folder, "agents"), { recursive: true });
