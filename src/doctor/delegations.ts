@@ -1,3 +1,4 @@
+import { agentShell } from "../platform/system.ts";
 import type { Script, ScriptedReply } from "./scripted-model.ts";
 
 /** An agent for the lead to call, and the tool calls that the agent then makes. */
@@ -10,8 +11,7 @@ export interface Delegation {
 export const BUILDER = "general-purpose";
 
 export function shellCall(command: string): { tool: string; args: object } {
-  const tool = process.platform === "win32" ? "powershell" : "bash";
-  return { tool, args: { command, description: "Try it", initial_wait: 60 } };
+  return { tool: agentShell(), args: { command, description: "Try it", initial_wait: 60 } };
 }
 
 // Copilot runs only so many sub-agents at once.

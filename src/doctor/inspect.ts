@@ -3,6 +3,7 @@ import { openRepo } from "../git/repo.ts";
 import { type Diagnosis, examine, hasError, skipped, type Verdict } from "./check.ts";
 import { checkHooks, checkMcp, checkPack, checkShadows } from "./pack.ts";
 import { checkCopilot, checkGh, checkGit, checkNode } from "./programs.ts";
+import { checkSafety } from "./safety.ts";
 import { checkSignIn } from "./sign-in.ts";
 import { checkVerify } from "./verify.ts";
 
@@ -14,6 +15,7 @@ export async function inspect(dir: string): Promise<{ checks: Diagnosis[]; proje
     examine("copilot", checkCopilot),
     examine("sign-in", checkSignIn),
     examine("gh", checkGh),
+    examine("settings", checkSafety),
   ]);
 
   let project: Project | undefined;

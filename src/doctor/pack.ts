@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import which from "which";
 import type { AgentFile } from "../agents/agent-file.ts";
 import type { Project } from "../config/project.ts";
 import { knownServerNames } from "../hosts/copilot/bare.ts";
@@ -9,6 +8,7 @@ import { requireHooks } from "../hosts/copilot/settings.ts";
 import { needsVsCodeInput, readMcpServers } from "../mcp/config.ts";
 import { UserError } from "../platform/errors.ts";
 import { CONFIG_FILE, MCP_FILE } from "../platform/places.ts";
+import { findProgram } from "../platform/programs.ts";
 import { quote } from "../platform/shell.ts";
 import { count } from "../platform/text.ts";
 import { type Plan, planSync } from "../scaffold/plan.ts";
@@ -55,7 +55,7 @@ export function checkMcp({ repo, config }: Project): Verdict {
   const known = [...Object.keys(servers), ...knownServerNames(repo.root), "github-mcp-server"];
   const isInstalled = (command: string): boolean =>
     command.includes("$") ||
-    which.sync(/[\\/]/.test(command) ? resolve(repo.root, command) : command, { nothrow: true }) !== null;
+    findProgram(/[\\/]/.test(command) ? resolve(repo.root, command) : command) !== undefined;
 
   const faults = [
     ...Object.entries(servers).flatMap(([name, server]): [string, string][] => {

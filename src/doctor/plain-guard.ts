@@ -6,7 +6,7 @@ import { isTrustedFolder } from "../hosts/copilot/settings.ts";
 import { readText, writeText } from "../platform/files.ts";
 import { template } from "../platform/templates.ts";
 import { normalize, oneLine, shorten } from "../platform/text.ts";
-import { error, ok, skipped, type Verdict, warning } from "./check.ts";
+import { error, ok, type Verdict, warning } from "./check.ts";
 import { BUILDER, delegations, shellCall } from "./delegations.ts";
 import type { Scratch } from "./scratch.ts";
 
@@ -14,7 +14,6 @@ const UNTRUSTED = "Copilot does not trust this folder yet, and until it does, `c
 
 /** Shows that the repo's committed hook stops a sub-agent's push under a plain `copilot`. */
 export async function provePlainGuard(scratch: Scratch, { repo, config }: Project): Promise<Verdict> {
-  if (process.platform === "win32") return skipped("the hook does not guard PowerShell");
   const isTrusted = isTrustedFolder(repo.root);
   const files = guardFiles(config.gh.allow).map(([path, ours]) => {
     const text = readText(join(repo.root, path), path);

@@ -1,7 +1,7 @@
 import { execa } from "execa";
-import which from "which";
 import { findCopilot } from "../hosts/copilot/executable.ts";
 import { OLDEST_COPILOT, UPDATE_COPILOT } from "../hosts/copilot/version.ts";
+import { findProgram } from "../platform/programs.ts";
 import { isOlder, oneLine, shorten } from "../platform/text.ts";
 import { error, ok, type Verdict, warning } from "./check.ts";
 
@@ -57,7 +57,7 @@ async function versionOf(
   program: string,
   env: Record<string, string> = {},
 ): Promise<{ version?: string; fault: string }> {
-  const path = which.sync(program, { nothrow: true });
+  const path = findProgram(program);
   if (!path) return { fault: `${program} is not on PATH.` };
   const options = { env, stdin: "ignore", all: true, reject: false, timeout: PATIENCE_MS } as const;
   const { failed, stdout, all, shortMessage } = await execa(path, ["--version"], options);

@@ -14,11 +14,12 @@ import { planInit } from "../scaffold/init.ts";
 import { type Diagnosis, error, examine, ok, skipped, type Verdict } from "./check.ts";
 import { BUILDER, type Delegation, delegations, shellCall } from "./delegations.ts";
 import { agentsOf } from "./pack.ts";
+import { provePath } from "./path.ts";
 import { provePlainGuard } from "./plain-guard.ts";
 import { TESTED_COPILOT } from "./programs.ts";
 import { Scratch } from "./scratch.ts";
 
-export const PROOFS = ["agents", "judges", "push", "record"] as const;
+export const PROOFS = ["agents", "judges", "push", "path", "record"] as const;
 type Proofs = Record<(typeof PROOFS)[number], Verdict>;
 
 const TEAM = "code_generation";
@@ -51,6 +52,7 @@ export async function prove(project: Project, signal: AbortSignal): Promise<Diag
     ...(await inScratch(copy, async (scratch) => ({
       agents: await proveLoading(scratch, agents),
       ...(await proveRestraint(scratch, project)),
+      path: await provePath(scratch, project),
     }))),
     record: await inScratch(project.sources.get(TEAM)?.own === false ? copy : install, proveRecord),
   };

@@ -1,5 +1,4 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { stringify } from "yaml";
@@ -9,6 +8,7 @@ import type { Project } from "../config/project.ts";
 import { git } from "../git/git.ts";
 import { programPath } from "../package.ts";
 import { readText, writeText } from "../platform/files.ts";
+import { copyPath, makeTempFolder, removePath } from "../platform/folders.ts";
 import { CONFIG_FILE, INSTRUCTIONS_FILE, OWN_PATTERNS } from "../platform/places.ts";
 import { oneLine, shorten } from "../platform/text.ts";
 import { type Script, serveScript } from "./scripted-model.ts";
@@ -28,7 +28,7 @@ export interface Launch {
 
 /** A throwaway repository with a bare remote, and a Copilot home with none of the person's servers or hooks. */
 export class Scratch {
-  readonly #folder = realpathSync(mkdtempSync(join(tmpdir(), "agent-patterns-doctor-")));
+  readonly #folder = makeTempFolder("agent-patterns-doctor-");
   readonly root = join(this.#folder, "repo");
   readonly #remote = join(this.#folder, "remote.git");
   readonly #env: NodeJS.ProcessEnv = {
@@ -54,10 +54,7 @@ export class Scratch {
     writeText(join(this.root, INSTRUCTIONS_FILE), textOf(INSTRUCTIONS_FILE));
     // Only the engine runs a pattern's `run:` steps, and it is never given one of these.
     if (existsSync(join(repo.root, OWN_PATTERNS)))
-      cpSync(join(repo.root, OWN_PATTERNS), join(this.root, OWN_PATTERNS), {
-        recursive: true,
-        dereference: true,
-      });
+      copyPath(join(repo.root, OWN_PATTERNS), join(this.root, OWN_PATTERNS), { followLinks: true });
     for (const { file, data, body } of agents) {
       const { hooks, "mcp-servers": servers, ...rest } = data;
       writeText(
@@ -118,7 +115,7 @@ export class Scratch {
   }
 
   remove(): void {
-    rmSync(this.#folder, { recursive: true, force: true, maxRetries: 10 });
+    removePath(this.#folder);
   }
 
   #git(...args: string[]): string {

@@ -1,6 +1,7 @@
 import type { Agent } from "../engine/agent.ts";
 import type { Guard } from "../guard/guard.ts";
 import type { McpServers } from "../mcp/config.ts";
+import type { UserError } from "../platform/errors.ts";
 import type { Language } from "../platform/templates.ts";
 
 /** In place of a role's agent: the program's own, with every tool. No role's name has this form. */
@@ -14,6 +15,8 @@ export interface AgentHost {
   checkOptions?(options: HostOptions): void;
   /** Whether these options let a role use tools without asking. */
   grantsTools(options: HostOptions): boolean;
+  /** Why there is no use in advising --yolo, if a policy has turned it off. */
+  policyRefusal?(): UserError | undefined;
   start(guard: Guard, setup: HostSetup): HostSession;
 }
 

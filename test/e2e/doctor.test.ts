@@ -44,7 +44,7 @@ test("a sound set-up is proved, and nothing of the repo's or the person's is sta
   expect(box.exists("../started")).toBe(false);
   expect(paidCalls).toEqual([]);
   expect([filesOf(box), box.remoteRefs(), box.read(".git/config")]).toEqual(before);
-  expect(readdirSync(box.env.TMPDIR).filter((name) => name.startsWith("agent-patterns"))).toEqual([]);
+  expect(readdirSync(box.env.TMPDIR).filter((name) => /^(agent-patterns|ap-)/.test(name))).toEqual([]);
 });
 
 test("warnings do not fail it, and the user's own pattern runs none of its commands", async () => {
@@ -74,6 +74,23 @@ test("warnings do not fail it, and the user's own pattern runs none of its comma
     "Run `agent-patterns sync`.",
   ]);
   expect(box.exists("../started")).toBe(false);
+});
+
+test("a program that the login shell's PATH hides from a role is named, and so is a sandbox setting", async () => {
+  const box = boxWithTeam();
+  box.edit(CONFIG, (text) => `${text}verify: CI=1 shadowed test && only-mine\n`);
+  for (const name of ["shadowed", "only-mine"]) standIn(box, name, "true");
+  box.write("../system/shadowed", "#!/bin/sh\n", 0o755);
+  box.edit("../home/.bash_profile", (text) => text.replace(box.path("../bin"), box.path("../system")));
+  box.write("../home/.copilot/settings.json", '{ "sandbox": { "enabled": true } }');
+
+  const found = await examine(box);
+  expect(found).toMatchObject({ errors: [], warnings: ["settings", "path"] });
+  expect(found.path.message).toContain(
+    `a role gets ${box.path("../system/shadowed")}. Copilot takes its PATH`,
+  );
+  // Copilot keeps a folder that the profile has dropped, further back.
+  expect(found.path.message).not.toContain("only-mine");
 });
 
 test("the real gh's sign-in is found, and its token is not shown", async () => {

@@ -38,7 +38,7 @@ export async function converse(link: AcpLink, request: AgentRequest, signal: Abo
     throw new UserError({
       code: "no-permission",
       message: `${request.agent} keeps asking for a permission that it is not given: ${refused}`,
-      hint: "Resume at a terminal, with --yolo, or with a grant such as: -- --allow-tool='shell(npm:*)'",
+      hint: `Resume at a terminal, ${link.mayAdviseYolo ? "with --yolo, " : ""}or with a grant such as: -- --allow-tool='shell(npm:*)'`,
     });
   } finally {
     link.listeners.delete(sessionId);
@@ -51,20 +51,18 @@ export async function converse(link: AcpLink, request: AgentRequest, signal: Abo
 }
 
 async function open(
-  { peer, closing, cwd: hostCwd, agentPrefix }: AcpLink,
+  { peer, closing, cwd: hostCwd, agentPrefix, checkSession }: AcpLink,
   { agent, model, prompt, continuing, cwd = hostCwd }: AgentRequest,
 ): Promise<{ sessionId: string; prompt: string }> {
   if (continuing) await closing.get(continuing.conversation);
   const loaded =
     continuing &&
     (await peer.request("session/load", { cwd, mcpServers: [], sessionId: continuing.conversation }).then(
-      () => ({ sessionId: continuing.conversation, prompt: continuing.prompt }),
+      (session) => ({ ...session, sessionId: continuing.conversation, prompt: continuing.prompt }),
       () => undefined,
     ));
-  const opened = loaded ?? {
-    sessionId: (await peer.request("session/new", { cwd, mcpServers: [] })).sessionId,
-    prompt,
-  };
+  const opened = loaded ?? { ...(await peer.request("session/new", { cwd, mcpServers: [] })), prompt };
+  checkSession(opened);
 
   const set = (configId: string, value: string): Promise<unknown> =>
     peer.request("session/set_config_option", { sessionId: opened.sessionId, configId, value });

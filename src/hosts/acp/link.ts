@@ -1,4 +1,4 @@
-import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import type { NewSessionResponse, SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Language } from "../../platform/templates.ts";
 import type { Connection } from "./connection.ts";
 
@@ -10,6 +10,10 @@ export interface AcpLink extends Connection {
   language: Language;
   /** What the host puts before the names of our agents. */
   agentPrefix: string;
+  /** False once --yolo has been given in vain, or a policy is known to forbid it. */
+  mayAdviseYolo: boolean;
+  /** Throws if a conversation that opens with these options is of no use. */
+  checkSession(opened: Pick<NewSessionResponse, "configOptions">): void;
   /** Call before a prompt. */
   watch(conversation: string): PromptWatch;
 }

@@ -1,7 +1,8 @@
-import { cpSync, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { makePrivateFolder } from "../../platform/files.ts";
+import { copyPath } from "../../platform/folders.ts";
 import { readLoosely } from "../../platform/jsonc.ts";
 import { copilotHome } from "./executable.ts";
 
@@ -31,7 +32,7 @@ const INSTRUCTIONS = [
 export function bareFolder(root: string, folder: string): string {
   const bare = makePrivateFolder(join(folder, "bare"));
   for (const path of INSTRUCTIONS.filter((path) => existsSync(join(root, path))))
-    cpSync(join(root, path), join(bare, path), { recursive: true, dereference: true });
+    copyPath(join(root, path), join(bare, path), { followLinks: true });
   return bare;
 }
 

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import which from "which";
 import { UserError } from "../../platform/errors.ts";
+import { findProgram } from "../../platform/programs.ts";
+import { agentShell } from "../../platform/system.ts";
 import { type RepoHook, repoHooks } from "./repo-hooks.ts";
 
 export interface BrokenHook {
@@ -13,8 +14,7 @@ export interface BrokenHook {
 export const BROKEN_HOOK_FIX = "Install or restore it, or take the hook out of that file.";
 
 // The tools that a team cannot do without, under Copilot's names and Claude Code's.
-const SHELL = process.platform === "win32" ? "powershell" : "bash";
-const TOOLS = [SHELL, "view", "create", "edit", "grep", "glob", "task"];
+const TOOLS = [agentShell(), "view", "create", "edit", "grep", "glob", "task"];
 const CLAUDE_TOOLS = ["Bash", "Read", "Write", "Edit", "Grep", "Glob", "Agent", "Task"];
 const INTERPRETER = /^(sh|bash|zsh|node|python3?|ruby|perl|pwsh)$/;
 const BUILT_IN =
@@ -47,7 +47,7 @@ function faultOf(hook: RepoHook, root: string, env: NodeJS.ProcessEnv): string |
   if (!program || /[$~]/.test(entry.cwd ?? "") || entry.env?.PATH !== undefined) return undefined;
   const cwd = resolve(root, entry.cwd ?? "");
   const isPath = /[\\/]/.test(program);
-  if (!which.sync(isPath ? resolve(cwd, program) : program, { path: env.PATH, nothrow: true })) {
+  if (!findProgram(isPath ? resolve(cwd, program) : program, env)) {
     const isThere = isPath && existsSync(resolve(cwd, program));
     return `runs ${program}, which ${isThere ? "is not executable" : "was not found"}`;
   }
@@ -63,7 +63,7 @@ function wordsOf({ file, entry }: RepoHook, root: string): string[] {
     const words = [entry.exec, ...(entry.args ?? [])].slice(0, 2);
     return words.filter((_, place) => !/[$~]/.test(words.slice(0, place + 1).join("")));
   }
-  if (process.platform === "win32") return [];
+  if (agentShell() !== "bash") return [];
   if (entry.powershell && !entry.bash && !entry.command) return ["pwsh"];
   const line = (entry.bash ?? entry.command ?? "").trim();
   const folders: Record<string, string> = {

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import which from "which";
 import { UserError } from "../../platform/errors.ts";
+import { findProgram } from "../../platform/programs.ts";
 
 export function findCopilot(env: NodeJS.ProcessEnv = process.env): string {
-  const path = which.sync("copilot", { path: env.PATH, nothrow: true });
+  const path = findProgram("copilot", env);
   if (path) return path;
   throw new UserError({
     code: "no-copilot",

@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import { execa } from "execa";
 import type { Guard } from "../../guard/guard.ts";
 import { GUARD_VARIABLE } from "../../guard/marker.ts";
-import { killMarked, signalMarked } from "../../platform/processes.ts";
+import { killMarked, signalMarked, trackChild } from "../../platform/processes.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 const GRACE_MS = 5000;
@@ -17,6 +17,7 @@ export async function runInForeground(
   // npm's `copilot` is a loader that passes no signal on, so the real program is found by its environment.
   const marker = `${GUARD_VARIABLE}=${folder}`;
   const child = execa(file, args, { cwd, env, extendEnv: false, stdio: "inherit", reject: false });
+  trackChild(child, env);
   const forward = (signal: NodeJS.Signals): void => {
     // The terminal has already sent its own signals to the whole foreground group.
     if (process.stdin.isTTY && (signal === "SIGINT" || signal === "SIGQUIT")) return;

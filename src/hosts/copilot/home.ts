@@ -1,7 +1,8 @@
-import { cpSync, existsSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, statSync, symlinkSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { systemCode } from "../../platform/errors.ts";
 import { makePrivateFolder, namesIn } from "../../platform/files.ts";
+import { copyPath } from "../../platform/folders.ts";
 
 const CONVERSATIONS = "session-state";
 /** The conversations, and the index that searches them. */
@@ -38,7 +39,7 @@ export function launchHome(personal: string, folder: string, stateFolder?: strin
       const [old, ours] = [join(personal, CONVERSATIONS), conversations].map((base) =>
         join(base, basename(conversation)),
       ) as [string, string];
-      if (!existsSync(ours) && existsSync(old)) cpSync(old, ours, { recursive: true });
+      if (!existsSync(ours) && existsSync(old)) copyPath(old, ours);
     },
   };
 }

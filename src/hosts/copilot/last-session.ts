@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { readLoosely } from "../../platform/jsonc.ts";
-import { quote } from "../../platform/shell.ts";
+import { quote, quoteForPowerShell } from "../../platform/shell.ts";
 import type { Hooks } from "./plugin.ts";
 
 const ended = z.object({ sessionId: z.string() });
@@ -10,7 +10,7 @@ export function lastSession(path: string): { hooks: Hooks; id(): string | undefi
   const note = {
     type: "command",
     bash: `cat > ${quote(path)}`,
-    powershell: `$input | Set-Content -LiteralPath '${path.replaceAll("'", "''")}'`,
+    powershell: `$input | Set-Content -LiteralPath ${quoteForPowerShell(path)}`,
   };
   return {
     hooks: { sessionEnd: [note] },

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { readLoosely } from "../../platform/jsonc.ts";
+import { withSlashes } from "../../platform/paths.ts";
 import { SETTINGS_FILES } from "./settings.ts";
 
 const HOOKS_FOLDER = ".github/hooks";
@@ -48,7 +49,7 @@ function filesUnder(root: string, folder: string): string[] {
     .filter(
       (name) => name.endsWith(".json") && statSync(join(path, name), { throwIfNoEntry: false })?.isFile(),
     )
-    .map((name) => `${folder}/${name.replaceAll("\\", "/")}`)
+    .map((name) => `${folder}/${withSlashes(name)}`)
     .sort();
 }
 

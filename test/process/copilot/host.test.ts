@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
+import { refuseSandbox } from "../../../src/hosts/copilot/safety.ts";
 import { withHost } from "../../support/host.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
@@ -53,4 +54,12 @@ test("--sandbox is refused with the reason, and Copilot is not started", async (
     message: expect.stringContaining("Copilot ignores it"),
   });
   expect(box.exists("../peer.log")).toBe(false);
+});
+
+test("an organization's sandbox cannot be waived", () => {
+  const box = sandbox();
+  box.write("../managed.json", '{ "sandbox": { "enabled": true } }');
+  expect(() => refuseSandbox(["--no-sandbox"], box.env, box.path("../managed.json"))).toThrow(
+    "managed.json sets",
+  );
 });
