@@ -8,8 +8,9 @@ import type { Project } from "../config/project.ts";
 import { git } from "../git/git.ts";
 import { programPath } from "../package.ts";
 import { readText, writeText } from "../platform/files.ts";
-import { copyPath, makeTempFolder, removePath } from "../platform/folders.ts";
+import { copyTree, removeTree } from "../platform/folders.ts";
 import { CONFIG_FILE, INSTRUCTIONS_FILE, OWN_PATTERNS } from "../platform/places.ts";
+import { makeTempFolder } from "../platform/temp.ts";
 import { oneLine, shorten } from "../platform/text.ts";
 import { type Script, serveScript } from "./scripted-model.ts";
 
@@ -54,7 +55,7 @@ export class Scratch {
     writeText(join(this.root, INSTRUCTIONS_FILE), textOf(INSTRUCTIONS_FILE));
     // Only the engine runs a pattern's `run:` steps, and it is never given one of these.
     if (existsSync(join(repo.root, OWN_PATTERNS)))
-      copyPath(join(repo.root, OWN_PATTERNS), join(this.root, OWN_PATTERNS), { followLinks: true });
+      copyTree(join(repo.root, OWN_PATTERNS), join(this.root, OWN_PATTERNS), { followLinks: true });
     for (const { file, data, body } of agents) {
       const { hooks, "mcp-servers": servers, ...rest } = data;
       writeText(
@@ -115,7 +116,7 @@ export class Scratch {
   }
 
   remove(): void {
-    removePath(this.#folder);
+    removeTree(this.#folder);
   }
 
   #git(...args: string[]): string {

@@ -1,4 +1,4 @@
-import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CommandShell } from "../evidence/shell.ts";
 import { git } from "../git/git.ts";
@@ -7,6 +7,7 @@ import { type Guard, installGuard } from "../guard/guard.ts";
 import { GUARD_VARIABLE } from "../guard/marker.ts";
 import { startWatchdog } from "../hosts/watchdog.ts";
 import type { Defer } from "../platform/cleanup.ts";
+import { removeTree } from "../platform/folders.ts";
 import { killMarked } from "../platform/processes.ts";
 import { copyRelocated } from "../workspace/relocate.ts";
 import { createScratchCheckout } from "./scratch.ts";
@@ -18,7 +19,7 @@ export function createSealedCheckout(setup: EvalSetup, root: string, base: strin
   writeFileSync(join(root, ".git/shallow"), `${base}\n`);
   // Copies what that commit needs out of the borrowed store.
   git(root, ["-c", "pack.window=0", "repack", "-a", "-d", "-n", "--quiet"]);
-  rmSync(join(root, ".git/objects/info/alternates"));
+  removeTree(join(root, ".git/objects/info/alternates"));
   dropSubmoduleHistories(root);
   copyIgnored(setup, root);
 }
@@ -33,7 +34,7 @@ function dropSubmoduleHistories(root: string): void {
     git(folder, ["init", "--quiet", "--template="]);
     git(folder, ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", old, "HEAD"]);
     git(folder, ["reset", "--quiet", "FETCH_HEAD"]);
-    rmSync(old, { recursive: true });
+    removeTree(old);
   }
 }
 

@@ -1,5 +1,4 @@
-import { existsSync, mkdtempSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { openRepo, ownRecordsFolder } from "../git/repo.ts";
@@ -9,6 +8,7 @@ import { patternsUnder } from "../patterns/pattern.ts";
 import { type Defer, withCleanup } from "../platform/cleanup.ts";
 import { UserError } from "../platform/errors.ts";
 import { removeTree } from "../platform/folders.ts";
+import { makeTempFolder } from "../platform/temp.ts";
 import { oneLine } from "../platform/text.ts";
 import { storeOf } from "../runs/files.ts";
 import type { RunRequest } from "../runs/request.ts";
@@ -101,7 +101,7 @@ function runIn(setup: EvalSetup, folder: string): StoredRun | undefined {
 
 /** Makes the team's checkout, and sets it up. The run copies what that installs. */
 async function place(setup: EvalSetup, trial: Trial, defer: Defer): Promise<string> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), PREFIX)));
+  const folder = makeTempFolder(PREFIX);
   const root = rootIn(setup, folder);
   setup.log.record({ type: "placed", key: trial.key, folder });
   // With no run in it, there is nothing to come back for.

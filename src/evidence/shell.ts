@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import which from "which";
 import { type Command, executor } from "../platform/execute.ts";
 import { killMarked } from "../platform/processes.ts";
 import { commandLine } from "../platform/shell.ts";
@@ -41,12 +40,12 @@ export class CommandShell {
     const { timeoutMs, signal } = this.#limits;
     const command = commandLine(given);
     const log = new CheckLog();
-    // Without pipefail, `npm test | tail` succeeds whatever the tests do.
-    const bash =
-      typeof given === "string" &&
-      process.platform !== "win32" &&
-      which.sync("bash", { path: env.PATH, nothrow: true });
-    const options = { cwd: root, env: { [VARIABLE]: this.#id }, detached: Boolean(bash), onOutput: log.take };
+    const options = {
+      cwd: root,
+      env: { [VARIABLE]: this.#id },
+      detached: typeof given === "string",
+      onOutput: log.take,
+    };
     signal.throwIfAborted();
     this.#onStart?.(command);
     return withDeadline(
@@ -55,8 +54,7 @@ export class CommandShell {
       signal,
       async (limited) => {
         try {
-          const words = bash ? [bash, "-o", "pipefail", "-c", command] : given;
-          const { exitCode, killedBy } = await executor(env)(words, { ...options, signal: limited });
+          const { exitCode, killedBy } = await executor(env)(given, { ...options, signal: limited });
           return { command, exitCode, output: log.text() + (killedBy ? `\n[killed by ${killedBy}]` : "") };
         } catch (error) {
           await this.close();

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { mergeEnv } from "../platform/environment.ts";
 import { systemCode, UserError } from "../platform/errors.ts";
 
 /** Where git runs: a folder, or a folder with the variables and settings that choose the repository. */
@@ -47,8 +48,9 @@ export function runGit(
   const { error, status, signal, stdout, stderr } = spawnSync("git", [...settings, ...args], {
     cwd,
     input,
-    env: { ...process.env, ...chosen, ...env },
+    env: mergeEnv(process.env, chosen, env),
     encoding,
+    windowsHide: true,
     maxBuffer: Number.POSITIVE_INFINITY,
   });
   if (systemCode(error) === "ENOENT" && !existsSync(cwd)) {

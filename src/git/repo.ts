@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { join, resolve } from "node:path";
 import { UserError } from "../platform/errors.ts";
-import { isInside } from "../platform/folders.ts";
+import { isInside, isSamePath, withSlashes } from "../platform/paths.ts";
 import { runGit } from "./git.ts";
 
 export interface Repo {
@@ -27,7 +27,7 @@ export function openRepo(folder: string): Repo {
 
 /** Whether the folder is one of this repository's work trees. It starts no git, since a listing asks for every run. */
 export function hasWorkTree({ root, commonDir }: Repo, folder: string): boolean {
-  if (folder === root || join(folder, ".git") === commonDir) return true;
+  if (isSamePath(folder, root) || isSamePath(join(folder, ".git"), commonDir)) return true;
   const link = join(folder, ".git");
   const gitDir =
     statSync(link, { throwIfNoEntry: false })?.isFile() &&
@@ -37,7 +37,7 @@ export function hasWorkTree({ root, commonDir }: Repo, folder: string): boolean 
 
 /** Where records go in a repository with no config. */
 export function ownRecordsFolder({ stateDir }: Repo): string {
-  return join(stateDir, "records").replaceAll(sep, "/");
+  return withSlashes(join(stateDir, "records"));
 }
 
 /** For commands that are also useful outside a repository. */

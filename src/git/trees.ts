@@ -1,7 +1,7 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { decodeName, encodeName } from "../platform/file-names.ts";
+import { removeTree } from "../platform/folders.ts";
+import { makeTempFolder } from "../platform/temp.ts";
 import { askGit, type GitContext, git } from "./git.ts";
 
 /** `<mode> <object id>`, as git lists a file of a tree. */
@@ -92,11 +92,11 @@ export function withIndex(repo: GitContext, index: string): GitContext {
 }
 
 export function inScratchFolder<Value>(work: (folder: string) => Value): Value {
-  const folder = mkdtempSync(join(tmpdir(), "agent-patterns-git-"));
+  const folder = makeTempFolder("agent-patterns-git-");
   try {
     return work(folder);
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    removeTree(folder);
   }
 }
 

@@ -1,12 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { runGit } from "../git/git.ts";
 import { mergeEnv, tempVariables } from "../platform/environment.ts";
 import { messageOf, UserError } from "../platform/errors.ts";
-import { makeShortTempFolder, makeTempFolder, removePath } from "../platform/folders.ts";
+import { makeLink, removeTree } from "../platform/folders.ts";
 import { withSlashes } from "../platform/paths.ts";
 import { quote } from "../platform/shell.ts";
+import { makeShortTempFolder, makeTempFolder } from "../platform/temp.ts";
 import { template } from "../platform/templates.ts";
 import { pushRewrites } from "./git-config.ts";
 import { GUARD_VARIABLE } from "./marker.ts";
@@ -49,10 +50,10 @@ export function installGuard(cwd: string, outer: NodeJS.ProcessEnv, ghAllow: rea
 
 function makeScratch(folder: string): string {
   const scratch = makeShortTempFolder();
-  symlinkSync(scratch, join(folder, SCRATCH), "junction");
+  makeLink(scratch, join(folder, SCRATCH));
   const cache = join(tmpdir(), NODE_CACHE);
   mkdirSync(cache, { recursive: true });
-  symlinkSync(cache, join(scratch, NODE_CACHE), "junction");
+  makeLink(cache, join(scratch, NODE_CACHE));
   return scratch;
 }
 
@@ -87,6 +88,6 @@ function prove(cwd: string, env: NodeJS.ProcessEnv): void {
 export function removeGuard(folder: string): void {
   const link = join(folder, SCRATCH);
   if (existsSync(link) && readdirSync(link).every((name) => name === NODE_CACHE))
-    removePath(realpathSync(link));
-  removePath(folder);
+    removeTree(realpathSync(link));
+  removeTree(folder);
 }

@@ -5,9 +5,8 @@ import { type Guard, installGuard } from "../guard/guard.ts";
 import { GUARD_VARIABLE } from "../guard/marker.ts";
 import type { Defer } from "../platform/cleanup.ts";
 import { killMarked } from "../platform/processes.ts";
-import { programPath } from "../package.ts";
-import { runAfterDeath } from "../platform/watchdog.ts";
 import type { AgentHost, HostSetup } from "./host.ts";
+import { startWatchdog } from "./watchdog.ts";
 
 /** `ghAllow` is the config's `gh.allow`, as it was before any role could edit it. */
 export function prepareLaunch(
@@ -26,8 +25,7 @@ export function prepareLaunch(
 
 /** Starts the host unattended. No process that it or its roles start outlives the launch. */
 export function startAgents(host: AgentHost, guard: Guard, setup: HostSetup, defer: Defer): Agent {
-  // Should this process die, none of the others may go on editing.
-  defer(runAfterDeath([process.execPath, programPath("clean-up"), guard.folder]));
+  defer(startWatchdog(guard.folder));
   defer(() => killMarked(`${GUARD_VARIABLE}=${guard.folder}`));
   const session = host.start(guard, setup);
   defer(session.close);

@@ -44,7 +44,8 @@ export function copyTree(from: string, to: string, { followLinks = false } = {})
   fs.mkdirSync(dirname(to), { recursive: true });
   // cp is several times quicker than Node 20 on a folder of packages.
   const flags = { linux: ["-a", "--reflink=auto"], darwin: ["-a", "-c"] }[process.platform as string];
-  if (flags && !followLinks && spawnSync("cp", [...flags, "--", from, to]).status === 0) return;
+  const isFolder = !followLinks && fs.lstatSync(from, { throwIfNoEntry: false })?.isDirectory();
+  if (flags && isFolder && spawnSync("cp", [...flags, "--", from, to]).status === 0) return;
   removeTree(to);
   try {
     copyEntry(Buffer.from(from), Buffer.from(to), followLinks);
@@ -62,13 +63,20 @@ function copyEntry(from: Buffer, to: Buffer, followLinks: boolean): void {
       copyEntry(below(from, name), below(to, name), followLinks);
     fs.chmodSync(to, stats.mode);
   } else if (stats.isSymbolicLink()) {
-    // Windows makes a junction without a privilege.
-    const isFolder = isWindows() && fs.statSync(from, { throwIfNoEntry: false })?.isDirectory();
-    fs.symlinkSync(fs.readlinkSync(from, "buffer"), to, isFolder ? "junction" : "file");
+    fs.symlinkSync(fs.readlinkSync(from, "buffer"), to, linkKind(from));
   } else if (stats.isFile()) {
     fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
     fs.utimesSync(to, stats.atimeMs / 1000, stats.mtimeMs / 1000);
   }
+}
+
+export function makeLink(target: string, path: string): void {
+  fs.symlinkSync(target, path, linkKind(target));
+}
+
+/** Only Windows has kinds of link. It makes a junction without a privilege, and only to a folder. */
+function linkKind(leadsTo: string | Buffer): "junction" | "file" {
+  return isWindows() && fs.statSync(leadsTo, { throwIfNoEntry: false })?.isDirectory() ? "junction" : "file";
 }
 
 /** As bytes, since a name need not be UTF-8. */
@@ -94,7 +102,9 @@ export function isSmallerThan(path: string, bytes: number): boolean {
   const fits = (each: string): boolean => {
     const stats = fs.lstatSync(each, { throwIfNoEntry: false });
     room -= Math.max(stats?.size ?? 0, BLOCK);
-    return room > 0 && (!stats?.isDirectory() || fs.readdirSync(each).every((name) => fits(join(each, name))));
+    return (
+      room > 0 && (!stats?.isDirectory() || fs.readdirSync(each).every((name) => fits(join(each, name))))
+    );
   };
   try {
     return fits(path);

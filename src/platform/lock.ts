@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder, namesIn } from "./files.ts";
-import { removePath } from "./folders.ts";
+import { removeTree } from "./folders.ts";
 import { birthOf } from "./processes.ts";
 import { pause } from "./waiting.ts";
 
@@ -18,7 +18,7 @@ let ownBirth: string | undefined;
 export function takeLock(folder: string, patienceMs: number): Release | undefined {
   ownBirth ??= birthOf(process.pid);
   const own = `${process.pid}-${ownBirth}-${ticketsMade++}`;
-  const release = (): void => removePath(join(folder, own));
+  const release = (): void => removeTree(join(folder, own));
   const deadline = Date.now() + patienceMs;
   makePrivateFolder(folder);
 
@@ -26,7 +26,7 @@ export function takeLock(folder: string, patienceMs: number): Release | undefine
     writeFileSync(join(folder, own), "");
     const others = namesIn(folder).filter((ticket) => ticket !== own);
     if (!others.some(isLive)) {
-      for (const dead of others) removePath(join(folder, dead));
+      for (const dead of others) removeTree(join(folder, dead));
       return release;
     }
     release();

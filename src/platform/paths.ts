@@ -1,12 +1,13 @@
 // Git prints C:/Users/me where Node has C:\Users\me, and Windows ignores case. So paths are never compared as text.
+import { realpathSync } from "node:fs";
 import { posix, win32 } from "node:path";
 import { isWindows } from "./system.ts";
 
 const rules = (): typeof posix => (isWindows() ? win32 : posix);
 
-/** A path that git printed, as Node would write it. */
-export function nativePath(path: string): string {
-  return rules().normalize(path);
+/** With no link in it, and spelled as on disk, as git prints it. Node's usual realpath keeps a wrong case or a short name. */
+export function realPath(path: string): string {
+  return realpathSync.native(path);
 }
 
 /** A path as git and a POSIX shell read it. */
@@ -20,7 +21,8 @@ export function pathWithin(folder: string, path: string): string | undefined {
   return rules().isAbsolute(way) || way.split(rules().sep)[0] === ".." ? undefined : withSlashes(way);
 }
 
-export function isWithin(folder: string, path: string): boolean {
+/** A folder counts as inside itself. */
+export function isInside(folder: string, path: string): boolean {
   return pathWithin(folder, path) !== undefined;
 }
 

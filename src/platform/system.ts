@@ -27,3 +27,13 @@ export function managedSettingsFile(programFiles = "C:\\Program Files"): string 
   const isMac = process.platform === "darwin";
   return join(isMac ? "/Library/Application Support/GitHubCopilot" : "/etc/github-copilot", name);
 }
+
+/** On Windows `python3` only opens the Store. */
+export function pythonCommand(): string {
+  return isWindows() ? "python" : "python3";
+}
+
+/** The Python of a virtual environment, from its folder. */
+export function venvPython(): string {
+  return isWindows() ? "Scripts/python" : "bin/python";
+}

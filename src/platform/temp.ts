@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { realPath } from "./paths.ts";
 import { isWindows } from "./system.ts";
 
 // A socket's path may have 104 bytes on macOS, where the usual TMPDIR alone takes 56.
@@ -8,7 +9,7 @@ const LONGEST_TEMP = 64;
 
 /** A new private folder, by its real path: the system's own is behind a link on macOS, and a short name on Windows. */
 export function makeTempFolder(prefix: string, parent: string = tmpdir()): string {
-  return fs.realpathSync.native(fs.mkdtempSync(join(parent, prefix)));
+  return realPath(fs.mkdtempSync(join(parent, prefix)));
 }
 
 /** A new folder to give another program as its TMPDIR: short enough to hold a socket, where that can be had. */

@@ -19,11 +19,14 @@ export function authorizer(
   host.checkOptions?.(settings);
   return (pattern) => {
     if (!teamActs(catalog, pattern) || ui.ask || settings.allowTools || host.grantsTools(settings)) return;
-    throw new UserError({
-      code: "no-permission",
-      message: `${pattern.name} edits files or runs commands, and there is no terminal at which to ask for permission.`,
-      hint: "Add --yolo, or grant single tools after the request: -- --allow-tool=write",
-    });
+    throw (
+      host.policyRefusal?.() ??
+      new UserError({
+        code: "no-permission",
+        message: `${pattern.name} edits files or runs commands, and there is no terminal at which to ask for permission.`,
+        hint: "Add --yolo, or grant single tools after the request: -- --allow-tool=write",
+      })
+    );
   };
 }
 
@@ -38,7 +41,9 @@ export async function askPermission(
   runtime: Runtime,
 ): Promise<Settings> {
   const { host, ui } = runtime;
-  if (!acts || !ui.ask || settings.allowTools !== undefined || host.grantsTools(settings)) {
+  // Under a policy against --yolo, Copilot asks about each tool whatever the answer.
+  const isSettled = settings.allowTools !== undefined || host.grantsTools(settings) || host.policyRefusal?.();
+  if (!acts || !ui.ask || isSettled) {
     await requireTrust(repo, commands, isTrusted, runtime);
     return settings;
   }

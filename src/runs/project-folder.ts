@@ -1,8 +1,8 @@
 // A project may be a subfolder of its repository. Checks run at the root, so its own commands get a `cd`.
 
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
-import { isInside } from "../platform/folders.ts";
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute, join, relative } from "node:path";
+import { isInside, isSamePath, realPath, withSlashes } from "../platform/paths.ts";
 import { quote } from "../platform/shell.ts";
 
 const MANIFESTS = [
@@ -21,15 +21,19 @@ const MANIFESTS = [
 
 /** The nearest folder from `dir` upwards, short of the root, that has a manifest. It is relative to `root`. */
 export function projectFolder(root: string, dir: string): string | undefined {
-  for (let folder = realpathSync(dir); folder !== root && isInside(root, folder); folder = dirname(folder))
+  for (
+    let folder = realPath(dir);
+    !isSamePath(folder, root) && isInside(root, folder);
+    folder = dirname(folder)
+  )
     if (MANIFESTS.some((name) => existsSync(join(folder, name)))) return relative(root, folder);
   return undefined;
 }
 
 /** A command that the person typed in `dir`, as it runs from the root. The paths that it names say where it belongs. */
 export function fromRoot(root: string, dir: string, command: string): string {
-  const here = realpathSync(dir);
-  if (here === root) return command;
+  const here = realPath(dir);
+  if (isSamePath(here, root)) return command;
   const named = command.match(/(?<=\bcd )[\w./-]+|[\w-]*[./][\w./-]+/g) ?? [];
   const isOnlyIn = (one: string, other: string): boolean =>
     named.some((path) => !isAbsolute(path) && existsSync(join(one, path)) && !existsSync(join(other, path)));
@@ -39,5 +43,5 @@ export function fromRoot(root: string, dir: string, command: string): string {
 }
 
 export function inFolder(folder: string, command: string): string {
-  return `cd ${quote(folder.replaceAll(sep, "/").replace(/^-/, "./-"))} && ${command}`;
+  return `cd ${quote(withSlashes(folder).replace(/^-/, "./-"))} && ${command}`;
 }

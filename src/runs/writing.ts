@@ -1,7 +1,7 @@
 // Changes the person's files, all or none. A note in git's folder lets the next command finish after a kill.
 
 import { randomBytes } from "node:crypto";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Repo } from "../git/repo.ts";
@@ -11,6 +11,7 @@ import type { StoredRun } from "../journal/store.ts";
 import { readableRuns } from "../journal/store.ts";
 import { UserError } from "../platform/errors.ts";
 import { readText, writeText } from "../platform/files.ts";
+import { removeTree } from "../platform/folders.ts";
 import { takeLock } from "../platform/lock.ts";
 import { someOf } from "../platform/text.ts";
 import { loadEdits, saveEdits, writeEdits } from "../workspace/apply.ts";
@@ -86,7 +87,7 @@ function finishPending(repo: Repo): void {
   if (text === undefined) return;
   const { id, done } = pending.parse(JSON.parse(text));
   const [run] = readableRuns(repo, {}, (each) => each === id);
-  if (!run || run.journal.state.files.backups.has(done.backup)) return rmSync(notePath(repo));
+  if (!run || run.journal.state.files.backups.has(done.backup)) return removeTree(notePath(repo));
   complete(repo, run, loadEdits(backupFolder(run.journal, done.backup)), done);
 }
 
@@ -96,7 +97,7 @@ function complete(repo: Repo, { start, journal }: Run, edits: readonly Edit[], d
     if (conflicts.length === 0) journal.record(done);
     return conflicts;
   } finally {
-    rmSync(notePath(repo), { force: true });
+    removeTree(notePath(repo));
   }
 }
 

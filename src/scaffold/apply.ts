@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, realpathSync, rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeText } from "../platform/files.ts";
-import { removePath } from "../platform/folders.ts";
+import { removeTree } from "../platform/folders.ts";
 import type { Plan } from "./plan.ts";
 
 export function applyPlan(root: string, { intent, changes }: Plan): void {
@@ -11,7 +11,7 @@ export function applyPlan(root: string, { intent, changes }: Plan): void {
     if (after !== undefined) {
       writeText(join(root, path), after);
     } else {
-      removePath(join(root, path));
+      removeTree(join(root, path));
       removeEmptyFolders(root, dirname(path));
     }
   }

@@ -3,7 +3,7 @@ import { join, posix, relative } from "node:path";
 import picomatch from "picomatch";
 import { git, NO_REPOSITORY } from "../git/git.ts";
 import { ignoredPaths, untrackedMatching } from "../git/status.ts";
-import { isInside } from "../platform/folders.ts";
+import { isInside } from "../platform/paths.ts";
 import { ECOSYSTEMS, type Ecosystem, installedPart } from "./ecosystems.ts";
 import { activeEnvironment, environmentFor, importPaths } from "./environment.ts";
 import { copyRelocated } from "./relocate.ts";

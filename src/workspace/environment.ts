@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { NO_REPOSITORY } from "../git/git.ts";
-import { isInside } from "../platform/folders.ts";
+import { isInside } from "../platform/paths.ts";
+import { pythonCommand } from "../platform/system.ts";
 import { type Move, movedPath } from "./relocate.ts";
 
 // Shells, npm and direnv note here where a command was given.
@@ -27,7 +28,7 @@ export function activeEnvironment({ VIRTUAL_ENV: folder }: NodeJS.ProcessEnv): s
 /** The folders of the work tree that the person's Python imports from, as after `pip install -e .` outside a virtual environment. */
 export function importPaths(origin: string, env: NodeJS.ProcessEnv): string[] {
   if (activeEnvironment(env) || !PYTHON_PROJECT.some((name) => existsSync(join(origin, name)))) return [];
-  const { stdout } = spawnSync("python3", ["-B", "-c", LIST_IMPORTS], {
+  const { stdout } = spawnSync(pythonCommand(), ["-B", "-c", LIST_IMPORTS], {
     cwd: tmpdir(),
     env,
     encoding: "utf8",

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { branchesWith } from "../git/branches.ts";
 import { askGit, commitOf, git, NO_REPOSITORY } from "../git/git.ts";
@@ -17,7 +17,7 @@ import {
 } from "../git/trees.ts";
 import { removeFile } from "../platform/file-versions.ts";
 import { readText } from "../platform/files.ts";
-import { removeTree } from "../platform/folders.ts";
+import { copyTree, removeTree } from "../platform/folders.ts";
 import { moveHead } from "./repository.ts";
 import { type Skips, type Snapshot, Snapshotter } from "./snapshot.ts";
 import type { CheckoutSource } from "./source.ts";
@@ -78,7 +78,7 @@ export class PrivateCopy {
     dependencies.copyTo(root);
     writeFileSync(besideCheckout(root, "owner"), repo.stateDir);
     writeFileSync(besideCheckout(root, "start"), commit);
-    cpSync(join(root, ".git/index"), `${this.#index}.part`, { preserveTimestamps: true });
+    copyTree(join(root, ".git/index"), `${this.#index}.part`);
     renameSync(`${this.#index}.part`, this.#index);
   }
 
@@ -119,7 +119,7 @@ export class PrivateCopy {
     this.#pinObjects();
     moveHead(this.root, { branch, commit });
     writeFileSync(besideCheckout(this.root, "start"), commit);
-    rmSync(join(this.root, ".git/index.lock"), { force: true });
+    removeTree(join(this.root, ".git/index.lock"));
     git(withIndex(this.#store, join(this.root, ".git/index")), ["read-tree", commit]);
   }
 

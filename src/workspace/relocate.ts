@@ -1,18 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import {
-  cpSync,
   existsSync,
   lstatSync,
   readdirSync,
   readFileSync,
   readlinkSync,
   realpathSync,
-  rmSync,
-  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { copyTree, isInside } from "../platform/folders.ts";
+import { copyTree, makeLink, removeTree } from "../platform/folders.ts";
+import { isInside, isSamePath } from "../platform/paths.ts";
 
 /** A folder of the person's, and the one that takes its place. */
 export type Move = readonly [from: string, to: string];
@@ -34,7 +32,7 @@ export function movedPath(path: string, moves: readonly Move[]): string {
 export function copyRelocated(from: string, to: string, project: Move): void {
   const source = realpathSync(from);
   const moves: Move[] = [[source, to], [from, to], project];
-  if (!lstatSync(source).isDirectory()) return cpSync(source, to, { preserveTimestamps: true });
+  if (!lstatSync(source).isDirectory()) return copyTree(source, to);
   copyTree(source, to);
   const visit = (folder: string): void => {
     // Not `recursive`, with which some releases of Node follow links.
@@ -53,9 +51,9 @@ function relink(link: string, original: string, moves: readonly Move[], root: st
   const here = resolve(dirname(link), target);
   const wanted = movedPath(resolve(dirname(original), target), moves);
   // A workspace's link names a sibling by its place, also in packages that were linked in from another checkout.
-  if (here === wanted || (!isAbsolute(target) && isInside(root, here) && existsSync(here))) return;
-  rmSync(link);
-  symlinkSync(wanted, link);
+  if (isSamePath(here, wanted) || (!isAbsolute(target) && isInside(root, here) && existsSync(here))) return;
+  removeTree(link);
+  makeLink(wanted, link);
 }
 
 function rewritePaths(path: string, moves: readonly Move[]): void {
@@ -69,6 +67,6 @@ function rewritePaths(path: string, moves: readonly Move[]): void {
   );
   if (moved === text) return;
   // A new file, since this one may be read-only.
-  rmSync(path);
+  removeTree(path);
   writeFileSync(path, moved, { mode });
 }

@@ -1,9 +1,10 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { configText, type Setting, settingsOf } from "../git/config.ts";
 import { git } from "../git/git.ts";
 import { copySubmodules } from "../git/submodules.ts";
 import { treeOf } from "../git/trees.ts";
+import { copyTree } from "../platform/folders.ts";
 import { overFiles, type Store, writeAlternates } from "./store.ts";
 
 // These describe the person's own folder, or lead back to it.
@@ -71,13 +72,15 @@ export class Repositories {
     const own = [
       { key: "core.repositoryformatversion", value: isSha256 ? "1" : "0" },
       ...(isSha256 ? [{ key: "extensions.objectformat", value: "sha256" }] : []),
+      // Windows allows 260 characters without it, and the copy lies deeper than most work trees.
+      { key: "core.longpaths", value: "true" },
       { key: "gc.auto", value: "0" },
       { key: "maintenance.auto", value: "false" },
     ];
     writeGitFile(root, "config", configText([...this.#carried(), ...own]));
     for (const name of GIT_FILES) {
       const from = [gitDir, commonDir].map((folder) => join(folder, name)).find((path) => existsSync(path));
-      if (from) cpSync(from, join(root, ".git", name), { recursive: true, dereference: true });
+      if (from) copyTree(from, join(root, ".git", name), { followLinks: true });
     }
   }
 

@@ -1,10 +1,11 @@
-import { cpSync, existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, isAbsolute, join, normalize } from "node:path";
 import { askGit, type GitContext, git, runGit } from "../git/git.ts";
 import { workTreeStatus } from "../git/status.ts";
 import { inScratchFolder, nulList, setEntries } from "../git/trees.ts";
 import { decodeName, encodeName } from "../platform/file-names.ts";
 import { namesIn } from "../platform/files.ts";
+import { copyTree } from "../platform/folders.ts";
 import { overFiles, type Store } from "./store.ts";
 import { isToolOutput } from "./tool-output.ts";
 
@@ -44,7 +45,7 @@ export class Snapshotter {
     return inScratchFolder((folder) => {
       const index = join(folder, "index");
       // A copy spares hashing every file. Git judges the entries by the index's own time, so that is kept.
-      if (existsSync(this.#base)) cpSync(this.#base, index, { preserveTimestamps: true });
+      if (existsSync(this.#base)) copyTree(this.#base, index);
       return this.#take(overFiles(this.#store, this.#root, index), skips);
     });
   }

@@ -25,6 +25,7 @@ const PLUMBING = [
   "core.untrackedCache=false",
   "core.ignoreStat=false",
   "core.safecrlf=false",
+  "core.longpaths=true",
   "core.hooksPath=/dev/null",
   "index.sparse=false",
   "submodule.recurse=false",

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import type { Repo } from "../git/repo.ts";
 import { makePrivateFolder } from "../platform/files.ts";
-import { isInside, stateHome } from "../platform/folders.ts";
+import { stateHome } from "../platform/folders.ts";
+import { isInside, realPath } from "../platform/paths.ts";
 
 /** Where a run's private copy is, and what it was made from. It is stored in the run's journal. */
 export const workspaceSchema = z.object({
@@ -33,7 +33,7 @@ export function copiesFolder({ root }: Repo, env: NodeJS.ProcessEnv): string {
 
 /** The copy has the repository's own name, since some tools name things after their folder. */
 export function copyPath(copies: string, repo: Repo, id: string): string {
-  return join(realpathSync(makePrivateFolder(copies)), `${id}${ownerMark(repo)}`, basename(repo.root));
+  return join(realPath(makePrivateFolder(copies)), `${id}${ownerMark(repo)}`, basename(repo.root));
 }
 
 /** False once the repository has been moved or copied. Two repositories must never share a private copy. */

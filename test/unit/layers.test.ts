@@ -44,3 +44,12 @@ test("an exported name has one meaning", () => {
   );
   expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
 });
+
+test.each([
+  ["asks which system it is on", /process\.platform|\bisWindows\b|"win32"|"darwin"|\bplatform\(\)/],
+  ["calls rmSync or cpSync, which fail on Windows for a path that is not ASCII", /\b(rm|cp)Sync\b/],
+  ["looks for a program, or picks a shell or a process group", /from "which"|\bshell: true|\bdetached: true/],
+])("no folder but platform/ %s", (_, sign) => {
+  const found = files.filter(({ layer, text }) => layer !== "platform" && sign.test(text));
+  expect(found.map(({ file }) => file)).toEqual([]);
+});

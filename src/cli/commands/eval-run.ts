@@ -84,11 +84,14 @@ async function requireConfirmation(
 ): Promise<void> {
   const { repo, host, settings } = setup;
   if (!host.grantsTools(settings))
-    throw new UserError({
-      code: "no-permission",
-      message: "The teams edit files and run commands, and an evaluation asks for no permission.",
-      hint: "Add --yolo, or grant single tools at the end: -- --allow-tool=write",
-    });
+    throw (
+      host.policyRefusal?.() ??
+      new UserError({
+        code: "no-permission",
+        message: "The teams edit files and run commands, and an evaluation asks for no permission.",
+        hint: "Add --yolo, or grant single tools at the end: -- --allow-tool=write",
+      })
+    );
   host.checkOptions?.(settings);
   host.check(repo.root);
   const all = [

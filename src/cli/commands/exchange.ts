@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import { openRepo } from "../../git/repo.ts";
 import { thisRepository } from "../../github/repository.ts";
 import { UserError } from "../../platform/errors.ts";
-import { makeTempFolder, removePath } from "../../platform/folders.ts";
+import { removeTree } from "../../platform/folders.ts";
+import { makeTempFolder } from "../../platform/temp.ts";
 import { count } from "../../platform/text.ts";
 import { downloadQueues } from "../../queue/exchange/artifacts.ts";
 import { exportBundlesIn, writeExportBundle } from "../../queue/exchange/bundle.ts";
@@ -72,7 +73,7 @@ export async function pull(options: Context): Promise<void> {
     noteArtifactsHeld(repo.stateDir, new Set(held));
     report(options, joined(merges));
   } finally {
-    removePath(scratch);
+    removeTree(scratch);
   }
 }
 

@@ -1,9 +1,9 @@
-import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { findRepo } from "../../git/repo.ts";
 import { copilotHome } from "../../hosts/copilot/executable.ts";
 import type { Finding } from "../../lint/finding.ts";
 import { lint } from "../../lint/lint.ts";
+import { realPath } from "../../platform/paths.ts";
 import { count, oneLine } from "../../platform/text.ts";
 import type { Context } from "../arguments.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -15,8 +15,8 @@ interface LintOptions extends Context {
 }
 
 export function lintCommand({ dir, json, strict, quiet, passed }: LintOptions, operands: string[]): void {
-  const root = findRepo(dir)?.root ?? realpathSync(dir);
-  const paths = [...operands, ...passed].map((path) => resolve(realpathSync(dir), path));
+  const root = findRepo(dir)?.root ?? realPath(dir);
+  const paths = [...operands, ...passed].map((path) => resolve(realPath(dir), path));
   const report = lint({ root, paths, personalFolder: join(copilotHome(), "agents") });
   const errors = report.findings.filter(({ severity }) => severity === "error");
   const findings = quiet ? errors : report.findings;

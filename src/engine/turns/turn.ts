@@ -1,7 +1,8 @@
-import { relative, resolve, sep } from "node:path";
+import { relative, resolve } from "node:path";
 import type { Answer } from "../../journal/events.ts";
 import { canAct, canEdit, isJudge } from "../../patterns/pattern.ts";
 import { UserError } from "../../platform/errors.ts";
+import { withSlashes } from "../../platform/paths.ts";
 import { abridge, oneLine, shorten } from "../../platform/text.ts";
 import { type AgentRequest, PERMISSIONS, type Turn } from "../agent.ts";
 import { requireTokens, requireTurn, withinTurnTime } from "../budget.ts";
@@ -139,7 +140,7 @@ function observer(run: Run, key: string): AgentRequest["observe"] {
     if (event.type === "estimate") requireTokens(run, event.tokens);
     if (event.type === "tool-started") {
       ui.onActivity(key, event.title);
-      const paths = event.paths?.map((path) => relative(root, resolve(root, path)).replaceAll(sep, "/"));
+      const paths = event.paths?.map((path) => withSlashes(relative(root, resolve(root, path))));
       if (event.action)
         journal.record({ ...event, key, paths, action: abridge(event.action, MOST_OF_AN_ACTION) });
     }

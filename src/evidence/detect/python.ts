@@ -1,4 +1,5 @@
 import { quote } from "../../platform/shell.ts";
+import { pythonCommand, venvPython } from "../../platform/system.ts";
 import { groupWithPytest, needsPytest, PYPROJECT, type Pyproject, parsePyproject } from "./pyproject.ts";
 import type { Declared, RepoFiles } from "./repo-files.ts";
 
@@ -13,7 +14,6 @@ const PYTEST_FILES = [
 ];
 const SHARED_CONFIGS = ["setup.cfg", "tox.ini"];
 const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_.](dev|tests?))?\.txt$/;
-const IS_WINDOWS = process.platform === "win32";
 
 /** Where the project asks for pytest. */
 interface Pytest {
@@ -99,7 +99,7 @@ function dropNew(lock: string): string {
 }
 
 function withVenv(files: RepoFiles, pyproject: Pyproject, { group, extra }: Pytest): Declared {
-  const python = IS_WINDOWS ? ".venv/Scripts/python" : ".venv/bin/python";
+  const python = `.venv/${venvPython()}`;
   const isPackage = pyproject["build-system"] !== undefined || files.has("setup.py");
   const { project } = pyproject;
   const listed = [
@@ -135,5 +135,5 @@ function isInSrc(path: string): boolean {
 }
 
 function systemPython(): string {
-  return IS_WINDOWS ? "python" : "python3";
+  return pythonCommand();
 }

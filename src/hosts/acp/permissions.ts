@@ -1,7 +1,7 @@
 import type { PermissionOptionKind, RequestPermissionRequest } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Permission, PermissionRequest } from "../../engine/agent.ts";
-import { isWithin } from "../../platform/paths.ts";
+import { isInside } from "../../platform/paths.ts";
 import { abridge } from "../../platform/text.ts";
 
 const details = z
@@ -26,7 +26,7 @@ export function permissionRequestOf({ toolCall }: RequestPermissionRequest): Per
 export function readsOnlyIn({ toolCall }: RequestPermissionRequest, folder: string | undefined): boolean {
   const paths = (toolCall.locations ?? []).map(({ path }) => path);
   if (folder === undefined || toolCall.kind !== "read" || paths.length === 0) return false;
-  return paths.every((path) => isWithin(folder, path));
+  return paths.every((path) => isInside(folder, path));
 }
 
 export function optionFor({ options }: RequestPermissionRequest, permission: Permission): string | undefined {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { makePrivateFolder } from "../../platform/files.ts";
-import { copyPath } from "../../platform/folders.ts";
+import { copyTree } from "../../platform/folders.ts";
 import { readLoosely } from "../../platform/jsonc.ts";
 import { copilotHome } from "./executable.ts";
 
@@ -32,7 +32,7 @@ const INSTRUCTIONS = [
 export function bareFolder(root: string, folder: string): string {
   const bare = makePrivateFolder(join(folder, "bare"));
   for (const path of INSTRUCTIONS.filter((path) => existsSync(join(root, path))))
-    copyPath(join(root, path), join(bare, path), { followLinks: true });
+    copyTree(join(root, path), join(bare, path), { followLinks: true });
   return bare;
 }
 

@@ -1,8 +1,8 @@
-import { existsSync, statSync, symlinkSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { systemCode } from "../../platform/errors.ts";
 import { makePrivateFolder, namesIn } from "../../platform/files.ts";
-import { copyPath } from "../../platform/folders.ts";
+import { copyTree, makeLink } from "../../platform/folders.ts";
 
 const CONVERSATIONS = "session-state";
 /** The conversations, and the index that searches them. */
@@ -26,8 +26,8 @@ export function launchHome(personal: string, folder: string, stateFolder?: strin
   try {
     makePrivateFolder(personal);
     const shared = new Set([...SETTINGS, ...namesIn(personal).filter((name) => !HISTORY.test(name))]);
-    for (const name of shared) link(resolve(personal, name), join(home, name));
-    link(resolve(conversations), join(home, CONVERSATIONS));
+    for (const name of shared) makeLink(resolve(personal, name), join(home, name));
+    makeLink(resolve(conversations), join(home, CONVERSATIONS));
   } catch (error) {
     // Windows allows links to files only in Developer Mode. A crowded history is better than no run.
     if (systemCode(error) === "EPERM") return { env: {}, adopt() {} };
@@ -39,11 +39,7 @@ export function launchHome(personal: string, folder: string, stateFolder?: strin
       const [old, ours] = [join(personal, CONVERSATIONS), conversations].map((base) =>
         join(base, basename(conversation)),
       ) as [string, string];
-      if (!existsSync(ours) && existsSync(old)) copyPath(old, ours);
+      if (!existsSync(ours) && existsSync(old)) copyTree(old, ours);
     },
   };
-}
-
-function link(target: string, path: string): void {
-  symlinkSync(target, path, statSync(target, { throwIfNoEntry: false })?.isDirectory() ? "junction" : "file");
 }

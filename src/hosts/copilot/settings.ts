@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { UserError } from "../../platform/errors.ts";
 import { readLoosely } from "../../platform/jsonc.ts";
-import { isWithin } from "../../platform/paths.ts";
+import { isInside } from "../../platform/paths.ts";
 import { copilotHome } from "./executable.ts";
 
 // Copilot also obeys Claude Code's files. In the person's own settings, the key spares a plugin's hooks.
@@ -28,5 +28,5 @@ const trusted = z.object({ trustedFolders: z.array(z.string()) }).catch({ truste
 /** Whether the person has told Copilot to trust this folder, or one above it. */
 export function isTrustedFolder(root: string): boolean {
   const { trustedFolders } = trusted.parse(readLoosely(join(copilotHome(), "config.json")));
-  return trustedFolders.some((folder) => isWithin(folder, root));
+  return trustedFolders.some((folder) => isInside(folder, root));
 }

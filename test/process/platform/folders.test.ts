@@ -1,8 +1,9 @@
 import { chmodSync, readdirSync, readlinkSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
 import { installGuard } from "../../../src/guard/guard.ts";
-import { copyPath, removePath } from "../../../src/platform/folders.ts";
+import { copyTree, removeTree } from "../../../src/platform/folders.ts";
 import { sandbox } from "../../support/sandbox.ts";
+import { imitating } from "../../support/systems.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -14,11 +15,11 @@ test("a folder is copied with its links, modes and times, and removed without fo
   symlinkSync("../outside", box.path("../작업/link"));
   chmodSync(box.path("../작업/Eyjafjallajökull"), 0o555);
 
-  copyPath(box.path("../작업"), box.path("../사본"));
+  copyTree(box.path("../작업"), box.path("../사본"));
   const { mode, mtimeMs } = statSync(box.path("../사본/Eyjafjallajökull/run.sh"));
   expect([mode & 0o777, mtimeMs, readlinkSync(box.path("../사본/link"))]).toEqual([0o750, 1e6, "../outside"]);
 
-  for (const name of ["작업", "사본", "never there"]) removePath(box.path(`../${name}`));
+  for (const name of ["작업", "사본", "never there"]) removeTree(box.path(`../${name}`));
   expect(["작업", "사본", "outside/kept"].map((name) => box.exists(`../${name}`))).toEqual([
     false,
     false,
@@ -26,12 +27,14 @@ test("a folder is copied with its links, modes and times, and removed without fo
   ]);
 });
 
-test("a copy replaces a link that is in its way, and does not write through it", () => {
+test("without cp, as on Windows, the copy is the same", async () => {
   const box = sandbox();
-  box.write("new", "new");
-  symlinkSync("README.md", box.path("link"));
-  copyPath(box.path("new"), box.path("link"));
-  expect([box.read("link"), box.read("README.md")]).toEqual(["new", "# A project\n"]);
+  box.write("../작업/bin/run.sh", "echo\n", 0o750);
+  utimesSync(box.path("../작업/bin/run.sh"), 1000, 1000);
+  symlinkSync("bin/run.sh", box.path("../작업/link"));
+  await imitating("win32", () => copyTree(box.path("../작업"), box.path("../사본")));
+  const { mode, mtimeMs } = statSync(box.path("../사본/link"));
+  expect([mode & 0o777, mtimeMs, readlinkSync(box.path("../사본/link"))]).toEqual([0o750, 1e6, "bin/run.sh"]);
 });
 
 test("under a TMPDIR as long as macOS has, a guarded program can still listen on a socket in its own", async () => {
@@ -46,7 +49,7 @@ test("under a TMPDIR as long as macOS has, a guarded program can still listen on
   expect((await box.spawn("node", ["-e", listen], { env })).all).toBe("true");
   expect(env.TMPDIR.length).toBeLessThanOrEqual(64);
 
-  removePath(`${env.TMPDIR}/pytest-of-somebody`);
+  removeTree(`${env.TMPDIR}/pytest-of-somebody`);
   dispose();
   expect([box.exists(env.TMPDIR), readdirSync(long).sort()]).toEqual([
     false,

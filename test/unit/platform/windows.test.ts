@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { mergeEnv } from "../../../src/platform/environment.ts";
-import { isSamePath, nativePath, pathWithin } from "../../../src/platform/paths.ts";
+import { isSamePath, pathWithin } from "../../../src/platform/paths.ts";
 import { apartFromTerminal } from "../../../src/platform/processes.ts";
 import { imitating } from "../../support/systems.ts";
 
@@ -27,8 +27,7 @@ test.each([
   ]);
 });
 
-test("a path from git gets Windows' separators, and elsewhere a backslash is part of a name", async () => {
-  expect(await onWindows(() => nativePath("C:/Users/me/app/.git"))).toBe("C:\\Users\\me\\app\\.git");
+test("elsewhere a backslash is part of a name", async () => {
   expect(await imitating("linux", () => pathWithin("/app", "/app/a\\b"))).toBe("a\\b");
 });
 
