@@ -2,6 +2,7 @@ import {
   chmodSync,
   lstatSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   readlinkSync,
   renameSync,
@@ -10,7 +11,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { encodeName } from "./file-names.ts";
 
 /** A file exactly as it is on disk. For a link, `bytes` is its target. */
@@ -29,6 +30,15 @@ export function kindAt(root: string, path: string): "none" | "file" | "folder" |
   const stats = lstatSync(encodeName(join(root, path)), { throwIfNoEntry: false });
   if (!stats) return "none";
   return stats.isDirectory() ? "folder" : stats.isFile() || stats.isSymbolicLink() ? "file" : "other";
+}
+
+/** Whether the path is there in this very case. On macOS and Windows any other case would open it too. */
+export function isSpelledOnDisk(root: string, path: string): boolean {
+  const parent = dirname(path);
+  if (parent !== "." && !(kindAt(root, parent) === "folder" && isSpelledOnDisk(root, parent))) return false;
+  // macOS may store an accent apart from its letter.
+  const name = basename(path).normalize();
+  return readdirSync(encodeName(join(root, parent))).some((each) => each.normalize() === name);
 }
 
 /** It follows no link, also not on the way to the file. */

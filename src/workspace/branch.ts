@@ -9,11 +9,14 @@ export function branchFor(id: string, topic: string): string {
   return `agent/${[topic, id.slice(-6)].filter(Boolean).join("-")}`;
 }
 
-/** `wanted`, or a name like it that no branch of the person's is in the way of. */
+/** `wanted`, or a name like it that no branch is in the way of, here or on a remote. Some disks ignore case. */
 export function freeBranchName(root: string, wanted: string): string {
-  const taken = new Branches(root).namesUnder("refs/heads/");
-  const isFree = (name: string): boolean =>
-    !taken.some((other) => `${name}/`.startsWith(`${other}/`) || other.startsWith(`${name}/`));
+  const taken = new Branches(root).namesUnder("refs/").flatMap(
+    (ref) => /^(?:heads|remotes\/[^/]+)\/(.+)/.exec(ref.toLowerCase())?.[1] ?? [],
+  );
+  const clash = (one: string, other: string): boolean =>
+    `${one}/`.startsWith(`${other}/`) || other.startsWith(`${one}/`);
+  const isFree = (name: string): boolean => !taken.some((other) => clash(name.toLowerCase(), other));
   const flat = wanted.replaceAll("/", "-");
   const names = [wanted, flat, ...taken.map((_, index) => `${flat}-${index + 2}`)];
   return names.find(isFree) ?? wanted;

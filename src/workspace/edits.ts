@@ -2,7 +2,13 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { mergeBytes } from "../git/merge.ts";
 import { inScratchFolder, isSubmodule, type TreeChange } from "../git/trees.ts";
-import { type FileVersion, kindAt, readVersion, sameContent } from "../platform/file-versions.ts";
+import {
+  type FileVersion,
+  isSpelledOnDisk,
+  kindAt,
+  readVersion,
+  sameContent,
+} from "../platform/file-versions.ts";
 import { exportFiles, type Store } from "./store.ts";
 
 // Works out what applying a change would write. It writes nothing itself.
@@ -44,9 +50,15 @@ export function reversedEdits(edits: readonly Edit[]): Edit[] {
 export function planEdits(root: string, wanted: readonly Edit[]): EditPlan {
   const planned = new Map<string, Edit>();
   const conflicts = new Set<string>();
+  const spellings = new Map(wanted.map(({ path }) => [path.toLowerCase(), path]));
+  const renamed = new Set(
+    wanted.flatMap(({ path }) => (spellings.get(path.toLowerCase()) === path ? [] : path.toLowerCase())),
+  );
   for (const edit of wanted) {
     const { path } = edit;
-    const onDisk = readVersion(root, path);
+    // After a rename that changes only the case, both names may open the one file.
+    const isOtherName = renamed.has(path.toLowerCase()) && !isSpelledOnDisk(root, path);
+    const onDisk = isOtherName ? undefined : readVersion(root, path);
     const soFar = planned.get(path) ?? { path, from: onDisk, to: onDisk };
     const merged = mergeVersions(soFar.to, edit);
     if (merged === CONFLICT) conflicts.add(path);

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, isAbsolute, join, normalize } from "node:path";
+import { caseRenames, ignoresCase } from "../git/case-renames.ts";
 import { askGit, type GitContext, git, runGit } from "../git/git.ts";
 import { workTreeStatus } from "../git/status.ts";
 import { inScratchFolder, nulList, setEntries } from "../git/trees.ts";
@@ -63,8 +64,10 @@ export class Snapshotter {
     const untracked = status.untracked.filter((path) => !skipped.has(path));
     const bumped = status.submodules.filter(({ path, moved }) => moved && isPublished(join(root, path)));
     const added = untracked.filter((path) => !path.endsWith("/"));
-    const changed = [...status.modified, ...added, ...bumped.map(({ path }) => path)];
-    const { tree, refused } = this.#write(files, changed, status.deleted);
+    const renames = ignoresCase(this.#store.repo) ? caseRenames(files, root) : new Map<string, string>();
+    const modified = status.modified.filter((path) => !renames.has(path));
+    const changed = [...modified, ...added, ...renames.values(), ...bumped.map(({ path }) => path)];
+    const { tree, refused } = this.#write(files, changed, [...status.deleted, ...renames.keys()]);
     // Git never looks into the folder of a submodule that is not checked out.
     const hidden = this.#special.submodules.filter((path) => {
       const names = namesIn(join(root, path));
