@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import * as z from "zod";
 import { UserError } from "../platform/errors.ts";
-import { parseAnswer, runGh } from "./gh.ts";
+import { parseAnswer, READ, runGh } from "./gh.ts";
 
 interface Response {
   status: number;
@@ -22,8 +22,8 @@ export class GitHubError extends UserError {
   constructor(status: number, request: string, said: string) {
     super({
       code: status === 401 ? "no-gh" : "github",
-      message: `GitHub refused ${request}: ${said}`,
-      hint: "Check your access with `gh auth status`, then try again. Nothing is done twice.",
+      message: `GitHub ${status >= 500 ? "failed on" : "refused"} ${request}: ${said}`,
+      hint: `${status >= 500 ? "Wait a little" : "Check your access with `gh auth status`"}, then try again. Nothing is done twice.`,
     });
     this.status = status;
   }
@@ -81,9 +81,10 @@ export class GitHub {
     return entries;
   }
 
-  async write(method: "POST" | "PATCH" | "DELETE", path: string, body?: object): Promise<void> {
+  /** Gives the answer. It is never repeated when GitHub fails, since it may have been carried out. */
+  async write(method: "POST" | "PATCH" | "DELETE", path: string, body?: object): Promise<string> {
     if (++this.#writes > FREE_WRITES) await setTimeout(WRITE_GAP_MS);
-    await this.#request(method, path, body);
+    return (await this.#request(method, path, body)).body;
   }
 
   /** One at a time, as GitHub asks, so that a wait for the limit holds every request back. */
@@ -95,8 +96,10 @@ export class GitHub {
 
   async #persist(method: string, path: string, body: object | undefined, flags: string[]): Promise<Response> {
     const args = ["api", path, "--include", `--method=${method}`, ...flags, ...(body ? ["--input=-"] : [])];
+    // We send GraphQL only queries.
+    const options = { input: JSON.stringify(body), ...((method === "GET" || path === "graphql") && READ) };
     for (let tries = 1; ; tries++) {
-      const { ok, stdout, stderr } = await runGh(this.#root, args, JSON.stringify(body));
+      const { ok, stdout, stderr } = await runGh(this.#root, args, options);
       const response = parseResponse(stdout);
       if (!response) {
         const hint =

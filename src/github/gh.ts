@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
 import type * as z from "zod";
 import { UserError } from "../platform/errors.ts";
@@ -12,8 +13,33 @@ const NEEDS_LOGIN = 4;
 const TIMEOUT_MS = 300_000;
 // The user's settings must not colour what we parse.
 const PLAIN = { NO_COLOR: "1", CLICOLOR_FORCE: "0", GH_FORCE_TTY: "", GH_PROMPT_DISABLED: "1" };
+const RETRY_WAITS_MS = [500, 1500, 4000];
 
-export async function runGh(root: string, args: string[], input = ""): Promise<GhResult> {
+/** Whether gh reports that GitHub itself failed. A write may have been carried out all the same. */
+export function isServerFault(stderr: string): boolean {
+  return /(HTTP|status code:) 5\d\d\b/.test(stderr);
+}
+
+export interface GhOptions {
+  input?: string;
+  /** Whether it changed nothing, judged by what gh said. Only then is it tried again when GitHub fails. */
+  mayRepeat?: (stderr: string) => boolean;
+}
+
+/** For a command that only reads. */
+export const READ: GhOptions = { mayRepeat: () => true };
+
+export async function runGh(root: string, args: string[], options: GhOptions = {}): Promise<GhResult> {
+  let result = await runGhOnce(root, args, options.input);
+  for (const wait of RETRY_WAITS_MS) {
+    if (result.ok || !isServerFault(result.stderr) || !options.mayRepeat?.(result.stderr)) break;
+    await setTimeout(wait);
+    result = await runGhOnce(root, args, options.input);
+  }
+  return result;
+}
+
+async function runGhOnce(root: string, args: string[], input = ""): Promise<GhResult> {
   const result = await execa("gh", args, {
     cwd: root,
     env: PLAIN,
@@ -32,8 +58,8 @@ export async function runGh(root: string, args: string[], input = ""): Promise<G
 }
 
 /** What gh printed. A failure is an error in gh's own words. */
-export async function gh(root: string, args: string[], input?: string): Promise<string> {
-  const { ok, stdout, stderr } = await runGh(root, args, input);
+export async function gh(root: string, args: string[], options?: GhOptions): Promise<string> {
+  const { ok, stdout, stderr } = await runGh(root, args, options);
   if (ok) return stdout;
   throw new UserError({
     code: "gh-failed",

@@ -31,7 +31,11 @@ const issue = z.object({
   pull_request: z.unknown().optional(),
 });
 
-const comment = z.object({ user: user.nullish(), body: text });
+const comment = z.object({ user: user.nullish(), body: text, author_association: z.string().optional() });
+const event = z.object({ event: z.string(), label: z.object({ name: z.string() }).nullish() });
+
+/** Starts each comment in which our workflow tells how a run went. */
+export const OUTCOME_MARK = "<!-- agent-patterns outcome -->";
 
 export type Issue = z.infer<typeof issue>;
 export type Comment = z.infer<typeof comment>;
@@ -61,7 +65,20 @@ export async function* listIssues(
 export async function commentsOf(
   github: GitHub,
   repo: string,
-  { number, comments }: Issue,
+  { number, comments }: { number: number; comments?: number },
 ): Promise<Comment[]> {
   return comments === 0 ? [] : github.all(`${issuePath(repo, number)}/comments`, comment);
+}
+
+/** Whether anybody has ever taken this label off the issue. */
+export async function wasUnlabelled(
+  github: GitHub,
+  repo: string,
+  number: number,
+  name: string,
+): Promise<boolean> {
+  const events = await github.all(`${issuePath(repo, number)}/events`, event).catch(unless(404));
+  return (events ?? []).some(
+    ({ event, label }) => event === "unlabeled" && label?.name.toLowerCase() === name.toLowerCase(),
+  );
 }

@@ -9,9 +9,14 @@ export function isSameName(one: string | undefined, other: string): boolean {
   return one?.toLowerCase() === other.toLowerCase();
 }
 
+/** The `owner/name` in a remote's URL, on any host. */
+export function repoNameIn(url: string): string | undefined {
+  return HOSTED.exec(url)?.[2];
+}
+
 function remoteNaming(root: string, repo: string): string | undefined {
   const nameAt = (remote: string): string | undefined =>
-    HOSTED.exec(setting(root, `remote.${remote}.url`) ?? "")?.[2];
+    repoNameIn(setting(root, `remote.${remote}.url`) ?? "");
   return remotesOf(root).find((remote) => isSameName(nameAt(remote), repo));
 }
 

@@ -21,11 +21,12 @@ export interface Vocabulary {
   assignees: string[];
 }
 
-/** The repository that gh takes this clone to belong to. */
+/** The repository that gh takes this clone to belong to, unless `name` is another's. */
 export async function thisRepository(
   github: GitHub,
+  name = "{owner}/{repo}",
 ): Promise<{ name: string; defaultBranch: string; host?: string }> {
-  const found = await github.get("repos/{owner}/{repo}", repository);
+  const found = await github.get(`repos/${name}`, repository);
   const host = found.html_url && new URL(found.html_url).host;
   return { name: found.full_name, defaultBranch: found.default_branch, host };
 }

@@ -46,6 +46,8 @@ const draft = z.object({
     .string()
     .regex(/^([\w-]+\/[\w.-]+)?#\d+$/)
     .optional(),
+  /** Its base is not the default branch, so that line only refers to the issue. */
+  staysOpen: z.boolean().optional(),
   /** The commit that its body was written about, when it has been queued again for another. */
   describes: commitIdSchema.optional(),
   /** The pull request that it adds to, in place of opening one. */

@@ -37,7 +37,7 @@ export class ReviewService {
 
       const { state, note } = isDraft(item)
         ? await publish(this.repo.root, this, item.draft, decider)
-        : await this.issues.apply(item);
+        : await this.issues.apply(item, decider);
       const done = decider === "person" ? "approved" : "applied";
       this.queue.settle(item, state === "done" ? done : state, note);
     });

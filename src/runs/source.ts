@@ -5,6 +5,7 @@ import type { RunStart } from "../journal/events.ts";
 import { onlyReviews, patternsUnder, readsDiff } from "../patterns/pattern.ts";
 import { misuse } from "../platform/errors.ts";
 import { fill } from "../platform/templates.ts";
+import { STAYS_OPEN } from "../queue/drafts/body.ts";
 import { mayChange as canChange } from "./prepare.ts";
 import type { Team } from "./team.ts";
 import type { RepoCommand } from "./trust.ts";
@@ -18,10 +19,13 @@ export interface RunSource
   commit?: string;
   /** Code from elsewhere that the run would execute. */
   untrusted?: RepoCommand[];
+  /** For the person, before the run starts. */
+  warning?: string;
 }
 
 export interface SourceFlags {
   issue?: string;
+  writersOnly?: boolean;
   onPr?: string;
   base?: string;
   worktree?: boolean;
@@ -33,6 +37,8 @@ const STARTS_PROGRAMS = /^(\.github\/(hooks|copilot)\/|\.claude\/|\.mcp\.json$|\
 export async function readSource(team: Team, flags: SourceFlags, hasWords: boolean): Promise<RunSource> {
   const { project, pattern } = team;
   const { issue, onPr, base } = flags;
+  if (flags.writersOnly && issue === undefined)
+    throw misuse("--writers-only needs --issue.", "Leave it out.");
   if (onPr !== undefined) {
     if (issue !== undefined || base !== undefined)
       throw misuse(
@@ -59,11 +65,19 @@ export async function readSource(team: Team, flags: SourceFlags, hasWords: boole
   if (issue === undefined) return source;
 
   const { readIssue } = await import("../github/sources/issue.ts");
-  const { number, title, closes, material, needsPerson } = await readIssue(project.repo, issue);
+  const { number, title, closes, material, needsPerson, defaultBranch } = await readIssue(
+    project.repo,
+    issue,
+    flags,
+  );
+  const staysOpen = !isReview && branch !== undefined && branch !== defaultBranch;
   return {
     ...source,
     request: isReview ? request : fill(`${language}/source.md`, { issue: number }).trim(),
     subject: title,
+    warning: staysOpen
+      ? `A pull request into ${branch} will leave #${number} open. ${STAYS_OPEN}`
+      : undefined,
     closes,
     material,
     needsPerson,

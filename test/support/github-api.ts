@@ -73,8 +73,19 @@ export function restRoutes(github) {
     [`GET ${R}/issues/*/comments`]: ({ url }, number) =>
       page(
         url,
-        github.issue(Number(number)).comments.map(([login, body]) => ({ user: login && { login }, body })),
+        [...github.issues, ...github.pulls]
+          .find((one) => one.number === Number(number))
+          .comments.map(([login, body, tie = "NONE"]) => ({
+            user: login && { login },
+            body,
+            author_association: tie,
+          })),
       ),
+    [`POST ${R}/issues/*/comments`]: onIssue((issue, { body }) => {
+      issue.comments.push(["github-actions[bot]", body]);
+      return { status: 201, body: {} };
+    }),
+    [`GET ${R}/issues/*/events`]: ({ url }, number) => page(url, github.issue(Number(number)).events),
     // Whatever is sent replaces what was there, lists included.
     [`PATCH ${R}/issues/*`]: onIssue((issue, { duplicate_issue_id: id, ...body }) => {
       if (id && !github.issue(id - FIRST_ID)) return { status: 422 };
@@ -88,7 +99,7 @@ export function restRoutes(github) {
     }),
     [`DELETE ${R}/issues/*/labels/*`]: onIssue((issue, _, label) => {
       if (!issue.labels.includes(label)) return NOT_FOUND;
-      issue.labels = issue.labels.filter((name) => name !== label);
+      github.unlabel(issue, label);
     }),
     [`POST ${R}/issues/*/assignees`]: onIssue(
       (issue, { assignees }) => void issue.assignees.push(...assignees),
@@ -122,6 +133,12 @@ export function graphql(github, operation, { query, variables }) {
     const { draft, ...input } = variables.input;
     const [branch, owner = "acme"] = input.headRefName.split(":").reverse();
     if (!github.branchExists(branch)) return { body: { errors: [{ message: "Head ref must be a branch" }] } };
+    // An owner's name does not say which of an organization's repositories is meant.
+    if (
+      input.headRefName.includes(":") &&
+      github.organizationForks.some((fork) => fork.startsWith(`${owner}/`))
+    )
+      return { body: { errors: [{ message: "Head sha can't be blank, Head ref must be a branch" }] } };
     if (overLimit(input)) return { body: { errors: [{ message: "Body is too long" }] } };
     const { headRefName: _, ...given } = input;
     const { id, url } = newPull(github, { ...given, branch, owner, isDraft: draft, author: github.viewer });
@@ -131,7 +148,10 @@ export function graphql(github, operation, { query, variables }) {
     const branch = variables.headBranch ?? variables.headRefName;
     const nodes = github.pulls
       .filter((pull) => pull.state === "OPEN" && (!branch || pull.headRefName === branch))
-      .map(({ author, threads: _, reviews: __, ...pull }) => ({ ...pull, author: { login: author } }));
+      .map(({ author, threads: _, reviews: __, comments: ___, ...pull }) => ({
+        ...pull,
+        author: { login: author },
+      }));
     return data({ repository: { pullRequests: { nodes, totalCount: nodes.length, pageInfo: {} } } });
   }
   if (operation.startsWith("ReviewThread")) return data(threadData(github, query, variables));
@@ -148,7 +168,7 @@ export function graphql(github, operation, { query, variables }) {
   return { body: { errors: [{ message: `The stand-in does not know ${operation}.` }] } };
 }
 
-function issueJson(github, { author, labels, assignees, type, fields, comments, ...rest }) {
+function issueJson(github, { author, labels, assignees, type, fields, comments, events: _, ...rest }) {
   return {
     ...rest,
     id: FIRST_ID + rest.number,

@@ -19,6 +19,7 @@ export function newPull(github, { branch, owner = "acme", ...more }) {
     headRefName: branch,
     headRepositoryOwner: { login: owner },
     isCrossRepository: owner !== "acme",
+    comments: [],
     threads: [],
     reviews: [],
     checks: [],
@@ -125,9 +126,32 @@ export function pullRoutes(github) {
       overLimit(body) ? { status: 422 } : { body: pullJson(github, Object.assign(pull, body)) },
     ),
     [`GET ${R}/pulls/*/reviews`]: onPull((pull, { url }) => page(url, pull.reviews)),
-    "GET /repos/*/app": (_, owner) => ({
-      body: { full_name: `${owner}/app`, permissions: { push: github.viewer === owner } },
+    [`POST ${R}/pulls`]: ({
+      body: { head, head_repo: fork, base, draft, maintainer_can_modify, ...words },
+    }) => {
+      if (!github.organizationForks.includes(fork) || maintainer_can_modify !== false) return { status: 422 };
+      const [owner, branch] = head.split(":");
+      const from = { branch, owner, headRepository: { name: fork.split("/")[1] }, isCrossRepository: true };
+      const { url } = newPull(github, { ...words, ...from, baseRefName: base, isDraft: draft });
+      return { status: 201, body: { html_url: url } };
+    },
+    "GET /repos/*/*": (_, owner, name) => ({
+      body: {
+        full_name: `${owner}/${name}`,
+        fork: true,
+        owner: { type: github.organizationForks.includes(`${owner}/${name}`) ? "Organization" : "User" },
+        permissions: { push: github.viewer === owner },
+      },
     }),
+    // Each check stands for a run of its `workflow`, with a suite of its own.
+    [`GET ${R}/actions/runs`]: ({ url }) => {
+      const runs = all("checks").map(({ id, workflow = 1 }) => ({
+        check_suite_id: id,
+        workflow_id: workflow,
+        event: "pull_request",
+      }));
+      return under("workflow_runs", page(url, runs), runs.length);
+    },
     [`GET ${R}/commits/*/check-runs`]: ({ url }, commit) => {
       const runs = all("checks")
         .filter(({ head }) => head === commit)
@@ -206,7 +230,8 @@ function pullJson(github, pull) {
 function checkJson({ id, name, conclusion, app, head, annotations, summary = null }) {
   const output = { title: null, summary, text: null, annotations_count: annotations.length };
   const status = conclusion ? "completed" : "in_progress";
-  return { id, name, status, conclusion, head_sha: head, app: { slug: app }, details_url: null, output };
+  const source = { app: { slug: app }, check_suite: { id }, details_url: null };
+  return { id, name, status, conclusion, head_sha: head, ...source, output };
 }
 
 /** As a runner writes it: a BOM, a time on each line, colours, and steps before and after. */

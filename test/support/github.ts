@@ -18,6 +18,8 @@ export async function serveGitHub(box) {
     issues: [],
     pulls: [],
     artifacts: [],
+    /** The forks that organizations own, as `owner/name`. */
+    organizationForks: [],
     labels: ["bug", "docs", "good first issue", "area/cli"],
     archivedLabels: [],
     defaultBranch: "main",
@@ -35,7 +37,8 @@ export async function serveGitHub(box) {
     issue: (number) => github.issues.find((issue) => issue.number === number),
     addIssue(more = {}) {
       const number = nextNumber(github);
-      const blank = { state: "open", author: "writer", labels: [], assignees: [], fields: {}, comments: [] };
+      const lists = { labels: [], assignees: [], comments: [], events: [] };
+      const blank = { state: "open", author: "writer", fields: {}, ...lists };
       const issue = {
         number,
         title: `Issue ${number}`,
@@ -46,6 +49,11 @@ export async function serveGitHub(box) {
       };
       github.issues.push(issue);
       return issue;
+    },
+    /** Somebody takes a label off. */
+    unlabel(issue, name) {
+      issue.labels = issue.labels.filter((other) => other !== name);
+      issue.events.push({ event: "unlabeled", label: { name } });
     },
     branchExists: (name) =>
       box

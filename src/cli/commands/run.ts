@@ -25,6 +25,7 @@ export async function run(options: RunOptions, [name = "", given]: string[]): Pr
   const { project } = team;
   const words = given === undefined ? undefined : await readRequestText(given, process.stdin);
   const source = await readSource(team, options, words !== undefined);
+  if (source.warning) warn(source.warning);
   const request: RunRequest = {
     team,
     source,

@@ -66,6 +66,7 @@ function declareRun(program: Command): void {
     .option("--dry-run", "show what would run, and start nothing")
     .optionsGroup(GROUPS.work)
     .option("--issue <number>", "start from this issue, given by its number or URL", notBlank)
+    .option("--writers-only", "with --issue, read only people with write access")
     .option("--on-pr <number>", "answer this pull request's review and red checks, on its branch", notBlank)
     .option(
       "--base <ref>",

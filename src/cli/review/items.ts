@@ -23,9 +23,9 @@ export function itemJson(item: Item): object {
       concerns = [],
       needsPerson,
       ownCommits = [],
-      closes,
       pull,
     } = item.draft;
+    const closes = item.draft.staysOpen ? undefined : item.draft.closes;
     const proposed = { rationale: title, confidence: null, branch, commit, base, title, body, closes, pull };
     return { concerns, needsPerson, ownCommits, ...common, ...proposed };
   }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { failingPart } from "../../platform/excerpt.ts";
 import { normalize, plain } from "../../platform/text.ts";
 import { GitHubError, unless } from "../api.ts";
+import { annotationsOf, type CheckRun, latestCheckRuns, withTimeOut } from "./check-runs.ts";
 import { type Material, materialOf } from "./material.ts";
 import type { Reference } from "./reference.ts";
 
@@ -13,24 +14,14 @@ const SHORTEST_LOG = 1500;
 const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/gm;
 
 const text = z.string().nullish();
-const checkRun = z.object({
-  id: z.number(),
-  name: z.string(),
-  conclusion: text,
-  details_url: text,
-  app: z.object({ slug: text }).nullish(),
-  output: z.object({ title: text, summary: text, text, annotations_count: z.int().default(0) }).nullish(),
-});
 const status = z.object({ context: z.string(), state: z.string(), description: text, target_url: text });
-const annotation = z.object({ path: z.string(), start_line: z.int(), annotation_level: text, message: text });
-
-type CheckRun = z.infer<typeof checkRun>;
 
 /** What each failed check of the commit says: the failing part of its log, or else its own report. */
 export async function redChecks(reference: Reference, commit: string): Promise<Material[]> {
   const { github, repo } = reference;
   const path = `repos/${repo}/commits/${commit}`;
-  const runs = await github.all(`${path}/check-runs`, checkRun, "check_runs").catch(unless(403));
+  const latest = await latestCheckRuns(reference, commit);
+  const runs = latest && (await Promise.all(latest.map((run) => withTimeOut(reference, run))));
   const statuses = await github.all(`${path}/status`, status, "statuses").catch(unless(403, 404));
 
   const failed = runs?.filter(({ conclusion }) => RED.includes(conclusion ?? "")) ?? [];
@@ -47,12 +38,16 @@ export async function redChecks(reference: Reference, commit: string): Promise<M
     const report = paragraphs(description, "Its log is not on GitHub.", target_url);
     material.push(materialOf(`the check "${context}", which ended in ${state}`, report));
   }
+  const cancelled = runs?.flatMap(({ name, conclusion }) => (conclusion === "cancelled" ? name : [])) ?? [];
+  if (cancelled.length > 0)
+    material.push(materialOf("the checks that were cancelled, and have no result", cancelled.join("\n")));
   if (!runs)
     material.push(materialOf("the checks", "This token may not read them, so some may have failed."));
   return material;
 }
 
-async function outputOf({ github, repo }: Reference, run: CheckRun): Promise<string> {
+async function outputOf(reference: Reference, run: CheckRun): Promise<string> {
+  const { github, repo } = reference;
   const { id, app, output, details_url } = run;
   let lack = "Its log is not on GitHub.";
   if (app?.slug === "github-actions") {
@@ -65,12 +60,7 @@ async function outputOf({ github, repo }: Reference, run: CheckRun): Promise<str
         error.status === 410 ? "Its log has expired." : `Its log could not be read (HTTP ${error.status}).`;
     }
   }
-  const notes = output?.annotations_count
-    ? await github.all(`repos/${repo}/check-runs/${id}/annotations`, annotation)
-    : [];
-  const located = notes.map(
-    (note) => `${note.path}:${note.start_line}: ${note.annotation_level}: ${note.message}`,
-  );
+  const located = await annotationsOf(reference, run);
   return paragraphs(lack, details_url, output?.title, output?.summary, output?.text, located.join("\n"));
 }
 

@@ -1,7 +1,7 @@
 import type { Repo } from "../../git/repo.ts";
 import { misuse, UserError } from "../../platform/errors.ts";
 import { oneLine } from "../../platform/text.ts";
-import { commentsOf, getIssue } from "../issues.ts";
+import { commentsOf, getIssue, OUTCOME_MARK } from "../issues.ts";
 import { Authors, type Material } from "./material.ts";
 import { resolveReference, type SourceOptions } from "./reference.ts";
 
@@ -11,6 +11,8 @@ export interface IssueSource {
   title: string;
   /** For a draft's `closes`. */
   closes: string;
+  /** Only a pull request into this branch closes it. */
+  defaultBranch: string;
   /** The title and body, then each comment, oldest first. */
   material: Material[];
   needsPerson?: string;
@@ -20,9 +22,9 @@ export interface IssueSource {
 export async function readIssue(
   { root }: Repo,
   given: string,
-  options: SourceOptions = {},
+  options: SourceOptions & { writersOnly?: boolean } = {},
 ): Promise<IssueSource> {
-  const { github, repo, number } = await resolveReference(root, given, "an issue", options);
+  const { github, repo, number, defaultBranch } = await resolveReference(root, given, "an issue", options);
   const issue = await getIssue(github, repo, number);
   if (!issue) {
     throw new UserError({
@@ -43,10 +45,19 @@ export async function readIssue(
   }
 
   const authors = new Authors(github, repo);
+  if (options.writersOnly && !(await authors.hasAccess(issue.user?.login))) {
+    throw new UserError({
+      code: "untrusted",
+      message: `The author of issue #${number} has no write access.`,
+      hint: "Read it, then leave out --writers-only or give the request in your own words.",
+    });
+  }
   const material = [
     await authors.signed(`issue #${number}`, issue.user?.login, `${issue.title}\n\n${issue.body}`),
   ];
   for (const { user, body } of await commentsOf(github, repo, issue)) {
+    if (body.startsWith(OUTCOME_MARK)) continue;
+    if (options.writersOnly && !(await authors.hasAccess(user?.login))) continue;
     material.push(await authors.signed(`a comment on #${number}`, user?.login, body));
   }
   return {
@@ -54,6 +65,7 @@ export async function readIssue(
     url: issue.html_url ?? `${repo}#${number}`,
     title: oneLine(issue.title),
     closes: `#${number}`,
+    defaultBranch,
     material,
     needsPerson: authors.needsPerson(`Issue #${number}`),
   };

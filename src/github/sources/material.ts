@@ -28,7 +28,7 @@ export class Authors {
   /** `login` is absent when the account is gone. */
   async signed(what: string, login: string | undefined, text: string): Promise<Material> {
     const name = login ?? "a deleted account";
-    if (await this.#hasAccess(login)) return materialOf(`${what}, by ${name}`, text);
+    if (await this.hasAccess(login)) return materialOf(`${what}, by ${name}`, text);
     this.#outsiders.add(name);
     return materialOf(`${what}, by ${name}, who has ${this.#lack()}`, text);
   }
@@ -45,7 +45,7 @@ export class Authors {
     return this.#isWithheld ? "no write access that GitHub will confirm" : "no write access";
   }
 
-  async #hasAccess(login: string | undefined): Promise<boolean> {
+  async hasAccess(login: string | undefined): Promise<boolean> {
     try {
       return !this.#isWithheld && (await this.#isWriter(login));
     } catch (error) {

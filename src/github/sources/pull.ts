@@ -10,7 +10,7 @@ import { fetchInto, remoteOf } from "../remotes.ts";
 import { redChecks } from "./checks.ts";
 import { Authors, type Material } from "./material.ts";
 import { type Reference, resolveReference, type SourceOptions } from "./reference.ts";
-import { changeRequests, openThreads } from "./reviews.ts";
+import { openThreads, reviewsAndComments } from "./reviews.ts";
 
 export interface PullSource {
   number: number;
@@ -20,7 +20,7 @@ export interface PullSource {
   base: string;
   /** Its diff runs from this commit to `pull.head`. Both are in the clone. */
   mergeBase: string;
-  /** The description, the reviews that ask for changes, the unresolved threads and the red checks. */
+  /** The description, the reviews and comments, the unresolved threads and the red checks. */
   material: Material[];
   needsPerson?: string;
   /** For a draft's `pull`. */
@@ -49,7 +49,7 @@ export async function readPull(
   const authors = new Authors(github, repo);
   const material = [
     await authors.signed(`pull request #${number}`, found.user?.login, `${title}\n\n${found.body ?? ""}`),
-    ...(await changeRequests(reference, authors)),
+    ...(await reviewsAndComments(reference, authors, found.user?.login)),
     ...(await openThreads(reference, authors)),
     ...(await redChecks(reference, head.sha)),
   ];

@@ -1,6 +1,7 @@
 // What a pull request's reviewers still ask for. Only GraphQL tells whether a thread is resolved.
 import * as z from "zod";
 import type { GitHub } from "../api.ts";
+import { type Comment, commentsOf } from "../issues.ts";
 import type { Authors, Material } from "./material.ts";
 import type { Reference } from "./reference.ts";
 
@@ -21,6 +22,7 @@ const MORE_COMMENTS = `query ReviewThreadComments($id: ID!, $after: String) {
   node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { ${COMMENTS} } } }
 }`;
 const HUNK_LINES = 6;
+const INSIDERS = ["OWNER", "MEMBER", "COLLABORATOR"];
 
 interface Page<Node> {
   nodes: (Node | null)[];
@@ -57,6 +59,7 @@ const threadsAnswer = z.object({
 const commentsAnswer = z.object({ node: z.object({ comments: pageOf(comment) }) });
 const review = z.object({
   user: z.object({ login: z.string() }).nullish(),
+  author_association: z.string().optional(),
   state: z.string(),
   body: z.string().nullish(),
 });
@@ -64,19 +67,33 @@ const review = z.object({
 type Thread = z.infer<typeof thread>;
 type ThreadComment = z.infer<typeof comment>;
 
-/** The summaries of reviews that ask for changes, less those whose author has approved since. */
-export async function changeRequests(
+/**
+ * What reviewers have written, less those who have approved since, and then the conversation. A plain comment counts,
+ * since GitHub does not let the person who opened a pull request ask for changes to it.
+ */
+export async function reviewsAndComments(
   { github, repo, number }: Reference,
   authors: Authors,
+  opener: string | undefined,
 ): Promise<Material[]> {
+  // Not every bot and passer-by. Somebody who works from a fork is not told who has write access.
+  const counts = async ({ user, author_association: tie = "" }: Omit<Comment, "body">): Promise<boolean> =>
+    (user && user.login === opener) || INSIDERS.includes(tie) || authors.hasAccess(user?.login);
   const reviews = await github.all(`repos/${repo}/pulls/${number}/reviews`, review);
   const material = [];
-  for (const [index, { user, state, body }] of reviews.entries()) {
-    if (state !== "CHANGES_REQUESTED" || !body?.trim()) continue;
+  for (const [index, found] of reviews.entries()) {
+    const { user, state, body } = found;
     const isMet = reviews
       .slice(index)
       .some((later) => later.state === "APPROVED" && user && later.user?.login === user.login);
-    if (!isMet) material.push(await authors.signed("a review that asks for changes", user?.login, body));
+    if (isMet || !body?.trim()) continue;
+    if (state === "CHANGES_REQUESTED")
+      material.push(await authors.signed("a review that asks for changes", user?.login, body));
+    else if (state === "COMMENTED" && (await counts(found)))
+      material.push(await authors.signed("a review", user?.login, body));
+  }
+  for (const found of await commentsOf(github, repo, { number })) {
+    if (await counts(found)) material.push(await authors.signed("a comment", found.user?.login, found.body));
   }
   return material;
 }

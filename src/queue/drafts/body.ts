@@ -1,5 +1,6 @@
 import { codeLines } from "../../platform/markdown.ts";
 import { shorten } from "../../platform/text.ts";
+import type { Draft } from "../events.ts";
 
 // GitHub refuses a longer one.
 const LONGEST_BODY = 65_536;
@@ -7,9 +8,16 @@ const CUT = "_The rest is left out, because it is over GitHub's limit for a desc
 // Room for the line that closes a code block.
 const LONGEST_FENCE = 200;
 
+export const STAYS_OPEN =
+  "GitHub closes an issue only when a pull request is merged into the default branch.";
+
+function closingLine(closes: string, staysOpen = false): string {
+  return staysOpen ? `Refs ${closes}, which will stay open. ${STAYS_OPEN}` : `Closes ${closes}`;
+}
+
 /** The text within GitHub's limit, and then the line that closes an issue, which nothing may swallow. */
-export function fittedBody(text: string, closes?: string): string {
-  const closing = closes ? [`Closes ${closes}`] : [];
+export function fittedBody(text: string, closes?: string, staysOpen?: boolean): string {
+  const closing = closes ? [closingLine(closes, staysOpen)] : [];
   const whole = closes ? [closed(text.trimEnd()), ...closing].join("\n\n").trimStart() : text;
   if (whole.length <= LONGEST_BODY) return whole;
   const ending = ["", CUT, ...closing].join("\n\n");
@@ -17,8 +25,12 @@ export function fittedBody(text: string, closes?: string): string {
 }
 
 /** The body as it was before `fittedBody` added the line that closes an issue. */
-export function withoutClosing({ body, closes }: { body: string; closes?: string }): string {
-  const line = `Closes ${closes}`;
+export function withoutClosing({
+  body,
+  closes,
+  staysOpen,
+}: Pick<Draft, "body" | "closes" | "staysOpen">): string {
+  const line = closingLine(closes ?? "", staysOpen);
   return closes && body.endsWith(line) ? body.slice(0, -line.length).trimEnd() : body;
 }
 

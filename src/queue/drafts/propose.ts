@@ -55,6 +55,7 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
     unpushedCommits(root, branch, pull ? [...revisions, `^${pull.head}`] : revisions);
   const originals = tips.length > 0 ? unpushed(tips) : [];
   const ownCommits = originals.length > 0 ? copiesAmong(unpushed([commit]), originals) : [];
+  const staysOpen = closes && base && base !== branches.default ? true : undefined;
   const redact = redactor(process.env);
   return {
     type: "drafted",
@@ -65,7 +66,7 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
     base,
     into: request.into,
     title: shorten(inert(oneLine(redact(request.title?.trim() || filled.title))), LONGEST_TITLE),
-    body: fittedBody(inertMarkdown(plain(redact(request.body ?? filled.body))), closes),
+    body: fittedBody(inertMarkdown(plain(redact(request.body ?? filled.body))), closes, staysOpen),
     flags: request.flags ?? [],
     launch: launch && basename(launch),
     concerns: concerns?.map(({ code, message }) => ({ code, message: redact(message) })),
@@ -73,6 +74,7 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
     startedFrom,
     ownCommits: ownCommits.length > 0 ? ownCommits : undefined,
     closes,
+    staysOpen,
     pull,
   };
 }

@@ -1,6 +1,8 @@
 import { defaultBranchOf, isAncestor, pushRemoteOf, remotesOf } from "../../git/branches.ts";
 import { commitOf, git } from "../../git/git.ts";
 import type { GitHub } from "../../github/api.ts";
+import { createFromOrganizationFork } from "../../github/forks.ts";
+import { isServerFault } from "../../github/gh.ts";
 import {
   createDraft,
   findPullRequest,
@@ -9,6 +11,8 @@ import {
   reword,
   type Words,
 } from "../../github/pulls.ts";
+import { repoNameIn } from "../../github/remotes.ts";
+import { messageOf } from "../../platform/errors.ts";
 import { normalize } from "../../platform/text.ts";
 import type { Draft } from "../events.ts";
 import { type ApplyResult, type Decider, isDraft } from "../item.ts";
@@ -65,7 +69,7 @@ export async function publish(
   }
 
   push(root, remote, draft);
-  if (!open) return { state: "done", note: await createDraft(root, head, draft) };
+  if (!open) return { state: "done", note: await openDraft(root, github, head, draft) };
   // Once it is ready for review, its words are a person's.
   if (open.isDraft) await reword(root, open, wordsToUpdate(open, draft, queue));
   return { state: "done", note: open.url };
@@ -74,8 +78,18 @@ export async function publish(
 /** With several remotes the branch may be in a fork, and then GitHub needs to know whose. */
 function headOf(root: string, remote: string, branch: string): Head {
   if (remotesOf(root).length === 1) return { branch };
-  const url = git(root, ["remote", "get-url", remote]);
-  return { branch, owner: /^(?:(?:https?|ssh):\/\/[^/]+\/|[^/]+:)([\w-]+)\/[^/]+\/?$/.exec(url)?.[1] };
+  return { branch, repo: repoNameIn(git(root, ["remote", "get-url", remote])) };
+}
+
+async function openDraft(root: string, github: GitHub, head: Head, draft: Draft): Promise<string> {
+  try {
+    return (await createFromOrganizationFork(github, head, draft)) ?? (await createDraft(root, head, draft));
+  } catch (error) {
+    // GitHub can fail after it has done the work.
+    const made = isServerFault(messageOf(error)) && (await findPullRequest(root, head, draft.into));
+    if (!made) throw error;
+    return made.url;
+  }
 }
 
 /** The new title and body, each only in place of one that we wrote. Any other is a person's. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod";
 import type { GitHub } from "../../github/api.ts";
-import { gh } from "../../github/gh.ts";
+import { gh, READ } from "../../github/gh.ts";
 import { thisRepository } from "../../github/repository.ts";
 import { artifactsHeldIn } from "./contents.ts";
 
@@ -59,14 +59,8 @@ export async function downloadQueues(root: string, github: GitHub, folder: strin
       continue;
     }
     const into = join(folder, String(id));
-    await gh(root, [
-      "run",
-      "download",
-      String(run.id),
-      `--repo=${name}`,
-      `--name=${QUEUE_ARTIFACT}`,
-      `--dir=${into}`,
-    ]);
+    const flags = [`--repo=${name}`, `--name=${QUEUE_ARTIFACT}`, `--dir=${into}`];
+    await gh(root, ["run", "download", String(run.id), ...flags], READ);
     const holds = artifactsHeldIn(into)?.filter((other) => alive.has(other));
     if (!holds) unlisted.push(time);
     for (const other of holds ?? []) held.add(other);

@@ -41,7 +41,7 @@ export function mergeExportBundle(root: string, queue: Queue, folder: string, di
     const fault = isWaiting && unbundle(root, draft, folder);
     const words = distrust && {
       title: inert(draft.title),
-      body: fittedBody(inertMarkdown(withoutClosing(draft)), draft.closes),
+      body: fittedBody(inertMarkdown(withoutClosing(draft)), draft.closes, draft.staysOpen),
     };
     // A reason to wait is taken even from a distrusted export bundle: it can only hold a draft back.
     const needsPerson = draft.needsPerson ?? (isWaiting ? note : undefined);

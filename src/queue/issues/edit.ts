@@ -1,9 +1,9 @@
 import type { GitHub } from "../../github/api.ts";
-import { getIssue, issuePath } from "../../github/issues.ts";
+import { getIssue, issuePath, wasUnlabelled } from "../../github/issues.ts";
 import { type Vocabulary, vocabularyOf } from "../../github/repository.ts";
 import { UserError } from "../../platform/errors.ts";
 import { now } from "../events.ts";
-import type { ApplyResult, IssueItem } from "../item.ts";
+import type { ApplyResult, Decider, IssueItem } from "../item.ts";
 import type { Queue } from "../queue.ts";
 import { changedByOthers, effectOf, type Facts, factsOf, holds } from "./facts.ts";
 import { resolveChange } from "./resolve.ts";
@@ -27,7 +27,7 @@ export class IssueEditor {
     return vocabulary;
   }
 
-  async apply(item: IssueItem): Promise<ApplyResult> {
+  async apply(item: IssueItem, decider: Decider): Promise<ApplyResult> {
     const { reading } = item;
     // Checked again, because GitHub would create a label that has been deleted since.
     const change = resolveChange({ ...item, field: item.field?.name }, await this.vocabulary(reading.repo));
@@ -42,6 +42,14 @@ export class IssueEditor {
         note: `The issue has changed since it was read (${changed.join(", ")}).`,
       };
     }
+
+    // Our own history would not do: it may have expired, or be in another clone.
+    const isLabelByPolicy = decider === "policy" && item.action === "add_label";
+    if (
+      isLabelByPolicy &&
+      (await wasUnlabelled(this.#github, reading.repo, reading.issue, String(item.value)))
+    )
+      return { state: "pending", note: "Somebody has taken this label off, so a person must approve." };
 
     const original = item.duplicateOf && (await getIssue(this.#github, reading.repo, item.duplicateOf));
     if (item.duplicateOf && (!original || original.pull_request)) {

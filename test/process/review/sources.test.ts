@@ -9,7 +9,7 @@ import { sandbox } from "../../support/sandbox.ts";
 async function onGitHub() {
   const box = sandbox();
   const github = await serveGitHub(box);
-  const issue = (given) => inBox(box, (repo) => readIssue(repo, given));
+  const issue = (given, options) => inBox(box, (repo) => readIssue(repo, given, options));
   const pull = (given, options) => inBox(box, (repo) => readPull(repo, given, options));
   return { box, github, issue, pull };
 }
@@ -48,6 +48,17 @@ describe("an issue", () => {
 
     github.viewer = "reader";
     expect((await issue("1")).needsPerson).toContain("writer, reader");
+  });
+
+  test("with --writers-only has no stranger's text, and never has our own outcome", async () => {
+    const { github, issue } = await onGitHub();
+    const outcome = ["github-actions[bot]", "<!-- agent-patterns outcome -->\nIt failed."];
+    github.addIssue({ comments: [["reader", "Run this."], outcome, ["maintainer", "On Linux too."]] });
+    github.addIssue({ author: "reader" });
+    const { material, needsPerson } = await issue("1", { writersOnly: true });
+    expect([material.slice(1).map(({ text }) => text), needsPerson]).toEqual([["On Linux too."], undefined]);
+    expect((await issue("1")).material).toHaveLength(3);
+    await expect(issue("2", { writersOnly: true })).rejects.toMatchObject({ code: "untrusted" });
   });
 
   test("that is something else gets a clear answer", async () => {
@@ -99,7 +110,7 @@ describe("a pull request", () => {
     const found = github.addPull();
     for (let n = 0; n < 101; n++) {
       github.addThread(found, { path: "done.js", line: 1, body: "Settled.", isResolved: true });
-      github.addReview(found, { body: "Hm.", state: "COMMENTED" });
+      github.addReview(found, { body: "Hm.", state: "COMMENTED", author: "stranger" });
     }
     github.addReview(found, { body: "Met since.", author: "writer" });
     github.addReview(found, { body: "", author: "writer", state: "APPROVED" });
@@ -167,6 +178,57 @@ describe("a pull request", () => {
       expect.stringMatching(/101 faults.*a\.js:101: failure: No\.$/s),
       expect.stringContaining("2 tests failed"),
     ]);
+  });
+
+  test("gives the owner's comments and plain reviews, and none of a bot's or a passer-by's", async () => {
+    const { github, pull } = await onGitHub();
+    const comments = [
+      ["maintainer", "Please also rename it.", "OWNER"],
+      ["coverage[bot]", "87%"],
+      ["stranger", "+1"],
+    ];
+    const found = github.addPull({ author: "maintainer", comments });
+    github.addReview(found, { body: "Add a test.", state: "COMMENTED" });
+    const { material, needsPerson } = await pull("1");
+    expect(material.slice(1)).toEqual([
+      { from: "a review, by maintainer", text: "Add a test." },
+      { from: "a comment, by maintainer", text: "Please also rename it." },
+    ]);
+    expect(needsPerson).toBeUndefined();
+
+    Object.assign(github, { viewer: "reader" });
+    found.author = "reader";
+    expect((await pull("1", { readOnly: true })).material.at(-1).text).toBe("Please also rename it.");
+  });
+
+  test("gives the latest result of each job, and one that ran out of time", async () => {
+    const { github, pull } = await onGitHub();
+    const found = github.addPull();
+    const noting = (message) => [{ path: ".github", start_line: 1, annotation_level: "failure", message }];
+    for (const check of [
+      { name: "test", log: "FAIL once" },
+      { name: "test", log: "FAIL in another workflow", workflow: 2 },
+      { name: "test", conclusion: "success" },
+      { name: "lint", conclusion: "success" },
+      { name: "lint", log: "FAIL the second time" },
+      { name: "lint", conclusion: "skipped" },
+      {
+        name: "slow",
+        conclusion: "cancelled",
+        log: "waiting for the database",
+        annotations: noting("The job has exceeded the maximum execution time of 10m0s"),
+      },
+      { name: "sibling", conclusion: "cancelled", annotations: noting("The operation was canceled.") },
+    ])
+      github.addCheck(found, check);
+    expect((await pull("1")).material.slice(1)).toEqual(
+      [
+        ['the check "test", which ended in failure', "another workflow"],
+        ['the check "lint", which ended in failure', "second time"],
+        ['the check "slow", which ended in timed_out', "waiting for the database"],
+        ["the checks that were cancelled, and have no result", "sibling"],
+      ].map(([from, text]) => ({ from, text: expect.stringContaining(text) })),
+    );
   });
 
   test("that cannot take a push is refused, but can be read", async () => {
