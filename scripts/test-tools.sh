@@ -8,31 +8,45 @@ PATH="$PWD/.tools/bin:$PATH"
 have() { command -v "$1" >/dev/null 2>&1; }
 missing() { for name in "$@"; do have "$name" || printf '%s ' "$name"; done; }
 
-# Debian has no actionlint, and its gh is years old.
-wanted=$(missing gh actionlint)
-for conda in micromamba mamba conda; do
-  if [ -n "$wanted" ] && have $conda; then
-    if [ -d .tools/conda-meta ]; then verb=install; else verb=create; fi
-    # shellcheck disable=SC2086
-    $conda $verb --yes --quiet --prefix "$PWD/.tools" --override-channels --channel conda-forge $wanted >&2 || true
-    break
-  fi
-done
+# Installs conda-forge's packages $2… into the folder $1, if there is a conda.
+from_conda() {
+  local prefix=$PWD/$1 conda verb=create
+  shift
+  [ ! -d "$prefix/conda-meta" ] || verb=install
+  for conda in micromamba mamba conda; do
+    have $conda || continue
+    $conda $verb --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 || true
+    return
+  done
+}
 
-wanted=$(missing git git-crypt gh tmux make python3 ps)
+# Debian lacks most of these, and its gh is years old.
+wanted=$(missing gh actionlint zizmor shellcheck pwsh)
+# shellcheck disable=SC2086
+[ -z "$wanted" ] || from_conda .tools ${wanted/pwsh/powershell}
+
+needed=(git git-crypt git-lfs gh tmux make python3 ps shellcheck)
+wanted=$(missing "${needed[@]}")
 if [ -n "$wanted" ] && have apt-get; then
   if [ "$(id -u)" = 0 ]; then sudo=''; else sudo=sudo; fi
   $sudo apt-get update -qq >&2
   # shellcheck disable=SC2086
   $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq ${wanted/ps /procps } >&2
-elif have brew && [ -n "$(missing gh git-crypt tmux actionlint)" ]; then
+elif have brew && [ -n "$(missing git-crypt git-lfs gh tmux shellcheck actionlint zizmor)" ]; then
   # shellcheck disable=SC2046
-  brew install $(missing gh git-crypt tmux actionlint) >&2
+  brew install $(missing git-crypt git-lfs gh tmux shellcheck actionlint zizmor) >&2
 fi
 
-wanted=$(missing git git-crypt gh tmux make python3 ps)
+wanted=$(missing "${needed[@]}")
 if [ -n "$wanted" ]; then
   echo "error: the tests need ${wanted}on PATH. Install them, then run npm test again." >&2
   exit 1
 fi
-have actionlint || echo "warning: actionlint is not installed, so its test is skipped." >&2
+
+# It stays off PATH, so that the other tests keep to the older git that many people have.
+knows_reftable() { case $("$1" init -h 2>&1) in *ref-format*) ;; *) false ;; esac; }
+knows_reftable git || [ -x .tools/git/bin/git ] || from_conda .tools/git git
+
+skipped=$(missing actionlint zizmor pwsh)
+knows_reftable git || [ -x .tools/git/bin/git ] || skipped="${skipped}git-2.45 "
+[ -z "$skipped" ] || echo "warning: the tests that need ${skipped}are skipped." >&2

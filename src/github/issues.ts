@@ -34,9 +34,6 @@ const issue = z.object({
 const comment = z.object({ user: user.nullish(), body: text, author_association: z.string().optional() });
 const event = z.object({ event: z.string(), label: z.object({ name: z.string() }).nullish() });
 
-/** Starts each comment in which our workflow tells how a run went. */
-export const OUTCOME_MARK = "<!-- agent-patterns outcome -->";
-
 export type Issue = z.infer<typeof issue>;
 export type Comment = z.infer<typeof comment>;
 

@@ -7,3 +7,6 @@ export const OWN_PATTERNS = `${HOME}/patterns`;
 export const AGENTS_FOLDER = ".github/agents";
 export const INSTRUCTIONS_FILE = "AGENTS.md";
 export const MCP_FILE = ".copilot/mcp-config.json";
+
+/** Starts each comment in which our workflow tells how a run went. */
+export const OUTCOME_MARK = "<!-- agent-patterns outcome -->";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { parseConfig, readConfigText } from "../config/project.ts";
 import type { Config } from "../config/schema.ts";
 import { configLine, type DetectedChecks, detectChecks } from "../evidence/detect/detect.ts";
@@ -7,6 +7,7 @@ import { knownServers } from "../mcp/known.ts";
 import { unknownPattern } from "../patterns/load.ts";
 import { patternFolders } from "../patterns/source.ts";
 import { UserError } from "../platform/errors.ts";
+import { readText } from "../platform/files.ts";
 import { pathWithin } from "../platform/paths.ts";
 import type { Language } from "../platform/templates.ts";
 import { suggest } from "../platform/text.ts";
@@ -32,6 +33,10 @@ export interface InitPlan extends Plan {
   guard: Config["guard"];
   /** The config's `package`. */
   package?: string;
+  /** Whether a workflow or a dev container has nothing to install agent-patterns from. */
+  lacksPackage: boolean;
+  /** Whether a workflow would leave every draft for a person. */
+  holdsDrafts: boolean;
   /** Only for a first `init`: what went into the new config. */
   detected?: DetectedChecks;
 }
@@ -57,13 +62,21 @@ export function planInit(root: string, choices: InitChoices): InitPlan {
     });
   };
   const { teams, ...plan } = planSync(root, { editConfig });
+  const { actions, devcontainer, publish } = teams.config;
   return {
     ...plan,
     patterns: [...teams.catalog.keys()],
     guard: teams.config.guard,
     package: teams.config.package,
+    lacksPackage: (actions || devcontainer) && !teams.config.package && !dependsOnUs(root),
+    holdsDrafts: actions && publish !== "draft",
     detected,
   };
+}
+
+/** By a tarball or a URL, as the generated scripts require. A mere version would name the package on npm. */
+function dependsOnUs(root: string): boolean {
+  return /"agent-patterns": *"(file:|git|https?:|\.)/.test(readText(join(root, "package.json")) ?? "");
 }
 
 /** Puts each list in the place of the template's commented example. */

@@ -10,7 +10,7 @@ import { quote } from "../platform/shell.ts";
 import { template } from "../platform/templates.ts";
 import { devcontainerFiles, HOOK } from "./devcontainer.ts";
 import { formatServer } from "./mcp-entry.ts";
-import { WORKFLOW_FILE, workflow } from "./workflow.ts";
+import { workflowFiles } from "./workflow.ts";
 
 export const SETUP_SCRIPT = `${HOME}/setup.sh`;
 // A hook starts in the container's workspaceFolder, which in a monorepo lies below the root.
@@ -36,6 +36,6 @@ export function piecesOf(root: string, teams: Teams): Map<string, string> {
     pieces.set(SETUP_SCRIPT, template("devcontainer/setup.sh") + install);
     for (const file of devcontainerFiles(root)) pieces.set(`${file}#${HOOK}`, SETUP_COMMAND);
   }
-  if (config.actions) pieces.set(WORKFLOW_FILE, workflow(config));
+  if (config.actions) for (const [path, text] of workflowFiles(config)) pieces.set(path, text);
   return pieces;
 }

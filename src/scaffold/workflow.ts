@@ -1,8 +1,12 @@
 import type { Config } from "../config/schema.ts";
+import { OUTCOME_MARK } from "../platform/places.ts";
 import { fill } from "../platform/templates.ts";
 
-export const WORKFLOW_FILE = ".github/workflows/agent-patterns.yml";
-
-export function workflow({ package: spec }: Config): string {
-  return fill("actions/workflow.yml", { package: spec && JSON.stringify(spec) });
+/** What `init --actions` adds to a repo, as text by path. */
+export function workflowFiles({ package: spec }: Config): [path: string, text: string][] {
+  const view = { package: spec && JSON.stringify(spec), mark: OUTCOME_MARK };
+  return [
+    [".github/workflows/agent-patterns.yml", fill("actions/workflow.yml", view)],
+    [".github/workflows/agent-patterns-check.yml", fill("actions/check.yml", view)],
+  ];
 }

@@ -32,6 +32,8 @@ export const actionsEvent = z.object({
   inputs: z.record(z.string(), z.string().nullish()).nullish(),
 });
 
+export type ActionsEvent = z.infer<typeof actionsEvent>;
+
 const ISSUES_PER_JOB = 10;
 // GitHub's limit for one matrix.
 const MOST_JOBS = 256;
@@ -39,17 +41,16 @@ const MOST_JOBS = 256;
 export async function planJobs(
   { github, queue }: ReviewService,
   config: TriageConfig,
-  event: z.infer<typeof actionsEvent>,
+  event: ActionsEvent,
 ): Promise<JobPlan> {
-  const { schedule, sender, issue, label, inputs } = event;
+  const { schedule, sender, label, inputs } = event;
   const ignore = (ignored: string): JobPlan => ({ jobs: [], skipped: [], ignored });
   const repo = (await thisRepository(github)).name;
   const isWriter = writerTest(github, repo);
   if (!schedule && !(await isWriter(sender?.login))) return ignore("Its sender has no write access.");
   if (label && !label.name.startsWith(TEAM_LABEL)) return ignore("Its label names no team.");
 
-  const numbers = issue ? [issue.number] : issueNumbers(inputs?.issues?.match(/[^\s,]+/g) ?? []);
-  const pattern = (label?.name.slice(TEAM_LABEL.length) ?? inputs?.pattern ?? "").trim();
+  const { numbers, pattern } = askedBy(event);
   if (!pattern) {
     const mayRead = config.authors === "anyone" ? async () => true : isWriter;
     const limit = Math.min(numbers.length || config.limit, MOST_JOBS * ISSUES_PER_JOB);
@@ -73,6 +74,13 @@ export async function planJobs(
     else plan.jobs.push({ pattern, issues: String(number) });
   }
   return plan;
+}
+
+/** The issues that an event names, and the team that it hands them to. For triage that is empty. */
+export function askedBy({ issue, label, inputs }: ActionsEvent): { numbers: number[]; pattern: string } {
+  const numbers = issue ? [issue.number] : issueNumbers(inputs?.issues?.match(/[^\s,]+/g) ?? []);
+  const labelled = label?.name.startsWith(TEAM_LABEL) ? label.name.slice(TEAM_LABEL.length) : undefined;
+  return { numbers, pattern: (labelled ?? inputs?.pattern ?? "").trim() };
 }
 
 function triageJobs(numbers: number[]): Job[] {

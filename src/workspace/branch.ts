@@ -11,9 +11,9 @@ export function branchFor(id: string, topic: string): string {
 
 /** `wanted`, or a name like it that no branch is in the way of, here or on a remote. Some disks ignore case. */
 export function freeBranchName(root: string, wanted: string): string {
-  const taken = new Branches(root).namesUnder("refs/").flatMap(
-    (ref) => /^(?:heads|remotes\/[^/]+)\/(.+)/.exec(ref.toLowerCase())?.[1] ?? [],
-  );
+  const taken = new Branches(root)
+    .namesUnder("refs/")
+    .flatMap((ref) => /^(?:heads|remotes\/[^/]+)\/(.+)/.exec(ref.toLowerCase())?.[1] ?? []);
   const clash = (one: string, other: string): boolean =>
     `${one}/`.startsWith(`${other}/`) || other.startsWith(`${one}/`);
   const isFree = (name: string): boolean => !taken.some((other) => clash(name.toLowerCase(), other));

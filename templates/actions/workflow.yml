@@ -3,7 +3,7 @@
 #
 #   plan   turns the event into jobs, and ignores people without write access
 #   work   runs the agents, with a token that cannot write
-#   apply  runs no agent, and applies what .github/agent-patterns/config.yaml allows
+#   apply  runs no agent, applies what .github/agent-patterns/config.yaml allows, and comments on the issue
 #
 # Take over what is left for a person with `agent-patterns review pull`.
 name: agent-patterns
@@ -65,6 +65,7 @@ jobs:
     runs-on: ubuntu-latest
     # Longer than TIME_LIMIT, so that a job that runs out of time still hands its work on.
     timeout-minutes: 45
+    # It names no environment for its secret, since a private repository on the free plan has none.
     permissions:
       contents: read
       issues: read
@@ -80,11 +81,11 @@ jobs:
       <%> actions/setup.yml%>
       - name: Install Copilot CLI
         run: command -v copilot || npm install --global @github/copilot
-      # Add here what your verify commands need.
+      # Add here the programs that your checks need. A run does the config's `setup` itself.
       - name: Triage
         if: matrix.job.pattern == ''
         env:
-          COPILOT_GITHUB_TOKEN: ${{ secrets.COPILOT_GITHUB_TOKEN }}
+          COPILOT_GITHUB_TOKEN: ${{ secrets.COPILOT_GITHUB_TOKEN }} # zizmor: ignore[secrets-outside-env]
           GH_TOKEN: ${{ github.token }}
         run: |
           read -ra numbers <<< "$ISSUES"
@@ -92,23 +93,23 @@ jobs:
       - name: Run the team
         if: matrix.job.pattern != ''
         env:
-          COPILOT_GITHUB_TOKEN: ${{ secrets.COPILOT_GITHUB_TOKEN }}
+          COPILOT_GITHUB_TOKEN: ${{ secrets.COPILOT_GITHUB_TOKEN }} # zizmor: ignore[secrets-outside-env]
           GH_TOKEN: ${{ github.token }}
           REQUEST: ${{ inputs.request }}
         run: |
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
-          printf '%s\n' "$REQUEST" > "$RUNNER_TEMP/request"
-          if [ -n "$ISSUES" ]; then
-            gh api "repos/$GITHUB_REPOSITORY/issues/$ISSUES" \
-              --jq '"\(.title) (#\(.number))\n\n\(.body // "")"' >> "$RUNNER_TEMP/request"
-          fi
-          agent-patterns run "$PATTERN" - --yolo --pr --hold \
-            --max-tokens "$MAX_TOKENS" --timeout "$TIME_LIMIT" < "$RUNNER_TEMP/request"
+          task=()
+          [ -z "${REQUEST//[[:space:]]/}" ] || task+=(-)
+          [ -z "$ISSUES" ] || task+=(--issue "$ISSUES" --writers-only)
+          agent-patterns run "$PATTERN" "${task[@]}" --yolo --pr --hold --json \
+            --max-tokens "$MAX_TOKENS" --timeout "$TIME_LIMIT" <<< "$REQUEST" > "$RUNNER_TEMP/result"
       - name: Export the proposals, commits and journals
         if: ${{ !cancelled() }}
-        run: agent-patterns review export "$RUNNER_TEMP/work"
-      - uses: actions/upload-artifact@v6
+        run: |
+          agent-patterns review export "$RUNNER_TEMP/work"
+          [ ! -s "$RUNNER_TEMP/result" ] || cp "$RUNNER_TEMP/result" "$RUNNER_TEMP/work/result-$ISSUES.json"
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         if: ${{ !cancelled() }}
         with:
           name: agent-patterns-work-${{ strategy.job-index }}
@@ -117,7 +118,8 @@ jobs:
 
   apply:
     needs: [plan, work]
-    if: ${{ !cancelled() && needs.work.result != 'skipped' }}
+    # A label that started no team gets its comment too.
+    if: ${{ !cancelled() && needs.plan.result != 'skipped' && (needs.work.result != 'skipped' || github.event.action == 'labeled') }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
@@ -127,22 +129,36 @@ jobs:
       pull-requests: write
     steps:
       <%> actions/setup.yml%>
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           pattern: agent-patterns-work-*
           path: ${{ runner.temp }}/work
       - name: Apply what policy allows
+        if: needs.work.result != 'skipped'
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
           gh auth setup-git
           agent-patterns review pull > /dev/null
           agent-patterns review import "$RUNNER_TEMP/work" --apply
+      - name: Comment on the outcome
+        if: ${{ !cancelled() }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          LABELLED: ${{ github.event.action == 'labeled' && github.event.issue.number || '' }}
+        run: |
+          log="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
+          if command -v agent-patterns > /dev/null; then
+            agent-patterns review comment "$GITHUB_EVENT_PATH" "$RUNNER_TEMP/work" --log "$log"
+          elif [ -n "$LABELLED" ]; then
+            gh api "repos/$GITHUB_REPOSITORY/issues/$LABELLED/comments" --silent \
+              -f body="<%mark%>"$'\n'"agent-patterns could not be installed. See [the log]($log)."
+          fi
       - name: Export the queue
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && needs.work.result != 'skipped' }}
         run: agent-patterns review export "$RUNNER_TEMP/queue"
-      - uses: actions/upload-artifact@v6
-        if: ${{ !cancelled() }}
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        if: ${{ !cancelled() && needs.work.result != 'skipped' }}
         with:
           name: agent-patterns-queue
           path: ${{ runner.temp }}/queue

@@ -6,6 +6,7 @@ import { parse } from "yaml";
 import { linkToGitHub, REPO } from "./github.ts";
 
 export const WORKFLOW = ".github/workflows/agent-patterns.yml";
+export const CHECK_WORKFLOW = ".github/workflows/agent-patterns-check.yml";
 
 let lastId = 0;
 
@@ -13,9 +14,10 @@ let lastId = 0;
  * Plays the runner for the box's workflow: each job in a fresh clone, with a token that can do only what its
  * `permissions` say. The steps' scripts run as written. The four actions that it uses are imitated.
  */
-export async function runWorkflow(box, github, event) {
-  const workflow = parse(box.read(WORKFLOW));
+export async function runWorkflow(box, github, event, file = WORKFLOW) {
+  const workflow = parse(box.read(file));
   const run = { id: ++lastId, box, github, workflow, event, uploads: new Map(), log: "" };
+  run.summary = join(box.folder, `summary-${run.id}.md`);
   github.intercept = ({ isWrite, token }) => (isWrite && token === "read" ? { status: 403 } : undefined);
 
   const needs = {};
@@ -41,7 +43,7 @@ async function runJob(run, job, given) {
   const { box, workflow } = run;
   const temp = mkdtempSync(join(box.folder, "runner-"));
   const cwd = join(temp, "clone");
-  const token = Object.values(job.permissions).includes("write") ? "write" : "read";
+  const token = Object.values(job.permissions ?? workflow.permissions).includes("write") ? "write" : "read";
   const context = { ...given, github: { ...given.github, token }, runner: { temp }, steps: {} };
   const [eventFile, pathFile, outputFile, envFile] = ["event.json", "path", "output", "env"].map((name) =>
     join(temp, name),
@@ -73,6 +75,8 @@ async function runJob(run, job, given) {
       GITHUB_EVENT_PATH: eventFile,
       GITHUB_PATH: pathFile,
       GITHUB_OUTPUT: outputFile,
+      GITHUB_RUN_ID: String(run.id),
+      GITHUB_STEP_SUMMARY: run.summary,
       npm_config_offline: "true",
       // As npm 12 has them by default.
       npm_config_allow_git: "none",

@@ -12,6 +12,10 @@ type InitOptions = InitChoices & Context & { dryRun?: boolean };
 
 const UNGUARDED = "\nA plain `copilot` can still push. To guard that too, run `agent-patterns init --guard`.";
 const GUARDED = "\nA plain `copilot` is guarded too, once Copilot trusts this folder.";
+const NEEDS_PACKAGE =
+  "--package is needed: agent-patterns is not on npm, so no workflow or dev container can install it. Run `agent-patterns init --package <tarball or git URL>`.";
+const HOLDS_DRAFTS =
+  "\nThe workflow leaves each draft PR for you to approve. To have it open them, set `publish: draft`.";
 
 export function init(options: InitOptions): void {
   const { root } = openRepo(options.dir);
@@ -20,6 +24,7 @@ export function init(options: InitOptions): void {
   if (hasConflict(plan)) process.exitCode = EXIT.error;
   if (plan.package && isAbsolute(plan.package))
     warn(`${plan.package} is outside the repo, so no container or workflow will find it. Commit a copy.`);
+  if (plan.lacksPackage) warn(NEEDS_PACKAGE);
   if (options.json) return printJson({ ...planJson(plan), detected: plan.detected });
 
   printPlan(plan, options.dryRun);
@@ -27,6 +32,7 @@ export function init(options: InitOptions): void {
   if (options.dryRun) return print("\nThis was a dry run. Nothing was written.");
   if (hasConflict(plan)) return;
   if (plan.changes.length === 0) print("Everything is up to date.");
+  if (options.actions && plan.holdsDrafts) print(HOLDS_DRAFTS);
   print(plan.guard === "always" ? GUARDED : UNGUARDED);
   const first = plan.patterns.includes("orchestrator") ? "orchestrator" : plan.patterns[0];
   if (!first) return;

@@ -36,4 +36,14 @@ export function declareExchange(review: Command): void {
     .option("--json", "print JSON")
     .addHelpText("after", examples('review plan "$GITHUB_EVENT_PATH" >> "$GITHUB_OUTPUT"'))
     .action(lazily(async () => (await import("../commands/plan-jobs.ts")).plan));
+
+  review
+    .command("comment")
+    .description("tell the issues of an event what became of the team that it started")
+    .argument("<event>", "the file with the event's payload")
+    .argument("<folder>", "the jobs' artifacts")
+    .option("--log <url>", "the address of the workflow's log")
+    .option("--json", "print JSON")
+    .addHelpText("after", examples('review comment "$GITHUB_EVENT_PATH" ../work'))
+    .action(lazily(async () => (await import("../commands/comment.ts")).comment));
 }

@@ -16,13 +16,13 @@ const checkRun = z.object({
 const workflowRun = z.object({ check_suite_id: z.number().optional(), workflow_id: z.number(), event: text });
 const annotation = z.object({ path: z.string(), start_line: z.int(), annotation_level: text, message: text });
 
-export type CheckRun = z.infer<typeof checkRun>;
+export type GitHubCheck = z.infer<typeof checkRun>;
 
 /** The latest result of each job. GitHub also lists the earlier ones if a workflow has started again. Undefined if the token may not read them. */
 export async function latestCheckRuns(
   { github, repo }: Reference,
   commit: string,
-): Promise<CheckRun[] | undefined> {
+): Promise<GitHubCheck[] | undefined> {
   const path = `repos/${repo}/commits/${commit}/check-runs`;
   const listed = await github.all(path, checkRun, "check_runs").catch(unless(403));
   // A job that was skipped says nothing about its earlier failure.
@@ -33,7 +33,7 @@ export async function latestCheckRuns(
   const workflows = await github
     .all(`repos/${repo}/actions/runs?head_sha=${commit}`, workflowRun, "workflow_runs")
     .catch(unless(403, 404));
-  const jobOf = ({ app, name, check_suite: suite }: CheckRun): string => {
+  const jobOf = ({ app, name, check_suite: suite }: GitHubCheck): string => {
     const workflow = suite && workflows?.find(({ check_suite_id }) => check_suite_id === suite.id);
     return JSON.stringify([app?.slug, workflow?.workflow_id, workflow?.event, name]);
   };
@@ -42,7 +42,7 @@ export async function latestCheckRuns(
 
 export async function annotationsOf(
   { github, repo }: Reference,
-  { id, output }: CheckRun,
+  { id, output }: GitHubCheck,
 ): Promise<string[]> {
   if (!output?.annotations_count) return [];
   const notes = await github.all(`repos/${repo}/check-runs/${id}/annotations`, annotation);
@@ -50,7 +50,7 @@ export async function annotationsOf(
 }
 
 /** Actions reports a job that ran out of time as cancelled. Only an annotation tells it from one that was stopped. */
-export async function withTimeOut(reference: Reference, run: CheckRun): Promise<CheckRun> {
+export async function withTimeOut(reference: Reference, run: GitHubCheck): Promise<GitHubCheck> {
   const notes = run.conclusion === "cancelled" ? await annotationsOf(reference, run) : [];
   return notes.some((note) => /exceeded the maximum execution time/i.test(note))
     ? { ...run, conclusion: "timed_out" }

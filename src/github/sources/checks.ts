@@ -2,7 +2,7 @@ import * as z from "zod";
 import { failingPart } from "../../platform/excerpt.ts";
 import { normalize, plain } from "../../platform/text.ts";
 import { GitHubError, unless } from "../api.ts";
-import { annotationsOf, type CheckRun, latestCheckRuns, withTimeOut } from "./check-runs.ts";
+import { annotationsOf, type GitHubCheck, latestCheckRuns, withTimeOut } from "./check-runs.ts";
 import { type Material, materialOf } from "./material.ts";
 import type { Reference } from "./reference.ts";
 
@@ -46,7 +46,7 @@ export async function redChecks(reference: Reference, commit: string): Promise<M
   return material;
 }
 
-async function outputOf(reference: Reference, run: CheckRun): Promise<string> {
+async function outputOf(reference: Reference, run: GitHubCheck): Promise<string> {
   const { github, repo } = reference;
   const { id, app, output, details_url } = run;
   let lack = "Its log is not on GitHub.";

@@ -1,7 +1,8 @@
 import type { Repo } from "../../git/repo.ts";
 import { misuse, UserError } from "../../platform/errors.ts";
+import { OUTCOME_MARK } from "../../platform/places.ts";
 import { oneLine } from "../../platform/text.ts";
-import { commentsOf, getIssue, OUTCOME_MARK } from "../issues.ts";
+import { commentsOf, getIssue } from "../issues.ts";
 import { Authors, type Material } from "./material.ts";
 import { resolveReference, type SourceOptions } from "./reference.ts";
 
