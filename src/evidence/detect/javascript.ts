@@ -21,6 +21,10 @@ const table = z.record(z.string(), z.unknown()).catch({});
 const globs = z.array(z.string());
 const named = z.object({ name: z.string() });
 const manifestSchema = z.object({
+  name: z.string().catch(""),
+  main: z.unknown().optional(),
+  exports: z.unknown().optional(),
+  bin: z.unknown().optional(),
   scripts: table,
   dependencies: table,
   devDependencies: table,
@@ -32,6 +36,9 @@ const manifestSchema = z.object({
   workspaces: z.union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)]).catch([]),
 });
 type Manifest = z.infer<typeof manifestSchema>;
+
+const BUILD_FOLDERS = ["dist", "build", "lib", "out"];
+const TEST_FILES = ["*test*", "*spec*"];
 
 const WATCHES = /(^|\s)--watch(All)?(=true)?(\s|$)(?!false)|\bvitest (watch|dev)\b/;
 // These runners watch unless they are told not to.
@@ -64,10 +71,41 @@ export function detectJavaScript(files: RepoFiles): Declared {
   const needsSetup = installsPackages || isLocked || isBerry;
   // Recent releases of pnpm install before they run a script, and would write a lockfile then.
   const isBarePnpm = manager === "pnpm" && !isLocked;
+  // One command, so that each tree is tested with its own build.
+  const build = needsBuild(files, manifest, members) ? `${manager} run build && ` : "";
   const checks = verify.map((check) =>
-    isBarePnpm ? check.replace("pnpm", "pnpm --config.lockfile=false") : check,
+    isBarePnpm ? (build + check).replaceAll("pnpm", "pnpm --config.lockfile=false") : build + check,
   );
   return { verify: checks, setup: needsSetup ? [installCommand(manager, isLocked, isBerry)] : [], notes };
+}
+
+/** Whether the tests load a build that is not committed, and that the test script does not make. */
+function needsBuild(files: RepoFiles, manifest: Manifest, members: string[]): boolean {
+  const [build, test] = [
+    scriptOf(manifest, "build"),
+    `${scriptOf(manifest, "pretest")} ${scriptOf(manifest, "test")}`,
+  ];
+  if (!build || test.includes(build) || /(?<![\w/])(build|compile)(?![\w/])/.test(test)) return false;
+  const shipsBuild = (path: string): boolean => {
+    const { main, exports, bin } = readManifest(files, path);
+    const entries = JSON.stringify([main, exports, bin]).match(/[\w./-]+\.[cm]?js(?=")/g) ?? [];
+    return entries.some((entry) => files.isIgnored(posix.join(posix.dirname(path), entry)));
+  };
+  const isImported = (target: string): boolean =>
+    files.mentions(`(from|import|require)[ (]*['"]${target}['"]`, TEST_FILES);
+  const outputs = BUILD_FOLDERS.filter((folder) => files.isIgnored(`${folder}/index.js`)).join("|");
+  return (
+    (outputs !== "" &&
+      (new RegExp(`(^|\\s)(\\./)?(${outputs})/`).test(test) ||
+        files.mentions(`['"](\\.\\.?/)+(${outputs})[/'"]`, TEST_FILES))) ||
+    (shipsBuild(MANIFEST) && isImported(`(\\.\\./?|${literal(manifest.name)})`)) ||
+    members.some((path) => shipsBuild(path) && isImported(literal(readManifest(files, path).name)))
+  );
+}
+
+/** A package's name, as a pattern that matches only that. */
+function literal(name: string): string {
+  return name.replace(/[^\w@/-]/g, ".") || "$^";
 }
 
 function readManifest(files: RepoFiles, path: string): Manifest {

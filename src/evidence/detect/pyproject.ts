@@ -23,7 +23,10 @@ const schema = z.object({
   tool: z
     .object({
       pytest: table.optional(),
-      uv: z.object({ "dev-dependencies": requirements }).optional(),
+      tox: table.optional(),
+      hatch: table.optional(),
+      pdm: table.optional(),
+      uv: z.object({ "dev-dependencies": requirements, workspace: table.optional() }).optional(),
       poetry: z
         .object({
           dependencies: table.catch({}),

@@ -13,6 +13,24 @@ const PYTEST_FILES = [
   "test/conftest.py",
 ];
 const SHARED_CONFIGS = ["setup.cfg", "tox.ini"];
+const TASK_RUNNER_FILES = [
+  "tox.ini",
+  "tox.toml",
+  "noxfile.py",
+  "hatch.toml",
+  "setup.cfg",
+  "setup.py",
+  "Pipfile",
+];
+const NAMES_PYTEST = /(?<![\w-])py\.?test(?![a-z0-9_])/i;
+export const PYTHON_MANIFESTS = [
+  PYPROJECT,
+  "setup.py",
+  "setup.cfg",
+  "requirements.txt",
+  "tox.ini",
+  "pytest.ini",
+];
 const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_.](dev|tests?))?\.txt$/;
 
 /** Where the project asks for pytest. */
@@ -54,7 +72,11 @@ function findPytest(files: RepoFiles, { project, tool, "dependency-groups": grou
     (group ?? extra ?? tool.pytest) !== undefined ||
     PYTEST_FILES.some((path) => files.has(path)) ||
     SHARED_CONFIGS.some((path) => /^\[(tool:)?pytest\]/m.test(files.text(path))) ||
-    requirementFiles(files).some((path) => needsPytest(files.text(path).split("\n")));
+    requirementFiles(files).some((path) => needsPytest(files.text(path).split("\n"))) ||
+    TASK_RUNNER_FILES.some((path) => NAMES_PYTEST.test(files.text(path).replace(/#.*/g, ""))) ||
+    NAMES_PYTEST.test(JSON.stringify([tool.tox, tool.hatch, tool.pdm])) ||
+    (PYTHON_MANIFESTS.some((path) => files.has(path)) &&
+      files.mentions("^(import|from) pytest", ["*test_*.py", "*_test.py"]));
   return { isDeclared, isDefault, group, extra };
 }
 
@@ -68,7 +90,9 @@ function option(name: string, value: string | undefined): string {
 
 function withUv(files: RepoFiles, pyproject: Pyproject, pytest: Pytest): Declared {
   const { isDeclared, isDefault, group, extra } = pytest;
-  const chosen = option("--group", group === "dev" ? undefined : group) + option("--extra", extra);
+  // Without it, uv installs only the root of a workspace.
+  const members = pyproject.tool.uv?.workspace ? " --all-packages" : "";
+  const chosen = members + option("--group", group === "dev" ? undefined : group) + option("--extra", extra);
   const added = isDefault || group || extra ? "" : " --with pytest";
   const isLocked = files.sharesLock("uv.lock", PYPROJECT);
   if (isLocked || files.isIgnored("uv.lock")) {

@@ -52,6 +52,12 @@ export class RepoFiles {
     return this.#list([`*/${name}`], ["--cached", "--others", "--exclude-standard"]);
   }
 
+  /** Whether a line of one of these files matches. `paths` are git's patterns, and `pattern` is POSIX's. */
+  mentions(pattern: string, paths: readonly string[]): boolean {
+    return runGit(this.root, ["grep", "--quiet", "--untracked", "-I", "-E", "-e", pattern, "--", ...paths])
+      .ok;
+  }
+
   #list(paths: string[], flags: string[] = []): string[] {
     return (askGit(this.root, ["ls-files", "-z", ...flags, "--", ...paths]) ?? "")
       .split("\0")

@@ -11,6 +11,16 @@ const manifest = (more) =>
 const script = (test, more) => ({ "package.json": JSON.stringify({ scripts: { test, ...more } }) });
 const js = (files, more) => ({ "package.json": manifest(more), ".gitignore": "node_modules/\n", ...files });
 const pyproject = (text, files) => ({ "pyproject.toml": `[project]\nname = "a"\n${text}\n`, ...files });
+const built = (files, scripts) => ({
+  "package.json": JSON.stringify({
+    name: "a.b",
+    main: "dist/a.js",
+    scripts: { build: "tsc", test: "mocha", ...scripts },
+  }),
+  ".gitignore": "/dist\n",
+  ...files,
+});
+const BUILD_FIRST = ["npm run build && npm test"];
 const workspace = { scripts: {}, workspaces: ["packages/*"] };
 const NO_LOCK = ["npm install --no-package-lock"];
 const PYTEST = ["python3 -m pytest"];
@@ -63,6 +73,20 @@ const CASES = [
   ["dotnet with a choice", { "My App.sln": "", "A.csproj": "" }, ["dotnet test './My App.sln'"], []],
   ["make", { Makefile: "all check: a.o\n\t./a X=1\n" }, ["make check"], []],
   ["make with no such rule", { Makefile: ".PHONY: test\ntest := 1\ntest: X = 1\n# test:\nunit-test:\n\techo test: a\n" }, [], []],
+  ["pytest in tox's dependencies", { "tox.ini": "[testenv]\ndeps =\n    pytest-cov\n" }, PYTEST, []],
+  ["pytest in tox's table", pyproject('[tool.tox.env_run_base]\ncommands = [["pytest"]]'), PYTEST, []],
+  ["tox without pytest", { "tox.ini": "[testenv]\n# not pytest\ndeps = flake8-pytest-style\n" }, [], []],
+  ["pytest that only the tests name", pyproject("", { "tests/test_a.py": "\nimport pytest\n" }), PYTEST, []],
+  ["a uv workspace", pyproject('dependencies = ["pytest"]\n[tool.uv.workspace]\nmembers = ["a"]', { "uv.lock": "" }), ["uv run --all-packages pytest"], ["uv sync --locked --all-packages"]],
+  ["tests that import the build", built({ "test/a.js": 'require("../dist/a.js")' }), BUILD_FIRST, []],
+  ["tests that import the package", built({ "test/a.js": 'import a from "a.b"' }), BUILD_FIRST, []],
+  ["tests that lie in the build", built({}, { test: "node --test dist/" }), BUILD_FIRST, []],
+  ["tests that import the source", built({ "test/a.js": 'require("../src/a.js")' }), ["npm test"], []],
+  ["a script that builds", built({ "test/a.js": 'require("..")' }, { pretest: "npm run build" }), ["npm test"], []],
+  ["a back end in a subfolder", { ...script("mocha"), "back end/pytest.ini": "" }, ["npm test", "cd 'back end' && python3 -m pytest"], []],
+  ["a project in a subfolder", { "apps/web/package.json": manifest(), "apps/web/part/package.json": manifest() }, ["cd apps/web && npm test"], [`cd apps/web && ${NO_LOCK}`]],
+  ["examples and fixtures", { "examples/a/go.mod": "", "test/fixtures/Cargo.toml": "", "docs/package.json": manifest() }, [], []],
+  ["make above its packages", { Makefile: "test:\n", "api/go.mod": "" }, ["make test"], []],
   ["two ecosystems", { ...script("mocha"), "Cargo.toml": "" }, ["npm test", "cargo test"], []],
 ];
 
