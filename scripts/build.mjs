@@ -13,6 +13,13 @@ const inputs = await Promise.all([
   bundle({ entryPoints: ["src/bin.ts"] }),
   // Hooks and shims start often, and each loads only its own chunks.
   bundle({ entryPoints: ["src/cli/programs/*.ts"], splitting: true, banner: { js: REQUIRE } }),
+  // These two run inside a project's checks, to read the result of each test.
+  bundle({
+    entryPoints: { "test-preload": "src/evidence/runners/preload.ts" },
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+  }),
+  bundle({ entryPoints: { "test-wrapper": "src/evidence/runners/wrapper.ts" } }),
   // One function, for src/bundle.ts to call. A command's modules still run only when it imports them.
   bundle({
     entryPoints: { cli: "src/cli/main.ts" },

@@ -6,6 +6,7 @@ scripts/dependencies.sh
 PATH="$PWD/.tools/bin:$PATH"
 
 have() { command -v "$1" >/dev/null 2>&1; }
+have_pytest() { python3 -c "import pytest" 2>/dev/null; }
 missing() { for name in "$@"; do have "$name" || printf '%s ' "$name"; done; }
 
 # Installs conda-forge's packages $2… into the folder $1, if there is a conda.
@@ -22,11 +23,17 @@ from_conda() {
 
 # Debian lacks most of these, and its gh is years old.
 wanted=$(missing gh actionlint zizmor shellcheck pwsh)
+# The compilers are large, and only the end-to-end tests use them.
+compilers=()
+[ "${1:-}" != e2e ] || compilers=(go cargo)
+wanted="$wanted$(missing ${compilers[@]+"${compilers[@]}"} | sed 's/cargo /rust /; s/go /go-nocgo /')"
+have_pytest || wanted="${wanted}pytest "
 # shellcheck disable=SC2086
 [ -z "$wanted" ] || from_conda .tools ${wanted/pwsh/powershell}
 
-needed=(git git-crypt git-lfs gh tmux make python3 ps shellcheck)
-wanted=$(missing "${needed[@]}")
+needed=(git git-crypt git-lfs gh tmux make python3 ps shellcheck ${compilers[@]+"${compilers[@]}"})
+wanted=$(missing "${needed[@]}" | sed 's/ go / golang-go /; s/^go /golang-go /')
+have_pytest || wanted="${wanted}python3-pytest "
 if [ -n "$wanted" ] && have apt-get; then
   if [ "$(id -u)" = 0 ]; then sudo=''; else sudo=sudo; fi
   $sudo apt-get update -qq >&2
@@ -38,6 +45,7 @@ elif have brew && [ -n "$(missing git-crypt git-lfs gh tmux shellcheck actionlin
 fi
 
 wanted=$(missing "${needed[@]}")
+have_pytest || wanted="${wanted}pytest "
 if [ -n "$wanted" ]; then
   echo "error: the tests need ${wanted}on PATH. Install them, then run npm test again." >&2
   exit 1

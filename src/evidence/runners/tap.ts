@@ -1,0 +1,72 @@
+import { Parser, type Result } from "tap-parser";
+import { stringify } from "yaml";
+import type { TestReport, TestResult } from "./results.ts";
+
+const PLAN = /^1\.\.\d+(\s+#.*)?$/;
+const VERSION = /^TAP version \d+$/i;
+
+export function looksLikeTap(output: string): boolean {
+  return /^(TAP version \d+|1\.\.\d+)\r?$/m.test(output) && /^\s*(not )?ok\b/m.test(output);
+}
+
+/** Reads the TAP in a command's standard output, which may hold several streams and much else. */
+export function parseTap(output: string): Pick<TestReport, "tests" | "unfinished"> {
+  const tests: TestResult[] = [];
+  let unfinished = false;
+  for (const stream of splitStreams(output)) {
+    const parser = new Parser();
+    collect(parser, [], tests);
+    parser.on("complete", ({ plan, count, bailout }) => {
+      unfinished ||= Boolean(bailout) || (plan.end ?? Number.POSITIVE_INFINITY) > count;
+    });
+    parser.end(`${stream.join("\n")}\n`);
+  }
+  return { tests, unfinished: unfinished || undefined };
+}
+
+function splitStreams(output: string): string[][] {
+  const streams: string[][] = [[]];
+  let [hasPlan, hasTests] = [false, false];
+  for (const line of output.split(/\r?\n/)) {
+    const isFirstTest = /^(not )?ok 1\b/.test(line);
+    if (VERSION.test(line) || (hasPlan && PLAN.test(line)) || (hasTests && isFirstTest)) {
+      streams.push([]);
+      [hasPlan, hasTests] = [false, false];
+    }
+    hasPlan ||= PLAN.test(line);
+    hasTests ||= /^(not )?ok\b/.test(line);
+    streams.at(-1)?.push(line);
+  }
+  return streams.filter((lines) => lines.some((line) => /^\s*(not )?ok\b/.test(line) || PLAN.test(line)));
+}
+
+function collect(parser: Parser, parents: string[], tests: TestResult[]): void {
+  let failed: TestResult | undefined;
+  let heading: string[] = [];
+  let ownFrom = tests.length;
+  parser.on("child", (child: Parser) => collect(child, [...parents, child.name], tests));
+  parser.on("comment", (comment: string) => {
+    const text = comment.replace(/^#\s?/, "").trimEnd();
+    if (failed && !failed.output?.startsWith("---")) failed.output += `${text}\n`;
+    if (!/^(Subtest|\s)/.test(text)) heading = [text];
+  });
+  parser.on("assert", ({ ok, name, skip, todo, diag }: Result) => {
+    const children = tests.slice(ownFrom);
+    failed = undefined;
+    // The line that closes a subtest adds something only if none of its tests explains its failure.
+    if (children.length === 0 || (!ok && children.every(({ status }) => status !== "failed"))) {
+      // Tape names a test in a comment, and each of its assertions with stock words.
+      const group = /^should (not )?be |^\(unnamed|^$/.test(name) ? heading : [];
+      const title = [...parents, ...group, name].filter(Boolean).join(" > ") || "(unnamed)";
+      const test: TestResult = {
+        file: "",
+        title,
+        status: skip || todo ? "skipped" : ok ? "passed" : "failed",
+      };
+      if (test.status === "failed")
+        failed = Object.assign(test, { output: diag ? `---\n${stringify(diag)}` : "" });
+      tests.push(test);
+    }
+    ownFrom = tests.length;
+  });
+}

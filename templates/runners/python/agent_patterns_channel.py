@@ -1,0 +1,27 @@
+"""How Python talks to agent-patterns while a check runs. The format is that of src/evidence/runners/channel.ts."""
+
+import json
+import os
+
+FOLDER = os.environ.get("AGENT_PATTERNS_RECORDING", "")
+
+try:
+    with open(os.path.join(FOLDER, "request.json"), encoding="utf-8") as request_file:
+        REQUEST = json.load(request_file) if FOLDER else None
+except OSError:
+    REQUEST = None
+
+
+def project_path(path):
+    """The path from the project's root, or None for one outside it."""
+    real = os.path.realpath(str(path)) + os.sep
+    root = REQUEST["root"] + os.sep
+    return real[len(root) : -1].replace(os.sep, "/") if real.startswith(root) else None
+
+
+def open_log(kind):
+    """A function that writes one line. It holds what it needs, because tests replace such things."""
+    name = "%d-%s" % (os.getpid(), os.urandom(4).hex())
+    log = os.open(os.path.join(FOLDER, kind, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+    write, dumps = os.write, json.dumps
+    return lambda **line: write(log, (dumps(line) + "\n").encode())

@@ -1,0 +1,75 @@
+"""A pytest plugin that tells agent-patterns the result of each test."""
+
+import os
+
+import pytest
+from agent_patterns_channel import FOLDER, REQUEST, open_log, project_path
+
+MOST_OUTPUT = 20000
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config, args):
+    if REQUEST is None:
+        return
+    # The report is asked for only in case this plugin is not found. It would replace the project's own.
+    args[:] = [arg for arg in args if not (arg.startswith("--junitxml=") and FOLDER in arg)]
+    options = os.environ.get("PYTEST_ADDOPTS", "")
+    os.environ["PYTEST_ADDOPTS"] = options.rpartition("--continue-on-collection-errors")[0] if FOLDER in options else options
+    if not os.environ.get("AGENT_PATTERNS_IN_TEST") and project_path(os.getcwd()) is not None:
+        os.environ["AGENT_PATTERNS_IN_TEST"] = "1"
+        early_config.pluginmanager.register(Recorder(early_config))
+
+
+class Recorder:
+    def __init__(self, config):
+        self.config = config
+        self.write = open_log("results")
+        self.write(runner="pytest")
+        self.running = {}
+        self.files = {}
+
+    def pytest_configure(self, config):
+        # With -x, one old failure would hide every test after it.
+        config.option.maxfail = 0
+
+    def file_of(self, nodeid):
+        path = nodeid.partition("::")[0]
+        if path not in self.files:
+            root = getattr(self.config, "rootpath", None) or self.config.rootdir
+            self.files[path] = project_path(os.path.join(str(root), path)) or path
+        return self.files[path]
+
+    def add(self, nodeid, status, output):
+        name, bracket, parameters = nodeid.partition("::")[2].partition("[")
+        title = name.replace("::", " > ") + bracket + parameters
+        self.write(file=self.file_of(nodeid), title=title, status=status, output=output[-MOST_OUTPUT:])
+
+    def pytest_collection_modifyitems(self, items):
+        if "only" in REQUEST:
+            wanted = set(REQUEST["only"]["files"])
+            items[:] = [item for item in items if self.file_of(item.nodeid) in wanted]
+
+    def pytest_collectreport(self, report):
+        if report.failed:
+            self.add(report.nodeid, "failed", report.longreprtext)
+
+    def pytest_runtest_logreport(self, report):
+        # Known now, before the test can replace what finding it takes.
+        self.file_of(report.nodeid)
+        status, output = self.running.get(report.nodeid, ("skipped", ""))
+        if report.failed:
+            status, output = "failed", output + "\n".join([report.longreprtext, report.capstdout, report.capstderr])
+        elif report.when == "call" and report.passed and status != "failed":
+            status = "passed"
+        self.running[report.nodeid] = (status, output)
+        if report.when == "teardown":
+            self.add(report.nodeid, *self.running.pop(report.nodeid))
+
+    def pytest_sessionfinish(self, session):
+        for nodeid, result in self.running.items():
+            if result[0] == "failed":
+                self.add(nodeid, *result)
+        if "only" in REQUEST and session.exitstatus == 5:
+            session.exitstatus = 0  # None of the wanted tests is here, and the script must go on.
+        self.write(end=True)
