@@ -12,6 +12,7 @@ import { declareRunning } from "./groups/running.ts";
 const EXAMPLES = [
   'run solo "Fix the failing test" --yolo',
   "run solo --issue 12 --pr --yolo",
+  "check --on-pr 12",
   "run code_review --base main",
   'say 9f2c41 "Keep the old flag as an alias"',
   "review",

@@ -48,6 +48,7 @@ export const configSchema = mapping({
     .describe("Ignored files that a fresh checkout needs. They are never committed."),
   tests: oneOrMany(z.string().trim().min(1)).optional().describe("Globs that say which files are tests."),
   protect: oneOrMany(z.string().trim().min(1)).optional().describe("Globs that a team may not change."),
+  checkMemory: z.int().min(64).optional().describe("The most memory that one check may use, in MB."),
   ...guardKeys,
   records: z
     .string()

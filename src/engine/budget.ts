@@ -71,6 +71,14 @@ function spent(budget: string, flag: string): UserError {
 }
 
 /** For the person's commands: checks, set-up and hooks. */
-export function limitsOf({ settings, signal }: Pick<Run, "settings" | "signal">): ShellLimits {
-  return { timeoutMs: settings.turnTimeoutMs, signal };
+export function limitsOf({
+  start,
+  settings,
+  signal,
+}: Pick<Run, "start" | "settings" | "signal">): ShellLimits {
+  return {
+    timeoutMs: settings.turnTimeoutMs,
+    memoryBytes: start.checkMemory && start.checkMemory * 2 ** 20,
+    signal,
+  };
 }

@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { findSecrets } from "../evidence/secrets.ts";
-import { canAct, patternNamed, type Role } from "../patterns/pattern.ts";
+import { canAct, type Pattern, patternNamed, type Role } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
 import { withinRunTime } from "./budget.ts";
 import { commitWork } from "./commit.ts";
 import { currentTree } from "./files.ts";
 import { walkToEnd } from "./gate.ts";
+import { OldFailuresRemain } from "./old-failures.ts";
 import type { Outcome, Run } from "./run.ts";
 import { setUpCopy } from "./setup.ts";
 import { answerTurn } from "./turns/turn.ts";
@@ -24,14 +25,23 @@ export function runEngine(given: Run): Promise<Outcome> {
     // Otherwise it waits for a team that needs it: a router may choose one that only reads.
     if (run.start.commitsUnresolved) await setUpCopy(run);
 
+    return wrapUp(run, await outcomeOf(run, pattern));
+  });
+}
+
+async function outcomeOf(run: Run, pattern: Pattern): Promise<Outcome> {
+  try {
     if (pattern.finally) {
       const { walk, outcome } = await walkToEnd(run, pattern, false);
       await takeFinalTurn(walk, pattern.finally, outcome);
-      if (outcome.status !== "passed") return wrapUp(run, outcome);
+      if (outcome.status !== "passed") return outcome;
     }
     // After a final role too, since the files may have changed while it spoke.
-    return wrapUp(run, (await walkToEnd(run, pattern, true)).outcome);
-  });
+    return (await walkToEnd(run, pattern, true)).outcome;
+  } catch (error) {
+    if (error instanceof OldFailuresRemain) return error.outcome;
+    throw error;
+  }
 }
 
 async function takeFinalTurn(walk: Walk, role: Role, outcome: Outcome): Promise<void> {

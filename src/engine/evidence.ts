@@ -1,7 +1,7 @@
 import { assess } from "../evidence/assess.ts";
 import { CheckRunner, type Purpose } from "../evidence/check-runner.ts";
 import { concern, concernsAbout } from "../evidence/concerns.ts";
-import type { CheckResult, Evidence } from "../evidence/results.ts";
+import { type CheckResult, type Evidence, noEvidence } from "../evidence/results.ts";
 import { hasConflictMarkers } from "../git/merge.ts";
 import { readFile } from "../git/trees.ts";
 import { BASELINE } from "../journal/checks-state.ts";
@@ -22,7 +22,11 @@ export async function runBaseline(run: Run): Promise<void> {
   const { journal, start, copy, checkouts, ui } = run;
   if (!copy || !checkouts || start.verify.length === 0 || journal.state.checks.byKey.has(BASELINE)) return;
   const { baseline: tree } = copy.workspace;
-  const checks = await runnerFor(run, checkouts, BASELINE).results(tree, start.verify, "base");
+  const checks = await runnerFor(run, checkouts, BASELINE).results({
+    tree,
+    commands: start.verify,
+    purpose: "base",
+  });
   if (!journal.state.checks.byKey.has(BASELINE))
     journal.record({ type: "verified", key: BASELINE, tree, checks, reused: true });
   for (const { command } of checks.filter(({ exitCode }) => exitCode === CANNOT_START))
@@ -51,11 +55,23 @@ export async function gatherEvidence(run: Run, key: string, teamEdits: boolean):
   return evidence;
 }
 
+/** The evidence for the change that a review is about. A resumed review keeps it. */
+export async function reviewEvidence(
+  run: Run,
+  key: string,
+  base: string,
+  candidate: string,
+): Promise<Evidence> {
+  const known = run.journal.state.checks.evidence.get(key);
+  if (known) return known;
+  const evidence = await assessTrees(run, key, base, candidate);
+  run.journal.record({ type: "weighed", key, ...evidence });
+  return evidence;
+}
+
 export async function assessCopy(run: Run, key: string): Promise<Evidence> {
   const [base, candidate] = [run.copy?.workspace.baseline, currentTree(run)];
-  return base && candidate
-    ? assessTrees(run, key, base, candidate)
-    : { checks: [], proven: null, concerns: [], protected: [] };
+  return base && candidate ? assessTrees(run, key, base, candidate) : noEvidence();
 }
 
 export async function assessTrees(run: Run, key: string, base: string, candidate: string): Promise<Evidence> {
@@ -63,7 +79,8 @@ export async function assessTrees(run: Run, key: string, base: string, candidate
   if (!checkouts) throw new Error("A run with no copy has no trees to compare.");
   const { byTree, byKey } = journal.state.checks;
   const { verify, tests, protect, language } = start;
-  const checks = { verify, tests, protect, secrets, language };
+  const { allowFailing, allowTestChanges } = run.settings;
+  const checks = { verify, tests, protect, secrets, language, allowFailing, allowTestChanges };
   const evidence = await assess({ base, candidate, checks }, runnerFor(run, checkouts, key));
   const results = byTree.get(candidate)?.at(-1);
   if (results && byKey.get(key) !== results)
@@ -104,7 +121,10 @@ function refuseUnstartable({ checks }: Evidence, results: readonly CheckResult[]
 /** What in the evidence forbids a pass. One task of a plan is not held to what only the whole work must meet. */
 export function evidenceVetoes(run: Run, evidence: Evidence, isWholeWork: boolean): Veto[] {
   const { start, settings, journal } = run;
-  const failing = evidence.checks.filter(({ after }) => after !== 0).map(({ command }) => ({ command }));
+  // A later task may be the one that fixes an old failure.
+  const failing = evidence.blockers
+    .filter(({ code }) => isWholeWork || code !== "old-failures")
+    .map(({ command, message }): Veto => (command ? { command } : { reason: message }));
   const stopping = evidence.concerns.filter(
     ({ code }) => code === "secret" || (code === "left-out" && settings.pr),
   );

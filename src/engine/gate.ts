@@ -43,9 +43,12 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
   const { start, settings, journal, copy } = run;
   const found = currentTree(run);
   if (voidStaleVerdicts(walk, found)) return "changed";
-  if (!walk.mayChange && !start.alwaysVerify) return { status: "passed" };
+  const reviewed = walk.mayChange ? undefined : walk.reviewed;
+  // A review has done its job whatever it finds, unless the person has set terms.
+  if (!walk.mayChange && !start.alwaysVerify && !(reviewed && start.prove))
+    return { status: "passed", evidence: reviewed };
 
-  const evidence = await finalEvidence(walk, found);
+  const evidence = reviewed ?? (await finalEvidence(walk, found));
   const vetoes = evidenceVetoes(run, evidence, true);
   const isEmpty = settings.pr && evidence.concerns.some(({ code }) => code === "no-change");
   if (vetoes.length > 0 || isEmpty) {
@@ -57,6 +60,7 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
         : `The team finished, but its pass is vetoed. ${vetoText(vetoes)}`;
     return { status: "unresolved", reason, evidence };
   }
+  if (reviewed) return { status: "passed", evidence };
   const { tree } = evidence;
   const hasChanged = (): boolean => currentTree(run) !== tree;
   if (hasChanged() || voidStaleVerdicts(walk, tree)) return "changed";
@@ -89,7 +93,7 @@ async function finalEvidence({ run, history, edits }: Walk, tree: string | undef
   const { checks } = run.journal.state;
   if (checks.current && checks.current.tree === tree) return checks.current;
   const evidence = await gatherEvidence(run, LAST_CHECK, edits);
-  history.push(...noteOfChecks(LAST_CHECK, checks.byKey.get(LAST_CHECK) ?? []));
+  history.push(...noteOfChecks(LAST_CHECK, checks.byKey.get(LAST_CHECK) ?? [], evidence));
   return evidence;
 }
 

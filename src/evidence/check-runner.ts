@@ -1,14 +1,30 @@
+import { createHash } from "node:crypto";
 import { untrackedPaths } from "../git/status.ts";
 import type { Checkouts, CleanCheckout } from "../workspace/checkouts.ts";
 import type { CheckResult } from "./results.ts";
-import { CommandShell, type ShellLimits } from "./shell.ts";
+import type { RecordingRequest } from "./runners/channel.ts";
+import { Recording } from "./runners/recording.ts";
+import { type Bounds, CommandShell, type ShellLimits } from "./shell.ts";
 
-/** What a run of the checks is for. Any other text says what a mixture of the two trees tries. */
+/** What a run of the checks is for. Any other text says what it tries. */
 export type Purpose = "base" | "candidate" | (string & {});
+
+/** One run of some checks, in a checkout of its own. */
+export interface Trial {
+  tree: string;
+  commands: readonly string[];
+  purpose: Purpose;
+  only?: RecordingRequest["only"];
+  coverage?: { watch: string[]; isTest(path: string): boolean };
+  /** Tighter than the usual ones. They do not apply to the set-up. */
+  bounds?: Required<Bounds>;
+  /** Ignored paths of the person's to run them with. */
+  extra?: string[];
+}
 
 export interface CheckRun {
   purpose: Purpose;
-  /** Absent if the checkout had ignored files besides its tree. */
+  /** What the results are kept under: the tree, with a suffix unless it is the base or the candidate as a whole. */
   tree?: string;
   checks: CheckResult[];
   /** For the base: the new files that the checks wrote, and that git does not ignore. */
@@ -17,7 +33,7 @@ export interface CheckRun {
 
 /** Whoever asks for evidence keeps the results, and shows the progress. */
 export interface CheckObserver {
-  /** The earlier runs on this tree, oldest first. It includes those that `onResult` was given. */
+  /** The earlier runs under this name, oldest first. It includes those that `onResult` was given. */
   runsOn(tree: string): readonly CheckResult[][];
   onCommand(purpose: Purpose, command: string): void;
   onResult(run: CheckRun): void;
@@ -38,29 +54,34 @@ export class CheckRunner {
     this.#limits = limits;
   }
 
-  /** The latest results on the tree, or else new ones. */
-  async results(tree: string, commands: readonly string[], purpose: Purpose): Promise<CheckResult[]> {
-    return this.observer.runsOn(tree).at(-1) ?? this.run(tree, commands, purpose);
+  /** The results that this trial had, or else new ones. */
+  async results(trial: Trial): Promise<CheckResult[]> {
+    return this.observer.runsOn(nameOf(trial)).at(-1) ?? this.run(trial);
   }
 
-  /** `extra` are ignored paths of the person's to run them with. */
-  run(tree: string, commands: readonly string[], purpose: Purpose, extra?: string[]): Promise<CheckResult[]> {
+  run(trial: Trial): Promise<CheckResult[]> {
+    const { tree, commands, purpose, extra } = trial;
     const work = async ({ root, env, setup }: CleanCheckout): Promise<CheckResult[]> => {
-      const onStart = (command: string): void => this.observer.onCommand(purpose, command);
-      const shell = new CommandShell({ root, env: { ...env, ...AS_IN_CI } }, this.#limits, onStart);
+      const place = { root, env: { ...env, ...AS_IN_CI } };
+      const shell = new CommandShell(place, this.#limits, (command) =>
+        this.observer.onCommand(purpose, command),
+      );
       try {
         const failed = await shell.runUntilFailure(setup);
-        const output = failed && `The set-up failed: ${failed.command}\n${failed.output}`;
-        const checks = failed
-          ? commands.map((command) => ({
-              command,
-              exitCode: failed.exitCode,
-              output: output ?? "",
-              setupFailed: true,
-            }))
-          : await shell.runAll(commands);
+        const checks: CheckResult[] = [];
+        for (const command of commands)
+          checks.push(
+            failed
+              ? {
+                  command,
+                  exitCode: failed.exitCode,
+                  output: `The set-up failed: ${failed.command}\n${failed.output}`,
+                  setupFailed: true,
+                }
+              : await runRecorded(shell, place, command, trial),
+          );
         const wrote = purpose === "base" ? untrackedPaths(root) : undefined;
-        this.observer.onResult({ purpose, tree: extra ? undefined : tree, checks, wrote });
+        this.observer.onResult({ purpose, tree: extra ? undefined : nameOf(trial), checks, wrote });
         return checks;
       } finally {
         await shell.close();
@@ -68,4 +89,36 @@ export class CheckRunner {
     };
     return this.checkouts.use(tree, work, { extra });
   }
+}
+
+async function runRecorded(
+  shell: CommandShell,
+  { root, env }: Pick<CleanCheckout, "root" | "env">,
+  command: string,
+  { only, coverage, bounds }: Trial,
+): Promise<CheckResult> {
+  const recording = await Recording.start({ root, only, watch: coverage?.watch ?? [] }, env);
+  try {
+    const result = await shell.run(command, {
+      ...bounds,
+      env: recording.env,
+      onStdout: (chunk) => recording.takeStdout(chunk),
+    });
+    return {
+      ...result,
+      report: recording.report(),
+      coverage: coverage && recording.coverage(coverage.isTest),
+    };
+  } finally {
+    recording.close();
+  }
+}
+
+/** The purpose is part of it, so that a repeat is never answered by the first try. */
+function nameOf({ tree, commands, purpose, only }: Trial): string {
+  if (purpose === "base" || purpose === "candidate") return tree;
+  return `${tree}/${createHash("sha256")
+    .update(JSON.stringify([purpose, commands, only]))
+    .digest("hex")
+    .slice(0, 16)}`;
 }

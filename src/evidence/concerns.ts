@@ -1,13 +1,26 @@
 import { fill, type Language } from "../platform/templates.ts";
 import { someOf } from "../platform/text.ts";
-import type { Concern } from "./results.ts";
+import type { Blocker, Concern } from "./results.ts";
 
-const CODES = {
+// Each kind of finding has a sentence in concern.md or blocker.md, and a code that scripts rely on.
+
+const CONCERN_CODES = {
   noChecks: "unverified",
+  noChecksKnown: "unverified",
+  noTests: "unverified",
+  baseUnreadable: "unverified",
   oldTestsUntried: "unverified",
+  mayExitEarly: "unverified",
   noChange: "no-change",
+  sameAsBase: "no-change",
   weakened: "tests-changed",
-  redefined: "tests-changed",
+  removed: "tests-changed",
+  redefined: "rules-changed",
+  rules: "rules-changed",
+  suppressed: "rules-changed",
+  notLoaded: "untested",
+  notRun: "untested",
+  stillFailing: "still-failing",
   flaky: "flaky",
   nested: "left-out",
   unreadable: "left-out",
@@ -16,16 +29,50 @@ const CODES = {
   secretUnignored: "secret",
 } as const;
 
-export type ConcernKind = keyof typeof CODES;
+const BLOCKER_CODES = {
+  checkFailed: "check-failed",
+  broken: "broken",
+  unreadable: "unreadable",
+  unfinished: "silenced",
+  exitsEarly: "silenced",
+  silenced: "silenced",
+  masked: "silenced",
+  redRemoved: "red-removed",
+  checkWeakened: "check-weakened",
+  oldFailures: "old-failures",
+} as const;
 
-/** A concern about these files or commands. With no names there is none. */
+export type ConcernKind = keyof typeof CONCERN_CODES;
+export type BlockerKind = keyof typeof BLOCKER_CODES;
+
+/** A concern about these tests, files or commands. With no names there is none. */
 export function concernsAbout(language: Language, kind: ConcernKind, names: readonly string[]): Concern[] {
   return names.length > 0 ? [concern(language, kind, names)] : [];
 }
 
 export function concern(language: Language, kind: ConcernKind, names: readonly string[] = []): Concern {
-  return {
-    code: CODES[kind],
-    message: fill(`${language}/concern.md`, { [kind]: true, names: someOf(names) }).trim(),
-  };
+  return { code: CONCERN_CODES[kind], message: sentence(`${language}/concern.md`, kind, names) };
+}
+
+export function blockersAbout(language: Language, kind: BlockerKind, names: readonly string[]): Blocker[] {
+  return names.length > 0
+    ? [{ code: BLOCKER_CODES[kind], message: sentence(`${language}/blocker.md`, kind, names) }]
+    : [];
+}
+
+/** The flag with which a person can accept a blocker. */
+const ACCEPTED_BY: Partial<Record<Blocker["code"], "--allow-failing" | "--allow-test-changes">> = {
+  "old-failures": "--allow-failing",
+  "red-removed": "--allow-test-changes",
+  "check-weakened": "--allow-test-changes",
+};
+
+/** The flags that would lift all of these blockers. None if one of them cannot be lifted. */
+export function flagsToAccept(blockers: readonly Blocker[]): string[] {
+  const flags = blockers.map(({ code }) => ACCEPTED_BY[code]);
+  return flags.every((flag) => flag !== undefined) ? [...new Set(flags)] : [];
+}
+
+function sentence(file: string, kind: string, names: readonly string[]): string {
+  return fill(file, { [kind]: true, names: someOf([...new Set(names)]) }).trim();
 }

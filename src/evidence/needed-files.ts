@@ -29,7 +29,14 @@ export async function findNeededFiles(
   );
   const helps =
     extra.length > 0 &&
-    allSucceed(await runner.run(base, checks.verify, "the old code with your ignored files", extra));
+    allSucceed(
+      await runner.run({
+        tree: base,
+        commands: checks.verify,
+        purpose: "the old code with your ignored files",
+        extra,
+      }),
+    );
   const named = extra.filter((path) => failures.some(({ output }) => output.includes(basename(path))));
   known.set(base, helps ? (named.length > 0 ? named : extra) : undefined);
   return known.get(base);

@@ -84,3 +84,25 @@ function diffTrees(
     ? ""
     : git(repo, ["-c", "core.quotePath=false", "diff-tree", "-r", ...flags, from, to], options);
 }
+
+/** Lines that were replaced by others. Either list may be empty. */
+export interface Hunk {
+  /** The number of the first added line. */
+  line: number;
+  removed: string[];
+  added: string[];
+}
+
+/** A binary file has none. Whatever .gitattributes says, text is read as text. */
+export function changedHunks(repo: GitContext, from: string, to: string): Map<string, Hunk[]> {
+  const paths = changedFiles(repo, from, to).map(({ path }) => path);
+  const patches = byFile(diffTrees(repo, from, to, ["--patch", "--text", "--unified=0"]));
+  const hunksOf = (patch = ""): Hunk[] =>
+    (patch.includes("\0") ? [] : patch.split("\n@@ ").slice(1)).map((hunk) => {
+      const [header = "", ...lines] = hunk.split(/\r?\n/);
+      const marked = (mark: string): string[] =>
+        lines.flatMap((line) => (line[0] === mark ? line.slice(1).replace(/\r$/, "") : []));
+      return { line: Number(/\+(\d+)/.exec(header)?.[1]), removed: marked("-"), added: marked("+") };
+    });
+  return new Map(paths.map((path, index) => [path, hunksOf(patches[index])]));
+}

@@ -25,6 +25,7 @@ export const startSchema = z.object({
   copy: texts,
   tests: texts,
   protect: texts,
+  checkMemory: z.number().optional(),
   prove: z.boolean().optional(),
   plan: z.boolean().optional(),
   ghAllow: texts,
@@ -84,6 +85,8 @@ export const settingsSchema = z.object({
   pr: z.boolean(),
   hold: z.boolean().optional(),
   title: z.string().optional(),
+  allowFailing: z.boolean().optional(),
+  allowTestChanges: z.boolean().optional(),
   /** From `--setup`. */
   setup: texts,
 });

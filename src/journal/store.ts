@@ -87,12 +87,16 @@ export function followUpsOf(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv):
   return after(run);
 }
 
-export function latestUnfinished(repo: Repo, env: NodeJS.ProcessEnv): StoredRun {
+export function latestUnfinished(
+  repo: Repo,
+  env: NodeJS.ProcessEnv,
+  canGoOn: (run: StoredRun) => boolean = () => false,
+): StoredRun {
   let live: StoredRun | undefined;
   for (const id of runIds(repo)) {
     const run = readRun(repo, id, env);
     if (run?.status === "running") live ??= run;
-    else if (run && !isFinished(run.status)) return run;
+    else if (run && (!isFinished(run.status) || canGoOn(run))) return run;
   }
   if (live) throw alreadyDriven(live.journal.folder);
   throw new UserError({

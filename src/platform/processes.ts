@@ -2,7 +2,7 @@
 // shell command a session of its own, a program may clear its environment, and an orphan has no parent.
 import { type ChildProcess, spawnSync } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
-import { idsWithVariables, listProcesses, startTimeOf } from "./process-table.ts";
+import { idsWithVariables, listProcesses, residentBytes, startTimeOf } from "./process-table.ts";
 import { isWindows } from "./system.ts";
 
 /** The start of a variable in a process's environment (`NAME=value`), or several that must all be there. */
@@ -36,12 +36,23 @@ export function birthOf(pid: number): string | undefined {
 
 /** Signals the marked processes and all that they have started, and says how many there were. */
 export function signalMarked(marker: Marker, name: NodeJS.Signals | 0): number {
+  const { markers, own } = rootsOf(marker);
+  if (isWindows()) return own.filter((pid) => signal(pid, 0) && (name === 0 || killTree(pid))).length;
+  return family(idsWithVariables(markers), own).filter((pid) => signal(pid, name)).length;
+}
+
+/** In bytes, of the marked processes and all that they have started. On Windows it is not known, and is 0. */
+export function memoryOfMarked(marker: Marker): number {
+  const { markers, own } = rootsOf(marker);
+  return isWindows() ? 0 : residentBytes(family(idsWithVariables(markers), own));
+}
+
+function rootsOf(marker: Marker): { markers: string[]; own: number[] } {
   const markers = [marker].flat();
   const own = [...children]
     .filter(([, { variables }]) => markers.every((each) => variables.some((one) => one.startsWith(each))))
     .map(([pid]) => pid);
-  if (isWindows()) return own.filter((pid) => signal(pid, 0) && (name === 0 || killTree(pid))).length;
-  return family(idsWithVariables(markers), own).filter((pid) => signal(pid, name)).length;
+  return { markers, own };
 }
 
 /** Gives the marked processes `graceMs` to end by themselves, then kills them. */

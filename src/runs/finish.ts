@@ -5,6 +5,7 @@ import type { Stop } from "../journal/events.ts";
 import { elapsedAt } from "../journal/state.ts";
 import type { StoredRun } from "../journal/store.ts";
 import { messageOf, systemCode, UserError } from "../platform/errors.ts";
+import { flagsToGoOn } from "./allowances.ts";
 import type { OpenRun } from "./open.ts";
 import { noticesOf } from "./report/notices.ts";
 import { writeRecord } from "./report/record.ts";
@@ -66,5 +67,7 @@ function stopOf(run: OpenRun, ending: RunEnding): Stop {
   const evidence =
     ending.evidence ?? [...journal.state.checks.evidence.values()].findLast((each) => each.tree === tree);
   const files = copy && tree ? changedFiles(store, copy.workspace.baseline, tree) : [];
-  return { ...ending, evidence, files, tree, notices: noticesOf(run, evidence) };
+  const flags = flagsToGoOn({ status: ending.status, evidence }).join(" ");
+  const hint = flags ? `To accept that: agent-patterns resume ${run.start.id} ${flags}` : ending.hint;
+  return { ...ending, hint, evidence, files, tree, notices: noticesOf(run, evidence) };
 }

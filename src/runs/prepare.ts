@@ -88,6 +88,7 @@ export function prepareStart(
     copy: listOf(config.copy),
     tests: config.tests === undefined ? undefined : listOf(config.tests),
     protect: [...listOf(config.protect), ...request.protect],
+    checkMemory: config.checkMemory,
     prove: request.prove,
     plan: request.plan,
     attempts,

@@ -7,6 +7,7 @@ import { patternNamed, teamActs } from "../patterns/pattern.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { misuse } from "../platform/errors.ts";
 import { killMarked } from "../platform/processes.ts";
+import { liftsStop, voidLastVerdict } from "./allowances.ts";
 import { replyToAttempts } from "./attempts/attempt.ts";
 import { queueWork } from "./drafts.ts";
 import { drive } from "./drive.ts";
@@ -35,7 +36,8 @@ export function resumeRun(
     defer(claimRun(journal.folder));
     journal.refresh();
     const { stop } = journal.state;
-    if (stop && isFinished(stop.status)) {
+    const voided = liftsStop(journal.state, request.settings) && voidLastVerdict(journal.state);
+    if (stop && isFinished(stop.status) && !voided) {
       if (request.answer === undefined && request.message === undefined) {
         const finished = { ...stored, status: stop.status };
         queueWork(repo, finished, ui.warn, request.settings.pr);
@@ -55,7 +57,7 @@ export function resumeRun(
     const acts = teamActs(catalog, patternNamed(catalog, start.pattern));
     const settings = await askPermission(repo, { commands: [], isTrusted: true, acts }, kept, runtime);
     replyToAttempts(journal, catalog, request, env);
-    return drive(repo, { journal, start, settings, events: replies }, runtime);
+    return drive(repo, { journal, start, settings, events: [...(voided || []), ...replies] }, runtime);
   });
 }
 

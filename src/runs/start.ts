@@ -14,11 +14,13 @@ import { copiesOf } from "./open.ts";
 import { askPermission, authorizer } from "./permission.ts";
 import { prepareStart } from "./prepare.ts";
 import type { RunRequest } from "./request.ts";
+import { withReviewChecks } from "./review-checks.ts";
 import type { Runtime } from "./runtime.ts";
 import { commandsOfProject, commandsOfTeam } from "./trust.ts";
 
 /** Asks what has to be asked, and starts the run. Every refusal comes before any model call. */
-export async function startRun(request: RunRequest, runtime: Runtime): Promise<StoredRun> {
+export async function startRun(given: RunRequest, runtime: Runtime): Promise<StoredRun> {
+  const request = await withReviewChecks(given, runtime);
   const { team, source, text } = request;
   const { repo, catalog } = team.project;
   const routed = routes(team.pattern) && route(text, patternsUnder(catalog, team.pattern)).pattern;

@@ -29,13 +29,15 @@ export interface Team {
   pattern: Pattern;
   agents: AgentFile[];
   servers: McpServers;
+  /** It only reviews, and the config has been given the checks of the base. */
+  checksReview?: boolean;
 }
 
 /** The team for an engine run. The pattern need not be installed, and the repo need not have seen `init`. */
 export function teamFor(repo: Repo, name: string, warn: RunUi["warn"], dir = repo.root): Team {
   const found = withChecksOfFolder(projectFor(repo, name), dir);
   const pattern = patternNamed(found.catalog, name);
-  // A review runs none of the repo's commands, so it needs no trust in them.
+  // A review takes its checks from the base of the change, and not from the files under review.
   const config = { ...found.config, verify: [], setup: [], copy: [] };
   const project = onlyReviews(found.catalog, pattern) ? { ...found, config } : found;
   if (project.installed.has(name)) return openTeam(project, pattern, warn);
@@ -72,10 +74,13 @@ export function openTeam(project: Project, pattern: Pattern, warn: RunUi["warn"]
 }
 
 /** A team that only reads runs neither the config's checks nor its set-up, and so needs no trust in them. */
-export function usesChecks({ project: { catalog }, pattern }: Team): boolean {
+export function usesChecks({ project: { catalog }, pattern, checksReview }: Team): boolean {
   const asksForThem = (step: Step): boolean => step.kind === "run" || (step.kind === "ask" && step.verify);
-  return patternsUnder(catalog, pattern).some(
-    ({ roles, steps }) => roles.some(canAct) || allSteps(steps).some(asksForThem),
+  return (
+    checksReview ||
+    patternsUnder(catalog, pattern).some(
+      ({ roles, steps }) => roles.some(canAct) || allSteps(steps).some(asksForThem),
+    )
   );
 }
 

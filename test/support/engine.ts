@@ -1,3 +1,4 @@
+import { noEvidence } from "../../src/evidence/results.ts";
 import { openJournal } from "../../src/journal/journal.ts";
 import { compile } from "../../src/patterns/compile.ts";
 
@@ -61,7 +62,10 @@ export function fakeRun(journal, { say, execute = () => 0, ask, onActivity = () 
     async assess(_, key) {
       onActivity(key);
       const checks = start.verify.map((command) => ({ command, before: null, after: execute(command) }));
-      return { checks, proven: null, concerns: [], protected: [] };
+      const blockers = checks.flatMap(({ command, after }) =>
+        after === 0 ? [] : { code: "check-failed", message: command, command },
+      );
+      return { ...noEvidence(), checks, blockers };
     },
     ui: { signal, ask, onActivity, onEvent() {}, note() {}, warn() {} },
     authorize() {},

@@ -1,4 +1,5 @@
 import { findRun, latestUnfinished } from "../../journal/store.ts";
+import { liftsStop } from "../../runs/allowances.ts";
 import type { Replies } from "../../runs/replies.ts";
 import { repoOfRuns } from "../../runs/repo.ts";
 import { resumeRun } from "../../runs/resume.ts";
@@ -9,9 +10,13 @@ import { showRun } from "./runs.ts";
 
 export async function resume(options: DriveOptions & Replies, [id]: string[]): Promise<void> {
   const repo = repoOfRuns(options.dir);
-  const run = id === undefined ? latestUnfinished(repo, options.env) : findRun(repo, id, options.env);
+  const settings = settingsIn(options, repo);
+  const run =
+    id === undefined
+      ? latestUnfinished(repo, options.env, ({ journal }) => liftsStop(journal.state, settings))
+      : findRun(repo, id, options.env);
   if (options.dryRun) return showRun(options, [run.start.id]);
-  const request = { ...options, verify: checksIn(options, repo), settings: settingsIn(options, repo) };
+  const request = { ...options, verify: checksIn(options, repo), settings };
   await conclude(
     repo,
     await inTerminal(options, (runtime) => resumeRun(repo, run, request, runtime)),

@@ -6,9 +6,10 @@ import { repoOfRuns } from "../../runs/repo.ts";
 import { type ListedRun, listingOf } from "../../runs/report/listing.ts";
 import { summarize } from "../../runs/report/summary.ts";
 import type { Context } from "../arguments.ts";
+import { concernLine } from "../evidence-lines.ts";
 import { listing, prefixed } from "../layout.ts";
 import { color, print, printJson, warn } from "../output.ts";
-import { concernLine, outcomeText, statusText } from "../run/report.ts";
+import { outcomeText, statusText } from "../run/report.ts";
 import { turnLine } from "../run/turn-line.ts";
 
 export function listRuns({ dir, json, env, since }: Context & { since?: number }): void {

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { duration, examples, lazily, notBlank, positiveInteger, repeated } from "../arguments.ts";
+import { declareCheck, withAllowances } from "./check.ts";
 import { declareRuns } from "./runs.ts";
 
 const MOST_ATTEMPTS = 8;
@@ -37,11 +38,12 @@ export function declareRunning(program: Command): void {
     )
     .argument("<id>", "the run's id, or its first or last characters")
     .argument("<text>", "what to say; - reads it from stdin");
-  withResultOptions(withBudgetOptions(withLaunchOptions(say)))
+  withResultOptions(withBudgetOptions(withAllowances(withLaunchOptions(say).optionsGroup(GROUPS.checks))))
     .option("--no-pr", "finish without queueing a draft PR")
     .addHelpText("after", examples('say 9f2c41 "Keep the old flag as an alias"'))
     .action(lazily(async () => (await import("../commands/say.ts")).say));
 
+  declareCheck(program);
   declareRuns(program);
 
   program
@@ -136,7 +138,7 @@ function withDriveOptions(command: Command): Command {
       "prepares a clean checkout, in place of the detected command; repeatable",
       repeated,
     );
-  return withResultOptions(withBudgetOptions(command)).option(
+  return withResultOptions(withBudgetOptions(withAllowances(command))).option(
     "--worktree",
     "start from HEAD, and end on a new agent/… branch",
   );

@@ -18,6 +18,8 @@ export interface DriveOptions extends Context {
   turnTimeout?: number;
   pr?: boolean;
   hold?: boolean;
+  allowFailing?: boolean;
+  allowTestChanges?: boolean;
 }
 
 export function checksIn({ verify = [], dir }: DriveOptions, { root }: Repo): string[] {
@@ -36,9 +38,25 @@ export function settingsIn(options: DriveOptions, { root }: Repo): Partial<Setti
     pr,
     hold,
     title,
+    allowFailing,
+    allowTestChanges,
   } = options;
   const setup = options.setup?.map((command) => fromRoot(root, options.dir, command));
   const passed = options.passed.length > 0 ? options.passed : undefined;
-  const all = { yolo, model, maxTurns, maxTokens, pr, hold, timeoutMs, turnTimeoutMs, passed, title, setup };
+  const all = {
+    yolo,
+    model,
+    maxTurns,
+    maxTokens,
+    pr,
+    hold,
+    timeoutMs,
+    turnTimeoutMs,
+    passed,
+    title,
+    setup,
+    allowFailing,
+    allowTestChanges,
+  };
   return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
 }

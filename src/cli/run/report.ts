@@ -1,9 +1,9 @@
-import type { Concern } from "../../evidence/results.ts";
 import { tokensOf } from "../../journal/state.ts";
 import type { Status, StoredRun } from "../../journal/store.ts";
-import { clock, count, oneLine, plain, someOf } from "../../platform/text.ts";
+import { clock, count, plain, someOf } from "../../platform/text.ts";
 import { nextCommand } from "../../runs/report/listing.ts";
 import { lastObjections, type Summary, summarize } from "../../runs/report/summary.ts";
+import { evidenceLines } from "../evidence-lines.ts";
 import { EXIT } from "../exit-codes.ts";
 import { color, note, print, printJson } from "../output.ts";
 
@@ -57,7 +57,7 @@ export function outcomeText(run: StoredRun, summary: Summary): string {
     `${color.bold(word)} after ${totals}`,
     ...asText(reason, status === "unresolved" && objections(run), hint),
     ...attemptLines(summary),
-    ...evidenceLines(summary),
+    ...evidenceLines(summary, Boolean(summary.tree) && status === "passed"),
     ...asText(
       ...workLines(summary),
       ...notices,
@@ -65,10 +65,6 @@ export function outcomeText(run: StoredRun, summary: Summary): string {
       run.journal.state.stop && `Record: ${fromHere(record)}`,
     ),
   ].join("\n");
-}
-
-export function concernLine({ code, message }: Concern): string {
-  return `${color.yellow(`Concern, ${code}:`)} ${oneLine(message)}`;
 }
 
 function attemptLines({ attempts = [] }: Summary): string[] {
@@ -81,23 +77,6 @@ function attemptLines({ attempts = [] }: Summary): string[] {
     ];
     return `Attempt ${index + 1}: ${facts.filter(Boolean).join(", ")}`;
   });
-}
-
-function evidenceLines({ checks, proven, concerns, tree, status }: Summary): string[] {
-  const lines = checks.map(({ command, before, after }) => {
-    const was = before === null ? "" : before === 0 ? ", and passed before" : ", and failed before";
-    return `Check: ${oneLine(command)} ${after === 0 ? color.green("passes") : color.red("fails")}${was}`;
-  });
-  const proof = proven
-    ? color.green("yes, the tests fail on the old code and pass on the new")
-    : proven === null
-      ? "unknown"
-      : "no";
-  return [
-    ...lines,
-    ...(checks.length > 0 && tree && status === "passed" ? [`Proven by a test: ${proof}`] : []),
-    ...concerns.map(concernLine),
-  ];
 }
 
 function objections({ journal }: StoredRun): string | undefined {

@@ -1,7 +1,11 @@
-import type { CheckResult } from "../../evidence/results.ts";
+import { failingTests } from "../../evidence/failures.ts";
+import { type CheckResult, type Evidence, failsUnexplained, hasNames } from "../../evidence/results.ts";
+import { evidenceView } from "../../evidence/view.ts";
 import type { Answer, CommandResult } from "../../journal/events.ts";
 import type { Command } from "../../platform/execute.ts";
 import { commandLine } from "../../platform/shell.ts";
+import { fill, type Language } from "../../platform/templates.ts";
+import { plain } from "../../platform/text.ts";
 import { vetoText } from "../turns/vetoes.ts";
 
 /** Something that happened, as later roles are shown it. */
@@ -23,12 +27,31 @@ export function noteOfTurn(key: string, { text, choice, said, scores, tasks, vet
   };
 }
 
-export function noteOfChecks(entry: string, checks: readonly CheckResult[]): Note[] {
-  return checks.map(({ command, exitCode, output }, index) => ({
-    from: `${entry} verify ${index + 1}`,
-    text: transcript(command, output, exitCode),
-    isLog: true,
-  }));
+/** Where tests have names, a role gets the output of those that fail, and none of the rest. */
+export function noteOfChecks(entry: string, checks: readonly CheckResult[], evidence?: Evidence): Note[] {
+  return checks.map((check, index) => {
+    const tests = failingTests([check], evidence).map(({ name, output }) => `✗ ${name}\n${output}`);
+    const log = hasNames(check) && !failsUnexplained(check) ? [] : [plain(check.output)];
+    return {
+      from: `${entry} verify ${index + 1}`,
+      text: transcript(check.command, [...tests, ...log].join("\n\n"), check.exitCode),
+      isLog: true,
+    };
+  });
+}
+
+/** For reviewers, who are not asked for a verdict. */
+export function noteOfEvidence(entry: string, evidence: Evidence, language: Language): Note {
+  const blockers = evidence.blockers.map(({ message }) => `- ${message}\n`).join("");
+  return {
+    from: `${entry} evidence`,
+    text:
+      blockers +
+      fill(
+        `${language}/evidence.md`,
+        evidenceView(evidence, (text) => text),
+      ),
+  };
 }
 
 export function noteOfCommand(

@@ -1,3 +1,4 @@
+import { namesOf, testsOf } from "../../evidence/verdict/tally.ts";
 import { filePatches } from "../../git/patches.ts";
 import { BASELINE } from "../../journal/checks-state.ts";
 import type { RunStart } from "../../journal/events.ts";
@@ -7,7 +8,7 @@ import { replyView } from "../../patterns/reply-view.ts";
 import { route } from "../../patterns/route.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill } from "../../platform/templates.ts";
-import { abridge } from "../../platform/text.ts";
+import { abridge, someOf } from "../../platform/text.ts";
 import type { Run } from "../run.ts";
 import type { TurnRequest } from "../turns/request.ts";
 import { diffOfTask } from "../walk/diff-tasks.ts";
@@ -60,6 +61,8 @@ export function turnPrompt(
     evidence: evidence?.tree
       ? {
           proven: evidence.proven === true,
+          fixed: asText(someOf(evidence.tests.fixed)),
+          wasRed: asText(someOf(redAtBaseline(run), 20)),
           untried: evidence.untried ?? false,
           concerns: evidence.concerns.map(({ code, message }) => ({ code, message: asText(message) })),
         }
@@ -83,6 +86,10 @@ export function repairPrompt(start: RunStart, { step, role }: TurnRequest, fault
 function openingNotes({ start, journal }: Run, { role }: TurnRequest): Note[] {
   const failures = (journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ exitCode }) => exitCode !== 0);
   return [...(start.material ?? []), ...(canEdit(role) ? noteOfChecks(BASELINE, failures) : [])];
+}
+
+function redAtBaseline({ journal }: Run): string[] {
+  return namesOf(testsOf(journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ failed }) => failed > 0));
 }
 
 function authorView({ start, journal }: Run, edits: boolean): object {

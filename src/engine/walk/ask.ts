@@ -13,6 +13,7 @@ import { listOf } from "../../platform/shape.ts";
 import { oneLine, shorten } from "../../platform/text.ts";
 import { allFinished } from "../../platform/waiting.ts";
 import { gatherEvidence } from "../evidence.ts";
+import { stopIfSentBack } from "../old-failures.ts";
 import { noteOfChecks, noteOfTurn } from "../prompts/notes.ts";
 import { askOrWait } from "../question.ts";
 import type { Run } from "../run.ts";
@@ -65,8 +66,10 @@ export async function askRoles(
     .find((turn) => turn?.actions.size && !turn.answer);
   if (cutShort?.tree && step.roles.every((role) => isJudge(step, role)))
     walk.run.copy?.restore(cutShort.tree);
-  const evidence = step.verify ? await evidenceFor(walk, entry, step.roles.map(keyOf)) : undefined;
-  const checkNotes = noteOfChecks(entry, state.checks.byKey.get(entry) ?? []);
+  const evidence = step.verify
+    ? await evidenceFor(walk, entry, step.roles.map(keyOf), !scope.task)
+    : undefined;
+  const checkNotes = noteOfChecks(entry, state.checks.byKey.get(entry) ?? [], evidence);
   const notes = [...visibleNotes(scope), ...checkNotes];
   const { task, since } = scope;
 
@@ -116,10 +119,14 @@ async function evidenceFor(
   { run, edits }: Walk,
   entry: string,
   turnKeys: string[],
+  isWholeWork: boolean,
 ): Promise<Evidence | undefined> {
   const { checks, turns } = run.journal.state;
   const hasSpoken = turnKeys.every((key) => turns.get(key)?.answer);
-  return hasSpoken ? checks.evidence.get(entry) : gatherEvidence(run, entry, edits);
+  if (hasSpoken) return checks.evidence.get(entry);
+  const evidence = await gatherEvidence(run, entry, edits);
+  if (isWholeWork) stopIfSentBack(run, entry, evidence);
+  return evidence;
 }
 
 /** Keeps the passes that the run's own pass will rest on. A later judge of other files takes their place. */

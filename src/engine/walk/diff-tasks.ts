@@ -8,8 +8,10 @@ import { isRecord } from "../../journal/folders.ts";
 import { readText, writeText } from "../../platform/files.ts";
 import { fill } from "../../platform/templates.ts";
 import { snapshotWorkTree } from "../../workspace/snapshot.ts";
+import { reviewEvidence } from "../evidence.ts";
 import { currentTree } from "../files.ts";
 import { diffParts } from "../prompts/diff-parts.ts";
+import { type Note, noteOfChecks, noteOfEvidence } from "../prompts/notes.ts";
 import type { Walk } from "./state.ts";
 
 interface DiffTask extends Task {
@@ -27,8 +29,26 @@ export function diffTasks(walk: Walk, key: string): DiffTask[] {
   });
 }
 
+/** What the tests say about a change that is not the team's own, as notes for its reviewers. */
+export async function reviewNotes(walk: Walk, key: string): Promise<Note[]> {
+  const { run } = walk;
+  if (walk.mayChange || !run.checkouts || run.start.verify.length === 0) return [];
+  const [base, candidate] = rangeUnderReview(walk, key);
+  const evidence = await reviewEvidence(run, key, base, treeOf(run.store, candidate));
+  walk.reviewed = evidence;
+  const failed = run.journal.state.checks.byKey.get(key)?.filter(({ exitCode }) => exitCode !== 0) ?? [];
+  return [noteOfEvidence(key, evidence, run.start.language), ...noteOfChecks(key, failed, evidence)];
+}
+
+function changeUnderReview(walk: Walk, key: string): FilePatch[] {
+  const { store, start } = walk.run;
+  return filePatches(store, ...rangeUnderReview(walk, key)).filter(
+    ({ path }) => !isRecord(path, start.record),
+  );
+}
+
 /** A file remembers the change's two ends, so that a resumed run reviews the same one. */
-function changeUnderReview({ run, hasActed }: Walk, key: string): FilePatch[] {
+function rangeUnderReview({ run, hasActed }: Walk, key: string): [before: string, after: string] {
   const { start, store, journal } = run;
   const file = join(journal.folder, "reviews", key, "range");
   const known = readText(file)?.split(" ");
@@ -41,7 +61,7 @@ function changeUnderReview({ run, hasActed }: Walk, key: string): FilePatch[] {
     (hasActed ? currentTree(run) : start.pull?.head) ??
     snapshotWorkTree(store, isOwnRecord).tree;
   if (!known) writeText(file, `${before} ${after}`);
-  return filePatches(store, before, after).filter(({ path }) => !isOwnRecord(path));
+  return [before, after];
 }
 
 export function diffOfTask(task: Task | DiffTask | undefined): string | undefined {

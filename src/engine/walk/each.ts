@@ -3,7 +3,7 @@ import { allSteps, canAct, DONE, type EachStep, UNRESOLVED } from "../../pattern
 import { allFinished } from "../../platform/waiting.ts";
 import type { Note } from "../prompts/notes.ts";
 import { inDependencyOrder } from "../turns/tasks.ts";
-import { diffTasks, nothingToReview } from "./diff-tasks.ts";
+import { diffTasks, nothingToReview, reviewNotes } from "./diff-tasks.ts";
 import { type Attempt, openScope, ownNotes, remember, visibleNotes } from "./scope.ts";
 import type { Entry, Exit, Walk } from "./state.ts";
 
@@ -25,7 +25,7 @@ export async function walkEach(walk: Walk, step: EachStep, { scope, key }: Entry
   const notesOf = (id: string): Note[] => attempts.get(id)?.notes ?? [];
   // What the last entry left is about other tasks. Each task is shown its own last attempt instead.
   scope.notes.delete(step.name);
-  const shared = visibleNotes(scope);
+  const shared = [...visibleNotes(scope), ...(step.overDiff ? await reviewNotes(walk, key) : [])];
 
   const attempt = async (task: Task): Promise<Exit & { task: Task }> => {
     const inherited = [...shared, ...task.after.flatMap(notesOf), ...notesOf(task.id)];

@@ -1,4 +1,5 @@
 import pLimit, { type LimitFunction } from "p-limit";
+import type { Evidence } from "../../evidence/results.ts";
 import type { AskStep } from "../../patterns/pattern.ts";
 import type { Note } from "../prompts/notes.ts";
 import type { Run } from "../run.ts";
@@ -19,6 +20,8 @@ export interface Walk {
   hasActed: boolean;
   /** The passes given since a role last changed anything on purpose. */
   verdicts: { entry: string; keys: string[] }[];
+  /** The evidence for somebody else's change, which the team reviews. */
+  reviewed?: Evidence;
   /** The latest step whose answer is a design or a list of tasks. */
   planning?: { step: AskStep; entry: Entry };
   /** Each author's latest turn, by agent and task. */

@@ -72,11 +72,12 @@ export function beginResults(channel: Channel, runner: string): ResultWriter {
   const write = openLog(channel, "results");
   write({ runner });
   return {
-    add: ({ file, title, status, output }) =>
+    add: ({ file, title, status, setup, output }) =>
       write({
         file: isAbsolute(file) || file.startsWith("file:") ? (projectPath(channel, file) ?? "") : file,
         title,
         status,
+        setup: setup || undefined,
         output: status === "failed" ? bothEnds(output ?? "") : undefined,
       }),
     end: () => write({ end: true }),

@@ -13,6 +13,7 @@ import type { TestResult } from "./results.ts";
 
 interface Runnable {
   file?: string;
+  type?: string;
   parent?: Runnable;
   titlePath(): string[];
 }
@@ -42,6 +43,7 @@ export function recordMocha(channel: Channel, runner: MochaRunner): void {
       file: test.file ?? test.parent?.file ?? "",
       title: test.titlePath().join(" > "),
       status,
+      setup: test.type === "hook",
       output,
     });
   const { only } = channel;

@@ -58,6 +58,7 @@ function recordTests(channel: Channel, stream: Readable, entry: string | undefin
       file: entry ?? event.file ?? "",
       title: [...titles.slice(0, event.nesting), event.name].join(" > "),
       status: isSkipped ? "skipped" : passed || error?.failureType === "subtestsFailed" ? "passed" : "failed",
+      setup: type === "suite",
       output: error && describeThrown(error.cause ?? error),
     });
   };

@@ -162,13 +162,13 @@ export class Recording {
     }
   }
 
-  #tidy({ file, title, status, output }: TestResult): TestResult {
+  #tidy({ file, title, status, setup, output }: TestResult): TestResult {
     const { root } = this.#request;
     const local = (text: string): string =>
       text.replaceAll(`file://${root}/`, "").replaceAll(`${root}/`, "").replaceAll(root, ".");
     const test = { file: oneLine(local(file)), title: shorten(oneLine(local(title)), MOST_TITLE), status };
     return status === "failed"
-      ? { ...test, output: failingPart(plain(local(output ?? "")).trim(), MOST_OUTPUT) }
+      ? { ...test, setup, output: failingPart(plain(local(output ?? "")).trim(), MOST_OUTPUT) }
       : test;
   }
 }

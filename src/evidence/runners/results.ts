@@ -7,6 +7,8 @@ export const testResultSchema = z.object({
   title: z.string(),
   /** An expected failure counts as skipped. */
   status: z.enum(["passed", "failed", "skipped"]),
+  /** It is about a suite or a hook, and is reported only when that fails. */
+  setup: z.boolean().optional(),
   /** What a failing test said. */
   output: z.string().optional(),
 });

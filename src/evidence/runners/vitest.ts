@@ -79,7 +79,13 @@ function recordTask(results: ResultWriter, file: string, task: VitestTask, title
   const { state, errors = [] } = task.result ?? {};
   const status = state === "fail" ? "failed" : state === "pass" && !task.fails ? "passed" : "skipped";
   if (!task.tasks || errors.length > 0)
-    results.add({ file, title: titles.join(" > "), status, output: errors.map(describeThrown).join("\n") });
+    results.add({
+      file,
+      title: titles.join(" > "),
+      status,
+      setup: Boolean(task.tasks),
+      output: errors.map(describeThrown).join("\n"),
+    });
   for (const child of task.tasks ?? []) recordTask(results, file, child, [...titles, child.name]);
 }
 

@@ -57,6 +57,21 @@ export async function readPull(
   return { number, url, title: oneLine(title), base: base.ref, mergeBase, material, needsPerson, pull };
 }
 
+/** Only the two ends of an open pull request, both fetched. */
+export async function readPullRange(
+  { root }: Repo,
+  given: string,
+): Promise<{ number: number; mergeBase: string; head: string }> {
+  const reference = await resolveReference(root, given, "a pull request", {});
+  const { repo, number } = reference;
+  const { html_url: url, head, base } = await openPull(reference);
+  return {
+    number,
+    head: head.sha,
+    mergeBase: fetchBothEnds(root, { repo, number, url, head: head.sha }, base.ref),
+  };
+}
+
 async function openPull({ github, repo, number }: Reference): Promise<Pull> {
   const found = await getPull(github, repo, number);
   if (!found) {
@@ -84,7 +99,11 @@ function refuseDefaultBranch({ repo, defaultBranch }: Reference, found: Pull): v
 }
 
 /** Gives the commit at which they part. The API's `base.sha` would not do: it lags behind the base branch. */
-function fetchBothEnds(root: string, { repo, number, head, url }: PullTarget, base: string): string {
+function fetchBothEnds(
+  root: string,
+  { repo, number, head, url }: Omit<PullTarget, "branch">,
+  base: string,
+): string {
   fetchHead(root, repo, number, head);
   const tip = fetchInto(root, remoteOf(root, repo), [`refs/heads/${base}`], pullRef(number, "base"));
   const mergeBase = askGit(root, ["merge-base", tip, head]);

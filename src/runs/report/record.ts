@@ -1,7 +1,8 @@
 import { join, resolve } from "node:path";
 import { titleOf } from "../../engine/title.ts";
 import { vetoText } from "../../engine/turns/vetoes.ts";
-import type { Evidence } from "../../evidence/results.ts";
+import { failingTests } from "../../evidence/failures.ts";
+import { evidenceView } from "../../evidence/view.ts";
 import type { RunStart, Stop } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { type Effect, type TurnState, tokensOf, totalUsage } from "../../journal/state.ts";
@@ -15,7 +16,15 @@ import { pathDiagram } from "./path-diagram.ts";
 import { lastObjections } from "./summary.ts";
 
 // Together well under the 65,536 characters of a pull request's body.
-const MOST = { request: 4000, account: 10_000, answer: 16_000, output: 2000, cell: 200, files: 100 };
+const MOST = {
+  tests: 5,
+  request: 4000,
+  account: 10_000,
+  answer: 16_000,
+  output: 2000,
+  cell: 200,
+  files: 100,
+};
 
 export function writeRecord(start: RunStart, journal: Journal, stop: Stop): void {
   const path = start.attempt ? join(journal.folder, "record.md") : resolve(start.origin, start.record);
@@ -74,8 +83,12 @@ export function renderRecord(start: RunStart, journal: Journal, ending: Stop): s
     })),
     failures: [...latest.values()]
       .filter(({ exitCode, output }) => exitCode !== 0 && output.trim() !== "")
-      .map(({ command, output }) => ({
-        command: cell(command),
+      .flatMap((check) => {
+        const tests = failingTests([check], stop.evidence).slice(0, MOST.tests);
+        return tests.length > 0 ? tests : { name: check.command, output: check.output };
+      })
+      .map(({ name, output }) => ({
+        command: cell(name),
         output: fenced(abridge(output, MOST.output)),
       })),
     effects: effects.map(effectView),
@@ -85,25 +98,6 @@ export function renderRecord(start: RunStart, journal: Journal, ending: Stop): s
     ],
     diagram: turns.length > 0 && pathDiagram(turns, stop.status),
   });
-}
-
-function evidenceView({ tree, checks, proven, untried = false, concerns }: Evidence): object {
-  return {
-    tree: tree ?? false,
-    concerns: concerns.map(({ code, message }) => ({ code, message: inline(message) })),
-    checks: checks.map(({ command, before, after }) => ({
-      command: cell(command),
-      before,
-      after,
-      ok: after === 0,
-      wasOk: before === 0,
-      wasRed: Boolean(before),
-    })),
-    proven: proven === true,
-    unproven: proven === false,
-    unknown: proven === null,
-    untried,
-  };
 }
 
 function turnView(

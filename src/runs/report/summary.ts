@@ -1,6 +1,6 @@
 import { pendingEffects } from "../../engine/effects.ts";
 import { titleOf } from "../../engine/title.ts";
-import type { Evidence } from "../../evidence/results.ts";
+import { type Evidence, noEvidence } from "../../evidence/results.ts";
 import type { AttemptResult, Stop, Usage } from "../../journal/events.ts";
 import { type RunState, totalUsage } from "../../journal/state.ts";
 import { isFinished, type Status, type StoredRun } from "../../journal/store.ts";
@@ -10,7 +10,7 @@ import { oneLine, shorten } from "../../platform/text.ts";
 /** The JSON of `run`, `resume`, `say` and `runs show`. Keys may be added, but never taken away. */
 export interface Summary
   extends Partial<Omit<Stop, "status" | "evidence" | "subject">>,
-    Pick<Evidence, "checks" | "proven" | "concerns"> {
+    Pick<Evidence, "checks" | "tests" | "exitCodeOnly" | "proven" | "blockers" | "concerns"> {
   id: string;
   parent?: string;
   pattern: string;
@@ -41,7 +41,15 @@ export function summarize({ journal, start, status }: StoredRun): Summary {
   const { state } = journal;
   const { turns, elapsedMs, stop } = state;
   const { workspace } = start;
-  const { tree = stop?.tree, checks = [], proven = null, concerns = [] } = stop?.evidence ?? {};
+  const {
+    tree = stop?.tree,
+    checks,
+    tests,
+    exitCodeOnly,
+    proven,
+    blockers,
+    concerns,
+  } = stop?.evidence ?? noEvidence();
   const notices = [...(stop?.notices ?? []), ...(isFinished(status) ? unheard(state, start.id) : [])];
   const words = {
     request: start.request,
@@ -49,6 +57,9 @@ export function summarize({ journal, start, status }: StoredRun): Summary {
     answer: stop?.answer,
     question: stop?.question,
     checks,
+    tests,
+    exitCodeOnly,
+    blockers,
     concerns,
     notices,
   };
