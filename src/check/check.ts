@@ -6,9 +6,10 @@ import { type CheckObserver, CheckRunner } from "../evidence/check-runner.ts";
 import { concern } from "../evidence/concerns.ts";
 import { type CheckFailure, failuresOf } from "../evidence/failures.ts";
 import type { CheckResult, Evidence } from "../evidence/results.ts";
+import { ignoredIn } from "../git/ignore-rules.ts";
 import { type ChangedFile, changedFiles } from "../git/patches.ts";
 import type { Repo } from "../git/repo.ts";
-import { treeOf } from "../git/trees.ts";
+import { reversed, treeChanges, treeOf, withEntries } from "../git/trees.ts";
 import { isRecord } from "../journal/folders.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { makePrivateFolder } from "../platform/files.ts";
@@ -20,8 +21,8 @@ import { Checkouts } from "../workspace/checkouts.ts";
 import { knownSecrets } from "../workspace/secrets.ts";
 import { snapshotWorkTree } from "../workspace/snapshot.ts";
 import { checkoutSource } from "../workspace/source.ts";
-import { openStore } from "../workspace/store.ts";
-import { isDisposable } from "../workspace/tool-output.ts";
+import { openStore, type Store } from "../workspace/store.ts";
+import { isToolOutput } from "../workspace/tool-output.ts";
 import { copiesFolder } from "../workspace/workspace.ts";
 import type { BaseConfig } from "./base-config.ts";
 import { ResultCache } from "./cache.ts";
@@ -79,13 +80,10 @@ export function checkChange(
     const base = treeOf(store, range.base);
     const candidate = range.isWorkTree
       ? snapshotWorkTree(store, (path) => isRecordOf(config, path)).tree
-      : treeOf(store, range.tip);
+      : withoutPackages(store, base, treeOf(store, range.tip));
 
     const { ignored, copied } = source.dependencies;
-    const installed = [
-      ...ignored.filter((path) => isDisposable(path) && /(node_modules|venv|vendor)\/?$/.test(path)),
-      ...copied,
-    ];
+    const installed = [...ignored.filter((path) => /(node_modules|venv|vendor)\/?$/.test(path)), ...copied];
     const stamps = installed.map((path) => [
       path,
       lstatSync(join(repo.root, path), { throwIfNoEntry: false })?.mtimeMs,
@@ -147,6 +145,13 @@ export function checkChange(
       outcome,
     );
   });
+}
+
+/** A patched package that was committed in spite of .gitignore is gone after the next install. */
+function withoutPackages(store: Store, base: string, tree: string): string {
+  const packages = treeChanges(store, base, tree).filter(({ path, before }) => !before && isToolOutput(path));
+  const wasIgnored = packages.length > 0 ? ignoredIn(store, base) : () => false;
+  return withEntries(store, tree, reversed(packages.filter(({ path }) => wasIgnored(path))));
 }
 
 function isRecordOf({ records }: Config, path: string): boolean {

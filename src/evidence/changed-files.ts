@@ -4,22 +4,32 @@ import { readFile, type TreeChange, treeChanges } from "../git/trees.ts";
 import { definitionTest } from "./definitions.ts";
 import { inlineTestsOf } from "./inline-tests.ts";
 
+const BUILD_FOLDER = /(^|\/)[._]?(dist|build|out|lib|te?mp|compiled)[^/]*\/.*\.[cm]?js$/;
+
 /** One file of a change, and the part that it plays. */
 export interface FileChange extends TreeChange {
   hunks: Hunk[];
   isTest: boolean;
+  /** The file that the runner names for its tests: itself, or what it is compiled to. */
+  reportedAs: string;
   /** The change alters what a check does. */
   isDefinition: boolean;
   /** For a source file whose own tests have changed, as in Rust: the lines that now hold them. */
   inlineTests?: [first: number, last: number][];
 }
 
+/** `testFiles` are those in which the runners have found tests. */
 export function readChanges(
   repo: GitContext,
   { base, candidate }: { base: string; candidate: string },
   commands: readonly string[],
-  isTest: (path: string) => boolean,
+  isListed: (path: string) => boolean,
+  testFiles: ReadonlySet<string> = new Set(),
 ): FileChange[] {
+  // A source file with a doc test or an inline one is still source.
+  const isTest = (path: string): boolean =>
+    isListed(path) || (testFiles.has(path) && /test|spec|check/i.test(path) && !path.endsWith(".rs"));
+  const built = [...testFiles].filter((file) => BUILD_FOLDER.test(file));
   const hunks = changedHunks(repo, base, candidate);
   const defines = definitionTest(commands, (path) => readFile(repo, base, path), isTest);
   return treeChanges(repo, base, candidate).map((change) => {
@@ -32,10 +42,19 @@ export function readChanges(
       ...change,
       hunks: hunks.get(path) ?? [],
       isTest: isTest(path),
+      reportedAs: (isTest(path) && !testFiles.has(path) && compiledFrom(path, built)) || path,
       isDefinition: defines(path, () => readFile(repo, candidate, path)),
       inlineTests: before?.text === after?.text ? undefined : after?.lines,
     };
   });
+}
+
+/** The built file whose path ends most like the source's. */
+function compiledFrom(source: string, built: readonly string[]): string | undefined {
+  const stem = (path: string): string => `/${path.replace(/\.[^./]+$/, "")}`;
+  const parts = stem(source).split("/").slice(1);
+  const endings = parts.map((_, index) => `/${parts.slice(index).join("/")}`);
+  return endings.flatMap((ending) => built.filter((file) => stem(file).endsWith(ending)))[0];
 }
 
 export function holdsChangedTests({ isTest, inlineTests }: FileChange): boolean {

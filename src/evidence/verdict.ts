@@ -84,7 +84,8 @@ export function verdictOn(observed: Observed, { language, allowFailing, allowTes
     ["suppressed", addedSuppressions(files)],
     ["flaky", [...flaky.tests, ...flaky.checks]],
   ];
-  const hasNoTests = ran === 0 && after.some(hasNames) && broken.length === 0;
+  const hasFailed = broken.length + faults.failed.length + faults.stillFailing.length > 0;
+  const hasNoTests = ran === 0 && after.some(hasNames) && !hasFailed;
   return {
     checks: after.map(({ command, exitCode }, index) => ({
       command,

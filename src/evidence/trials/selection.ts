@@ -18,8 +18,8 @@ export function testsTouchedBy(
   mentioning: (word: string) => string[],
 ): TalliedTest[] {
   const files = new Set<string>();
-  for (const { path, isTest } of changed.filter(holdsChangedTests)) {
-    const users = testFiles.has(path) || !isTest ? [path] : usersOf(path, testFiles, mentioning);
+  for (const { path, reportedAs, isTest } of changed.filter(holdsChangedTests)) {
+    const users = testFiles.has(reportedAs) || !isTest ? [reportedAs] : usersOf(path, testFiles, mentioning);
     // A runner may load it by itself, for every test.
     if (users.length === 0) return [...tests];
     for (const user of users) files.add(user);

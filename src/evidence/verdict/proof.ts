@@ -21,12 +21,12 @@ export function fixedTests(observed: Observed, comparison: Comparison): TalliedT
 
 /** Null where it cannot be known. */
 export function isProven(
-  { after, oldCode }: Observed,
+  { before, after, oldCode }: Observed,
   fixed: readonly string[],
   isUnsure: boolean,
 ): boolean | null {
   const isUnknown = oldCode?.some(couldNotRun) ?? false;
-  if (after.some(hasNames)) return fixed.length > 0 || (isUnknown ? null : false);
+  if ([...before, ...after].some(hasNames)) return fixed.length > 0 || (isUnknown ? null : false);
   if (!allSucceed(after) || !oldCode || allSucceed(oldCode)) return false;
   return isUnknown || isUnsure ? null : true;
 }
@@ -44,7 +44,7 @@ function failureTest(
   );
   const stopped = new Set(results.flatMap(({ command, stoppedBy }) => (stoppedBy ? command : [])));
   const ran = new Set(tests.flatMap((test) => (timesRun(test) > 0 ? test.command : [])));
-  const carried = new Set(files.filter(holdsChangedTests).map(({ path }) => path));
+  const carried = new Set(files.filter(holdsChangedTests).map(({ reportedAs }) => reportedAs));
   const wasBaseCut = before.some(failsUnexplained);
 
   return ({ name, file, command }) => {

@@ -6,7 +6,7 @@ type Identity = (test: TalliedTest, side: "removed" | "added") => string | undef
 
 /** For each test of the base that has another name now, that name. A test that was moved or renamed is not lost. */
 export function findRenames(before: Tally, after: Tally, files: readonly FileChange[]): Map<string, string> {
-  const changed = new Map(files.map((file) => [file.path, file]));
+  const changed = new Map(files.map((file) => [file.reportedAs, file]));
   const isChanged = ({ file }: TalliedTest): boolean =>
     changed.has(file) || (file === "" && files.some(({ isTest }) => isTest));
   const identities: Identity[] = [

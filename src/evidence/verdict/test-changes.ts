@@ -22,7 +22,7 @@ export interface TestChanges {
 
 export function findTestChanges(observed: Observed, comparison: Comparison): TestChanges {
   const { files, before, after, oldTests = [] } = observed;
-  const changed = new Map(files.map((file) => [file.path, file]));
+  const changed = new Map(files.map((file) => [file.reportedAs, file]));
   const altered = files.filter((file) => holdsChangedTests(file) && file.before);
   const isTouched = touchTest(files);
   // What a failure has kept from running comes back with its fix.
@@ -73,6 +73,13 @@ export function findTestChanges(observed: Observed, comparison: Comparison): Tes
   };
 }
 
+/** As a whole: `adds` is not named by `it("adds zero")`. */
+function namesIt(line: string, title: string): boolean {
+  return [`"${title}"`, `'${title}'`, `\`${title}\``, ` ${title.replace(/[[/].*/, "")}(`].some((form) =>
+    line.includes(form),
+  );
+}
+
 function isOnlyCutOrSkipped(file: FileChange): boolean {
   return (
     addedLines(file).every(({ text }) => /^\s*(#|\/\/|$)/.test(text)) ||
@@ -84,7 +91,7 @@ function isOnlyCutOrSkipped(file: FileChange): boolean {
 /** Whether it was an edit of the test itself that stopped it from running. */
 function touchTest(files: readonly FileChange[]): (test: LostTest) => boolean {
   const tests = files.filter(holdsChangedTests);
-  const edited = new Map(tests.map((file) => [file.path, file]));
+  const edited = new Map(tests.map((file) => [file.reportedAs, file]));
   const changed = new Set(files.map(({ path }) => path));
   // These stop other tests than the one that they stand in.
   const silencing = new Set(tests.filter((file) => adds(file, FOCUS) || addedExits([file]).length > 0));
@@ -97,7 +104,7 @@ function touchTest(files: readonly FileChange[]): (test: LostTest) => boolean {
   return (test) => {
     const own = edited.get(test.file);
     const title = ownTitle(test);
-    if (own) return !silencing.has(own) || removedLines(own).some((line) => line.includes(title));
+    if (own) return !silencing.has(own) || removedLines(own).some((line) => namesIt(line, title));
     // A doc test is named after its source file.
     if (!test.isSkipped && (changed.has(test.file) || changed.has(test.title.split(" - ")[0] ?? "")))
       return true;
