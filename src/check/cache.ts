@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { readFileSync, rmSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { allSucceed, type CheckResult, checkSchema } from "../evidence/results.ts";
 import { version } from "../package.ts";
 import { makePrivateFolder, namesIn, writeText } from "../platform/files.ts";
-import { stateHome } from "../platform/folders.ts";
+import { removeTree, stateHome } from "../platform/folders.ts";
 
 const [KEEP_MS, MOST_ENTRIES] = [24 * 3_600_000, 200];
 
@@ -45,8 +45,7 @@ export class ResultCache {
       const entries = namesIn(this.#folder)
         .map((name) => join(this.#folder, name))
         .map((path) => ({ path, at: statSync(path).mtimeMs }));
-      for (const { path } of entries.sort((a, b) => b.at - a.at).slice(MOST_ENTRIES))
-        rmSync(path, { force: true });
+      for (const { path } of entries.sort((a, b) => b.at - a.at).slice(MOST_ENTRIES)) removeTree(path);
     } catch {
       // A home that cannot be written to costs only time.
     }

@@ -1,4 +1,4 @@
-import { lstatSync, mkdtempSync, realpathSync } from "node:fs";
+import { lstatSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { assess } from "../evidence/assess.ts";
@@ -11,9 +11,10 @@ import { type ChangedFile, changedFiles } from "../git/patches.ts";
 import type { Repo } from "../git/repo.ts";
 import { reversed, treeChanges, treeOf, withEntries } from "../git/trees.ts";
 import { isRecord } from "../journal/folders.ts";
-import { withCleanup } from "../platform/cleanup.ts";
+import { type Defer, withCleanup } from "../platform/cleanup.ts";
 import { makePrivateFolder } from "../platform/files.ts";
 import { removeTree } from "../platform/folders.ts";
+import { takeLock } from "../platform/lock.ts";
 import { redactDeep, redactor } from "../platform/secrets.ts";
 import { listOf } from "../platform/shape.ts";
 import type { Language } from "../platform/templates.ts";
@@ -23,7 +24,7 @@ import { snapshotWorkTree } from "../workspace/snapshot.ts";
 import { checkoutSource } from "../workspace/source.ts";
 import { openStore, type Store } from "../workspace/store.ts";
 import { isToolOutput } from "../workspace/tool-output.ts";
-import { copiesFolder } from "../workspace/workspace.ts";
+import { copiesFolder, ownerMark } from "../workspace/workspace.ts";
 import type { BaseConfig } from "./base-config.ts";
 import { ResultCache } from "./cache.ts";
 import type { CommitRange } from "./range.ts";
@@ -73,8 +74,7 @@ export function checkChange(
   const needs = { copy: listOf(config.copy), setup: unlessReplaced("setup"), ownSetup: request.setup };
 
   return withCleanup(async (defer) => {
-    const folder = mkdtempSync(join(realpathSync(makePrivateFolder(copiesFolder(repo, env))), "check-"));
-    defer(() => removeTree(folder));
+    const folder = claimFolder(repo, env, defer);
     const store = openStore(repo, folder);
     const source = checkoutSource(store, needs, env);
     const base = treeOf(store, range.base);
@@ -145,6 +145,20 @@ export function checkChange(
       outcome,
     );
   });
+}
+
+/** The same one each time, so that a compiler's cache serves, and so that what a killed check left is removed. */
+function claimFolder(repo: Repo, env: NodeJS.ProcessEnv, defer: Defer): string {
+  const parent = realpathSync(makePrivateFolder(`${copiesFolder(repo, env)}-for-checks`));
+  for (let number = 1; ; number++) {
+    const folder = join(parent, `${number}${ownerMark(repo)}`);
+    const release = takeLock(`${folder}.lock`, 0);
+    if (!release) continue;
+    defer(release);
+    defer(() => removeTree(folder));
+    removeTree(folder);
+    return makePrivateFolder(folder);
+  }
 }
 
 /** A patched package that was committed in spite of .gitignore is gone after the next install. */

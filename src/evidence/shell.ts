@@ -57,19 +57,16 @@ export class CommandShell {
     this.#onStart?.(command);
     const watch = this.#watch(options);
     try {
-      const { exitCode, killedBy } = await executor(env)(
-        given,
-        {
-          cwd: root,
-          env: { ...options.env, [VARIABLE]: this.#id },
-          detached: typeof given === "string",
-          signal: watch.signal,
-          onOutput(chunk, stream) {
-            log.take(chunk, stream);
-            if (stream === "stdout") options.onStdout?.(chunk);
-          },
+      const { exitCode, killedBy } = await executor(env)(given, {
+        cwd: root,
+        env: { ...options.env, [VARIABLE]: this.#id },
+        detached: typeof given === "string",
+        signal: watch.signal,
+        onOutput(chunk, stream) {
+          log.take(chunk, stream);
+          if (stream === "stdout") options.onStdout?.(chunk);
         },
-      );
+      });
       return {
         command,
         exitCode,

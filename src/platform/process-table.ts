@@ -42,8 +42,12 @@ export function startTimeOf(pid: number): string | undefined {
 
 /** On Linux without mapped files, which every worker of a test runner would count again. */
 export function residentBytes(pids: readonly number[]): number {
-  const ofProc = (status: string): string | undefined => (/^RssAnon:\s*(\d+)/m.exec(status) ?? /^VmRSS:\s*(\d+)/m.exec(status))?.[1];
-  const kilobytes = hasProc() || pids.length === 0 ? pids.map((pid) => ofProc(readProc(pid, "status"))) : ps(["-o", "rss=", "-p", pids.join(",")]);
+  const ofProc = (status: string): string | undefined =>
+    (/^RssAnon:\s*(\d+)/m.exec(status) ?? /^VmRSS:\s*(\d+)/m.exec(status))?.[1];
+  const kilobytes =
+    hasProc() || pids.length === 0
+      ? pids.map((pid) => ofProc(readProc(pid, "status")))
+      : ps(["-o", "rss=", "-p", pids.join(",")]);
   return kilobytes.reduce((sum, each) => sum + 1024 * (Number(each) || 0), 0);
 }
 

@@ -1,6 +1,8 @@
-import { mkdtempSync } from "node:fs";
+import { existsSync, mkdtempSync } from "node:fs";
 import { basename, join } from "node:path";
+import { makePrivateFolder } from "../platform/files.ts";
 import { removeTree } from "../platform/folders.ts";
+import { moveCargoBuilds } from "./cargo-builds.ts";
 import type { HeadPlace } from "./repository.ts";
 import type { CheckoutSource } from "./source.ts";
 
@@ -41,15 +43,23 @@ export class Checkouts {
     { head, extra }: CheckoutOptions = {},
   ): Promise<Value> {
     const { store, repositories, dependencies } = this.source;
-    const folder = mkdtempSync(join(this.#folder, "c"));
+    // The same path each time, where it is free: Go and Jest key their caches by path and content.
+    const usual = join(this.#folder, "c");
+    const folder = existsSync(usual) ? mkdtempSync(usual) : makePrivateFolder(usual);
+    const builds = join(this.#folder, "cargo");
     const root = join(folder, basename(store.repo.root));
     try {
       const standsOn = head ?? { commit: repositories.commitOf(tree, this.#parent, "The files under test") };
       repositories.create(root, tree, standsOn, [store.objects, ...store.borrowed]);
       dependencies.copyTo(root, extra);
+      if (folder === usual) moveCargoBuilds(builds, join(root, "target"));
       const env = dependencies.environment(root, this.#env);
       return await work({ root, env, setup: dependencies.setupFor(root) });
     } finally {
+      if (folder === usual) {
+        removeTree(builds);
+        moveCargoBuilds(join(root, "target"), builds);
+      }
       removeTree(folder);
     }
   }

@@ -1,6 +1,6 @@
 // As test/process/evidence/cheats.test.ts, for the runners that are slow to start.
-import { describe } from "vitest";
-import { append, changeTable, prepend, replace } from "../support/changes.ts";
+import { describe, expect, test } from "vitest";
+import { append, change, changeTable, findings, prepend, replace, repoWith } from "../support/changes.ts";
 
 const javascript = (runner, header, more = {}) => ({
   "package.json": JSON.stringify({ scripts: { test: runner } }),
@@ -87,3 +87,11 @@ describe("cargo", () => changeTable(RUST, [
   ["the red test should panic", lib(["#[test]", "#[test]\n    #[should_panic]"]), `exit 3, unproven, [red-removed] ${ADDS}`],
   ["the red test's expectation is changed", lib(["3), 5", "3), -1"]), `exit 0, unproven, [tests-changed] ${ADDS}`],
 ]));
+
+test("Cargo's builds go from one checkout to the next, and never make broken code pass", async () => {
+  const box = repoWith({ ...RUST, "src/lib.rs": RUST["src/lib.rs"].replace("a - b", "a + b") });
+  change(box, lib(["a + b", "a * b"]));
+  const outcome = await box.json(["check", "--verify", 'ls target/debug/deps > "$HOME/kept"; cargo test']);
+  expect(findings(outcome)).toBe(`exit 3, unproven, [broken] ${ADDS}`);
+  expect(box.read(`${box.home}/kept`)).toContain("calc-");
+});

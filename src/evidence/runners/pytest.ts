@@ -1,8 +1,9 @@
 // The plugin in templates/runners is found through PYTHONPATH, by its entry point: `-p` would crash pytest
 // when a script sets its own PYTHONPATH. For that case there is the JUnit report, which the plugin turns off.
-import { cpSync } from "node:fs";
+
 import { delimiter, join } from "node:path";
 import { packagePath } from "../../package.ts";
+import { copyTree } from "../../platform/folders.ts";
 import { quote } from "../../platform/shell.ts";
 import type { TestResult } from "./results.ts";
 
@@ -10,7 +11,7 @@ export const PYTEST_REPORT = "pytest.xml";
 
 export function askPytest(folder: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   // A copy, since Python writes its bytecode beside the source.
-  cpSync(packagePath("templates", "runners", "python"), join(folder, "python"), { recursive: true });
+  copyTree(packagePath("templates", "runners", "python"), join(folder, "python"));
   // Without the first, one new import would hide every test on the old code.
   const options = `--continue-on-collection-errors ${quote(`--junitxml=${join(folder, PYTEST_REPORT)}`)}`;
   return {

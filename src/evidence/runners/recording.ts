@@ -4,7 +4,6 @@ import {
   mkdtempSync,
   readFileSync,
   realpathSync,
-  rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
@@ -14,6 +13,7 @@ import { setTimeout } from "node:timers/promises";
 import * as z from "zod";
 import { failingPart } from "../../platform/excerpt.ts";
 import { namesIn } from "../../platform/files.ts";
+import { removeTree } from "../../platform/folders.ts";
 import { oneLine, plain, shorten } from "../../platform/text.ts";
 import { IN_TEST_VARIABLE, RECORDING_VARIABLE, type RecordingRequest } from "./channel.ts";
 import { type Coverage, coverageLineSchema, mergeCoverage } from "./coverage/coverage.ts";
@@ -103,7 +103,7 @@ export class Recording {
   }
 
   close(): void {
-    rmSync(this.#folder, { recursive: true, force: true });
+    removeTree(this.#folder);
   }
 
   #fromHooks(): TestReport | undefined {

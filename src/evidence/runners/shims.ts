@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import which from "which";
 import { packagePath, programPath } from "../../package.ts";
+import { findProgram } from "../../platform/programs.ts";
 import { quote } from "../../platform/shell.ts";
+import { runsScripts } from "../../platform/system.ts";
 import { fill } from "../../platform/templates.ts";
 
 /** The variables that bring our hooks to the Node.js runners, `go test` and `cargo test`, behind any wrapper. */
@@ -10,11 +11,11 @@ export function installShims(folder: string, env: NodeJS.ProcessEnv): NodeJS.Pro
   const preload = `--require ${JSON.stringify(packagePath("dist", "test-preload.cjs"))}`;
   const options = env.NODE_OPTIONS ?? "";
   const NODE_OPTIONS = options.includes(preload) ? options : `${preload} ${options}`.trim();
-  if (process.platform === "win32") return { NODE_OPTIONS };
+  if (!runsScripts()) return { NODE_OPTIONS };
   const bin = join(folder, "bin");
   mkdirSync(bin);
   for (const name of ["node", "go", "cargo"]) {
-    const real = which.sync(name, { path: env.PATH, nothrow: true });
+    const real = findProgram(name, env);
     if (!real) continue;
     const words = {
       real,

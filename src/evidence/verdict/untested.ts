@@ -11,6 +11,8 @@ const RUNS_IN_TYPESCRIPT = /\b(function|class|return|const|let|await|new|if)\b/;
 // Fewer lines than these are the odd branch that every honest change has.
 const [LONG_STRETCH, MANY_LINES] = [15, 50];
 
+const MOST_GAP = 6;
+
 export function isProductCode(path: string): boolean {
   return CODE_FILE.test(path) && !NOT_THE_PRODUCT.test(path);
 }
@@ -57,5 +59,14 @@ function missedStretches(lines: number[], measured: LineCoverage[]): string[] {
   const isMostly = total >= MANY_LINES || total > lines.filter((line) => hit.has(line)).length;
   return stretches
     .filter(({ length }) => length >= (isMostly ? 1 : LONG_STRETCH))
+    .flatMap(withoutGaps)
     .map((stretch) => [...new Set([stretch[0], stretch.at(-1)])].join("-"));
+}
+
+/** So that a range does not take in code that the change left alone. */
+function withoutGaps(lines: number[]): number[][] {
+  const starts = lines.flatMap((line, index) =>
+    line - (lines[index - 1] ?? -MOST_GAP) > MOST_GAP ? index : [],
+  );
+  return starts.map((start, index) => lines.slice(start, starts[index + 1]));
 }
