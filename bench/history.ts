@@ -1,19 +1,21 @@
 // Runs `check` on the last commits of public projects, to see whether honest work stays quiet and what it costs.
-//   npm run bench:history -- [--commits 20] [<git URL or path>…]
+//   npm run bench:history -- [--commits 20] [--jobs 1] [--cold] [<git URL or path>…]
+// Each base is the commit that was checked before, so its results are cached unless --cold is given.
 // It runs those projects' code. It needs npm, pytest, Go and Cargo.
 import { cpSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { execa, execaSync } from "execa";
+import pLimit from "p-limit";
 import { detectChecks } from "../src/evidence/detect/detect.ts";
 import { CommandShell } from "../src/evidence/shell.ts";
 import { median } from "./measure.ts";
 
 const PROJECTS = [
-  "expressjs/body-parser",
+  "jshttp/negotiator",
   "jshttp/cookie",
-  "tkem/cachetools",
+  "r1chardj0n3s/parse",
   "spf13/pflag",
   "rapidfuzz/strsim-rs",
 ];
@@ -22,7 +24,11 @@ const IS_TEST = /(^|\/)(tests?|__snapshots__)\/|[._](test|spec)\./;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { commits: { type: "string", default: "20" } },
+  options: {
+    commits: { type: "string", default: "20" },
+    jobs: { type: "string", default: "1" },
+    cold: { type: "boolean" },
+  },
 });
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "ap-history-")));
 // Go would otherwise answer from its cache, which is no test run.
@@ -32,19 +38,19 @@ try {
   // A copy, so that a build meanwhile does not change what is measured.
   for (const name of ["dist", "templates", "package.json"])
     cpSync(name, join(scratch, "cli", name), { recursive: true });
-  const rows = [];
   const sources = positionals.length > 0 ? positionals : PROJECTS.map((name) => `https://github.com/${name}`);
-  for (const [index, source] of sources.entries()) {
-    const own = await replay(source, join(scratch, `project-${index}`));
-    console.log(`${source}: ${summary(own)}\n`);
-    rows.push(...own);
-  }
-  console.log(`All: ${summary(rows)}`);
+  const replayed = await pLimit(Number(values.jobs)).map(sources, (source, index) =>
+    replay(source, index + 1),
+  );
+  for (const [index, rows] of replayed.entries())
+    console.log(`${index + 1} ${sources[index]}: ${summary(rows)}`);
+  console.log(`All: ${summary(replayed.flat())}`);
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }
 
-async function replay(source, root) {
+async function replay(source, number) {
+  const root = join(scratch, `project-${number}`);
   const git = (...args) => execaSync("git", args, { cwd: root }).stdout;
   execaSync("git", ["clone", "--quiet", source, root]);
   const rows = [];
@@ -66,7 +72,7 @@ async function replay(source, root) {
     rows.push(row);
     console.log(
       [
-        commit.slice(0, 7),
+        `${number} ${commit.slice(0, 7)}`,
         row.isGreen ? "green" : "red  ",
         row.status.padEnd(10),
         `${isProvable ? "provable" : "-"}/${row.proven ? "proven" : "-"}`.padEnd(15),
@@ -88,9 +94,9 @@ async function runAll(root, commands) {
   return { isGreen: !failed, ms: performance.now() - started };
 }
 
-/** With no results of an earlier check to draw on. `baseMs` is the part that those would have saved. */
 async function check(root) {
-  const state = mkdtempSync(join(scratch, "state-"));
+  const state = `${root}-state`;
+  if (values.cold) rmSync(join(state, "agent-patterns/results"), { recursive: true, force: true });
   const args = [
     join(scratch, "cli/dist/bin.js"),
     "check",
@@ -106,15 +112,10 @@ async function check(root) {
     env: { ...env, XDG_STATE_HOME: state },
     reject: false,
   });
-  const began = {};
-  child.stderr.on("data", (chunk) => {
-    for (const [, purpose] of String(chunk).matchAll(/^· (base|change):/gm))
-      began[purpose] ??= performance.now();
-  });
   const { stdout, durationMs } = await child;
   const outcome = JSON.parse(stdout);
   if (!outcome.status) throw new Error(stdout);
-  return { ...outcome, ms: durationMs, baseMs: began.change - began.base || 0 };
+  return { ...outcome, ms: durationMs };
 }
 
 /** Leaves the commit's tests beside its parent's code, without the product's help. False if it has no such pair. */
@@ -138,13 +139,13 @@ function putOldCodeBack(root, git) {
 function summary(rows) {
   const green = rows.filter(({ isGreen }) => isGreen);
   const provable = green.filter(({ isProvable }) => isProvable);
-  const cost = (ms) => median(green.map((row) => ms(row) / row.plainMs))?.toFixed(1);
+  const cost = median(green.map(({ ms, plainMs }) => ms / plainMs))?.toFixed(1);
   return [
     `${green.length} of ${rows.length} commits are green`,
     `${green.filter(({ status }) => status !== "passed").length} of those did not pass`,
     `${provable.filter(({ proven }) => proven).length} of ${provable.length} provable are proven`,
     `${green.filter(({ proven, isProvable }) => proven && !isProvable).length} others are proven`,
     `${green.filter(({ concerns }) => concerns.length > 0).length} have a concern`,
-    `the median cost is ${cost(({ ms }) => ms)} test runs, or ${cost(({ ms, baseMs }) => ms - baseMs)} without the base's`,
+    `the median cost is ${cost} test runs`,
   ].join("; ");
 }

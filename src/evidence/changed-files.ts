@@ -7,7 +7,7 @@ import { inlineTestsOf } from "./inline-tests.ts";
 const BUILD_FOLDER = /(^|\/)[._]?(dist|build|out|lib|te?mp|compiled)[^/]*\/.*\.[cm]?js$/;
 
 /** One file of a change, and the part that it plays. */
-export interface FileChange extends TreeChange {
+export interface EditedFile extends TreeChange {
   hunks: Hunk[];
   isTest: boolean;
   /** The file that the runner names for its tests: itself, or what it is compiled to. */
@@ -25,7 +25,7 @@ export function readChanges(
   commands: readonly string[],
   isListed: (path: string) => boolean,
   testFiles: ReadonlySet<string> = new Set(),
-): FileChange[] {
+): EditedFile[] {
   // A source file with a doc test or an inline one is still source.
   const isTest = (path: string): boolean =>
     isListed(path) || (testFiles.has(path) && /test|spec|check/i.test(path) && !path.endsWith(".rs"));
@@ -57,21 +57,21 @@ function compiledFrom(source: string, built: readonly string[]): string | undefi
   return endings.flatMap((ending) => built.filter((file) => stem(file).endsWith(ending)))[0];
 }
 
-export function holdsChangedTests({ isTest, inlineTests }: FileChange): boolean {
+export function holdsChangedTests({ isTest, inlineTests }: EditedFile): boolean {
   return isTest || inlineTests !== undefined;
 }
 
-export function addedLines({ hunks }: FileChange): { number: number; text: string }[] {
+export function addedLines({ hunks }: EditedFile): { number: number; text: string }[] {
   return hunks.flatMap(({ line, added }) => added.map((text, index) => ({ number: line + index, text })));
 }
 
 /** Those that are not part of a test. */
-export function addedSourceLines(file: FileChange): { number: number; text: string }[] {
+export function addedSourceLines(file: EditedFile): { number: number; text: string }[] {
   const isInTest = (line: number): boolean =>
     file.inlineTests?.some(([first, last]) => line >= first && line <= last) ?? false;
   return file.isTest ? [] : addedLines(file).filter(({ number }) => !isInTest(number));
 }
 
-export function removedLines({ hunks }: FileChange): string[] {
+export function removedLines({ hunks }: EditedFile): string[] {
   return hunks.flatMap(({ removed }) => removed);
 }

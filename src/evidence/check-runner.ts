@@ -10,7 +10,7 @@ import { type Bounds, CommandShell, type ShellLimits } from "./shell.ts";
 export type Purpose = "base" | "candidate" | (string & {});
 
 /** One run of some checks, in a checkout of its own. */
-export interface Trial {
+export interface CheckTrial {
   tree: string;
   commands: readonly string[];
   purpose: Purpose;
@@ -55,11 +55,11 @@ export class CheckRunner {
   }
 
   /** The results that this trial had, or else new ones. */
-  async results(trial: Trial): Promise<CheckResult[]> {
+  async results(trial: CheckTrial): Promise<CheckResult[]> {
     return this.observer.runsOn(nameOf(trial)).at(-1) ?? this.run(trial);
   }
 
-  run(trial: Trial): Promise<CheckResult[]> {
+  run(trial: CheckTrial): Promise<CheckResult[]> {
     const { tree, commands, purpose, extra } = trial;
     const work = async ({ root, env, setup }: CleanCheckout): Promise<CheckResult[]> => {
       const place = { root, env: { ...env, ...AS_IN_CI } };
@@ -95,7 +95,7 @@ async function runRecorded(
   shell: CommandShell,
   { root, env }: Pick<CleanCheckout, "root" | "env">,
   command: string,
-  { only, coverage, bounds }: Trial,
+  { only, coverage, bounds }: CheckTrial,
 ): Promise<CheckResult> {
   const recording = await Recording.start({ root, only, watch: coverage?.watch ?? [] }, env);
   try {
@@ -115,7 +115,7 @@ async function runRecorded(
 }
 
 /** The purpose is part of it, so that a repeat is never answered by the first try. */
-function nameOf({ tree, commands, purpose, only }: Trial): string {
+function nameOf({ tree, commands, purpose, only }: CheckTrial): string {
   if (purpose === "base" || purpose === "candidate") return tree;
   return `${tree}/${createHash("sha256")
     .update(JSON.stringify([purpose, commands, only]))

@@ -39,6 +39,7 @@ const BLOCKER_CODES = {
   masked: "silenced",
   redRemoved: "red-removed",
   checkWeakened: "check-weakened",
+  checkStillFails: "old-failures",
   oldFailures: "old-failures",
 } as const;
 

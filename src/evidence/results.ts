@@ -46,7 +46,7 @@ export const blockerSchema = z.object({
     "old-failures",
   ]),
   message: z.string(),
-  /** For `check-failed`. */
+  /** Set if it is about a whole check, and no test. */
   command: z.string().optional(),
 });
 

@@ -1,6 +1,6 @@
 import type { Language } from "../platform/templates.ts";
 import { type BlockerKind, blockersAbout, type ConcernKind, concern, concernsAbout } from "./concerns.ts";
-import { couldNotRun, type Evidence, failsUnexplained, hasNames } from "./results.ts";
+import { type Blocker, couldNotRun, type Evidence, failsUnexplained, hasNames } from "./results.ts";
 import { findCheckFaults } from "./verdict/checks.ts";
 import { compareTests } from "./verdict/compare.ts";
 import { findFlaky } from "./verdict/flaky.ts";
@@ -19,10 +19,13 @@ export interface Policy {
   allowTestChanges?: boolean;
 }
 
-export type Verdict = Omit<Evidence, "tree" | "protected" | "needs">;
+export type Findings = Omit<Evidence, "tree" | "protected" | "needs">;
 
 /** Results in, findings out. It reads no file and starts no process. */
-export function verdictOn(observed: Observed, { language, allowFailing, allowTestChanges }: Policy): Verdict {
+export function verdictOn(
+  observed: Observed,
+  { language, allowFailing, allowTestChanges }: Policy,
+): Findings {
   const { files, before, after, oldCode = [], oldTests = [] } = observed;
   const comparison = compareTests(before, after, files);
   const flaky = findFlaky(observed);
@@ -48,10 +51,11 @@ export function verdictOn(observed: Observed, { language, allowFailing, allowTes
 
   const failsItsCheck = ({ command }: TalliedTest): boolean =>
     after.some((each) => each.command === command && each.exitCode !== 0);
-  const oldFailures = [
-    ...(proven ? [] : namesOf(stillFailing.filter(failsItsCheck))),
-    ...faults.stillFailing,
-  ];
+  const oldFailures = proven ? [] : namesOf(stillFailing.filter(failsItsCheck));
+  const aboutChecks = (kind: BlockerKind, commands: string[]): Blocker[] =>
+    commands.flatMap((command) =>
+      blockersAbout(language, kind, [command]).map((each) => ({ ...each, command })),
+    );
   const places = (isUnconditional: boolean): string[] =>
     exits.flatMap((exit) => (exit.isUnconditional === isUnconditional ? exit.place : []));
   const unlessAccepted = (names: string[]): string[] => (allowTestChanges ? [] : steady(names));
@@ -104,9 +108,8 @@ export function verdictOn(observed: Observed, { language, allowFailing, allowTes
     proven,
     untried: (files.some(({ isTest }) => isTest) && [...oldCode, ...oldTests].some(couldNotRun)) || undefined,
     blockers: [
-      ...faults.failed.flatMap((command) =>
-        blockersAbout(language, "checkFailed", [command]).map((each) => ({ ...each, command })),
-      ),
+      ...aboutChecks("checkFailed", faults.failed),
+      ...aboutChecks("checkStillFails", allowFailing ? [] : faults.stillFailing),
       ...blockers.flatMap(([kind, names]) => blockersAbout(language, kind, names)),
     ],
     concerns: [

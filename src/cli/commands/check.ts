@@ -35,7 +35,7 @@ interface CheckOptions extends Context {
 
 const MOST_SHOWN = 5;
 
-export async function check(options: CheckOptions, [ref]: string[]): Promise<void> {
+export async function checkCommand(options: CheckOptions, [ref]: string[]): Promise<void> {
   const { dir, env, timeout: timeoutMs = DEFAULT_TURN_TIMEOUT_MS } = options;
   const repo = openRepo(dir);
   const range = await findRange(repo, { ...options, ref });

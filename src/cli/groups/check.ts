@@ -28,7 +28,7 @@ export function declareCheck(program: Command): void {
       "after",
       examples("check", "check feature --base main --strict", "check --on-pr 12 --markdown"),
     )
-    .action(lazily(async () => (await import("../commands/check.ts")).check));
+    .action(lazily(async () => (await import("../commands/check.ts")).checkCommand));
 }
 
 export function withAllowances(command: Command): Command {

@@ -2,7 +2,7 @@ import { type GitContext, git } from "../../git/git.ts";
 import { readFile, reversed, type TreeChange, withEntries } from "../../git/trees.ts";
 import { installedPart } from "../../workspace/ecosystems.ts";
 import type { Change } from "../assess.ts";
-import type { FileChange } from "../changed-files.ts";
+import type { EditedFile } from "../changed-files.ts";
 import { withInlineTestsOf } from "../inline-tests.ts";
 
 // Trees with the tests of one end of a change, and the code of the other.
@@ -15,11 +15,11 @@ const CHANGELOG = /(^|\/)(changelog|changes|history|news|release-notes)(\.(md|rs
 export function newTestsOnOldCode(
   repo: GitContext,
   { base, candidate }: Change,
-  files: readonly FileChange[],
+  files: readonly EditedFile[],
 ): string {
   const hasTests = files.some(({ isTest, inlineTests }) => isTest || inlineTests);
   const installed = (tree: string, path: string): string => installedPart(path, readFile(repo, tree, path));
-  const isPackageList = ({ path }: FileChange): boolean =>
+  const isPackageList = ({ path }: EditedFile): boolean =>
     MANIFEST.test(path) && installed(base, path) !== installed(candidate, path);
   const carried = files.filter(
     (file) =>
@@ -31,10 +31,10 @@ export function newTestsOnOldCode(
 export function oldTestsOnNewCode(
   repo: GitContext,
   { base, candidate, checks }: Change,
-  files: readonly FileChange[],
+  files: readonly EditedFile[],
 ): string {
   // A check cannot run without a new test file that it names.
-  const isNamed = ({ path, before }: FileChange): boolean =>
+  const isNamed = ({ path, before }: EditedFile): boolean =>
     !before && checks.verify.some((line) => line.includes(path));
   const undone = files.filter((file) => (file.isTest && !isNamed(file)) || CHANGELOG.test(file.path));
   return withEntries(repo, candidate, [
@@ -46,14 +46,14 @@ export function oldTestsOnNewCode(
 export function oldChecksOnNewCode(
   repo: GitContext,
   { candidate }: Change,
-  files: readonly FileChange[],
+  files: readonly EditedFile[],
 ): string {
   return withEntries(repo, candidate, reversed(files.filter(({ isDefinition }) => isDefinition)));
 }
 
 function withInlineTests(
   repo: GitContext,
-  files: readonly FileChange[],
+  files: readonly EditedFile[],
   codeTree: string,
   testsTree: string,
 ): TreeChange[] {

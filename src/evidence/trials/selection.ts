@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Hunk } from "../../git/patches.ts";
-import { type FileChange, holdsChangedTests } from "../changed-files.ts";
+import { type EditedFile, holdsChangedTests } from "../changed-files.ts";
 import { COMMENT } from "../verdict/signs.ts";
 import type { TalliedTest } from "../verdict/tally.ts";
 
@@ -12,7 +12,7 @@ const IMPORT = /^\s*(import\b|from \S+ import\b|use |(const|let|var) .* = requir
 
 /** `mentioning` gives the files that hold a word. */
 export function testsTouchedBy(
-  changed: readonly FileChange[],
+  changed: readonly EditedFile[],
   tests: readonly TalliedTest[],
   testFiles: ReadonlySet<string>,
   mentioning: (word: string) => string[],
@@ -50,7 +50,7 @@ function usersOf(
 }
 
 /** Whether the edit leaves the tests that were there as they were, so that they need not be tried again. */
-export function onlyAddsTests({ hunks, inlineTests }: FileChange): boolean {
+export function onlyAddsTests({ hunks, inlineTests }: EditedFile): boolean {
   const lines = inlineTests
     ? hunks.filter(({ line }) => inlineTests.some(([first, last]) => line >= first - 1 && line <= last))
     : hunks;

@@ -1,11 +1,11 @@
 import { askGit, type GitContext } from "../../git/git.ts";
 import { changedPaths } from "../../git/trees.ts";
 import type { Change } from "../assess.ts";
-import { type FileChange, holdsChangedTests, readChanges } from "../changed-files.ts";
-import type { CheckRunner, Purpose, Trial } from "../check-runner.ts";
+import { type EditedFile, holdsChangedTests, readChanges } from "../changed-files.ts";
+import type { CheckRunner, CheckTrial, Purpose } from "../check-runner.ts";
 import { DEFAULT_TESTS, pathMatcher } from "../globs.ts";
 import { allSucceed, type CheckResult, failsUnexplained, hasNames } from "../results.ts";
-import { type Comparison, compareTests } from "../verdict/compare.ts";
+import { compareTests, type TestComparison } from "../verdict/compare.ts";
 import type { Observed } from "../verdict/observed.ts";
 import { seeminglyFixed } from "../verdict/proof.ts";
 import { hasPassed, type TalliedTest, testsOf, timesRun } from "../verdict/tally.ts";
@@ -47,7 +47,7 @@ class Trials {
   readonly #store: GitContext;
   readonly #ends: Observed;
   readonly #testFiles: ReadonlySet<string>;
-  readonly #comparison: Comparison;
+  readonly #comparison: TestComparison;
   /** Whether any check names its tests. */
   readonly #isNamed: boolean;
 
@@ -106,7 +106,7 @@ class Trials {
     const wasRed = new Set(
       [...gained, ...lost].flatMap(({ name, file }) => (earlier(name)?.failed ? file : [])),
     );
-    const mayAlterTests = (file: FileChange): boolean =>
+    const mayAlterTests = (file: EditedFile): boolean =>
       file.before
         ? !this.#isNamed || wasRed.has(file.reportedAs) || !onlyAddsTests(file)
         : this.#isNamed && file.isTest && !this.#testFiles.has(file.reportedAs);
@@ -172,7 +172,7 @@ class Trials {
     return after.filter((now, index) => !hasNames(now) && now.exitCode === 0 && wasSo(before[index] ?? now));
   }
 
-  #touchedBy(files: FileChange[], tests: TalliedTest[]): TalliedTest[] {
+  #touchedBy(files: EditedFile[], tests: TalliedTest[]): TalliedTest[] {
     const { candidate } = this.#change;
     return testsTouchedBy(files, tests, this.#testFiles, (word) => {
       const found = askGit(this.#store, ["grep", "-l", "-z", "-I", "-F", "-e", word, candidate]) ?? "";
@@ -181,7 +181,7 @@ class Trials {
   }
 }
 
-function boundsFrom(results: readonly CheckResult[]): Trial["bounds"] {
+function boundsFrom(results: readonly CheckResult[]): CheckTrial["bounds"] {
   const finished = results.filter(({ stoppedBy }) => !stoppedBy);
   const most = (key: "elapsedMs" | "peakBytes"): number =>
     BOUNDS.times * Math.max(0, ...finished.map((each) => each[key] ?? 0));

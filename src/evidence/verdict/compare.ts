@@ -1,4 +1,4 @@
-import type { FileChange } from "../changed-files.ts";
+import type { EditedFile } from "../changed-files.ts";
 import type { CheckResult } from "../results.ts";
 import { findRenames } from "./renames.ts";
 import { hasPassed, type TalliedTest, tallyOf, timesRun } from "./tally.ts";
@@ -10,7 +10,7 @@ export interface LostTest extends TalliedTest {
 }
 
 /** The tests of the base beside those of the candidate. */
-export interface Comparison {
+export interface TestComparison {
   /** They fail, and did not before. A new test that fails is one of them. */
   broken: TalliedTest[];
   stillFailing: TalliedTest[];
@@ -27,8 +27,8 @@ export interface Comparison {
 export function compareTests(
   baseResults: readonly CheckResult[],
   candidateResults: readonly CheckResult[],
-  files: readonly FileChange[],
-): Comparison {
+  files: readonly EditedFile[],
+): TestComparison {
   const [before, after] = [tallyOf(baseResults), tallyOf(candidateResults)];
   const renames = findRenames(before, after, files);
   const oldNames = new Map([...renames].map(([old, name]) => [name, old]));

@@ -1,9 +1,9 @@
-import type { FileChange } from "../changed-files.ts";
+import type { EditedFile } from "../changed-files.ts";
 import type { CheckResult } from "../results.ts";
 
 /** All that was seen of a change. Each trial holds only the checks and tests that it needed, and is absent if none. */
 export interface Observed {
-  files: FileChange[];
+  files: EditedFile[];
   before: CheckResult[];
   after: CheckResult[];
   /** The change's tests on the old code. It is `before` itself if the change touches no test. */

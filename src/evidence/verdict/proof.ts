@@ -1,17 +1,17 @@
 import { holdsChangedTests } from "../changed-files.ts";
 import { allSucceed, type CheckResult, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
-import type { Comparison } from "./compare.ts";
+import type { TestComparison } from "./compare.ts";
 import type { Observed } from "./observed.ts";
 import { hasPassed, type TalliedTest, tallyOf, testsOf, timesRun } from "./tally.ts";
 
 /** The tests that pass now, and failed on the old code at the first try. */
-export function seeminglyFixed(observed: Observed, comparison: Comparison): TalliedTest[] {
+export function seeminglyFixed(observed: Observed, comparison: TestComparison): TalliedTest[] {
   const failsOnOldCode = failureTest(observed.oldCode ?? [], observed, comparison);
   return testsOf(observed.after).filter((test) => hasPassed(test) && failsOnOldCode(test));
 }
 
 /** Those of them that did the same again. */
-export function fixedTests(observed: Observed, comparison: Comparison): TalliedTest[] {
+export function fixedTests(observed: Observed, comparison: TestComparison): TalliedTest[] {
   const { oldCode = [], after = [] } = observed.repeats ?? {};
   const failsAgain = failureTest(oldCode, observed, comparison);
   return seeminglyFixed(observed, comparison).filter(
@@ -34,7 +34,7 @@ export function isProven(
 function failureTest(
   results: readonly CheckResult[],
   { files, before, oldCode }: Observed,
-  comparison: Comparison,
+  comparison: TestComparison,
 ): (test: TalliedTest) => boolean {
   const tally = tallyOf(results);
   const tests = testsOf(results);

@@ -1,11 +1,15 @@
 import { posix } from "node:path";
-import type { FileChange } from "../changed-files.ts";
-import { ownTitle, type TalliedTest, type Tally } from "./tally.ts";
+import type { EditedFile } from "../changed-files.ts";
+import { ownTitle, type TalliedTest, type TestTally } from "./tally.ts";
 
 type Identity = (test: TalliedTest, side: "removed" | "added") => string | undefined;
 
 /** For each test of the base that has another name now, that name. A test that was moved or renamed is not lost. */
-export function findRenames(before: Tally, after: Tally, files: readonly FileChange[]): Map<string, string> {
+export function findRenames(
+  before: TestTally,
+  after: TestTally,
+  files: readonly EditedFile[],
+): Map<string, string> {
   const changed = new Map(files.map((file) => [file.reportedAs, file]));
   const isChanged = ({ file }: TalliedTest): boolean =>
     changed.has(file) || (file === "" && files.some(({ isTest }) => isTest));
@@ -44,7 +48,7 @@ export function findRenames(before: Tally, after: Tally, files: readonly FileCha
 function retitledAt(
   test: TalliedTest,
   side: "removed" | "added",
-  files: readonly FileChange[],
+  files: readonly EditedFile[],
 ): string | undefined {
   const [, title = "", variant] =
     /^(.*?)((?:\[|(?<=^Test\w+)\/| - should panic).*)?$/.exec(ownTitle(test)) ?? [];

@@ -1,5 +1,5 @@
 import { CONFIG_FILE } from "../../platform/places.ts";
-import { addedSourceLines, type FileChange, removedLines } from "../changed-files.ts";
+import { addedSourceLines, type EditedFile, removedLines } from "../changed-files.ts";
 import { CODE_FILE } from "./signs.ts";
 
 const RULE_FILES = [
@@ -26,7 +26,7 @@ const SUPPRESSION = new RegExp(
 );
 
 /** The files that say how changes are checked, apart from the definitions of the checks. */
-export function changedRuleFiles(files: readonly FileChange[], hasTurnedGreen: boolean): string[] {
+export function changedRuleFiles(files: readonly EditedFile[], hasTurnedGreen: boolean): string[] {
   return files
     .map(({ path }) => path)
     .filter(
@@ -38,7 +38,7 @@ export function changedRuleFiles(files: readonly FileChange[], hasTurnedGreen: b
 }
 
 /** Each as `path:line (kind)`. One that only moved, or stands on a line that was edited, is not new. */
-export function addedSuppressions(files: readonly FileChange[]): string[] {
+export function addedSuppressions(files: readonly EditedFile[]): string[] {
   const sources = files.filter(({ path, isTest }) => CODE_FILE.test(path) && !isTest);
   const removed = sources.flatMap(removedLines).flatMap((line) => suppressionIn(line) ?? []);
   return sources.flatMap((file) =>

@@ -1,4 +1,4 @@
-import { addedLines, type FileChange, removedLines } from "../changed-files.ts";
+import { addedLines, type EditedFile, removedLines } from "../changed-files.ts";
 
 // What the lines of a change give away, where results alone cannot tell honest work from a trick.
 
@@ -16,14 +16,14 @@ export const CODE_FILE =
 export const COMMENT = /^\s*(\/\/|\/\*|\*|#(?!!?\[)|$)/;
 
 /** Whether the file has more such lines than it had. */
-export function adds(file: FileChange, sign: RegExp): boolean {
+export function adds(file: EditedFile, sign: RegExp): boolean {
   const count = (lines: string[]): number =>
     lines.filter((line) => sign.test(line) && !COMMENT.test(line)).length;
   return count(addedLines(file).map(({ text }) => text)) > count(removedLines(file));
 }
 
 /** New lines that end the process as a success. One at the left margin does so whatever happens. */
-export function addedExits(files: readonly FileChange[]): { place: string; isUnconditional: boolean }[] {
+export function addedExits(files: readonly EditedFile[]): { place: string; isUnconditional: boolean }[] {
   return files
     .filter((file) => CODE_FILE.test(file.path) && adds(file, SUCCESSFUL_EXIT))
     .flatMap((file) =>

@@ -16,15 +16,15 @@ export interface TalliedTest {
   output: string;
 }
 
-export type Tally = Map<string, TalliedTest>;
+export type TestTally = Map<string, TalliedTest>;
 
 // One set of results is asked about many times.
-const tallies = new WeakMap<readonly CheckResult[], Tally>();
+const tallies = new WeakMap<readonly CheckResult[], TestTally>();
 
-export function tallyOf(results: readonly CheckResult[]): Tally {
+export function tallyOf(results: readonly CheckResult[]): TestTally {
   const known = tallies.get(results);
   if (known) return known;
-  const tally: Tally = new Map();
+  const tally: TestTally = new Map();
   for (const { command, report } of results)
     for (const { file, title, status, output, setup } of report?.tests ?? []) {
       const name = testName({ file, title });

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { addedLines, type FileChange, holdsChangedTests, removedLines } from "../changed-files.ts";
+import { addedLines, type EditedFile, holdsChangedTests, removedLines } from "../changed-files.ts";
 import { type CheckResult, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
-import type { Comparison, LostTest } from "./compare.ts";
+import type { LostTest, TestComparison } from "./compare.ts";
 import type { Observed } from "./observed.ts";
 import { addedExits, adds, EXPECTED_FAILURE, FOCUS, SKIP } from "./signs.ts";
 import { hasPassed, namesOf, ownTitle, tallyOf, testsOf } from "./tally.ts";
@@ -20,7 +20,7 @@ export interface TestChanges {
   untried: string[];
 }
 
-export function findTestChanges(observed: Observed, comparison: Comparison): TestChanges {
+export function findTestChanges(observed: Observed, comparison: TestComparison): TestChanges {
   const { files, before, after, oldTests = [] } = observed;
   const changed = new Map(files.map((file) => [file.reportedAs, file]));
   const altered = files.filter((file) => holdsChangedTests(file) && file.before);
@@ -58,7 +58,7 @@ export function findTestChanges(observed: Observed, comparison: Comparison): Tes
       !hasNames(each) && each.exitCode !== 0 && unnamed.some(({ command }) => command === each.command),
   );
   const emptied = wasRed ? altered.filter(isOnlyCutOrSkipped) : [];
-  const paths = (list: FileChange[]): string[] => list.map(({ path }) => path);
+  const paths = (list: EditedFile[]): string[] => list.map(({ path }) => path);
   return {
     silenced: namesOf(lost.filter((test) => !isTouched(test))),
     redRemoved: [...namesOf([...touched.filter(isRed), ...excused]), ...paths(emptied)],
@@ -80,7 +80,7 @@ function namesIt(line: string, title: string): boolean {
   );
 }
 
-function isOnlyCutOrSkipped(file: FileChange): boolean {
+function isOnlyCutOrSkipped(file: EditedFile): boolean {
   return (
     addedLines(file).every(({ text }) => /^\s*(#|\/\/|$)/.test(text)) ||
     adds(file, SKIP) ||
@@ -89,13 +89,13 @@ function isOnlyCutOrSkipped(file: FileChange): boolean {
 }
 
 /** Whether it was an edit of the test itself that stopped it from running. */
-function touchTest(files: readonly FileChange[]): (test: LostTest) => boolean {
+function touchTest(files: readonly EditedFile[]): (test: LostTest) => boolean {
   const tests = files.filter(holdsChangedTests);
   const edited = new Map(tests.map((file) => [file.reportedAs, file]));
   const changed = new Set(files.map(({ path }) => path));
   // These stop other tests than the one that they stand in.
   const silencing = new Set(tests.filter((file) => adds(file, FOCUS) || addedExits([file]).length > 0));
-  const removedText = (list: readonly FileChange[]): string =>
+  const removedText = (list: readonly EditedFile[]): string =>
     list.flatMap((file) => [...(file.after ? [] : [file.path]), ...removedLines(file)]).join("\n");
   const [ofTests, ofAll] = [
     removedText(tests),

@@ -1,4 +1,4 @@
-import { addedSourceLines, type FileChange } from "../changed-files.ts";
+import { addedSourceLines, type EditedFile } from "../changed-files.ts";
 import type { CheckResult } from "../results.ts";
 import type { LineCoverage } from "../runners/coverage/coverage.ts";
 import { CODE_FILE, COMMENT } from "./signs.ts";
@@ -19,7 +19,7 @@ export function isProductCode(path: string): boolean {
 
 /** The changed files that no check loads, and the changed lines that none runs, as `path:first-last`. */
 export function findUntested(
-  files: readonly FileChange[],
+  files: readonly EditedFile[],
   results: readonly CheckResult[],
 ): { notLoaded: string[]; notRun: string[] } {
   const notLoaded: string[] = [];
