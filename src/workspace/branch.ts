@@ -11,15 +11,18 @@ export function branchFor(id: string, topic: string): string {
 
 /** `wanted`, or a name like it that no branch is in the way of, here or on a remote. Some disks ignore case. */
 export function freeBranchName(root: string, wanted: string): string {
-  const taken = new Branches(root)
-    .namesUnder("refs/")
-    .flatMap((ref) => /^(?:heads|remotes\/[^/]+)\/(.+)/.exec(ref.toLowerCase())?.[1] ?? []);
-  const clash = (one: string, other: string): boolean =>
-    `${one}/`.startsWith(`${other}/`) || other.startsWith(`${one}/`);
-  const isFree = (name: string): boolean => !taken.some((other) => clash(name.toLowerCase(), other));
+  const branches = new Branches(root);
+  const namesUnder = (prefix: string): string[] =>
+    branches.namesUnder(prefix).map((name) => name.toLowerCase());
+  const local = namesUnder("refs/heads/");
+  const taken = [...local, ...branches.remotes.flatMap((remote) => namesUnder(`refs/remotes/${remote}/`))];
+  // A remote's branch of the very name is no obstacle: the draft is for that branch.
+  const isFree = (name: string): boolean =>
+    !local.includes(name) &&
+    !taken.some((other) => name.startsWith(`${other}/`) || other.startsWith(`${name}/`));
   const flat = wanted.replaceAll("/", "-");
   const names = [wanted, flat, ...taken.map((_, index) => `${flat}-${index + 2}`)];
-  return names.find(isFree) ?? wanted;
+  return names.find((name) => isFree(name.toLowerCase())) ?? wanted;
 }
 
 /**
