@@ -16,7 +16,7 @@ const PLAIN = { NO_COLOR: "1", CLICOLOR_FORCE: "0", GH_FORCE_TTY: "", GH_PROMPT_
 const RETRY_WAITS_MS = [500, 1500, 4000];
 
 /** Whether gh reports that GitHub itself failed. A write may have been carried out all the same. */
-export function isServerFault(stderr: string): boolean {
+function isServerFault(stderr: string): boolean {
   return /(HTTP|status code:) 5\d\d\b/.test(stderr);
 }
 

@@ -2,7 +2,6 @@ import { defaultBranchOf, isAncestor, pushRemoteOf, remotesOf } from "../../git/
 import { commitOf, git } from "../../git/git.ts";
 import type { GitHub } from "../../github/api.ts";
 import { createFromOrganizationFork } from "../../github/forks.ts";
-import { isServerFault } from "../../github/gh.ts";
 import {
   createDraft,
   findPullRequest,
@@ -12,7 +11,6 @@ import {
   type Words,
 } from "../../github/pulls.ts";
 import { repoNameIn } from "../../github/remotes.ts";
-import { messageOf } from "../../platform/errors.ts";
 import { normalize } from "../../platform/text.ts";
 import type { Draft } from "../events.ts";
 import { type ApplyResult, type Decider, isDraft } from "../item.ts";
@@ -82,14 +80,7 @@ function headOf(root: string, remote: string, branch: string): Head {
 }
 
 async function openDraft(root: string, github: GitHub, head: Head, draft: Draft): Promise<string> {
-  try {
-    return (await createFromOrganizationFork(github, head, draft)) ?? (await createDraft(root, head, draft));
-  } catch (error) {
-    // GitHub can fail after it has done the work.
-    const made = isServerFault(messageOf(error)) && (await findPullRequest(root, head, draft.into));
-    if (!made) throw error;
-    return made.url;
-  }
+  return (await createFromOrganizationFork(github, head, draft)) ?? createDraft(root, head, draft);
 }
 
 /** The new title and body, each only in place of one that we wrote. Any other is a person's. */

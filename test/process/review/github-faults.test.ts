@@ -32,11 +32,12 @@ describe("when GitHub answers 502", () => {
       if (isWrite && isMade) answer();
       return isWrite ? { status: 502 } : undefined;
     };
-    expect((await approve(box, id)).exitCode).toBe(isMade ? 0 : 1);
+    expect((await approve(box, id)).exitCode).toBe(1);
     expect(github.writes()).toEqual(["PullRequestCreate"]);
 
     github.intercept = undefined;
     await approve(box, id);
+    expect(github.pulls).toHaveLength(1);
     expect(await itemsOf(box)).toMatchObject(
       github.pulls.map(({ url }) => ({ state: "approved", note: url })),
     );
