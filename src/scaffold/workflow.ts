@@ -6,7 +6,7 @@ import { fill } from "../platform/templates.ts";
 export function workflowFiles({ package: spec }: Config): [path: string, text: string][] {
   const view = { package: spec && JSON.stringify(spec), mark: OUTCOME_MARK };
   return [
-    [".github/workflows/agent-patterns.yml", fill("actions/workflow.yml", view)],
+    [".github/workflows/agent-patterns.yml", fill("actions/workflow.yml", { ...view, shared: true })],
     [".github/workflows/agent-patterns-check.yml", fill("actions/check.yml", view)],
   ];
 }

@@ -1,9 +1,11 @@
 {{=<% %>=}}
-- uses: actions/setup-node@6044e13b5dc448c55e2357c09f80417699197238 # v6.2.0
+- <%#shared%>&node
+  <%/shared%>uses: actions/setup-node@6044e13b5dc448c55e2357c09f80417699197238 # v6.2.0
   with:
     node-version: 24
     package-manager-cache: false
-- name: Install agent-patterns
+- <%#shared%>&install
+  <%/shared%>name: Install agent-patterns
 <%#package%>
   run: |
     npm install --prefix "$RUNNER_TEMP/tools" --no-audit --no-fund --allow-git=root --allow-remote=root "$PACKAGE"

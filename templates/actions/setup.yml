@@ -1,8 +1,8 @@
 {{=<% %>=}}
 <%> actions/checkout.yml%>
-<%! This is included three times in a file that must stay small, so its reasons are not written out. %>
-<%! Name the host for gh, and the default branch for git. %>
-- env:
+- &host
+  name: Name the host for gh, and the default branch for git
+  env:
     GH_TOKEN: ${{ github.token }}
   run: |
     export GH_HOST="${GITHUB_SERVER_URL#*://}"

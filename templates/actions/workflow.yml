@@ -78,7 +78,10 @@ jobs:
       ISSUES: ${{ matrix.job.issues }}
       PATTERN: ${{ matrix.job.pattern }}
     steps:
-      <%> actions/setup.yml%>
+      - *checkout
+      - *host
+      - *node
+      - *install
       - name: Install Copilot CLI
         run: command -v copilot || npm install --global @github/copilot
       # Add here the programs that your checks need. A run does the config's `setup` itself.
@@ -128,7 +131,10 @@ jobs:
       issues: write
       pull-requests: write
     steps:
-      <%> actions/setup.yml%>
+      - *checkout
+      - *host
+      - *node
+      - *install
       - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           pattern: agent-patterns-work-*
