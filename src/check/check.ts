@@ -12,11 +12,13 @@ import type { Repo } from "../git/repo.ts";
 import { reversed, treeChanges, treeOf, withEntries } from "../git/trees.ts";
 import { isRecord } from "../journal/folders.ts";
 import { type Defer, withCleanup } from "../platform/cleanup.ts";
+import { mergeEnv, tempVariables } from "../platform/environment.ts";
 import { makePrivateFolder } from "../platform/files.ts";
 import { removeTree } from "../platform/folders.ts";
 import { takeLock } from "../platform/lock.ts";
 import { redactDeep, redactor } from "../platform/secrets.ts";
 import { listOf } from "../platform/shape.ts";
+import { makeShortTempFolder } from "../platform/temp.ts";
 import type { Language } from "../platform/templates.ts";
 import { Checkouts } from "../workspace/checkouts.ts";
 import { knownSecrets } from "../workspace/secrets.ts";
@@ -75,6 +77,8 @@ export function checkChange(
 
   return withCleanup(async (defer) => {
     const folder = claimFolder(repo, env, defer);
+    const temp = makeShortTempFolder();
+    defer(() => removeTree(temp));
     const store = openStore(repo, folder);
     const source = checkoutSource(store, needs, env);
     const base = treeOf(store, range.base);
@@ -100,7 +104,7 @@ export function checkChange(
     const cached = base === candidate ? undefined : cache.get(base);
     const runs = new Map<string, CheckResult[][]>(cached ? [[base, [cached]]] : []);
     const runner = new CheckRunner(
-      new Checkouts(source, folder, env, range.base),
+      new Checkouts(source, folder, mergeEnv(env, tempVariables(temp)), range.base),
       { timeoutMs, memoryBytes: config.checkMemory && config.checkMemory * 2 ** 20, signal },
       {
         runsOn: (tree) => runs.get(tree) ?? [],

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { guardHook } from "../../../src/guard/repo-hook.ts";
 import { hookScript, layersScript } from "../../../src/guard/script.ts";
-import { template } from "../../../src/platform/templates.ts";
+import { fill, template } from "../../../src/platform/templates.ts";
 import { bash3Faults } from "../../support/bash-3.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { optionalTool } from "../../support/tools.ts";
@@ -11,6 +11,18 @@ import { optionalTool } from "../../support/tools.ts";
 const FOR_SH = [
   ["the launch's guard.sh", layersScript()],
   ["the committed guard.sh", hookScript(["label create"])],
+  ...[true, false].map((isNode) => [
+    `a test runner's shim (node: ${isNode})`,
+    fill("runners/shim.sh", {
+      name: "go",
+      real: "go",
+      preload: "x",
+      path: "/bin",
+      node: "node",
+      wrapper: "w.js",
+      isNode,
+    }),
+  ]),
 ];
 const FOR_BASH = [
   ["the committed hook", guardHook().bash],

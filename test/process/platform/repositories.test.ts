@@ -119,6 +119,16 @@ test("under Windows' rules, with Path for PATH, a run passes, checks in Git Bash
   expect([run, box.remoteRefs()]).toMatchObject([PROVEN, before]);
 });
 
+test("under a long TMPDIR, the checks of a run and of `check` get CI and a short one", async () => {
+  const verify = `verify: sh check.sh && [ "$CI" = true ] && [ $(printf %s "$TMPDIR" | wc -c) -le 64 ] && [ -d "$TMPDIR" ]`;
+  const box = await project({ files: FAILING_TEST, config: verify });
+  box.env.TMPDIR = box.path("../private/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T");
+  box.write(`${box.env.TMPDIR}/.keep`, "");
+  await developer(box, FIX);
+  expect(await box.json(BUILD)).toMatchObject(PROVEN);
+  expect(await box.json(["check"])).toMatchObject(PROVEN);
+});
+
 // On Linux only git folds case here. On macOS and Windows the disk does too.
 test.each([
   ["a file", "mv Notes.md x && mv x notes.md", ["Lib/a.sh", "notes.md"]],
