@@ -34,4 +34,4 @@ jobs:
         run: bash .ci/run
       # The other tests need POSIX tools, such as tmux and Unix sockets.
       - if: runner.os == 'Windows'
-        run: npx --no vitest run --project unit test/unit/platform
+        run: node_modules/.bin/vitest run --project unit test/unit/platform
