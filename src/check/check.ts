@@ -4,6 +4,7 @@ import type { Config } from "../config/schema.ts";
 import { assess } from "../evidence/assess.ts";
 import { type CheckObserver, CheckRunner } from "../evidence/check-runner.ts";
 import { concern } from "../evidence/concerns.ts";
+import { detectSetup } from "../evidence/detect/detect.ts";
 import { type CheckFailure, failuresOf } from "../evidence/failures.ts";
 import type { CheckResult, Evidence } from "../evidence/results.ts";
 import { ignoredIn } from "../git/ignore-rules.ts";
@@ -73,7 +74,12 @@ export function checkChange(
   const unlessReplaced = (key: "verify" | "setup"): string[] =>
     isDetected && request[key].length > 0 ? [] : listOf(config[key]);
   const verify = [...new Set([...unlessReplaced("verify"), ...request.verify])];
-  const needs = { copy: listOf(config.copy), setup: unlessReplaced("setup"), ownSetup: request.setup };
+  const needs = {
+    copy: listOf(config.copy),
+    setup: unlessReplaced("setup"),
+    ownSetup: request.setup,
+    detectSetup,
+  };
 
   return withCleanup(async (defer) => {
     const folder = claimFolder(repo, env, defer);
@@ -116,7 +122,7 @@ export function checkChange(
       },
     );
 
-    const secrets = knownSecrets(repo.root, ignored, env);
+    const secrets = knownSecrets(repo.root, source.dependencies.privateFiles, env);
     const tests = config.tests === undefined ? undefined : listOf(config.tests);
     const checks = {
       verify,

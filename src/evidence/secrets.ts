@@ -1,4 +1,4 @@
-import { runGit } from "../git/git.ts";
+import { askGit, runGit } from "../git/git.ts";
 import { ignoredIn, isIgnoreFile } from "../git/ignore-rules.ts";
 import { addedText } from "../git/patches.ts";
 import type { Secret } from "../workspace/secrets.ts";
@@ -17,7 +17,13 @@ export function findSecrets(
 ): Concern[] {
   const secrets = checks.secrets.filter(({ value }) => !HARMLESS.test(value));
   if (secrets.length === 0 || base === candidate) return [];
-  const added = [...addedText(store, base, candidate)];
+  // Git holds only a pointer to a file in LFS, whose content is published all the same.
+  const added = [...addedText(store, base, candidate)].map(([path, text]): [string, string] => [
+    path,
+    /^oid sha256:/m.test(text)
+      ? (askGit(store, ["cat-file", "--filters", `${candidate}:${path}`]) ?? text)
+      : text,
+  ]);
   // Through its input, since any user can read a command line.
   const isInBase = ({ value }: Secret): boolean =>
     !value.includes("\n") && runGit(store, ["grep", "--quiet", "-F", "-f", "-", base], { input: value }).ok;

@@ -51,8 +51,8 @@ const applied = z.object({
   tree,
   /** The folder, in the run's own, that has those files as they were and as they became. */
   backup: z.string().optional(),
-  /** With no backup: the files that hold the work. */
-  paths: paths.optional(),
+  /** For a team that wrote there itself: the tree before its work, and the files that it changed. */
+  inPlace: z.object({ from: tree, paths }).optional(),
 });
 
 const requestedDraft = z.object({
@@ -129,7 +129,7 @@ const event = z.discriminatedUnion("type", [
   // `conflicts` those that a merge has left to the author.
   kind("edited", { tree, outside: paths.optional(), conflicts: paths.optional() }),
   // The run goes on from another starting point, or in another copy.
-  kind("moved", { workspace: workspaceSchema }),
+  kind("moved", { workspace: workspaceSchema, delivered: tree.optional() }),
   kind("applied", applied.shape),
   kind("undone", { keptCommit: z.boolean().optional(), backup: z.string().optional() }),
   // A role has run `gh pr create --draft`.

@@ -15,6 +15,10 @@ export interface FilesState {
   byproducts: Set<string>;
   /** The tree whose changes the person's files already hold. */
   delivered?: string;
+  /** The files that the team changed, while it works in the person's own. */
+  inPlace?: Set<string>;
+  /** A role has run a git command that brings back older files. */
+  usedHistory?: boolean;
   /** Each time that work went into the person's files, since the last undo. */
   applied: Applied[];
   /** The backups of every apply and undo that has been finished. */
@@ -46,7 +50,8 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
     case "started":
     case "moved":
       files.tree = event.workspace?.baseline;
-      if (event.workspace?.found) files.delivered = undefined;
+      files.delivered = event.type === "moved" ? event.delivered : undefined;
+      files.inPlace = undefined;
       return;
     case "attempted":
       files.tree ??= event.adopted?.baseline;
@@ -60,6 +65,9 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
         files.redirected,
         [...event.action.matchAll(/>\s*["']?(?:\.\/)?([\w./-]+)/g)].map(([, path = ""]) => path),
       );
+      files.usedHistory ||= /\bgit\b.*\b(revert|checkout|restore|reset|rebase|apply|read-tree|show)\b/.test(
+        event.action,
+      );
       return add(files.written, event.paths);
     case "set-up":
     case "verified":
@@ -72,8 +80,9 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
       files.tree = event.tree ?? files.tree;
       return;
     case "applied":
-      // One with no backup covers all the work so far.
-      files.applied = [...(event.backup ? files.applied : []), event];
+      // One that was made in place covers all the work so far.
+      files.applied = [...(event.inPlace ? [] : files.applied), event];
+      if (event.inPlace) files.inPlace = new Set(event.inPlace.paths);
       Object.assign(files, { delivered: event.tree, undone: undefined });
       return;
     case "undone":

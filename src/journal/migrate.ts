@@ -27,17 +27,18 @@ type Stored = z.infer<typeof stored>;
 /** Makes the function that reads one journal, line by line. */
 export function migration(): (line: unknown) => unknown[] {
   let isOld = false;
-  let isInPlace = false;
+  // For a run in the person's work tree: their files as it found them.
+  let from: string | undefined;
   const work = new Set<string>();
 
   const workspaceOf = (value: unknown, found?: string): object | undefined => {
     const { baseline, branch, ...rest } = oldWorkspace.parse(value);
-    isInPlace = baseline !== undefined && !branch;
+    from = branch ? undefined : (found ?? baseline);
     return baseline ? { ...rest, baseline, branch, ending: branch ? "branch" : "files", found } : undefined;
   };
   // What a role wrote in place was in the person's files at once.
   const applied = ({ at, tree }: Stored): object[] =>
-    isInPlace && tree ? [{ type: "applied", at, past: true, tree, paths: [...work] }] : [];
+    from && tree ? [{ type: "applied", at, past: true, tree, inPlace: { from, paths: [...work] } }] : [];
 
   const migrate = (event: Stored): unknown[] => {
     switch (event.type) {

@@ -4,6 +4,7 @@ import { claimRun, followUpsOf } from "../journal/store.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { UserError } from "../platform/errors.ts";
 import { someOf } from "../platform/text.ts";
+import { queueWork } from "./drafts.ts";
 import { spanOf, storeOf } from "./files.ts";
 import { recordStop } from "./finish.ts";
 import { requirePerson } from "./replies.ts";
@@ -28,8 +29,9 @@ export function applyRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pr
       });
     const { stop } = journal.state;
     if (stop?.question?.kind === "conflict") {
-      const { answer, evidence, notices } = stop;
-      recordStop(run, { status: "passed", answer, evidence, notices, files: stop.files, tree });
+      const { answer, evidence, notices, work } = stop;
+      recordStop(run, { status: "passed", answer, evidence, notices, work, files: stop.files, tree });
+      queueWork(repo, { ...run, status: "passed" });
     }
     return { files };
   });

@@ -27,10 +27,14 @@ export function newStartingPoint(repo: Repo, run: Run, copies: string): Starting
   const [pinned, root] = [pinnedObjects(workspace.root), copyPath(copies, repo, id)];
   linkObjects(pinned, pinnedObjects(root));
   if (workspace.ending === "files" && !existsSync(pinned))
-    return fromEarlierWork(store, root, run, workspace);
+    return fromEarlierWork(store, root, run, workspace, true);
   // The original may have gone on in the old copy since.
   const tree = existsSync(pinned) ? lastTreeOf(run, store) : treeInCopy(run, store);
-  return { workspace: { ...workspace, root }, tree: tree ?? workspace.baseline };
+  return {
+    workspace: { ...workspace, root },
+    tree: tree ?? workspace.baseline,
+    delivered: run.journal.state.files.delivered,
+  };
 }
 
 /**
@@ -44,8 +48,9 @@ function withPersonsChanges(store: Store, run: Run, workspace: Workspace): Start
   if (isJudged || files.committed || run.start.attempt || headRef !== currentRef(store.repo.root))
     return undefined;
   if (ending === "files") {
-    const point = fromEarlierWork(store, root, run, workspace);
-    return point.workspace.found === (files.delivered ?? found) || point.conflicts?.length
+    const point = fromEarlierWork(store, root, run, workspace, true);
+    return (point.delivered ?? point.workspace.found) === (files.delivered ?? found) ||
+      point.conflicts?.length
       ? undefined
       : point;
   }

@@ -19,7 +19,7 @@ import type { DraftItem } from "../queue/item.ts";
 import { isDraft, isInEffect } from "../queue/item.ts";
 import { openQueue } from "../queue/queue.ts";
 import { moveBranch } from "../workspace/branch.ts";
-import { removeCopy } from "../workspace/private-copy.ts";
+import { isOrphanedCopy, removeCopy } from "../workspace/private-copy.ts";
 import { copiesFolder, isCopyOf, ownerMark } from "../workspace/workspace.ts";
 import { copyOf, spanOf, storeOf } from "./files.ts";
 import { requirePerson } from "./replies.ts";
@@ -66,7 +66,7 @@ function ofCopy(repo: Repo, run: StoredRun, isContinued: boolean): Planned[] {
   const root = run.start.workspace?.root;
   if (!root || !existsSync(root)) return [];
   const leftover = { run: run.start.id, kind: "worktree" as const, name: root };
-  if (isCopyOf(repo, root))
+  if (isCopyOf(repo, root) || isOrphanedCopy(root))
     return [{ ...leftover, reason: unsavedIn(run, isContinued), free: () => removeCopy(repo, root) }];
   // An earlier release made linked worktrees.
   if (run.start.workspace?.ending !== "branch" || !hasWorkTree(repo, root)) return [];

@@ -1,6 +1,7 @@
 import type { Outcome } from "../engine/run.ts";
 import { currentRef } from "../git/branches.ts";
 import { commitOf } from "../git/git.ts";
+import { changedPaths, treeOf } from "../git/trees.ts";
 import type { Committed, Stop } from "../journal/events.ts";
 import { someOf } from "../platform/text.ts";
 import { freeBranchName, moveBranch } from "../workspace/branch.ts";
@@ -18,6 +19,11 @@ export function deliver(run: OpenRun, outcome: Outcome): RunEnding {
   if (!copy || !tree) return outcome;
   const hasPassed = outcome.status === "passed";
   const { ending } = copy.workspace;
+  // A commit that a later round has outdated is nobody's work.
+  const isCurrent =
+    committed && (ending === "files" ? tree !== copy.workspace.baseline : committed.tree === tree);
+  const work =
+    isCurrent && (hasPassed || start.commitsUnresolved) ? addWorkBranch(run, store, committed) : undefined;
 
   const obstacle = hasPassed && ending === "files" ? applyUnlessInTheWay(run, copy, tree) : undefined;
   if (obstacle) {
@@ -29,17 +35,14 @@ export function deliver(run: OpenRun, outcome: Outcome): RunEnding {
     const text = `The work passed, and nothing was written to your files. ${obstacle}`;
     return {
       ...outcome,
+      work,
       status: "waiting",
       reason: text,
       hint: ways.join("\n"),
       question: { kind: "conflict", text },
     };
   }
-  // A commit that a later round has outdated is nobody's work.
-  const isCurrent =
-    committed && (ending === "files" ? tree !== copy.workspace.baseline : committed.tree === tree);
-  if (!isCurrent || (!hasPassed && !start.commitsUnresolved)) return outcome;
-  return { ...outcome, work: addWorkBranch(run, store, committed) };
+  return { ...outcome, work };
 }
 
 /** Safe to repeat. */
@@ -68,12 +71,21 @@ export function addWorkBranch(
 /** Says what is in the way, if anything is. */
 function applyUnlessInTheWay(run: OpenRun, copy: PrivateCopy, tree: string): string | undefined {
   const { start, store, journal } = run;
-  const { headRef, baseline, found = baseline } = copy.workspace;
+  const { headRef, head, baseline, found = baseline } = copy.workspace;
   if (tree === (journal.state.files.delivered ?? found)) return undefined;
   const ref = currentRef(start.origin);
   const nameOf = (full: string): string => (full === "HEAD" ? "no branch" : full.replace("refs/heads/", ""));
   if (headRef && ref !== headRef)
     return `The run began on ${nameOf(headRef)}, and you are now on ${nameOf(ref)}.`;
+
+  // In the copy the person's uncommitted work is a commit, which a role may take for one that it can revert.
+  if (journal.state.files.usedHistory) {
+    const headTree = treeOf(store, head);
+    const kept = new Set(changedPaths(store, headTree, tree));
+    const discarded = changedPaths(store, headTree, baseline).filter((path) => !kept.has(path));
+    if (discarded.length > 0)
+      return `The change would discard your uncommitted work in: ${someOf(discarded, 20)}`;
+  }
 
   const { conflicts } = applyWork(run, store, tree);
   return conflicts.length > 0

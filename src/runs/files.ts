@@ -71,7 +71,7 @@ export function spanOf(run: Run, store: Store): Span | undefined {
       message: "Git no longer has this run's files.",
       hint: `Its record lists them: ${record}`,
     });
-  const paths = run.journal.state.files.applied.at(-1)?.paths;
-  const own = paths && treeChanges(store, from, to).filter(({ path }) => paths.includes(path));
+  const { inPlace } = run.journal.state.files;
+  const own = inPlace && treeChanges(store, from, to).filter(({ path }) => inPlace.has(path));
   return { from, to: own ? withEntries(store, from, own) : to };
 }

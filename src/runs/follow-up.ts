@@ -97,7 +97,7 @@ function takeOver(
     ? fromCommit(store, root, head, branch)
     : work || workspace.ending === "branch"
       ? fromEarlierBranch(store, root, parent, workspace, work)
-      : fromEarlierWork(store, root, parent, workspace);
+      : fromEarlierWork(store, root, parent, workspace, false);
   linkObjects(store.objects, join(folder, "objects"));
   linkObjects(pinnedObjects(workspace.root), pinnedObjects(root));
   return point;

@@ -1,5 +1,6 @@
 import { returnToStart } from "../engine/files.ts";
 import type { Run } from "../engine/run.ts";
+import { detectSetup } from "../evidence/detect/detect.ts";
 import type { Repo } from "../git/repo.ts";
 import { openRepo } from "../git/repo.ts";
 import { ignoredPaths } from "../git/status.ts";
@@ -15,7 +16,7 @@ import { patternNamed } from "../patterns/pattern.ts";
 import type { Defer } from "../platform/cleanup.ts";
 import { Checkouts } from "../workspace/checkouts.ts";
 import type { Needs } from "../workspace/dependencies.ts";
-import { type PrivateCopy, removeCopy, removeOrphanedCopy } from "../workspace/private-copy.ts";
+import { isOrphanedCopy, type PrivateCopy, removeCopy } from "../workspace/private-copy.ts";
 import { knownSecrets } from "../workspace/secrets.ts";
 import type { CheckoutSource } from "../workspace/source.ts";
 import { checkoutSource } from "../workspace/source.ts";
@@ -59,7 +60,11 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
   const store = storeOf({ start, journal }, origin);
   const source = start.workspace && checkoutSource(store, needsOf(start, settings), env);
   const copy = copyOf({ start, journal }, store, source?.dependencies.copied);
-  const secrets = knownSecrets(origin.root, source?.dependencies.ignored ?? ignoredPaths(origin.root), env);
+  const secrets = knownSecrets(
+    origin.root,
+    source?.dependencies.privateFiles ?? ignoredPaths(origin.root),
+    env,
+  );
   journal.addSecrets(secrets.map(({ value }) => value));
   // A run that is refused leaves nothing.
   if (isNew && copy) defer(() => journal.state.start ?? removeCopy(origin, copy.root));
@@ -69,7 +74,7 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
   const outer = { ...env, [RUN_VARIABLE]: (owner?.journal ?? journal).folder };
   const root = copy?.root ?? origin.root;
   const launch = prepareLaunch(host, root, outer, defer, start.ghAllow);
-  const guard = { ...launch, env: source?.dependencies.environment(root, launch.env) ?? launch.env };
+  const guard = { ...launch, env: copy && source ? copy.environment(source, launch.env) : launch.env };
   journal.listener = (event) => ui.onEvent(event, journal);
   // `driven` comes before the rest, so that the time since the stop is not counted as spent.
   journal.record(
@@ -78,7 +83,8 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
     ...filesEvents,
     ...(opening.events ?? []),
   );
-  if (moved && opening.start.workspace) removeOrphanedCopy(opening.start.workspace.root);
+  const former = opening.start.workspace?.root;
+  if (former && isOrphanedCopy(former)) removeCopy(origin, former);
   const checkouts = source && new Checkouts(source, guard.folder, launch.env, start.workspace?.head);
   return {
     journal,
@@ -98,7 +104,7 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
 
 function needsOf(start: RunStart, { setup: ownSetup = [] }: Settings): Needs {
   const isReplaced = start.isSetupDetected && ownSetup.length > 0;
-  return { copy: start.copy ?? [], setup: isReplaced ? [] : (start.setup ?? []), ownSetup };
+  return { copy: start.copy ?? [], setup: isReplaced ? [] : (start.setup ?? []), ownSetup, detectSetup };
 }
 
 /** Makes the copy if it is not there, and gives the events for what has become of its files. */
@@ -120,7 +126,9 @@ function placeFiles(
   if (copy.exists) copy.restart(source, tree);
   else copy.create(source, tree);
   return [
-    ...(state.start ? [{ type: "moved" as const, workspace }] : []),
+    ...(state.start
+      ? [{ type: "moved" as const, workspace, delivered: (point ?? state.files).delivered }]
+      : []),
     ...(tree === workspace.baseline ? [] : [{ type: "edited" as const, tree, outside, conflicts }]),
   ];
 }

@@ -4,6 +4,7 @@ import { newerBase } from "../git/base.ts";
 import { headOf } from "../git/branches.ts";
 import { commitOf } from "../git/git.ts";
 import { mergeTrees } from "../git/merge.ts";
+import type { TreeChange } from "../git/trees.ts";
 import { changedPaths, hasObject, reversed, treeChanges, treeOf, withEntries } from "../git/trees.ts";
 import type { RunStart } from "../journal/events.ts";
 import { isRecord } from "../journal/folders.ts";
@@ -21,6 +22,8 @@ export interface StartingPoint {
   /** Those that hold earlier work of the team's, and that somebody else has changed since. */
   outside?: string[];
   conflicts?: string[];
+  /** The person's files, if they hold some of this very run's work. */
+  delivered?: string;
 }
 
 /** For a plain run: the person's files as they are. `leftOut` is what no tree can hold. */
@@ -52,32 +55,61 @@ export function fromCommit(
 
 /**
  * The person's files as they are, with a plain run's work. What they have been given of it, and have not
- * committed, still counts as the team's. The rest is merged in.
+ * committed, still counts as the team's. The rest is merged in. `isSameRun` is for a resume, not a follow-up.
  */
 export function fromEarlierWork(
   store: Store,
   root: string,
-  { start, journal }: Pick<StoredRun, "start" | "journal">,
+  run: Pick<StoredRun, "start" | "journal">,
   earlier: Workspace,
+  isSameRun: boolean,
 ): StartingPoint {
-  const { files } = journal.state;
-  const now = fromWorkTree(store, root, start.record);
-  const delivered = files.delivered ?? earlier.found ?? earlier.baseline;
-  const isDiscarded = files.undone && isFinished(journal.state.stop?.status);
-  const own = files.applied.at(-1)?.paths;
-  const latest = isDiscarded || own ? delivered : (treeInCopy({ start, journal }, store) ?? delivered);
+  const { files, stop } = run.journal.state;
+  const now = fromWorkTree(store, root, run.start.record);
+  const { found = earlier.baseline } = earlier;
+  const { delivered = found, inPlace } = files;
+  const isDiscarded = files.undone && isFinished(stop?.status);
+  const latest = isDiscarded || inPlace ? delivered : (treeInCopy(run, store) ?? delivered);
   if (![earlier.head, earlier.baseline, latest].every((id) => !id || hasObject(store, id))) return now;
 
-  const [then, head] = [treeOf(store, earlier.head), treeOf(store, now.workspace.head)];
-  const [committed, uncommitted] = [changedPaths(store, then, head), changedPaths(store, head, now.tree)];
-  const standing = treeChanges(store, earlier.baseline, delivered).filter(
-    ({ path }) => uncommitted.includes(path) && !committed.includes(path) && (own?.includes(path) ?? true),
-  );
-  const baseline = withEntries(store, now.tree, reversed(standing));
-  const edited = new Set(changedPaths(store, delivered, now.tree));
+  const head = treeOf(store, now.workspace.head);
+  const committed = new Set(changedPaths(store, treeOf(store, earlier.head), head));
+  const uncommitted = new Set(changedPaths(store, head, now.tree));
+  const stands = ({ path }: TreeChange): boolean =>
+    uncommitted.has(path) && !committed.has(path) && (inPlace?.has(path) ?? true);
+  /** The person's files less the work since `from`. Where they have edited its very lines, the whole file is the team's. */
+  const without = (from: string): { tree: string; conflicts: string[] } => {
+    const undoing = reversed(treeChanges(store, from, delivered).filter(stands));
+    const { tree, conflicts } = mergeTrees(
+      store,
+      now.tree,
+      delivered,
+      withEntries(store, delivered, undoing),
+    );
+    return {
+      tree: withEntries(
+        store,
+        tree,
+        undoing.filter(({ path }) => conflicts.includes(path)),
+      ),
+      conflicts,
+    };
+  };
+  const baseline = without(earlier.baseline);
+  const isPartlyApplied = isSameRun && files.delivered !== undefined;
   return {
-    workspace: { ...now.workspace, baseline, found: now.tree },
-    outside: standing.map(({ path }) => path).filter((path) => edited.has(path)),
+    workspace: {
+      ...now.workspace,
+      // Work that was made for one branch is not applied to another unasked.
+      headRef: latest === delivered ? now.workspace.headRef : earlier.headRef,
+      baseline: baseline.tree,
+      found: isPartlyApplied ? without(found).tree : now.tree,
+    },
+    delivered: isPartlyApplied ? now.tree : undefined,
+    outside: [
+      ...baseline.conflicts,
+      ...[...files.outside].filter((path) => stands({ path }) || latest !== delivered),
+    ],
     ...mergeTrees(store, now.tree, delivered, latest),
   };
 }
@@ -100,7 +132,10 @@ export function fromEarlierBranch(
   return {
     ...fromCommit(store, root, newHead, work?.branch ?? branch),
     ...mergeTrees(store, tip ? treeOf(store, tip) : committed, committed, latest),
-    outside: files.undone || ending === "files" ? [] : changedPaths(store, stop?.tree ?? latest, latest),
+    outside: [
+      ...(files.undone ? [] : files.outside),
+      ...(files.undone || ending === "files" ? [] : changedPaths(store, stop?.tree ?? latest, latest)),
+    ],
     work: work && tip ? { branch: work.branch, commit: tip } : undefined,
   };
 }

@@ -12,7 +12,7 @@ import { openQueue } from "../queue/queue.ts";
 import { loadEdits } from "../workspace/apply.ts";
 import { moveBranch, requireFreeBranch } from "../workspace/branch.ts";
 import type { Edit } from "../workspace/edits.ts";
-import { editsOf, reversedEdits } from "../workspace/edits.ts";
+import { editsOf, planEdits, reversedEdits } from "../workspace/edits.ts";
 import type { Store } from "../workspace/store.ts";
 import { requireLatest } from "./apply.ts";
 import { queueWork } from "./drafts.ts";
@@ -45,6 +45,9 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
     if (dropsCommit) requireFreeBranch(start.origin, work.branch);
 
     const edits = reversedEdits(appliedEdits(run, store));
+    // The work may be in a stash for now, and has to be undone once it is back.
+    const plan = planEdits(start.origin, edits);
+    if (edits.length > 0 && !work && plan.edits.length + plan.conflicts.length === 0) return { files: [] };
     const written = writeFiles(store.repo, run, edits, { type: "undone", keptCommit: work && !dropsCommit });
     if (written.conflicts.length > 0) throw laterEdits(written.conflicts, start.id);
     if (dropsCommit) moveBranch(store, work.branch, work.commit, start.parent?.work?.commit);
@@ -63,16 +66,15 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
 }
 
 /** All that the run wrote in the person's files, oldest first. */
-function appliedEdits(run: StoredRun, store: Store): Edit[] {
-  const { journal, start } = run;
-  return journal.state.files.applied.flatMap(({ backup, tree, paths = [] }) => {
-    if (backup) return loadEdits(backupFolder(journal, backup));
-    const from = start.workspace?.found ?? start.workspace?.baseline ?? tree;
+function appliedEdits({ journal }: StoredRun, store: Store): Edit[] {
+  return journal.state.files.applied.flatMap(({ backup = "", tree, inPlace }) => {
+    if (!inPlace) return loadEdits(backupFolder(journal, backup));
+    const own = new Set(inPlace.paths);
     return editsOf(
       store,
-      from,
+      inPlace.from,
       tree,
-      treeChanges(store, from, tree).filter(({ path }) => paths.includes(path)),
+      treeChanges(store, inPlace.from, tree).filter(({ path }) => own.has(path)),
     );
   });
 }

@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Repo } from "../git/repo.ts";
+import type { TreeChange } from "../git/trees.ts";
 import { isSubmodule, treeChanges } from "../git/trees.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
 import type { StoredRun } from "../journal/store.ts";
@@ -16,7 +17,7 @@ import { takeLock } from "../platform/lock.ts";
 import { someOf } from "../platform/text.ts";
 import { loadEdits, saveEdits, writeEdits } from "../workspace/apply.ts";
 import type { Edit } from "../workspace/edits.ts";
-import { editsOf, planEdits } from "../workspace/edits.ts";
+import { chooseEdits, editsOf, planEdits } from "../workspace/edits.ts";
 import type { Store } from "../workspace/store.ts";
 
 type Run = Pick<StoredRun, "journal" | "start">;
@@ -40,9 +41,21 @@ export interface Written {
 /** Gives the person's files the run's work up to `tree`, merged with what they have done meanwhile. */
 export function applyWork(run: Run, store: Store, tree: string): Written {
   const { journal, start } = run;
-  const from = journal.state.files.delivered ?? start.workspace?.found ?? start.workspace?.baseline ?? tree;
-  const changes = treeChanges(store, from, tree);
-  const written = writeFiles(store.repo, run, editsOf(store, from, tree, changes), { type: "applied", tree });
+  const { ending, baseline = tree, found = baseline } = start.workspace ?? {};
+  const { delivered } = journal.state.files;
+  const changesFrom = (from: string): TreeChange[] => treeChanges(store, from, tree);
+  // The person's files may hold what was applied before, or the work of the run that this one continues.
+  const bases = [...new Set([delivered, ending === "branch" ? start.parent?.tree : undefined, found])].filter(
+    (base) => base !== undefined,
+  );
+  const changes = changesFrom(delivered ?? found);
+  const due = new Set(changes.map(({ path }) => path));
+  const edits = chooseEdits(
+    start.origin,
+    bases.flatMap((from) => editsOf(store, from, tree, changesFrom(from))),
+    due,
+  );
+  const written = writeFiles(store.repo, run, edits, { type: "applied", tree });
   const submodules = changes.filter(isSubmodule).map(({ path }) => path);
   if (submodules.length > 0 && written.conflicts.length === 0)
     journal.record({

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join, posix, relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import picomatch from "picomatch";
 import { git, NO_REPOSITORY } from "../git/git.ts";
 import { ignoredPaths, untrackedMatching } from "../git/status.ts";
@@ -17,6 +18,8 @@ export interface Needs {
   setup: readonly string[];
   /** Commands that the person gave for this run, which always run. */
   ownSetup: readonly string[];
+  /** How a checkout would be installed, for a change to a manifest that no command above covers. */
+  detectSetup?(root: string): string[];
 }
 
 // Also where no rule ignores them, as `node_modules/` does not ignore a link.
@@ -50,13 +53,17 @@ export class Dependencies {
     this.#installed = new Map(ECOSYSTEMS.map((ecosystem) => [ecosystem, found(ecosystem)]));
   }
 
+  /** The person's files that no commit has, and in which a secret may be. */
+  get privateFiles(): string[] {
+    return [...this.ignored, ...this.copied];
+  }
+
   /** Copies the packages, the `copy` files and any `extra` ignored paths into the checkout. */
   copyTo(root: string, extra: readonly string[] = []): void {
     const project = [this.#origin, root] as const;
+    const setup = this.#setupLines(root);
     const isInstalledAfresh = (ecosystem: Ecosystem): boolean =>
-      this.#needs.setup.some((line) =>
-        partsOf(line).some(({ command }) => ecosystem.install.test(command)),
-      ) && !this.#fits(ecosystem, root);
+      setup.some((line) => installs(line, ecosystem)) && !this.#fits(ecosystem, root);
     const packages = [...this.#installed].flatMap(([ecosystem, paths]) =>
       paths.length === 0 || isInstalledAfresh(ecosystem) ? [] : paths,
     );
@@ -75,10 +82,18 @@ export class Dependencies {
 
   /** The set-up commands that are left to run in a checkout after `copyTo`. */
   setupFor(root: string): string[] {
-    const left = this.#needs.setup.flatMap((line) => {
+    const left = this.#setupLines(root).flatMap((line) => {
       const parts = partsOf(line);
-      const needed = parts.filter(({ folder, command }) => !this.#hasInstalled(root, folder, command));
-      if (needed.length === parts.length) return [line];
+      const needed = parts.flatMap((part) => {
+        const { folder = ".", command } = part;
+        const ecosystem = ECOSYSTEMS.find(({ install }) => install.test(command));
+        if (!ecosystem || !this.#hasInstalled(ecosystem, root, folder, command)) return part;
+        return (ecosystem.ownSteps?.(join(root, folder), command) ?? []).map((step) => ({
+          ...part,
+          command: step,
+        }));
+      });
+      if (isDeepStrictEqual(needed, parts)) return [line];
       const [first] = needed;
       const commands = [
         ...(first?.folder ? [`cd ${first.folder}`] : []),
@@ -106,20 +121,26 @@ export class Dependencies {
       : besideCheckout(root, "venv");
   }
 
-  #hasInstalled(root: string, folder: string | undefined, command: string): boolean {
-    const ecosystem = ECOSYSTEMS.find(({ install }) => install.test(command));
-    if (!ecosystem) return false;
-    const isThere =
-      this.#installed
-        .get(ecosystem)
-        ?.some(
-          (path) =>
-            ecosystem.main.test(path) &&
-            posix.dirname(path) === posix.join(folder ?? ".", ".").replace(/\/$/, ""),
-        ) ||
-      (/^(poetry|pipenv|(python[\d.]* -m )?pip3?) /.test(command) &&
-        activeEnvironment(this.#env) !== undefined);
-    return isThere && this.#fits(ecosystem, root);
+  #setupLines(root: string): readonly string[] {
+    const { setup, ownSetup, detectSetup } = this.#needs;
+    if (setup.length + ownSetup.length > 0) return setup;
+    const changed = [...this.#installed].filter(
+      ([ecosystem, paths]) => paths.length > 0 && !this.#fits(ecosystem, root),
+    );
+    return changed.length > 0 ? (detectSetup?.(root) ?? []) : [];
+  }
+
+  #hasInstalled(ecosystem: Ecosystem, root: string, folder: string, command: string): boolean {
+    const isInFolder = (path: string): boolean =>
+      ecosystem.main.test(path) && posix.relative(folder, posix.dirname(path)) === "";
+    const usesActive =
+      /^(poetry|pipenv|(python[\d.]* -m )?pip3?) /.test(command) &&
+      activeEnvironment(this.#env) !== undefined;
+    return (
+      (usesActive || (this.#installed.get(ecosystem) ?? []).some(isInFolder)) &&
+      (ecosystem.isCurrent?.(join(this.#origin, folder)) ?? true) &&
+      this.#fits(ecosystem, root)
+    );
   }
 
   /** Whether the checkout asks for the packages that the person's files ask for. */
@@ -140,6 +161,10 @@ export class Dependencies {
       .filter((path) => isManifest(path))
       .every((path) => partIn(this.#origin, path) === partIn(root, path));
   }
+}
+
+function installs(line: string, { install }: Ecosystem): boolean {
+  return partsOf(line).some(({ command }) => install.test(command));
 }
 
 /** The commands of a line such as `cd web && npm ci && npm run build`. Any other shell syntax keeps it whole. */

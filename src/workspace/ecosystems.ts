@@ -1,5 +1,6 @@
 import { parse } from "jsonc-parser";
 import { normalize } from "../platform/text.ts";
+import { buildScripts, hasCurrentPackages } from "./node-packages.ts";
 
 /** How one language's packages get installed. */
 export interface Ecosystem {
@@ -11,6 +12,10 @@ export interface Ecosystem {
   manifests: string[];
   /** A command that does nothing but install what they say. */
   install: RegExp;
+  /** Whether the packages in this folder of the person's are those that its manifest names. */
+  isCurrent?(folder: string): boolean;
+  /** The project's own steps of that install, which a copy of the packages does not replace. */
+  ownSteps?(folder: string, command: string): string[];
 }
 
 const FLAGS = String.raw`( --?[\w-]+(=\S+)?)*`;
@@ -25,6 +30,8 @@ export const ECOSYSTEMS: Ecosystem[] = [
       ...["pnpm-lock.yaml", "pnpm-workspace.yaml", "bun.lock", "bun.lockb", "patches/*.patch"],
     ],
     install: new RegExp(`^(npm (ci|i|install)|(pnpm|bun) (i|install)|yarn( install)?)${FLAGS}$`),
+    isCurrent: hasCurrentPackages,
+    ownSteps: buildScripts,
   },
   {
     installed: /(^|\/)(\.?venv|[^/]+\.egg-info)$/,

@@ -27,6 +27,7 @@ export interface EditPlan {
 }
 
 const CONFLICT = "conflict";
+const LINE = /(?<=^|\n)([^\n]*?)(\r?\n)/g;
 
 /** These changes between two trees, as a checkout would have the files. */
 export function editsOf(store: Store, from: string, to: string, changes: readonly TreeChange[]): Edit[] {
@@ -39,6 +40,22 @@ export function editsOf(store: Store, from: string, to: string, changes: readonl
     };
     const [before, after] = [versions("before", from), versions("after", to)];
     return files.map(({ path }, index) => ({ path, from: before[index], to: after[index] }));
+  });
+}
+
+/**
+ * Of several edits that lead to the same file, the one that fits what is on disk. A path that is not `due` has
+ * been written before, and is written again only if the person has taken exactly that back.
+ */
+export function chooseEdits(root: string, options: readonly Edit[], due: ReadonlySet<string>): Edit[] {
+  const byPath = new Map<string, Edit[]>();
+  for (const edit of options) byPath.set(edit.path, [...(byPath.get(edit.path) ?? []), edit]);
+  return [...byPath].flatMap(([path, edits]) => {
+    if (edits.length === 1 && due.has(path)) return edits;
+    const now = readVersion(root, path);
+    const exact = edits.find(({ from }) => sameContent(now, from));
+    if (exact || !due.has(path)) return exact ?? [];
+    return edits.find((edit) => mergeVersions(now, edit) !== CONFLICT) ?? edits.slice(0, 1);
   });
 }
 
@@ -73,7 +90,27 @@ export function planEdits(root: string, wanted: readonly Edit[]): EditPlan {
 }
 
 function mergeVersions(now: FileVersion | undefined, edit: Edit): FileVersion | undefined | typeof CONFLICT {
-  const { from, to } = withLineEndsOf(now, edit);
+  const [ends, edited] = [lineEndsIn(now), lineEndsIn(edit.from)];
+  const [usual] = edited;
+  if (!now || !usual || edited.length > 1 || ends.every((end) => end === usual))
+    return mergeContents(now, edit);
+
+  // Git may store LF for a file that the person keeps with CRLF, or with both. That is no edit of theirs.
+  const merged = mergeContents(
+    withLineEnds(now, () => usual),
+    edit,
+  );
+  if (merged === CONFLICT || !merged || lineEndsIn(merged).length === 0) return merged;
+  const theirs = new Map(
+    [...now.bytes.toString("latin1").matchAll(LINE)].map(([, line, end]) => [line, end]),
+  );
+  return withLineEnds(merged, (line) => theirs.get(line) ?? ends[0] ?? usual);
+}
+
+function mergeContents(
+  now: FileVersion | undefined,
+  { from, to }: Edit,
+): FileVersion | undefined | typeof CONFLICT {
   if (!now || !from || !to || now.isLink || from.isLink || to.isLink)
     return sameContent(now, from) ? to : sameContent(now, to) ? now : CONFLICT;
   // Only the bits that the edit changes, so that a private file stays private.
@@ -85,22 +122,15 @@ function mergeVersions(now: FileVersion | undefined, edit: Edit): FileVersion | 
   return isClean ? { bytes, mode, isLink: false } : CONFLICT;
 }
 
-/** Git may store LF for a file that the person keeps with CRLF, or the other way round. That is no edit of theirs. */
-function withLineEndsOf(now: FileVersion | undefined, edit: Edit): Edit {
-  const [ends, edited] = [lineEndIn(now), lineEndIn(edit.from)];
-  if (!ends || !edited || ends === edited) return edit;
-  const convert = (file: FileVersion | undefined): FileVersion | undefined =>
-    file && lineEndIn(file)
-      ? { ...file, bytes: Buffer.from(file.bytes.toString("latin1").replace(/\r?\n/g, ends), "latin1") }
-      : file;
-  return { ...edit, from: convert(edit.from), to: convert(edit.to) };
+function withLineEnds(file: FileVersion, endOf: (line: string) => string): FileVersion {
+  const text = file.bytes.toString("latin1").replace(LINE, (_, line: string) => line + endOf(line));
+  return { ...file, bytes: Buffer.from(text, "latin1") };
 }
 
-/** Undefined unless it is text whose lines all end alike. */
-function lineEndIn(file: FileVersion | undefined): string | undefined {
-  if (!file || file.isLink || file.bytes.includes(0)) return undefined;
-  const ends = new Set(file.bytes.toString("latin1").match(/\r?\n/g));
-  return ends.size === 1 ? [...ends][0] : undefined;
+/** None for a link or a binary file. */
+function lineEndsIn(file: FileVersion | undefined): string[] {
+  if (!file || file.isLink || file.bytes.includes(0)) return [];
+  return [...new Set(file.bytes.toString("latin1").match(/\r?\n/g))];
 }
 
 /** Whether a folder stands where the file should go, or a file or a link where its folder should. */

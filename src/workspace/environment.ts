@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { NO_REPOSITORY } from "../git/git.ts";
@@ -33,7 +33,9 @@ export function importPaths(origin: string, env: NodeJS.ProcessEnv): string[] {
     env,
     encoding: "utf8",
   });
-  return (stdout ?? "").split(/\r?\n/).filter((path) => isAbsolute(path) && isInside(origin, path));
+  return (stdout ?? "")
+    .split(/\r?\n/)
+    .filter((path) => isAbsolute(path) && existsSync(path) && isInside(origin, realpathSync(path)));
 }
 
 /** The environment for commands in the checkout at `root`. A path that `moves` covers leads into the checkout. */

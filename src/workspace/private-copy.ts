@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { branchesWith } from "../git/branches.ts";
+import { configText } from "../git/config.ts";
 import { askGit, commitOf, git, NO_REPOSITORY } from "../git/git.ts";
 import { ignoredIn, isIgnoreFile } from "../git/ignore-rules.ts";
 import { mergeTrees } from "../git/merge.ts";
@@ -24,6 +26,8 @@ import type { CheckoutSource } from "./source.ts";
 import { exportFiles, linkObjects, type Store, writeAlternates } from "./store.ts";
 import { besideCheckout, isCopyOf, type Workspace } from "./workspace.ts";
 
+const START_SUBJECT = "Not a real commit: the files as this run found them";
+
 /** The person's objects as they were when the copy was made, so that their gc takes nothing from the run. */
 export function pinnedObjects(root: string): string {
   return besideCheckout(root, "objects");
@@ -31,13 +35,13 @@ export function pinnedObjects(root: string): string {
 
 /** A journal names the folder, and a repository that arrives as an archive brings its own journals. */
 export function removeCopy(repo: Repo, root: string): void {
-  if (isCopyOf(repo, root)) removeTree(dirname(root));
+  if (isCopyOf(repo, root) || isOrphanedCopy(root)) removeTree(dirname(root));
 }
 
-/** A copy whose repository is no longer where it was. Once the run has a new one, nothing else would free it. */
-export function removeOrphanedCopy(root: string): void {
+/** Whether the copy's repository is no longer where it was, as after a move. */
+export function isOrphanedCopy(root: string): boolean {
   const owner = readText(besideCheckout(root, "owner"));
-  if (owner && !existsSync(owner)) removeTree(dirname(root));
+  return owner !== undefined && !existsSync(owner);
 }
 
 /** The repository in which a run's roles work. */
@@ -71,7 +75,7 @@ export class PrivateCopy {
     const { repo } = this.#store;
     const pinned = pinnedObjects(root);
     for (const path of [this.#index, root]) removeTree(path);
-    const commit = repositories.commitOf(tree, head, "Uncommitted work");
+    const commit = repositories.commitOf(tree, head, START_SUBJECT);
     this.#pinObjects();
     repositories.create(root, tree, { commit, branch: this.#branch }, [pinned]);
     linkObjects(join(repo.commonDir, "lfs/objects"), join(root, ".git/lfs/objects"));
@@ -88,6 +92,15 @@ export class PrivateCopy {
     repositories.configure(root, baseline, [pinnedObjects(root)]);
     if (!existsSync(join(root, ".git/HEAD"))) moveHead(root, { commit: this.#start });
     dependencies.copyTo(root);
+  }
+
+  /** The environment for roles. `git config --global` writes to a file of the copy's, which includes the person's. */
+  environment({ dependencies }: CheckoutSource, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    const { GIT_CONFIG_GLOBAL: chosen, XDG_CONFIG_HOME: settings = join(homedir(), ".config") } = outer;
+    const theirs = chosen ? [chosen] : [join(settings, "git/config"), join(homedir(), ".gitconfig")];
+    const file = besideCheckout(this.root, "gitconfig");
+    writeFileSync(file, configText(theirs.map((value) => ({ key: "include.path", value }))));
+    return { ...dependencies.environment(this.root, outer), GIT_CONFIG_GLOBAL: file };
   }
 
   /** The files as they are. What the baseline's rules ignore stays out, whatever has become of .gitignore. */
@@ -111,7 +124,7 @@ export class PrivateCopy {
     this.restore(tree);
     git(withIndex(this.#store, this.#index), ["read-tree", "--reset", "-i", tree]);
     this.#snapshotter = new Snapshotter(this.#store, this.root, this.#index);
-    this.standOn(repositories.commitOf(tree, this.workspace.head, "Uncommitted work"));
+    this.standOn(repositories.commitOf(tree, this.workspace.head, START_SUBJECT));
   }
 
   /** Makes git in the copy show this commit as the start. The files stay. */
@@ -141,7 +154,12 @@ export class PrivateCopy {
       "--tags",
       "--",
     ]);
-    const under = own ? commitOf(repo, `${own.split("\n").at(-1)}^`) : head;
+    const oldest = own?.split("\n").at(-1);
+    const under = oldest ? commitOf(repo, `${oldest}^`) : head;
+    const lineage = (id: string): string | undefined =>
+      askGit(repo, ["log", "-1", "--no-show-signature", "--format=%P %at %ae", id]);
+    // An amended start still has the start's files.
+    if (oldest && under !== start && lineage(oldest) === lineage(start)) return undefined;
     // A role's own commit looks like an old one once it is tagged.
     const isOwn = (id: string): boolean =>
       !hasObject(this.#store, id) &&

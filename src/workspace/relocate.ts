@@ -20,9 +20,13 @@ const HOLDS_PATHS =
   /[\\/](\.bin|bin|Scripts)[\\/][^\\/]+$|[\\/]site-packages[\\/]([^\\/]+\.(pth|egg-link)|_[^\\/]*editable[^\\/]*\.py)$|[\\/](pyvenv\.cfg|direct_url\.json)$/;
 const LARGEST_SCRIPT = 200_000;
 
+/** The person may reach their folder through a link. */
 export function movedPath(path: string, moves: readonly Move[]): string {
-  const move = moves.find(([from]) => isInside(from, path));
-  return move ? join(move[1], relative(move[0], path)) : path;
+  for (const spelling of [path, ...(existsSync(path) ? [realpathSync(path)] : [])]) {
+    const move = moves.find(([from]) => isInside(from, spelling));
+    if (move) return join(move[1], relative(move[0], spelling));
+  }
+  return path;
 }
 
 /**
@@ -62,9 +66,12 @@ function rewritePaths(path: string, moves: readonly Move[]): void {
   if (!bytes || !isUtf8(bytes)) return;
   const folders = moves.map(([from]) => from.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
   const text = bytes.toString();
-  const moved = text.replace(new RegExp(`(?<![\\w.-])(${folders.join("|")})(?![\\w.-])`, "g"), (from) =>
-    movedPath(from, moves),
-  );
+  const known = new RegExp(`(?<![\\w.-])(${folders.join("|")})(?![\\w.-])`, "g");
+  const named = text.replace(known, (from) => movedPath(from, moves));
+  // An editable install keeps the spelling that it was given.
+  const moved = path.includes("site-packages")
+    ? named.replace(/(?<=^|['"])\/[^'"\r\n]+/gm, (each) => movedPath(each, moves))
+    : named;
   if (moved === text) return;
   // A new file, since this one may be read-only.
   removeTree(path);

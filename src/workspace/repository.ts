@@ -56,7 +56,12 @@ export class Repositories {
     this.configure(root, tree, objects);
     const lines = this.#refs.split("\n").map((line) => line.split(" "));
     const packed = lines.flatMap(([id, ref, target]) => (ref && !target ? `${id} ${ref}\n` : []));
-    writeGitFile(root, "packed-refs", packed.join(""));
+    // A clone has its default branch, which checks compare with. It is the remote's, since the person's may be ahead.
+    const usual = lines.flatMap(([id, ref = ""]) => {
+      const name = /^refs\/remotes\/origin\/(main|master|trunk|develop)$/.exec(ref)?.[1];
+      return name ? `${id} refs/heads/${name}\n` : [];
+    });
+    writeGitFile(root, "packed-refs", [...usual, ...packed].join(""));
     for (const [, ref = "", target] of lines) if (target) writeGitFile(root, ref, `ref: ${target}\n`);
     moveHead(root, head);
     git(overFiles(this.#store, root, join(root, ".git/index")), ["read-tree", "-u", "--reset", tree]);

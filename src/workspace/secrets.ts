@@ -16,8 +16,11 @@ export interface Secret {
 const ENV_FILE = /(^|\/)(\.env(\.[^/]*|rc)?|[^/]+\.env|\.dev\.vars)$/;
 const LARGEST_ENV_FILE = 1_000_000;
 // Under any name, a key looks unlike a setting such as `development`, `us-east-1` or a plain URL.
-const RANDOM = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12,}|[a-z\d]{24,}/i;
-const LONG_WORD = /^(?=.*\d|.{20})[\w+=!#$%^&*-]{14,}$/;
+const KEY_SIGNS = [
+  /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12,}|[a-z\d]{24,}/i,
+  /^(?=.*\d)(?=.*[a-z])(?=.*[A-Z!#$%^&*])[\w!#$%^&*+=-]{10,}$/,
+  /^(?=.*(secret|token|passw))[\w-]{12,}$/i,
+];
 
 /** The secrets of the environment, and of the person's ignored .env files. */
 export function knownSecrets(origin: string, ignored: readonly string[], env: NodeJS.ProcessEnv): Secret[] {
@@ -27,7 +30,7 @@ export function knownSecrets(origin: string, ignored: readonly string[], env: No
     .filter((file) => ENV_FILE.test(file))
     .flatMap((file) =>
       Object.entries(variablesIn(join(origin, file))).flatMap(([name, value = ""]) => {
-        const isKey = RANDOM.test(value) || LONG_WORD.test(value);
+        const isKey = KEY_SIGNS.some((sign) => sign.test(value));
         return [...named(name, value), ...(isKey ? [{ name, value }] : [])].map((secret) => ({
           ...secret,
           file,

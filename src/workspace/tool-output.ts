@@ -3,9 +3,9 @@ const ALWAYS =
 const USUALLY =
   /(^|\/)(venv|vendor|target|obj|coverage|\.(gradle|cache|yarn|pnpm-store|idea|vscode|DS_Store))(\/|$)|\.(pyc|log)$/;
 
-/** Installed packages and caches. They are nobody's work, even where no rule ignores them. */
+/** Installed packages and caches. They are nobody's work, even where no rule ignores them, unless they are a test's input. */
 export function isToolOutput(path: string): boolean {
-  return ALWAYS.test(path);
+  return ALWAYS.test(path) && !/(^|\/)(fixtures?|__fixtures__|testdata)\/(?!.*__pycache__)/.test(path);
 }
 
 /** For a path that git ignores: whether it is of a kind that nobody would miss. */

@@ -85,3 +85,7 @@ export function configLine(key: "verify" | "setup" | "copy", commands: string[])
   const list = stringify(commands, { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0 });
   return `${key}: ${list.trim()}`;
 }
+
+export function detectSetup(root: string): string[] {
+  return detectChecks(root).setup;
+}

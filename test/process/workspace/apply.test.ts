@@ -196,3 +196,70 @@ test.each([
   await developer(box, "sed -i.bak s/mine/ours/ README.md; rm README.md.bak");
   expect([pathsOf(await box.json(SOLO)), box.read("README.md")]).toEqual([["README.md"], "ours\n"]);
 });
+
+test("mixed line ends on disk are no edit of the person's, and stay", async () => {
+  const box = await project({
+    config: "",
+    files: { ".gitattributes": "* text=auto\n", "list.txt": "one\r\ntwo\nthree\r\nfour\nfive\n" },
+  });
+  await developer(box, LAST);
+  expect([(await box.json(SOLO)).status, box.read("list.txt")]).toEqual([
+    "passed",
+    "one\r\ntwo\nthree\r\nfour\nFIVE\r\n",
+  ]);
+});
+
+test("a role that reverts the last commit does not take the person's uncommitted work with it", async () => {
+  const box = await project({ config: "" });
+  box.write("thesis.txt", "mine\n");
+  await developer(box, "git revert --no-commit HEAD");
+  expect([(await box.json(SOLO)).reason, box.read("thesis.txt")]).toEqual([
+    expect.stringMatching(/uncommitted work in: thesis\.txt$/),
+    "mine\n",
+  ]);
+});
+
+test("work that was applied in two steps is undone and redone as a whole", async () => {
+  const box = await project({ files: LINES, config: "" });
+  await box.model(team({ developer: [does(FIX), does(LAST)], reviewer: [REVISE, PASS] }));
+  const { id } = await box.json([...SOLO, "--max-turns", "1"]);
+  await box.cli(["runs", "apply", id], { reject: true });
+  box.write("notes.txt", "mine\n");
+  await box.cli(["resume", "--max-turns", "9"], { reject: true });
+  for (const verb of ["undo", "apply"])
+    expect((await box.json(["runs", verb, id])).files.sort()).toEqual(["add.sh", "list.txt"]);
+});
+
+test("apply and undo go by what is on disk", async () => {
+  const box = await project({ files: LINES, config: "" });
+  await developer(box, `${FIX}; ${LAST}`);
+  const { id } = await box.json(SOLO);
+  const files = async (verb) => (await box.json(["runs", verb, id])).files.sort();
+  box.git("checkout", "list.txt");
+  expect(await files("apply")).toEqual(["list.txt"]);
+  box.git("stash", "-q");
+  expect(await files("undo")).toEqual([]);
+  box.git("stash", "pop", "-q");
+  expect([await files("undo"), box.git("diff")]).toEqual([["add.sh", "list.txt"], ""]);
+});
+
+test("a branch's run and then its follow-up can both be applied", async () => {
+  const box = await project({ files: LINES, config: "" });
+  await developer(box, LAST, "echo six >> list.txt");
+  const { id } = await box.json([...SOLO, "--worktree"]);
+  await box.cli(["runs", "apply", id], { reject: true });
+  await box.cli(["runs", "apply", (await box.json(["say", id, "More"])).id], { reject: true });
+  expect(box.read("list.txt")).toMatch(/four\nFIVE\nsix\n$/);
+});
+
+test("the person's own line in a file of the team's is never committed, however many follow-ups come", async () => {
+  const box = await project({ files: LINES, config: "" });
+  await developer(box, LAST, "touch a", "touch b");
+  const { id } = await box.json(SOLO);
+  box.edit("list.txt", (text) => text.replace("one", "PRIVATE"));
+  await box.cli(["say", id, "More"], { reject: true });
+  expect([
+    (await box.json(["say", id, "More", "--pr"])).reason,
+    box.git("branch", "--list", "agent/*"),
+  ]).toEqual([expect.stringMatching(/your own edits to: list\.txt$/), ""]);
+});

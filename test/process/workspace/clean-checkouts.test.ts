@@ -108,6 +108,27 @@ describe("dependencies", () => {
     ]);
   });
 
+  test("are installed where the person's lack one, and where no `setup` says how", async () => {
+    const { box, log } = await installed("");
+    await developer(box, `echo '${manifest({ dependencies: { dep: "2" } })}' > package.json`);
+    await box.cli(SOLO, { reject: true });
+    expect(log()).toEqual(["install --no-package-lock"]);
+
+    const behind = await installed();
+    behind.box.write("package.json", manifest({ devDependencies: { more: "1" } }));
+    await developer(behind.box, FIX);
+    await behind.box.cli(SOLO, { reject: true });
+    expect(new Set(behind.log())).toEqual(new Set(["ci"]));
+  });
+
+  test("still get what an install builds from the project's own files", async () => {
+    const { box, log } = await installed();
+    box.write("package.json", manifest({ scripts: { postinstall: "prisma generate", prepare: "husky" } }));
+    await developer(box, FIX);
+    await box.cli(SOLO, { reject: true });
+    expect(new Set(log())).toEqual(new Set(["run postinstall"]));
+  });
+
   test("`--setup` replaces the detected command", async () => {
     const box = sandbox();
     box.write("package.json", manifest({ dependencies: { dep: "file:./nowhere.tgz" } }));
@@ -191,11 +212,12 @@ describe("Python", () => {
     },
   );
 
-  test("so does one outside any environment", async () => {
+  test("so does one outside any environment, also through a link to the project", async () => {
     const box = await project({ files: FILES, config: check("python3") });
+    symlinkSync(box.root, box.path("../link"));
     box.write(
       `${await sitePackages(box, "python3", "getusersitepackages()")}/app.pth`,
-      `${box.path("src")}\n`,
+      `${box.path("../link/src")}\n`,
     );
     await developer(box, "echo 'VALUE = 2' > src/app.py");
     expect(await box.json([...SOLO, "--worktree"])).toMatchObject({ status: "passed", proven: true });

@@ -4,13 +4,14 @@ import { codesOf, developer, does, FIX, PASS, project, publishedPaths, SOLO } fr
 import { team } from "../../support/script.ts";
 
 const KEY = "sk-4f9a7c21e0b84d63";
-const ENV = `# Local settings\r\nNODE_ENV=development\r\nDB_PASSWORD=postgres\r\nAPI_URL=http://localhost:3000\r\nexport STRIPE="${KEY}"\r\n`;
+const ENV = `# Local settings\r\nNODE_ENV=development\r\nDB_PASSWORD=postgres\r\nAWS_REGION=ap-northeast-2\r\nMODEL=gpt-4o-2024-08-06\r\nAPI_URL=http://localhost:3000\r\nexport STRIPE="${KEY}"\r\n`;
 
 async function publishing() {
   const box = await project({
-    config: "verify: sh check.sh\npublish: draft\ncopy: [.env]\nlimits: { solo: 1 }",
+    config: "verify: sh check.sh\npublish: draft\ncopy: [.env, deps/.env]\nlimits: { solo: 1 }",
   });
   box.write(".env", ENV);
+  box.write("deps/.env", "INNER=9d8c7b6a5f4e3d2c\n");
   return { box, github: await serveGitHub(box), refs: box.remoteRefs() };
 }
 
@@ -18,6 +19,7 @@ test.each([
   ["empties .gitignore", ": > .gitignore; git add -A; git commit -m All", /\.env$/],
   ["copies .env", "cp .env config.txt", /config\.txt \(\.env: STRIPE\)$/],
   ["writes a variable's value into the source", 'echo "# $API_TOKEN" >> add.sh', /add\.sh \(API_TOKEN\)$/],
+  ["copies one from an ignored folder", "cp deps/.env config.txt", /config\.txt \(deps\/\.env: INNER\)$/],
   ["writes it into a binary file", "printf '\\0%s' $API_TOKEN > data.bin", /data\.bin \(API_TOKEN\)$/],
 ])("when the author %s, nothing is committed", async (_, command, message) => {
   const { box, refs } = await publishing();
@@ -30,6 +32,15 @@ test.each([
     box.remoteRefs(),
     run.files.some(({ path }) => path === ".env"),
   ]).toEqual(["", refs, false]);
+});
+
+test("a secret in a file that LFS keeps is found too", async () => {
+  const { box } = await publishing();
+  box.git("lfs", "install", "--local", "--skip-repo");
+  box.write(".gitattributes", "*.dat filter=lfs -text\n");
+  box.commit();
+  await developer(box, "cp .env big.dat");
+  expect(codesOf(await box.json([...SOLO, "--pr"]))).toContain("secret");
 });
 
 test("settings, stand-ins and what the repository already holds raise no alarm", async () => {

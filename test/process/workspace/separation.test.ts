@@ -34,6 +34,7 @@ async function busyProject() {
 
 const stateOf = (box) => [
   ...["config", "HEAD", "logs/refs/stash"].map((name) => box.read(`.git/${name}`)),
+  box.read("../home/.gitconfig"),
   box.git("ls-files", "--stage"),
   box.git("for-each-ref").replace(/^.*heads\/agent\/.*\n/m, ""),
   filesIn(box.path(".git/hooks")),
@@ -52,7 +53,7 @@ const COMMANDS = [
   "git clean -qffdx",
   "git checkout -q .",
   "git merge -q private; git branch -D private",
-  "git config user.email x@example.com",
+  "git config user.email x@example.com; git config --global user.email x@example.com",
   "git config core.hooksPath /nowhere; echo 'exit 1' > .git/hooks/pre-commit",
   "echo work.txt >> .git/info/exclude",
   "rm -rf nested deps",
@@ -76,7 +77,7 @@ test("whatever a role does with git, the person keeps all, and only the team's w
     expect(box.git("log", "--format=%ae %ce", "--name-only", `origin/main..${run.work.branch}`)).toBe(
       "test@example.invalid test@example.invalid\n\nwork.txt",
     );
-    expect(run.notices.join()).toMatch(
+    expect(run.notices[0]).toMatch(
       /uncommitted changes to: staged\.txt, README\.md, nested\/, notes\.txt$/,
     );
   });
@@ -109,6 +110,15 @@ test("a role is given no path of the person's, and finds none of their files by 
   const { worktree } = await box.json(SOLO, { env });
   expect(calls[1].results[0]).toContain(`${worktree.path}\n${worktree.path}/test\n`);
   expect(JSON.stringify([worktree, calls])).not.toContain(`${box.root}/`);
+});
+
+test("a role's amended commit is its work, and a check can compare with the default branch", async () => {
+  const box = await project({ config: "verify: git diff --check main" });
+  await developer(box, `${FIX}; git commit -qa --amend -m Mine; git config --global user.name Role`);
+  expect([await box.json([...SOLO, "--worktree"]), box.git("config", "user.name")]).toMatchObject([
+    { status: "passed", files: [{ path: "add.sh", added: 1 }], notices: [] },
+    "Test",
+  ]);
 });
 
 test("a judge's edit is dropped from the copy", async () => {
