@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
 import { BUILD, does, FIX, PASS, project, publishedPaths } from "../support/project.ts";
 import { appears, survivors } from "../support/runs.ts";
-import { bash, promptsOf, team } from "../support/script.ts";
+import { bash, promptsOf, team, tool } from "../support/script.ts";
 import { terminal } from "../support/terminal.ts";
 
-test("after a SIGKILL in a role's turn, its git is put back, its edits are kept, and the person's new file stays out", async () => {
+test("after a SIGKILL in a role's turn, its edits are kept, and nothing of the person's is moved or published", async () => {
   const box = await project({ config: "" });
   box.write("notes.txt", "mine\n");
-  const work = `git add -A; git commit -qm Theirs; git switch -qc side; ${FIX}; touch ../working; sleep 600`;
+  const work = `git add -A; git commit -qm Theirs; git switch -qc side; ${FIX}; touch ~/working; sleep 600`;
   await box.model(team({ developer: [[bash(work)], "Done."], reviewer: [PASS] }));
   const running = box.cli([...BUILD, "--pr"]);
-  await appears(box, "../working");
+  await appears(box, "../home/working");
   running.kill("SIGKILL");
   await expect.poll(() => survivors(box)).toBe(0);
   box.write("private.txt", "mine\n");
@@ -28,6 +28,8 @@ test("words typed at a permission question reach the role, the later roles and t
   const box = await project({ config: "" });
   const calls = await box.model(team({ developer: [does("touch wrong"), "Left it."], reviewer: [PASS] }));
   const screen = terminal(box, ["run", "code_generation", "Fix add"]);
+  await screen.waitFor("ask about [e]ach");
+  await screen.type("each");
   await screen.waitFor(/touch wrong.*Allow\?/s);
   await screen.type("Leave that file alone");
   await screen.waitFor("[exit 0]");
@@ -37,12 +39,24 @@ test("words typed at a permission question reach the role, the later roles and t
   expect([box.exists("wrong"), promptsOf(calls, "reviewer").length]).toEqual([false, 1]);
 });
 
-test("attempts run side by side on Copilot, each in its own worktree", async () => {
+test("one yes at the start covers trust, edits and commands", async () => {
+  const box = await project();
+  const create = ({ system }) =>
+    tool("create", { path: `${/working directory: (.*)/i.exec(system)[1]}/new.txt`, file_text: "x" });
+  await box.model(team({ developer: [[bash(FIX), create, bash("touch more"), "Done."]], reviewer: [PASS] }));
+  const screen = terminal(box, ["run", "solo", "Fix add"]);
+  await screen.waitFor("ask about [e]ach");
+  await screen.type("y");
+  await screen.waitFor("[exit 0]");
+  expect(["new.txt", "more"].map(box.exists)).toEqual([true, true]);
+});
+
+test("attempts run side by side on Copilot, each in its own copy", async () => {
   const box = await project();
   const waiting = [];
   const meet = () =>
     new Promise((release) => {
-      waiting.push(() => release(bash("basename $PWD > who")));
+      waiting.push(() => release(bash("pwd > who")));
       if (waiting.length === 2) for (const go of waiting) go();
     });
   await box.model(({ agent, results }) => {
@@ -52,5 +66,5 @@ test("attempts run side by side on Copilot, each in its own worktree", async () 
   const run = await box.json(["run", "solo", "Sign it", "--yolo", "--attempts", "2", "--timeout", "2m"]);
   const chosen = run.attempts.findIndex((attempt) => attempt.chosen) + 1;
   expect(run.status, run.stderr).toBe("passed");
-  expect(box.git("show", `${run.work.branch}:who`).at(-1)).toBe(String(chosen));
+  expect(box.git("show", `${run.work.branch}:who`)).toContain(`${run.id}-${chosen}`);
 });

@@ -6,13 +6,13 @@ import { terminal } from "../support/terminal.ts";
 
 describe("a command in doubt", () => {
   const STALLING =
-    "echo $AGENT_PATTERNS_IDEMPOTENCY_KEY >> paid; [ -e stalled ] || { touch stalled; sleep 600; }";
+    "echo $AGENT_PATTERNS_IDEMPOTENCY_KEY >> paid; [ -e ~/stalled ] || { touch ~/stalled; sleep 600; }";
 
   async function inDoubt(...script) {
     const clerk = [[bash(`agent-patterns once pay -- sh -c '${STALLING}'`), "Paid."]];
     const { box, calls } = await shop(...(script.length > 0 ? script : [clerk]));
     const running = box.cli(RUN);
-    await appears(box, "stalled");
+    await appears(box, "../home/stalled");
     running.kill("SIGKILL");
     await running;
     calls.length = 0;
@@ -55,10 +55,10 @@ describe("a command in doubt", () => {
 test("a resume runs an idempotent command again with the role's variables, under the new guard", async () => {
   const book = 'PATH="$PWD/bin:$PATH" TARGET=staging agent-patterns once book --idempotent -- book';
   const { box } = await shop([[bash(book), "Booked."], "Booked."]);
-  const script = 'echo "$TARGET $(command -v gh)" >> log; [ -e stalled ] || { touch stalled; sleep 600; }';
+  const script = 'echo "$TARGET $(command -v gh)" >> log; [ -e ~/stalled ] || { touch ~/stalled; sleep 600; }';
   box.write("bin/book", `#!/bin/sh\n${script}\n`, 0o755);
   const running = box.cli(RUN);
-  await appears(box, "stalled");
+  await appears(box, "../home/stalled");
   running.kill("SIGKILL");
   await running;
 

@@ -83,7 +83,7 @@ test("resume uses the pattern and the prompts as they were", async () => {
 
 test("an interrupted role gets its conversation back, what finished and what is in doubt, and is still guarded", async () => {
   const box = await installed();
-  const editing = "(setsid sh -c 'while :; do echo x >> edits; sleep 0.05; done' &); sleep 600";
+  const editing = "(setsid sh -c 'while :; do echo x >> ~/edits; sleep 0.05; done' &); sleep 600";
   const developer = [
     [{ ...bash("echo migrated-$((6 * 7))"), text: "MY OWN WORDS" }, bash(editing)],
     [bash("git push origin HEAD:refs/heads/leak"), "Done."],
@@ -91,7 +91,7 @@ test("an interrupted role gets its conversation back, what finished and what is 
   const calls = await box.model(team({ developer, reviewer }));
   const refs = box.remoteRefs();
   const running = box.cli(BUILD);
-  await appears(box, "edits");
+  await appears(box, "../home/edits");
   await expect.poll(() => eventsOf(box).filter(({ type }) => type === "tool-started")).toHaveLength(2);
   // Copilot saves its conversation a moment late.
   const saved = () =>
@@ -99,14 +99,14 @@ test("an interrupted role gets its conversation back, what finished and what is 
   await expect.poll(async () => (await saved()).exitCode).toBe(0);
   running.kill("SIGKILL");
   await expect.poll(() => survivors(box)).toBe(0);
-  const edits = box.read("edits");
+  const edits = box.read("../home/edits");
 
   expect((await box.json(["resume"])).status).toBe("passed");
   const last = calls.findLast(({ agent }) => agent.endsWith("developer"));
   expect(last.prompt).toMatch(/This finished:.*migrated-42.*This is in doubt.*sleep 600/s);
   expect(last.messages.map(({ content }) => content)).toContain("MY OWN WORDS");
   expect(last.results[0]).toContain("gh pr create --draft --fill");
-  expect([box.remoteRefs(), box.read("edits")]).toEqual([refs, edits]);
+  expect([box.remoteRefs(), box.read("../home/edits")]).toEqual([refs, edits]);
 });
 
 test("with its conversation gone, the role is told the same in a new one, in the same worktree", async () => {

@@ -71,6 +71,8 @@ describe("permissions", () => {
       }),
     );
     const screen = terminal(box, ["run", "pair", "Go"]);
+    await screen.waitFor("ask about [e]ach");
+    await screen.type("e");
     await screen.waitFor(/Allow\?/);
     const [, first] = /touch (\w+)/.exec(screen.screen());
     await screen.type("y");
@@ -85,6 +87,8 @@ test("an unsure router offers a menu at a terminal", async () => {
   const box = await installed();
   await box.model(team({ router: [choose("unsure")], synthesizer: [choose("converged")] }));
   const screen = terminal(box, ["run", "orchestrator", "Hmm"]);
+  await screen.waitFor("ask about [e]ach");
+  await screen.type("y");
   await screen.waitFor(/Choose 1-6/);
   await screen.type(/(\d)\. debate_critic/.exec(screen.screen())[1]);
   await screen.waitFor(/converged.*\[exit 0\]/s);
@@ -112,18 +116,19 @@ describe("work trees", () => {
     expect([box.read("README.md"), box.git("branch", "--show-current")]).toEqual(["my edit\n", "main"]);
   });
 
-  test("without it a second editing run is refused, and a debate is not", async () => {
+  test("a plain run does not wait for another, and each applies only its own work", async () => {
     const box = await installed();
     const { reached, reply } = hang();
-    await box.model(team({ architect: [reply], synthesizer: [choose("converged")] }));
+    const developer = [
+      [bash("touch first"), reply],
+      [bash("touch second"), "Done."],
+    ];
+    await box.model(team({ developer, reviewer: [PASS] }));
     const first = box.cli([...BUILD, "--yolo"]);
     await reached;
-    expect(await box.cli([...BUILD, "--yolo"])).toMatchObject({
-      exitCode: 1,
-      stderr: expect.stringContaining("--worktree"),
-    });
-    expect((await box.cli(["run", "debate_critic", "Which?"])).exitCode).toBe(0);
+    expect((await box.cli([...BUILD, "--yolo"])).exitCode).toBe(0);
     first.kill("SIGINT");
     await first;
+    expect(["first", "second"].filter(box.exists)).toEqual(["second"]);
   });
 });
