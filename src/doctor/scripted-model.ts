@@ -37,6 +37,10 @@ export interface ScriptedReply {
   headers?: Record<string, string>;
   /** How many of the input tokens to report as read from the cache. */
   cachedTokens?: number;
+  /** The AI credits to report, as GitHub's own endpoint does. */
+  credits?: number;
+  /** End as a reply does that has hit the output limit. */
+  isCutOff?: boolean;
 }
 
 export type Script = (call: Call) => ScriptedReply | string | Promise<ScriptedReply | string>;
@@ -90,7 +94,7 @@ function toCall({ model, messages, tools }: z.infer<typeof completionRequest>): 
 
 function send(
   response: ServerResponse,
-  { text, calls, status, headers, cachedTokens = 0 }: ScriptedReply,
+  { text, calls, status, headers, cachedTokens = 0, credits, isCutOff }: ScriptedReply,
 ): void {
   if (status) {
     response
@@ -107,7 +111,11 @@ function send(
   const usage = { ...USAGE, prompt_tokens_details: { cached_tokens: cachedTokens } };
   const events = [
     { choices: [{ index: 0, delta: { role: "assistant", content: text, tool_calls: toolCalls } }] },
-    { choices: [{ index: 0, delta: {}, finish_reason: calls ? "tool_calls" : "stop" }], usage },
+    {
+      choices: [{ index: 0, delta: {}, finish_reason: isCutOff ? "length" : calls ? "tool_calls" : "stop" }],
+      usage,
+      copilot_usage: credits && { total_nano_aiu: credits * 1e9, token_details: [] },
+    },
   ].map((chunk) =>
     JSON.stringify({ id: "scripted", object: "chat.completion.chunk", model: "scripted", ...chunk }),
   );

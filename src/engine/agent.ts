@@ -1,4 +1,4 @@
-import type { Usage } from "../journal/events.ts";
+import type { Outage, Usage } from "../journal/events.ts";
 import { UserError } from "../platform/errors.ts";
 
 export interface AgentRequest {
@@ -55,6 +55,8 @@ export type AgentEvent =
   | { type: "tool-finished"; id: string; output: string }
   /** A guess at the tokens used so far in this exchange. The real count comes only at its end. */
   | { type: "estimate"; tokens: number }
+  /** The provider has refused a call for now, and the host will try again by itself. */
+  | { type: "delayed"; fault: Outage }
   /** Sent at the end of every exchange that was counted, a failed one too. */
   | { type: "spent"; usage: Usage };
 
@@ -66,14 +68,17 @@ export interface Turn {
 /** The engine's one seam. It rejects unless the model itself gave the text. */
 export type Agent = (request: AgentRequest, signal: AbortSignal) => Promise<Turn>;
 
-export type ModelFault = "quota" | "rate-limit" | "context" | "cut-off" | "empty" | "server" | "unknown";
+export type ModelFault = Outage | "quota" | "context" | "cut-off" | "empty" | "unknown";
 
 /** The model gave a role no answer. */
 export class ModelFailure extends UserError {
   readonly fault: ModelFault;
+  /** How long the provider has asked us to stay away. */
+  readonly retryAfterMs?: number;
 
-  constructor({ fault, message, hint }: { fault: ModelFault; message: string; hint: string }) {
-    super({ code: "model-failed", message, hint });
-    this.fault = fault;
+  constructor(facts: { fault: ModelFault; message: string; hint: string; retryAfterMs?: number }) {
+    super({ code: "model-failed", message: facts.message, hint: facts.hint });
+    this.fault = facts.fault;
+    this.retryAfterMs = facts.retryAfterMs;
   }
 }

@@ -14,7 +14,11 @@ const usage = z.object({
   inputTokens: z.number(),
   outputTokens: z.number(),
   cachedTokens: z.number().optional(),
+  /** Copilot's AI credits, where it reports them. */
+  credits: z.number().optional(),
 });
+/** A failure of the provider's that passes with time. */
+const outage = z.enum(["rate-limit", "server", "network"]);
 const command = z.union([z.string(), z.array(z.string())]);
 const variables = z.record(z.string(), z.string()).optional();
 
@@ -101,6 +105,8 @@ const event = z.discriminatedUnion("type", [
   kind("tool-started", { key, id: z.string(), action: z.string(), paths: paths.optional() }),
   kind("tool-finished", { key, id: z.string(), output: z.string() }),
   kind("spent", { key, usage }),
+  // The turn waits for the provider. With no `until` it is the host that waits.
+  kind("delayed", { key, fault: outage, until: z.number().optional() }),
   kind("answered", { key, ...answerSchema.shape }),
   // The answers of this entry no longer stand, and its roles are asked again.
   kind("voided", { key, because: z.enum(["files", "person"]) }),
@@ -143,6 +149,7 @@ const event = z.discriminatedUnion("type", [
 
 export type JournalEvent = z.infer<typeof event>;
 export type Usage = z.infer<typeof usage>;
+export type Outage = z.infer<typeof outage>;
 export type RunStart = z.infer<typeof startSchema>;
 export type Settings = z.infer<typeof settingsSchema>;
 export type Place = z.infer<typeof place>;

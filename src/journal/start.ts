@@ -77,6 +77,8 @@ export const settingsSchema = z.object({
   maxTokens: z.number().optional(),
   timeoutMs: z.number().optional(),
   turnTimeoutMs: z.number(),
+  /** False where the caller deals with the provider's outages itself. */
+  waitsForProvider: z.boolean().optional(),
   yolo: z.boolean(),
   /** The person has allowed edits and commands for the whole run. */
   allowTools: z.boolean().optional(),

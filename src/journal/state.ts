@@ -70,6 +70,8 @@ export interface RunState {
   /** Time spent running. The time between a stop and a resume does not count. */
   elapsedMs: number;
   lastAt: number;
+  /** The wait for the provider, until a role is heard from again. */
+  delay?: Extract<JournalEvent, { type: "delayed" }>;
   /** Absent while the run is being driven, and after a kill. */
   stop?: Stop;
 }
@@ -107,7 +109,8 @@ export function totalUsage(state: RunState): Usage {
   return total;
 }
 
-function addUsage(total: Usage, { inputTokens, outputTokens, cachedTokens = 0 }: Usage): void {
+function addUsage(total: Usage, { inputTokens, outputTokens, cachedTokens = 0, credits }: Usage): void {
+  if (credits) total.credits = (total.credits ?? 0) + credits;
   total.inputTokens += inputTokens;
   total.outputTokens += outputTokens;
   total.cachedTokens = (total.cachedTokens ?? 0) + cachedTokens;
@@ -126,6 +129,7 @@ export function apply(state: RunState, event: JournalEvent): void {
     state.lastAt = event.at;
   }
   for (const secret of event.secrets ?? []) state.secrets.add(secret);
+  if (event.type !== "said") state.delay = event.type === "delayed" ? event : undefined;
 
   applyToChecks(state.checks, event);
   applyToFiles(state.files, event);

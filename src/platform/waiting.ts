@@ -5,6 +5,16 @@ export function delay(ms: number): Promise<undefined> {
   return setTimeout(ms, undefined, { ref: false });
 }
 
+// Node's timers overflow after 24 days, and then fire at once.
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Rejects with the signal's reason if that aborts first. */
+export function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  return setTimeout(Math.min(ms, LONGEST_TIMER_MS), undefined, { signal }).catch(() =>
+    signal.throwIfAborted(),
+  );
+}
+
 /** Stops waiting for `work` when the signal aborts, with the signal's reason. */
 export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
   return new Promise((resolve, reject) => {

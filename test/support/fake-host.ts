@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { execa } from "execa";
 import { parseAgent } from "../../src/agents/agent-file.ts";
 import { grants } from "../../src/agents/tools.ts";
-import { ModelFailure } from "../../src/engine/agent.ts";
+import { modelFailure } from "../../src/hosts/acp/model-failure.ts";
 import { PLAIN_AGENT } from "../../src/hosts/host.ts";
 import { untilAborted } from "../../src/platform/waiting.ts";
 
@@ -47,11 +47,25 @@ export function fakeHost(script) {
             };
             const said = script({ ...call, results: [...results], messages: [...messages] });
             const reply = await untilAborted(Promise.resolve(said), signal);
-            const { text = "", calls, status } = typeof reply === "string" ? { text: reply } : reply;
-            if (status) throw modelFailure(request.agent, status);
+            const {
+              text = "",
+              calls,
+              status,
+              headers,
+              isCutOff,
+              credits,
+            } = typeof reply === "string" ? { text: reply } : reply;
+            if (status)
+              throw modelFailure(
+                request.agent,
+                `Error: ${status} ${text}`,
+                headers?.["retry-after"] * 1000 || undefined,
+              );
+            if (credits) usage.credits = (usage.credits ?? 0) + credits;
             usage.inputTokens += 100;
             usage.outputTokens += 10;
             messages.push({ role: "assistant", content: text });
+            if (isCutOff) throw modelFailure(request.agent, "max_tokens");
             if (!calls) return { text, conversation };
             for (const toolCall of calls) {
               const isOffered = offered.includes(toolCall.tool);
@@ -90,13 +104,4 @@ async function useTool({ tool, args }, { observe }, { cwd, env, signal }) {
   }
   observe({ type: "tool-finished", id, output });
   return output;
-}
-
-function modelFailure(agent, status) {
-  const message = `The model gave ${agent} no answer: status ${status}`;
-  return new ModelFailure({
-    fault: status === 429 ? "rate-limit" : status >= 500 ? "server" : "unknown",
-    message,
-    hint: "Try again.",
-  });
 }

@@ -47,6 +47,7 @@ export function outcomeText(run: StoredRun, summary: Summary): string {
     count(turns.length, "turn"),
     clock(elapsedMs),
     count(tokensOf(usage), "token") + cached,
+    ...creditsText(usage),
   ].join(", ");
   const word = status === "budget" ? LOOK.budget.paint("stopped at its budget") : statusText(status);
   const asText = (...lines: (string | false | undefined)[]): string[] =>
@@ -65,6 +66,10 @@ export function outcomeText(run: StoredRun, summary: Summary): string {
       run.journal.state.stop && `Record: ${fromHere(record)}`,
     ),
   ].join("\n");
+}
+
+export function creditsText({ credits }: Summary["usage"]): string[] {
+  return credits ? [`${credits.toLocaleString("en", { maximumSignificantDigits: 4 })} AI credits`] : [];
 }
 
 function attemptLines({ attempts = [] }: Summary): string[] {

@@ -4,6 +4,7 @@ import { BASELINE } from "../../journal/checks-state.ts";
 import type { JournalEvent } from "../../journal/events.ts";
 import { type RunState, type TurnState, tokensOf } from "../../journal/state.ts";
 import { clock, count, oneLine, shorten } from "../../platform/text.ts";
+import { delayText } from "../../runs/report/delay.ts";
 import { color } from "../output.ts";
 
 /** `critic, round 2`, with the task where there is one. */
@@ -47,6 +48,8 @@ export function eventLines(event: JournalEvent, { start, turns }: RunState): str
       const turn = turns.get(event.key);
       return turn ? [turnLine(turn)] : [];
     }
+    case "delayed":
+      return [color.yellow(delayText(event, event.at))];
     case "verified":
       return checkLines(event);
     case "set-up":

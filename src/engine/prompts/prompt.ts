@@ -8,13 +8,18 @@ import { replyView } from "../../patterns/reply-view.ts";
 import { route } from "../../patterns/route.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill } from "../../platform/templates.ts";
-import { abridge, someOf } from "../../platform/text.ts";
+import { abridge, shorten, someOf } from "../../platform/text.ts";
+import type { ModelFault } from "../agent.ts";
 import type { Run } from "../run.ts";
 import type { TurnRequest } from "../turns/request.ts";
 import { diffOfTask } from "../walk/diff-tasks.ts";
 import { diffView } from "./diff-view.ts";
 import { asLabel, asText, noteViews, storeMaterial } from "./material.ts";
 import { type Note, noteOfChecks } from "./notes.ts";
+
+// What a turn has done so far must fit a new conversation, also when it has overflowed the old one.
+const MOST_ACTIONS = 100;
+const MOST_WITH_OUTPUT = 10;
 
 /**
  * The prompt for one turn, on the files at `tree`. With `previous` it holds only what is new to a role that goes
@@ -82,6 +87,11 @@ export function repairPrompt(start: RunStart, { step, role }: TurnRequest, fault
   return fill(`${start.language}/repair.md`, { fault, reply: step ? replyView(step, role) : false });
 }
 
+/** For a conversation that already has the turn's prompt. Sending that at every try would fill its context. */
+export function retryPrompt({ language }: RunStart, after: ModelFault): string {
+  return fill(`${language}/retry.md`, { wasCutOff: after === "cut-off" });
+}
+
 /** The run's material and, for an author, what failed before the work began. */
 function openingNotes({ start, journal }: Run, { role }: TurnRequest): Note[] {
   const failures = (journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ exitCode }) => exitCode !== 0);
@@ -132,11 +142,14 @@ function earlierView({ journal }: Run, { actions, blocked, told }: TurnState): o
   return {
     blocked: blocked !== undefined,
     told: told !== undefined,
-    actions: [...actions.values()].map(({ action, output }) => ({
-      action: asText(action),
-      finished: output !== undefined,
-      output: asText(output ?? ""),
-    })),
+    actions: [...actions.values()].slice(-MOST_ACTIONS).map(({ action, output }, index, { length }) => {
+      const isRecent = index >= length - MOST_WITH_OUTPUT;
+      return {
+        action: asText(isRecent ? action : shorten(action, 200)),
+        finished: output !== undefined,
+        output: isRecent ? asText(output ?? "") : "…",
+      };
+    }),
     effects,
   };
 }

@@ -4,11 +4,11 @@ import { canAct, canEdit, isJudge } from "../../patterns/pattern.ts";
 import { UserError } from "../../platform/errors.ts";
 import { withSlashes } from "../../platform/paths.ts";
 import { abridge, oneLine, shorten } from "../../platform/text.ts";
-import { type AgentRequest, PERMISSIONS, type Turn } from "../agent.ts";
+import { type AgentRequest, type ModelFault, PERMISSIONS, type Turn } from "../agent.ts";
 import { requireTokens, requireTurn, withinTurnTime } from "../budget.ts";
 import { evidenceVetoes } from "../evidence.ts";
 import { currentTree, returnToStart } from "../files.ts";
-import { repairPrompt, turnPrompt } from "../prompts/prompt.ts";
+import { repairPrompt, retryPrompt, turnPrompt } from "../prompts/prompt.ts";
 import { askOrWait } from "../question.ts";
 import type { Run } from "../run.ts";
 import { splitTitle } from "../title.ts";
@@ -17,6 +17,7 @@ import type { Walk } from "../walk/state.ts";
 import { type ParsedReply, parseReply } from "./parse-reply.ts";
 import { splitReply } from "./reply.ts";
 import type { TurnRequest } from "./request.ts";
+import { untilAnswered } from "./retry.ts";
 import { proseQuestion, withVetoes } from "./vetoes.ts";
 
 const MOST_OF_AN_ACTION = 2000;
@@ -43,11 +44,13 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
     run.signal.throwIfAborted();
     requireTurn(run, key);
     requireTokens(run);
-    const reply = await converse(run, request).finally(() => {
-      const judged = step && canAct(role) && isJudge(step, role) && journal.state.turns.get(key)?.tree;
-      if (canAct(role) && !run.signal.aborted) journal.record(...returnToStart(copy));
-      if (judged) copy?.restore(judged);
-    });
+    const reply = await untilAnswered(run, key, (after) =>
+      converse(run, request, after).finally(() => {
+        const judged = step && canAct(role) && isJudge(step, role) && journal.state.turns.get(key)?.tree;
+        if (canAct(role) && !run.signal.aborted) journal.record(...returnToStart(copy));
+        if (judged) copy?.restore(judged);
+      }),
+    );
     const tree = canAct(role) ? currentTree(run) : undefined;
     if ("fault" in reply) {
       const message = `The reply of ${place.role} could not be read, even after a request to repair it. ${reply.fault}`;
@@ -84,8 +87,8 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
   }
 }
 
-/** One exchange with the role. A reply that cannot be read gets one request for repair. */
-async function converse(run: Run, request: TurnRequest): Promise<ParsedReply> {
+/** One exchange with the role, `after` a fault if it is not the first try. A reply that cannot be read gets one request for repair. */
+async function converse(run: Run, request: TurnRequest, after?: ModelFault): Promise<ParsedReply> {
   const { journal, start, settings } = run;
   const { place, role, step, previous } = request;
   const { key } = place;
@@ -99,11 +102,16 @@ async function converse(run: Run, request: TurnRequest): Promise<ParsedReply> {
   const prompt = turnPrompt(run, request, tree);
   const [own, earlier] = [turns.get(key)?.conversation, previous && turns.get(previous.key)?.conversation];
   // After a kill the whole prompt again, since the kill may have come before the host stored it.
-  const continuing = own
-    ? { conversation: own, prompt }
-    : earlier
-      ? { conversation: earlier, prompt: turnPrompt(run, request, tree, previous) }
-      : undefined;
+  const hasPrompt =
+    after !== undefined && turns.get(key)?.heard === messages.length && turns.get(key)?.tree === tree;
+  const continuing =
+    after === "context"
+      ? undefined
+      : own
+        ? { conversation: own, prompt: hasPrompt ? retryPrompt(start, after) : prompt }
+        : earlier
+          ? { conversation: earlier, prompt: turnPrompt(run, request, tree, previous) }
+          : undefined;
   journal.record({ type: "asked", ...place, tree, heard: messages.length, acts: canAct(role) || undefined });
 
   return withinTurnTime(settings, run.signal, async (signal) => {
@@ -136,7 +144,8 @@ async function converse(run: Run, request: TurnRequest): Promise<ParsedReply> {
 function observer(run: Run, key: string): AgentRequest["observe"] {
   const { journal, ui, root } = run;
   return (event) => {
-    if (event.type === "opened" || event.type === "spent") journal.record({ ...event, key });
+    if (event.type === "opened" || event.type === "spent" || event.type === "delayed")
+      journal.record({ ...event, key });
     if (event.type === "estimate") requireTokens(run, event.tokens);
     if (event.type === "tool-started") {
       ui.onActivity(key, event.title);

@@ -1,9 +1,11 @@
 import { Readable, Writable } from "node:stream";
 import type { ClientContext, RequestPermissionRequest, SessionUpdate } from "@agentclientprotocol/sdk";
 import { version } from "../../package.ts";
+import { SESSION_EVENT, type SessionEvent, SUBSCRIPTION, sessionEventSchema } from "./model-calls.ts";
 
 export interface Listener {
   update(update: SessionUpdate): void;
+  event(event: SessionEvent): void;
   /** The id of the chosen option, or undefined if the turn is cancelled. */
   permit(request: RequestPermissionRequest): Promise<string | undefined>;
 }
@@ -26,6 +28,9 @@ export async function connect(child: { stdin: Writable; stdout: Readable }): Pro
   const { client, ndJsonStream, PROTOCOL_VERSION } = await import("./sdk.ts");
   const { agent: peer } = client({ name: "agent-patterns" })
     .onNotification("session/update", ({ params }) => listeners.get(params.sessionId)?.update(params.update))
+    .onNotification(SESSION_EVENT, sessionEventSchema, ({ params }) =>
+      listeners.get(params.sessionId)?.event(params),
+    )
     .onRequest("session/request_permission", async ({ params }) => {
       const optionId = await listeners.get(params.sessionId)?.permit(params);
       return {
@@ -35,6 +40,7 @@ export async function connect(child: { stdin: Writable; stdout: Readable }): Pro
     .connect(ndJsonStream(input, output as ReadableStream<Uint8Array>));
   const { agentInfo } = await peer.request("initialize", {
     protocolVersion: PROTOCOL_VERSION,
+    clientCapabilities: { _meta: SUBSCRIPTION },
     clientInfo: { name: "agent-patterns", version },
   });
   return { peer, peerVersion: agentInfo?.version, listeners, closing: new Map() };

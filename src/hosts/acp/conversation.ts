@@ -6,6 +6,7 @@ import { delay, untilAborted } from "../../platform/waiting.ts";
 import { PLAIN_AGENT } from "../host.ts";
 import { CANCEL_GRACE_MS, exchange } from "./exchange.ts";
 import type { AcpLink } from "./link.ts";
+import { ModelCalls } from "./model-calls.ts";
 
 const MOST_REFUSALS = 5;
 
@@ -15,6 +16,7 @@ export async function converse(link: AcpLink, request: AgentRequest, signal: Abo
   const { sessionId } = opened;
   // Copilot counts from the conversation's opening or loading.
   let usage: Usage | undefined;
+  const calls = new ModelCalls();
   let hasActed = false;
   const observe: AgentRequest["observe"] = (event) => {
     hasActed ||= event.type === "tool-started" && event.action !== undefined;
@@ -24,7 +26,7 @@ export async function converse(link: AcpLink, request: AgentRequest, signal: Abo
     request.observe({ type: "opened", conversation: sessionId });
     let refused: string | undefined;
     for (let refusals = 0, { prompt } = opened; refusals <= MOST_REFUSALS; ) {
-      const reply = await exchange(link, { ...request, observe }, { sessionId, prompt }, signal);
+      const reply = await exchange(link, { ...request, observe }, { sessionId, prompt, calls }, signal);
       usage = reply.usage ?? usage;
       if (reply.failure) throw reply.failure;
       const words = reply.words.join("\n\n");
@@ -42,7 +44,8 @@ export async function converse(link: AcpLink, request: AgentRequest, signal: Abo
     });
   } finally {
     link.listeners.delete(sessionId);
-    if (usage) request.observe({ type: "spent", usage });
+    if (usage)
+      request.observe({ type: "spent", usage: calls.credits ? { ...usage, credits: calls.credits } : usage });
     const closed = link.peer.request("session/close", { sessionId }).catch(() => {});
     link.closing.set(sessionId, Promise.race([closed, delay(CANCEL_GRACE_MS)]));
     // A turn that only read has left nothing running, so the next one need not wait.

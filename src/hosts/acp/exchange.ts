@@ -1,10 +1,11 @@
 import type { PromptResponse, RequestPermissionRequest } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import type { AgentRequest } from "../../engine/agent.ts";
+import type { AgentEvent, AgentRequest } from "../../engine/agent.ts";
 import type { Usage } from "../../journal/events.ts";
 import { oneLine, shorten } from "../../platform/text.ts";
 import { delay, untilAborted } from "../../platform/waiting.ts";
 import type { AcpLink, PromptWatch } from "./link.ts";
+import type { ModelCalls } from "./model-calls.ts";
 import { modelFailure } from "./model-failure.ts";
 import { optionFor, permissionRequestOf, readsOnlyIn } from "./permissions.ts";
 import { commandOf } from "./tool-calls.ts";
@@ -41,7 +42,7 @@ export interface Exchange {
 export async function exchange(
   link: AcpLink,
   request: AgentRequest,
-  { sessionId, prompt }: { sessionId: string; prompt: string },
+  { sessionId, prompt, calls }: { sessionId: string; prompt: string; calls: ModelCalls },
   signal: AbortSignal,
 ): Promise<Exchange> {
   signal.throwIfAborted();
@@ -52,17 +53,23 @@ export async function exchange(
   const follow = (): void => stop.abort(signal.reason);
   const refusals: Exchange = { words: [] };
 
+  const pass = (read: () => AgentEvent[]): void => {
+    // After a cancel, tools report an end that says nothing of their effect.
+    if (stop.signal.aborted) return;
+    try {
+      for (const event of read()) request.observe(event);
+    } catch (error) {
+      stop.abort(error);
+    }
+  };
+
   link.listeners.set(sessionId, {
-    update(update) {
-      // After a cancel, tools report an end that says nothing of their effect.
-      if (stop.signal.aborted) return;
-      try {
+    update: (update) =>
+      pass(() => {
         watch.take(update);
-        for (const event of reader.take(update)) request.observe(event);
-      } catch (error) {
-        stop.abort(error);
-      }
-    },
+        return reader.take(update);
+      }),
+    event: (event) => pass(() => calls.take(event)),
     // ACP requires `cancelled` for every request that is open at a cancel, or comes after it.
     permit: (asked) =>
       decide(link, request, asked, refusals, stop.signal).catch((error) => void stop.abort(error)),
@@ -79,12 +86,13 @@ export async function exchange(
   try {
     const response = await endOfTurn(answered, watch, stop.signal);
     const usage = counted.safeParse(response ?? (await cancel())).data;
-    const stopReason = response?.stopReason ?? "end_turn";
-    const text = stopReason === "end_turn" && (await watch.hasFinished()) ? reader.answer.whole() : undefined;
+    const hasFinished = await watch.hasFinished();
+    const stopReason = hasFinished && calls.isCutOff ? "max_tokens" : (response?.stopReason ?? "end_turn");
+    const text = stopReason === "end_turn" && hasFinished ? reader.answer.whole() : undefined;
     if (text !== undefined) return { text, words: refusals.words, usage };
     if (refusals.refused) return { ...refusals, usage };
     const said = (stopReason === "end_turn" && reader.answer.latest.trim()) || stopReason;
-    return { ...refusals, usage, failure: modelFailure(request.agent, said) };
+    return { ...refusals, usage, failure: modelFailure(request.agent, said, watch.retryAfterMs()) };
   } catch (failure) {
     if (!stop.signal.aborted) throw failure;
     return { ...refusals, usage: counted.safeParse(await cancel()).data, failure };

@@ -24,4 +24,6 @@ export interface PromptWatch {
   hasFinished(): Promise<boolean>;
   /** Whether it has, and only a command in the background keeps the turn open. */
   isHeldOpen(): Promise<boolean>;
+  /** The provider's latest Retry-After since the prompt. */
+  retryAfterMs(): number | undefined;
 }

@@ -40,14 +40,21 @@ const CAUSES: { sign: RegExp; fault: ModelFault; cause: string; hint: string }[]
     cause: "the provider failed",
     hint: "Wait a few minutes and try again, or choose another --model.",
   },
+  {
+    sign: /error sending request|could not connect|connection (closed|refused|reset)|timed out|ECONN|ENOTFOUND|EAI_AGAIN|Error: 408\b/i,
+    fault: "network",
+    cause: "the provider could not be reached",
+    hint: "Check the network and the provider's address, then try again.",
+  },
 ];
 
 /** `said` is Copilot's last message, or else the reason for which the turn stopped. */
-export function modelFailure(agent: string, said: string): ModelFailure {
+export function modelFailure(agent: string, said: string, retryAfterMs?: number): ModelFailure {
   const known = CAUSES.find(({ sign }) => sign.test(said));
   const detail = said === "end_turn" ? "." : `: ${shorten(oneLine(said), 500)}`;
   return new ModelFailure({
     fault: known?.fault ?? "unknown",
+    retryAfterMs,
     message: `The model gave ${agent} no answer${known ? `, because ${known.cause}` : ""}${detail}`,
     hint: known?.hint ?? "Check the model's name, your sign-in and the provider, then try again.",
   });

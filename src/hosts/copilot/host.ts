@@ -6,6 +6,7 @@ import { grantsChange } from "../../agents/tools.ts";
 import type { Agent, AgentRequest } from "../../engine/agent.ts";
 import type { Guard } from "../../guard/guard.ts";
 import { messageOf, UserError } from "../../platform/errors.ts";
+import { makePrivateFolder } from "../../platform/files.ts";
 import { apartFromTerminal, trackChild } from "../../platform/processes.ts";
 import { delay, untilAborted } from "../../platform/waiting.ts";
 import { type Connection, connect } from "../acp/connection.ts";
@@ -19,6 +20,7 @@ import { copilotHome, findCopilot } from "./executable.ts";
 import { launchHome } from "./home.ts";
 import { CONVERSATION_VARIABLE, stopLeftovers } from "./leftovers.ts";
 import { PLUGIN_NAME } from "./plugin.ts";
+import { watchRetryAfter } from "./retry-after.ts";
 import { asksForYolo, grantsSingleTools, refuseSandbox, yoloForbidden, yoloPolicyFile } from "./safety.ts";
 import { stopLog } from "./stop-log.ts";
 import { unusedToolFlags } from "./unused-tools.ts";
@@ -62,8 +64,10 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
   const home = launchHome(copilotHome(guard.env), guard.folder, setup.stateFolder);
   const agents = withBackgroundRule(setup.agents, language);
   const stops = stopLog(join(guard.folder, "stops"));
+  const logs = makePrivateFolder(join(setup.stateFolder ?? guard.folder, "logs"));
   const flags = [
     "--acp",
+    ...(setup.passed.some((word) => /^--log-dir(=|$)/.test(word)) ? [] : ["--log-dir", logs]),
     ...(readable ? ["--add-dir", readable] : []),
     ...(toolless ? bareFlags(cwd) : unusedToolFlags(setup.agents)),
   ];
@@ -107,7 +111,6 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
         readable,
         language,
         agentPrefix: `${PLUGIN_NAME}:`,
-        watch: stops.watch,
         mayAdviseYolo,
         checkSession({ configOptions }) {
           const isOff = configOptions?.some(
@@ -115,6 +118,10 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
           );
           if (isOff && needsYolo(request, setup)) throw yoloForbidden(yoloPolicyFile(guard.env));
         },
+        watch: (conversation: string) => ({
+          ...stops.watch(conversation),
+          retryAfterMs: watchRetryAfter(logs),
+        }),
       };
       return await converse(link, request, signal);
     } catch (error) {

@@ -13,7 +13,7 @@ export interface StopLog {
   env: Record<string, string>;
   /** As `NAME=value`. Only this Copilot and what it starts have it. */
   marker: string;
-  watch(conversation: string): PromptWatch;
+  watch(conversation: string): Omit<PromptWatch, "retryAfterMs">;
 }
 
 const VARIABLE = "AGENT_PATTERNS_STOPS";
