@@ -26,6 +26,13 @@ patterns: [orchestrator, planner_executor, debate_critic, generator_evaluator, c
 # ask: a person approves each draft PR. draft: it opens without the question.
 # publish: ask
 
+# The name of a run's branch, and whether its commits are signed off.
+# branch: "agent/{slug}-{id}"
+# signoff: false
+
+# How many background runs work at a time.
+# jobs: 2
+
 # A model for a role, or for one pattern's role.
 # models: { critic: gpt-5.4, code_generation-reviewer: gpt-5.4 }
 

@@ -22,7 +22,17 @@ const HIDDEN = "\0";
 export function splitArguments(argv: string[]): { own: string[]; passed: string[] } {
   const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
   const own = argv.slice(0, end).map((word) => (/^-[^=]*\s/.test(word) ? HIDDEN + word : word));
-  return { own, passed: argv.slice(end + 1) };
+  return { own: own.includes("run") ? joinIssues(own) : own, passed: argv.slice(end + 1) };
+}
+
+/** `--issue 1 2` becomes `--issue 1,2`. A variadic option would also swallow the request that follows it. */
+function joinIssues(words: string[]): string[] {
+  const joined: string[] = [];
+  for (const word of words) {
+    const isNext = joined.at(-2) === "--issue" && /^#?\d+$/.test(word);
+    joined.push(isNext ? `${joined.pop()},${word}` : word);
+  }
+  return joined;
 }
 
 /** An action that loads its command's code only when it is called. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { BRANCH_RULE, isBranchPattern } from "../git/branch-pattern.ts";
 import { LIMITS } from "../patterns/limits.ts";
 import { name } from "../patterns/schema.ts";
 import { mapping, oneOrMany } from "../platform/shape.ts";
@@ -56,6 +57,13 @@ export const configSchema = mapping({
     .default("docs/agent-records")
     .describe("The folder for the record of each run."),
   publish: z.enum(["ask", "draft"]).default("ask").describe("draft opens a queued draft PR without asking."),
+  branch: z
+    .string()
+    .refine(isBranchPattern, BRANCH_RULE)
+    .optional()
+    .describe("The name of a run's branch, with {slug}, {id} and {issue}."),
+  signoff: z.boolean().default(false).describe("Add your Signed-off-by line to each commit."),
+  jobs: z.int().min(1).max(64).default(2).describe("How many background runs work at a time."),
   models: z
     .record(z.string(), z.string().min(1))
     .default({})

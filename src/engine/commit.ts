@@ -1,4 +1,6 @@
 import { CommandShell } from "../evidence/shell.ts";
+import { branchFromPattern } from "../git/branch-pattern.ts";
+import { isAncestor } from "../git/branches.ts";
 import { changedPaths, treeChanges, treeOf, withEntries } from "../git/trees.ts";
 import type { Committed } from "../journal/events.ts";
 import { UserError } from "../platform/errors.ts";
@@ -6,6 +8,7 @@ import { slug, someOf } from "../platform/text.ts";
 import { branchFor, freeBranchName } from "../workspace/branch.ts";
 import { type CommitRequest, commitTree } from "../workspace/commit.ts";
 import { limitsOf } from "./budget.ts";
+import { CommitMessage } from "./commit-message.ts";
 import type { Run } from "./run.ts";
 import { commitSubjectOf, titleOf } from "./title.ts";
 
@@ -33,16 +36,34 @@ export async function commitWork(run: Run, tree: string): Promise<Committed | un
   const earlier = journal.state.files.committed;
   if (earlier?.tree === from) return earlier;
   const work = start.parent?.work;
-  const parent = work?.commit ?? head;
-  const isCommitted = from === (work ? treeOf(store, parent) : headTree);
+  // After `runs rebase`, the branch is still on its old base.
+  const rebased =
+    work && start.rebased && !isAncestor(start.origin, head, work.commit) ? start.rebased : undefined;
+  const parent = rebased && !rebased.merges ? (rebased.commit ?? head) : (work?.commit ?? head);
+  const merges = rebased?.merges ? head : undefined;
+  const isCommitted = !merges && from === treeOf(store, parent);
   if (isCommitted && !work) return undefined;
 
   const branch = work?.branch ?? earlier?.branch ?? freeBranchName(start.origin, wantedBranch(run));
-  const message = `${commitSubjectOf(journal)}\n\nWritten by the ${start.pattern} team of agent-patterns, in run ${start.id}.`;
+  const subject = merges
+    ? `Merge ${head.slice(0, 12)} into ${branch}`
+    : rebased && !rebased.commit
+      ? titleOf(journal)
+      : commitSubjectOf(journal);
+  const message = new CommitMessage(run, subject);
   const commit = isCommitted
     ? parent
-    : await commitTree(checkouts, { tree: from, parent, branch, message, run: hookShell(run) });
-  const committed = { branch, commit, parent, from, tree: treeOf(store, commit) };
+    : await commitTree(checkouts, {
+        tree: from,
+        parent,
+        merges,
+        branch,
+        message: message.text,
+        reword: (refused, complaint) => message.reword(refused, complaint),
+        signoff: run.settings.signoff,
+        run: hookShell(run),
+      });
+  const committed = { branch, commit, parent, from, tree: treeOf(store, commit), reworded: message.reworded };
   const rewritten = treeChanges(store, from, committed.tree);
   if (rewritten.length > 0) {
     copy.restore(withEntries(store, tree, rewritten));
@@ -55,9 +76,11 @@ export async function commitWork(run: Run, tree: string): Promise<Committed | un
 
 function wantedBranch({ journal, start, settings, copy }: Run): string {
   const asked = journal.state.files.requestedDraft?.branch;
-  return asked && !settings.pr && copy?.workspace.ending === "files"
-    ? asked
-    : branchFor(start.id, slug(titleOf(journal)));
+  const topic = slug(titleOf(journal));
+  const issue = start.closes?.replace(/.*#/, "");
+  if (settings.branch)
+    return branchFromPattern(settings.branch, { slug: topic, id: start.id.slice(-6), issue });
+  return asked && !settings.pr && copy?.workspace.ending === "files" ? asked : branchFor(start.id, topic);
 }
 
 function hookShell(run: Run): CommitRequest["run"] {

@@ -7,6 +7,7 @@ import { commitWork } from "./commit.ts";
 import { currentTree } from "./files.ts";
 import { walkToEnd } from "./gate.ts";
 import { OldFailuresRemain } from "./old-failures.ts";
+import { recheck } from "./recheck.ts";
 import type { Outcome, Run } from "./run.ts";
 import { setUpCopy } from "./setup.ts";
 import { answerTurn } from "./turns/turn.ts";
@@ -22,6 +23,7 @@ export function runEngine(given: Run): Promise<Outcome> {
     setMaxListeners(2 * MOST_AT_ONCE, signal);
     const run = { ...given, signal };
     const pattern = patternNamed(run.catalog, run.start.pattern);
+    if (run.start.onlyChecks) return wrapUp(run, await recheck(run));
     // Otherwise it waits for a team that needs it: a router may choose one that only reads.
     if (run.start.commitsUnresolved) await setUpCopy(run);
 

@@ -17,10 +17,10 @@ export function returnToStart(copy: PrivateCopy | undefined): NewEvent[] {
   const conflicts = copy?.returnToStart();
   if (!copy || !conflicts) return [];
   return [
-    { type: "edited", tree: copy.snapshot().tree, conflicts },
+    { type: "edited", tree: copy.snapshot().tree, conflicts, movedBack: true },
     {
       type: "noted",
-      text: "Git was used to move the private copy to another commit. That was taken back, and only the edits were kept.",
+      text: "Git was used to move the private copy to another commit. That was taken back, and only the edits were kept. To move the work onto the current base, use `agent-patterns runs rebase`.",
     },
   ];
 }

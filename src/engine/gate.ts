@@ -29,7 +29,7 @@ export async function walkToEnd(
     const { walk, exit, answer } = await walkPattern(run, pattern);
     const unresolved = (reason?: string): Outcome => ({ status: "unresolved", reason });
     const ending = exit.target === DONE ? await confirmPass(walk, isLast) : unresolved(exit.reason);
-    if (ending !== "changed") return { walk, outcome: { ...ending, answer } };
+    if (ending !== "changed") return { walk, outcome: { answer, ...ending } };
     if (walks >= MOST_WALKS + run.journal.state.messages.length)
       return {
         walk,
@@ -50,15 +50,19 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
 
   const evidence = reviewed ?? (await finalEvidence(walk, found));
   const vetoes = evidenceVetoes(run, evidence, true);
-  const isEmpty = settings.pr && evidence.concerns.some(({ code }) => code === "no-change");
+  const { wasMovedBack } = journal.state.files;
+  const isEmpty = (settings.pr || wasMovedBack) && evidence.concerns.some(({ code }) => code === "no-change");
   if (vetoes.length > 0 || isEmpty) {
     const [first] = vetoes;
     const reason = !first
-      ? "The team changed nothing, so there is nothing for a draft PR."
+      ? wasMovedBack
+        ? "All that the team did was a rebase or a switch, and that was taken back."
+        : "The team changed nothing, so there is nothing for a draft PR."
       : "command" in first
         ? `The team finished, but this verify command fails: ${first.command}`
         : `The team finished, but its pass is vetoed. ${vetoText(vetoes)}`;
-    return { status: "unresolved", reason, evidence };
+    // The author's report would claim what was undone.
+    return { status: "unresolved", reason, evidence, ...(isEmpty && wasMovedBack && { answer: undefined }) };
   }
   if (reviewed) return { status: "passed", evidence };
   const { tree } = evidence;

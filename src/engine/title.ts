@@ -1,20 +1,39 @@
 import type { Journal } from "../journal/journal.ts";
-import { inert } from "../platform/markdown.ts";
+import { canEdit, isJudge } from "../patterns/pattern.ts";
+import { codeLines, inert } from "../platform/markdown.ts";
 import { oneLine } from "../platform/text.ts";
+import type { TurnRequest } from "./turns/request.ts";
 
 const LONGEST = 72;
-const TITLE_LINE = /^[#*_ ]*(?:Title|제목)[*_]*:[*_]* *(.+?)[*_]*$\n*/m;
+const TITLE_LINE = /^[#*_ ]*(?:Title|제목)[*_]*:[*_]* *(.+?)[*_]*\r?$/;
 
-/** Takes the `Title:` line out of a role's report. */
+/** Whether the role speaks for the whole change: an author, or the planner of its tasks. */
+export function namesChange({ role, step, task }: TurnRequest): boolean {
+  return !task && step !== undefined && !isJudge(step, role) && (canEdit(role) || step.returns === "tasks");
+}
+
+/** Takes the `Title:` line out of a role's report. One in a code block is a quotation. */
 export function splitTitle(text: string): { text: string; title?: string } {
-  const title = TITLE_LINE.exec(text)?.[1];
-  return title ? { text: text.replace(TITLE_LINE, "").trim() || title, title } : { text };
+  const lines = text.split("\n");
+  const { isCode } = codeLines(lines);
+  const at = lines.findIndex((line, index) => !isCode[index] && TITLE_LINE.test(line));
+  const title = TITLE_LINE.exec(lines[at] ?? "")?.[1];
+  return title ? { text: lines.toSpliced(at, 1).join("\n").trim() || title, title } : { text };
+}
+
+/** The author's own name for the change. */
+export function givenTitle({ state, redact }: Journal): string | undefined {
+  const title = [...state.turns.values()].findLast(({ answer }) => answer?.title)?.answer?.title;
+  return title && fitted(redact(title));
 }
 
 /** What the whole work is called: in the record and on the pull request. */
 export function titleOf(journal: Journal): string {
   const { start, settings, files } = journal.state;
   if (settings?.title) return oneLine(journal.redact(settings.title));
+  // A project that checks its commits' subjects checks its pull requests' titles too.
+  if (files.committed?.reworded && !start?.parent?.work)
+    return fitted(files.committed.reworded.split("\n")[0] ?? "");
   if (files.requestedDraft && !settings?.pr) return fitted(journal.redact(files.requestedDraft.title));
   return start?.subject ? fitted(journal.redact(start.subject)) : describe(journal, start?.request ?? "");
 }
@@ -27,10 +46,10 @@ export function commitSubjectOf(journal: Journal): string {
 }
 
 /** A role's own title, or else the first sentence of the request or of the author's report, where one fits. */
-function describe({ state, redact }: Journal, request: string): string {
-  const answers = [...state.turns.values()].flatMap(({ answer }) => answer ?? []);
-  const given = answers.findLast(({ title }) => title)?.title;
-  if (given) return fitted(redact(given));
+function describe(journal: Journal, request: string): string {
+  const { state, redact } = journal;
+  const given = givenTitle(journal);
+  if (given) return given;
   const report =
     [...state.turns.values()].findLast(({ acts, answer, task }) => acts && answer && !task)?.answer?.text ??
     "";

@@ -39,6 +39,20 @@ export function impliedBase(root: string): string | undefined {
   return base && base !== branches.default && branches.isOnRemote(base) ? base : undefined;
 }
 
+/** How far a local branch is behind its upstream, as last fetched. Undefined if it is not. */
+export function lagOf(
+  root: string,
+  name: string,
+): { branch: string; upstream: string; commits: number } | undefined {
+  const ends = [name, `${name}@{upstream}`];
+  const commits = Number(
+    askGit(root, ["rev-list", "--count", "--end-of-options", ends.join(".."), "--"]) ?? 0,
+  );
+  const [branch, upstream] =
+    commits > 0 ? (askGit(root, ["rev-parse", "--abbrev-ref", ...ends]) ?? "").split("\n") : [];
+  return branch && upstream ? { branch, upstream, commits } : undefined;
+}
+
 export function mergeBaseOf(root: string, commit: string): string {
   return askGit(root, ["merge-base", commit, "HEAD"]) ?? commit;
 }

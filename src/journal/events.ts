@@ -48,6 +48,8 @@ const committed = z.object({
   /** The tree that git was given, and the one that the hooks made of it. */
   from: tree,
   tree,
+  /** The message that a hook took, after it had refused ours. */
+  reworded: z.string().optional(),
 });
 
 /** The person's files have been given the work up to `tree`. */
@@ -90,6 +92,9 @@ const kind = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shap
 const event = z.discriminatedUnion("type", [
   kind("started", startSchema.shape),
   kind("driven", settingsSchema.shape),
+  // The run waits for one of `jobs` places, and will then be driven with these settings.
+  kind("queued", { ...settingsSchema.shape, jobs: z.number() }),
+  kind("discarded", {}),
   kind("stopped", stopSchema.shape),
   kind("attempted", { results: z.array(attemptResult), adopted: workspaceSchema.optional() }),
   kind("noted", { text }),
@@ -132,8 +137,13 @@ const event = z.discriminatedUnion("type", [
   kind("weighed", { key, ...evidenceSchema.shape }),
 
   // The copy's files have become `tree`. `outside` are those that changed while no role was at work, and
-  // `conflicts` those that a merge has left to the author.
-  kind("edited", { tree, outside: paths.optional(), conflicts: paths.optional() }),
+  // `conflicts` those that a merge has left to the author. `movedBack` is for a rebase or a switch taken back.
+  kind("edited", {
+    tree,
+    movedBack: z.boolean().optional(),
+    outside: paths.optional(),
+    conflicts: paths.optional(),
+  }),
   // The run goes on from another starting point, or in another copy.
   kind("moved", { workspace: workspaceSchema, delivered: tree.optional() }),
   kind("applied", applied.shape),
@@ -147,6 +157,7 @@ const event = z.discriminatedUnion("type", [
   kind("settled", { name, happened: z.boolean() }),
 ]);
 
+export { usage as usageSchema };
 export type JournalEvent = z.infer<typeof event>;
 export type Usage = z.infer<typeof usage>;
 export type Outage = z.infer<typeof outage>;

@@ -23,6 +23,8 @@ export interface FilesState {
   applied: Applied[];
   /** The backups of every apply and undo that has been finished. */
   backups: Set<string>;
+  /** A role's rebase or switch has been taken back. */
+  wasMovedBack?: boolean;
   committed?: Committed;
   requestedDraft?: RequestedDraft;
   /** By `runs undo`. A commit that is published, or has been built on, is kept. */
@@ -74,6 +76,7 @@ export function applyToFiles(files: FilesState, event: JournalEvent): void {
       return add(files.byproducts, event.wrote);
     case "edited":
       files.tree = event.tree;
+      files.wasMovedBack ||= event.movedBack;
       add(files.conflicts, event.conflicts);
       return add(files.outside, event.outside);
     case "stopped":

@@ -36,8 +36,12 @@ export function readEvents(folder: string): JournalEvent[] {
   return events;
 }
 
-/** `env` is where the secrets are known from. */
-export function openJournal(folder: string, env: NodeJS.ProcessEnv): Journal {
+/** `env` is where the secrets are known from. `replay` is called for every event, the stored ones too. */
+export function openJournal(
+  folder: string,
+  env: NodeJS.ProcessEnv,
+  replay?: (event: JournalEvent, journal: Journal) => void,
+): Journal {
   const watched = new Set(secretsOf(env));
   const stamped = (at: number, event: NewEvent): JournalEvent => {
     const secrets = [...new Set([...secretsIn(watched, event), ...(event.secrets ?? [])])];
@@ -64,6 +68,7 @@ export function openJournal(folder: string, env: NodeJS.ProcessEnv): Journal {
   const log = new AppendLog(journalPath(folder), JOURNAL_FORMAT, (event) => {
     if (event.secrets) blank = undefined;
     apply(journal.state, event);
+    replay?.(event, journal);
     journal.listener?.(event);
   });
   return journal;

@@ -55,6 +55,17 @@ export const startSchema = z.object({
   /** Why a draft of this run always waits for a person. */
   needsPerson: z.string().optional(),
   pull: pullTargetSchema.optional(),
+  /** The work has been moved onto a base that its branch does not have yet. */
+  rebased: z
+    .object({
+      /** The branch's commits on that base, where git could replay them. */
+      commit: z.string().optional(),
+      /** The branch has been pushed, so the base is merged into it. */
+      merges: z.boolean().optional(),
+    })
+    .optional(),
+  /** A rebase with no conflict: the checks run, and no role speaks. */
+  onlyChecks: z.boolean().optional(),
   /** The run that this one continues. */
   parent: z
     .object({
@@ -89,6 +100,9 @@ export const settingsSchema = z.object({
   title: z.string().optional(),
   allowFailing: z.boolean().optional(),
   allowTestChanges: z.boolean().optional(),
+  /** A pattern for the branch's name. */
+  branch: z.string().optional(),
+  signoff: z.boolean().optional(),
   /** From `--setup`. */
   setup: texts,
 });

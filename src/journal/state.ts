@@ -70,6 +70,12 @@ export interface RunState {
   /** Time spent running. The time between a stop and a resume does not count. */
   elapsedMs: number;
   lastAt: number;
+  /** Set for good once it has been run in the background: it then works only in one of that many places. */
+  jobs?: number;
+  /** Until it has a place. `stoppedAt` is the tree of its last stop. */
+  queued?: { stoppedAt?: string };
+  hasBeenDriven?: boolean;
+  isDiscarded?: boolean;
   /** The wait for the provider, until a role is heard from again. */
   delay?: Extract<JournalEvent, { type: "delayed" }>;
   /** Absent while the run is being driven, and after a kill. */
@@ -117,14 +123,19 @@ function addUsage(total: Usage, { inputTokens, outputTokens, cachedTokens = 0, c
 }
 
 /** The time spent running, if the run is still being driven at `at`. */
-export function elapsedAt({ elapsedMs, lastAt }: RunState, at: number): number {
-  return elapsedMs + Math.max(0, at - lastAt);
+export function elapsedAt({ elapsedMs, lastAt, queued }: RunState, at: number): number {
+  return elapsedMs + (queued ? 0 : Math.max(0, at - lastAt));
 }
 
 export function apply(state: RunState, event: JournalEvent): void {
   // `say` writes from another process, and is no sign that the run is alive.
   if (event.type !== "said" && !event.past) {
-    if (state.settings && !state.stop && event.type !== "driven")
+    if (
+      state.settings &&
+      !state.stop &&
+      !state.queued &&
+      !["driven", "queued", "discarded"].includes(event.type)
+    )
       state.elapsedMs = elapsedAt(state, event.at);
     state.lastAt = event.at;
   }
@@ -138,11 +149,18 @@ export function apply(state: RunState, event: JournalEvent): void {
     case "started":
       state.start = event;
       return;
+    case "queued":
+      state.queued ??= { stoppedAt: state.stop?.tree };
+      Object.assign(state, { settings: event, jobs: event.jobs, stop: undefined });
+      return;
     case "driven":
-      state.settings = event;
-      state.stop = undefined;
+      Object.assign(state, { settings: event, hasBeenDriven: true, queued: undefined, stop: undefined });
+      return;
+    case "discarded":
+      state.isDiscarded = true;
       return;
     case "stopped":
+      state.queued = undefined;
       state.stop = event;
       return;
     case "noted":

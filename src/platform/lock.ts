@@ -11,6 +11,8 @@ import { pause } from "./waiting.ts";
 
 export type Release = () => void;
 
+const PASSED = "passed";
+
 let ticketsMade = 0;
 let ownBirth: string | undefined;
 
@@ -18,6 +20,7 @@ let ownBirth: string | undefined;
 export function takeLock(folder: string, patienceMs: number): Release | undefined {
   ownBirth ??= birthOf(process.pid);
   const own = `${process.pid}-${ownBirth}-${ticketsMade++}`;
+  const passed = `${process.pid}-${ownBirth}-${PASSED}`;
   const release = (): void => removeTree(join(folder, own));
   const deadline = Date.now() + patienceMs;
   makePrivateFolder(folder);
@@ -25,7 +28,7 @@ export function takeLock(folder: string, patienceMs: number): Release | undefine
   for (;;) {
     writeFileSync(join(folder, own), "");
     const others = namesIn(folder).filter((ticket) => ticket !== own);
-    if (!others.some(isLive)) {
+    if (!others.some((ticket) => ticket !== passed && isLive(ticket))) {
       for (const dead of others) removeTree(join(folder, dead));
       return release;
     }
@@ -36,13 +39,23 @@ export function takeLock(folder: string, patienceMs: number): Release | undefine
   }
 }
 
+/** For the holder: keeps the lock for another process, so that it is not free between our release and that one's take. */
+export function passLock(folder: string, pid: number): void {
+  writeFileSync(join(folder, ticketOf(pid, PASSED)), "");
+}
+
+/** A file name that says whether its process is still alive. */
+export function ticketOf(pid: number, label: string): string {
+  return `${pid}-${birthOf(pid)}-${label}`;
+}
+
 /** The id of the live process that holds the lock. */
 export function holderOf(folder: string): number | undefined {
   const ticket = namesIn(folder).find(isLive);
   return ticket === undefined ? undefined : Number.parseInt(ticket, 10);
 }
 
-function isLive(ticket: string): boolean {
+export function isLive(ticket: string): boolean {
   const [pid, birth] = ticket.split("-");
   return birth !== undefined && birthOf(Number(pid)) === birth;
 }

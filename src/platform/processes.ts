@@ -85,7 +85,8 @@ function killTree(pid: number): boolean {
   return spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true }).status === 0;
 }
 
-function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+/** False if there is no such process, or it is another user's. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, name);
   } catch {

@@ -42,13 +42,13 @@ export function requireLatest(
   repo: Repo,
   run: StoredRun,
   env: NodeJS.ProcessEnv,
-  verb: "apply" | "undo",
+  verb: "apply" | "undo" | "discard",
 ): void {
   const standing = followUpsOf(repo, run, env).find((each) => !each.journal.state.files.undone);
   if (!standing) return;
   throw new UserError({
     code: "later-edits",
     message: "Nothing was changed, since a follow-up has built on this run.",
-    hint: `${verb === "undo" ? "Undo that first" : "Apply that one"}: agent-patterns runs ${verb} ${standing.start.id}`,
+    hint: `${{ undo: "Undo that first", discard: "Discard that first", apply: "Apply that one" }[verb]}: agent-patterns runs ${verb} ${standing.start.id}`,
   });
 }

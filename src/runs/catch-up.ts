@@ -21,7 +21,9 @@ export function newStartingPoint(repo: Repo, run: Run, copies: string): Starting
   const { id, workspace } = run.start;
   if (!workspace) return undefined;
   const store = storeOf(run, repo);
-  if (isCopyOf(repo, workspace.root)) return withPersonsChanges(store, run, workspace);
+  // One that has only waited in the queue starts from what it was given.
+  if (isCopyOf(repo, workspace.root))
+    return run.journal.state.hasBeenDriven ? withPersonsChanges(store, run, workspace) : undefined;
 
   // The repository has been moved or copied, or an earlier release began the run with no copy.
   const [pinned, root] = [pinnedObjects(workspace.root), copyPath(copies, repo, id)];

@@ -11,7 +11,7 @@ import { removeWorktree, whyKeepWorktree } from "../git/worktrees.ts";
 import type { Stop } from "../journal/events.ts";
 import { journalPath, runFolder } from "../journal/folders.ts";
 import type { StoredRun } from "../journal/store.ts";
-import { isDriven, isFinished, readableRuns } from "../journal/store.ts";
+import { isDriven, isFinished, isInProgress, readableRuns } from "../journal/store.ts";
 import { namesIn } from "../platform/files.ts";
 import { removeTree } from "../platform/folders.ts";
 import { someOf } from "../platform/text.ts";
@@ -39,7 +39,9 @@ export function cleanRuns(repo: Repo, env: NodeJS.ProcessEnv, dryRun: boolean): 
   const runs = readableRuns(repo, env);
   const drafts = [...openQueue(repo).items.values()].filter(isDraft);
   const continued = new Set(
-    runs.flatMap(({ start, journal }) => (journal.state.files.undone ? [] : (start.parent?.id ?? []))),
+    runs.flatMap(({ start, journal }) =>
+      journal.state.files.undone || journal.state.isDiscarded ? [] : (start.parent?.id ?? []),
+    ),
   );
   // A follow-up has taken over its parent's work.
   const latest = runs.filter(({ start }) => !continued.has(start.id));
@@ -77,7 +79,7 @@ function ofCopy(repo: Repo, run: StoredRun, isContinued: boolean): Planned[] {
 function unsavedIn(run: StoredRun, isContinued: boolean): string | undefined {
   const { start, journal, status } = run;
   const { files, stop } = journal.state;
-  if (status === "running" || (!isFinished(status) && !files.undone)) return "its run has not finished";
+  if (isInProgress(status) || (!isFinished(status) && !files.undone)) return "its run has not finished";
   const store = storeOf(run);
   const copy = copyOf(run, store, untrackedMatching(start.origin, start.copy ?? []));
   if (!copy?.exists || !files.tree || isContinued) return undefined;

@@ -53,7 +53,9 @@ export function addWorkBranch(
 ): Stop["work"] {
   const { branch, commit, parent } = committed;
   const tip = commitOf(start.origin, `refs/heads/${branch}`);
-  if (tip !== commit && tip !== undefined && tip !== parent) {
+  // An earlier release made the branch when the run began.
+  const isOwnStart = tip === parent && branch === start.workspace?.branch;
+  if (tip !== commit && tip !== undefined && tip !== start.parent?.work?.commit && !isOwnStart) {
     // The person has committed there meanwhile, and that stays.
     const other = freeBranchName(start.origin, branch);
     journal.record(

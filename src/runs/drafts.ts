@@ -4,30 +4,30 @@ import { countForeignCommits } from "../git/base.ts";
 import { defaultBranchOf } from "../git/branches.ts";
 import { commitOf } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
-import type { StoredRun } from "../journal/store.ts";
+import { lineageOf, type StoredRun } from "../journal/store.ts";
 import { UserError } from "../platform/errors.ts";
 import { redactDeep } from "../platform/secrets.ts";
 import { count, someOf } from "../platform/text.ts";
 import type { PublishPolicy } from "../queue/drafts/offer.ts";
 import { draftOf, draftsOfLaunch } from "../queue/drafts/propose.ts";
 import { openQueue } from "../queue/queue.ts";
-import { renderRecord } from "./report/record.ts";
+import { pullRequestBody } from "./report/pull-body.ts";
 export function publishPolicyOf({ status, start, journal }: StoredRun): PublishPolicy {
   return status !== "passed" || journal.state.settings?.hold ? "hold" : start.publish;
 }
 
 /**
- * Queues a passed run's work as a draft, if the person or a role asked for one. It is safe to repeat, so
- * `resume` makes up for a kill between the run's end and this.
+ * Queues a passed run's work as a draft, if the person or a role asked for one. It is safe to repeat.
  */
 export function queueWork(
   repo: Repo,
   run: StoredRun,
   warn: RunUi["warn"] = () => {},
   pr = run.journal.state.settings?.pr,
+  stop = run.journal.state.stop,
 ): void {
   const { start, journal, status } = run;
-  const { stop, files } = journal.state;
+  const { files } = journal.state;
   if (status !== "passed" || !stop || !(pr || files.requestedDraft)) return;
   if (!stop.work) return warn("The run made no commit, so there is no draft PR.");
   const { branch, commit } = stop.work;
@@ -39,7 +39,7 @@ export function queueWork(
   if (same && (same.state !== "replaced" || commitOf(repo.root, `refs/heads/${branch}`) !== commit)) return;
   const { base, closes, pull } = start;
   const words = pr
-    ? { title: titleOf(journal), body: renderRecord(start, journal, stop) }
+    ? { title: titleOf(journal), body: pullRequestBody(run, stop, lineageOf(repo, run, {}).slice(1)) }
     : files.requestedDraft;
   const request = {
     ...redactDeep(journal.redact, { ...words, concerns: stop.evidence?.concerns ?? [] }),
@@ -52,7 +52,7 @@ export function queueWork(
     queue.log.append(draftOf(repo.root, request, journal.folder));
   } catch (error) {
     // The run's own result stands.
-    if (!(error instanceof UserError)) throw error;
+    if (!(error instanceof UserError) || error.code === "interrupted") throw error;
     warn(error.message);
   }
 }

@@ -19,16 +19,28 @@ const STATUS_BY_CODE: Record<string, Stop["status"]> = {
   interrupted: "interrupted",
 };
 
-export function finish(run: OpenRun, ending: RunEnding): StoredRun {
+/** `beforeStop` must be safe to repeat. */
+export function finish(run: OpenRun, ending: RunEnding, beforeStop?: (stop: Stop) => void): StoredRun {
   const { journal, start } = run;
   try {
-    const stop = stopOf(run, ending);
+    const stop = despiteInterrupt(() => stopOf(run, ending));
+    despiteInterrupt(() => beforeStop?.(stop));
     recordStop(run, stop);
     return { journal, start, status: stop.status };
   } catch (cause) {
     const { reason = "", hint = "" } = endingOf(cause);
     const resume = `Then continue with \`agent-patterns resume ${start.id}\`.`;
     throw new UserError({ code: "not-recorded", message: reason, hint: `${hint} ${resume}`, cause });
+  }
+}
+
+/** Ctrl-C also ends the git that we wait for. The run is ending anyway, so its last steps are taken again. */
+function despiteInterrupt<Value>(step: () => Value): Value {
+  try {
+    return step();
+  } catch (error) {
+    if (error instanceof UserError && error.code === "interrupted") return step();
+    throw error;
   }
 }
 

@@ -26,13 +26,23 @@ import { withNewRun } from "./start.ts";
 import type { StartingPoint } from "./starting-point.ts";
 import { fromCommit, fromEarlierBranch, fromEarlierWork } from "./starting-point.ts";
 
+/** What a follow-up is for. */
+export interface Purpose {
+  /** The files that it starts with. */
+  point?: Takeover;
+  /** What the team is told to do. */
+  text?: string;
+  start?: Partial<RunStart>;
+}
+
 /** Continues a finished run in a new one, with the same work, branch and draft, with fresh limits. */
 export function startFollowUp(
   repo: Repo,
   parent: StoredRun,
-  text: string,
+  words: string,
   changed: Partial<Settings>,
   runtime: Runtime,
+  purposeAt: (point: Takeover | undefined) => Purpose = (point) => ({ point, text: words }),
 ): Promise<StoredRun> {
   const { state } = parent.journal;
   // A role's request for a draft stands, as `--pr` does.
@@ -42,19 +52,29 @@ export function startFollowUp(
     // So that two follow-ups never share its files.
     defer(claimRun(parent.journal.folder));
     return withNewRun(repo, runtime, (id, journal) => {
-      const topic = slug(parent.journal.redact(text)) || parent.start.pattern;
+      const topic = slug(parent.journal.redact(words)) || parent.start.pattern;
       const record = posix.join(posix.dirname(parent.start.record), `${id}-${topic}.md`);
       const root = copyPath(copiesOf(repo, runtime), repo, id);
-      const point = takeOver(
-        lineageOf(repo, parent, runtime.env),
-        journal.folder,
-        root,
-        branchFor(id, topic),
-      );
-      const start = { ...followUpStart(parent, point), id, record };
+      const {
+        point,
+        text,
+        start: own,
+      } = purposeAt(takeOver(lineageOf(repo, parent, runtime.env), root, branchFor(id, topic)));
+      // Only now, since the purpose may have added to them.
+      linkObjects(storeOf(parent).objects, join(journal.folder, "objects"));
+      if (parent.start.workspace)
+        linkObjects(pinnedObjects(parent.start.workspace.root), pinnedObjects(root));
+      const inherited = followUpStart(parent, point);
+      const start = {
+        ...inherited,
+        ...own,
+        material: [...(inherited.material ?? []), ...(own?.material ?? [])],
+        id,
+        record,
+      };
       const baseline = state.checks.byTree.get(point?.workspace.baseline ?? "")?.at(-1);
       const events: NewEvent[] = [
-        ...[...state.messages, { text }].map(
+        ...[...state.messages, ...(text ? [{ text }] : [])].map(
           (message): NewEvent => ({ type: "said", ...message, secrets: [...state.secrets] }),
         ),
         {
@@ -75,15 +95,14 @@ export function startFollowUp(
   });
 }
 
-type Takeover = StartingPoint & { work?: Stop["work"] };
+export type Takeover = StartingPoint & {
+  work?: Stop["work"];
+  /** The work is now on another base, so the earlier run's files are nothing to compare it with. */
+  isRebased?: boolean;
+};
 
 /** Where the work stands, after whatever the person has done with it. `lineage` is the parent, then the runs that it continued. */
-function takeOver(
-  lineage: [StoredRun, ...StoredRun[]],
-  folder: string,
-  root: string,
-  branch: string,
-): Takeover | undefined {
+function takeOver(lineage: [StoredRun, ...StoredRun[]], root: string, branch: string): Takeover | undefined {
   const [parent] = lineage;
   const { workspace, origin, pull } = parent.start;
   if (!workspace) return undefined;
@@ -93,14 +112,11 @@ function takeOver(
   const isMerged =
     work && head && !pull && currentBranch(origin) !== work.branch && isAncestor(origin, work.commit, head);
   if (work && !isMerged) requireFreeBranch(origin, work.branch);
-  const point = isMerged
+  return isMerged
     ? fromCommit(store, root, head, branch)
     : work || workspace.ending === "branch"
       ? fromEarlierBranch(store, root, parent, workspace, work)
       : fromEarlierWork(store, root, parent, workspace, false);
-  linkObjects(store.objects, join(folder, "objects"));
-  linkObjects(pinnedObjects(workspace.root), pinnedObjects(root));
-  return point;
 }
 
 /** The latest commit that has not been taken back. A published one stays even if its run is undone. */
@@ -141,6 +157,7 @@ function followUpStart({ start, journal, status }: StoredRun, point: Takeover | 
   return {
     ...start,
     plan: false,
+    onlyChecks: undefined,
     attempts: undefined,
     workspace,
     // The person may have committed the change under review since.
@@ -149,13 +166,18 @@ function followUpStart({ start, journal, status }: StoredRun, point: Takeover | 
     subject: work ? titleOf(journal) : start.subject,
     parent: {
       id: start.id,
-      passed: status === "passed",
-      tree,
+      passed: status === "passed" || (point?.isRebased === true && wasJudged(start, stop)),
+      tree: point?.isRebased ? undefined : tree,
       work,
       isDiscarded,
       answers: standingAnswers(start, journal.state),
     },
   };
+}
+
+/** A judge has passed the change, although it then met a conflict, or failed its checks on another base. */
+function wasJudged({ onlyChecks, parent }: RunStart, stop: Stop | undefined): boolean {
+  return stop?.question?.kind === "conflict" || Boolean(onlyChecks && parent?.passed);
 }
 
 /** The routing and the design that led to an author's work. A list of tasks does not stand, since those have been done. */

@@ -49,10 +49,7 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
   const { journal, settings, owner } = opening;
   const { env, host, ui } = runtime;
   const isNew = !journal.state.start;
-  const catalog = compile(opening.start.specs);
-  const authorize = authorizer(runtime, catalog, settings);
-  authorize(patternNamed(catalog, opening.start.pattern));
-  host.check(opening.start.origin);
+  const { catalog, authorize } = admit(opening, runtime);
 
   const origin = opening.start.origin === repo.root ? repo : openRepo(opening.start.origin);
   const moved = isNew ? opening.files : newStartingPoint(origin, opening, copiesOf(origin, runtime));
@@ -102,6 +99,15 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
   };
 }
 
+/** Refuses a run that has no permission, or whose host cannot start. */
+export function admit({ start, settings }: Opening, runtime: Runtime): Pick<Run, "catalog" | "authorize"> {
+  const catalog = compile(start.specs);
+  const authorize = authorizer(runtime, catalog, settings);
+  if (!start.onlyChecks) authorize(patternNamed(catalog, start.pattern));
+  runtime.host.check(start.origin);
+  return { catalog, authorize };
+}
+
 function needsOf(start: RunStart, { setup: ownSetup = [] }: Settings): Needs {
   const isReplaced = start.isSetupDetected && ownSetup.length > 0;
   return { copy: start.copy ?? [], setup: isReplaced ? [] : (start.setup ?? []), ownSetup, detectSetup };
@@ -118,7 +124,7 @@ function placeFiles(
   if (copy.exists) copy.reopen(source);
   if (copy.exists && !point) {
     const returned = returnToStart(copy);
-    const [stopped, now] = [state.stop?.tree, copy.snapshot().tree];
+    const [stopped, now] = [state.stop?.tree ?? state.queued?.stoppedAt, copy.snapshot().tree];
     const outside = stopped ? changedPaths(source.store, stopped, now) : [];
     return [...returned, ...(outside.length > 0 ? [{ type: "edited" as const, tree: now, outside }] : [])];
   }

@@ -12,7 +12,7 @@ const EACH = "each";
 
 /** The test that a team passes before it starts. What a router chooses is tested when it is chosen. */
 export function authorizer(
-  { host, ui }: Runtime,
+  { host, ui, background }: Runtime,
   catalog: Catalog,
   settings: Settings,
 ): (pattern: Pattern) => void {
@@ -23,7 +23,7 @@ export function authorizer(
       host.policyRefusal?.() ??
       new UserError({
         code: "no-permission",
-        message: `${pattern.name} edits files or runs commands, and there is no terminal at which to ask for permission.`,
+        message: `${pattern.name} edits files or runs commands, and ${background ? "a background run cannot" : "there is no terminal at which to"} ask for permission.`,
         hint: "Add --yolo, or grant single tools after the request: -- --allow-tool=write",
       })
     );

@@ -102,6 +102,7 @@ export function prepareStart(
     ...{ base, reviewBase, material, subject, closes, needsPerson, pull },
   };
   const notes = [
+    ...(source.notices ?? []),
     leftOut.length > 0 &&
       `The run started from a commit, without your uncommitted changes to: ${someOf(leftOut, 20)}`,
     plain?.leftOut.length &&

@@ -1,6 +1,6 @@
 import type { Repo } from "../git/repo.ts";
 import type { Settings } from "../journal/events.ts";
-import { claimRun, isFinished, type StoredRun } from "../journal/store.ts";
+import { claimRun, isFinished, refuseDiscarded, type StoredRun } from "../journal/store.ts";
 import { RUN_VARIABLE } from "../journal/variable.ts";
 import { compile } from "../patterns/compile.ts";
 import { patternNamed, teamActs } from "../patterns/pattern.ts";
@@ -35,6 +35,7 @@ export function resumeRun(
   return withCleanup(async (defer) => {
     defer(claimRun(journal.folder));
     journal.refresh();
+    refuseDiscarded(stored);
     const { stop } = journal.state;
     const voided = liftsStop(journal.state, request.settings) && voidLastVerdict(journal.state);
     if (stop && isFinished(stop.status) && !voided) {

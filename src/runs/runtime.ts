@@ -6,6 +6,8 @@ export interface Runtime {
   env: NodeJS.ProcessEnv;
   host: AgentHost;
   ui: RunUi;
+  /** The run is queued, and a process of its own drives it. */
+  background?: boolean;
   /** The folder for private copies, if not the usual one. */
   copies?: string;
 }

@@ -1,10 +1,13 @@
 import { diffView } from "../engine/prompts/diff-view.ts";
-import { impliedBase, mergeBaseOf, resolveBase } from "../git/base.ts";
+import { impliedBase, lagOf, mergeBaseOf, resolveBase } from "../git/base.ts";
 import { filePatches } from "../git/patches.ts";
+import { imagesIn } from "../github/sources/images.ts";
+import type { Material } from "../github/sources/material.ts";
 import type { RunStart } from "../journal/events.ts";
 import { onlyReviews, patternsUnder, readsDiff } from "../patterns/pattern.ts";
-import { misuse } from "../platform/errors.ts";
+import { misuse, UserError } from "../platform/errors.ts";
 import { fill } from "../platform/templates.ts";
+import { count } from "../platform/text.ts";
 import { STAYS_OPEN } from "../queue/drafts/body.ts";
 import { mayChange as canChange } from "./prepare.ts";
 import type { Team } from "./team.ts";
@@ -17,10 +20,10 @@ export interface RunSource
   request?: string;
   /** Where a worktree starts. */
   commit?: string;
+  /** What the person is told at the start, and again with the result. */
+  notices?: string[];
   /** Code from elsewhere that the run would execute. */
   untrusted?: RepoCommand[];
-  /** For the person, before the run starts. */
-  warning?: string;
 }
 
 export interface SourceFlags {
@@ -61,7 +64,8 @@ export async function readSource(team: Team, flags: SourceFlags, hasWords: boole
     isReview && !hasWords ? fill(`${language}/diff-review.md`, { request: { base } }).trim() : undefined;
   const mayReadDiff = patternsUnder(project.catalog, pattern).some(readsDiff);
   const reviewBase = commit !== undefined && mayReadDiff ? mergeBaseOf(root, commit) : undefined;
-  const source = { commit, base: branch, reviewBase, request };
+  const notices = canChange(team) ? behindUpstream(root, base) : [];
+  const source = { commit, base: branch, reviewBase, request, notices };
   if (issue === undefined) return source;
 
   const { readIssue } = await import("../github/sources/issue.ts");
@@ -73,15 +77,38 @@ export async function readSource(team: Team, flags: SourceFlags, hasWords: boole
   const staysOpen = !isReview && branch !== undefined && branch !== defaultBranch;
   return {
     ...source,
+    notices: [
+      ...notices,
+      ...unseenImages(number, material, hasWords),
+      ...(staysOpen ? [`A pull request into ${branch} will leave #${number} open. ${STAYS_OPEN}`] : []),
+    ],
     request: isReview ? request : fill(`${language}/source.md`, { issue: number }).trim(),
     subject: title,
-    warning: staysOpen
-      ? `A pull request into ${branch} will leave #${number} open. ${STAYS_OPEN}`
-      : undefined,
     closes,
     material,
     needsPerson,
   };
+}
+
+function behindUpstream(root: string, base = "HEAD"): string[] {
+  const lag = lagOf(root, base);
+  if (!lag) return [];
+  const { branch, upstream, commits } = lag;
+  return [
+    `${branch} is ${count(commits, "commit")} behind ${upstream}, so the run starts from old code. To start from there, pull first, or use --base ${upstream} with --pr or --worktree.`,
+  ];
+}
+
+/** Roles are given text only. */
+function unseenImages(issue: number, material: Material[], hasWords: boolean): string[] {
+  const images = imagesIn(material);
+  if (images === "only" && !hasWords)
+    throw new UserError({
+      code: "only-images",
+      message: `Issue #${issue} has nothing but a screenshot or other image below its title, and the team cannot see images.`,
+      hint: `Say what it shows, in the issue or as the request: --issue ${issue} "…"`,
+    });
+  return images === "none" ? [] : [`Issue #${issue} has images, which the team cannot see.`];
 }
 
 async function fromPull(team: Team, given: string): Promise<RunSource> {

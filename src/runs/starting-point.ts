@@ -2,7 +2,7 @@
 
 import { newerBase } from "../git/base.ts";
 import { headOf } from "../git/branches.ts";
-import { commitOf } from "../git/git.ts";
+import { askGit, commitOf } from "../git/git.ts";
 import { mergeTrees } from "../git/merge.ts";
 import type { TreeChange } from "../git/trees.ts";
 import { changedPaths, hasObject, reversed, treeChanges, treeOf, withEntries } from "../git/trees.ts";
@@ -128,7 +128,10 @@ export function fromEarlierBranch(
   const latest = files.undone || ending === "files" ? committed : (treeInCopy(run, store) ?? committed);
   const tip = work && (commitOf(origin, `refs/heads/${work.branch}`) ?? work.commit);
   // The person may have rebased the branch, or merged its base into it.
-  const newHead = (tip && tip !== work.commit && newerBase(origin, tip, head, base)) || head;
+  const moved = tip && tip !== work.commit && newerBase(origin, tip, head, base);
+  // With a rebase undone, the branch is on its old base again.
+  const unrebased = tip && files.undone && run.start.rebased && askGit(origin, ["merge-base", tip, head]);
+  const newHead = moved || unrebased || head;
   return {
     ...fromCommit(store, root, newHead, work?.branch ?? branch),
     ...mergeTrees(store, tip ? treeOf(store, tip) : committed, committed, latest),

@@ -20,8 +20,9 @@ export function freeBranchName(root: string, wanted: string): string {
   const isFree = (name: string): boolean =>
     !local.includes(name) &&
     !taken.some((other) => name.startsWith(`${other}/`) || other.startsWith(`${name}/`));
-  const flat = wanted.replaceAll("/", "-");
-  const names = [wanted, flat, ...taken.map((_, index) => `${flat}-${index + 2}`)];
+  const numbered = (name: string): string[] => [name, ...taken.map((_, index) => `${name}-${index + 2}`)];
+  // Its folder stays if it can, since a project may ask for it.
+  const names = [...numbered(wanted), ...numbered(wanted.replaceAll("/", "-"))];
   return names.find((name) => isFree(name.toLowerCase())) ?? wanted;
 }
 

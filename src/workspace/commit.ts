@@ -1,4 +1,4 @@
-import { appendFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { configText } from "../git/config.ts";
 import { git, NO_REPOSITORY } from "../git/git.ts";
@@ -11,11 +11,19 @@ import type { Checkouts, CleanCheckout } from "./checkouts.ts";
 import { copyRelocated } from "./relocate.ts";
 import { linkObjects } from "./store.ts";
 
+// Git writes it once the pre-commit hook has passed, and then shows it to the hooks that read messages.
+const PROPOSED_MESSAGE = ".git/COMMIT_EDITMSG";
+
 export interface CommitRequest {
   tree: string;
   parent: string;
   branch: string;
   message: string;
+  signoff?: boolean;
+  /** A second parent. */
+  merges?: string;
+  /** Another message, after a hook has refused this one. Undefined gives up. */
+  reword(refused: string, complaint: string): Promise<string | undefined>;
   /** Runs the commands there until one fails, where they can be interrupted and cannot push. */
   run(checkout: CleanCheckout, commands: (string | string[])[]): Promise<{ output: string } | undefined>;
 }
@@ -25,20 +33,47 @@ export interface CommitRequest {
  * and nothing that a role has set does. The commit is only in the store afterwards.
  */
 export function commitTree(checkouts: Checkouts, request: CommitRequest): Promise<string> {
-  const { tree, parent, branch, message } = request;
+  const { tree, parent, branch, signoff, merges } = request;
   const { store } = checkouts.source;
   const commit = async (checkout: CleanCheckout): Promise<string> => {
     const { root, setup } = checkout;
     const hasHooks = installHooks(checkouts, root);
     const file = join(root, ".git/message");
-    writeFileSync(file, `${message}\n`);
-    const command = ["git", "commit", "--quiet", "--cleanup=whitespace", `--file=${file}`];
-    const failed = await request.run(checkout, [...(hasHooks ? setup : []), command]);
+    const command = [
+      "git",
+      "commit",
+      "--quiet",
+      "--cleanup=whitespace",
+      `--file=${file}`,
+      ...(signoff ? ["--signoff"] : []),
+    ];
+    const attempt = (message: string, flags: string[] = []): ReturnType<CommitRequest["run"]> => {
+      writeFileSync(file, `${message}\n`);
+      removeTree(join(root, PROPOSED_MESSAGE));
+      return request.run(checkout, [[...command, ...flags]]);
+    };
+    const isAboutMessage = async (message: string): Promise<boolean> => {
+      if (!hasHooks || !existsSync(join(root, PROPOSED_MESSAGE))) return false;
+      // Signing comes after the hooks, and fails in the same way.
+      const signs = checkouts.source.repositories.settings.some(({ key }) => key === "commit.gpgsign");
+      return !signs || (await attempt(message, ["--no-gpg-sign"])) !== undefined;
+    };
+
+    if (merges) writeFileSync(join(root, ".git/MERGE_HEAD"), `${merges}\n`);
+    let { message } = request;
+    let failed =
+      (hasHooks && setup.length > 0 && (await request.run(checkout, setup))) || (await attempt(message));
+    while (failed && (await isAboutMessage(message))) {
+      const next = await request.reword(message, failed.output);
+      if (next === undefined) break;
+      message = next;
+      failed = await attempt(message);
+    }
     if (failed)
       throw new UserError({
         code: "commit-refused",
         message: `git would not commit the work, which is kept as it is:\n${abridge(failed.output.trim(), 4000)}`,
-        hint: "Fix what the hook or the signing program reports, then resume. `resume --title` changes the subject.",
+        hint: "Fix what the hook or the signing program reports, then resume. `resume --title` changes the subject, and `resume --signoff` adds your sign-off.",
       });
     const id = git({ cwd: root, env: NO_REPOSITORY }, ["rev-parse", "HEAD"]);
     linkObjects(join(root, ".git/objects"), store.objects);

@@ -1,9 +1,9 @@
 import { openRepo } from "../../git/repo.ts";
 import { misuse, UserError } from "../../platform/errors.ts";
-import { count } from "../../platform/text.ts";
-import { type Item, isDraft } from "../../queue/item.ts";
+import { count, oneLine } from "../../platform/text.ts";
+import { type DraftItem, type Item, isDraft } from "../../queue/item.ts";
 import type { Queue } from "../../queue/queue.ts";
-import { type Filter, matching, named } from "../../queue/select.ts";
+import { type Filter, hasConcerns, matching, named } from "../../queue/select.ts";
 import { refuseUnderGuard } from "../../queue/service.ts";
 import type { State } from "../../queue/words.ts";
 import type { Context } from "../arguments.ts";
@@ -18,16 +18,20 @@ export type DecideOptions = Context & Filter & { all?: boolean; dryRun?: boolean
 export async function decide(verb: Verb, options: DecideOptions, ids: string[]): Promise<void> {
   refuseUnderGuard();
   const reviewService = openReviewService(openRepo(options.dir));
-  const items = chosen(reviewService.queue, verb, options, ids);
+  const matches = chosen(reviewService.queue, verb, options, ids);
+  const skipped = verb === "approve" && ids.length === 0 ? matches.filter(hasConcerns) : [];
+  const items = matches.filter((item) => !skipped.some(({ id }) => id === item.id));
   const tell = options.json ? note : print;
 
-  if (items.length === 0) tell(noMatch(reviewService.queue, verb, options));
-  else if (options.dryRun) tell(`${itemTable(items)}\n\nThis was a dry run. Nothing was decided.`);
+  if (matches.length === 0) tell(noMatch(reviewService.queue, verb, options));
+  else if (options.dryRun && items.length > 0)
+    tell(`${itemTable(items)}\n\nThis was a dry run. Nothing was decided.`);
   const failures = options.dryRun ? [] : await decideEach(items, (item) => reviewService[verb](item), tell);
+  for (const item of skipped) tell(skippedText(item));
 
   if (failures.length > 0 || items.some(({ state }) => state === "invalidated"))
     process.exitCode = EXIT.error;
-  if (options.json) printJson({ items: items.map(itemJson), failures });
+  if (options.json) printJson({ items: items.map(itemJson), skipped: skipped.map(itemJson), failures });
 }
 
 export async function requeue({ dir, json }: Context, [id = ""]: string[]): Promise<void> {
@@ -47,6 +51,14 @@ export async function requeue({ dir, json }: Context, [id = ""]: string[]): Prom
   const outcome =
     item === old ? "Its branch has not changed, so it is still pending." : "It is queued again.";
   print(`\n${outcome} Publish it with \`agent-patterns review approve ${item.id}\`.`);
+}
+
+function skippedText({ id, draft }: DraftItem): string {
+  return [
+    `${id}  skipped  ${oneLine(draft.title)}`,
+    ...(draft.concerns ?? []).map(({ code, message }) => `  Concern, ${oneLine(code)}: ${oneLine(message)}`),
+    `  To publish it all the same: agent-patterns review approve ${id}`,
+  ].join("\n");
 }
 
 function chosen(queue: Queue, verb: Verb, options: DecideOptions, ids: string[]): Item[] {

@@ -9,7 +9,7 @@ import { undoRun } from "../../runs/undo.ts";
 import type { Context } from "../arguments.ts";
 import { color, note, print, printJson } from "../output.ts";
 
-export function runsDiff({ dir, json, env }: Context, [id = ""]: string[]): void {
+export function runsDiff({ dir, json, env }: Context, [id]: string[]): void {
   const repo = repoOfRuns(dir);
   const run = findRun(repo, id, env);
   const store = storeOf(run);
@@ -23,7 +23,7 @@ export function runsDiff({ dir, json, env }: Context, [id = ""]: string[]): void
   process.stdout.write(process.stdout.isTTY ? plain(patch.toString()) : patch);
 }
 
-export async function runsApply({ dir, json, env }: Context, [id = ""]: string[]): Promise<void> {
+export async function runsApply({ dir, json, env }: Context, [id]: string[]): Promise<void> {
   const repo = repoOfRuns(dir);
   const run = findRun(repo, id, env);
   const { files } = await applyRun(repo, run, env);
@@ -36,7 +36,7 @@ export async function runsApply({ dir, json, env }: Context, [id = ""]: string[]
     );
 }
 
-export async function runsUndo({ dir, json, env }: Context, [id = ""]: string[]): Promise<void> {
+export async function runsUndo({ dir, json, env }: Context, [id]: string[]): Promise<void> {
   const repo = repoOfRuns(dir);
   const run = findRun(repo, id, env);
   const { files, published } = await undoRun(repo, run, env);

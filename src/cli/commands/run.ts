@@ -1,16 +1,19 @@
+import type { StoredRun } from "../../journal/store.ts";
+import { misuse } from "../../platform/errors.ts";
 import { mayChange } from "../../runs/prepare.ts";
 import { repoOfRuns } from "../../runs/repo.ts";
 import { DEFAULT_SETTINGS, type RunRequest, readRequestText } from "../../runs/request.ts";
-import { readSource, type SourceFlags } from "../../runs/source.ts";
+import { type RunSource, readSource, type SourceFlags } from "../../runs/source.ts";
 import { startRun } from "../../runs/start.ts";
-import { teamFor, withoutDetectedChecks } from "../../runs/team.ts";
+import { type Team, teamFor, withoutDetectedChecks } from "../../runs/team.ts";
 import { warn } from "../output.ts";
-import { conclude } from "../run/conclude.ts";
+import { conclude, reportQueued } from "../run/conclude.ts";
 import { checksIn, type DriveOptions, settingsIn } from "../run/options.ts";
 import { preview } from "../run/preview.ts";
 import { inTerminal } from "../run/terminal.ts";
 
-interface RunOptions extends DriveOptions, SourceFlags {
+interface RunOptions extends DriveOptions, Omit<SourceFlags, "issue"> {
+  issue?: string[];
   worktree?: boolean;
   protect?: string[];
   prove?: boolean;
@@ -24,9 +27,37 @@ export async function run(options: RunOptions, [name = "", given]: string[]): Pr
   const team = options.verify?.length ? withoutDetectedChecks(found) : found;
   const { project } = team;
   const words = given === undefined ? undefined : await readRequestText(given, process.stdin);
-  const source = await readSource(team, options, words !== undefined);
-  if (source.warning) warn(source.warning);
-  const request: RunRequest = {
+  const { issue: issues = [undefined], background } = options;
+  if (issues.length > 1 && !background && !options.dryRun)
+    throw misuse("Several issues make several runs, which have to be queued.", "Add --background.");
+  if (issues.length > 1 && options.title)
+    throw misuse("--title cannot be used with several issues.", "Each run takes its issue's title.");
+
+  // All are read first, so that one wrong number queues nothing.
+  const requests: RunRequest[] = [];
+  for (const issue of issues)
+    requests.push(
+      requestOf(team, await readSource(team, { ...options, issue }, words !== undefined), words, options),
+    );
+  for (const notice of new Set(requests.flatMap(({ source }) => source.notices ?? []))) warn(notice);
+  if (options.dryRun && requests[0]) return preview(requests[0], options.json);
+  const runs = await inTerminal(options, async (runtime) => {
+    const started: StoredRun[] = [];
+    for (const request of requests) started.push(await startRun(request, runtime));
+    return started;
+  });
+  if (background) return reportQueued(runs, options.json);
+  for (const stopped of runs) await conclude(project.repo, stopped, options);
+}
+
+function requestOf(
+  team: Team,
+  source: RunSource,
+  words: string | undefined,
+  options: RunOptions,
+): RunRequest {
+  const { project } = team;
+  return {
     team,
     source,
     text: [source.request, words].filter(Boolean).join("\n\n"),
@@ -44,7 +75,4 @@ export async function run(options: RunOptions, [name = "", given]: string[]): Pr
     worktree: Boolean(options.worktree || options.attempts || source.pull),
     trust: Boolean(options.trust || options.yolo),
   };
-  if (options.dryRun) return preview(request, options.json);
-  const stopped = await inTerminal(options, (runtime) => startRun(request, runtime));
-  await conclude(project.repo, stopped, options);
 }

@@ -1,73 +1,47 @@
 import { BASELINE } from "../../journal/checks-state.ts";
-import { tokensOf } from "../../journal/state.ts";
-import { findRun, readableRuns } from "../../journal/store.ts";
-import { count, oneLine, plain, shorten } from "../../platform/text.ts";
+import { findRun } from "../../journal/store.ts";
+import { oneLine, plain } from "../../platform/text.ts";
 import { repoOfRuns } from "../../runs/repo.ts";
-import { type ListedRun, listingOf } from "../../runs/report/listing.ts";
+import { listingOf } from "../../runs/report/listing.ts";
+import { commandsOfRun } from "../../runs/report/log.ts";
 import { summarize } from "../../runs/report/summary.ts";
 import type { Context } from "../arguments.ts";
-import { concernLine } from "../evidence-lines.ts";
-import { listing, prefixed } from "../layout.ts";
 import { color, print, printJson, warn } from "../output.ts";
-import { outcomeText, statusText } from "../run/report.ts";
+import { morningReport } from "../run/morning.ts";
+import { outcomeText } from "../run/report.ts";
 import { turnLine } from "../run/turn-line.ts";
 
-export function listRuns({ dir, json, env, since }: Context & { since?: number }): void {
-  const repo = repoOfRuns(dir);
-  const from = since === undefined ? 0 : Date.now() - since;
-  const stored = readableRuns(repo, env, undefined, warn).filter(
-    ({ journal, status }) => status === "running" || journal.state.lastAt >= from,
-  );
-  const runs = listingOf(repo, stored);
+export function listRuns({ dir, json, env, since, all }: Context & { since?: number; all?: boolean }): void {
+  const runs = listingOf(repoOfRuns(dir), env, warn, since === undefined ? 0 : Date.now() - since);
   if (json) return printJson({ runs });
-  if (runs.length === 0)
-    return print(
-      since
-        ? "No runs in that time."
-        : 'No runs yet. Start one with `agent-patterns run <pattern> "<request>"`.',
-    );
-  if (since) return print(runs.map(digest).join("\n\n"));
+  if (runs.length > 0) return print(morningReport(runs, Boolean(all || since)));
   print(
-    listing(
-      runs.map(({ id, status, pattern, turns, title }) => [
-        id,
-        statusText(status),
-        pattern,
-        count(turns, "turn"),
-        shorten(title, 60),
-      ]),
-    ),
+    since
+      ? "No runs in that time."
+      : 'No runs yet. Start one with `agent-patterns run <pattern> "<request>"`.',
   );
 }
 
-function digest({
-  id,
-  status,
-  pattern,
-  title,
-  reason,
-  concerns,
-  branch,
-  draft,
-  usage,
-  parent,
-  next,
-}: ListedRun): string {
-  const cached = usage.cachedTokens ?? 0;
-  const lines = [
-    reason && shorten(oneLine(reason), 300),
-    ...concerns.map(concernLine),
-    parent && `Continues: ${parent}`,
-    branch && `Branch: ${oneLine(branch)}`,
-    draft && `Draft: ${draft.id}, ${draft.state}${draft.url ? `, ${oneLine(draft.url)}` : ""}`,
-    `Tokens: ${(tokensOf(usage) - cached).toLocaleString("en")}, and ${cached.toLocaleString("en")} cached`,
-    next && `Next: ${color.bold(next)}`,
-  ];
-  return `${id}  ${statusText(status)}  ${pattern}  ${title}\n${prefixed("  ", lines.filter(Boolean).join("\n"))}`;
+export function runsLog({ dir, json, env }: Context, [id]: string[]): void {
+  const run = findRun(repoOfRuns(dir), id, env);
+  const commands = commandsOfRun(run, env);
+  if (json) return printJson({ id: run.start.id, commands });
+  if (commands.length === 0) return print("No command has run.");
+  let above = "";
+  for (const { attempt, by, key, command, output, exitCode } of commands) {
+    const heading = `${attempt ? `[${attempt}] ` : ""}${color.bold(oneLine(by))} ${color.dim(oneLine(key))}`;
+    if (heading !== above) print(above ? `\n${heading}` : heading);
+    above = heading;
+    const result = [plain(output ?? "(it has not finished)").trim(), exitCode && `exit ${exitCode}`].filter(
+      Boolean,
+    );
+    print(`  $ ${plain(command).trimEnd().replaceAll("\n", "\n  > ")}`);
+    if (result.length > 0) print(result.join("\n").replace(/^(?=.)/gm, "    "));
+  }
 }
 
 /** Replays the run from its journal. */
-export function showRun({ dir, json, env }: Context, [id = ""]: string[]): void {
+export function showRun({ dir, json, env }: Context, [id]: string[]): void {
   const run = findRun(repoOfRuns(dir), id, env);
   const summary = summarize(run);
   if (json) return printJson(summary);

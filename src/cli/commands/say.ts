@@ -10,8 +10,10 @@ import { inTerminal } from "../run/terminal.ts";
 export async function say(options: DriveOptions, [id = "", given = ""]: string[]): Promise<void> {
   const repo = repoOfRuns(options.dir);
   const [text, settings] = [await readRequestText(given, process.stdin), settingsIn(options, repo)];
-  const run = await inTerminal(options, (runtime) => sayTo(repo, id, text, settings, runtime));
-  if (run.status !== "running") return conclude(repo, run, options);
+  const { run, wasInProgress } = await inTerminal(options, (runtime) =>
+    sayTo(repo, id, text, settings, runtime),
+  );
+  if (!wasInProgress) return conclude(repo, run, options);
 
   if (Object.keys(settings).length > 0)
     warn("The run is still in progress, so its budget and permissions cannot be changed.");

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { BRANCH_RULE, isBranchPattern } from "../../git/branch-pattern.ts";
 import { duration, examples, lazily, notBlank, positiveInteger, repeated } from "../arguments.ts";
 import { declareCheck, withAllowances } from "./check.ts";
 import { declareRuns } from "./runs.ts";
@@ -44,7 +45,7 @@ export function declareRunning(program: Command): void {
     .action(lazily(async () => (await import("../commands/say.ts")).say));
 
   declareCheck(program);
-  declareRuns(program);
+  declareRuns(program, (rebase) => withBudgetOptions(withLaunchOptions(rebase)));
 
   program
     .command("once")
@@ -67,7 +68,11 @@ function declareRun(program: Command): void {
   withLaunchOptions(run)
     .option("--dry-run", "show what would run, and start nothing")
     .optionsGroup(GROUPS.work)
-    .option("--issue <number>", "start from this issue, given by its number or URL", notBlank)
+    .option(
+      "--issue <number>",
+      "start from this issue, by its number or URL; several make several runs",
+      issueList,
+    )
     .option("--writers-only", "with --issue, read only people with write access")
     .option("--on-pr <number>", "answer this pull request's review and red checks, on its branch", notBlank)
     .option(
@@ -86,6 +91,7 @@ function declareRun(program: Command): void {
       examples(
         'run solo "Add rate limiting" --pr --yolo',
         "run solo --issue 12 --plan --pr",
+        "run solo --issue 12 15 18 --pr --yolo --background",
         "run orchestrator",
       ),
     )
@@ -97,6 +103,15 @@ function declareRun(program: Command): void {
           : (await import("../commands/open.ts")).open,
       ),
     );
+}
+
+function branchPattern(value: string): string {
+  if (isBranchPattern(value)) return value;
+  throw new InvalidArgumentError(`${BRANCH_RULE}.`);
+}
+
+function issueList(value: string, earlier: string[] = []): string[] {
+  return [...new Set([...earlier, ...value.split(",").map((issue) => notBlank(issue).trim())])];
 }
 
 function attemptCount(value: string): number {
@@ -125,8 +140,12 @@ export function withBudgetOptions(command: Command): Command {
 function withResultOptions(command: Command): Command {
   return command
     .optionsGroup(GROUPS.result)
+    .option("--background", "queue the run, and return at once")
     .option("--pr", "start from HEAD, and queue the work as a draft PR if it passes")
-    .option("--title <text>", "the title of the commit and the pull request", notBlank);
+    .option("--title <text>", "the title of the commit and the pull request", notBlank)
+    .option("--branch <name>", "the branch to end on; it may hold {slug}, {id} and {issue}", branchPattern)
+    .option("--signoff", "add your Signed-off-by line to the commit")
+    .option("--no-signoff", "leave it out, whatever the config says");
 }
 
 function withDriveOptions(command: Command): Command {

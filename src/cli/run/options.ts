@@ -17,6 +17,9 @@ export interface DriveOptions extends Context {
   timeout?: number;
   turnTimeout?: number;
   pr?: boolean;
+  branch?: string;
+  signoff?: boolean;
+  background?: boolean;
   hold?: boolean;
   allowFailing?: boolean;
   allowTestChanges?: boolean;
@@ -40,6 +43,8 @@ export function settingsIn(options: DriveOptions, { root }: Repo): Partial<Setti
     title,
     allowFailing,
     allowTestChanges,
+    branch,
+    signoff,
   } = options;
   const setup = options.setup?.map((command) => fromRoot(root, options.dir, command));
   const passed = options.passed.length > 0 ? options.passed : undefined;
@@ -57,6 +62,8 @@ export function settingsIn(options: DriveOptions, { root }: Repo): Partial<Setti
     setup,
     allowFailing,
     allowTestChanges,
+    branch,
+    signoff,
   };
   return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
 }

@@ -1,7 +1,7 @@
 import { tokensOf } from "../../journal/state.ts";
 import type { Status, StoredRun } from "../../journal/store.ts";
 import { clock, count, plain, someOf } from "../../platform/text.ts";
-import { nextCommand } from "../../runs/report/listing.ts";
+import { nextCommand } from "../../runs/report/next.ts";
 import { lastObjections, type Summary, summarize } from "../../runs/report/summary.ts";
 import { evidenceLines } from "../evidence-lines.ts";
 import { EXIT } from "../exit-codes.ts";
@@ -10,6 +10,8 @@ import { color, note, print, printJson } from "../output.ts";
 const LOOK: Record<Status, { paint: (text: string) => string; exitCode: number }> = {
   passed: { paint: color.green, exitCode: EXIT.done },
   running: { paint: color.cyan, exitCode: EXIT.done },
+  queued: { paint: color.cyan, exitCode: EXIT.done },
+  discarded: { paint: color.dim, exitCode: EXIT.interrupted },
   unresolved: { paint: color.yellow, exitCode: EXIT.unresolved },
   budget: { paint: color.yellow, exitCode: EXIT.budget },
   waiting: { paint: color.yellow, exitCode: EXIT.waiting },

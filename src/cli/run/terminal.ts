@@ -10,7 +10,7 @@ import { askInTurn } from "./questions.ts";
 
 /** Gives `work` the terminal: progress, questions, and an orderly stop on the first signal. A second one kills. */
 export async function inTerminal<Value>(
-  { env, host = copilotHost(env) }: Context,
+  { env, host = copilotHost(env), background }: Context & { background?: boolean },
   work: (runtime: Runtime) => Promise<Value>,
 ): Promise<Value> {
   const progress = new Progress();
@@ -18,13 +18,17 @@ export async function inTerminal<Value>(
     work({
       env,
       host,
+      background,
       ui: {
         signal,
         onEvent: (event, journal) => progress.onEvent(event, journal),
         onActivity: (key, title, attempt) => progress.onActivity(key, title, attempt),
         note: (text) => progress.aside(() => note(plain(text))),
         warn: (text) => progress.aside((redact) => warn(redact(text))),
-        ask: canAsk() ? askInTurn((question) => progress.pausedFor(question), interrupt) : undefined,
+        ask:
+          canAsk() && !background
+            ? askInTurn((question) => progress.pausedFor(question), interrupt)
+            : undefined,
       },
     }),
   ).finally(() => progress.end());

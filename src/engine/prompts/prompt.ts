@@ -1,5 +1,6 @@
 import { namesOf, testsOf } from "../../evidence/verdict/tally.ts";
 import { filePatches } from "../../git/patches.ts";
+import { pullTemplateOf } from "../../git/pull-template.ts";
 import { BASELINE } from "../../journal/checks-state.ts";
 import type { RunStart } from "../../journal/events.ts";
 import type { TurnState } from "../../journal/state.ts";
@@ -11,6 +12,7 @@ import { fill } from "../../platform/templates.ts";
 import { abridge, shorten, someOf } from "../../platform/text.ts";
 import type { ModelFault } from "../agent.ts";
 import type { Run } from "../run.ts";
+import { namesChange } from "../title.ts";
 import type { TurnRequest } from "../turns/request.ts";
 import { diffOfTask } from "../walk/diff-tasks.ts";
 import { diffView } from "./diff-view.ts";
@@ -41,7 +43,11 @@ export function turnPrompt(
   const heard = previous ? (turns.get(previous.key)?.heard ?? 0) : 0;
   const commits = settings.pr || start.workspace?.ending === "branch";
   const part = diffOfTask(task);
-  const describesAll = !task && (canEdit(role) || step?.returns === "tasks");
+  const describesAll = namesChange(request);
+  const template =
+    settings.pr && describesAll && !previous && !start.pull
+      ? pullTemplateOf(run.store, start.workspace?.head)
+      : undefined;
   return fill(`${start.language}/turn.md`, {
     step: place.step,
     round: place.round,
@@ -79,6 +85,7 @@ export function turnPrompt(
     // A turn whose conversation never opened has done nothing.
     earlier: earlier?.conversation ? earlierView(run, earlier) : false,
     wantsTitle: commits && describesAll && !settings.title,
+    pullTemplate: template ? { text: asText(abridge(template, 4000)) } : false,
     reply: step ? replyView(step, role) : false,
   });
 }

@@ -11,7 +11,7 @@ import { currentTree, returnToStart } from "../files.ts";
 import { repairPrompt, retryPrompt, turnPrompt } from "../prompts/prompt.ts";
 import { askOrWait } from "../question.ts";
 import type { Run } from "../run.ts";
-import { splitTitle } from "../title.ts";
+import { namesChange, splitTitle } from "../title.ts";
 import { resolvePendingEffects } from "../walk/commands.ts";
 import type { Walk } from "../walk/state.ts";
 import { type ParsedReply, parseReply } from "./parse-reply.ts";
@@ -72,7 +72,7 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
       const vetoes = evidence && step ? evidenceVetoes(run, evidence, !task) : [];
       const answer = {
         ...(step ? withVetoes(reply.answer, step, role, vetoes) : reply.answer),
-        ...splitTitle(reply.answer.text),
+        ...(namesChange(request) && splitTitle(reply.answer.text)),
       };
       journal.record({ type: "answered", key, ...answer });
       return answer;

@@ -1,97 +1,49 @@
 import type { Repo } from "../../git/repo.ts";
-import { isFinished, type StoredRun } from "../../journal/store.ts";
-import { quote } from "../../platform/shell.ts";
-import { type DraftItem, isDraft } from "../../queue/item.ts";
+import { isInProgress } from "../../journal/store.ts";
+import { isDraft } from "../../queue/item.ts";
 import { openQueue } from "../../queue/queue.ts";
-import { type Summary, summarize } from "./summary.ts";
+import type { Entry } from "./entry.ts";
+import { entriesOf } from "./index-file.ts";
 
 /** A run in the JSON of `runs`. */
-export interface ListedRun
-  extends Pick<
-    Summary,
-    | "id"
-    | "parent"
-    | "pattern"
-    | "status"
-    | "reason"
-    | "request"
-    | "title"
-    | "startedAt"
-    | "usage"
-    | "record"
-    | "concerns"
-  > {
-  turns: number;
-  branch?: string;
+export interface ListedRun extends Omit<Entry, "lastAt" | "isUndone"> {
   draft?: { id: string; state: string; url?: string };
-  /** The one command that comes next, if any does. */
-  next?: string;
+  /** Where it stands in the report. `earlier` is all that needs no more attention. */
+  group: "waiting" | "passed" | "working" | "earlier";
 }
 
-export function listingOf(repo: Repo, runs: readonly StoredRun[]): ListedRun[] {
+/** Newest first. `from` leaves out the runs that have been still since before then. */
+export function listingOf(
+  repo: Repo,
+  env: NodeJS.ProcessEnv,
+  warn: (text: string) => void,
+  from = 0,
+): ListedRun[] {
+  const entries = entriesOf(repo, env, warn);
   const drafts = new Map(
     [...openQueue(repo).items.values()].filter(isDraft).map((item) => [item.draft.launch, item]),
   );
-  const continued = new Set(runs.map(({ start }) => start.parent?.id));
-  return runs.map((run) => {
-    const summary = summarize(run);
-    const {
-      id,
-      parent,
-      pattern,
-      status,
-      reason,
-      request,
-      title,
-      startedAt,
-      usage,
-      record,
-      concerns,
-      turns,
-      work,
-      worktree,
-    } = summary;
+  const continued = new Set(
+    entries.map(({ parent, status, isUndone }) => (status === "discarded" || isUndone ? undefined : parent)),
+  );
+  return entries.flatMap(({ lastAt, isUndone, ...entry }): ListedRun[] => {
+    const { id, status } = entry;
+    if (lastAt < from && !isInProgress(status)) return [];
     const item = drafts.get(id);
     const draft = item && {
       id: item.id,
       state: item.state,
       url: item.note?.startsWith("http") ? item.note : undefined,
     };
-    const next = continued.has(id) ? undefined : nextCommand(run, summary, item);
-    return {
-      id,
-      parent,
-      pattern,
-      status,
-      reason,
-      request,
-      title,
-      startedAt,
-      usage,
-      record,
-      concerns,
-      turns: turns.length,
-      branch: work?.branch ?? (isFinished(status) ? undefined : worktree?.branch),
-      draft,
-      next,
-    };
+    if (isInProgress(status)) return [{ ...entry, group: "working" }];
+    const isOver =
+      continued.has(id) || isUndone || status === "discarded" || (item && item.state !== "pending");
+    if (isOver) return [{ ...entry, draft, next: undefined, group: "earlier" }];
+    if (status !== "passed") return [{ ...entry, draft, group: "waiting" }];
+    // A concern is to be read before the draft is published.
+    const next = item
+      ? `agent-patterns review ${entry.concerns.length > 0 ? "show" : "approve"} ${item.id}`
+      : entry.next;
+    return [{ ...entry, draft, next, group: "passed" }];
   });
-}
-
-export function nextCommand(
-  { journal }: StoredRun,
-  { id, status, question, inDoubt, files = [] }: Summary,
-  draft?: DraftItem,
-): string | undefined {
-  const resume = `agent-patterns resume ${id}`;
-  if (status === "running") return undefined;
-  // Without a larger budget, the run would stop again at once.
-  if (status === "budget") return `${resume} ${journal.state.stop?.subject ?? "--max-turns"} <more>`;
-  if (status === "waiting" && inDoubt[0]) return `${resume} --happened ${quote(inDoubt[0])}`;
-  if (question?.kind === "conflict") return `agent-patterns runs apply ${id}`;
-  if (question) return `${resume} ${question.kind === "plan" ? "--approve" : '--answer "…"'}`;
-  if (!isFinished(status)) return resume;
-  if (status === "unresolved") return `agent-patterns say ${id} "…"`;
-  if (draft) return draft.state === "pending" ? `agent-patterns review approve ${draft.id}` : undefined;
-  return `agent-patterns runs ${files.length > 0 ? "diff" : "show"} ${id}`;
 }

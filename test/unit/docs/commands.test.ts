@@ -88,7 +88,7 @@ test.each([
   ["Run `agent-patterns synk`.", "unknown command"],
   ["| Look | `agent-patterns review shw 3f9a` |", "no command"],
   ['```sh\n./init.sh -C ../repo run solo "Fix it" --yoloo  # typo\n```', "unknown option"],
-  ["```console\n$ agent-patterns runs show\n```", "missing required argument"],
+  ["```console\n$ agent-patterns review show\n```", "missing required argument"],
   ["```sh\ncd repo && agent-patterns eval mine > log\n```", "required option"],
   ["```sh\nagent-patterns run solo Fix it\n```", "too many arguments"],
   ["`npx --no agent-patterns runs --since soon`", "is invalid"],

@@ -1,0 +1,23 @@
+import { Branches } from "../git/branches.ts";
+import { misuse } from "../platform/errors.ts";
+import type { RunRequest } from "./request.ts";
+
+/** The request with the config's `branch` and `signoff`, where the command line has none. */
+export function withConventions(request: RunRequest): RunRequest {
+  const { settings, source, team } = request;
+  const { repo, config } = team.project;
+  const { branch } = settings;
+  if (branch && source.pull)
+    throw misuse("--branch cannot be used with --on-pr.", "A pull request has its own branch.");
+  if (branch && new Branches(repo.root).tip(`refs/heads/${branch}`))
+    throw misuse(
+      `There is already a branch named ${branch}.`,
+      `Choose another name. To build on that branch, use --base ${branch}.`,
+    );
+  return {
+    ...request,
+    // Naming a branch is asking for one.
+    worktree: request.worktree || (branch !== undefined && !settings.pr),
+    settings: { branch: config.branch, signoff: config.signoff, ...settings },
+  };
+}
