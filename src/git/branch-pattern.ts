@@ -22,9 +22,9 @@ export function branchFromPattern(pattern: string, facts: BranchFacts): string {
     .replace(/([-_.]?)\{(\w+)\}/g, (_, before: string, key: keyof BranchFacts) =>
       facts[key] ? before + facts[key] : "\0",
     )
-    .replace(/(?<=^|\/)\0+[-_./]?/g, "")
+    .replace(/(?<=^|\/)\0[\0_./-]*/g, "")
     .replaceAll("\0", "");
-  return name === "" || name.endsWith("/") ? name + facts.id : name;
+  return /(^|[/.])$/.test(name) ? name + facts.id : name;
 }
 
 /** `fix/` and `fix/*` give only the start of the name. */

@@ -40,7 +40,7 @@ export function lossesOf(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Lo
   const isAtTip = stop?.work && commitOf(start.origin, `refs/heads/${stop.work.branch}`) === stop.work.commit;
   return {
     stops: isInProgress(run.status),
-    files: span ? changedPaths(store, span.from, span.to) : [],
+    files: span ? changedPaths(store, span.from, treeInCopy(run, store) ?? span.to) : [],
     copies: copiesOfRun(run, env).filter((root) => existsSync(root)),
     branch: isAtTip && !published && !applied ? stop.work?.branch : undefined,
     drafts: drafts.flatMap(({ id, state }) => (state === "pending" ? id : [])),
@@ -60,7 +60,8 @@ export async function discardRun(repo: Repo, given: StoredRun, env: NodeJS.Proce
     const queue = openQueue(repo);
     for (const item of draftsOfLaunch(queue, journal.folder))
       if (item.state === "pending") queue.settle(item, "dismissed", "Its run was discarded.");
-    const tree = journal.state.stop ? undefined : treeInCopy(run, storeOf(run));
+    // The person may have worked in the copy since the run stopped.
+    const tree = treeInCopy(run, storeOf(run));
     journal.record({ type: "discarded" }, ...(tree ? [{ type: "edited" as const, tree, past: true }] : []));
     for (const root of copiesOfRun(run, env)) removeCopy(repo, root);
   });

@@ -54,9 +54,10 @@ export function treeInCopy(run: Run, store: Store): string | undefined {
     : journal.state.files.tree;
 }
 
-/** The files that the run stopped with. One that was killed has not journaled its last changes. */
+/** The files that the run stopped with. One that was killed has not journaled its last changes, and a discard keeps later ones. */
 export function lastTreeOf(run: Run, store: Store): string | undefined {
-  return run.journal.state.stop?.tree ?? treeInCopy(run, store);
+  const { stop, isDiscarded } = run.journal.state;
+  return (!isDiscarded && stop?.tree) || treeInCopy(run, store);
 }
 
 /** The two trees between which the run made its own changes. */

@@ -166,7 +166,7 @@ function followUpStart({ start, journal, status }: StoredRun, point: Takeover | 
     subject: work ? titleOf(journal) : start.subject,
     parent: {
       id: start.id,
-      passed: status === "passed" || (point?.isRebased === true && wasJudged(start, stop)),
+      passed: status === "passed" || (point?.isRebased === true && wasJudged(start, journal.state)),
       tree: point?.isRebased ? undefined : tree,
       work,
       isDiscarded,
@@ -175,9 +175,10 @@ function followUpStart({ start, journal, status }: StoredRun, point: Takeover | 
   };
 }
 
-/** A judge has passed the change, although it then met a conflict, or failed its checks on another base. */
-function wasJudged({ onlyChecks, parent }: RunStart, stop: Stop | undefined): boolean {
-  return stop?.question?.kind === "conflict" || Boolean(onlyChecks && parent?.passed);
+/** A judge has passed the change, although it then met a conflict, or a try at moving it to another base failed. */
+function wasJudged({ onlyChecks, parent }: RunStart, { stop, files }: RunState): boolean {
+  const hasOnlyMoved = onlyChecks || (files.wasMovedBack && stop?.tree === parent?.tree);
+  return stop?.question?.kind === "conflict" || Boolean(hasOnlyMoved && parent?.passed);
 }
 
 /** The routing and the design that led to an author's work. A list of tasks does not stand, since those have been done. */

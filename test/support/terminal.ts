@@ -19,11 +19,17 @@ export function shellTerminal(box, line, { width = 120, height = 50 } = {}) {
     }).stdout;
   const script = `trap : INT; ${line}; echo "[exit $?]"; read _`;
   tmux("new-session", "-d", "-x", String(width), "-y", String(height), "sh", "-c", script);
-  box.onDispose(() => tmux("kill-server"));
+  let isOpen = true;
+  const close = () => {
+    if (isOpen) tmux("kill-server");
+    isOpen = false;
+  };
+  box.onDispose(close);
 
   const screen = (...flags) => tmux("capture-pane", "-p", "-J", "-S", "-", ...flags);
   return {
     screen,
+    close,
     waitFor: (text) => expect.poll(screen).toMatch(text),
     press: (...keys) => tmux("send-keys", ...keys),
     async type(text) {

@@ -1,7 +1,7 @@
-import { concernLine } from "../evidence-lines.ts";
 import { tokensOf } from "../../journal/state.ts";
 import { clock, count, oneLine, shorten, someOf } from "../../platform/text.ts";
 import type { ListedRun } from "../../runs/report/listing.ts";
+import { concernLine } from "../evidence-lines.ts";
 import { listing, prefixed } from "../layout.ts";
 import { color } from "../output.ts";
 import { wrap } from "../table.ts";

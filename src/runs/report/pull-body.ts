@@ -1,3 +1,4 @@
+import { evidenceView } from "../../evidence/view.ts";
 import { pullTemplateOf } from "../../git/pull-template.ts";
 import type { Stop } from "../../journal/events.ts";
 import type { StoredRun } from "../../journal/store.ts";
@@ -6,7 +7,6 @@ import { redactDeep } from "../../platform/secrets.ts";
 import { fill } from "../../platform/templates.ts";
 import { abridge, shorten } from "../../platform/text.ts";
 import { fillTemplate, type Parts, type Supported } from "./fill-template.ts";
-import { evidenceView } from "../../evidence/view.ts";
 
 const MOST = { report: 4000, request: 4000, account: 4000, message: 1000, files: 10, path: 200 };
 
@@ -37,7 +37,9 @@ export function pullRequestBody(run: StoredRun, stop: Stop, earlier: readonly St
         isFirst: index === 0,
       })),
       unlisted: Math.max(0, files.length - MOST.files),
-      wasMovedBack: [...standing, run].some((each) => each.journal.state.files.wasMovedBack),
+      wasMovedBack:
+        journal.state.files.wasMovedBack ||
+        standing.some(({ journal: { state } }) => state.files.wasMovedBack && state.stop?.answer),
     }).trim(),
     request: closes
       ? `${closes}: ${inline(journal.redact(start.subject ?? ""))}`

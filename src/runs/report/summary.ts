@@ -50,7 +50,10 @@ export function summarize({ journal, start, status }: StoredRun): Summary {
     blockers,
     concerns,
   } = stop?.evidence ?? noEvidence();
-  const notices = [...(stop?.notices ?? []), ...(isFinished(status) && !start.onlyChecks ? unheard(state, start.id) : [])];
+  const notices = [
+    ...(stop?.notices ?? []),
+    ...(isFinished(status) && !start.onlyChecks ? unheard(state, start.id) : []),
+  ];
   const words = {
     request: start.request,
     reason: stop?.reason,

@@ -37,14 +37,16 @@ describe("--pr", () => {
 
   test("a hook that refuses keeps the work and says why, and a resume commits it", async () => {
     const box = await project({ config: "" });
-    hook(box, "commit-msg", 'grep -q "^fix:" "$1" || { echo "Use a conventional subject" >&2; exit 1; }');
+    hook(box, "pre-commit", 'test -e ~/licence || { echo "The linter has no licence" >&2; exit 1; }');
     const calls = await developer(box, FIX);
     expect(await box.json([...BUILD, ...flags])).toMatchObject({
       status: "failed",
-      reason: expect.stringContaining("conventional subject"),
+      reason: expect.stringContaining("no licence"),
       files: [{ path: "add.sh" }],
     });
+    expect(promptsOf(calls, "developer")).toHaveLength(1);
     calls.length = 0;
+    box.write(join(box.home, "licence"), "");
     const { work } = await box.json(["resume", "--title", "fix: add the numbers"]);
     expect([box.git("log", "--format=%s", `main..${work.branch}`), calls]).toEqual([
       "fix: add the numbers",
