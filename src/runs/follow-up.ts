@@ -27,7 +27,7 @@ import type { StartingPoint } from "./starting-point.ts";
 import { fromCommit, fromEarlierBranch, fromEarlierWork } from "./starting-point.ts";
 
 /** What a follow-up is for. */
-export interface Purpose {
+export interface FollowUpPurpose {
   /** The files that it starts with. */
   point?: Takeover;
   /** What the team is told to do. */
@@ -42,7 +42,7 @@ export function startFollowUp(
   words: string,
   changed: Partial<Settings>,
   runtime: Runtime,
-  purposeAt: (point: Takeover | undefined) => Purpose = (point) => ({ point, text: words }),
+  purposeAt: (point: Takeover | undefined) => FollowUpPurpose = (point) => ({ point, text: words }),
 ): Promise<StoredRun> {
   const { state } = parent.journal;
   // A role's request for a draft stands, as `--pr` does.

@@ -26,7 +26,7 @@ import { openQueue } from "../queue/queue.ts";
 import { replayCommits } from "../workspace/replay.ts";
 import type { Store } from "../workspace/store.ts";
 import { storeOf } from "./files.ts";
-import { type Purpose, startFollowUp, type Takeover } from "./follow-up.ts";
+import { type FollowUpPurpose, startFollowUp, type Takeover } from "./follow-up.ts";
 import { requirePerson } from "./replies.ts";
 import type { Runtime } from "./runtime.ts";
 import { fromCommit } from "./starting-point.ts";
@@ -53,7 +53,7 @@ export async function rebaseRun(
   const lineage = lineageOf(repo, run, env);
   const store = storeOf(run);
 
-  const purposeAt = (point: Takeover | undefined): Purpose => {
+  const purposeAt = (point: Takeover | undefined): FollowUpPurpose => {
     if (!point || point.tree === point.workspace.baseline)
       throw new UpToDate("The run has no work that its base lacks.");
     if (point.workspace.ending === "files") {
@@ -152,9 +152,9 @@ function purposeOf(
   run: StoredRun,
   store: Store,
   moved: Takeover,
-  start: Purpose["start"],
+  start: FollowUpPurpose["start"],
   before?: Takeover,
-): Purpose {
+): FollowUpPurpose {
   const { conflicts = [], tree, workspace } = moved;
   const point = { ...moved, isRebased: true };
   if (conflicts.length === 0) {

@@ -35,9 +35,9 @@ export const entrySchema = z.object({
   isUndone: z.boolean(),
 });
 
-export type Entry = z.infer<typeof entrySchema>;
+export type ReportEntry = z.infer<typeof entrySchema>;
 
-export function entryOf(run: StoredRun): Entry {
+export function entryOf(run: StoredRun): ReportEntry {
   const summary = summarize(run);
   const { status, turns, work, worktree, files = [] } = summary;
   const { lastAt, files: state } = run.journal.state;

@@ -10,7 +10,7 @@ import { version } from "../../package.ts";
 import { systemCode } from "../../platform/errors.ts";
 import { writeText } from "../../platform/files.ts";
 import { redactDeep, redactor, secretsIn, secretsOf } from "../../platform/secrets.ts";
-import { type Entry, entryOf, entrySchema } from "./entry.ts";
+import { type ReportEntry, entryOf, entrySchema } from "./entry.ts";
 
 const indexSchema = z.object({
   key: z.string(),
@@ -20,7 +20,7 @@ const indexSchema = z.object({
 type Known = z.infer<typeof indexSchema>["runs"];
 
 /** Every readable run, newest first. */
-export function entriesOf(repo: Repo, env: NodeJS.ProcessEnv, warn: (text: string) => void): Entry[] {
+export function entriesOf(repo: Repo, env: NodeJS.ProcessEnv, warn: (text: string) => void): ReportEntry[] {
   const [path, key] = [join(repo.stateDir, "runs-index.json"), `${version} ${repo.root}`];
   const stored = readIndex(path, key);
   const known: Known = {};

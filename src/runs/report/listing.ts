@@ -2,11 +2,11 @@ import type { Repo } from "../../git/repo.ts";
 import { isInProgress } from "../../journal/store.ts";
 import { isDraft } from "../../queue/item.ts";
 import { openQueue } from "../../queue/queue.ts";
-import type { Entry } from "./entry.ts";
+import type { ReportEntry } from "./entry.ts";
 import { entriesOf } from "./index-file.ts";
 
 /** A run in the JSON of `runs`. */
-export interface ListedRun extends Omit<Entry, "lastAt" | "isUndone"> {
+export interface ListedRun extends Omit<ReportEntry, "lastAt" | "isUndone"> {
   draft?: { id: string; state: string; url?: string };
   /** Where it stands in the report. `earlier` is all that needs no more attention. */
   group: "waiting" | "passed" | "working" | "earlier";
