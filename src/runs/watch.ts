@@ -26,9 +26,15 @@ export async function watchRuns(
   const followed = new Map<string, Journal[]>();
   const open = (folder: string, id: string): Journal =>
     openJournal(folder, env, (event, journal) => (event.past ? undefined : onEvent(event, journal, id)));
+  // A follow-up holds the lock of the run that it continues, too.
+  const isAtWork = (each: string): boolean => {
+    if (!isDriven(runFolder(repo, each))) return false;
+    const { start, stop } = (followed.get(each)?.[0] ?? openJournal(runFolder(repo, each), env)).state;
+    return start !== undefined && !stop;
+  };
   for (;;) {
     // Before the journals are read, so that a run's last events are not missed.
-    const live = (id ? [id] : runIds(repo)).filter((each) => isDriven(runFolder(repo, each)));
+    const live = (id ? [id] : runIds(repo)).filter(isAtWork);
     for (const each of (id ? [id] : live.toReversed()).filter((each) => !followed.has(each))) {
       const journal = open(runFolder(repo, each), each);
       followed.set(each, [journal, ...attemptJournals(journal, env).map(({ folder }) => open(folder, each))]);

@@ -3,6 +3,7 @@ import { tokensOf } from "../../journal/state.ts";
 import { clock } from "../../platform/text.ts";
 import { sleep } from "../../platform/waiting.ts";
 import { ModelFailure, type ModelFault } from "../agent.ts";
+import { requireTokens } from "../budget.ts";
 import type { Run } from "../run.ts";
 
 const PATIENCE_MS = 3_600_000;
@@ -11,7 +12,7 @@ const LONGEST_WAIT_MS = 120_000;
 /** How often a role is asked again after a fault that waiting does not cure. */
 const MOST_REPEATS: Partial<Record<ModelFault, number>> = { context: 3, "cut-off": 1 };
 
-type Retrier = Pick<Run, "journal" | "settings" | "signal">;
+type Retrier = Pick<Run, "journal" | "settings" | "signal" | "siblings">;
 
 /** Repeats `attempt` until the model answers or there is no hope. It is told the fault of the try before. */
 export async function untilAnswered<Value>(
@@ -45,6 +46,7 @@ export async function untilAnswered<Value>(
         if (isHopeless || count >= (MOST_REPEATS[fault] ?? 0)) throw failure;
         repeats.push(fault);
       }
+      requireTokens(run);
       after = fault;
     }
   }

@@ -32,6 +32,9 @@ const TOPICS: [Topic | undefined, RegExp][] = [
 ];
 
 const BOX = /^([\s>]*(?:[-*+]|\d+[.)])\s+)\[[ xX]\](.*)/;
+// A line that only asks for the answer goes once there is one. Any other may be the project's terms.
+const PROMPTING =
+  /^[_*[(<> ]*(please |briefly )*(describe|explain|provide|include|summari[sz]e|replace this|write|list)\b|^[_*[(<> ]*.*(작성|적어|설명해) ?주세요/i;
 // Whole sentences, since a box that also claims anything else, such as documentation, is not borne out.
 const TESTS_PASS =
   /^(all |the )?(new and existing |existing |new )?(unit )?tests (still )?(pass|are passing)( locally)?( with my changes)?$|^(모든 )?테스트(가|를)? 통과(함|합니다|했습니다)?$/;
@@ -69,7 +72,10 @@ export function fillTemplate(
       );
     const fact = topic && rest[topic];
     if (topic) delete rest[topic];
-    const kept = lines.map((line) => ticked(line, supported)).join("\n");
+    const kept = lines
+      .filter((line) => !((answer || fact) && PROMPTING.test(line)))
+      .map((line) => ticked(line, supported))
+      .join("\n");
     return [heading, answer && quoted(answer), fact, kept.replace(/^\n+/, "").trimEnd()].filter(Boolean);
   });
   return { text: filled.join("\n\n"), rest };

@@ -10,7 +10,7 @@ import { version } from "../../package.ts";
 import { systemCode } from "../../platform/errors.ts";
 import { writeText } from "../../platform/files.ts";
 import { redactDeep, redactor, secretsIn, secretsOf } from "../../platform/secrets.ts";
-import { type ReportEntry, entryOf, entrySchema } from "./entry.ts";
+import { entryOf, entrySchema, type ReportEntry } from "./entry.ts";
 
 const indexSchema = z.object({
   key: z.string(),

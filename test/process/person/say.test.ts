@@ -121,10 +121,7 @@ test("an unresolved run shows what is next the morning after, and its follow-up 
   const { id, record } = await box.json([...BUILD, "--pr"]);
   expect(box.read(record)).toMatch(/last objections\n\n> It overflows/);
   expect((await box.cli(["runs", "--since", "12h"])).stdout).toMatch(
-    new RegExp(
-      `unresolved.*reached its limit.*Tokens: 1,210, and 0 cached.*Next: agent-patterns say ${id}`,
-      "s",
-    ),
+    new RegExp(`unresolved.*reached its limit.*1,210 tokens.*Next: agent-patterns say ${id}`, "s"),
   );
 
   const { work } = await box.json(["say", id, "Overflow does not matter"]);

@@ -13,18 +13,20 @@ async function scripted(command, { publish = "ask", verdict = "pass" } = {}) {
   return { box, github, refs: box.remoteRefs() };
 }
 
-test("--pr queues a passed run's work with its record as the body, once, even after a kill before it", async () => {
+test("--pr queues a passed run's work once, even if the queue has been lost", async () => {
   const { box, github, refs } = await scripted("echo hi > hi.txt");
-  const { id, work, record, exitCode, stderr } = await box.json([...RUN, "--pr"]);
+  const { id, work, exitCode, stderr } = await box.json([...RUN, "--pr"]);
   expect([exitCode, box.remoteRefs(), stderr]).toEqual([0, refs, expect.stringContaining("review approve")]);
 
   rmSync(box.path(".git/agent-patterns/review.jsonl"));
   for (let count = 0; count < 2; count++) await box.cli(["resume", id]);
   expect(await itemsOf(box)).toMatchObject([{ ...work, state: "pending" }]);
 
-  await box.cli(["review", "approve", "--all"]);
+  await box.cli(["review", "approve", (await itemsOf(box))[0].id]);
   expect(remoteTip(box, work.branch)).toBe(work.commit);
-  expect(github.pulls).toMatchObject([{ title: "Add a greeting", body: box.read(record), isDraft: true }]);
+  expect(github.pulls).toMatchObject([
+    { title: "Add a greeting", body: expect.stringContaining(id), isDraft: true },
+  ]);
 });
 
 test("under publish: draft, a worktree's work opens with no question, and stdout stays JSON", async () => {

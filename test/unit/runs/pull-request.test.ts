@@ -20,6 +20,13 @@ test.each([
   expect(fill(`${heading}\n<!--\n## Testing\n-->\n`).text).toBe(`${heading}\n\n${answer}`);
 });
 
+test("an answer takes the place of the line that asks for it, and of no other", () => {
+  const { text } = fill(
+    "## Summary\n\n_Please describe the change._\n\nBy submitting, I accept the licence.",
+  );
+  expect(text).toBe("## Summary\n\n> REPORT\n\nBy submitting, I accept the licence.");
+});
+
 test("what no section asks for is handed back, and a section that nobody can answer stays as it is", () => {
   const template = "## Type of change\n\n- [ ] Bug fix\n\n## Screenshots\n\n```\n## Summary\n```";
   expect(fill(template)).toEqual({ text: template, rest: { ...PARTS, report: "> REPORT" } });
