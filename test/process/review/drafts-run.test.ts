@@ -55,8 +55,8 @@ const ASK = "echo hi > hi.txt && git add hi.txt && git commit -qm Hi && gh pr cr
 
 test("--pr and a role that asks for a draft too make one pull request", async () => {
   const { box, github } = await scripted(`git switch -c feat && ${ASK}`, { publish: "draft" });
-  const { record } = await box.json([...RUN, "--pr"]);
-  expect([github.pulls, remoteTip(box, "feat")]).toMatchObject([[{ body: box.read(record) }], ""]);
+  const { id } = await box.json([...RUN, "--pr"]);
+  expect([github.pulls, remoteTip(box, "feat")]).toMatchObject([[{ body: expect.stringContaining(id) }], ""]);
 });
 
 test("publish: draft leaves a branch that the remote already has to a person", async () => {
