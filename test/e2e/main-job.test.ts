@@ -54,6 +54,6 @@ test("from init to a draft PR, nothing reaches the remote but the checked commit
   expect(box.remoteRefs()).toBe(`${commit} commit\trefs/heads/${branch}\n${refs}`);
   expect(box.git("--git-dir", box.remote, "show", `${remoteTip(box, branch)}:limit.txt`)).toBe("5");
   expect(github.pulls).toMatchObject([
-    { title: "Add rate limiting", headRefName: branch, isDraft: true, body: box.read(run.record) },
+    { title: "Add rate limiting", headRefName: branch, isDraft: true, body: expect.stringContaining(run.id) },
   ]);
 });

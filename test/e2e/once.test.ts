@@ -55,7 +55,8 @@ describe("a command in doubt", () => {
 test("a resume runs an idempotent command again with the role's variables, under the new guard", async () => {
   const book = 'PATH="$PWD/bin:$PATH" TARGET=staging agent-patterns once book --idempotent -- book';
   const { box } = await shop([[bash(book), "Booked."], "Booked."]);
-  const script = 'echo "$TARGET $(command -v gh)" >> log; [ -e ~/stalled ] || { touch ~/stalled; sleep 600; }';
+  const script =
+    'echo "$TARGET $(command -v gh)" >> log; [ -e ~/stalled ] || { touch ~/stalled; sleep 600; }';
   box.write("bin/book", `#!/bin/sh\n${script}\n`, 0o755);
   const running = box.cli(RUN);
   await appears(box, "../home/stalled");

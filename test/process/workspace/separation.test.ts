@@ -77,9 +77,7 @@ test("whatever a role does with git, the person keeps all, and only the team's w
     expect(box.git("log", "--format=%ae %ce", "--name-only", `origin/main..${run.work.branch}`)).toBe(
       "test@example.invalid test@example.invalid\n\nwork.txt",
     );
-    expect(run.notices[0]).toMatch(
-      /uncommitted changes to: staged\.txt, README\.md, nested\/, notes\.txt$/,
-    );
+    expect(run.notices[0]).toMatch(/uncommitted changes to: staged\.txt, README\.md, nested\/, notes\.txt$/);
   });
   await fc.assert(property, {
     seed: 13,
