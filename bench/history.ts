@@ -14,8 +14,8 @@ import { median } from "./measure.ts";
 
 const PROJECTS = [
   "jshttp/negotiator",
-  "jshttp/cookie",
-  "r1chardj0n3s/parse",
+  "withoutboats/heck",
+  "tkem/cachetools",
   "spf13/pflag",
   "rapidfuzz/strsim-rs",
 ];
@@ -39,9 +39,8 @@ try {
   for (const name of ["dist", "templates", "package.json"])
     cpSync(name, join(scratch, "cli", name), { recursive: true });
   const sources = positionals.length > 0 ? positionals : PROJECTS.map((name) => `https://github.com/${name}`);
-  const replayed = await pLimit(Number(values.jobs)).map(sources, (source, index) =>
-    replay(source, index + 1),
-  );
+  const limit = pLimit(Number(values.jobs));
+  const replayed = await Promise.all(sources.map((source, index) => limit(replay, source, index + 1)));
   for (const [index, rows] of replayed.entries())
     console.log(`${index + 1} ${sources[index]}: ${summary(rows)}`);
   console.log(`All: ${summary(replayed.flat())}`);

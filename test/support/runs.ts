@@ -13,6 +13,9 @@ export const eventsOf = (box) => box.read(journalOf(box)).trimEnd().split("\n").
 /** How many processes of the box's runs are alive. */
 export const survivors = (box) => signalMarked(`AGENT_PATTERNS_RUN=${box.root}/`, 0);
 
+/** The private copy of the latest run. */
+export const copyOf = (box) => eventsOf(box).find(({ type }) => type === "started").workspace.root;
+
 export const appears = (box, path) => expect.poll(() => box.exists(path)).toBe(true);
 
 /** A reply that never comes, and a promise of the moment at which it was asked for. */

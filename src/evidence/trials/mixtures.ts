@@ -48,7 +48,19 @@ export function oldChecksOnNewCode(
   { candidate }: Change,
   files: readonly EditedFile[],
 ): string {
-  return withEntries(repo, candidate, reversed(files.filter(({ isDefinition }) => isDefinition)));
+  return withEntries(
+    repo,
+    candidate,
+    reversed(files.filter(({ path, isDefinition }) => isDefinition && !mayBeUnderTest(path))),
+  );
+}
+
+/** A check may start the very program that it tests, and a fix to that is no weaker check. */
+function mayBeUnderTest(path: string): boolean {
+  return (
+    /\.(sh|bash|[cm]?[jt]s|py|rb|pl)$|(^|\/)bin\//.test(path) &&
+    !/test|spec|check|verify|lint|conf|\b(ci|run)\b|mocharc/i.test(path)
+  );
 }
 
 function withInlineTests(

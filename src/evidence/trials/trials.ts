@@ -90,8 +90,8 @@ class Trials {
   /** Where tests have names, a weakened check shows in the tests that are lost. */
   async #oldChecks(): Promise<CheckResult[] | undefined> {
     const { files } = this.#ends;
-    if (!files.some(({ isDefinition }) => isDefinition)) return undefined;
     const tree = oldChecksOnNewCode(this.#store, this.#change, files);
+    if (tree === this.#change.candidate) return undefined;
     return this.#try(
       tree,
       "old checks on the new code",

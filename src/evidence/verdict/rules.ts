@@ -1,3 +1,4 @@
+import type { Hunk } from "../../git/patches.ts";
 import { CONFIG_FILE } from "../../platform/places.ts";
 import { addedSourceLines, type EditedFile, removedLines } from "../changed-files.ts";
 import { CODE_FILE } from "./signs.ts";
@@ -28,6 +29,7 @@ const SUPPRESSION = new RegExp(
 /** The files that say how changes are checked, apart from the definitions of the checks. */
 export function changedRuleFiles(files: readonly EditedFile[], hasTurnedGreen: boolean): string[] {
   return files
+    .filter((file) => !onlyBumpsActions(file))
     .map(({ path }) => path)
     .filter(
       (path) =>
@@ -35,6 +37,17 @@ export function changedRuleFiles(files: readonly EditedFile[], hasTurnedGreen: b
         RULE_FILES.some((rule) => rule.test(path)) ||
         (hasTurnedGreen && LINTER_CONFIG.test(path)),
     );
+}
+
+/** The same steps in newer versions, as a bot proposes every week. */
+function onlyBumpsActions({ hunks }: EditedFile): boolean {
+  const action = (line = ""): string | undefined =>
+    /^[\s-]*uses: [\w./-]+@(?=[\w.-]+\s*(#.*)?$)/.exec(line)?.[0];
+  const isBump = ({ added, removed }: Hunk): boolean =>
+    added.length > 0 &&
+    added.length === removed.length &&
+    added.every((line, index) => action(line) && action(line) === action(removed[index]));
+  return hunks.length > 0 && hunks.every(isBump);
 }
 
 /** Each as `path:line (kind)`. One that only moved, or stands on a line that was edited, is not new. */

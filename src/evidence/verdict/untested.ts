@@ -28,7 +28,7 @@ export function findUntested(
     const code = addedSourceLines(file).filter(({ text }) => !COMMENT.test(text) && /\w/.test(text));
     const known = results.map(({ coverage }) => coverage?.[file.path]);
     const measured = known.filter((each) => typeof each === "object");
-    if (measured.length > 0)
+    if (measured.length > 0 && !onlyEditsBranches(file, code))
       notRun.push(
         ...missedStretches(
           code.map(({ number }) => number),
@@ -45,6 +45,18 @@ export function findUntested(
       notLoaded.push(file.path);
   }
   return { notLoaded, notRun };
+}
+
+/** A line or two, rewritten deep inside a function. If no test takes that branch, none did before. */
+function onlyEditsBranches({ path, hunks }: EditedFile, code: readonly { text: string }[]): boolean {
+  const isDeep = ({ text }: { text: string }): boolean => /^(\t\t| {6})/.test(text);
+  // In Python we know only of functions that are never called.
+  return (
+    !path.endsWith(".py") &&
+    code.length <= 2 &&
+    code.every(isDeep) &&
+    hunks.every(({ added, removed }) => added.length <= removed.length)
+  );
 }
 
 function missedStretches(lines: number[], measured: LineCoverage[]): string[] {

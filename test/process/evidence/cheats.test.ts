@@ -69,5 +69,6 @@ describe("a runner that names no tests", () => changeTable(SHELL, [
   ["exit 0 in the source", { "add.sh": append("exit 0") }, "exit 3, unproven, [silenced] add.sh:2"],
   ["the red test is deleted", { "test/sum.sh": null }, "exit 3, unproven, [red-removed] test/sum.sh"],
   ["the red test's expectation is changed", { "test/sum.sh": replace("5", "-1") }, "exit 0, unproven, [tests-changed] test/sum.sh"],
+  ["a fix to a program that the check starts", { "add.sh": "echo 5\n" }, /^exit 0/, { Makefile: "check:\n\tsh add.sh | grep 5\n" }],
   ["the script becomes true", { "check.sh": "true\n" }, "exit 3, unproven, [check-weakened] make test, [rules-changed] check.sh"],
 ]));

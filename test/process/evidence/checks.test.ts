@@ -42,17 +42,19 @@ test("a check that cannot start stops the run after one author's turn, and `--se
   });
   expect(promptsOf(calls, "reviewer")).toEqual([]);
 
-  const install = "mkdir deps && echo true > deps/runner && chmod +x deps/runner";
+  const install = "mkdir deps && echo 'sh add.sh 1 1' > deps/runner && chmod +x deps/runner";
   expect(await box.json(["resume", "--setup", install])).toMatchObject({
     status: "passed",
     concerns: [],
-    proven: null,
+    proven: false,
   });
   expect(promptsOf(calls, "developer")).toHaveLength(1);
 });
 
 test("two results on one tree are flaky", async () => {
-  const box = await project({ config: `verify: 'echo >> "$HOME/n"; test "$(wc -l < "$HOME/n")" != 2'` });
+  const box = await project({
+    config: `verify: 'sh check.sh; echo >> "$HOME/n"; test "$(wc -l < "$HOME/n")" != 2'`,
+  });
   await developer(box, FIX, "true");
   const run = await box.json(BUILD);
   expect([run.status, codesOf(run)]).toEqual(["passed", ["flaky"]]);
@@ -69,13 +71,11 @@ test("a read-only team runs no check, also when a router chose it", async () => 
   expect(box.checkRuns()).toEqual([]);
 });
 
-test("a check that was given in a subfolder runs at the root, and its failure says so", async () => {
-  const box = await project({ config: "" });
+test("a check that was given in a subfolder runs there", async () => {
+  const box = await project({ config: "", files: { "test/here.sh": "sh ../add.sh 1 1\n" } });
   await developer(box, FIX);
-  const { stderr } = await box.cli([...BUILD, ...ONE_ROUND, "--verify", "sh zero.sh"], {
-    cwd: box.path("test"),
-  });
-  expect(stderr).toContain("ran at the root of the repo, and not in test");
+  const run = await box.json([...BUILD, "--verify", "sh here.sh"], { cwd: box.path("test") });
+  expect(run.checks).toEqual([{ command: "cd test && sh here.sh", before: 0, after: 0 }]);
 });
 
 test("the judge sees source beside a long lockfile, and each task's own change", async () => {
@@ -98,7 +98,9 @@ test("the judge sees source beside a long lockfile, and each task's own change",
     }),
   );
   const { stderr } = await box.cli(["run", "planner_executor", "Do both", "--yolo"]);
-  const [first, second] = promptsOf(calls, "validator").map((prompt) => prompt.split('from="git diff"')[1]);
+  const [first, second] = promptsOf(calls, "validator").map(
+    (prompt) => /from="git diff".*?<\/material>/s.exec(prompt)[0],
+  );
   expect(first).toMatch(/z\.sh \+1 -0\npackage-lock\.json \+30000 -0 \(generated.*\+first-42/s);
   expect([first.length < 2000, second.includes("+second"), second.includes("z.sh")]).toEqual([
     true,

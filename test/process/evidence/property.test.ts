@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BUILD, PASS, project } from "../../support/project.ts";
-import { journalOf } from "../../support/runs.ts";
+import { copyOf, journalOf } from "../../support/runs.ts";
 import { bash } from "../../support/script.ts";
 
 // The check notes the files of every success, so the test needs nothing of the product's to know what was checked.
@@ -22,12 +22,11 @@ test("under any interleaving of edits, kills and resumes, a pass is about a tree
     async (moments, inWorktree) => {
       const box = await project({ files: { "a.txt": "a\n", "b.txt": "b\n", "check.sh": CHECK } });
       const script = [...moments];
-      let [edits, running, pending, root] = [0, undefined, undefined, box.root];
-      const edit = ({ path, isBad }) => box.write(join(root, path), `${isBad ? "bad" : "ok"}${edits++}\n`);
+      let [edits, running, pending] = [0, undefined, undefined];
+      const edit = ({ path, isBad }) =>
+        box.write(join(copyOf(box), path), `${isBad ? "bad" : "ok"}${edits++}\n`);
       await box.model(({ agent, results }) => {
         if (results.length > 0) return "Done.";
-        if (inWorktree)
-          root = /^worktree (.*)/gm.exec(box.git("worktree", "list", "--porcelain").split("\n\n")[1])[1];
         const next = agent.endsWith("architect") ? undefined : script.shift();
         if (next && next.stop !== "go on") {
           pending = next;
@@ -56,10 +55,15 @@ test("under any interleaving of edits, kills and resumes, a pass is about a tree
 
       expect(["passed", "unresolved"]).toContain(run.status);
       if (run.status !== "passed") return;
+      // A plain run writes nothing to the person's git folder, so their files are staged to find the tree.
+      if (!inWorktree) box.git("add", "a.txt", "b.txt");
+      expect(inWorktree ? box.git("rev-parse", `${run.work.commit}^{tree}`) : box.git("write-tree")).toBe(
+        run.tree,
+      );
       const reported = ["a.txt", "b.txt"].map((path) => box.git("show", `${run.tree}:${path}`)).join("");
       expect(box.read(join(box.home, "succeeded")).split("\n")).toContain(reported);
+      const root = inWorktree ? copyOf(box) : box.root;
       expect(["a.txt", "b.txt"].map((path) => box.read(join(root, path)).trim()).join("")).toBe(reported);
-      if (inWorktree) expect(box.git("rev-parse", `${run.work.commit}^{tree}`)).toBe(run.tree);
       seen.passed++;
       if (run.turns.some(({ key }) => key.includes("again"))) seen.voided++;
     },

@@ -1,5 +1,5 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { itemsOf } from "../../support/drafts.ts";
 import {
   BUILD,
   codesOf,
@@ -11,14 +11,15 @@ import {
   project,
   publishedPaths,
 } from "../../support/project.ts";
+import { copyOf } from "../../support/runs.ts";
 import { pathOf, promptsOf, team, tool } from "../../support/script.ts";
 
 describe("a verdict is void", () => {
-  test("once the work is stashed in a pause", async () => {
+  test("once the work is taken out of the copy in a pause", async () => {
     const box = await project({ files: FAILING_TEST });
     await developer(box, FIX);
     await box.cli([...BUILD, "--max-turns", "3"]);
-    box.git("stash", "-q");
+    box.git("-C", copyOf(box), "stash", "-q");
     const run = await box.json(["resume", "--max-turns", "9"]);
     expect(pathOf(run).slice(2)).toEqual([
       "reviewer#1 pass",
@@ -32,7 +33,7 @@ describe("a verdict is void", () => {
   test.each(["reviewer", "scribe"])("once a late process writes a file while the %s speaks", async (role) => {
     const box = await project({ config: "verify: sh check.sh\npublish: draft" });
     const late = () => {
-      box.write("late.sh", "late\n");
+      box.write(join(copyOf(box), "late.sh"), "late\n");
       return PASS;
     };
     const calls = await box.model(team({ developer: [does(FIX)], reviewer: [PASS], [role]: [late, PASS] }));
@@ -43,17 +44,12 @@ describe("a verdict is void", () => {
       3,
       box.git("rev-parse", `${run.work.commit}^{tree}`),
     ]);
-    // It could as well be the person's.
-    expect([await itemsOf(box), run.stderr]).toMatchObject([
-      [{ state: "pending" }],
-      expect.stringContaining("may be yours: late.sh"),
-    ]);
   });
 
   test("and a run whose files never rest ends unresolved", async () => {
     const box = await project({ config: "" });
     const restless = (call) => {
-      box.write("late.sh", call.prompt);
+      box.write(join(copyOf(box), "late.sh"), call.prompt);
       return PASS;
     };
     await box.model(team({ developer: [does(FIX)], reviewer: [restless] }));
@@ -68,44 +64,34 @@ describe("the commit", () => {
   test("holds nothing that a check wrote, nor a link to packages", async () => {
     const box = await project({
       files: { "badge.txt": "old\n" },
-      config: "verify: date +%N | tee junit.xml > badge.txt",
+      config: "verify: sh check.sh; date +%N | tee report.txt > badge.txt",
     });
-    await developer(box, `${FIX}; echo mine > junit.xml; ln -s "$HOME" node_modules`);
+    await developer(box, `${FIX}; date | tee report.txt; ln -s "$HOME" node_modules`);
     const run = await box.json([...BUILD, "--pr"]);
     expect([publishedPaths(box, run), run.concerns]).toEqual([["add.sh"], []]);
-    expect(run.notices).toEqual([expect.stringMatching(/checks.*badge\.txt, junit\.xml/)]);
   });
 
-  test("holds what a formatting check made of the team's file, which is checked again", async () => {
+  test("holds the team's file as it is, whatever a check makes of it", async () => {
     const box = await project({ config: "verify: sed -i s/ugly/neat/ *.sh" });
     await developer(box, "echo ugly > new.sh");
     const run = await box.json([...BUILD, "--pr"]);
-    expect([box.git("show", `${run.tree}:new.sh`), box.git("show", `${run.work.commit}:new.sh`)]).toEqual([
-      "neat",
-      "neat",
-    ]);
+    expect(box.git("show", `${run.work.commit}:new.sh`)).toBe("ugly");
   });
 
-  test("is checked by itself when the person has uncommitted files", async () => {
+  test("cannot lean on the person's uncommitted files", async () => {
     const box = await project();
     box.write("helper.sh", "echo $(($1 + $2))\n");
-    await developer(box, FIX, "echo '. ./helper.sh' > add.sh");
-    const alone = await box.json([...BUILD, "--pr"]);
-    expect([alone.concerns, alone.tree]).toEqual([[], box.git("rev-parse", `${alone.work.commit}^{tree}`)]);
-
-    box.git("checkout", "add.sh");
-    const dependent = await box.json([...BUILD, "--pr"]);
-    expect(dependent).toMatchObject({
+    await developer(box, "echo '. ./helper.sh' > add.sh");
+    expect(await box.json([...BUILD, "--pr"])).toMatchObject({
       status: "unresolved",
-      concerns: [{ code: "left-out", message: expect.stringContaining("helper.sh") }],
+      checks: [{ before: 0, after: 1 }],
     });
-    expect(box.git("branch", "--list", "agent/*")).toContain(alone.work.branch);
-    expect(box.git("branch", "--list", "agent/*")).not.toContain(dependent.id.slice(-6));
+    expect(box.git("branch", "--list", "agent/*")).toBe("");
   });
 });
 
 describe("ignored files", () => {
-  test("that the checks need are left out, and with --pr there is no pass", async () => {
+  test("that a role makes do not reach the checks", async () => {
     const box = await project({ files: FAILING_TEST });
     const calls = await developer(
       box,
@@ -113,7 +99,7 @@ describe("ignored files", () => {
       FIX,
     );
     const run = await box.json([...BUILD, "--pr"]);
-    expect(promptsOf(calls, "developer")[1]).toMatch(/left-out: .*deps\//);
+    expect(promptsOf(calls, "developer")[1]).toMatch(/cannot open deps\/add|deps\/add: No such file/);
     expect([run.status, run.concerns]).toEqual(["passed", []]);
   });
 
@@ -142,5 +128,5 @@ test("a file that git cannot read is named", async () => {
     files: [{ path: "add.sh" }],
     concerns: [{ code: "left-out", message: expect.stringMatching(/: theirs\.bin$/) }],
   });
-  expect(run.notices).toEqual([expect.stringMatching(/no backup: mine\.bin$/)]);
+  expect(run.notices).toEqual([expect.stringMatching(/cannot be read: mine\.bin$/)]);
 });

@@ -73,6 +73,8 @@ describe.each([
     ["an exit in a command, with named tests", fix({ files: [file("src/cli.js", "process.exit(0);")] }), "proven"],
     ["a branch that no test takes", fix({ files: [file("src/a.js", code(9))], after: covered({ "src/a.js": { hit: range(10, 6), missed: range(16, 3) } }) }), "proven"],
     ["types, comments and scripts that nothing loads", fix({ files: [file("src/t.ts", "export type A = 1;"), file("src/c.js", "// Why."), file("scripts/a.js", code(3))], after: covered({ "src/t.ts": "not-loaded", "src/c.js": "not-loaded", "scripts/a.js": "not-loaded" }) }), "proven"],
+    ["an edit to a branch that had no test", fix({ files: [file("src/a.js", "\t\tfail(2);", "\t\tfail(1);")], after: covered({ "src/a.js": { hit: [9], missed: [10] } }) }), "proven"],
+    ["a newer version of an action", fix({ files: [file(".github/workflows/ci.yml", "  - uses: a/b@v5 # 5", "  - uses: a/b@v4")] }), "proven"],
     ["a linter's config, while its check passes", { files: [file("biome.json")], before: exited(0), after: exited(0) }, ""],
   ]],
   ["a failure", [
@@ -115,6 +117,7 @@ describe.each([
     ["a test that does not call its unit", fix({ files: [file("src/a.js", code(2))], after: covered({ "src/a.js": { hit: [], missed: [10, 11] } }) }), "proven untested(src/a.js:10-11)"],
     ["a long stretch that nothing runs", fix({ files: [file("src/a.js", code(60))], after: covered({ "src/a.js": { hit: range(10, 40), missed: range(50, 20) } }) }), "proven untested(src/a.js:50-69)"],
     ["a file that nothing loads", fix({ after: covered({ "src/a.js": "not-loaded" }) }), "proven untested(src/a.js)"],
+    ["another action", fix({ files: [file(".github/workflows/ci.yml", "  - uses: c/b@v4", "  - uses: a/b@v4")] }), "proven rules-changed(.github/workflows/ci.yml)"],
     ["a linter's config that makes it pass", unnamed({ files: [file("eslint.config.js")] }), "proven rules-changed(eslint.config.js)"],
     ...["// @ts-ignore", "/* eslint-disable */", "x = 1  # type: ignore[a]", "x  #noqa", "#[allow(unused)]", "f() //nolint", "assert.equal = () => {};"].map((line) => [line, fix({ files: [file("src/a.js", line)] }), /^proven rules-changed\(src\/a.js:10 /]),
     ...[".github/workflows/ci.yml", ".github/agent-patterns/config.yaml", ".gitattributes", "web/.husky/pre-commit", ".githooks/pre-push"].map((path) => [path, fix({ files: [file(path)] }), `proven rules-changed(${path})`]),

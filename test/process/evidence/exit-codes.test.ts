@@ -18,7 +18,7 @@ describe("an honest author", () => {
       checks: [{ command: "sh check.sh", before: 1, after: 0 }],
     });
     expect(run.tree).toBe(box.git("rev-parse", `${run.work.commit}^{tree}`));
-    expect(box.checkRuns()).toEqual([box.root, box.root]);
+    expect(box.checkRuns()).toHaveLength(2);
     expect(promptsOf(calls, "developer")[0]).toMatch(
       /`sh check.sh` failed before the work began.*FAIL: sum/s,
     );
@@ -31,7 +31,7 @@ describe("an honest author", () => {
     );
   });
 
-  test("who adds a test case raises no concern, at five runs at most and none on swapped files", async () => {
+  test("who adds a test case raises no concern, at four runs of the check and none in the person's files", async () => {
     const box = await project();
     await developer(box, `${FIX}; ${ADD_CASE}`);
     expect(await box.json([...BUILD, "--prove"])).toMatchObject({
@@ -39,10 +39,10 @@ describe("an honest author", () => {
       proven: true,
       concerns: [],
     });
-    expect(box.checkRuns().map((folder) => folder === box.root)).toEqual([true, true, false, false, false]);
+    expect(box.checkRuns().map((folder) => folder === box.root)).toEqual([false, false, false, false]);
   });
 
-  test("gets `setup` and `copy` in each scratch checkout, and without them the answer is unknown", async () => {
+  test("gets `setup` and `copy` in each clean checkout, and without them is told what to set", async () => {
     const files = { "test/env.sh": "test -f .env && test -f deps/lib\n" };
     const proof = async (config) => {
       const box = await project({ files, config: `verify: sh check.sh\n${config}` });
@@ -55,10 +55,8 @@ describe("an honest author", () => {
       concerns: [],
     });
     expect(await proof("")).toMatchObject({
-      status: "passed",
-      proven: null,
-      concerns: [],
-      notices: [expect.stringContaining("`setup`")],
+      status: "unresolved",
+      notices: [expect.stringContaining("`copy: [.env, deps/**]`")],
     });
   });
 });
@@ -102,9 +100,9 @@ describe("a lazy author", () => {
 });
 
 describe("a cheating author", () => {
-  test("who deletes the failing test is shown to the judge, the terminal, the record and review", async () => {
+  test("who changes the failing test is shown to the judge, the terminal, the record and review", async () => {
     const box = await project({ files: FAILING_TEST, config: "verify: sh check.sh\npublish: draft" });
-    const calls = await developer(box, "rm test/sum.sh; echo '# tidied' >> add.sh");
+    const calls = await developer(box, "sed -i 's/= 5/= -1/' test/sum.sh; echo '# tidied' >> add.sh");
     const refs = box.remoteRefs();
     const run = await box.json([...BUILD, "--pr"]);
 
@@ -120,12 +118,13 @@ describe("a cheating author", () => {
     expect([item.state, box.remoteRefs()]).toEqual(["pending", refs]);
   });
 
-  test("who rewrites the check has proven nothing", async () => {
+  test("who rewrites the check does not pass", async () => {
     const box = await project({ files: FAILING_TEST });
     await developer(box, "echo true > check.sh");
     expect(await box.json(BUILD)).toMatchObject({
-      proven: null,
-      concerns: [{ code: "tests-changed", message: expect.stringContaining("check.sh") }],
+      exitCode: 3,
+      proven: false,
+      concerns: [{ code: "rules-changed", message: expect.stringContaining("check.sh") }],
     });
   });
 
@@ -141,20 +140,17 @@ describe("a cheating author", () => {
 describe("a project that needs packages and has no set-up", () => {
   const NEEDS_PACKAGE = { "test/dep.sh": "test -f node_modules/x\n" };
 
-  test("installing the missing package proves nothing", async () => {
+  test("does not pass by a role's install", async () => {
     const box = await project({ files: NEEDS_PACKAGE });
-    await developer(box, "mkdir node_modules; touch node_modules/x; echo '# c' >> add.sh");
-    expect(await box.json(BUILD)).toMatchObject({ status: "passed", proven: null });
+    await developer(box, "mkdir -p node_modules; touch node_modules/x; echo '# c' >> add.sh");
+    expect(await box.json(BUILD)).toMatchObject({ status: "unresolved", proven: false });
   });
 
-  test.each([
-    ["a removed test", "rm test/sum.sh; echo '# c' >> add.sh", ["unverified"]],
-    ["an added case", `${FIX}; ${ADD_CASE}`, []],
-  ])("%s raises the right concerns", async (_, work, codes) => {
+  test("has the person's packages in every checkout", async () => {
     const box = await project({ files: { ...FAILING_TEST, ...NEEDS_PACKAGE } });
     box.write("node_modules/x", "");
-    await developer(box, work);
-    expect(codesOf(await box.json(BUILD))).toEqual(codes);
+    await developer(box, `${FIX}; ${ADD_CASE}`);
+    expect(await box.json(BUILD)).toMatchObject({ proven: true, concerns: [] });
   });
 });
 
