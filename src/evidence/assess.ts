@@ -1,4 +1,3 @@
-import { changedPaths } from "../git/trees.ts";
 import type { Secret } from "../workspace/secrets.ts";
 import { readChanges } from "./changed-files.ts";
 import type { CheckRunner } from "./check-runner.ts";
@@ -27,7 +26,7 @@ export interface Change {
 
 /** What can be known about a change, from clean checkouts of its two ends. */
 export async function assess(change: Change, runner: CheckRunner): Promise<Evidence> {
-  const { base, candidate, checks } = change;
+  const { candidate, checks } = change;
   const { store } = runner.checkouts.source;
   const hasChecks = checks.verify.length > 0;
   const observed = hasChecks
@@ -45,7 +44,7 @@ export async function assess(change: Change, runner: CheckRunner): Promise<Evide
     tree: candidate,
     proven: hasChecks ? verdict.proven : null,
     concerns: [...findSecrets(store, change), ...verdict.concerns],
-    protected: changedPaths(store, base, candidate).filter(pathMatcher(checks.protect ?? [])),
+    protected: observed.files.map(({ path }) => path).filter(pathMatcher(checks.protect ?? [])),
     needs: failsOnBoth ? await findNeededFiles(change, runner, observed.before) : undefined,
   };
 }

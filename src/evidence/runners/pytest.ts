@@ -1,9 +1,9 @@
 // The plugin in templates/runners is found through PYTHONPATH, by its entry point: `-p` would crash pytest
 // when a script sets its own PYTHONPATH. For that case there is the JUnit report, which the plugin turns off.
 
+import { copyFileSync, mkdirSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { packagePath } from "../../package.ts";
-import { copyTree } from "../../platform/folders.ts";
 import { quote } from "../../platform/shell.ts";
 import type { TestResult } from "./results.ts";
 
@@ -11,7 +11,7 @@ export const PYTEST_REPORT = "pytest.xml";
 
 export function askPytest(folder: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   // A copy, since Python writes its bytecode beside the source.
-  copyTree(packagePath("templates", "runners", "python"), join(folder, "python"));
+  copySmallFolder(packagePath("templates", "runners", "python"), join(folder, "python"));
   // Without the first, one new import would hide every test on the old code.
   const options = `--continue-on-collection-errors ${quote(`--junitxml=${join(folder, PYTEST_REPORT)}`)}`;
   return {
@@ -29,4 +29,11 @@ export function fromPytestJunit(test: TestResult, exists: (file: string) => bool
   return count > 0
     ? { ...test, file: fileOf(count), title: [...parts.slice(count), ...rest].join(" > ") }
     : test;
+}
+
+/** Without starting a process, as `copyTree` would for every check. */
+function copySmallFolder(from: string, to: string): void {
+  mkdirSync(to);
+  for (const entry of readdirSync(from, { withFileTypes: true }))
+    (entry.isDirectory() ? copySmallFolder : copyFileSync)(join(from, entry.name), join(to, entry.name));
 }
