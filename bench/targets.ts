@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { commandLine } from "../src/platform/shell.ts";
-import { bash, choose, team } from "../test/support/script.ts";
+import { bash, choose, delegate, GOOD, team, tool, withBlock } from "../test/support/script.ts";
 import { median, sideBySide, time } from "./measure.ts";
 
 const INIT_FORMS = ["init", "init --all", "init --lang ko", "init --mcp playwright --devcontainer --actions"];
@@ -105,6 +105,43 @@ export const TARGETS = [
     },
   },
   {
+    name: "What a lead's hooks add to a call that needs no evidence, in ms",
+    most: 100,
+    async measure(box) {
+      await box.init();
+      const delegation = (file, args) => async () => {
+        const moments = [];
+        await box.model(({ agent }) => {
+          if (agent !== "orchestrator") return "Read.";
+          return moments.push(performance.now()) <= 10 ? delegate("code_generation-architect") : "Done.";
+        });
+        await box.spawn(file, [...args, "-p", "Go."], { reject: true });
+        return median(moments.slice(1, 11).map((moment, index) => moment - moments[index]));
+      };
+      // In a folder that it does not trust, Copilot runs none of the agents' hooks.
+      const [hooked, bare] = await sideBySide(
+        5,
+        delegation("agent-patterns", ["run", "orchestrator", "--yolo", "--"]),
+        delegation("copilot", ["--agent", "orchestrator", "--yolo"]),
+      );
+      // One hook runs before the call, and one as the role stops.
+      return {
+        value: (hooked - bare) / 2,
+        detail: `${hooked.toFixed(0)} ms against ${bare.toFixed(0)} ms, for two`,
+      };
+    },
+  },
+  {
+    name: "Model calls of the orchestrator in Copilot's interface",
+    most: 10,
+    measure: async (box) => ({ value: (await watchedJob(box)).requests, detail: "" }),
+  },
+  {
+    name: "What the orchestrator in Copilot's interface sends, in KB",
+    most: 300,
+    measure: async (box) => ({ value: (await watchedJob(box)).bytes / 1000, detail: "" }),
+  },
+  {
     name: "Installed size, in MB",
     most: 3,
     async measure(_, packed) {
@@ -147,6 +184,24 @@ export const TARGETS = [
   },
 ];
 
+/** One task through planner_executor, by a lead that takes each step of its file. */
+async function watchedJob(box) {
+  box.write("package.json", JSON.stringify({ scripts: { test: "grep -x 5 limit.txt" } }));
+  await box.init();
+  const roles = ["planner", "executor", "validator"].map((role) => `planner_executor-${role}`);
+  const script = team({
+    orchestrator: [[...[...roles, "team-scribe"].map((agent) => delegate(agent)), "Done."]],
+    planner: [withBlock("One task.", { tasks: [{ id: "limit", title: "Set the limit" }] })],
+    executor: [[tool("create", { path: box.path("limit.txt"), file_text: "5\n" }), "Set."]],
+    validator: [choose("pass", GOOD)],
+  });
+  const sent = await traffic(box, script, () =>
+    box.cli(["run", "orchestrator", "--yolo", "--", "-p", "Set the limit to 5"], { reject: true }),
+  );
+  equal((await box.json(["runs", "show"])).status, "passed");
+  return sent;
+}
+
 /** The whole body that a plain `copilot -p` sends, since its `task` tool describes every agent. */
 async function requestSize(box) {
   let size;
@@ -163,8 +218,14 @@ async function requestSize(box) {
   return size;
 }
 
-/** The bodies of all the requests that `launch` makes, counted on their way to the scripted model. */
-async function bytesSent(box, script, requests, launch) {
+async function bytesSent(box, script, expected, launch) {
+  const { bytes, requests } = await traffic(box, script, launch);
+  equal(requests, expected);
+  return bytes;
+}
+
+/** The requests that `launch` makes, and their bodies' size, counted on their way to the scripted model. */
+async function traffic(box, script, launch) {
   const calls = await box.model(script);
   const model = box.env.COPILOT_PROVIDER_BASE_URL;
   let bytes = 0;
@@ -177,6 +238,5 @@ async function bytesSent(box, script, requests, launch) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   box.env.COPILOT_PROVIDER_BASE_URL = `http://127.0.0.1:${server.address().port}/v1`;
   await launch().finally(() => server.close());
-  equal(calls.length, requests);
-  return bytes;
+  return { bytes, requests: calls.length };
 }

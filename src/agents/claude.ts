@@ -1,7 +1,6 @@
-import { AGENTS_FOLDER } from "../platform/places.ts";
 import { listOf } from "../platform/shape.ts";
 import { type Language, template } from "../platform/templates.ts";
-import { type AgentFile, CLAUDE_FOLDER } from "./agent-file.ts";
+import type { AgentFile } from "./agent-file.ts";
 import type { AgentDocument } from "./frontmatter.ts";
 import { groupOf, mcpToolOf } from "./tools.ts";
 
@@ -29,11 +28,9 @@ export function toSubagent(agent: AgentFile, roles: readonly string[], language:
   const listed = agent.tools?.includes("*") ? undefined : agent.tools;
   const tools = listed && [...new Set(listed.flatMap(claudeTools))];
 
-  const body = agent.body
-    .replace(/`([^`\s]+)`/g, (span, word: string) =>
-      roles.includes(word) ? `\`${claudeName(word)}\`` : span,
-    )
-    .replaceAll(`${AGENTS_FOLDER}/<pattern>.agent.md`, `${CLAUDE_FOLDER}/<pattern>.md`);
+  const body = agent.body.replace(/`([^`\s]+)`/g, (span, word: string) =>
+    roles.includes(word) ? `\`${claudeName(word)}\`` : span,
+  );
   const glossary = roles.includes(agent.name) ? "" : template(`claude/lead.${language}.md`);
   return {
     name,

@@ -1,5 +1,5 @@
 import matter from "gray-matter";
-import { stringify } from "yaml";
+import { Document, Scalar, visit } from "yaml";
 import { FileError, messageOf } from "../platform/errors.ts";
 import { lineAt, normalize } from "../platform/text.ts";
 
@@ -51,7 +51,15 @@ export function parseFrontmatter(file: string, saved: string): ParsedDocument {
 }
 
 export function withFrontmatter({ data, body }: AgentDocument): string {
-  return `---\n${stringify(data, { lineWidth: 0 })}---\n\n${body.trim()}\n`;
+  const document = new Document(data);
+  // A hook has both kinds of quote. As a block it needs no escapes, which Prettier would rewrite.
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === "string" && node.value.includes('"') && node.value.includes("'"))
+        node.type = Scalar.BLOCK_LITERAL;
+    },
+  });
+  return `---\n${document.toString({ lineWidth: 0 })}---\n\n${body.trim()}\n`;
 }
 
 /** Copilot's YAML has no dates. */

@@ -1,6 +1,15 @@
 import { modelOf, type Teams, toolsOf } from "../config/project.ts";
 import { diagram } from "../patterns/diagram.ts";
-import { allSteps, type Pattern, patternsUnder, type Role, SCRIBE } from "../patterns/pattern.ts";
+import {
+  allSteps,
+  hasRunStep,
+  type Pattern,
+  patternsUnder,
+  type Role,
+  RUNNER,
+  routes,
+  SCRIBE,
+} from "../patterns/pattern.ts";
 import { replyView } from "../patterns/reply-view.ts";
 import { readPrompt } from "../patterns/source.ts";
 import { UserError } from "../platform/errors.ts";
@@ -28,18 +37,26 @@ interface Member {
 /** Every agent of the catalog's patterns, or only of those that a run of `root` may come to. */
 export function renderAgents(teams: Teams, root?: Pattern): GeneratedAgent[] {
   const { language } = teams.config;
-  const { data, body } = parseFrontmatter("scribe.md", template(`${language}/scribe.md`));
-  const scribe = { role: SCRIBE, prompt: body.trim(), description: String(data.description) };
+  const shared = (role: Role): Member => {
+    const { data, body } = parseFrontmatter(`${role.name}.md`, template(`${language}/${role.name}.md`));
+    return { role, prompt: body.trim(), description: String(data.description) };
+  };
+  const [scribe, runner] = [shared(SCRIBE), shared(RUNNER)];
   const patterns = root ? patternsUnder(teams.catalog, root) : [...teams.catalog.values()];
 
   const agents = patterns.flatMap((pattern) => {
     const members = pattern.roles.map((role) => memberOf(teams, pattern, role));
     return [
-      renderLead(teams, pattern, pattern.finally === SCRIBE ? [...members, scribe] : members),
+      renderLead(teams, pattern, [
+        ...members,
+        ...(hasRunStep(pattern) ? [runner] : []),
+        ...(pattern.finally === SCRIBE ? [scribe] : []),
+      ]),
       ...members.map((member) => renderRole(teams, member, pattern)),
     ];
   });
   if (patterns.some((pattern) => pattern.finally === SCRIBE)) agents.push(renderRole(teams, scribe));
+  if (patterns.some(hasRunStep)) agents.push(renderRole(teams, runner));
   refuseTwins(agents);
   return agents;
 }
@@ -56,19 +73,32 @@ function renderLead(teams: Teams, pattern: Pattern, members: Member[]): Generate
   const { config } = teams;
   const description = inLanguage(pattern.spec.description, config.language);
   const routed = teamViews(teams, pattern);
+  const under = patternsUnder(teams.catalog, pattern);
+  // Our router knows only the table that the lead has too. One of the user's own has a prompt of its own.
+  const choosesItself = ({ name }: Pattern): boolean => !teams.sources.get(name)?.own;
   const body = fill(`${config.language}/lead.md`, {
     name: pattern.name,
     description: inline(description),
-    members: members.map(({ role, description }) => ({
-      agent: role.agent,
-      description: inline(description),
-      tools: inline(toolsOf(config, role).join(", ")),
-    })),
+    members: members
+      .filter(({ role }) => !(routes(pattern) && choosesItself(pattern) && pattern.roles.includes(role)))
+      .map(({ role, description }) => ({
+        agent: role.agent,
+        description: inline(description),
+        tools: inline(toolsOf(config, role).join(", ")),
+      })),
     routes: routed.length > 0 && { teams: routed },
     usesOthers: allSteps(pattern.steps).some((step) => step.kind === "use"),
     fullHistory: pattern.spec.history === "full",
     diagram: diagram(pattern),
-    steps: stepViews(pattern.steps),
+    steps: stepViews(pattern.steps, choosesItself(pattern)),
+    others: under
+      .filter((each) => each !== pattern)
+      .map((each) => ({
+        name: each.name,
+        steps: stepViews(each.steps, choosesItself(each)),
+        fullHistory: each.spec.history === "full",
+      })),
+    getsFacts: under.some(({ steps }) => allSteps(steps).some((step) => step.kind === "ask" && step.judges)),
     limits: limitViews(pattern),
     finally: pattern.finally?.agent ?? false,
   });

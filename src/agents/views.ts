@@ -24,8 +24,8 @@ export function inLanguage(description: Description, language: Language): string
   return oneLine(typeof description === "string" ? description : (description[language] ?? description.en));
 }
 
-/** The steps in reading order, nested ones after their `each`. */
-export function stepViews(steps: readonly Step[], prefix = ""): object[] {
+/** The steps in reading order, nested ones after their `each`. With `choosesItself`, the lead calls no router. */
+export function stepViews(steps: readonly Step[], choosesItself: boolean, prefix = ""): object[] {
   const target = (name: string): object => ({
     step: name !== DONE && name !== UNRESOLVED && name,
     done: name === DONE && prefix === "",
@@ -40,7 +40,7 @@ export function stepViews(steps: readonly Step[], prefix = ""): object[] {
     const view = {
       marker: prefix === "" ? `${index + 1}.` : `${prefix}-`,
       name: step.name,
-      ask: step.kind === "ask" && askView(step),
+      ask: step.kind === "ask" && { ...askView(step), choosesItself: choosesItself && routing },
       each: step.kind === "each" && !step.overDiff,
       diff: step.kind === "each" && step.overDiff,
       use: step.kind === "use" && { pattern: step.pattern },
@@ -51,7 +51,7 @@ export function stepViews(steps: readonly Step[], prefix = ""): object[] {
       next: (routing || step.choices.size === 0) && { to: target(step.next) },
       limit: step.max !== undefined && { max: step.max, to: target(step.else) },
     };
-    return [view, ...(step.kind === "each" ? stepViews(step.steps, `${prefix}   `) : [])];
+    return [view, ...(step.kind === "each" ? stepViews(step.steps, choosesItself, `${prefix}   `) : [])];
   });
 }
 

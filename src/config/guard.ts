@@ -12,7 +12,10 @@ const command = z
 
 /** The keys of config.yaml that are about the guard. */
 export const guardKeys = {
-  guard: z.enum(["run", "always"]).default("run").describe("always also guards a plain `copilot`."),
+  guard: z
+    .enum(["run", "always"])
+    .default("run")
+    .describe("always also guards a plain `copilot` that uses none of these teams."),
   gh: mapping({
     allow: z.array(command).default([]).describe("gh commands to let through besides the defaults."),
   }).prefault({}),

@@ -14,8 +14,13 @@ import type { Checkouts } from "../workspace/checkouts.ts";
 import { limitsOf } from "./budget.ts";
 import { currentTree, leftOutOf } from "./files.ts";
 import type { Run } from "./run.ts";
+import type { RunUi } from "./ui.ts";
 
 // Ties evidence to a run: it journals every result, and adds what only a run can know.
+
+type Assessor = Pick<Run, "journal" | "start" | "settings" | "checkouts" | "secrets" | "signal"> & {
+  ui: Pick<RunUi, "onActivity">;
+};
 
 /** Runs the checks before any role can change a file. A red baseline is allowed. */
 export async function runBaseline(run: Run): Promise<void> {
@@ -74,7 +79,12 @@ export async function assessCopy(run: Run, key: string): Promise<Evidence> {
   return base && candidate ? assessTrees(run, key, base, candidate) : noEvidence();
 }
 
-export async function assessTrees(run: Run, key: string, base: string, candidate: string): Promise<Evidence> {
+export async function assessTrees(
+  run: Assessor,
+  key: string,
+  base: string,
+  candidate: string,
+): Promise<Evidence> {
   const { journal, start, checkouts, secrets } = run;
   if (!checkouts) throw new Error("A run with no copy has no trees to compare.");
   const { byTree, byKey } = journal.state.checks;
@@ -88,7 +98,7 @@ export async function assessTrees(run: Run, key: string, base: string, candidate
   return evidence;
 }
 
-function runnerFor(run: Run, checkouts: Checkouts, key: string): CheckRunner {
+function runnerFor(run: Assessor, checkouts: Checkouts, key: string): CheckRunner {
   const { journal, ui } = run;
   const keyOf = (purpose: Purpose): string =>
     purpose === "base" ? BASELINE : purpose === "candidate" ? key : purpose;
@@ -119,7 +129,11 @@ function refuseUnstartable({ checks }: Evidence, results: readonly CheckResult[]
 }
 
 /** What in the evidence forbids a pass. One task of a plan is not held to what only the whole work must meet. */
-export function evidenceVetoes(run: Run, evidence: Evidence, isWholeWork: boolean): Veto[] {
+export function evidenceVetoes(
+  run: Pick<Run, "start" | "settings" | "journal" | "store">,
+  evidence: Evidence,
+  isWholeWork: boolean,
+): Veto[] {
   const { start, settings, journal } = run;
   // A later task may be the one that fixes an old failure.
   const failing = evidence.blockers

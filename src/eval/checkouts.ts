@@ -3,12 +3,8 @@ import { join } from "node:path";
 import { CommandShell } from "../evidence/shell.ts";
 import { git } from "../git/git.ts";
 import { untrackedMatching } from "../git/status.ts";
-import { type Guard, installGuard } from "../guard/guard.ts";
-import { GUARD_VARIABLE } from "../guard/marker.ts";
-import { startWatchdog } from "../hosts/watchdog.ts";
-import type { Defer } from "../platform/cleanup.ts";
+import type { Guard } from "../guard/guard.ts";
 import { removeTree } from "../platform/folders.ts";
-import { killMarked } from "../platform/processes.ts";
 import { copyRelocated } from "../workspace/relocate.ts";
 import { createScratchCheckout } from "./scratch.ts";
 import type { EvalSetup } from "./setup.ts";
@@ -42,15 +38,6 @@ function dropSubmoduleHistories(root: string): void {
 export function copyIgnored({ repo, checks }: EvalSetup, root: string): void {
   const paths = untrackedMatching(repo.root, checks.copy).filter((path) => !existsSync(join(root, path)));
   for (const path of paths) copyRelocated(join(repo.root, path), join(root, path), [repo.root, root]);
-}
-
-/** A guard for the repo's own commands. Neither their processes nor its folder outlive us, even after a kill. */
-export function guardCommands({ env }: EvalSetup, cwd: string, defer: Defer): Guard {
-  const guard = installGuard(cwd, env);
-  defer(guard.dispose);
-  defer(startWatchdog(guard.folder));
-  defer(() => killMarked(`${GUARD_VARIABLE}=${guard.folder}`));
-  return guard;
 }
 
 /** Runs command lines exactly as a run does. */

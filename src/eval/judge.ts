@@ -3,10 +3,11 @@ import { basename, dirname, join } from "node:path";
 import type { CheckResult } from "../evidence/results.ts";
 import { git } from "../git/git.ts";
 import type { TreeChange } from "../git/trees.ts";
+import { guardCommands } from "../hosts/launch.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { failingPart } from "../platform/excerpt.ts";
 import { CANNOT_START } from "../platform/execute.ts";
-import { copyIgnored, guardCommands, shellIn } from "./checkouts.ts";
+import { copyIgnored, shellIn } from "./checkouts.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
 import { createScratchCheckout } from "./scratch.ts";
 import { type EvalSetup, keyOf } from "./setup.ts";
@@ -82,7 +83,7 @@ export function failureText({ command, exitCode, output }: CheckResult): string 
 function judge(setup: EvalSetup, commit: string, alter: (root: string) => void): Promise<Judgement> {
   const { repo, checks } = setup;
   return withCleanup(async (defer) => {
-    const guard = guardCommands(setup, repo.root, defer);
+    const guard = guardCommands(repo.root, setup.env, defer);
     const root = join(guard.folder, "checkout", basename(repo.root));
     createScratchCheckout(repo.root, root, commit, commit);
     alter(root);

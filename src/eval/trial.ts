@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { openRepo, ownRecordsFolder } from "../git/repo.ts";
 import { treeChanges } from "../git/trees.ts";
+import { guardCommands } from "../hosts/launch.ts";
 import { readableRuns, type StoredRun } from "../journal/store.ts";
 import { patternsUnder } from "../patterns/pattern.ts";
 import { type Defer, withCleanup } from "../platform/cleanup.ts";
@@ -16,7 +17,7 @@ import { resumeRun } from "../runs/resume.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { beginRun } from "../runs/start.ts";
 import { type Candidate, PLAIN_COPILOT, withoutTeam } from "./candidates.ts";
-import { createSealedCheckout, guardCommands, shellIn } from "./checkouts.ts";
+import { createSealedCheckout, shellIn } from "./checkouts.ts";
 import { failureText, judgeCommit, judgeWork } from "./judge.ts";
 import type { Score } from "./log.ts";
 import { reportingOutages } from "./outages.ts";
@@ -108,7 +109,7 @@ async function place(setup: EvalSetup, trial: Trial, defer: Defer): Promise<stri
   defer(() => runIn(setup, folder) ?? removeTree(folder));
   createSealedCheckout(setup, root, trial.task.base);
   if (setup.checks.setup.length === 0) return folder;
-  const failed = await shellIn(setup, guardCommands(setup, root, defer), root).runUntilFailure(
+  const failed = await shellIn(setup, guardCommands(root, setup.env, defer), root).runUntilFailure(
     setup.checks.setup,
   );
   if (failed) throw notScored(`The set-up failed: ${failureText(failed)}`);

@@ -31,3 +31,12 @@ export function startAgents(host: AgentHost, guard: Guard, setup: HostSetup, def
   defer(session.close);
   return session.agent;
 }
+
+/** A guard for the repo's own commands. Neither their processes nor its folder outlive us, even after a kill. */
+export function guardCommands(cwd: string, env: NodeJS.ProcessEnv, defer: Defer): Guard {
+  const guard = installGuard(cwd, env);
+  defer(guard.dispose);
+  defer(startWatchdog(guard.folder));
+  defer(() => killMarked(`${GUARD_VARIABLE}=${guard.folder}`));
+  return guard;
+}

@@ -8,11 +8,16 @@ export function newRunId(): string {
   return `${time}-${randomBytes(3).toString("hex")}`;
 }
 
+/** The second in which the id was made, in milliseconds. */
+export function startedAt(id: string): number {
+  return Date.parse(id.replace(/^(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d).*/, "$1-$2-$3T$4:$5:$6Z"));
+}
+
 export function runFolder(repo: Repo, id: string): string {
   return join(repo.stateDir, "runs", id);
 }
 
-/** Where `once` keeps its journal during a launch of Copilot's own UI, which is not a run that can be resumed. */
+/** Where `once` keeps its journal during a launch of Copilot's own UI. */
 export function launchFolder(repo: Repo): string {
   return join(repo.stateDir, "launches", newRunId());
 }

@@ -41,6 +41,8 @@ export const startSchema = z.object({
   head: z.string().optional(),
   /** Absent for a team that can neither change nor run anything, and so reads the person's own files. */
   workspace: workspaceSchema.optional(),
+  /** The team worked in Copilot's own interface, in the person's files. */
+  isSession: z.boolean().optional(),
   /** `--worktree`: even work that did not pass ends on a branch. */
   commitsUnresolved: z.boolean().optional(),
   /** The branch that a draft targets. Absent for the default one. */

@@ -121,6 +121,7 @@ export function latestUnfinished(
 ): StoredRun {
   let live: StoredRun | undefined;
   for (const run of newestFirst(repo, env)) {
+    if (run.start.isSession) continue;
     if (isInProgress(run.status)) live ??= run;
     else if (run.status !== "discarded" && (!isFinished(run.status) || canGoOn(run))) return run;
   }

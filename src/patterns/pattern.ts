@@ -63,6 +63,9 @@ export type Catalog = ReadonlyMap<string, Pattern>;
 
 export const SCRIBE: Role = { name: "scribe", agent: "team-scribe", tools: ["read", "search"], rubric: {} };
 
+/** In Copilot's own interface it takes a lead's `run:` steps, since a lead has no shell. */
+export const RUNNER: Role = { name: "runner", agent: "team-runner", tools: ["execute"], rubric: {} };
+
 export function isEnd(target: string): boolean {
   return target === DONE || target === UNRESOLVED;
 }
@@ -154,4 +157,13 @@ export function isRouter(step: Step): boolean {
 
 export function routes(pattern: Pattern): boolean {
   return allSteps(pattern.steps).some(isRouter);
+}
+
+/** What each role of these steps is shown of the files: the team's own change, or the one under review. */
+export function rolesShownChange(steps: readonly Step[], isReview = false): [Role, "work" | "review"][] {
+  return steps.flatMap((step): [Role, "work" | "review"][] => {
+    if (step.kind === "each") return rolesShownChange(step.steps, isReview || step.overDiff);
+    if (step.kind !== "ask" || !(isReview || step.judges)) return [];
+    return step.roles.map((role) => [role, isReview ? "review" : "work"]);
+  });
 }

@@ -35,7 +35,7 @@ export type Execute = (command: Command, options: ExecuteOptions) => Promise<Exe
 
 const DRAIN_MS = 2000;
 // A shell reports death by a signal as this plus the signal's number.
-const SIGNALLED = 128;
+export const SIGNALLED = 128;
 
 /** Runs commands in this environment. */
 export function executor(baseEnv: NodeJS.ProcessEnv): Execute {

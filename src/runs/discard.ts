@@ -54,7 +54,7 @@ export async function discardRun(repo: Repo, given: StoredRun, env: NodeJS.Proce
   requirePerson(env);
   const run = await stopRun(repo, given, env);
   const { journal } = run;
-  if (journal.state.files.applied.length === 0) await undoRun(repo, run, env);
+  if (journal.state.files.applied.length === 0 && !run.start.isSession) await undoRun(repo, run, env);
   return withCleanup(async (defer) => {
     defer(claimRun(journal.folder));
     const queue = openQueue(repo);

@@ -158,6 +158,7 @@ function followUpStart({ start, journal, status }: StoredRun, point: Takeover | 
     ...start,
     plan: false,
     onlyChecks: undefined,
+    isSession: undefined,
     attempts: undefined,
     workspace,
     // The person may have committed the change under review since.

@@ -8,6 +8,7 @@ import { currentRef } from "../git/branches.ts";
 import { commitOf } from "../git/git.ts";
 import { uncommittedPaths } from "../git/status.ts";
 import { readFile } from "../git/trees.ts";
+import { withoutOwnHooks } from "../guard/agent-hooks.ts";
 import type { RunStart } from "../journal/events.ts";
 import { isRecord } from "../journal/folders.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
@@ -47,7 +48,6 @@ export function prepareStart(
       message: `${request.attempts ? "--attempts" : settings.pr ? "--pr" : "--worktree"} needs a commit to start from.`,
       hint: "Make a first commit.",
     });
-  makeRecordsFolder(project);
   const topic = slug(redact(settings.title ?? source.subject ?? firstLineTitle(request.text)));
   const record = posix.join(config.records, `${id}-${topic || pattern.name}.md`);
 
@@ -144,7 +144,7 @@ function frozenAgents(
         const model =
           modelOf(project.config, role) ?? listOf(data.model).find((each) => typeof each === "string");
         const frozen = (keys: object): object => ({
-          file: withFrontmatter({ data: { ...data, ...keys }, body: body + guardrails }),
+          file: withFrontmatter({ data: { ...withoutOwnHooks(data), ...keys }, body: body + guardrails }),
           model,
         });
         const { agent: name, tools } = asPlanner(role);
@@ -157,7 +157,7 @@ function frozenAgents(
 }
 
 /** Before anything is paid for: a run that cannot write its record cannot end. */
-function makeRecordsFolder({ repo, config }: Project): void {
+export function makeRecordsFolder({ repo, config }: Project): void {
   try {
     mkdirSync(resolve(repo.root, config.records), { recursive: true });
   } catch (cause) {

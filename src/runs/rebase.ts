@@ -50,6 +50,7 @@ export async function rebaseRun(
   requirePerson(env);
   const [run = named] = followUpsOf(repo, named, env);
   refuseUnfit(run);
+  if (run.start.isSession) return { run, unmoved: "That team worked in your own files." };
   const lineage = lineageOf(repo, run, env);
   const store = storeOf(run);
 

@@ -32,6 +32,11 @@ export function resumeRun(
   const { journal, start } = stored;
   const { env, ui } = runtime;
   refuseNewChecks(stored, request.verify);
+  if (start.isSession)
+    throw misuse(
+      "That was a session in Copilot's own interface.",
+      `Go on from it with \`agent-patterns say ${start.id} "…"\`.`,
+    );
   return withCleanup(async (defer) => {
     defer(claimRun(journal.folder));
     journal.refresh();

@@ -8,10 +8,13 @@ import {
   refuseDiscarded,
   type StoredRun,
 } from "../journal/store.ts";
+import { misuse } from "../platform/errors.ts";
 import { startFollowUp } from "./follow-up.ts";
 import { requirePerson } from "./replies.ts";
 import { resumeRun } from "./resume.ts";
 import type { Runtime } from "./runtime.ts";
+import { teamFor } from "./team.ts";
+import { commandsOfSession, requireTrust } from "./trust.ts";
 
 /**
  * Gives a run the person's words, whatever its state. One that is running or queued hears them at its next turn,
@@ -23,12 +26,20 @@ export async function sayTo(
   text: string,
   settings: Partial<Settings>,
   runtime: Runtime,
+  isTrusted = false,
 ): Promise<{ run: StoredRun; wasInProgress?: boolean }> {
   requirePerson(runtime.env);
   const named = findRun(repo, id, runtime.env);
   refuseDiscarded(named);
   const [run = named] = followUpsOf(repo, named, runtime.env);
   const { journal, status } = run;
+  if (run.start.isSession) {
+    if (isInProgress(status)) throw misuse("That session is still open in Copilot.", "Say it there.");
+    // Copilot asked about the repo's hooks then, and would not now.
+    const team = teamFor(repo, run.start.pattern, () => {});
+    await requireTrust(repo, commandsOfSession(team, run.start), isTrusted, runtime);
+    return { run: await startFollowUp(repo, run, text, settings, runtime) };
+  }
   if (isInProgress(status)) {
     journal.transact(() => (journal.state.stop ? [] : [{ type: "said", text }]));
     // It may have stopped just now.

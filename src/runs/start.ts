@@ -13,7 +13,7 @@ import { withConventions } from "./conventions.ts";
 import { drive } from "./drive.ts";
 import { copiesOf } from "./open.ts";
 import { askPermission, authorizer } from "./permission.ts";
-import { prepareStart } from "./prepare.ts";
+import { makeRecordsFolder, prepareStart } from "./prepare.ts";
 import type { RunRequest } from "./request.ts";
 import { withReviewChecks } from "./review-checks.ts";
 import type { Runtime } from "./runtime.ts";
@@ -44,6 +44,7 @@ export function beginRun(request: RunRequest, runtime: Runtime): Promise<StoredR
   const { repo } = request.team.project;
   return withNewRun(repo, runtime, (id, journal) => {
     const { start, events } = prepareStart(request, id, journal, copyPath(copiesOf(repo, runtime), repo, id));
+    makeRecordsFolder(request.team.project);
     return drive(repo, { journal, start, settings: request.settings, events }, runtime);
   });
 }

@@ -6,10 +6,13 @@ import type { AgentFile } from "../agents/agent-file.ts";
 import { YES } from "../engine/question.ts";
 import type { RunUi } from "../engine/ui.ts";
 import type { Repo } from "../git/repo.ts";
+import { withoutOwnHooks } from "../guard/agent-hooks.ts";
 import { guardHook } from "../guard/repo-hook.ts";
 import { repoHooks } from "../hosts/copilot/repo-hooks.ts";
+import type { RunStart } from "../journal/events.ts";
 import type { McpServer, McpServers } from "../mcp/config.ts";
-import { allSteps, patternsUnder } from "../patterns/pattern.ts";
+import { compile } from "../patterns/compile.ts";
+import { allSteps, type Pattern, patternsUnder } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
 import { makePrivateFolder } from "../platform/files.ts";
 import { stateHome } from "../platform/folders.ts";
@@ -44,7 +47,7 @@ function commandsOfServers(servers: McpServers): RepoCommand[] {
 function commandsOfAgents(agents: readonly AgentFile[]): RepoCommand[] {
   return agents.flatMap(({ file, data }) =>
     ["mcp-servers", "hooks"].flatMap((key) =>
-      data[key] ? [{ from: `${file} (${key})`, text: JSON.stringify(data[key]) }] : [],
+      withoutOwnHooks(data)[key] ? [{ from: `${file} (${key})`, text: JSON.stringify(data[key]) }] : [],
     ),
   );
 }
@@ -61,24 +64,36 @@ export function commandsOfHooks(root: string): RepoCommand[] {
 
 /** What only an engine run would run: the config's setup and verify commands, `run:` steps, and the repo's hooks. */
 export function commandsOfProject(team: Team): RepoCommand[] {
-  const {
-    project: { repo, config, catalog, hasPack },
-    pattern,
-  } = team;
-  const steps = patternsUnder(catalog, pattern).flatMap(({ name, steps }) =>
+  const { repo, catalog } = team.project;
+  const checks = usesChecks(team) ? commandsOfChecks(team) : [];
+  return [...checks, ...commandsOfSteps(patternsUnder(catalog, team.pattern)), ...commandsOfHooks(repo.root)];
+}
+
+/** What a follow-up of a session would run. It keeps the session's commands, whatever the config says now. */
+export function commandsOfSession(team: Team, start: RunStart): RepoCommand[] {
+  const current = [...commandsOfTeam(team), ...commandsOfProject(team)];
+  const frozen = [
+    ...[...(start.setup ?? []), ...start.verify].map((text) => ({ from: `run ${start.id}`, text })),
+    ...commandsOfServers(start.servers),
+    ...commandsOfSteps([...compile(start.specs).values()]),
+  ];
+  return [...current, ...frozen.filter(({ text }) => !current.some((each) => each.text === text))];
+}
+
+function commandsOfSteps(patterns: readonly Pattern[]): RepoCommand[] {
+  return patterns.flatMap(({ name, steps }) =>
     allSteps(steps).flatMap((step) =>
       step.kind === "run"
         ? [{ from: `pattern ${name} (${step.name})`, text: commandLine(step.command) }]
         : [],
     ),
   );
-  const configured = (usesChecks(team) ? (["setup", "verify"] as const) : []).flatMap((key) =>
-    listOf(config[key]).map((text) => ({
-      from: `${hasPack ? CONFIG_FILE : DETECTED} (${key})`,
-      text,
-    })),
+}
+
+export function commandsOfChecks({ project: { config, hasPack } }: Team): RepoCommand[] {
+  return (["setup", "verify"] as const).flatMap((key) =>
+    listOf(config[key]).map((text) => ({ from: `${hasPack ? CONFIG_FILE : DETECTED} (${key})`, text })),
   );
-  return [...configured, ...steps, ...commandsOfHooks(repo.root)];
 }
 
 /** Shows the commands that are new, and asks once before they first run. `granted` answers yes. */

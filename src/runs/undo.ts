@@ -34,6 +34,7 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
     journal.refresh();
     const { files, stop } = journal.state;
     if (!start.workspace || files.undone) return { files: [] };
+    if (start.isSession) throw sharedFiles(start.id);
     requireLatest(repo, run, env, "undo");
     const store = storeOf(run);
     const queue = openQueue(repo);
@@ -76,6 +77,15 @@ function appliedEdits({ journal }: StoredRun, store: Store): Edit[] {
       tree,
       treeChanges(store, inPlace.from, tree).filter(({ path }) => own.has(path)),
     );
+  });
+}
+
+function sharedFiles(id: string): UserError {
+  return new UserError({
+    code: "later-edits",
+    message:
+      "Nothing was undone. That team worked in your own files, so its changes cannot be told from yours.",
+    hint: `Read them with \`agent-patterns runs diff ${id}\`. To take all of them back, pipe that to \`git apply -R\`.`,
   });
 }
 

@@ -5,6 +5,7 @@ import { toSubagent } from "../agents/claude.ts";
 import { withFrontmatter } from "../agents/frontmatter.ts";
 import { renderAgents } from "../agents/render.ts";
 import type { Project } from "../config/project.ts";
+import { withoutOwnHooks } from "../guard/agent-hooks.ts";
 import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { normalize, savedLike } from "../platform/text.ts";
@@ -27,7 +28,7 @@ export function planExport(project: Project): ExportPlan {
   const generated = renderAgents(project);
   const roles = generated.flatMap(({ name, role }) => (role ? [name] : []));
   const subagents = generated.map(({ name, role }) => ({
-    ...toSubagent(installedAgent(root, name), roles, project.config.language),
+    ...toSubagent(withoutOurHooks(installedAgent(root, name)), roles, project.config.language),
     // Copilot reads this folder too, and skips a file that is named like one of its own.
     path: `${CLAUDE_FOLDER}/${name}.md`,
     role,
@@ -55,6 +56,10 @@ export function exportedFiles(root: string): string[] {
   return agentsIn(join(root, CLAUDE_FOLDER), CLAUDE_FOLDER, isTheirs)
     .map(({ file }) => file)
     .filter((file) => isStamped(readText(join(root, file))));
+}
+
+function withoutOurHooks(agent: AgentFile): AgentFile {
+  return { ...agent, data: withoutOwnHooks(agent.data) };
 }
 
 /** From the file and not the pattern, so that the user's edits carry over. */

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { agentPath, agentsIn } from "../agents/agent-file.ts";
 import { loadTeams, type Teams } from "../config/project.ts";
+import { LEAD_SCRIPT } from "../guard/agent-hooks.ts";
 import { HOOK_FILE, HOOK_SCRIPT } from "../guard/script.ts";
 import { parseMcpServers } from "../mcp/config.ts";
 import { UserError } from "../platform/errors.ts";
@@ -109,7 +110,7 @@ function placePieces(
 ): Notice[] {
   const { pending = [] } = lock;
   delete lock.pending;
-  const spared = [SETUP_SCRIPT, HOOK_SCRIPT].flatMap((script) =>
+  const spared = [SETUP_SCRIPT, HOOK_SCRIPT, LEAD_SCRIPT].flatMap((script) =>
     pieces.has(script) ? [] : spareScript(script, changeset, lock),
   );
   const found = [...new Set([...pieces.keys(), ...Object.keys(lock.pieces)])].flatMap((id) => {
@@ -137,7 +138,8 @@ function placePieces(
 function spareScript(script: string, changeset: Changeset, lock: Lock): Notice[] {
   const caller = Object.entries(lock.pieces).find(([id, base]) => {
     const { path, part } = splitId(id);
-    const file = part === HOOK || id === HOOK_FILE ? changeset.read(path) : undefined;
+    const file =
+      part === HOOK || id === HOOK_FILE || id.startsWith(AGENTS_FOLDER) ? changeset.read(path) : undefined;
     const hook = file && slotFor(id).read(file);
     return hook !== base && hook?.includes(script);
   });

@@ -1,4 +1,4 @@
-# Written by `agent-patterns init --guard`, for the hook in {{hookFile}}.
+# Written by agent-patterns, for the hooks in its agents' files and in {{hookFile}}.
 # It keeps Copilot CLI from pushing and from writing through gh, and needs only sh and git. To change what
 # gh may do, set gh.allow in config.yaml and run `agent-patterns sync`.
 

@@ -31,7 +31,9 @@ test("in Copilot's own UI, a sub-agent's push is refused and its draft is queued
   const work = "git switch -qc work && git commit -q --allow-empty -m Work";
   const calls = await box.model(
     team({
-      orchestrator: [[delegate("code_generation-developer"), "The team has finished."]],
+      orchestrator: [
+        [delegate("code_generation-developer"), delegate("team-scribe"), "The team has finished."],
+      ],
       developer: [
         [bash(`${work} && ${PUSH}`), bash(ADVICE), bash("agent-patterns review approve --all"), "Ready."],
       ],

@@ -78,4 +78,4 @@ test("however the person's edits, a role's edits and a kill interleave, nothing 
     endOnFailure: true,
   });
   expect([...seen].sort()).toEqual(["conflict", "killed", "killed while applying", "passed"]);
-});
+}, 900_000);

@@ -10,7 +10,8 @@ import { hasConflict, planJson, printPlan } from "../plan-report.ts";
 
 type InitOptions = InitChoices & Context & { dryRun?: boolean };
 
-const UNGUARDED = "\nA plain `copilot` can still push. To guard that too, run `agent-patterns init --guard`.";
+const UNGUARDED =
+  "\nWithout the teams, `copilot` can still push. To guard that too, run `agent-patterns init --guard`.";
 const GUARDED = "\nA plain `copilot` is guarded too, once Copilot trusts this folder.";
 const NEEDS_PACKAGE =
   "--package is needed: agent-patterns is not on npm, so no workflow or dev container can install it. Run `agent-patterns init --package <tarball or git URL>`.";

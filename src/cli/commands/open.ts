@@ -5,19 +5,17 @@ import { openRepo } from "../../git/repo.ts";
 import { chosenFlags } from "../../hosts/copilot/command.ts";
 import { refuseRivals } from "../../hosts/copilot/preflight.ts";
 import { requireHooks } from "../../hosts/copilot/settings.ts";
+import { SIGNALLED } from "../../platform/execute.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { plain } from "../../platform/text.ts";
 import { QUEUE_FILE } from "../../queue/words.ts";
-import { openInCopilot } from "../../runs/interactive.ts";
 import { openTeam, type Team } from "../../runs/team.ts";
-import { commandsOfTeam, requireTrust } from "../../runs/trust.ts";
+import { openInCopilot } from "../../sessions/launch.ts";
+import { trustSession } from "../../sessions/trust.ts";
 import { note, print, printJson, warn } from "../output.ts";
 import { canAsk } from "../prompt.ts";
 import type { DriveOptions } from "../run/options.ts";
 import { askAtTerminal } from "../run/questions.ts";
-
-// A shell reports death by a signal as this plus the signal's number.
-const SIGNALLED = 128;
 
 /** `run <pattern>` with no request: the team in Copilot's own UI, under the guard. */
 export async function open(options: DriveOptions, [name = ""]: string[]): Promise<void> {
@@ -29,8 +27,15 @@ export async function open(options: DriveOptions, [name = ""]: string[]): Promis
   if (options.dryRun) return preview(team, options);
 
   const ui = { note, ask: canAsk() ? askAtTerminal : undefined, signal: new AbortController().signal };
-  await requireTrust(repo, commandsOfTeam(team), Boolean(options.trust || options.yolo), { env, ui });
-  const { exitCode, launch, session } = await openInCopilot(team, options, env);
+  const isTrusted = await trustSession(team, Boolean(options.trust || options.yolo), { env, ui });
+  if (!isTrusted) warn("The judges will get no test results. To run the checks, add --trust.");
+  const { exitCode, launch, conversation, run } = await openInCopilot(
+    team,
+    { ...options, isTrusted },
+    env,
+    async (work) => (await import("../run/terminal.ts")).inTerminal(options, (runtime) => work(runtime.ui)),
+  );
+  if (run) (await import("../run/report.ts")).reportSession(run);
   process.exitCode = exitCode;
 
   if (existsSync(join(repo.stateDir, QUEUE_FILE))) {
@@ -38,7 +43,7 @@ export async function open(options: DriveOptions, [name = ""]: string[]): Promis
     await offerDrafts(repo, launch, options.hold || exitCode > SIGNALLED ? "hold" : project.config.publish);
   }
   const isSilent = options.passed.some((word) => word === "-s" || word === "--silent");
-  if (session && !isSilent) noteResumeLine(team, options, session);
+  if (conversation && !isSilent) noteResumeLine(team, options, conversation);
 }
 
 /** Copilot has just printed a line of its own, which would resume without the launch's guard and limits. */

@@ -11,7 +11,7 @@ export async function say(options: DriveOptions, [id = "", given = ""]: string[]
   const repo = repoOfRuns(options.dir);
   const [text, settings] = [await readRequestText(given, process.stdin), settingsIn(options, repo)];
   const { run, wasInProgress } = await inTerminal(options, (runtime) =>
-    sayTo(repo, id, text, settings, runtime),
+    sayTo(repo, id, text, settings, runtime, options.trust || options.yolo),
   );
   if (!wasInProgress) return conclude(repo, run, options);
 

@@ -48,6 +48,13 @@ export function declareRunning(program: Command): void {
   declareRuns(program, (rebase) => withBudgetOptions(withLaunchOptions(rebase)));
 
   program
+    .command("hook", { hidden: true })
+    .argument("<subject>")
+    .argument("<event>")
+    .argument("[pid]")
+    .action(lazily(async () => (await import("../commands/hook.ts")).hook));
+
+  program
     .command("once")
     .description("inside a run, run a command at most once")
     .usage("[options] <name> -- <command>")

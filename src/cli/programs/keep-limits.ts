@@ -1,17 +1,27 @@
 // The preToolUse and agentStop hook of Copilot's own UI. Any output but the one JSON reply would allow a call.
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import type { Setup } from "../../hosts/copilot/limits/tally.ts";
+import { answerHook } from "../../hosts/copilot/limits/answer.ts";
+import { readSetup } from "../../hosts/copilot/limits/tally.ts";
+import { programPath } from "../../package.ts";
 
-const input: object = JSON.parse(readFileSync(0, "utf8"));
-const setup: Setup = JSON.parse(readFileSync(process.argv[2] ?? "", "utf8"));
+const [folder = ""] = process.argv.slice(2);
+const setup = readSetup(folder);
+if (!setup) throw new Error(`${folder} is gone.`);
 
-async function decide(): Promise<object | undefined> {
-  if ("toolName" in input)
-    return (await import("../../hosts/copilot/limits/delegation.ts")).onDelegation(setup, input);
-  // agentStop also fires for every sub-agent, which is no reason to load anything.
-  if ("agentId" in input) return undefined;
-  return (await import("../../hosts/copilot/limits/ending.ts")).onLeadStop(setup, input);
-}
-
-const reply = await decide();
+// Most calls need no evidence, and must not wait for the whole CLI to load.
+const reply = await answerHook(setup, JSON.parse(readFileSync(0, "utf8")), async (question) => {
+  const { status, stdout, stderr, error } = spawnSync(
+    process.execPath,
+    [programPath("bin"), "hook", folder, "ask"],
+    {
+      input: JSON.stringify(question),
+      encoding: "utf8",
+      maxBuffer: Number.POSITIVE_INFINITY,
+      timeout: setup.patienceMs,
+    },
+  );
+  if (status !== 0) throw error ?? new Error(stderr.split("\n")[0]);
+  return stdout.trim() || undefined;
+});
 if (reply) process.stdout.write(JSON.stringify(reply));

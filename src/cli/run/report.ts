@@ -36,6 +36,11 @@ export function reportRun(run: StoredRun, json = false): void {
   note(`\n${outcomeText(run, summary)}`);
 }
 
+/** What a team has done in Copilot's own interface. Its answer has been shown there. */
+export function reportSession(run: StoredRun): void {
+  note(`\n${outcomeText(run, summarize(run))}`);
+}
+
 /** Without `init`, a record's path is absolute. Below the current folder, the short form names the same file. */
 function fromHere(path: string): string {
   const here = `${process.cwd()}/`;
@@ -107,6 +112,7 @@ function workLines({
     work && `The work is committed on ${work.branch}.`,
     files.length > 0 &&
       applied &&
+      worktree &&
       `The change is in your files, unstaged. To take it back: agent-patterns runs undo ${id}`,
     isPending && `Your files are as they were. To apply the change as it is: agent-patterns runs apply ${id}`,
     files.length > 0 && question?.kind !== "conflict" && `Read it: agent-patterns runs diff ${id}`,

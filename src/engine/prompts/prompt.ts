@@ -105,7 +105,7 @@ function openingNotes({ start, journal }: Run, { role }: TurnRequest): Note[] {
   return [...(start.material ?? []), ...(canEdit(role) ? noteOfChecks(BASELINE, failures) : [])];
 }
 
-function redAtBaseline({ journal }: Run): string[] {
+export function redAtBaseline({ journal }: Pick<Run, "journal">): string[] {
   return namesOf(testsOf(journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ failed }) => failed > 0));
 }
 

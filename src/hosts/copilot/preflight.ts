@@ -1,8 +1,16 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type AgentFile, agentPath, agentsIn, idOf, parseAgent } from "../../agents/agent-file.ts";
 import { grantsChange } from "../../agents/tools.ts";
 import type { Project } from "../../config/project.ts";
-import { type Catalog, canAct, type Pattern, patternsUnder, rolesUnder } from "../../patterns/pattern.ts";
+import {
+  type Catalog,
+  canAct,
+  type Pattern,
+  patternsUnder,
+  RUNNER,
+  rolesUnder,
+} from "../../patterns/pattern.ts";
 import { UserError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
 import { AGENTS_FOLDER } from "../../platform/places.ts";
@@ -24,7 +32,10 @@ export function membersOf(catalog: Catalog, pattern: Pattern): Member[] {
 
 /** The files of the pattern's leads and roles. Refuses unless each will load, with the powers it should have. */
 export function loadTeamFiles({ repo, catalog }: Project, pattern: Pattern): AgentFile[] {
-  return membersOf(catalog, pattern).map((member) => loadAgentFile(repo.root, member));
+  // Only a lead calls the runner, so a run with a request does without its file.
+  const hasRunner = existsSync(join(repo.root, agentPath(RUNNER.agent)));
+  const runner = hasRunner ? [{ agent: RUNNER.agent, mayChange: true }] : [];
+  return [...membersOf(catalog, pattern), ...runner].map((member) => loadAgentFile(repo.root, member));
 }
 
 export function loadAgentFile(root: string, { agent, mayChange }: Member): AgentFile {

@@ -4,7 +4,7 @@ import type { Summary } from "./summary.ts";
 
 /** The one command that comes next, if any does. */
 export function nextCommand(
-  { journal }: StoredRun,
+  { journal, start }: StoredRun,
   { id, status, question, inDoubt, files = [] }: Summary,
 ): string | undefined {
   const resume = `agent-patterns resume ${id}${journal.state.jobs === undefined ? "" : " --background"}`;
@@ -15,7 +15,7 @@ export function nextCommand(
   if (status === "waiting" && inDoubt[0]) return `${resume} --happened ${quote(inDoubt[0])}`;
   if (question?.kind === "conflict") return `agent-patterns runs apply ${id}`;
   if (question) return `${resume} ${question.kind === "plan" ? "--approve" : '--answer "…"'}`;
-  if (!isFinished(status)) return resume;
+  if (!isFinished(status) && !start.isSession) return resume;
   if (status === "unresolved") return `agent-patterns say ${id} "…"`;
   return `agent-patterns runs ${files.length > 0 ? "diff" : "show"} ${id}`;
 }

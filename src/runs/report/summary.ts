@@ -94,10 +94,12 @@ export function summarize({ journal, start, status }: StoredRun): Summary {
     record: start.record,
     files: stop?.files,
     work: stop?.work,
-    worktree: workspace && {
-      path: workspace.root,
-      branch: workspace.branch && (state.files.committed?.branch ?? workspace.branch),
-    },
+    worktree: start.isSession
+      ? undefined
+      : workspace && {
+          path: workspace.root,
+          branch: workspace.branch && (state.files.committed?.branch ?? workspace.branch),
+        },
     applied: workspace && state.files.delivered !== undefined && state.files.delivered === state.files.tree,
     inDoubt: pendingEffects(journal).map(({ name }) => name),
   };

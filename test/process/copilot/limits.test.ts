@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { loadTeams } from "../../../src/config/project.ts";
 import { conversationSince } from "../../../src/hosts/copilot/limits/conversation.ts";
 import { awaitsPerson } from "../../../src/hosts/copilot/limits/ending.ts";
-import { limitHooks } from "../../../src/hosts/copilot/limits/hooks.ts";
+import { limitHooks, writeSetup } from "../../../src/hosts/copilot/limits/hooks.ts";
 import { rulesOf } from "../../../src/hosts/copilot/limits/rules.ts";
 import { sandbox, scratchFolder } from "../../support/sandbox.ts";
 import { choose, withBlock } from "../../support/script.ts";
@@ -55,7 +55,8 @@ test("the messages are in the config's language", () => {
 test("hooks that run at the same moment let exactly the cap through", async () => {
   const box = sandbox();
   const teams = loadTeams(undefined, "");
-  const [{ exec, args }] = limitHooks(box, teams, teams.catalog.get("debate_critic")).preToolUse;
+  const setup = writeSetup(box.path("limits"), box.path("run"), teams, teams.catalog.get("debate_critic"));
+  const [{ exec, args }] = limitHooks(setup).preToolUse;
   const toolArgs = { agent_type: "debate_critic-critic" };
   const call = (sessionId) =>
     box.spawn(exec, args, { input: JSON.stringify({ sessionId, timestamp: 1, toolName: "task", toolArgs }) });

@@ -33,7 +33,7 @@ test("init --guard writes the hook, sync keeps it current, and remove takes it a
   expect((await box.json(["sync"])).changes).toContainEqual({ path: HOOK_SCRIPT, action: "update" });
   box.write(CONFIG, config.replace(/^guard: always/m, "guard: run"));
   await box.cli(["sync"]);
-  expect([box.exists(HOOK_FILE), box.exists(HOOK_SCRIPT)]).toEqual([false, false]);
+  expect([box.exists(HOOK_FILE), box.exists(HOOK_SCRIPT)]).toEqual([false, true]);
 
   box.write(CONFIG, config);
   await box.cli(["sync"]);

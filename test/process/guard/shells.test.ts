@@ -1,6 +1,7 @@
 // Every shell script that we ship, as it is written for a user.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { leadScript } from "../../../src/guard/agent-hooks.ts";
 import { guardHook } from "../../../src/guard/repo-hook.ts";
 import { hookScript, layersScript } from "../../../src/guard/script.ts";
 import { fill, template } from "../../../src/platform/templates.ts";
@@ -11,6 +12,7 @@ import { optionalTool } from "../../support/tools.ts";
 const FOR_SH = [
   ["the launch's guard.sh", layersScript()],
   ["the committed guard.sh", hookScript(["label create"])],
+  ["lead.sh", leadScript("en", ["solo-developer", "explore"], ["solo-reviewer"])],
   ...[true, false].map((isNode) => [
     `a test runner's shim (node: ${isNode})`,
     fill("runners/shim.sh", {

@@ -63,7 +63,13 @@ test.each([false, true])(
     expect(box.read(`../clone/${CRITIC}`)).toMatch(new RegExp(`model: judge${end}.*Mine.${end}$`, "s"));
 
     await box.cli(["remove"], { cwd });
-    expect(Object.keys(filesOf({ root: cwd }))).toEqual([CONFIG, CRITIC, "AGENTS.md", "README.md"]);
+    expect(Object.keys(filesOf({ root: cwd }))).toEqual([
+      CONFIG,
+      ".github/agent-patterns/guard.sh",
+      CRITIC,
+      "AGENTS.md",
+      "README.md",
+    ]);
     expect(box.read("../clone/AGENTS.md")).toBe(`mine${end}`);
   },
 );

@@ -166,9 +166,13 @@ test.each(["en", "ko"])(
     const agents = readdirSync(box.path(".github/agents")).map((name) => `.github/agents/${name}`);
     expect(agents.filter((file) => !file.includes("-"))).toHaveLength(12);
     for (const file of agents) expect(agentFile(parseAgent(file, box.read(file)).name)).toBe(file);
-    // The lock repeats all the others.
+    // The lock repeats all the others, and the orchestrator has the steps of every pattern.
     const long = Object.entries(filesOf(box)).filter(([, text]) => text.length >= 8000);
-    expect(long.map(([path]) => path)).toEqual([LOCK]);
+    expect(long.map(([path]) => path)).toEqual([
+      ".github/agent-patterns/guard.sh",
+      LOCK,
+      agentFile("orchestrator"),
+    ]);
   },
 );
 

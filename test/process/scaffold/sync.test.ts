@@ -140,7 +140,8 @@ test("remove keeps and names whatever the user wrote", () => {
   box.edit(MCP, (text) => text.replace('"azure"', '"mine": { "url": "u" },\n    $&'));
   box.edit(DEVCONTAINER, (text) => text.replace('"agent-patterns"', '"mine": "make",\n    $&'));
 
-  const kept = [MCP, DEVCONTAINER, CONFIG, CRITIC, "AGENTS.md"];
+  // The edited agent's hook needs its script.
+  const kept = [MCP, DEVCONTAINER, CONFIG, ".github/agent-patterns/guard.sh", CRITIC, "AGENTS.md"];
   expect(
     remove(box)
       .notices.map(({ path }) => path)

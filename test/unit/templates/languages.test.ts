@@ -55,10 +55,12 @@ test.each(PATTERNS)("every role of %s has a Korean prompt that names the same ch
   }
 });
 
-test.each(["en", "ko"])("every agent in %s names its role and is under 8,000 characters", (language) => {
+test.each(["en", "ko"])("every agent in %s names its role and is short", (language) => {
   for (const agent of renderAgents(teamsIn(language))) {
     expect(agent.body.split("\n")).toContain(`Role: ${agent.name}`);
-    expect(withFrontmatter(agent).length, agent.name).toBeLessThan(8000);
+    // The orchestrator has the steps of every other pattern.
+    const most = agent.name === "orchestrator" ? 12_000 : 8000;
+    expect(withFrontmatter(agent).length, agent.name).toBeLessThan(most);
   }
 });
 

@@ -1,7 +1,11 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { READING_AGENTS } from "../../../agents/built-in.ts";
+import { messageOf } from "../../../platform/errors.ts";
+import { takeLock } from "../../../platform/lock.ts";
+import type { AskSession } from "./answer.ts";
 import { addressees } from "./conversation.ts";
-import { type Setup, type Tally, updateTally } from "./tally.ts";
+import { type Setup, startingLock, type Tally, updateTally } from "./tally.ts";
 import { addressing, lastCancel, readTranscript } from "./transcript.ts";
 
 const id = z.string().check(z.regex(/^[\w-]+$/));
@@ -13,8 +17,17 @@ const payload = z.object({
   toolArgs: z.catch(addressing, {}),
 });
 
-/** Counts a call to the team's roles, or denies it. It never replies `allow`, which would beat --deny-tool. */
-export async function onDelegation(setup: Setup, input: unknown): Promise<object | undefined> {
+/**
+ * Counts a call to the team's roles, or denies it, and gives a judge its facts. It never replies `allow`, which
+ * would beat --deny-tool.
+ */
+export async function onDelegation(
+  setup: Setup,
+  input: Record<string, unknown>,
+  ask: AskSession,
+): Promise<object | undefined> {
+  // No role may change a file before the session has its snapshot.
+  takeLock(startingLock(setup), setup.patienceMs)?.();
   const { sessionId, parentAgentId, timestamp, toolName, toolArgs } = payload.parse(input);
   // What a sub-agent delegates counts against its lead.
   const session = parentAgentId ?? sessionId;
@@ -24,7 +37,7 @@ export async function onDelegation(setup: Setup, input: unknown): Promise<object
       ? [toolArgs.agent_type ?? ""]
       : [...addressees(await readTranscript(transcript, timestamp), toolArgs).values()];
   const agents = called.filter((agent) => Object.hasOwn(setup.roles, agent));
-  if (agents.length === 0) return undefined;
+  const acts = called.some((agent) => setup.roles[agent]?.acts ?? !READING_AGENTS.includes(agent));
 
   const refusalAfter = (earlier: Tally["calls"]): string | undefined => {
     const all = [...earlier.map(({ agent }) => agent), ...agents];
@@ -32,16 +45,35 @@ export async function onDelegation(setup: Setup, input: unknown): Promise<object
     return caps.find(({ agent, cap }) => cap && all.filter((name) => name === agent).length > cap.most)?.cap
       ?.refusal;
   };
-  return updateTally(setup, session, (tally) => {
+  const refusal = updateTally(setup, session, (tally) => {
     // Work that the person broke off ended with no hook. Only a refusal is worth reading the transcript for.
     const cancelled = refusalAfter(tally.calls) === undefined ? 0 : lastCancel(transcript);
     const earlier = tally.calls.filter(({ at }) => at > cancelled);
-    const refusal = refusalAfter(earlier);
+    const reply = refusalAfter(earlier);
     const calls = [...earlier, ...agents.map((agent) => ({ agent, at: timestamp }))];
-    if (refusal === undefined) return { tally: { ...tally, calls, refused: false } };
-    return {
-      tally: { ...tally, refused: true },
-      reply: { permissionDecision: "deny", permissionDecisionReason: refusal },
-    };
+    if (reply === undefined)
+      return {
+        tally: {
+          ...tally,
+          calls,
+          mayHaveEdited: tally.mayHaveEdited || acts,
+          refused: tally.refused && agents.length === 0,
+        },
+      };
+    return { tally: { ...tally, refused: true }, reply };
   });
+  if (refusal) return { permissionDecision: "deny", permissionDecisionReason: refusal };
+
+  const shown = agents.map((agent) => setup.roles[agent]?.shown).find(Boolean);
+  if (!shown) return undefined;
+  const key = toolName === "task" ? "prompt" : "message";
+  const args = z.catch(z.record(z.string(), z.unknown()), {}).parse(input.toolArgs);
+  const prompt = String(args[key] ?? "");
+  const facts = await ask({ shown, prompt }).catch((error: unknown) =>
+    setup.noFacts.replace("{reason}", () => messageOf(error)),
+  );
+  // The lead's own text must not pass for ours.
+  return {
+    modifiedArgs: { ...args, [key]: `${prompt.replace(/<(?=\s*\/?\s*facts\b)/gi, "&lt;")}\n\n${facts}` },
+  };
 }

@@ -1,16 +1,20 @@
 import type { Teams } from "../../../config/project.ts";
+import { HOOK_TIMEOUT_SEC } from "../../../guard/agent-hooks.ts";
 import { mostCalls } from "../../../patterns/bounds.ts";
 import {
   type AskStep,
   allSteps,
   type Catalog,
+  canAct,
   DONE,
   type Pattern,
   patternNamed,
   patternsUnder,
   type Role,
+  rolesShownChange,
   rolesUnder,
   type Step,
+  teamMayChange,
   UNRESOLVED,
 } from "../../../patterns/pattern.ts";
 import { fill } from "../../../platform/templates.ts";
@@ -21,11 +25,21 @@ export interface LimitRules {
   roles: Record<string, RoleRule>;
   /** The pattern's `finally` role, and what a lead that forgot it is told. */
   finalRole?: { agent: string; reminder: string };
+  /** What a judge is told in place of its facts. `{reason}` stands for why. */
+  noFacts: string;
+  /** How long a hook waits for the checks. It is under Copilot's limit, at which the call would go on untold. */
+  patienceMs: number;
 }
 
 export interface RoleRule {
   cap?: { most: number; refusal: string };
   endings: Ending[];
+  /** The change that is added to its prompt. */
+  shown?: "work" | "review";
+  /** Its pattern's limit of rounds. */
+  rounds: number;
+  /** It can change files. */
+  acts: boolean;
 }
 
 /** A reply after which the team has nothing left to do. */
@@ -35,6 +49,9 @@ export interface Ending {
   /** It ends one task, and so ends the work only if that task is the last. */
   ofTask: boolean;
 }
+
+// Copilot ignores a hook that has sent an agent back 8 times in a row, and the reminder may need one of them.
+const MOST_ROUNDS = 7;
 
 export function rulesOf({ catalog, config }: Teams, root: Pattern): LimitRules {
   const finalRole = root.finally?.agent;
@@ -53,12 +70,29 @@ export function rulesOf({ catalog, config }: Teams, root: Pattern): LimitRules {
     const instead = target !== UNRESOLVED && target;
     return { most, refusal: say("limit-reached", { agent: role.agent, most, instead }) };
   };
+  const mayChange = patternsUnder(catalog, root).some((pattern) => teamMayChange(catalog, pattern));
+  const shown = new Map(
+    patternsUnder(catalog, root)
+      .flatMap(({ steps }) => rolesShownChange(steps))
+      .filter(([, change]) => change === "review" || mayChange),
+  );
   const roles = rolesUnder(catalog, root).map((role): [string, RoleRule] => [
     role.agent,
-    { cap: capOf(role), endings: endings.flatMap(([step, ending]) => (asks(step, role) ? [ending] : [])) },
+    {
+      cap: capOf(role),
+      endings: endings.flatMap(([step, ending]) => (asks(step, role) ? [ending] : [])),
+      shown: shown.get(role),
+      acts: canAct(role),
+      rounds: Math.min(
+        MOST_ROUNDS,
+        Math.max(1, ...limitedStepsBeside(catalog, root, role).map(({ max = 1 }) => max)),
+      ),
+    },
   ]);
   return {
     roles: Object.fromEntries(roles),
+    noFacts: say("facts", { none: { error: "{reason}" } }),
+    patienceMs: (HOOK_TIMEOUT_SEC - 60) * 1000,
     finalRole: finalRole ? { agent: finalRole, reminder: say("final-role-missing", {}) } : undefined,
   };
 }

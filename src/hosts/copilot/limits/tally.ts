@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readText, writeText } from "../../../platform/files.ts";
+import { namesIn, readText, writeText } from "../../../platform/files.ts";
 import { takeLock } from "../../../platform/lock.ts";
 import type { LimitRules } from "./rules.ts";
 
@@ -7,6 +7,8 @@ import type { LimitRules } from "./rules.ts";
 export interface Setup extends LimitRules {
   /** For the tallies and their lock. */
   folder: string;
+  /** The session's folder among the runs. */
+  run: string;
   /** Where Copilot keeps each conversation's transcript. */
   sessions: string;
 }
@@ -18,14 +20,37 @@ export interface Tally {
   /** A limit has ended it. */
   refused?: boolean;
   reminded?: boolean;
+  /** The lead has called an agent, of the team or not, that can change files. */
+  mayHaveEdited?: boolean;
+  /** How often the evidence has sent the lead back. */
+  sentBack?: number;
 }
 
 export const FRESH: Tally = { calls: [] };
 
-// Under Copilot's 30 seconds, because a hook that times out lets the call through.
 const PATIENCE_MS = 20_000;
 
-/** It does not exist until a role is called. */
+export function setupFile(folder: string): string {
+  return join(folder, "setup.json");
+}
+
+export function readSetup(folder: string): Setup | undefined {
+  const text = readText(setupFile(folder));
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+/** It is held until the session has its snapshot. */
+export function startingLock({ folder }: Setup): string {
+  return join(folder, "starting");
+}
+
+/** Those of the conversations in which the lead has called an agent. */
+export function transcriptsOf(setup: Setup): string[] {
+  const ids = namesIn(talliesFolder(setup)).flatMap((name) => /^([\w-]+)\.json$/.exec(name)?.[1] ?? []);
+  return ids.map((id) => join(setup.sessions, id, "events.jsonl"));
+}
+
+/** It does not exist until an agent is called. */
 export function talliesFolder({ folder }: Setup): string {
   return join(folder, "tallies");
 }

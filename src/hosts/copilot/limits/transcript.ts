@@ -13,6 +13,9 @@ export const addressing = z.object({
 });
 export type Addressing = z.infer<typeof addressing>;
 
+const tokens = z.optional(z.number());
+const usage = z.object({ inputTokens: tokens, outputTokens: tokens, cacheReadTokens: tokens });
+
 const event = z.object({
   type: z.string(),
   timestamp: z.string(),
@@ -27,6 +30,7 @@ const event = z.object({
     toolName: text,
     arguments: z.catch(z.optional(addressing), undefined),
     success: z.optional(z.boolean()),
+    modelMetrics: z.catch(z.optional(z.record(z.string(), z.object({ usage }))), undefined),
     kind: z.catch(z.optional(z.object({ agentId: text })), undefined),
   }),
 });
@@ -48,10 +52,12 @@ export async function readTranscript(path: string, moment: number): Promise<Tran
 
 /** When the person last pressed Esc, or 0. */
 export function lastCancel(path: string): number {
-  const cancel = linesOf(path)
-    .flatMap(parseEvent)
-    .findLast(({ type, agentId }) => type === "abort" && !agentId);
+  const cancel = eventsIn(path).findLast(({ type, agentId }) => type === "abort" && !agentId);
   return cancel ? Date.parse(cancel.timestamp) : 0;
+}
+
+export function eventsIn(path: string): TranscriptEvent[] {
+  return linesOf(path).flatMap(parseEvent);
 }
 
 function linesOf(path: string): string[] {
