@@ -53,7 +53,7 @@ test.each(["js", "txt"])(
     );
     const real = file("z/real.js", "a/z/real.js", "+the real change\n".repeat(200));
     const { text, isWhole } = diffView([...tiny, real]);
-    expect([text.includes(real.patch), isWhole]).toEqual([true, false]);
+    expect([text.includes(real.patch.trimEnd()), isWhole]).toEqual([true, false]);
     for (const { path, patch } of tiny)
       expect(text.includes(patch.trimEnd()) || text.includes(`${path} +1 -0 (not shown)`)).toBe(true);
   },
