@@ -25,7 +25,7 @@ test("code drops the attempts that fail or cheat, so no judge compares them", as
 
   expect(run.attempts).toMatchObject([
     { status: "unresolved", chosen: false },
-    { status: "passed", chosen: false },
+    { status: "unresolved", chosen: false },
     { status: "passed", chosen: true },
   ]);
   expect(run).toMatchObject({
