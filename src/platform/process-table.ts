@@ -8,6 +8,8 @@ export interface ProcessEntry {
   group: number;
 }
 
+const PF_EXITING = 0x4;
+
 const hasProc = (): boolean => process.platform === "linux";
 
 /** Every live process. It asks ps only for what POSIX and all the BSDs have. */
@@ -64,7 +66,9 @@ function procIds(): number[] {
 /** From the state on. The name before it may hold spaces and brackets. */
 function statOf(pid: number): string[] {
   const stat = readProc(pid, "stat");
-  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  // One that is exiting has already lost its environment, so it counts as gone in every way.
+  return Number(fields[6]) & PF_EXITING ? [] : fields;
 }
 
 function readProc(pid: number, file: string): string {
