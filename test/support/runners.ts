@@ -25,6 +25,8 @@ export async function record(files, command, request = {}, moreEnv = {}) {
       cwd: root,
       env: { ...env, ...recording.env },
       extendEnv: false,
+      // Given a socket, bash reads .bashrc, which may put a real runner before our shim.
+      stdin: "ignore",
       reject: false,
       all: true,
     };
