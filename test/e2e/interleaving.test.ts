@@ -19,7 +19,7 @@ const scene = fc.record({
   isDraft: fc.constantFrom(false, false, true),
   kill: fc.oneof(
     fc.record({ writing: fc.constant("journal"), at: fc.integer({ min: 2, max: 19 }) }),
-    fc.record({ writing: fc.constant("\\.txt$"), at: fc.integer({ min: 1, max: 3 }) }),
+    fc.record({ writing: fc.constant("files"), at: fc.integer({ min: 1, max: 3 }) }),
   ),
 });
 
@@ -52,7 +52,7 @@ test("however the person's edits, a role's edits and a kill interleave, nothing 
     const env = {
       NODE_OPTIONS: `--import ${resolve("test/support/kill-at-write.mjs")}`,
       KILL_AT_WRITE: String(kill.at),
-      KILL_WRITING: kill.writing,
+      KILL_WRITING: kill.writing === "files" ? `^${box.root}/.\\.txt$` : "journal",
     };
     const { signal } = await box.cli([...SOLO, ...(isDraft ? ["--pr"] : [])], { env });
     if (signal) seen.add(teamsFiles().length % FILES.length > 0 ? "killed while applying" : "killed");
@@ -74,7 +74,14 @@ test("however the person's edits, a role's edits and a kill interleave, nothing 
   });
   await fc.assert(property, {
     seed: 20,
-    numRuns: Number(process.env.PROPERTY_RUNS ?? 14),
+    numRuns: Number(process.env.PROPERTY_RUNS ?? 9),
+    // The rare scenes: a kill between two files of the apply, and both on one line.
+    examples: [
+      { line: 3, kill: { writing: "files", at: 2 } },
+      { line: 0, kill: { writing: "journal", at: 99 } },
+    ].map(({ line, kill }) => [
+      { persons: [{ file: "c.txt", line, moment: "judge" }], lines: [0, 0, 0], isDraft: false, kill },
+    ]),
     endOnFailure: true,
   });
   expect([...seen].sort()).toEqual(["conflict", "killed", "killed while applying", "passed"]);

@@ -178,9 +178,13 @@ test("in a terminal, counts start afresh after the person breaks the work off", 
   await screen.waitFor(/debate_critic/);
   await screen.type("Postgres or SQLite");
   await reached;
-  // It takes two presses in quick succession.
-  const cancel = () => [screen.press("Escape"), screen.screen()].at(-1);
-  await expect.poll(cancel, { interval: 400 }).toMatch(/cancell?ed|aborted/i);
+  // It takes two presses in quick succession. One more would join the next letter, as Alt does.
+  const cancel = () => {
+    const isCancelled = /cancell?ed|aborted/i.test(screen.screen());
+    if (!isCancelled) screen.press("Escape");
+    return isCancelled;
+  };
+  await expect.poll(cancel, { interval: 400 }).toBe(true);
 
   await screen.type("Tabs or spaces");
   await screen.waitFor("The second is settled.");

@@ -59,9 +59,19 @@ test("the README's everyday jobs work at a terminal, in a repo with no set-up", 
   await typed(box, job("Review a branch"));
   expect(reviewed[0].prompt).toContain("+# Adds two numbers.");
 
+  const check = job("See what the tests say about anyone's pull request, with no model");
+  expect(await typed(box, check.replace("34", pull.number))).toContain("change: make test");
+
   await develop("Count the requests.", does("echo 100 > limit.txt"));
   await typed(box, job("Approve a plan before anything is edited"), [/Count the requests.*Go ahead\?/s, "y"]);
   expect(box.read("limit.txt")).toBe("100\n");
+
+  for (const number of [15, 18]) github.addIssue({ number, title: `Add note ${number}` });
+  await develop(does("echo A note. > note.txt"));
+  await typed(box, job("Hand over several jobs, and close the terminal"));
+  await box.cli(["runs", "watch", "--all"]);
+  const notes = (await box.json(["runs"])).runs.filter(({ title }) => title.startsWith("Add note"));
+  expect(notes.map(({ status }) => status)).toEqual(["passed", "passed"]);
 
   expect(await typed(box, job("See what happened overnight"))).toMatch(/Add rate limiting/);
   expect([...left.keys()]).toEqual([]);
