@@ -17,6 +17,7 @@ export class RepoFiles {
   readonly root: string;
   /** The names at the root. */
   readonly names: string[];
+  #inSubfolders: string[] | undefined;
 
   constructor(root: string) {
     this.root = root;
@@ -47,9 +48,12 @@ export class RepoFiles {
     return tracked.includes(lock) || (!tracked.includes(manifest) && !this.isIgnored(lock));
   }
 
-  /** The files of this name in subfolders, apart from ignored ones. */
+  /** The files of this name, or `*.ending`, in subfolders, apart from ignored ones. */
   nested(name: string): string[] {
-    return this.#list([`*/${name}`], ["--cached", "--others", "--exclude-standard"]);
+    // Once, since each listing walks the whole tree.
+    this.#inSubfolders ??= this.#list(["*/*"], ["--cached", "--others", "--exclude-standard"]);
+    const ending = name.startsWith("*") ? name.slice(1) : `/${name}`;
+    return this.#inSubfolders.filter((path) => path.endsWith(ending));
   }
 
   /** Whether a line of one of these files matches. `paths` are git's patterns, and `pattern` is POSIX's. */
