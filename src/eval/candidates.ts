@@ -1,5 +1,5 @@
 import { projectFor } from "../config/project.ts";
-import { type AgentHost, PLAIN_AGENT } from "../hosts/host.ts";
+import { type AgentHost, PLAIN_AGENT, wrappingAgent } from "../hosts/host.ts";
 import { compile } from "../patterns/compile.ts";
 import { patternNamed } from "../patterns/pattern.ts";
 import { misuse } from "../platform/errors.ts";
@@ -34,19 +34,10 @@ export function candidateNamed({ repo, config, ui }: EvalSetup, name: string): C
 export function withoutTeam(host: AgentHost, request: string): AgentHost {
   // Copilot would run a prompt that starts with a slash as a command.
   const prompt = request.replace(/^\//, "> /");
-  return {
-    ...host,
-    start(guard, setup) {
-      const { agent, close } = host.start(guard, setup);
-      return {
-        close,
-        async agent(asked, signal) {
-          const continuing = asked.continuing && { ...asked.continuing, prompt };
-          const turn = await agent({ ...asked, agent: PLAIN_AGENT, prompt, continuing }, signal);
-          // It was told of no format, so its words must not be read as a role's reply.
-          return { ...turn, text: "Copilot ended its turn." };
-        },
-      };
-    },
-  };
+  return wrappingAgent(host, (agent) => async (asked, signal) => {
+    const continuing = asked.continuing && { ...asked.continuing, prompt };
+    const turn = await agent({ ...asked, agent: PLAIN_AGENT, prompt, continuing }, signal);
+    // It was told of no format, so its words must not be read as a role's reply.
+    return { ...turn, text: "Copilot ended its turn." };
+  });
 }

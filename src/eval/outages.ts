@@ -1,6 +1,6 @@
 import type { ModelFault } from "../engine/agent.ts";
 import { ModelFailure } from "../engine/agent.ts";
-import type { AgentHost } from "../hosts/host.ts";
+import { type AgentHost, wrappingAgent } from "../hosts/host.ts";
 import { UserError } from "../platform/errors.ts";
 
 // These come of how the team works, and would happen again.
@@ -14,18 +14,12 @@ export function isOutage(error: unknown): boolean {
 
 /** A stopped run keeps an error's words but not its kind, so that is seen on its way out of the host. */
 export function reportingOutages(host: AgentHost, onOutage: () => void): AgentHost {
-  return {
-    ...host,
-    start(guard, setup) {
-      const { agent, close } = host.start(guard, setup);
-      return {
-        close,
-        agent: (request, signal) =>
-          agent(request, signal).catch((error: unknown) => {
-            if (isOutage(error)) onOutage();
-            throw error;
-          }),
-      };
-    },
-  };
+  return wrappingAgent(
+    host,
+    (agent) => (request, signal) =>
+      agent(request, signal).catch((error: unknown) => {
+        if (isOutage(error)) onOutage();
+        throw error;
+      }),
+  );
 }

@@ -48,3 +48,14 @@ export interface HostSession {
   agent: Agent;
   close(): Promise<void>;
 }
+
+/** The same host, with each turn passing through `wrap`. */
+export function wrappingAgent(host: AgentHost, wrap: (agent: Agent) => Agent): AgentHost {
+  return {
+    ...host,
+    start(guard, setup) {
+      const { agent, close } = host.start(guard, setup);
+      return { close, agent: wrap(agent) };
+    },
+  };
+}

@@ -139,7 +139,7 @@ function withVenv(files: RepoFiles, pyproject: Pyproject, { group, extra }: Pyte
   ];
   return {
     verify: [`${python} -m pytest`],
-    setup: [`${systemPython()} -m venv .venv`, `${python} -m pip install ${wanted.map(quote).join(" ")}`],
+    setup: [`${pythonCommand()} -m venv .venv`, `${python} -m pip install ${wanted.map(quote).join(" ")}`],
     notes: files.isIgnored(".venv") ? [] : ["Add .venv to .gitignore: the setup command creates it."],
   };
 }
@@ -151,13 +151,9 @@ function withActivePython(files: RepoFiles): Declared {
   );
   // Otherwise a worktree's tests would import the code that is installed from the main checkout.
   const hasSrcLayout = files.names.includes("src") && files.nested("__init__.py").some(isInSrc);
-  return { verify: [`${systemPython()} -m pytest${hasSrcLayout && !setsPath ? " -o pythonpath=src" : ""}`] };
+  return { verify: [`${pythonCommand()} -m pytest${hasSrcLayout && !setsPath ? " -o pythonpath=src" : ""}`] };
 }
 
 function isInSrc(path: string): boolean {
   return /^src\/[^/]+\/__init__\.py$/.test(path);
-}
-
-function systemPython(): string {
-  return pythonCommand();
 }
