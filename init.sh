@@ -11,6 +11,9 @@ checkout=$(cd "$(dirname "$0")" && pwd)
   fi
 )
 
+# The demo needs neither Copilot nor gh, so it installs nothing outside this checkout.
+if [ "${1:-}" = demo ]; then exec node "$checkout/dist/bin.js" "$@"; fi
+
 # shellcheck source=templates/devcontainer/setup.sh
 source "$checkout/templates/devcontainer/setup.sh"
 # A link to this checkout, so that the command follows every later build.

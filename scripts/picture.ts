@@ -6,7 +6,7 @@ import { installPacked } from "../test/support/pack.ts";
 import { bash, team, withBlock } from "../test/support/script.ts";
 import { shellTerminal } from "../test/support/terminal.ts";
 
-const COMMAND = 'agent-patterns run solo "Fix the failing test" --yolo';
+const COMMAND = 'agent-patterns run "Fix the failing test" --yolo';
 const [COLUMNS, CELL, LINE, MARGIN] = [100, 8.4, 19, 16];
 const STYLES = {
   1: 'font-weight="bold"',

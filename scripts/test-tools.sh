@@ -22,7 +22,7 @@ from_conda() {
 }
 
 # Debian lacks most of these, and its gh is years old.
-wanted=$(missing gh actionlint zizmor shellcheck pwsh)
+wanted=$(missing gh actionlint zizmor shellcheck pwsh zsh fish)
 # The compilers are large, and only the end-to-end tests use them.
 compilers=()
 [ "${1:-}" != e2e ] || compilers=(go cargo)
@@ -55,6 +55,6 @@ fi
 knows_reftable() { case $("$1" init -h 2>&1) in *ref-format*) ;; *) false ;; esac; }
 knows_reftable git || [ -x .tools/git/bin/git ] || from_conda .tools/git git
 
-skipped=$(missing actionlint zizmor pwsh)
+skipped=$(missing actionlint zizmor pwsh zsh fish)
 knows_reftable git || [ -x .tools/git/bin/git ] || skipped="${skipped}git-2.45 "
 [ -z "$skipped" ] || echo "warning: the tests that need ${skipped}are skipped." >&2

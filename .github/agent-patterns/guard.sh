@@ -67,7 +67,8 @@ guard_write_reply() {
 
 guard_refuse() {
   printf '%s' 'agent-patterns: git push is refused here. Nothing reaches the remote until a person has looked.
-Do not retry, and do not look for another way. Commit your work on a branch, then run:
+Do not retry, and do not look for another way.
+Commit your work on a branch, unless the run does that for you, then run:
   gh pr create --draft --fill
 ' >&2
   exit 1
@@ -375,7 +376,7 @@ guard_gh() {
   case $_words in 'api '*) _words=api ;; esac
   printf 'agent-patterns: this use of gh %s is refused here. gh may read, and add a comment or an issue; the rest waits for a person.
 Do not retry, and do not look for another way. If it is needed, say so: a person can add "%s" to gh.allow in .github/agent-patterns/config.yaml.
-To publish your work, commit it on a branch, then run:
+To publish your work, commit it on a branch, unless the run does that for you, then run:
   gh pr create --draft --fill
 ' "${_words% }" "${_words% }" >&2
   exit 1

@@ -2,6 +2,7 @@ import { modelOf, type Teams, toolsOf } from "../config/project.ts";
 import { diagram } from "../patterns/diagram.ts";
 import {
   allSteps,
+  canEdit,
   hasRunStep,
   type Pattern,
   patternsUnder,
@@ -117,7 +118,11 @@ function renderRole(teams: Teams, { role, prompt, description }: Member, pattern
     agent: role.agent,
     prompt,
     routes: routed.length > 0 && { teams: routed },
-    runsCommands: role.tools.includes("execute"),
+    edits: canEdit(role),
+    // Only the reply at a step is read for a question.
+    mayBlock: steps.length > 0,
+    // No built-in team is for work with effects outside the files. A team of the user's may be.
+    mayHaveEffects: role.tools.includes("execute") && teams.sources.get(pattern?.name ?? "")?.own === true,
     severalSteps: steps.length > 1,
     replies: steps.flatMap((step) => replyView(step, role) || []),
   });

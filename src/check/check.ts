@@ -1,5 +1,6 @@
 import { lstatSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
+import { readPersonalConfig } from "../config/personal.ts";
 import type { Config } from "../config/schema.ts";
 import { assess } from "../evidence/assess.ts";
 import { type CheckObserver, CheckRunner } from "../evidence/check-runner.ts";
@@ -70,7 +71,7 @@ export function checkChange(
   { env, signal, onCommand }: CheckContext,
 ): Promise<CheckOutcome> {
   const { repo, range, config, isDetected, timeoutMs, allowFailing, allowTestChanges } = request;
-  const { language } = config;
+  const { language, checkMemory = readPersonalConfig(env).checkMemory } = config;
   const unlessReplaced = (key: "verify" | "setup"): string[] =>
     isDetected && request[key].length > 0 ? [] : listOf(config[key]);
   const verify = [...new Set([...unlessReplaced("verify"), ...request.verify])];
@@ -111,7 +112,7 @@ export function checkChange(
     const runs = new Map<string, CheckResult[][]>(cached ? [[base, [cached]]] : []);
     const runner = new CheckRunner(
       new Checkouts(source, folder, mergeEnv(env, tempVariables(temp)), range.base),
-      { timeoutMs, memoryBytes: config.checkMemory && config.checkMemory * 2 ** 20, signal },
+      { timeoutMs, memoryBytes: checkMemory && checkMemory * 2 ** 20, signal },
       {
         runsOn: (tree) => runs.get(tree) ?? [],
         onCommand,

@@ -3,6 +3,8 @@ import { findRepo } from "../git/repo.ts";
 import { unknownPattern } from "../patterns/load.ts";
 import { onlyReviews, type Pattern } from "../patterns/pattern.ts";
 import { patternFolders } from "../patterns/source.ts";
+import { misuse } from "../platform/errors.ts";
+import { typoOf } from "../platform/typo.ts";
 
 /** The patterns as seen from a folder, which need not be a repo or have a pack. */
 export interface PatternBrowser {
@@ -40,4 +42,16 @@ export function needsRequest(dir: string, name: string): boolean {
   if (!browser.names.includes(name)) return true;
   const { pattern, teams } = browser.pattern(name);
   return !onlyReviews(teams.catalog, pattern);
+}
+
+/**
+ * Whether a lone operand is a request, and no pattern. One word never is, so that a slip in a name starts no team,
+ * and nor is a near miss such as "code review".
+ */
+export function isRequest(dir: string, operand: string): boolean {
+  const names = [...patternFolders(findRepo(dir)?.root).keys()];
+  if (names.includes(operand)) return false;
+  if (operand === "-" || (/[^\p{L}\p{N}_-]/u.test(operand) && !typoOf(operand, names))) return true;
+  const { message, hint } = unknownPattern(operand, names);
+  throw misuse(message, `${hint}\nIf it is a request: agent-patterns run solo ${JSON.stringify(operand)}`);
 }

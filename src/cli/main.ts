@@ -10,25 +10,22 @@ import { declareReview } from "./groups/review.ts";
 import { declareRunning } from "./groups/running.ts";
 
 const EXAMPLES = [
-  'run solo "Fix the failing test" --yolo',
-  "run solo --issue 12 --pr --yolo",
+  "demo",
+  'run "Fix the failing test"',
+  "run --issue 12 --pr --yolo",
   "check --on-pr 12",
   "run code_review --base main",
-  'say 9f2c41 "Keep the old flag as an alias"',
+  'say "Keep the old flag as an alias"',
   "review",
 ];
 
-export async function main(argv: string[], host?: AgentHost): Promise<void> {
-  const { own, passed } = splitArguments(argv);
+export function createProgram(): Command {
   const program = new Command("agent-patterns")
     .description(
       "Give GitHub Copilot CLI a job, and get back a change that your tests and a reviewer have passed.",
     )
     .version(version)
     .option("-C <dir>", "work as if started in <dir>")
-    .setOptionValue("passed", passed)
-    .setOptionValue("env", process.env)
-    .setOptionValue("host", host)
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help to see the usage.")
     .addHelpText("after", examples(...EXAMPLES))
@@ -38,7 +35,15 @@ export async function main(argv: string[], host?: AgentHost): Promise<void> {
   declareReview(program);
   declarePack(program);
   declarePatterns(program);
+  return program;
+}
 
+export async function main(argv: string[], host?: AgentHost): Promise<void> {
+  const { own, passed } = splitArguments(argv);
+  const program = createProgram()
+    .setOptionValue("passed", passed)
+    .setOptionValue("env", process.env)
+    .setOptionValue("host", host);
   try {
     await program.parseAsync(own, { from: "user" });
   } catch (error) {

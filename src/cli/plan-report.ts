@@ -4,6 +4,7 @@ import { quote } from "../platform/shell.ts";
 import { plain } from "../platform/text.ts";
 import type { FileChange } from "../scaffold/changeset.ts";
 import type { Notice, Plan } from "../scaffold/plan.ts";
+import { paintedDiff } from "./diff.ts";
 import { color, print } from "./output.ts";
 
 type Action = "create" | "update" | "delete";
@@ -40,9 +41,7 @@ function diffOf({ path, before, after }: FileChange): string {
   const patch = createTwoFilesPatch(from, to, before ?? "", after ?? "", undefined, undefined, {
     headerOptions: FILE_HEADERS_ONLY,
   });
-  return plain(patch).replace(/^[+-].*/gm, (line) =>
-    line.startsWith("+") ? color.green(line) : color.red(line),
-  );
+  return paintedDiff(patch);
 }
 
 function explain(notice: Notice): string {

@@ -10,7 +10,7 @@ import { type PatternSource, patternFolders } from "../patterns/source.ts";
 import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { CONFIG_FILE } from "../platform/places.ts";
-import { template } from "../platform/templates.ts";
+import { type Language, template } from "../platform/templates.ts";
 import { parseYaml, type YamlFile } from "../platform/yaml.ts";
 import { checkNames, unknown, withLimits } from "./overrides.ts";
 import { type Config, configSchema } from "./schema.ts";
@@ -57,15 +57,15 @@ export function openProject(repo: Repo, needed?: readonly string[]): Project {
   });
 }
 
-/** The repo as a run of this pattern sees it, whether or not the pattern or any pack is installed. */
-export function projectFor(repo: Repo, pattern: string): Project {
+/** The repo as a run of this pattern sees it, whether or not it is installed. `language` is for a repo with no pack. */
+export function projectFor(repo: Repo, pattern: string, language?: Language): Project {
   const text = readConfigText(repo.root);
   if (text !== undefined) return { repo, hasPack: true, ...loadUsableTeams(repo.root, text, [pattern]) };
 
   const teams = loadUsableTeams(repo.root, firstConfig(), [pattern]);
   const { verify, setup } = detectChecks(repo.root);
   const records = ownRecordsFolder(repo);
-  const config = { ...teams.config, verify, setup, records };
+  const config = { ...teams.config, verify, setup, records, language: language ?? teams.config.language };
   return { ...teams, repo, config, hasPack: false, installed: new Set() };
 }
 
@@ -152,7 +152,7 @@ export function installedPattern({ repo, catalog, config, broken }: Project, nam
 }
 
 /** The config's word for one agent beats its word for a role, which beats the pattern's. */
-export function modelOf(config: Config, role: Role): string | undefined {
+export function modelOf(config: Pick<Config, "models">, role: Role): string | undefined {
   const models = new Map(Object.entries(config.models));
   return models.get(role.agent) ?? models.get(role.name) ?? role.model;
 }

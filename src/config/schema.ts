@@ -26,6 +26,24 @@ const pathOrUrl = /^(\.{0,2}\/|[a-zA-Z]:\\|file:|git(\+[a-z]+)?:\/\/|git@[^:]+:|
 const NO_PACKAGE =
   "It is neither a path nor a URL. Write ./<tarball> or a git URL: the package is not on npm";
 
+export const DEFAULT_JOBS = 2;
+
+/** The keys that the personal config has too. They have no default here, so that a repo that is silent leaves them to it. */
+export const runDefaultKeys = {
+  checkMemory: z.int().min(64).optional().describe("The most memory that one check may use, in MB."),
+  branch: z
+    .string()
+    .refine(isBranchPattern, BRANCH_RULE)
+    .optional()
+    .describe("The name of a run's branch, with {slug}, {id} and {issue}."),
+  signoff: z.boolean().optional().describe("Add your Signed-off-by line to each commit."),
+  jobs: z.int().min(1).max(64).optional().describe("How many background runs work at a time."),
+  models: z
+    .record(z.string(), z.string().min(1))
+    .default({})
+    .describe("A model for a role, or for one <pattern>-<role>."),
+};
+
 /** The shape of config.yaml. Every key is optional. */
 export const configSchema = mapping({
   version: z
@@ -49,7 +67,6 @@ export const configSchema = mapping({
     .describe("Ignored files that a fresh checkout needs. They are never committed."),
   tests: oneOrMany(z.string().trim().min(1)).optional().describe("Globs that say which files are tests."),
   protect: oneOrMany(z.string().trim().min(1)).optional().describe("Globs that a team may not change."),
-  checkMemory: z.int().min(64).optional().describe("The most memory that one check may use, in MB."),
   ...guardKeys,
   records: z
     .string()
@@ -57,17 +74,7 @@ export const configSchema = mapping({
     .default("docs/agent-records")
     .describe("The folder for the record of each run."),
   publish: z.enum(["ask", "draft"]).default("ask").describe("draft opens a queued draft PR without asking."),
-  branch: z
-    .string()
-    .refine(isBranchPattern, BRANCH_RULE)
-    .optional()
-    .describe("The name of a run's branch, with {slug}, {id} and {issue}."),
-  signoff: z.boolean().default(false).describe("Add your Signed-off-by line to each commit."),
-  jobs: z.int().min(1).max(64).default(2).describe("How many background runs work at a time."),
-  models: z
-    .record(z.string(), z.string().min(1))
-    .default({})
-    .describe("A model for a role, or for one <pattern>-<role>."),
+  ...runDefaultKeys,
   limits: z
     .record(name, z.union([limit, z.record(name, limit)]))
     .default({})

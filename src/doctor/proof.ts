@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { AgentFile } from "../agents/agent-file.ts";
-import type { Project } from "../config/project.ts";
+import { openProject, type Project } from "../config/project.ts";
+import { openRepo } from "../git/repo.ts";
 import { findCopilot } from "../hosts/copilot/executable.ts";
 import { canAct, rolesUnder } from "../patterns/pattern.ts";
 import { readText } from "../platform/files.ts";
@@ -17,7 +18,7 @@ import { agentsOf } from "./pack.ts";
 import { provePath } from "./path.ts";
 import { provePlainGuard } from "./plain-guard.ts";
 import { TESTED_COPILOT } from "./programs.ts";
-import { Scratch } from "./scratch.ts";
+import { type Scratch, withScratch } from "./scratch.ts";
 
 export const PROOFS = ["agents", "judges", "push", "path", "record"] as const;
 type Proofs = Record<(typeof PROOFS)[number], Verdict>;
@@ -27,38 +28,40 @@ const FIX = `Check that \`copilot\` on PATH is Copilot CLI itself, and try the t
 
 const summary = z.object({ record: z.string(), turns: z.array(z.unknown()) });
 
-/** Shows the set-up at work, on the person's own Copilot and a scripted model. */
-export async function prove(project: Project, signal: AbortSignal): Promise<Diagnosis[]> {
+/** Shows the set-up at work, on the person's own Copilot and a scripted model. With no pack, it tries the default one. */
+export function prove(project: Project | undefined, signal: AbortSignal): Promise<Diagnosis[]> {
+  if (project?.hasPack) return provePack(project, signal);
+  return withScratch(
+    signal,
+    ({ root }) => applyPlan(root, planInit(root, { dir: root })),
+    ({ root }) => {
+      const standIn = openProject(openRepo(root));
+      const { verify, setup } = project?.config ?? {};
+      return provePack({ ...standIn, config: { ...standIn.config, verify, setup } }, signal);
+    },
+  );
+}
+
+async function provePack(project: Project, signal: AbortSignal): Promise<Diagnosis[]> {
   const agents = agentsOf(project);
-  const inScratch = async <Value>(
-    fill: (scratch: Scratch) => void,
-    work: (scratch: Scratch) => Promise<Value>,
-  ): Promise<Value> => {
-    const scratch = new Scratch(signal);
-    try {
-      fill(scratch);
-      scratch.commit();
-      return await work(scratch);
-    } finally {
-      scratch.remove();
-    }
-  };
   const copy = (scratch: Scratch): void => scratch.copy(project, agents);
   // The script knows the way through one team. Where that is not installed as it ships, it is put in.
   const install = ({ root }: Scratch): void =>
     applyPlan(root, planInit(root, { dir: root, patterns: [TEAM], lang: project.config.language }));
 
   const proofs: Proofs = {
-    ...(await inScratch(copy, async (scratch) => ({
+    ...(await withScratch(signal, copy, async (scratch) => ({
       agents: await proveLoading(scratch, agents),
       ...(await proveRestraint(scratch, project)),
       path: await provePath(scratch, project),
     }))),
-    record: await inScratch(project.sources.get(TEAM)?.own === false ? copy : install, proveRecord),
+    record: await withScratch(signal, project.sources.get(TEAM)?.own === false ? copy : install, proveRecord),
   };
   const diagnoses = PROOFS.map((name) => ({ name, ...proofs[name] }));
   if (project.config.guard !== "always") return diagnoses;
-  const guard = await inScratch(copy, (scratch) => examine("guard", () => provePlainGuard(scratch, project)));
+  const guard = await withScratch(signal, copy, (scratch) =>
+    examine("guard", () => provePlainGuard(scratch, project)),
+  );
   return [...diagnoses, guard];
 }
 

@@ -27,17 +27,35 @@ export interface Launch {
   said: string;
 }
 
+/** Gives `work` a scratch repository whose one commit holds what `fill` has written, and removes it afterwards. */
+export async function withScratch<Value>(
+  signal: AbortSignal,
+  fill: (scratch: Scratch) => void,
+  work: (scratch: Scratch) => Promise<Value>,
+): Promise<Value> {
+  const scratch = new Scratch(signal);
+  try {
+    fill(scratch);
+    scratch.commit();
+    return await work(scratch);
+  } finally {
+    scratch.remove();
+  }
+}
+
 /** A throwaway repository with a bare remote, and a Copilot home with none of the person's servers or hooks. */
 export class Scratch {
-  readonly #folder = makeTempFolder("agent-patterns-doctor-");
+  readonly #folder = makeTempFolder("agent-patterns-scratch-");
   readonly root = join(this.#folder, "repo");
   readonly #remote = join(this.#folder, "remote.git");
-  readonly #env: NodeJS.ProcessEnv = {
+  /** What differs from the person's environment. */
+  readonly env: NodeJS.ProcessEnv = {
     ...Object.fromEntries(
       Object.keys(process.env).flatMap((name) => (LEFT_BEHIND.test(name) ? [[name, undefined]] : [])),
     ),
     COPILOT_HOME: join(this.#folder, "copilot"),
     TMPDIR: this.#folder,
+    XDG_STATE_HOME: join(this.#folder, "state"),
     NO_COLOR: "1",
   };
   readonly #signal: AbortSignal;
@@ -67,18 +85,23 @@ export class Scratch {
 
   /** Makes what has been written a repository with one commit. */
   commit(): void {
-    this.#git("init", "--quiet", "--template=", "--bare", this.#remote);
-    this.#git("init", "--quiet", "--template=");
+    this.#git("init", "--quiet", "--template=", "--initial-branch=main", "--bare", this.#remote);
+    this.#git("init", "--quiet", "--template=", "--initial-branch=main");
     const settings = {
-      "user.name": "doctor",
-      "user.email": "doctor@example.invalid",
+      "user.name": "agent-patterns",
+      "user.email": "scratch@example.invalid",
       "commit.gpgSign": "false",
       "core.hooksPath": join(this.#folder, "no-hooks"),
       "remote.origin.url": this.#remote,
+      "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*",
     };
     for (const [key, value] of Object.entries(settings)) this.#git("config", key, value);
     this.#git("add", "--all");
-    this.#git("commit", "--quiet", "--allow-empty", "--message", "The teams");
+    this.#git("commit", "--quiet", "--allow-empty", "--message", "First commit");
+  }
+
+  push(): void {
+    this.#git("push", "--quiet", "--set-upstream", "origin", "main");
   }
 
   /** Without this, `copilot -p` skips the repo's hooks. */
@@ -102,7 +125,7 @@ export class Scratch {
     const { COPILOT_AUTO_UPDATE: _, ...offline } = model.env;
     const { failed, stdout, stderr, timedOut } = await execa(program, args, {
       cwd: this.root,
-      env: { ...this.#env, ...offline },
+      env: { ...this.env, ...offline },
       stdin: "ignore",
       reject: false,
       timeout: PATIENCE_MS,
@@ -120,6 +143,6 @@ export class Scratch {
   }
 
   #git(...args: string[]): string {
-    return git(this.root, args, { env: this.#env });
+    return git(this.root, args, { env: this.env });
   }
 }

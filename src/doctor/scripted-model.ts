@@ -35,6 +35,8 @@ export interface ScriptedReply {
   status?: number;
   /** Headers for that failure, such as `retry-after`. */
   headers?: Record<string, string>;
+  /** The input tokens to report. */
+  inputTokens?: number;
   /** How many of the input tokens to report as read from the cache. */
   cachedTokens?: number;
   /** The AI credits to report, as GitHub's own endpoint does. */
@@ -50,8 +52,6 @@ export interface ScriptedModel {
   env: Record<string, string>;
   close(): void;
 }
-
-const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
 
 /** Serves OpenAI's chat completions on loopback, from a script. No model takes part. */
 export async function serveScript(script: Script): Promise<ScriptedModel> {
@@ -94,7 +94,7 @@ function toCall({ model, messages, tools }: z.infer<typeof completionRequest>): 
 
 function send(
   response: ServerResponse,
-  { text, calls, status, headers, cachedTokens = 0, credits, isCutOff }: ScriptedReply,
+  { text, calls, status, headers, inputTokens = 100, cachedTokens = 0, credits, isCutOff }: ScriptedReply,
 ): void {
   if (status) {
     response
@@ -108,7 +108,12 @@ function send(
     type: "function",
     function: { name: tool, arguments: JSON.stringify(args) },
   }));
-  const usage = { ...USAGE, prompt_tokens_details: { cached_tokens: cachedTokens } };
+  const usage = {
+    prompt_tokens: inputTokens,
+    completion_tokens: 10,
+    total_tokens: inputTokens + 10,
+    prompt_tokens_details: { cached_tokens: cachedTokens },
+  };
   const events = [
     { choices: [{ index: 0, delta: { role: "assistant", content: text, tool_calls: toolCalls } }] },
     {

@@ -12,6 +12,8 @@ const withAccount = z.object({ loggedInUsers: z.array(z.unknown()).min(1) });
 /** Whether Copilot has a way to a model. Whether that way works could only be learnt online. */
 export async function checkSignIn(): Promise<Verdict> {
   const variable = VARIABLES.find((name) => process.env[name]);
+  if (variable === "COPILOT_PROVIDER_BASE_URL" && !process.env.COPILOT_MODEL)
+    return warning(`${variable} is set, and COPILOT_MODEL is not.`, "Set it, or give each run a --model.");
   if (variable) return ok(`${variable} is set (not tried)`);
   const config = readLoosely(join(copilotHome(), "config.json"));
   if (withAccount.safeParse(config).success) return ok("Copilot has a stored account (not tried)");

@@ -3,9 +3,11 @@ import { verifyHint } from "../evidence/detect/detect.ts";
 import { ok, type Verdict, warning } from "./check.ts";
 
 /** Only looks at the config: the commands are not run. */
-export function checkVerify({ config, repo }: Project): Verdict {
+export function checkVerify({ config, repo, hasPack }: Project): Verdict {
   const commands = [config.verify ?? []].flat();
-  return commands.length > 0
-    ? ok(commands.join(", "))
-    : warning("The config has no `verify`, so a team can pass although no test ran.", verifyHint(repo.root));
+  if (commands.length > 0) return ok(`${commands.join(", ")}${hasPack ? "" : " (detected)"}`);
+  const risk = "so a team can pass although no test ran.";
+  return hasPack
+    ? warning(`The config has no \`verify\`, ${risk}`, verifyHint(repo.root))
+    : warning(`No test command was detected, ${risk}`, 'Give a run --verify "<your test command>".');
 }

@@ -5,7 +5,7 @@ import { type AgentRequest, ModelFailure } from "./agent.ts";
 import { requireTokens, withinTurnTime } from "./budget.ts";
 import { currentTree } from "./files.ts";
 import { asText } from "./prompts/material.ts";
-import type { Run } from "./run.ts";
+import { modelFor, type Run } from "./run.ts";
 import { givenTitle, splitTitle } from "./title.ts";
 import { untilAnswered } from "./turns/retry.ts";
 
@@ -63,7 +63,7 @@ export class CommitMessage {
     const observe: AgentRequest["observe"] = (event) => {
       if (event.type === "spent" || event.type === "delayed") journal.record({ ...event, key });
     };
-    const request = { key, agent, model: start.agents[agent]?.model, cwd: run.root, prompt, observe };
+    const request = { key, agent, model: modelFor(run, agent), cwd: run.root, prompt, observe };
     const tree = currentTree(run);
     requireTokens(run);
     try {

@@ -45,3 +45,8 @@ export interface Outcome {
   answer?: string;
   evidence?: Evidence;
 }
+
+/** `--model` beats the model that the config or the pattern gives a role. */
+export function modelFor({ start, settings }: Run, agent: string): string | undefined {
+  return settings.model ?? start.agents[agent]?.model;
+}

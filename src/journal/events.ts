@@ -111,7 +111,7 @@ const event = z.discriminatedUnion("type", [
   kind("tool-finished", { key, id: z.string(), output: z.string() }),
   kind("spent", { key, usage }),
   // The turn waits for the provider. With no `until` it is the host that waits.
-  kind("delayed", { key, fault: outage, until: z.number().optional() }),
+  kind("delayed", { key, fault: outage, until: z.number().optional(), message: text.optional() }),
   kind("answered", { key, ...answerSchema.shape }),
   // The answers of this entry no longer stand, and its roles are asked again.
   kind("voided", { key, because: z.enum(["files", "person"]) }),

@@ -49,8 +49,10 @@ export const startSchema = z.object({
   base: z.string().optional(),
   /** The commit that `each: diff` compares with. Absent for a review of uncommitted work. */
   reviewBase: z.string().optional(),
-  /** Text that every role is shown and none takes orders from: an issue, a review, a log, an earlier run. */
-  material: z.array(z.object({ from: z.string(), text: z.string() })).optional(),
+  /** What every role is shown: an issue, a review, a log, an earlier run. Only `findings` are to be acted on. */
+  material: z
+    .array(z.object({ from: z.string(), text: z.string(), kind: z.literal("findings").optional() }))
+    .optional(),
   /** The title of the issue, the pull request or the draft that the run is about. */
   subject: z.string().optional(),
   closes: z.string().optional(),

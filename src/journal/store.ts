@@ -82,7 +82,7 @@ function lastRun(repo: Repo, env: NodeJS.ProcessEnv): StoredRun {
   throw new UserError({
     code: "no-run",
     message: "There is no run yet.",
-    hint: 'Start one with `agent-patterns run <pattern> "<request>"`.',
+    hint: 'Start one with `agent-patterns run "<request>"`.',
   });
 }
 

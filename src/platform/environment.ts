@@ -22,3 +22,18 @@ export function canHoldValue(value: string): boolean {
 export function tempVariables(folder: string): NodeJS.ProcessEnv {
   return isWindows() ? { TMPDIR: folder, TEMP: folder, TMP: folder } : { TMPDIR: folder };
 }
+
+/** Changes this process's own variables for as long as `work` takes. git is always run with those. */
+export async function withProcessEnv<Value>(
+  changes: NodeJS.ProcessEnv,
+  work: () => Promise<Value>,
+): Promise<Value> {
+  const set = (values: NodeJS.ProcessEnv): void => {
+    for (const [name, value] of Object.entries(values))
+      if (value === undefined) delete process.env[name];
+      else process.env[name] = value;
+  };
+  const before = Object.fromEntries(Object.keys(changes).map((name) => [name, process.env[name]]));
+  set(changes);
+  return work().finally(() => set(before));
+}

@@ -43,3 +43,16 @@ export function named(queue: Queue, id: string): Item {
     hint: "See the ids with `agent-patterns review --all`.",
   });
 }
+
+/** With no id, the draft of the last run that made one, or else the last item. */
+export function namedOrLatest(queue: Queue, id: string | undefined): Item {
+  if (id !== undefined) return named(queue, id);
+  const items = [...queue.items.values()];
+  const latest = items.findLast(isDraft) ?? items.at(-1);
+  if (latest) return latest;
+  throw new UserError({
+    code: "unknown-item",
+    message: "The queue is empty.",
+    hint: "A run with --pr queues a draft, if it passes.",
+  });
+}

@@ -2,7 +2,9 @@
 // of the command that queued it, and waits in line until one of the repository's `jobs` places is free.
 
 import { join } from "node:path";
+import { readPersonalConfig } from "../config/personal.ts";
 import { parseConfig, readConfigText } from "../config/project.ts";
+import { DEFAULT_JOBS } from "../config/schema.ts";
 import type { Repo } from "../git/repo.ts";
 import { ignoredPaths } from "../git/status.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
@@ -25,7 +27,9 @@ export function enqueue(repo: Repo, opening: Opening, runtime: Runtime): void {
   // Its process would be ended with the role's.
   if (runtime.background) requirePerson(runtime.env);
   admit(opening, runtime);
-  const { jobs } = parseConfig(readConfigText(repo.root) ?? "").value;
+  const { jobs = readPersonalConfig(runtime.env).jobs ?? DEFAULT_JOBS } = parseConfig(
+    readConfigText(repo.root) ?? "",
+  ).value;
   journal.addSecrets(
     knownSecrets(start.origin, ignoredPaths(start.origin), runtime.env).map(({ value }) => value),
   );

@@ -151,7 +151,13 @@ function followUpStart({ start, journal, status }: StoredRun, point: Takeover | 
         .join("\n\n"),
     },
     ...(objections
-      ? [{ from: `run ${start.id}: the last objections, by ${objections.role}`, text: objections.text }]
+      ? [
+          {
+            from: `run ${start.id}: the last objections, by ${objections.role}`,
+            text: objections.text,
+            kind: "findings" as const,
+          },
+        ]
       : []),
   ];
   return {
@@ -163,7 +169,8 @@ function followUpStart({ start, journal, status }: StoredRun, point: Takeover | 
     workspace,
     // The person may have committed the change under review since.
     reviewBase: start.reviewBase ?? (workspace ? undefined : start.head),
-    material: [...(start.material ?? []), ...earlier],
+    // The objections to a run before this one have been answered.
+    material: [...(start.material ?? []).filter(({ kind }) => kind !== "findings"), ...earlier],
     subject: work ? titleOf(journal) : start.subject,
     parent: {
       id: start.id,

@@ -88,7 +88,7 @@ export function prepareStart(
     copy: listOf(config.copy),
     tests: config.tests === undefined ? undefined : listOf(config.tests),
     protect: [...listOf(config.protect), ...request.protect],
-    checkMemory: config.checkMemory,
+    checkMemory: config.checkMemory ?? request.personal?.checkMemory,
     prove: request.prove,
     plan: request.plan,
     attempts,
@@ -134,7 +134,7 @@ export function mayChange({ project: { catalog }, pattern }: Team): boolean {
 }
 
 function frozenAgents(
-  { team: { project, pattern, agents }, plan, attempts }: RunRequest,
+  { team: { project, pattern, agents }, plan, attempts, personal }: RunRequest,
   guardrails: string,
 ): RunStart["agents"] {
   const entries = rolesUnder(project.catalog, pattern).flatMap((role) =>
@@ -142,7 +142,10 @@ function frozenAgents(
       .filter(({ name }) => name === role.agent)
       .flatMap(({ data, body }) => {
         const model =
-          modelOf(project.config, role) ?? listOf(data.model).find((each) => typeof each === "string");
+          modelOf(project.config, role) ??
+          listOf(data.model).find((each) => typeof each === "string") ??
+          (personal && modelOf(personal, role)) ??
+          personal?.model;
         const frozen = (keys: object): object => ({
           file: withFrontmatter({ data: { ...withoutOwnHooks(data), ...keys }, body: body + guardrails }),
           model,
@@ -152,7 +155,8 @@ function frozenAgents(
       }),
   );
   const { language, models } = project.config;
-  const comparer = { file: comparerFile(language), model: models.reviewer };
+  const model = models.reviewer ?? personal?.models.reviewer ?? personal?.model;
+  const comparer = { file: comparerFile(language), model };
   return Object.fromEntries([...entries, ...(attempts ? [[COMPARER.agent, comparer]] : [])]);
 }
 

@@ -1,3 +1,4 @@
+import type { PersonalConfig } from "../config/personal.ts";
 import { DEFAULT_MAX_TURNS, DEFAULT_TURN_TIMEOUT_MS } from "../engine/budget.ts";
 import type { Settings } from "../journal/events.ts";
 import { misuse, type UserError } from "../platform/errors.ts";
@@ -23,6 +24,8 @@ export interface RunRequest {
   worktree: boolean;
   /** The repo's commands are trusted without a question. */
   trust: boolean;
+  /** For what the repo's config leaves open. */
+  personal?: PersonalConfig;
 }
 
 export const DEFAULT_SETTINGS: Settings = {

@@ -22,7 +22,7 @@ import { commandsOfSession, requireTrust } from "./trust.ts";
  */
 export async function sayTo(
   repo: Repo,
-  id: string,
+  id: string | undefined,
   text: string,
   settings: Partial<Settings>,
   runtime: Runtime,
@@ -43,7 +43,9 @@ export async function sayTo(
   if (isInProgress(status)) {
     journal.transact(() => (journal.state.stop ? [] : [{ type: "said", text }]));
     // It may have stopped just now.
-    return journal.state.stop ? sayTo(repo, id, text, settings, runtime) : { run, wasInProgress: true };
+    return journal.state.stop
+      ? sayTo(repo, run.start.id, text, settings, runtime)
+      : { run, wasInProgress: true };
   }
   const driven =
     isFinished(status) || journal.state.stop?.question?.kind === "conflict"

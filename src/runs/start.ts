@@ -9,7 +9,7 @@ import { route } from "../patterns/route.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { removeTree } from "../platform/folders.ts";
 import { copyPath } from "../workspace/workspace.ts";
-import { withConventions } from "./conventions.ts";
+import { withDefaults } from "./defaults.ts";
 import { drive } from "./drive.ts";
 import { copiesOf } from "./open.ts";
 import { askPermission, authorizer } from "./permission.ts";
@@ -21,7 +21,7 @@ import { commandsOfProject, commandsOfTeam } from "./trust.ts";
 
 /** Asks what has to be asked, and starts the run. Every refusal comes before any model call. */
 export async function startRun(given: RunRequest, runtime: Runtime): Promise<StoredRun> {
-  const request = await withReviewChecks(withConventions(given), runtime);
+  const request = await withReviewChecks(withDefaults(given, runtime.env), runtime);
   const { team, source, text } = request;
   const { repo, catalog } = team.project;
   const routed = routes(team.pattern) && route(text, patternsUnder(catalog, team.pattern)).pattern;

@@ -19,7 +19,7 @@ import {
   routes,
   type Step,
 } from "../patterns/pattern.ts";
-import { template } from "../platform/templates.ts";
+import { type Language, template } from "../platform/templates.ts";
 import { staleAgents } from "../scaffold/stale.ts";
 import { inFolder, projectFolder } from "./project-folder.ts";
 
@@ -34,8 +34,13 @@ export interface Team {
 }
 
 /** The team for an engine run. The pattern need not be installed, and the repo need not have seen `init`. */
-export function teamFor(repo: Repo, name: string, warn: RunUi["warn"], dir = repo.root): Team {
-  const found = withChecksOfFolder(projectFor(repo, name), dir);
+export function teamFor(
+  repo: Repo,
+  name: string,
+  warn: RunUi["warn"],
+  { dir = repo.root, language }: { dir?: string; language?: Language } = {},
+): Team {
+  const found = withChecksOfFolder(projectFor(repo, name, language), dir);
   const pattern = patternNamed(found.catalog, name);
   // A review takes its checks from the base of the change, and not from the files under review.
   const config = { ...found.config, verify: [], setup: [], copy: [] };

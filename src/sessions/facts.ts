@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { findRange } from "../check/range.ts";
 import { diffView } from "../engine/prompts/diff-view.ts";
 import { asLabel, asText } from "../engine/prompts/material.ts";
-import { redAtBaseline } from "../engine/prompts/prompt.ts";
+import { oldFailures } from "../engine/prompts/prompt.ts";
 import { vetoText } from "../engine/turns/vetoes.ts";
 import type { RunUi } from "../engine/ui.ts";
 import { failuresOf } from "../evidence/failures.ts";
@@ -58,7 +58,7 @@ export async function factsFor(
     ...(findings && {
       ...complaintsOf(session, findings),
       evidence: evidenceView({ ...findings.evidence, tree: undefined }, (words) => asText(oneLine(words))),
-      wasRed: asText(someOf(redAtBaseline({ journal }), 20)),
+      wasRed: asText(someOf(oldFailures({ journal }, findings.evidence), 20)),
     }),
   });
 }

@@ -1,4 +1,5 @@
 import { basename, join } from "node:path";
+import { readPersonalConfig } from "../config/personal.ts";
 import type { RunUi } from "../engine/ui.ts";
 import { checkCopilotLaunch, copilotCommand } from "../hosts/copilot/command.ts";
 import { runInForeground } from "../hosts/copilot/foreground.ts";
@@ -50,9 +51,16 @@ export function openInCopilot(
       runFolder(repo, basename(launch)),
       project,
       pattern,
+      options.model,
     );
+    const model = options.model ?? readPersonalConfig(env).model;
     const hooks = { ...limitHooks(setup), ...last.hooks };
-    const { file, args } = copilotCommand(guard, ["--agent", pattern.name], { ...options, servers, hooks });
+    const { file, args } = copilotCommand(guard, ["--agent", pattern.name], {
+      ...options,
+      model,
+      servers,
+      hooks,
+    });
     defer(claimRun(setup.run));
 
     // The snapshot is taken while Copilot starts. Its first call to a role waits for it.

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import which from "which";
 import { boxWithTeam, examine, REVIEWER, SIGNED_IN, standIn } from "../support/doctor.ts";
 import { serveGitHub } from "../support/github.ts";
+import { plainProject } from "../support/project.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { agentFile, CONFIG, filesOf, MCP, sync } from "../support/scaffold.ts";
 import { terminal } from "../support/terminal.ts";
@@ -157,4 +158,13 @@ test.each([120, 40])("the report fits a terminal of %i columns", async (width) =
     /warning +copilot\s+Copilot CLI 1.0.101.*error +pack.*Fix: Run.*warning +verify.*1 error, 2 warnings/s,
   );
   for (const line of screen.screen().split("\n")) expect(line.trimEnd().length).toBeLessThanOrEqual(width);
+});
+
+test("it works before init, and outside a repository", async () => {
+  const box = plainProject();
+  const before = await examine(box);
+  expect(before).toMatchObject({ exitCode: 0, errors: [], push: { status: "ok" }, record: { status: "ok" } });
+  expect(before.verify.message).toBe("make test (detected)");
+  expect(box.git("status", "--porcelain")).toBe("");
+  expect(await examine(box, { cwd: box.home })).toMatchObject({ exitCode: 0, push: { status: "ok" } });
 });

@@ -8,6 +8,7 @@ import { shellBlocks } from "../support/manual.ts";
 import { does, FIX, PASS, plainProject } from "../support/project.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { team } from "../support/script.ts";
+import { shellTerminal } from "../support/terminal.ts";
 
 const HELLO = ["run", "orchestrator", "--", "-p", "Hi"];
 
@@ -47,7 +48,7 @@ test("the postCreate hook installs the command from a git URL", async () => {
 });
 
 // It installs, builds and starts a test run of its own, so it gets more time.
-test("the README's first commands set a fresh clone up, fix a repo beside it and run the tests", async () => {
+test("the README's first commands show the demo in a fresh clone, fix a repo beside it and run the tests", async () => {
   const box = plainProject();
   withoutCli(box);
   const checkout = freshCheckout(box);
@@ -58,10 +59,16 @@ test("the README's first commands set a fresh clone up, fix a repo beside it and
     return stripVTControlCharacters(all);
   };
   const built = () => statSync(join(checkout, "dist/bin.js")).mtimeMs;
-  const [[run, runTests]] = shellBlocks("README.md");
+  const [[demo, run, runTests]] = shellBlocks("README.md");
+
+  expect(await inClone(demo)).toMatch(/Cheat caught.*push is refused/s);
+  expect(box.exists("../home/npm")).toBe(false);
 
   await box.model(team({ developer: [does(FIX)], reviewer: [PASS] }));
-  expect(await inClone(run)).toContain("Proven by a test: yes");
+  const job = shellTerminal(box, `cd '${checkout}' && ${run}`);
+  await job.waitFor("[y]es, ask about");
+  await job.type("y");
+  await job.waitFor(/Proven by a test: yes.*\[exit 0\]/s);
   expect(box.git("status", "--porcelain")).toBe(" M add.sh");
   expect(await inClone("agent-patterns list")).toContain("debate_critic");
   const first = built();

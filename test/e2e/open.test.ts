@@ -149,3 +149,16 @@ describe("MCP", () => {
     await screen.waitFor("[exit 1]");
   });
 });
+
+test("--model beats the model that the config gives a role", async () => {
+  const box = await installed();
+  box.edit(".github/agent-patterns/config.yaml", (text) => `${text}models: { critic: sharp }\n`);
+  await box.cli(["sync"]);
+  const criticWith = async (...flags) => {
+    const calls = await box.model(team({ debate_critic: [[delegate("debate_critic-critic"), "Done."]] }));
+    await box.cli(headless("debate_critic", "--yolo", ...flags));
+    return calls.find(({ agent }) => agent === "debate_critic-critic")?.model;
+  };
+  expect(await criticWith()).toBe("sharp");
+  expect(await criticWith("--model", "chosen")).toBe("chosen");
+});

@@ -124,12 +124,16 @@ describe("the request", () => {
     expect(last.results[0]).toContain("THE-MIDDLE");
   });
 
-  test("a role's configured model beats --model", async () => {
+  test("a role gets its configured model, unless there is a --model", async () => {
     const box = await installed();
     box.edit(".github/agent-patterns/config.yaml", (text) => `${text}models: { critic: sharp }\n`);
     const calls = await box.model(team({ synthesizer: [choose("converged")] }));
-    await box.cli(["run", "debate_critic", "Which?", "--model", "usual"]);
-    expect(calls.map(({ model }) => model)).toEqual(["usual", "usual", "sharp", "usual", "usual"]);
+    const modelsWith = async (...flags) => {
+      await box.cli(["run", "debate_critic", "Which?", ...flags]);
+      return calls.splice(0).map(({ model }) => model);
+    };
+    expect(await modelsWith()).toEqual(["scripted", "scripted", "sharp", "scripted", "scripted"]);
+    expect(await modelsWith("--model", "chosen")).toEqual(Array(5).fill("chosen"));
   });
 });
 

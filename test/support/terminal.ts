@@ -31,6 +31,7 @@ export function shellTerminal(box, line, { width = 120, height = 50 } = {}) {
     screen,
     close,
     waitFor: (text) => expect.poll(screen).toMatch(text),
+    hasRung: () => tmux("display-message", "-p", "#{window_bell_flag}") === "1",
     press: (...keys) => tmux("send-keys", ...keys),
     async type(text) {
       const before = screen();

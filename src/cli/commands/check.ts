@@ -12,6 +12,7 @@ import { count, oneLine, plain } from "../../platform/text.ts";
 import { fromRoot, projectFolder } from "../../runs/project-folder.ts";
 import { requireTrust } from "../../runs/trust.ts";
 import type { Context } from "../arguments.ts";
+import { Bell } from "../bell.ts";
 import { evidenceLines } from "../evidence-lines.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptible } from "../interrupt.ts";
@@ -41,6 +42,7 @@ export async function checkCommand(options: CheckOptions, [ref]: string[]): Prom
   const range = await findRange(repo, { ...options, ref });
   const typed = (commands: string[] = []): string[] =>
     commands.map((command) => fromRoot(repo.root, dir, command));
+  const bell = new Bell(env);
   const outcome = await interruptible(async (signal) => {
     const ui = { signal, note, ask: canAsk() ? askAtTerminal : undefined };
     if (range.foreign && !options.trust) await requireTrust(repo, [range.foreign], false, { env, ui });
@@ -60,6 +62,7 @@ export async function checkCommand(options: CheckOptions, [ref]: string[]): Prom
       );
     return checkChange(request, { env, signal, onCommand });
   });
+  bell.ring();
   process.exitCode = outcome.status === "passed" ? EXIT.done : EXIT.unresolved;
   if (options.json) printJson(outcome);
   else print(options.markdown ? checkMarkdown(outcome) : terminalText(outcome));

@@ -3,7 +3,7 @@ import { misuse, UserError } from "../../platform/errors.ts";
 import { count, oneLine } from "../../platform/text.ts";
 import { type DraftItem, type Item, isDraft } from "../../queue/item.ts";
 import type { Queue } from "../../queue/queue.ts";
-import { type Filter, hasConcerns, matching, named } from "../../queue/select.ts";
+import { type Filter, hasConcerns, matching, named, namedOrLatest } from "../../queue/select.ts";
 import { refuseUnderGuard } from "../../queue/service.ts";
 import type { State } from "../../queue/words.ts";
 import type { Context } from "../arguments.ts";
@@ -34,11 +34,11 @@ export async function decide(verb: Verb, options: DecideOptions, ids: string[]):
   if (options.json) printJson({ items: items.map(itemJson), skipped: skipped.map(itemJson), failures });
 }
 
-export async function requeue({ dir, json }: Context, [id = ""]: string[]): Promise<void> {
+export async function requeue({ dir, json }: Context, [id]: string[]): Promise<void> {
   refuseUnderGuard();
   const reviewService = openReviewService(openRepo(dir));
   const { repo, queue } = reviewService;
-  const old = named(queue, id);
+  const old = namedOrLatest(queue, id);
   if (!isDraft(old)) {
     throw misuse(
       `${old.id} is not a draft.`,

@@ -16,7 +16,7 @@ export async function doctor({ dir, json }: Context): Promise<void> {
   const { checks: looks, project } = await inspect(dir);
   if (!json) print(`${rows(looks)}\n`);
 
-  const canProve = project !== undefined && !hasError(looks);
+  const canProve = !hasError(looks);
   if (canProve) (json ? note : print)(wrap(PROVING));
   const proofs = canProve
     ? await interruptible((signal) => prove(project, signal))

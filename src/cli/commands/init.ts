@@ -1,4 +1,6 @@
 import { isAbsolute } from "node:path";
+import { readPersonalConfig } from "../../config/personal.ts";
+import { readConfigText } from "../../config/project.ts";
 import { openRepo } from "../../git/repo.ts";
 import { applyPlan } from "../../scaffold/apply.ts";
 import { type InitChoices, planInit } from "../../scaffold/init.ts";
@@ -20,7 +22,9 @@ const HOLDS_DRAFTS =
 
 export function init(options: InitOptions): void {
   const { root } = openRepo(options.dir);
-  const plan = planInit(root, options);
+  const isFirst = readConfigText(root) === undefined;
+  const lang = options.lang ?? (isFirst ? readPersonalConfig(options.env).language : undefined);
+  const plan = planInit(root, { ...options, lang });
   if (!options.dryRun) applyPlan(root, plan);
   if (hasConflict(plan)) process.exitCode = EXIT.error;
   if (plan.package && isAbsolute(plan.package))

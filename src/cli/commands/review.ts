@@ -1,11 +1,12 @@
 import { openRepo } from "../../git/repo.ts";
 import { isGuarded } from "../../guard/marker.ts";
-import { count, plain } from "../../platform/text.ts";
+import { count } from "../../platform/text.ts";
 import { diffOf } from "../../queue/drafts/changes.ts";
 import { isAboutIssue, isDraft } from "../../queue/item.ts";
 import { openQueue } from "../../queue/queue.ts";
-import { type Filter, matching, named } from "../../queue/select.ts";
+import { type Filter, matching, named, namedOrLatest } from "../../queue/select.ts";
 import type { Context } from "../arguments.ts";
+import { page, paintedDiff } from "../diff.ts";
 import { EXIT } from "../exit-codes.ts";
 import { color, print, printJson } from "../output.ts";
 import { canAsk } from "../prompt.ts";
@@ -50,14 +51,15 @@ export async function review(options: Context & Filter & { all?: boolean; ask: b
   if (failures.length > 0) process.exitCode = EXIT.error;
 }
 
-export function showItem(options: Context & { diff?: boolean }, [id = ""]: string[]): void {
+export function showItem(options: Context & { diff?: boolean }, [id]: string[]): void {
   const repo = openRepo(options.dir);
-  const item = named(openQueue(repo), id);
+  const item = namedOrLatest(openQueue(repo), id);
   const diff = options.diff && isDraft(item) ? diffOf(repo.root, item.draft, "--patch") : undefined;
   if (options.json) return printJson({ ...itemJson(item), diff });
-  print(itemDetail(repo.root, item, { whole: true }));
-  if (diff) print(`\n${plain(diff)}`);
-  print(`\n${outcomeLine(item)}`);
+  const parts = [itemDetail(repo.root, item, { whole: true }), diff && paintedDiff(diff), outcomeLine(item)];
+  const text = parts.filter(Boolean).join("\n\n");
+  if (diff) page(repo.root, text, process.stdout);
+  else print(text);
 }
 
 function aside(text: string): void {

@@ -1,12 +1,13 @@
 import { changedFiles, exactPatch } from "../../git/patches.ts";
 import { findRun } from "../../journal/store.ts";
-import { count, oneLine, plain } from "../../platform/text.ts";
+import { count, oneLine } from "../../platform/text.ts";
 import { applyRun } from "../../runs/apply.ts";
 import { cleanRuns } from "../../runs/clean.ts";
 import { spanOf, storeOf } from "../../runs/files.ts";
 import { repoOfRuns } from "../../runs/repo.ts";
 import { undoRun } from "../../runs/undo.ts";
 import type { Context } from "../arguments.ts";
+import { page, paintedDiff } from "../diff.ts";
 import { color, note, print, printJson } from "../output.ts";
 
 export function runsDiff({ dir, json, env }: Context, [id]: string[]): void {
@@ -20,7 +21,8 @@ export function runsDiff({ dir, json, env }: Context, [id]: string[]): void {
     return printJson({ id: run.start.id, files, diff: patch.toString() });
   }
   if (patch.length === 0) return note("The run has changed no file.");
-  process.stdout.write(process.stdout.isTTY ? plain(patch.toString()) : patch);
+  if (process.stdout.isTTY) page(repo.root, paintedDiff(patch.toString()), process.stdout);
+  else process.stdout.write(patch);
 }
 
 export async function runsApply({ dir, json, env }: Context, [id]: string[]): Promise<void> {

@@ -1,5 +1,8 @@
+import { readPersonalConfig } from "../../config/personal.ts";
 import type { StoredRun } from "../../journal/store.ts";
 import { misuse } from "../../platform/errors.ts";
+import type { Language } from "../../platform/templates.ts";
+import { translated } from "../../runs/language.ts";
 import { mayChange } from "../../runs/prepare.ts";
 import { repoOfRuns } from "../../runs/repo.ts";
 import { DEFAULT_SETTINGS, type RunRequest, readRequestText } from "../../runs/request.ts";
@@ -14,6 +17,7 @@ import { inTerminal } from "../run/terminal.ts";
 
 interface RunOptions extends DriveOptions, Omit<SourceFlags, "issue"> {
   issue?: string[];
+  lang?: Language;
   worktree?: boolean;
   protect?: string[];
   prove?: boolean;
@@ -23,7 +27,10 @@ interface RunOptions extends DriveOptions, Omit<SourceFlags, "issue"> {
 
 /** `run <pattern> <request>`: the engine walks the pattern, and the model fills the turns. */
 export async function run(options: RunOptions, [name = "", given]: string[]): Promise<void> {
-  const found = teamFor(repoOfRuns(options.dir), name, warn, options.dir);
+  const { dir, env, lang } = options;
+  const language = lang ?? readPersonalConfig(env).language;
+  const own = teamFor(repoOfRuns(dir), name, warn, { dir, language });
+  const found = lang ? translated(own, lang, warn) : own;
   const team = options.verify?.length ? withoutDetectedChecks(found) : found;
   const { project } = team;
   const words = given === undefined ? undefined : await readRequestText(given, process.stdin);

@@ -15,11 +15,7 @@ export function listRuns({ dir, json, env, since, all }: Context & { since?: num
   const runs = listingOf(repoOfRuns(dir), env, warn, since === undefined ? 0 : Date.now() - since);
   if (json) return printJson({ runs });
   if (runs.length > 0) return print(morningReport(runs, Boolean(all || since)));
-  print(
-    since
-      ? "No runs in that time."
-      : 'No runs yet. Start one with `agent-patterns run <pattern> "<request>"`.',
-  );
+  print(since ? "No runs in that time." : 'No runs yet. Start one with `agent-patterns run "<request>"`.');
 }
 
 export function runsLog({ dir, json, env }: Context, [id]: string[]): void {

@@ -1,3 +1,5 @@
+import { runIds } from "../../journal/store.ts";
+import { misuse } from "../../platform/errors.ts";
 import { repoOfRuns } from "../../runs/repo.ts";
 import { summarize } from "../../runs/report/summary.ts";
 import { readRequestText } from "../../runs/request.ts";
@@ -7,8 +9,15 @@ import { conclude } from "../run/conclude.ts";
 import { type DriveOptions, settingsIn } from "../run/options.ts";
 import { inTerminal } from "../run/terminal.ts";
 
-export async function say(options: DriveOptions, [id = "", given = ""]: string[]): Promise<void> {
+export async function say(options: DriveOptions, operands: string[]): Promise<void> {
   const repo = repoOfRuns(options.dir);
+  const [given = "", id] = operands.toReversed();
+  if (operands.length === 0) throw misuse("There is no message.", 'Run: agent-patterns say "<text>"');
+  if (id === undefined && /^[0-9a-f-]{4,}$/.test(given) && runIds(repo).some((each) => each.includes(given)))
+    throw misuse(
+      `${given} is a run, and there is no message for it.`,
+      `Run: agent-patterns say ${given} "…"`,
+    );
   const [text, settings] = [await readRequestText(given, process.stdin), settingsIn(options, repo)];
   const { run, wasInProgress } = await inTerminal(options, (runtime) =>
     sayTo(repo, id, text, settings, runtime, options.trust || options.yolo),

@@ -7,6 +7,7 @@ import { repoOfRuns } from "../../runs/repo.ts";
 import { listingOf } from "../../runs/report/listing.ts";
 import { watchRuns } from "../../runs/watch.ts";
 import type { Context } from "../arguments.ts";
+import { Bell } from "../bell.ts";
 import { EXIT } from "../exit-codes.ts";
 import { interruptible } from "../interrupt.ts";
 import { color, note, print, printJson, warn } from "../output.ts";
@@ -22,6 +23,7 @@ export async function runsWatch(
   const repo = repoOfRuns(dir);
   const id = all ? undefined : findRun(repo, given, env).start.id;
   const tell = json ? note : print;
+  const bell = new Bell(env);
   const followed = await interruptible((signal) =>
     watchRuns(repo, id, env, {
       signal,
@@ -40,6 +42,7 @@ export async function runsWatch(
     process.exitCode = EXIT.interrupted;
     return note("\nOnly the watching has stopped. To stop a run: agent-patterns runs stop <id>");
   }
+  bell.ring();
   if (id) return reportRun(findRun(repo, id, env), json);
   const runs = listingOf(repo, env, warn).filter((run) => followed.includes(run.id));
   if (json) printJson({ runs });

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { commaList, examples, lazily, repeated } from "../arguments.ts";
 
 export function declarePack(program: Command): void {
@@ -46,4 +46,19 @@ export function declarePack(program: Command): void {
     .addHelpText("after", "\nIt works offline in a scratch copy, spends no credits, and exits 1 on an error.")
     .addHelpText("after", examples("doctor"))
     .action(lazily(async () => (await import("../commands/doctor.ts")).doctor));
+
+  program
+    .command("completion")
+    .description("print the script that makes your shell complete commands, flags, patterns and ids")
+    .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
+    .addHelpText("after", examples("completion bash >> ~/.bashrc"))
+    .action(lazily(async () => (await import("../commands/completion.ts")).completionScript));
+
+  // What that script calls.
+  program
+    .command("complete", { hidden: true })
+    .addHelpText("after", examples("complete -- runs sh"))
+    .action(
+      lazily(async () => (await import("../commands/completion.ts")).complete.bind(undefined, program)),
+    );
 }

@@ -44,7 +44,7 @@ export function declareReview(program: Command): void {
   review
     .command("show")
     .description("show one item in full")
-    .argument("<id>")
+    .argument("[id]", "by default the latest draft")
     .option("--diff", "add a draft's patch")
     .option("--json", "print JSON")
     .addHelpText("after", examples("review show 3f9a1c --diff"))
@@ -57,7 +57,7 @@ export function declareReview(program: Command): void {
   review
     .command("requeue")
     .description("queue a draft again after you have amended or added to its branch")
-    .argument("<id>")
+    .argument("[id]", "by default the latest draft")
     .option("--json", "print JSON")
     .addHelpText("after", examples("review requeue 3f9a1c"))
     .action(lazily(async () => (await import("../commands/decide.ts")).requeue));

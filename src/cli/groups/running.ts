@@ -1,9 +1,10 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { BRANCH_RULE, isBranchPattern } from "../../git/branch-pattern.ts";
 import { duration, examples, lazily, notBlank, positiveInteger, repeated } from "../arguments.ts";
 import { declareCheck, withAllowances } from "./check.ts";
-import { declareRuns } from "./runs.ts";
+import { declareRuns, RUN_ID } from "./runs.ts";
 
+const DEFAULT_PATTERN = "solo";
 const MOST_ATTEMPTS = 8;
 const GROUPS = {
   work: "What to work on:",
@@ -14,6 +15,12 @@ const GROUPS = {
 
 export function declareRunning(program: Command): void {
   program.commandsGroup("Run a team:");
+  program
+    .command("demo")
+    .description("watch a scripted team work on a temporary project; needs no login, network or repo")
+    .addHelpText("after", examples("demo"))
+    .action(lazily(async () => (await import("../commands/demo.ts")).demo));
+
   declareRun(program);
 
   const resume = program
@@ -37,11 +44,12 @@ export function declareRunning(program: Command): void {
     .description(
       "Send a message to a run. A run in progress gets it at its next turn. A stopped run resumes with it. A finished run gets a follow-up on the same branch and draft.",
     )
-    .argument("<id>", "the run's id, or its first or last characters")
-    .argument("<text>", "what to say; - reads it from stdin");
+    .usage("[options] [id] <text>")
+    .argument("[id]", RUN_ID)
+    .argument("[text]", "what to say; - reads it from stdin");
   withResultOptions(withBudgetOptions(withAllowances(withLaunchOptions(say).optionsGroup(GROUPS.checks))))
     .option("--no-pr", "finish without queueing a draft PR")
-    .addHelpText("after", examples('say 9f2c41 "Keep the old flag as an alias"'))
+    .addHelpText("after", examples('say "Keep the old flag as an alias"', 'say 9f2c41 "Use a token bucket"'))
     .action(lazily(async () => (await import("../commands/say.ts")).say));
 
   declareCheck(program);
@@ -69,8 +77,8 @@ function declareRun(program: Command): void {
     .command("run")
     .summary("give a team a request, or open it in Copilot")
     .description("With a request, run the team unattended. Without one, open it in Copilot's own UI.")
-    .usage("[options] <pattern> [request | -] [-- <copilot arguments>]")
-    .argument("<pattern>", "see `agent-patterns list`")
+    .usage("[options] [pattern] [request | -] [-- <copilot arguments>]")
+    .argument("[pattern]", "a team from `agent-patterns list` (default: solo)")
     .argument("[request]", "what the team should do; - reads it from stdin");
   withLaunchOptions(run)
     .option("--dry-run", "show what would run, and start nothing")
@@ -87,6 +95,9 @@ function declareRun(program: Command): void {
       "where --pr and --worktree start, what a draft targets and what a review compares with",
       notBlank,
     )
+    .addOption(
+      new Option("--lang <language>", "the language of prompts and the record").choices(["en", "ko"]),
+    )
     .option("--plan", "wait for your approval before anything is edited")
     .option("--attempts <n>", "make up to 8 attempts side by side, and keep the best", attemptCount)
     .optionsGroup(GROUPS.checks)
@@ -96,12 +107,14 @@ function declareRun(program: Command): void {
     .addHelpText(
       "after",
       examples(
-        'run solo "Add rate limiting" --pr --yolo',
+        'run "Fix the failing test"',
+        'run code_generation "Add rate limiting" --pr --yolo',
         "run solo --issue 12 --plan --pr",
         "run solo --issue 12 15 18 --pr --yolo --background",
         "run orchestrator",
       ),
     )
+    .hook("preAction", supplyPattern)
     .hook("preAction", refuseLoneEngineFlags)
     .action(
       lazily(async () =>
@@ -129,7 +142,7 @@ function attemptCount(value: string): number {
 export function withLaunchOptions(command: Command): Command {
   return command
     .option("--yolo", "grant Copilot every permission, and trust the repo's commands")
-    .option("--model <model>", "the model for roles that have none of their own")
+    .option("--model <model>", "the model for every role, whatever the config says")
     .option("--trust", "trust the commands that the repo supplies")
     .option("--hold", "leave draft PRs in the review queue, whatever the config says")
     .option("--json", "print JSON");
@@ -168,6 +181,16 @@ function withDriveOptions(command: Command): Command {
     "--worktree",
     "start from HEAD, and end on a new agent/… branch",
   );
+}
+
+async function supplyPattern(run: Command): Promise<void> {
+  const [first, second] = run.args;
+  if (first === undefined && !saysWhatToDo(run))
+    run.error('error: say what to do: agent-patterns run "<request>", or agent-patterns run <pattern>');
+  if (second !== undefined) return;
+  const { isRequest } = await import("../browse.ts");
+  if (first === undefined || isRequest(run.optsWithGlobals().C ?? ".", first))
+    run.args.unshift(DEFAULT_PATTERN);
 }
 
 function isUnattended(run: Command): boolean {

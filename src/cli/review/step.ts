@@ -1,7 +1,7 @@
-import { plain } from "../../platform/text.ts";
 import { diffOf } from "../../queue/drafts/changes.ts";
 import { type Item, isDraft } from "../../queue/item.ts";
 import type { ReviewService } from "../../queue/service.ts";
+import { page, paintedDiff } from "../diff.ts";
 import { note } from "../output.ts";
 import { ask } from "../prompt.ts";
 import { wrap } from "../table.ts";
@@ -30,7 +30,8 @@ async function choiceOn(root: string, item: Item): Promise<"approve" | "dismiss"
     if (means("yes") || means("approve")) return "approve";
     if (means(refusal)) return refusal;
     if (means("quit")) return "quit";
-    if (means("view") && isDraft(item)) note(plain(diffOf(root, item.draft, "--patch")));
+    if (means("view") && isDraft(item))
+      page(root, paintedDiff(diffOf(root, item.draft, "--patch")), process.stderr);
   }
 }
 

@@ -2,6 +2,7 @@ import { copilotHost } from "../../hosts/copilot/host.ts";
 import { plain } from "../../platform/text.ts";
 import type { Runtime } from "../../runs/runtime.ts";
 import type { Context } from "../arguments.ts";
+import { Bell } from "../bell.ts";
 import { interruptible } from "../interrupt.ts";
 import { note, warn } from "../output.ts";
 import { canAsk } from "../prompt.ts";
@@ -13,6 +14,7 @@ export async function inTerminal<Value>(
   { env, host = copilotHost(env), background }: Context & { background?: boolean },
   work: (runtime: Runtime) => Promise<Value>,
 ): Promise<Value> {
+  const bell = new Bell(env);
   const progress = new Progress();
   return interruptible((signal, interrupt) =>
     work({
@@ -27,9 +29,9 @@ export async function inTerminal<Value>(
         warn: (text) => progress.aside((redact) => warn(redact(text))),
         ask:
           canAsk() && !background
-            ? askInTurn((question) => progress.pausedFor(question), interrupt)
+            ? askInTurn((question) => progress.pausedFor(() => bell.ringFor(question)), interrupt)
             : undefined,
       },
-    }),
+    }).finally(() => signal.aborted || bell.ring()),
   ).finally(() => progress.end());
 }

@@ -3,6 +3,7 @@ import { allSucceed } from "../../evidence/results.ts";
 import { BASELINE } from "../../journal/checks-state.ts";
 import type { JournalEvent } from "../../journal/events.ts";
 import { type RunState, type TurnState, tokensOf } from "../../journal/state.ts";
+import { UNSURE } from "../../patterns/pattern.ts";
 import { clock, count, oneLine, shorten } from "../../platform/text.ts";
 import { delayText } from "../../runs/report/delay.ts";
 import { color } from "../output.ts";
@@ -22,17 +23,23 @@ export function turnLine(turn: TurnState): string {
   const { answer, answeredAt = turn.askedAt } = turn;
   const scores = Object.entries(answer?.scores ?? {}).map(([name, score]) => `${name} ${score}`);
   const veto = answer?.said && `${answer.said} vetoed: ${oneLine(vetoText(answer.vetoes))}`;
+  const cost = `${clock(answeredAt - turn.askedAt)}, ${count(tokensOf(turn.usage), "token")}`;
   return [
-    `${answer ? color.green("✓") : color.yellow("…")} ${turnName(turn)}`,
+    `${markOf(turn)} ${turnName(turn)}`,
     answer?.choice && `→ ${color.bold(answer.choice)}`,
     answer?.tasks && `→ ${count(answer.tasks.length, "task")}`,
     veto ? color.yellow(`(${veto})`) : scores.length > 0 && `(${scores.join(", ")})`,
-    color.dim(
-      answer ? `${clock(answeredAt - turn.askedAt)}, ${count(tokensOf(turn.usage), "token")}` : "no answer",
-    ),
+    color.dim(answer ? cost : turn.blocked === undefined ? "no answer" : "asks you"),
   ]
     .filter(Boolean)
     .join("  ");
+}
+
+function markOf({ answer, blocked }: TurnState): string {
+  if (!answer) return color.yellow(blocked === undefined ? "…" : "?");
+  if (answer.said !== undefined) return color.red("✗");
+  // Not every such choice is a failure: a manager's pick of the next speaker is one too.
+  return answer.passes === false || answer.choice === UNSURE ? color.yellow("•") : color.green("✓");
 }
 
 /** What progress prints for good when this event has happened. */
@@ -49,7 +56,7 @@ export function eventLines(event: JournalEvent, { start, turns }: RunState): str
       return turn ? [turnLine(turn)] : [];
     }
     case "delayed":
-      return [color.yellow(delayText(event, event.at))];
+      return [...(event.message ? [oneLine(event.message)] : []), color.yellow(delayText(event, event.at))];
     case "verified":
       return checkLines(event);
     case "set-up":

@@ -15,21 +15,31 @@ export function materialFolder({ folder }: Run["guard"]): string {
   return makePrivateFolder(join(folder, "material"));
 }
 
-/** Notes as a prompt shows them. The newest get their room first. */
-export function noteViews(run: Run, notes: readonly Note[]): object[] {
+/** Notes as a prompt shows them: the team's replies, and apart from them the material. The newest get their room first. */
+export function noteViews(run: Run, notes: readonly Note[]): { replies: object[]; material: object[] } {
+  const { turns, approved } = run.journal.state;
+  const approvedEntries = new Set([...approved].flatMap((key) => turns.get(key)?.entry ?? []));
   let room = MOST_IN_ALL;
-  const views = notes.toReversed().map(({ from, text, veto, isLog }) => {
+  const views = notes.toReversed().map(({ from, text, veto, kind }) => {
     const most = Math.min(MOST_PER_NOTE, room);
-    const shown = most < 200 && text.length > most ? "" : (isLog ? failingPart : abridge)(text, most);
+    const shown =
+      most < 200 && text.length > most ? "" : (kind === "log" ? failingPart : abridge)(text, most);
     room -= shown.length;
     return {
       from: asLabel(from),
       text: asText(shown),
       whole: shown !== text && storeMaterial(run, text),
-      veto: veto ? { ...veto, reasons: asText(veto.reasons) } : false,
+      isReply: kind === "reply" || kind === "findings",
+      isFindings: kind === "findings",
+      isApproved: approvedEntries.has(turns.get(from)?.entry ?? ""),
+      veto: veto ? asText(veto) : false,
     };
   });
-  return views.reverse();
+  views.reverse();
+  return {
+    replies: views.filter(({ isReply }) => isReply),
+    material: views.filter(({ isReply }) => !isReply),
+  };
 }
 
 export function storeMaterial({ guard }: Run, text: string): string {
@@ -43,7 +53,7 @@ export function storeMaterial({ guard }: Run, text: string): string {
 
 /** Text that cannot close the tag that marks it. */
 export function asText(text: string): string {
-  return text.replace(/<(?=\s*\/?\s*(?:material|request|task|answer|instruction)\b)/gi, "&lt;");
+  return text.replace(/<(?=\s*\/?\s*(?:material|request|task|reply|facts|instruction)\b)/gi, "&lt;");
 }
 
 export function asLabel(text: string): string {

@@ -1,3 +1,4 @@
+import type { Evidence } from "../../evidence/results.ts";
 import { namesOf, testsOf } from "../../evidence/verdict/tally.ts";
 import { filePatches } from "../../git/patches.ts";
 import { pullTemplateOf } from "../../git/pull-template.ts";
@@ -9,15 +10,17 @@ import { replyView } from "../../patterns/reply-view.ts";
 import { route } from "../../patterns/route.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill } from "../../platform/templates.ts";
-import { abridge, shorten, someOf } from "../../platform/text.ts";
+import { abridge, plain, shorten, someOf } from "../../platform/text.ts";
 import type { ModelFault } from "../agent.ts";
+import { evidenceVetoes } from "../evidence.ts";
 import type { Run } from "../run.ts";
 import { namesChange } from "../title.ts";
 import type { TurnRequest } from "../turns/request.ts";
+import { vetoText } from "../turns/vetoes.ts";
 import { diffOfTask } from "../walk/diff-tasks.ts";
 import { diffView } from "./diff-view.ts";
 import { asLabel, asText, noteViews, storeMaterial } from "./material.ts";
-import { type Note, noteOfChecks } from "./notes.ts";
+import { type Note, noteOfChecks, withLatestChecks } from "./notes.ts";
 
 // What a turn has done so far must fit a new conversation, also when it has overflowed the old one.
 const MOST_ACTIONS = 100;
@@ -63,21 +66,14 @@ export function turnPrompt(
     task: task ? { id: asLabel(task.id), text: asText(task.task) } : false,
     because: { files: because === "files", person: because === "person", plan: because === "plan" },
     author: !previous && canAct(role) && authorView(run, canEdit(role)),
-    notes: noteViews(run, notes),
+    ...noteViews(run, withLatestChecks(notes)),
+    actsOnFindings: canAct(role),
     change: part
       ? { diff: { text: asText(part), whole: false } }
       : step?.judges && tree
         ? changeView(run, tree, request.since)
         : false,
-    evidence: evidence?.tree
-      ? {
-          proven: evidence.proven === true,
-          fixed: asText(someOf(evidence.tests.fixed)),
-          wasRed: asText(someOf(redAtBaseline(run), 20)),
-          untried: evidence.untried ?? false,
-          concerns: evidence.concerns.map(({ code, message }) => ({ code, message: asText(message) })),
-        }
-      : false,
+    evidence: evidence?.tree ? findingsView(run, request, evidence) : false,
     hint: step?.returns === "pattern" && routingHint(run, [...step.choices.keys()]),
     outcome: outcome
       ? { status: outcome.status, reason: outcome.reason ? asText(outcome.reason) : false }
@@ -105,8 +101,10 @@ function openingNotes({ start, journal }: Run, { role }: TurnRequest): Note[] {
   return [...(start.material ?? []), ...(canEdit(role) ? noteOfChecks(BASELINE, failures) : [])];
 }
 
-export function redAtBaseline({ journal }: Pick<Run, "journal">): string[] {
-  return namesOf(testsOf(journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ failed }) => failed > 0));
+/** The tests that failed before the work began, less those that it has fixed. */
+export function oldFailures({ journal }: Pick<Run, "journal">, { tests }: Evidence): string[] {
+  const red = testsOf(journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ failed }) => failed > 0);
+  return namesOf(red).filter((name) => !tests.fixed.includes(name));
 }
 
 function authorView({ start, journal }: Run, edits: boolean): object {
@@ -123,6 +121,20 @@ function authorView({ start, journal }: Run, edits: boolean): object {
   };
 }
 
+function findingsView(run: Run, { step, task }: TurnRequest, evidence: Evidence): object {
+  const wasRed = someOf(oldFailures(run, evidence), 20);
+  return {
+    proven: evidence.proven === true,
+    fixed: asText(someOf(evidence.tests.fixed)),
+    wasRed: asText(wasRed),
+    untried: evidence.untried ?? false,
+    concerns: evidence.concerns
+      .filter(({ code }) => code !== "still-failing" || !wasRed)
+      .map(({ code, message }) => ({ code, message: asText(message) })),
+    vetoes: step ? asText(vetoText(evidenceVetoes(run, evidence, !task))) : false,
+  };
+}
+
 function changeView(run: Run, tree: string, since = run.start.workspace?.baseline ?? tree): object {
   const files = filePatches(run.store, since, tree);
   const { text, isWhole } = diffView(files);
@@ -134,7 +146,7 @@ function earlierView({ journal }: Run, { actions, blocked, told }: TurnState): o
   const effects = [...journal.state.effects.values()].flatMap(
     ({ name, command, result, confirmed = false }) => {
       if (!result) return [];
-      const output = asText(abridge(result.stdout + result.stderr, 1000).trim());
+      const output = asText(abridge(plain(result.stdout + result.stderr), 1000).trim());
       return [
         {
           name: asLabel(name),
@@ -154,7 +166,7 @@ function earlierView({ journal }: Run, { actions, blocked, told }: TurnState): o
       return {
         action: asText(isRecent ? action : shorten(action, 200)),
         finished: output !== undefined,
-        output: isRecent ? asText(output ?? "") : "…",
+        output: isRecent ? asText(plain(output ?? "")) : "…",
       };
     }),
     effects,
@@ -162,12 +174,7 @@ function earlierView({ journal }: Run, { actions, blocked, told }: TurnState): o
 }
 
 function routingHint({ start, catalog }: Run, choices: string[]): string {
-  return asText(
-    JSON.stringify(
-      route(
-        start.request,
-        choices.flatMap((name) => catalog.get(name) ?? []),
-      ),
-    ),
-  );
+  const teams = choices.flatMap((name) => catalog.get(name) ?? []);
+  const { matches } = route(start.request, teams);
+  return asText(matches.map(({ text, pattern }) => `${JSON.stringify(text)} → \`${pattern}\``).join(", "));
 }

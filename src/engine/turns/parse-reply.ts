@@ -5,7 +5,7 @@ import { check } from "../../platform/shape.ts";
 import { blockedOn, splitReply } from "./reply.ts";
 import { checkTasks, tasksSchema } from "./tasks.ts";
 
-export type ParsedReply = { answer: Answer } | { blocked: string } | { fault: string };
+export type ParsedReply = { answer: Answer } | { blocked: string; prose: string } | { fault: string };
 
 const OUT_OF_TEN = /^\s*(\d+(?:\.\d+)?)\s*(?:(?:\/|out of)\s*10)?\s*$/i;
 // Found in the text, since a block may be broken, have lost its fence, or give the key twice.
@@ -25,7 +25,7 @@ export function parseReply(text: string, step: AskStep, role: Role): ParsedReply
   if (text.trim() === "") return { fault: "The reply is empty." };
   const { prose, data, earlier } = splitReply(text);
   const blocked = blockedOn(data, prose);
-  if (blocked) return { blocked };
+  if (blocked) return { blocked, prose };
 
   const choices = [...step.choices.keys(), ...(step.returns === "pattern" ? [UNSURE] : [])];
   const criteria = Object.keys(role.rubric);

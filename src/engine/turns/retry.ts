@@ -37,7 +37,9 @@ export async function untilAnswered<Value>(
         // `--timeout` ends the wait by itself, as a spent budget.
         const ms = nextWait(failure, outage.waits++, settings.timeoutMs ? undefined : PATIENCE_MS - waitedMs);
         if (ms === undefined) throw givenUp(failure, waitedMs);
-        journal.record({ type: "delayed", key, fault, until: Date.now() + ms });
+        // A fault of the set-up can look like an outage, and only the provider's words tell them apart.
+        const message = outage.waits === 1 ? failure.message : undefined;
+        journal.record({ type: "delayed", key, fault, until: Date.now() + ms, message });
         await sleep(ms, signal);
       } else {
         // A new conversation that overflowed before it did anything would do so again.

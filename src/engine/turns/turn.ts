@@ -3,14 +3,14 @@ import type { Answer } from "../../journal/events.ts";
 import { canAct, canEdit, isJudge } from "../../patterns/pattern.ts";
 import { UserError } from "../../platform/errors.ts";
 import { withSlashes } from "../../platform/paths.ts";
-import { abridge, oneLine, shorten } from "../../platform/text.ts";
+import { abridge, oneLine, plain, shorten } from "../../platform/text.ts";
 import { type AgentRequest, type ModelFault, PERMISSIONS, type Turn } from "../agent.ts";
 import { requireTokens, requireTurn, withinTurnTime } from "../budget.ts";
 import { evidenceVetoes } from "../evidence.ts";
 import { currentTree, returnToStart } from "../files.ts";
 import { repairPrompt, retryPrompt, turnPrompt } from "../prompts/prompt.ts";
 import { askOrWait } from "../question.ts";
-import type { Run } from "../run.ts";
+import { modelFor, type Run } from "../run.ts";
 import { namesChange, splitTitle } from "../title.ts";
 import { resolvePendingEffects } from "../walk/commands.ts";
 import type { Walk } from "../walk/state.ts";
@@ -78,7 +78,11 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
       return answer;
     }
     journal.record({ type: "blocked", key, question: question ?? "" });
-    const text = `${place.role} is blocked: ${shorten(oneLine(question ?? ""), 2000)}`;
+    const account = "blocked" in reply && reply.prose !== question ? reply.prose : "";
+    const text = [`${place.role} is blocked: ${oneLine(question ?? "")}`, plain(account)]
+      .map((part) => shorten(part, 2000))
+      .join("\n")
+      .trim();
     await askOrWait(
       run,
       { kind: "blocked", id: key, text },
@@ -118,7 +122,7 @@ async function converse(run: Run, request: TurnRequest, after?: ModelFault): Pro
     const speaker = {
       key,
       agent: role.agent,
-      model: start.agents[role.agent]?.model,
+      model: modelFor(run, role.agent),
       cwd: run.root,
     };
     const exchange = (said: Pick<AgentRequest, "prompt" | "continuing">): Promise<Turn> =>

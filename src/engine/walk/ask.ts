@@ -19,7 +19,6 @@ import { askOrWait } from "../question.ts";
 import type { Run } from "../run.ts";
 import type { TurnRequest } from "../turns/request.ts";
 import { answerTurn } from "../turns/turn.ts";
-import { checkedRoute } from "./routing.ts";
 import { remember, type Scope, setLast, visibleNotes } from "./scope.ts";
 import type { Entry, Exit, Walk } from "./state.ts";
 
@@ -39,9 +38,7 @@ export async function walkAsk(walk: Walk, step: AskStep, first: Entry): Promise<
     spoken = await askRoles(walk, step, entry, because);
   }
 
-  const answers = spoken.map(({ answer }) =>
-    step.returns === "pattern" ? checkedRoute(walk.run, entry, answer) : answer,
-  );
+  const answers = spoken.map(({ answer }) => answer);
   if (step.returns === "pattern" && answers[0]?.choice === UNSURE)
     return { target: await askForTeam(walk.run, entry.key, [...step.choices.keys()]) };
   noteVerdict(walk, step, entry, spoken);
@@ -105,8 +102,9 @@ export async function askRoles(
     }),
   );
 
-  const left = [...checkNotes, ...spoken.map(({ key, answer }) => noteOfTurn(key, answer))];
-  remember(scope, step, entry, left);
+  const left = [...checkNotes, ...spoken.map(({ key, answer }) => noteOfTurn(key, step, answer))];
+  // Why a team was chosen is of no use to that team.
+  if (step.returns !== "pattern") remember(scope, step, entry, left);
   walk.history.push(...left);
   const tasks = spoken[0]?.answer.tasks;
   if (tasks) setLast(scope.plans, step.name, tasks);

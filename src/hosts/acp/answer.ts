@@ -3,8 +3,8 @@ import { disarmBlocks, splitReply } from "../../engine/turns/reply.ts";
 const RETRY_NOTICE = /^Info: .*Retrying\W*$/s;
 // Copilot opens a turn with this under --excluded-tools.
 const TOOLS_NOTICE = /^Info: Disabled tools: [^\n]*\s*$/;
-// Copilot's stand-in for an empty reply, after which the turn ends as if all were well.
-const NO_RESPONSE = /^Error: No response was returned\b/;
+// Copilot's stand-in for an empty reply, after which the turn ends as if all were well. A warning may come first.
+const NO_RESPONSE = /^(Warning: [^\n]*)?Error: No response was returned\b/;
 /** A shorter message before a tool call is mostly commentary: "Let me look at the tests." */
 const SUBSTANTIAL = 200;
 

@@ -17,10 +17,16 @@ const CAUSES: { sign: RegExp; fault: ModelFault; cause: string; hint: string }[]
     hint: "Wait a few minutes and try again, or choose another --model.",
   },
   {
-    sign: /context.(length|window|size|limit)|(prompt|input|request) (is )?too (long|large)|prompt.token.count|max_prompt_tokens|too many tokens|Error: 413\b/i,
+    sign: /context.(length|window|size|limit|budget)|(prompt|input|request) (is )?too (long|large)|prompt.token.count|max_prompt_tokens|too many tokens|Error: 413\b/i,
     fault: "context",
     cause: "the conversation does not fit the model's context window",
-    hint: "Choose a --model with a larger context window, or split the request into smaller ones.",
+    hint: "Choose a --model with a larger context window, or split the request into smaller ones. For a local model, start its server with a larger context.",
+  },
+  {
+    sign: /does not support tools|tools param requires/i,
+    fault: "unknown",
+    cause: "the model or its server takes no tool calls",
+    hint: "Choose a --model that supports tools. Start llama-server with --jinja.",
   },
   {
     sign: /^max_tokens$/,
@@ -39,6 +45,12 @@ const CAUSES: { sign: RegExp; fault: ModelFault; cause: string; hint: string }[]
     fault: "server",
     cause: "the provider failed",
     hint: "Wait a few minutes and try again, or choose another --model.",
+  },
+  {
+    sign: /not found on provider/,
+    fault: "unknown",
+    cause: "the provider does not know the model or the address",
+    hint: "Check the model's name, and the path of COPILOT_PROVIDER_BASE_URL, which mostly ends in /v1.",
   },
   {
     sign: /error sending request|could not connect|connection (closed|refused|reset)|timed out|ECONN|ENOTFOUND|EAI_AGAIN|Error: 408\b/i,

@@ -98,6 +98,8 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
   };
 
   const mayAdviseYolo = !asksForYolo(setup) && !yoloPolicyFile(guard.env);
+  const hasOwnModel = setup.passed.some((word) => /^--model(=|$)/.test(word));
+  const usualModel = setup.model ?? (hasOwnModel ? undefined : guard.env.COPILOT_MODEL);
   let closing: Connection["closing"] | undefined;
   const agent: Agent = async (request, signal) => {
     if (request.continuing) home.adopt(request.continuing.conversation);
@@ -123,7 +125,9 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
           retryAfterMs: watchRetryAfter(logs),
         }),
       };
-      return await converse(link, request, signal);
+      // A conversation that is loaded keeps its model, although a wrong name may be why the run stopped.
+      const model = request.model ?? (request.continuing && usualModel);
+      return await converse(link, { ...request, model }, signal);
     } catch (error) {
       signal.throwIfAborted();
       throw error instanceof UserError ? error : await explain(error);

@@ -18,7 +18,7 @@ test("the report has what waits first, then what passed, each with its one comma
   expect(stdout.replace(/, \d+m?s,/g, ", T,").replace(/\d+ tokens/g, "N tokens")).toBe(`Waiting for you (1)
 
 ${asks.id}  waiting  code_generation  Add a cache
-  developer is blocked: Which database?
+  developer is blocked: Which database? Stuck.
   Cost: ${asks.turns.length} turn${asks.turns.length === 1 ? "" : "s"}, T, N tokens
   Next: agent-patterns resume ${asks.id} --answer "…"
 

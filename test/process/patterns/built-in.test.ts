@@ -10,6 +10,22 @@ const says = (text, choice) => withBlock(text, { choice });
 const documented = (page, name) =>
   new RegExp(`\`\`\`yaml\n(name: ${name}\n.*?)\`\`\``, "s").exec(readFileSync(`docs/${page}`, "utf8"))[1];
 
+const PLAN_REVIEW = `name: plan_review
+description: Talk a plan through until its risks are covered.
+triggers: [launch plan]
+roles:
+  planner: { tools: [read, search] }
+  risk_analyst: { tools: [read, search] }
+  editor: { tools: [read] }
+steps:
+  planner: { max: 4 }
+  risk_analyst: {}
+  editor: { next: { approved: done, continue: planner } }
+history: full
+answer: planner
+finally: scribe
+`;
+
 describe("group_chat", () => {
   test("ends on the verdict, whatever the prose says, and all share one history", async () => {
     const box = await installing("group_chat");
@@ -46,7 +62,7 @@ describe("group_chat", () => {
   });
 
   test("a planner, a risk analyst and an editor who approves on the second lap", async () => {
-    const box = await installing("plan_review", documented("patterns.md", "plan_review"));
+    const box = await installing("plan_review", PLAN_REVIEW);
     const calls = await box.model(
       team({
         planner: ["Ship on Friday.", "Ship on Monday."],
@@ -175,7 +191,7 @@ describe("magentic", () => {
 
 test("the orchestrator routes among what is installed, the user's own included", async () => {
   const box = sandbox();
-  addOwn(box, "plan_review", documented("patterns.md", "plan_review"));
+  addOwn(box, "plan_review", PLAN_REVIEW);
   await box.init("--patterns", "orchestrator,handoff");
   const calls = await box.model(
     team({ router: [choose("debate_critic"), choose("plan_review")], editor: [choose("approved")] }),
@@ -184,7 +200,7 @@ test("the orchestrator routes among what is installed, the user's own included",
 
   const [asked, repaired] = promptsOf(calls, "router");
   expect(calls[0].system.match(/(?<=^\| `)\w+(?=` \|)/gm).sort()).toEqual(["handoff", "plan_review"]);
-  expect(asked).toContain('"pattern":"plan_review"');
+  expect(asked).toContain("→ `plan_review`");
   expect(repaired).toContain("could not be read");
   expect(pathOf(run)).toEqual([
     "router#1 plan_review",

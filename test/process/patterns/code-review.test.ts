@@ -84,23 +84,9 @@ test("a large diff is read in parts, and a resumed run reads the same change", a
   expect(run.answer).toMatch(/On Part 1.*On Part 2.*On Part 3/s);
 });
 
-test("the router cannot give a request that only asks to a team that edits", async () => {
-  const box = await installed();
-  box.write("a.js", "a new file\n");
-  const calls = await box.model(team({ ...FINDINGS, router: [choose("solo")] }));
-  const stopped = await box.json(["run", "orchestrator", "Review my changes", "--yolo"]);
-  expect(stopped).toMatchObject({ exitCode: 5, question: { kind: "route" } });
-  expect(stopped.question.text).toContain("only asks");
-
-  const run = await box.json(["resume", "--answer", "code_review"]);
-  expect(run).toMatchObject({ status: "passed", answer: "a.js:1 is wrong." });
-  expect(promptsOf(calls, "reviewer")).toEqual([expect.stringContaining("+a new file")]);
-  expect(promptsOf(calls, "developer")).toEqual([]);
-});
-
-test("a request for a review and a fix stays with the team that the router chose", async () => {
+test("the router's choice stands, however the request is worded", async () => {
   const box = await installed();
   await box.model(team({ router: [choose("solo")], reviewer: [choose("pass")] }));
-  const run = await box.json(["run", "orchestrator", "Review the parser and harden it", "--yolo"]);
+  const run = await box.json(["run", "orchestrator", "Why is the build red? Can it be green?", "--yolo"]);
   expect(pathOf(run).slice(0, 2)).toEqual(["router#1 solo", "solo#1/developer#1"]);
 });

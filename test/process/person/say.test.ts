@@ -97,7 +97,7 @@ test.each([
     checks: [{ before: 0, after: 0 }],
   });
   expect(second.turns.map(({ role }) => role)).toEqual(["developer", "reviewer", "scribe"]);
-  expect(calls[0].prompt).toMatch(/Fix add.*Document it.*THE REPORT.*THE DESIGN/s);
+  expect(calls[0].prompt).toMatch(/Fix add.*Document it.*THE DESIGN.*THE REPORT/s);
   expect(box.git("log", "--format=%s", `main..${second.work.branch}`)).toBe("Document it\nFix add");
   expect(await itemsOf(box)).toMatchObject([
     { state: "replaced" },

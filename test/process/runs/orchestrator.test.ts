@@ -18,7 +18,7 @@ describe("the orchestrator", () => {
       "scribe",
     ]);
     expect(run.turns[1].key).toBe("debate_critic#1/proposer#1");
-    expect(calls[0].prompt).toContain('"pattern":"debate_critic"');
+    expect(calls[0].prompt).toContain("→ `debate_critic`");
   });
 
   test("waits for a person when the router is unsure", async () => {

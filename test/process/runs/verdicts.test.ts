@@ -23,7 +23,7 @@ describe("verdicts", () => {
       "reviewer#2 pass",
     ]);
     expect(promptsOf(calls, "developer")[1]).toMatch(
-      /from-config\n\[exit 0\].*3 tests failed\n\[exit 1\].*vetoed/s,
+      /"choice":"pass".*vetoed.*from-config\n\[exit 0\].*3 tests failed\n\[exit 1\]/s,
     );
     expect(box.read(run.record)).toContain("**failed** with exit code 1");
   });

@@ -1,9 +1,12 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { jsonSchemas } from "../../../src/config/json-schemas.ts";
-import { loadTeams } from "../../../src/config/project.ts";
+import { personalSchema } from "../../../src/config/personal.ts";
+import { loadTeams, parseConfig } from "../../../src/config/project.ts";
+import { parseYaml } from "../../../src/platform/yaml.ts";
 
 const page = readFileSync("docs/config.md", "utf8");
+const triage = readFileSync("docs/triage.md", "utf8");
 
 test("the manual's config loads", () => {
   const { catalog } = loadTeams(undefined, /```yaml\n(.*?)```/s.exec(page)[1]);
@@ -17,5 +20,17 @@ test("the manual has every key of the config", () => {
     return value;
   });
   expect(keys).toContain("authors");
-  expect(keys.filter((key) => !page.includes(`\`${key}\``))).toEqual([]);
+  const all = [...keys, ...Object.keys(personalSchema.shape)];
+  expect(all.filter((key) => !new RegExp(`\`${key}\`|\\b${key}: `).test(page + triage))).toEqual([]);
+});
+
+test("the manual's personal config loads", () => {
+  const [, [, text]] = page.matchAll(/```yaml\n(.*?)```/gs);
+  expect(parseYaml("config.yaml", text, personalSchema).value.bell).toBe(60);
+});
+
+test("the triage policy that the manual calls the default is that", () => {
+  expect(parseConfig(/```yaml\n(.*?)```/s.exec(triage)[1]).value.triage).toEqual(
+    parseConfig("").value.triage,
+  );
 });

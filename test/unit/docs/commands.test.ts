@@ -42,7 +42,8 @@ async function commandNames() {
 
 /** What a shell would hand over, up to a comment, a redirection or the next command. A `<placeholder>` is `1`. */
 function wordsOf(line) {
-  const words = line.replace(/<\w[^<>]*>/g, "1").match(/(?:"(?:\\.|[^"])*"|'[^']*'|\S)+/g);
+  const filled = line.replace(/<\w[^<>]*>/g, "1").replace("../your-repo", ".");
+  const words = filled.match(/(?:"(?:\\.|[^"])*"|'[^']*'|\S)+/g);
   const end = words.findIndex((word) => /^(#|\d?[<>]|\\?\||[&;])/.test(word));
   return words.slice(0, end < 0 ? undefined : end).map((word) => word.replace(/^(["'])(.*)\1$/, "$2"));
 }
@@ -88,7 +89,7 @@ test.each([
   ["Run `agent-patterns synk`.", "unknown command"],
   ["| Look | `agent-patterns review shw 3f9a` |", "no command"],
   ['```sh\n./init.sh -C ../repo run solo "Fix it" --yoloo  # typo\n```', "unknown option"],
-  ["```console\n$ agent-patterns review show\n```", "missing required argument"],
+  ["```console\n$ agent-patterns review export\n```", "missing required argument"],
   ["```sh\ncd repo && agent-patterns eval mine > log\n```", "required option"],
   ["```sh\nagent-patterns run solo Fix it\n```", "too many arguments"],
   ["`npx --no agent-patterns runs --since soon`", "is invalid"],

@@ -71,7 +71,7 @@ test.each([
   ['["A key", "A URL"]', "A key\nA URL"],
   ["true", "Which API?"],
 ])("blocked: %s reaches the person", (value, blocked) => {
-  expect(develop(`Which API?\n${fence(`{"blocked": ${value},}`)}`)).toEqual({ blocked });
+  expect(develop(`Which API?\n${fence(`{"blocked": ${value},}`)}`)).toMatchObject({ blocked });
 });
 
 test("a plan may give `after` loosely, but may not trail off", () => {

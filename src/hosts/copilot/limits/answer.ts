@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { hookPayload } from "./payload.ts";
 import type { Setup } from "./tally.ts";
 
 /** What a hook needs from the session: a judge's facts, or a reason for which the lead may not stop. */
@@ -8,9 +9,6 @@ export const sessionQuestion = z.union([
 ]);
 
 export type AskSession = (question: z.infer<typeof sessionQuestion>) => Promise<string | undefined>;
-
-const id = z.string().check(z.regex(/^[\w-]+$/));
-export const hookPayload = z.looseObject({ sessionId: id, parentAgentId: z.optional(id) });
 
 /** The reply to a lead's preToolUse or agentStop hook. */
 export async function answerHook(

@@ -5,13 +5,11 @@ import { messageOf } from "../../../platform/errors.ts";
 import { takeLock } from "../../../platform/lock.ts";
 import type { AskSession } from "./answer.ts";
 import { addressees } from "./conversation.ts";
+import { hookPayload } from "./payload.ts";
 import { type Setup, startingLock, type Tally, updateTally } from "./tally.ts";
 import { addressing, lastCancel, readTranscript } from "./transcript.ts";
 
-const id = z.string().check(z.regex(/^[\w-]+$/));
-const payload = z.object({
-  sessionId: id,
-  parentAgentId: z.optional(id),
+const payload = z.extend(hookPayload, {
   timestamp: z.number(),
   toolName: z.string(),
   toolArgs: z.catch(addressing, {}),
@@ -65,9 +63,11 @@ export async function onDelegation(
   if (refusal) return { permissionDecision: "deny", permissionDecisionReason: refusal };
 
   const shown = agents.map((agent) => setup.roles[agent]?.shown).find(Boolean);
-  if (!shown) return undefined;
+  const model = toolName === "task" && agents.length > 0 ? setup.model : undefined;
+  const given = z.catch(z.record(z.string(), z.unknown()), {}).parse(input.toolArgs);
+  const args = model ? { ...given, model } : given;
+  if (!shown) return model ? { modifiedArgs: args } : undefined;
   const key = toolName === "task" ? "prompt" : "message";
-  const args = z.catch(z.record(z.string(), z.unknown()), {}).parse(input.toolArgs);
   const prompt = String(args[key] ?? "");
   const facts = await ask({ shown, prompt }).catch((error: unknown) =>
     setup.noFacts.replace("{reason}", () => messageOf(error)),

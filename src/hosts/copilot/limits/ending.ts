@@ -2,15 +2,12 @@ import * as z from "zod/mini";
 import { splitReply } from "../../../engine/turns/reply.ts";
 import type { AskSession } from "./answer.ts";
 import { type Conversation, conversationSince } from "./conversation.ts";
+import { hookPayload } from "./payload.ts";
 import type { LimitRules } from "./rules.ts";
 import { FRESH, readTally, type Setup, updateTally } from "./tally.ts";
 import { readTranscript } from "./transcript.ts";
 
-const payload = z.object({
-  sessionId: z.string().check(z.regex(/^[\w-]+$/)),
-  timestamp: z.number(),
-  transcriptPath: z.string(),
-});
+const payload = z.extend(hookPayload, { timestamp: z.number(), transcriptPath: z.string() });
 const block = z.object({
   choice: z.optional(z.string()),
   tasks: z.optional(z.array(z.unknown())),

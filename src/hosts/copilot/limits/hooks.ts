@@ -11,13 +11,19 @@ import type { Setup } from "./tally.ts";
 import { setupFile, talliesFolder } from "./tally.ts";
 
 /** Works out all that the hooks need to know, and leaves it in `folder`. `run` is the session's own folder. */
-export function writeSetup(folder: string, run: string, teams: Teams, pattern: Pattern): Setup {
+export function writeSetup(
+  folder: string,
+  run: string,
+  teams: Teams,
+  pattern: Pattern,
+  model?: string,
+): Setup {
   const rules = rulesOf(teams, pattern);
   // The person can switch to another team with /agent.
   const own = patternsUnder(teams.catalog, pattern);
   const others = [...teams.catalog.values()].filter((each) => !own.includes(each));
   const roles = Object.assign({}, ...others.map((each) => rulesOf(teams, each).roles), rules.roles);
-  const setup = { ...rules, roles, folder, run, sessions: join(copilotHome(), "session-state") };
+  const setup = { ...rules, roles, folder, run, model, sessions: join(copilotHome(), "session-state") };
   makePrivateFolder(folder);
   writeText(setupFile(folder), JSON.stringify(setup));
   return setup;

@@ -11,6 +11,8 @@ export interface Setup extends LimitRules {
   run: string;
   /** Where Copilot keeps each conversation's transcript. */
   sessions: string;
+  /** From `--model`, which beats the model in a role's file. */
+  model?: string;
 }
 
 /** The piece of work that a conversation has in hand. */

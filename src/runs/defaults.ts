@@ -1,9 +1,11 @@
+import { readPersonalConfig } from "../config/personal.ts";
 import { Branches } from "../git/branches.ts";
 import { misuse } from "../platform/errors.ts";
 import type { RunRequest } from "./request.ts";
 
-/** The request with the config's `branch` and `signoff`, where the command line has none. */
-export function withConventions(request: RunRequest): RunRequest {
+/** The request with the config's defaults, and then the person's own, where the command line has none. */
+export function withDefaults(request: RunRequest, env: NodeJS.ProcessEnv): RunRequest {
+  const personal = readPersonalConfig(env);
   const { settings, source, team } = request;
   const { repo, config } = team.project;
   const { branch } = settings;
@@ -18,6 +20,12 @@ export function withConventions(request: RunRequest): RunRequest {
     ...request,
     // Naming a branch is asking for one.
     worktree: request.worktree || (branch !== undefined && !settings.pr),
-    settings: { branch: config.branch, signoff: config.signoff, ...settings },
+    personal,
+    settings: {
+      branch: config.branch ?? personal.branch,
+      signoff: config.signoff ?? personal.signoff,
+      maxTokens: personal.maxTokens,
+      ...settings,
+    },
   };
 }
