@@ -5,10 +5,12 @@ import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { commandLine } from "../src/platform/shell.ts";
-import { bash, choose, delegate, GOOD, team, tool, withBlock } from "../test/support/script.ts";
+import { bash, choose, delegate, GOOD, team, withBlock } from "../test/support/script.ts";
 import { median, sideBySide, time } from "./measure.ts";
 
 const INIT_FORMS = ["init", "init --all", "init --lang ko", "init --mcp playwright --devcontainer --actions"];
+
+const REQUEST = "Set the limit to 5";
 
 const ratio = ([ours, theirs]) => ({
   value: ours / theirs,
@@ -142,6 +144,16 @@ export const TARGETS = [
     measure: async (box) => ({ value: (await watchedJob(box)).bytes / 1000, detail: "" }),
   },
   {
+    name: "Bytes sent by the orchestrator when delegated ÷ in Copilot's interface",
+    most: 0.5,
+    async measure(box) {
+      const { bytes: watched } = await watchedJob(box);
+      box.git("clean", "-qfd");
+      const { bytes } = await plannedJob(box, [REQUEST]);
+      return { value: bytes / watched, detail: `${bytes} against ${watched}` };
+    },
+  },
+  {
     name: "Installed size, in MB",
     most: 3,
     async measure(_, packed) {
@@ -184,19 +196,25 @@ export const TARGETS = [
   },
 ];
 
-/** One task through planner_executor, by a lead that takes each step of its file. */
+/** The job by a lead that takes each step of its file. */
 async function watchedJob(box) {
   box.write("package.json", JSON.stringify({ scripts: { test: "grep -x 5 limit.txt" } }));
   await box.init();
+  return plannedJob(box, ["--", "-p", REQUEST]);
+}
+
+/** One task through planner_executor. */
+async function plannedJob(box, args) {
   const roles = ["planner", "executor", "validator"].map((role) => `planner_executor-${role}`);
   const script = team({
     orchestrator: [[...[...roles, "team-scribe"].map((agent) => delegate(agent)), "Done."]],
-    planner: [withBlock("One task.", { tasks: [{ id: "limit", title: "Set the limit" }] })],
-    executor: [[tool("create", { path: box.path("limit.txt"), file_text: "5\n" }), "Set."]],
+    router: [choose("planner_executor")],
+    planner: [withBlock("One task.", { tasks: [{ id: "limit", task: "Set the limit" }] })],
+    executor: [[bash("echo 5 > limit.txt"), "Set."]],
     validator: [choose("pass", GOOD)],
   });
   const sent = await traffic(box, script, () =>
-    box.cli(["run", "orchestrator", "--yolo", "--", "-p", "Set the limit to 5"], { reject: true }),
+    box.cli(["run", "orchestrator", "--yolo", ...args], { reject: true }),
   );
   equal((await box.json(["runs", "show"])).status, "passed");
   return sent;

@@ -10,7 +10,15 @@ rmSync("dist", { recursive: true, force: true });
 const REQUIRE = "const require=process.getBuiltinModule;";
 
 const inputs = await Promise.all([
-  bundle({ entryPoints: ["src/bin.ts"] }),
+  // Node starts CommonJS sooner than a module.
+  bundle({
+    entryPoints: ["src/bin.ts"],
+    format: "cjs",
+    outExtension: {},
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "binUrl" },
+    banner: { js: '"use strict";const binUrl=require("node:url").pathToFileURL(__filename);' },
+  }),
   // Hooks and shims start often, and each loads only its own chunks.
   bundle({ entryPoints: ["src/cli/programs/*.ts"], splitting: true, banner: { js: REQUIRE } }),
   // These two run inside a project's checks, to read the result of each test.
@@ -24,12 +32,14 @@ const inputs = await Promise.all([
   bundle({
     entryPoints: { cli: "src/cli/main.ts" },
     format: "cjs",
+    outExtension: {},
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "bundleUrl" },
     banner: { js: `(function(bundleUrl){"use strict";const module={};${REQUIRE}` },
     footer: { js: "return module.exports})" },
   }),
 ]);
+writeFileSync("dist/package.json", JSON.stringify({ type: "commonjs" }));
 chmodSync("dist/bin.js", 0o755);
 writeFileSync("dist/LICENSES.txt", licenceNotices(inputs.flat()));
 // Node 20 cannot import TypeScript.
@@ -43,6 +53,7 @@ async function bundle(options) {
     outdir: "dist",
     bundle: true,
     format: "esm",
+    outExtension: { ".js": ".mjs" },
     platform: "node",
     target: "node20.19",
     minify: true,

@@ -1,8 +1,7 @@
 #!/usr/bin/env node
-import { loadBundle } from "./bundle.ts";
 import { version } from "./package.ts";
 
 const argv = process.argv.slice(2);
 // Scripts ask for this alone, and it needs no parser.
 if (argv.length === 1 && argv[0] === "--version") process.stdout.write(`${version}\n`);
-else await loadBundle().cli.main(argv);
+else void import("./bundle.ts").then(({ loadBundle }) => loadBundle().cli.main(argv));

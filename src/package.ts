@@ -10,7 +10,10 @@ export function packagePath(...parts: string[]): string {
   return join(root, ...parts);
 }
 
-/** The built file of `src/bin.ts`, or of one of `src/cli/programs`. */
+/** The built file of `src/bin.ts`. */
+export const BIN = packagePath("dist", "bin.js");
+
+/** The built file of one of `src/cli/programs`. */
 export function programPath(name: string): string {
-  return packagePath("dist", `${name}.js`);
+  return packagePath("dist", `${name}.mjs`);
 }

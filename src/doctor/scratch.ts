@@ -6,7 +6,7 @@ import type { AgentFile } from "../agents/agent-file.ts";
 import { withFrontmatter } from "../agents/frontmatter.ts";
 import type { Project } from "../config/project.ts";
 import { git } from "../git/git.ts";
-import { programPath } from "../package.ts";
+import { BIN } from "../package.ts";
 import { readText, writeText } from "../platform/files.ts";
 import { copyTree, removeTree } from "../platform/folders.ts";
 import { CONFIG_FILE, INSTRUCTIONS_FILE, OWN_PATTERNS } from "../platform/places.ts";
@@ -115,7 +115,7 @@ export class Scratch {
 
   /** Runs this CLI, just as the person would. */
   cli(args: string[], script: Script): Promise<Launch> {
-    return this.launch(process.execPath, [programPath("bin"), ...args], script);
+    return this.launch(process.execPath, [BIN, ...args], script);
   }
 
   async launch(program: string, args: string[], script: Script): Promise<Launch> {

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { programPath } from "../package.ts";
+import { BIN, programPath } from "../package.ts";
 import { scriptShell } from "../platform/bash.ts";
 import { withSlashes } from "../platform/paths.ts";
 import { findProgram, writeLauncher } from "../platform/programs.ts";
@@ -34,7 +34,7 @@ export function writeShims(
   return {
     bin,
     env: {
-      ...writeLauncher(join(bin, "agent-patterns"), [process.execPath, programPath("bin")]),
+      ...writeLauncher(join(bin, "agent-patterns"), [process.execPath, BIN]),
       ...writeLauncher(join(bin, "gh"), [process.execPath, ...gh]),
       ...(runsScripts() && { GIT_EXEC_PATH: join(folder, "exec") }),
     },

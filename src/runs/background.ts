@@ -9,7 +9,7 @@ import type { Repo } from "../git/repo.ts";
 import { ignoredPaths } from "../git/status.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
 import { driverLock } from "../journal/store.ts";
-import { programPath } from "../package.ts";
+import { BIN } from "../package.ts";
 import { startInBackground } from "../platform/background.ts";
 import { joinLine, takePlace } from "../platform/line.ts";
 import { passLock, type Release } from "../platform/lock.ts";
@@ -47,7 +47,7 @@ export function enqueue(repo: Repo, opening: Opening, runtime: Runtime): void {
 
 /** Hands a queued run, which this process has claimed, to a new one. */
 export async function startWorker(repo: Repo, { journal, start }: Opening, { env }: Runtime): Promise<void> {
-  const command = [process.execPath, programPath("bin"), "runs", "work", start.id];
+  const command = [process.execPath, BIN, "runs", "work", start.id];
   const pid = await startInBackground(command, { cwd: repo.root, env, log: workerLog(journal) });
   passLock(driverLock(journal.folder), pid);
   // From here, since workers do not come up in the order in which they were started.

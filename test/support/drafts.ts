@@ -25,7 +25,7 @@ export function work(box, branch = "feat", file = "feature.txt") {
 /** Runs the installed gh shim as the guard does, without the cost of starting Copilot. */
 export function shim(box, args, more = {}) {
   const find = (name) => realpathSync(which.sync(name, { path: box.env.PATH }));
-  const program = join(dirname(find("agent-patterns")), "gh.js");
+  const program = join(dirname(find("agent-patterns")), "gh.mjs");
   const env = { AGENT_PATTERNS_GUARD: join(box.folder, "launch"), ...more.env };
   return box.spawn("node", [program, more.gh ?? find("gh"), ...args], { ...more, env });
 }

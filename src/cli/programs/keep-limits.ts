@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { answerHook } from "../../hosts/copilot/limits/answer.ts";
 import { readSetup } from "../../hosts/copilot/limits/tally.ts";
-import { programPath } from "../../package.ts";
+import { BIN } from "../../package.ts";
 
 const [folder = ""] = process.argv.slice(2);
 const setup = readSetup(folder);
@@ -13,7 +13,7 @@ if (!setup) throw new Error(`${folder} is gone.`);
 const reply = await answerHook(setup, JSON.parse(readFileSync(0, "utf8")), async (question) => {
   const { status, stdout, stderr, error } = spawnSync(
     process.execPath,
-    [programPath("bin"), "hook", folder, "ask"],
+    [BIN, "hook", folder, "ask"],
     {
       input: JSON.stringify(question),
       encoding: "utf8",
