@@ -55,7 +55,7 @@ guard_write_reply() {
   guard_escape "$_text" '&' '|'
   # The reply is the request with its arguments renamed. Inside a JSON string a quote is always escaped,
   # so these patterns match keys alone.
-  printf '%s\n' "# $_guard" '\%"toolName":"([^"]*[-_/.])?(push_files|create_or_update_file|delete_file|create_branch|merge_pull_request|create_pull_request|create_pull_request_with_copilot|update_pull_request|update_pull_request_branch|pull_request_review_write)"%s|.*|{"permissionDecision":"deny","permissionDecisionReason":"agent-patterns: this tool writes to the remote, and nothing reaches the remote until a person has looked. Do not retry. Commit your work on a local branch, then run: gh pr create --draft --fill"}|p' '/"toolName":"bash"/!d' 's/"toolArgs":[{]/"modifiedArgs":{/' \
+  printf '%s\n' "# $_guard" '\%"toolName":"([^"]*[-_/.])?(push_files|create_or_update_file|delete_file|create_branch|merge_pull_request|create_pull_request|create_pull_request_with_copilot|update_pull_request|update_pull_request_branch|pull_request_review_write)"%s|.*|{"permissionDecision":"deny","permissionDecisionReason":"agent-patterns: this tool writes to the remote, and nothing reaches the remote until a person has looked. Do not retry. Commit your work on a branch, unless the run does that for you, then run: gh pr create --draft --fill"}|p' '/"toolName":"bash"/!d' 's/"toolArgs":[{]/"modifiedArgs":{/' \
     "/\"modifiedArgs\":/s|[{,]\"command\":\"|&$_text|p" >"$_guard/reply.sed"
   # The hook stays loaded when an agent checks out a commit that lacks this file.
   cp "$_guard/guard.sh" "$_guard/copy" && mv -f "$_guard/copy" "$_replies/guard.sh" &&

@@ -12,6 +12,7 @@ import { ignoredIn } from "../git/ignore-rules.ts";
 import { type ChangedFile, changedFiles } from "../git/patches.ts";
 import type { Repo } from "../git/repo.ts";
 import { reversed, treeChanges, treeOf, withEntries } from "../git/trees.ts";
+import { guardCommands } from "../hosts/launch.ts";
 import { isRecord } from "../journal/folders.ts";
 import { type Defer, withCleanup } from "../platform/cleanup.ts";
 import { mergeEnv, tempVariables } from "../platform/environment.ts";
@@ -110,8 +111,10 @@ export function checkChange(
     ]);
     const cached = base === candidate ? undefined : cache.get(base);
     const runs = new Map<string, CheckResult[][]>(cached ? [[base, [cached]]] : []);
+    // As in a run: a test script may well end in a release.
+    const guard = guardCommands(repo.root, env, defer);
     const runner = new CheckRunner(
-      new Checkouts(source, folder, mergeEnv(env, tempVariables(temp)), range.base),
+      new Checkouts(source, folder, mergeEnv(guard.env, tempVariables(temp)), range.base),
       { timeoutMs, memoryBytes: checkMemory && checkMemory * 2 ** 20, signal },
       {
         runsOn: (tree) => runs.get(tree) ?? [],

@@ -45,13 +45,13 @@ export function needsRequest(dir: string, name: string): boolean {
 }
 
 /**
- * Whether a lone operand is a request, and no pattern. One word never is, so that a slip in a name starts no team,
+ * Whether a lone operand is a request, and no pattern. What could be a name never is, so that a slip in a name starts no team,
  * and nor is a near miss such as "code review".
  */
 export function isRequest(dir: string, operand: string): boolean {
   const names = [...patternFolders(findRepo(dir)?.root).keys()];
   if (names.includes(operand)) return false;
-  if (operand === "-" || (/[^\p{L}\p{N}_-]/u.test(operand) && !typoOf(operand, names))) return true;
+  if (operand === "-" || (/[^\w-]/.test(operand) && !typoOf(operand, names))) return true;
   const { message, hint } = unknownPattern(operand, names);
   throw misuse(message, `${hint}\nIf it is a request: agent-patterns run solo ${JSON.stringify(operand)}`);
 }

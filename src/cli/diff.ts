@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { runGit } from "../git/git.ts";
 import { scriptShell } from "../platform/bash.ts";
-import { CANNOT_START } from "../platform/execute.ts";
+import { SIGNALLED } from "../platform/execute.ts";
 import { plain } from "../platform/text.ts";
 import { color } from "./output.ts";
 
@@ -39,5 +39,6 @@ function runPager(pager: string, input: string, output: number): boolean {
     env: { LESS: "FRX", LV: "-c", ...process.env },
   });
   process.off("SIGINT", ignore);
-  return pid > 0 && status !== CANNOT_START;
+  // One that fails may have shown nothing. One that a signal ends was left by the person.
+  return pid > 0 && (status === null || status === 0 || status > SIGNALLED);
 }

@@ -28,3 +28,9 @@ export function readPersonalConfig(env: NodeJS.ProcessEnv): PersonalConfig {
   const file = personalConfigFile(env);
   return parseYaml(file, readText(file, file) ?? "", personalSchema, { dropNulls: true }).value;
 }
+
+/** The personal `model`, unless Copilot has been given one in its own way. `passed` are its flags. */
+export function personalModel(env: NodeJS.ProcessEnv, passed: readonly string[]): string | undefined {
+  const isGiven = env.COPILOT_MODEL || passed.some((word) => /^--model(=|$)/.test(word));
+  return isGiven ? undefined : readPersonalConfig(env).model;
+}

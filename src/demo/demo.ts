@@ -35,8 +35,7 @@ export function runDemo(ui: DemoUi): Promise<void> {
   return withScratch(ui.signal, fill, (scratch) => {
     const changes = {
       ...scratch.env,
-      // Neither the person's own defaults nor their options for Node may change the story.
-      XDG_CONFIG_HOME: join(scratch.root, "..", "config"),
+      // The person's options for Node may not change the story.
       NODE_OPTIONS: undefined,
       PATH: [dirname(process.execPath), process.env.PATH].join(delimiter),
     };

@@ -55,6 +55,7 @@ export class Scratch {
     ),
     COPILOT_HOME: join(this.#folder, "copilot"),
     TMPDIR: this.#folder,
+    XDG_CONFIG_HOME: join(this.#folder, "config"),
     XDG_STATE_HOME: join(this.#folder, "state"),
     NO_COLOR: "1",
   };
@@ -91,6 +92,7 @@ export class Scratch {
       "user.name": "agent-patterns",
       "user.email": "scratch@example.invalid",
       "commit.gpgSign": "false",
+      "push.gpgSign": "false",
       "core.hooksPath": join(this.#folder, "no-hooks"),
       "remote.origin.url": this.#remote,
       "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*",

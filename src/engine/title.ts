@@ -34,7 +34,7 @@ export function titleOf(journal: Journal): string {
   // A project that checks its commits' subjects checks its pull requests' titles too.
   if (files.committed?.reworded && !start?.parent?.work)
     return fitted(files.committed.reworded.split("\n")[0] ?? "");
-  if (files.requestedDraft && !settings?.pr) return fitted(journal.redact(files.requestedDraft.title));
+  if (files.requestedDraft?.title && !settings?.pr) return fitted(journal.redact(files.requestedDraft.title));
   return start?.subject ? fitted(journal.redact(start.subject)) : describe(journal, start?.request ?? "");
 }
 

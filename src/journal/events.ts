@@ -62,9 +62,9 @@ const applied = z.object({
 });
 
 const requestedDraft = z.object({
-  branch: z.string(),
-  title: z.string(),
-  body: z.string(),
+  branch: z.string().optional(),
+  title: z.string().optional(),
+  body: z.string().optional(),
   base: z.string().optional(),
   into: z.string().optional(),
   flags: z.array(z.string()),

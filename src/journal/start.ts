@@ -51,7 +51,14 @@ export const startSchema = z.object({
   reviewBase: z.string().optional(),
   /** What every role is shown: an issue, a review, a log, an earlier run. Only `findings` are to be acted on. */
   material: z
-    .array(z.object({ from: z.string(), text: z.string(), kind: z.literal("findings").optional() }))
+    .array(
+      z.object({
+        from: z.string(),
+        text: z.string(),
+        veto: z.string().optional(),
+        kind: z.literal("findings").optional(),
+      }),
+    )
     .optional(),
   /** The title of the issue, the pull request or the draft that the run is about. */
   subject: z.string().optional(),

@@ -78,8 +78,12 @@ function explain(issue: z.core.$ZodIssue): SchemaError {
       // The branch whose type matched has the useful complaint.
       const isOtherType = (inner: z.core.$ZodIssue): boolean =>
         inner.code === "invalid_type" && inner.path.length === 0;
-      const [inner] = issue.errors.find((branch) => !branch.some(isOtherType)) ?? issue.errors[0] ?? [];
-      if (inner) return explain({ ...inner, path: [...path, ...inner.path] });
+      const matched = issue.errors.find((branch) => !branch.some(isOtherType));
+      const [first, ...others] = (matched ? [matched] : issue.errors).flatMap(([inner]) =>
+        inner ? explain({ ...inner, path: [...path, ...inner.path] }) : [],
+      );
+      const kinds = others.map(({ fix }) => fix.replace(/^Write|^Add it, as/, ", or").slice(0, -1));
+      if (first) return { ...first, fix: first.fix.replace(/\.$/, () => `${kinds.join("")}.`) };
     }
   }
   return { path, message: `${subject} is not valid.`, fix: issue.message.replace(/\.?$/, ".") };

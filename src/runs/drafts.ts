@@ -38,13 +38,16 @@ export function queueWork(
   // The draft that replaced it may have been undone.
   if (same && (same.state !== "replaced" || commitOf(repo.root, `refs/heads/${branch}`) !== commit)) return;
   const { base, closes, pull } = start;
-  const words = pr
-    ? { title: titleOf(journal), body: pullRequestBody(run, stop, lineageOf(repo, run, {}).slice(1)) }
-    : files.requestedDraft;
+  const asked = pr ? undefined : files.requestedDraft;
+  const words = {
+    ...asked,
+    title: asked?.title ?? titleOf(journal),
+    body: asked?.body ?? pullRequestBody(run, stop, lineageOf(repo, run, {}).slice(1)),
+  };
   const request = {
     ...redactDeep(journal.redact, { ...words, concerns: stop.evidence?.concerns ?? [] }),
     ...{ branch, commit, closes, pull },
-    base: (pr ? undefined : files.requestedDraft?.base) ?? base,
+    base: asked?.base ?? base,
     startedFrom: start.workspace?.head,
     needsPerson: start.needsPerson ?? outsideChanges(run) ?? foreignCommits(run),
   };

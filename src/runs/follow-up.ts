@@ -155,7 +155,8 @@ function followUpStart({ start, journal, status }: StoredRun, point: Takeover | 
           {
             from: `run ${start.id}: the last objections, by ${objections.role}`,
             text: objections.text,
-            kind: "findings" as const,
+            veto: objections.veto,
+            kind: objections.isVerdict ? ("findings" as const) : undefined,
           },
         ]
       : []),

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import type { Repo } from "../git/repo.ts";
-import { makePrivateFolder } from "../platform/files.ts";
+import { makePrivateFolder, readText } from "../platform/files.ts";
 import { stateHome } from "../platform/folders.ts";
 import { isInside, realPath } from "../platform/paths.ts";
 
@@ -48,4 +48,9 @@ export function ownerMark({ commonDir }: Repo): string {
 /** What we keep beside a checkout, out of the way of whoever works in it. */
 export function besideCheckout(root: string, name: string): string {
   return join(dirname(root), ".agent-patterns", name);
+}
+
+/** The commit at which a private copy began. */
+export function startOfCopy(root: string): string | undefined {
+  return readText(besideCheckout(root, "start"));
 }

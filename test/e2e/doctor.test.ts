@@ -24,6 +24,7 @@ test("a sound set-up is proved, and nothing of the repo's or the person's is sta
   box.edit(REVIEWER, (text) =>
     text.replace("---\n", `---\nmcp-servers: ${JSON.stringify({ own: touch })}\n`),
   );
+  box.write("../home/.config/agent-patterns/config.yaml", "model: gpt-5.4\n");
   const paidCalls = await box.model(() => "This would cost credits.");
   const before = [filesOf(box), box.remoteRefs(), box.read(".git/config")];
 
@@ -98,7 +99,7 @@ test("the real gh's sign-in is found, and its token is not shown", async () => {
   const box = sandbox();
   await serveGitHub(box);
   const found = await examine(box);
-  expect(found).toMatchObject({ errors: ["pack"], warnings: [], gh: { status: "ok" } });
+  expect(found).toMatchObject({ errors: [], warnings: [], gh: { status: "ok" } });
   expect(JSON.stringify(found)).not.toContain(box.env.GH_TOKEN);
 });
 

@@ -32,7 +32,7 @@ describe("turn for turn", () => {
       expect(call.tools).not.toContain("bash");
     }
     expect(promptsOf(calls, "opponent")[1]).toContain(
-      '<material from="proposer#2">\nThe proposer speaks, turn 2.',
+      '<reply from="proposer#2">\nThe proposer speaks, turn 2.',
     );
     expect(promptsOf(calls, "opponent")[1]).not.toContain("The proposer speaks, turn 1.");
     expect(box.read(run.record)).toContain("> The scribe speaks, turn 1.");

@@ -29,8 +29,10 @@ test("a diff is coloured and goes through git's pager at a terminal, and is a pl
   await review.type("v");
   await expect.poll(() => box.read(paged)).toContain("\u001b[31m-echo $(($1 - $2))");
 
-  box.git("config", "core.pager", "no-such-pager");
-  await terminal(box, ["runs", "diff"]).waitFor(/\+echo.*\[exit 0\]/s);
+  for (const pager of ["no-such-pager", "false"]) {
+    box.git("config", "core.pager", pager);
+    await terminal(box, ["runs", "diff"]).waitFor(/\+echo.*\[exit 0\]/s);
+  }
   const { stdout } = await box.cli(["runs", "diff"]);
   expect((await box.spawn("git", ["apply", "--check"], { input: `${stdout}\n` })).exitCode).toBe(0);
 });

@@ -5,10 +5,15 @@ import { patternFolders } from "../../patterns/source.ts";
 import { template } from "../../platform/templates.ts";
 import { openQueue } from "../../queue/queue.ts";
 import { matching } from "../../queue/select.ts";
+import type { State } from "../../queue/words.ts";
 import type { Context } from "../arguments.ts";
 import { print } from "../output.ts";
 
 const MOST_RUNS = 30;
+const STATES_TAKEN: Record<string, State[]> = {
+  undo: ["applied", "approved", "dismissed"],
+  requeue: ["invalidated", "pending"],
+};
 
 export function completionScript(_: Context, [shell]: string[]): void {
   print(template(`completion/${shell}`).trimEnd());
@@ -65,8 +70,11 @@ function patterns(dir: string): string[] {
   return [...patternFolders(findRepo(dir)?.root).keys()];
 }
 
-function idsIn(repo: Repo, { parent }: Command): string[] {
-  if (parent?.name() === "review") return matching(openQueue(repo), { state: "pending" }).map(({ id }) => id);
+function idsIn(repo: Repo, command: Command): string[] {
+  if (command.parent?.name() === "review") {
+    const states = STATES_TAKEN[command.name()] ?? ["pending"];
+    return states.flatMap((state) => matching(openQueue(repo), { state })).map(({ id }) => id);
+  }
   // By their ends, as `runs` shows them. All ids of a day begin alike.
   return runIds(repo)
     .slice(0, MOST_RUNS)

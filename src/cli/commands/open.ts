@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { personalModel } from "../../config/personal.ts";
 import { installedPattern, openProject } from "../../config/project.ts";
 import { openRepo } from "../../git/repo.ts";
 import { chosenFlags } from "../../hosts/copilot/command.ts";
@@ -59,7 +60,8 @@ function noteResumeLine({ pattern }: Team, { dir, env }: DriveOptions, session: 
 
 async function preview({ project, pattern, servers }: Team, options: DriveOptions): Promise<void> {
   requireHooks(project.repo.root);
-  const command = ["copilot", "--agent", pattern.name, ...chosenFlags(options)];
+  const model = options.model ?? personalModel(options.env, options.passed);
+  const command = ["copilot", "--agent", pattern.name, ...chosenFlags({ ...options, model })];
   const names = Object.keys(servers);
   if (options.json) return printJson({ pattern: pattern.name, command, mcpServers: names });
   const { flowText } = await import("../flow-text.ts");

@@ -13,9 +13,9 @@ export async function say(options: DriveOptions, operands: string[]): Promise<vo
   const repo = repoOfRuns(options.dir);
   const [given = "", id] = operands.toReversed();
   if (operands.length === 0) throw misuse("There is no message.", 'Run: agent-patterns say "<text>"');
-  if (id === undefined && /^[0-9a-f-]{4,}$/.test(given) && runIds(repo).some((each) => each.includes(given)))
+  if (id === undefined && looksLikeId(given, runIds(repo)))
     throw misuse(
-      `${given} is a run, and there is no message for it.`,
+      `${given} looks like a run, and there is no message for it.`,
       `Run: agent-patterns say ${given} "…"`,
     );
   const [text, settings] = [await readRequestText(given, process.stdin), settingsIn(options, repo)];
@@ -28,4 +28,10 @@ export async function say(options: DriveOptions, operands: string[]): Promise<vo
     warn("The run is still in progress, so its budget and permissions cannot be changed.");
   if (options.json) printJson(summarize(run));
   else print(`Run ${run.start.id} will get this message at its next turn.`);
+}
+
+/** A slip in an id must not start a paid follow-up. A number alone may well be an answer. */
+function looksLikeId(word: string, ids: string[]): boolean {
+  if (!/^[0-9a-f-]{4,}$/.test(word)) return false;
+  return (/\d/.test(word) && /[a-f]/.test(word)) || ids.some((id) => id.includes(word));
 }

@@ -114,6 +114,7 @@ function declareRun(program: Command): void {
         "run orchestrator",
       ),
     )
+    .allowExcessArguments()
     .hook("preAction", supplyPattern)
     .hook("preAction", refuseLoneEngineFlags)
     .action(
@@ -187,6 +188,10 @@ async function supplyPattern(run: Command): Promise<void> {
   const [first, second] = run.args;
   if (first === undefined && !saysWhatToDo(run))
     run.error('error: say what to do: agent-patterns run "<request>", or agent-patterns run <pattern>');
+  if (run.args.length > 2 || (second !== undefined && /\s/.test(first ?? "")))
+    run.error(
+      'error: too many arguments. Put the request last, in quotes: agent-patterns run [pattern] "<request>"',
+    );
   if (second !== undefined) return;
   const { isRequest } = await import("../browse.ts");
   if (first === undefined || isRequest(run.optsWithGlobals().C ?? ".", first))

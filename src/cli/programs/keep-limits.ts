@@ -11,16 +11,12 @@ if (!setup) throw new Error(`${folder} is gone.`);
 
 // Most calls need no evidence, and must not wait for the whole CLI to load.
 const reply = await answerHook(setup, JSON.parse(readFileSync(0, "utf8")), async (question) => {
-  const { status, stdout, stderr, error } = spawnSync(
-    process.execPath,
-    [BIN, "hook", folder, "ask"],
-    {
-      input: JSON.stringify(question),
-      encoding: "utf8",
-      maxBuffer: Number.POSITIVE_INFINITY,
-      timeout: setup.patienceMs,
-    },
-  );
+  const { status, stdout, stderr, error } = spawnSync(process.execPath, [BIN, "hook", folder, "ask"], {
+    input: JSON.stringify(question),
+    encoding: "utf8",
+    maxBuffer: Number.POSITIVE_INFINITY,
+    timeout: setup.patienceMs,
+  });
   if (status !== 0) throw error ?? new Error(stderr.split("\n")[0]);
   return stdout.trim() || undefined;
 });

@@ -93,7 +93,7 @@ function attemptLines({ attempts = [] }: Summary): string[] {
 
 function objections({ journal }: StoredRun): string | undefined {
   const last = lastObjections(journal.state);
-  if (!last || last.text === journal.state.stop?.answer) return undefined;
+  if (!last?.text || last.text === journal.state.stop?.answer) return undefined;
   return `The last reply of ${last.role}:\n${journal.redact(last.text).replace(/^/gm, "  ")}`;
 }
 

@@ -16,7 +16,10 @@ export function materialFolder({ folder }: Run["guard"]): string {
 }
 
 /** Notes as a prompt shows them: the team's replies, and apart from them the material. The newest get their room first. */
-export function noteViews(run: Run, notes: readonly Note[]): { replies: object[]; material: object[] } {
+export function noteViews(
+  run: Run,
+  notes: readonly Note[],
+): Record<"replies" | "material", { veto: string | false }[]> {
   const { turns, approved } = run.journal.state;
   const approvedEntries = new Set([...approved].flatMap((key) => turns.get(key)?.entry ?? []));
   let room = MOST_IN_ALL;
@@ -32,7 +35,7 @@ export function noteViews(run: Run, notes: readonly Note[]): { replies: object[]
       isReply: kind === "reply" || kind === "findings",
       isFindings: kind === "findings",
       isApproved: approvedEntries.has(turns.get(from)?.entry ?? ""),
-      veto: veto ? asText(veto) : false,
+      veto: veto ? asText(veto) : (false as const),
     };
   });
   views.reverse();

@@ -51,7 +51,7 @@ export function turnPrompt(
     settings.pr && describesAll && !previous && !start.pull
       ? pullTemplateOf(run.store, start.workspace?.head)
       : undefined;
-  return fill(`${start.language}/turn.md`, {
+  const view = {
     step: place.step,
     round: place.round,
     request: !previous && { text: asText(start.request) },
@@ -83,7 +83,17 @@ export function turnPrompt(
     wantsTitle: commits && describesAll && !settings.title,
     pullTemplate: template ? { text: asText(abridge(template, 4000)) } : false,
     reply: step ? replyView(step, role) : false,
-  });
+  };
+  const { material, replies, change, pullTemplate } = view;
+  const hasMaterial = Boolean(
+    material.length ||
+      replies.some(({ veto }) => veto) ||
+      change ||
+      view.evidence ||
+      view.earlier ||
+      pullTemplate,
+  );
+  return fill(`${start.language}/turn.md`, { ...view, hasMaterial });
 }
 
 export function repairPrompt(start: RunStart, { step, role }: TurnRequest, fault: string): string {

@@ -1,5 +1,6 @@
 import { pendingEffects } from "../../engine/effects.ts";
 import { titleOf } from "../../engine/title.ts";
+import { vetoText } from "../../engine/turns/vetoes.ts";
 import { type Evidence, noEvidence } from "../../evidence/results.ts";
 import type { AttemptResult, Stop, Usage } from "../../journal/events.ts";
 import { type RunState, totalUsage } from "../../journal/state.ts";
@@ -105,11 +106,22 @@ export function summarize({ journal, start, status }: StoredRun): Summary {
   };
 }
 
+interface Objections {
+  role: string;
+  text: string;
+  /** Why code refused the pass that the text gives. */
+  veto?: string;
+  /** False for an author who only passed the work on. */
+  isVerdict: boolean;
+}
+
 /** What the judge still wanted, which is what the person has to act on. */
-export function lastObjections({ turns }: RunState): { role: string; text: string } | undefined {
-  const { role, answer } =
+export function lastObjections({ turns }: RunState): Objections | undefined {
+  const { role, answer, acts } =
     [...turns.values()].findLast((turn) => turn.answer?.choice !== undefined || turn.answer?.said) ?? {};
-  return role && answer?.text ? { role, text: answer.text } : undefined;
+  if (!role || !answer || !(answer.text || answer.said)) return undefined;
+  const veto = answer.said === undefined ? undefined : vetoText(answer.vetoes);
+  return { role, text: answer.text, veto, isVerdict: answer.passes === false && !acts };
 }
 
 /** The person's words that came too late for any role that could act on them. */

@@ -40,13 +40,28 @@ describe("run with no pattern", () => {
   });
 });
 
+test.each([[["fix", "the", "typo"]], [["fix the typo", "solo"]]])(
+  "run %j is told how to write it",
+  async (words) => {
+    const { exitCode, stderr } = await sandbox().cli(["run", ...words]);
+    expect([exitCode, stderr]).toEqual([2, expect.stringContaining("Put the request last, in quotes")]);
+  },
+);
+
+test("a request in a language without spaces is no pattern", async () => {
+  expect(await sandbox().json(["run", "修复登录页面的错误", "--dry-run"])).toMatchObject({ pattern: "solo" });
+});
+
 test("say, review show and review requeue take the last run when no id is given", async () => {
   const box = plainProject();
   const calls = await developer(box, FIX, "echo '# More.' >> add.sh");
   const first = await box.json(["run", "Fix add", "--pr", "--yolo"]);
 
-  const slip = await box.cli(["say", first.id.slice(-6)]);
-  expect(slip).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("no message") });
+  for (const id of [first.id.slice(-6), "9f2c4e"])
+    expect(await box.cli(["say", id])).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("no message"),
+    });
   expect((await box.cli(["say"])).exitCode).toBe(2);
 
   const second = await box.json(["say", "Add a comment"]);
@@ -84,6 +99,7 @@ describe("--lang", () => {
 describe("the personal config", () => {
   const modelsOf = async (box, ...flags) => {
     const calls = await box.model(team({ synthesizer: [choose("converged")] }));
+    delete box.env.COPILOT_MODEL;
     await box.cli(["run", "debate_critic", "Which?", ...flags], { reject: true });
     return calls.map(({ model }) => model).join(" ");
   };
@@ -98,6 +114,24 @@ describe("the personal config", () => {
     await box.cli(["sync"]);
     expect(await modelsOf(box)).toBe("usual own shared usual usual");
     expect(await modelsOf(box, "--model", "flag")).toBe("flag flag flag flag flag");
+  });
+
+  test("its model gives way to one that Copilot is given in its own way", async () => {
+    const box = await installed();
+    box.write(PERSONAL, "model: usual");
+    const launch = async (args, env) =>
+      (await box.json(["run", "solo", "--dry-run", ...args], { env })).command;
+    expect(await launch([])).toContain("usual");
+    expect(await launch([], { COPILOT_MODEL: "local" })).not.toContain("usual");
+    expect(await modelsOf(box, "--", "--model", "passed")).not.toContain("usual");
+  });
+
+  test("a value of the wrong type is told every type that would do", async () => {
+    const box = sandbox();
+    box.write(PERSONAL, "bell: 30s");
+    expect((await box.cli(["run", "Add a file", "--yolo"])).stderr).toContain(
+      "Write true or false, or a number.",
+    );
   });
 
   test("it names the branch and signs off, unless the repo says otherwise", async () => {

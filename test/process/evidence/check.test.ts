@@ -208,3 +208,11 @@ test("in a project's subfolder it finds that project's checks, and names tests f
     tests: { fixed: [`web/${ADDS}`] },
   });
 });
+
+test("a change whose tests push reaches no remote", async () => {
+  const box = repoWith({ Makefile: ".PHONY: test\ntest:\n\t@true\n" });
+  const refs = box.remoteRefs();
+  change(box, { Makefile: `.PHONY: test\ntest:\n\tgit push ${box.remote} HEAD:refs/heads/leak\n` });
+  const { exitCode } = await box.json(["check"]);
+  expect([exitCode, box.remoteRefs()]).toEqual([3, refs]);
+});

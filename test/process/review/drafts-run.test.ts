@@ -51,6 +51,20 @@ test("a run that does not pass publishes nothing, whatever its agents asked for"
   expect(box.remoteRefs()).toBe(refs);
 });
 
+test.each([
+  ["a plain run", [], "--fill", "Add a greeting"],
+  ["a run on a branch", ["--worktree"], "--title Hello --label bug", "Hello"],
+])(
+  "in %s, a role that leaves its work uncommitted, as told, can ask for a draft",
+  async (_, flags, words, title) => {
+    const { box, refs } = await scripted(`echo hi > hi.txt && gh pr create --draft ${words}`);
+    box.write("README.md", "Uncommitted.\n");
+    const { work } = await box.json([...RUN, ...flags]);
+    expect(await itemsOf(box)).toMatchObject([{ ...work, title, state: "pending" }]);
+    expect([box.git("show", `${work.commit}:hi.txt`), box.remoteRefs()]).toEqual(["hi", refs]);
+  },
+);
+
 const ASK = "echo hi > hi.txt && git add hi.txt && git commit -qm Hi && gh pr create --draft --fill";
 
 test("--pr and a role that asks for a draft too make one pull request", async () => {

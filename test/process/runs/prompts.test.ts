@@ -128,3 +128,16 @@ test("a follow-up's author is given the last objections to act on, and not as ma
     /Deal with each finding.*\n<reply [^>]*>\na:1 is wrong/,
   );
 });
+
+test("a follow-up of a vetoed pass is told what code found", async () => {
+  const box = calculator();
+  const calls = await box.model(
+    team({ developer: [operator("*", "Done.")], reviewer: [withBlock("Looks good.", { choice: "pass" })] }),
+  );
+  expect(await box.json(["run", "Fix add", "--yolo"])).toMatchObject({ status: "unresolved" });
+  const before = promptsOf(calls, "developer").length;
+  await box.cli(["say", "Try again"]);
+  const prompt = promptsOf(calls, "developer")[before];
+  expect(prompt).toMatch(/Fix what code found.*Looks good.*vetoed it: <material>.*adds zero/s);
+  expect(prompt).not.toContain("Deal with each finding");
+});
