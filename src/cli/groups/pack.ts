@@ -51,7 +51,14 @@ export function declarePack(program: Command): void {
     .command("completion")
     .description("print the script that makes your shell complete commands, flags, patterns and ids")
     .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
-    .addHelpText("after", examples("completion bash >> ~/.bashrc"))
+    .addHelpText(
+      "after",
+      examples(
+        "completion bash >> ~/.bashrc",
+        "completion zsh >> ~/.zshrc",
+        "completion fish > ~/.config/fish/completions/agent-patterns.fish",
+      ),
+    )
     .action(lazily(async () => (await import("../commands/completion.ts")).completionScript));
 
   // What that script calls.
