@@ -14,9 +14,9 @@ test("at a terminal a blocked role is answered at once, or left for a resume", a
     }),
   );
   const screen = terminal(box, ["run", "debate_critic", "Which?"]);
-  await screen.waitFor(/Which cloud\?\s+Your answer/);
+  await screen.waitFor(/Which cloud\?\s+Stuck\.\s+Your answer/);
   await screen.type("On premises");
-  await screen.waitFor(/Which budget\?\s+Your answer/);
+  await screen.waitFor(/Which budget\?\s+Stuck\.\s+Your answer/);
   expect(promptsOf(calls, "proposer")[1]).toContain("On premises");
 
   screen.press("Enter");

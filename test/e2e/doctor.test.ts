@@ -99,7 +99,7 @@ test("the real gh's sign-in is found, and its token is not shown", async () => {
   const box = sandbox();
   await serveGitHub(box);
   const found = await examine(box);
-  expect(found).toMatchObject({ errors: [], warnings: [], gh: { status: "ok" } });
+  expect(found).toMatchObject({ errors: [], warnings: ["verify"], gh: { status: "ok" } });
   expect(JSON.stringify(found)).not.toContain(box.env.GH_TOKEN);
 });
 

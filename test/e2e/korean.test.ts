@@ -29,7 +29,7 @@ test("a Korean run is prompted and recorded in Korean, and its words survive in 
   expect(run).toMatchObject({ exitCode: 0, answer: "고쳤습니다." });
   for (const { system } of calls) expect(system).toMatch(/(?=.*답변은 한국어로)(?=.*에이전트 가드레일)/s);
   expect(promptsOf(calls, "reviewer")[1]).toMatch(/응답을 읽을 수 없었습니다.*중 하나입니다/s);
-  expect(promptsOf(calls, "developer")[1]).toMatch(/2라운드.*고쳐야 할 것: security 6 < 8/s);
+  expect(promptsOf(calls, "developer")[1]).toMatch(/2라운드.*무효 처리했습니다: <material>security 6 < 8/s);
 
   expect(basename(run.record)).toBe(`${run.id}-로그인-횟수-제한-추가.md`);
   const record = box.read(run.record);

@@ -119,6 +119,8 @@ test("with its conversation gone, the role is told the same in a new one, in the
   const calls = await box.model(team({ developer, reviewer }));
   const running = box.cli([...BUILD, "--worktree"]);
   await reached;
+  // Copilot may ask the model again before it has told us of the command's end.
+  await expect.poll(() => box.read(journalOf(box))).toContain("tool-finished");
   running.kill("SIGINT");
   await running;
   const runs = box.path(".git/agent-patterns/runs");

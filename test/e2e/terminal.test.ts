@@ -80,7 +80,7 @@ for (const [shell, flag, setUp] of SHELLS) {
         ["--merm", "magentic --mermaid "],
         ["READ", "--mermaid README.md"],
       ]) {
-        press("-l", typed);
+        press("-l", "--", typed);
         press("Tab");
         await waitFor(whole.trimEnd());
       }

@@ -6,9 +6,9 @@ import {
   readFileSync,
   realpathSync,
   renameSync,
-  rmSync,
   writeFileSync,
 } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { execa, execaSync } from "execa";
@@ -99,7 +99,8 @@ export function createBox(packed, { name = "repo" } = {}) {
     onDispose: (cleanup) => cleanups.push(cleanup),
     async dispose() {
       for (const cleanup of cleanups.reverse()) await cleanup();
-      rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
+      // Unlike rmSync, this lists a folder again when a program that is ending has written to it.
+      await rm(folder, { recursive: true, force: true, maxRetries: 10 });
     },
   };
 
