@@ -32,7 +32,7 @@ async function firstInit(box, args) {
 export const TARGETS = [
   {
     name: "Time of `--version` ÷ an empty Node process",
-    most: 1.8,
+    most: 1.3,
     async measure(box) {
       return ratio(await sideBySide(41, () => time(box, "agent-patterns", ["--version"]), bareNode(box)));
     },
@@ -44,7 +44,7 @@ export const TARGETS = [
   })),
   {
     name: "Time of `run orchestrator` ÷ starting that agent in plain Copilot",
-    most: 1.45,
+    most: 1.2,
     async measure(box) {
       await box.init();
       await box.model(() => "Hello.");
@@ -68,7 +68,10 @@ export const TARGETS = [
         for (let turn = 0; turn < 13; turn++) total += await time(box, "copilot", ["-p", "Hello"]);
         return total;
       };
-      return ratio(await sideBySide(5, debate, launches));
+      const bareClient = () => time(box, "node", [resolve("bench/bare-client.mjs")]);
+      const [ours, theirs, floor] = await sideBySide(5, debate, launches, bareClient);
+      const { value, detail } = ratio([ours, theirs]);
+      return { value, detail: `${detail}; a bare client takes ${Math.round(floor)} ms` };
     },
   },
   {

@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { personalModel } from "../../config/personal.ts";
 import { installedPattern, openProject } from "../../config/project.ts";
 import { openRepo } from "../../git/repo.ts";
@@ -9,12 +7,12 @@ import { requireHooks } from "../../hosts/copilot/settings.ts";
 import { SIGNALLED } from "../../platform/execute.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { plain } from "../../platform/text.ts";
-import { QUEUE_FILE } from "../../queue/words.ts";
 import { openTeam, type Team } from "../../runs/team.ts";
 import { openInCopilot } from "../../sessions/launch.ts";
 import { trustSession } from "../../sessions/trust.ts";
 import { note, print, printJson, warn } from "../output.ts";
 import { canAsk } from "../prompt.ts";
+import { offerAnyDrafts } from "../run/any-drafts.ts";
 import type { DriveOptions } from "../run/options.ts";
 import { askAtTerminal } from "../run/questions.ts";
 
@@ -39,10 +37,7 @@ export async function open(options: DriveOptions, [name = ""]: string[]): Promis
   if (run) (await import("../run/report.ts")).reportSession(run);
   process.exitCode = exitCode;
 
-  if (existsSync(join(repo.stateDir, QUEUE_FILE))) {
-    const { offerDrafts } = await import("../drafts.ts");
-    await offerDrafts(repo, launch, options.hold || exitCode > SIGNALLED ? "hold" : project.config.publish);
-  }
+  await offerAnyDrafts(repo, launch, options.hold || exitCode > SIGNALLED ? "hold" : project.config.publish);
   const isSilent = options.passed.some((word) => word === "-s" || word === "--silent");
   if (conversation && !isSilent) noteResumeLine(team, options, conversation);
 }

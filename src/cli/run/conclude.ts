@@ -2,8 +2,8 @@ import type { Repo } from "../../git/repo.ts";
 import type { StoredRun } from "../../journal/store.ts";
 import { publishPolicyOf } from "../../runs/drafts.ts";
 import { summarize } from "../../runs/report/summary.ts";
-import { offerDrafts } from "../drafts.ts";
 import { note, print, printJson } from "../output.ts";
+import { offerAnyDrafts } from "./any-drafts.ts";
 import type { DriveOptions } from "./options.ts";
 import { reportRun } from "./report.ts";
 
@@ -23,5 +23,5 @@ export function reportQueued(runs: readonly StoredRun[], json = false): void {
 export async function conclude(repo: Repo, run: StoredRun, { json, hold }: DriveOptions): Promise<void> {
   if (run.status === "queued") return reportQueued([run], json);
   reportRun(run, json);
-  await offerDrafts(repo, run.journal.folder, hold ? "hold" : publishPolicyOf(run));
+  await offerAnyDrafts(repo, run.journal.folder, hold ? "hold" : publishPolicyOf(run));
 }
