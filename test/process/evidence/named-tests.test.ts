@@ -21,10 +21,12 @@ test("a broken test goes back by name with its own output, and proven work passe
 
   const [first, second] = promptsOf(calls, "developer");
   expect(first).toMatch(/✗ test\/add.test.js > adds\n.*-1 == 5/s);
-  expect(second).toMatch(/vetoed it: These tests fail.*doubles.*✗ test\/double.test.js > doubles\n.*2 == 4/s);
+  expect(second).toMatch(
+    /vetoed it: <material>These tests fail.*doubles.*✗ test\/double.test.js > doubles\n.*2 == 4/s,
+  );
   for (const other of ["-1 == 5", "adds zero", "\u001b"]) expect(second).not.toContain(other);
   expect(promptsOf(calls, "reviewer")[1]).toMatch(
-    /They are: test\/double.test.js > is one.*failed before the work began: test\/add.test.js > adds/s,
+    /They are: <material>test\/double.test.js > is one.*failed before the work began: <material>test\/add.test.js > adds/s,
   );
   expect(run).toMatchObject({
     exitCode: 0,
