@@ -45,8 +45,8 @@ export function needsRequest(dir: string, name: string): boolean {
 }
 
 /**
- * Whether a lone operand is a request, and no pattern. What could be a name never is, so that a slip in a name starts no team,
- * and nor is a near miss such as "code review".
+ * Whether a lone operand is a request, and no pattern. So that a slip starts no team, neither a word that could
+ * be a name nor a near miss such as "code review" is a request.
  */
 export function isRequest(dir: string, operand: string): boolean {
   const names = [...patternFolders(findRepo(dir)?.root).keys()];

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { readText } from "../platform/files.ts";
 import { mapping } from "../platform/shape.ts";
+import { hasFlag } from "../platform/shell.ts";
 import { LANGUAGES } from "../platform/templates.ts";
 import { parseYaml } from "../platform/yaml.ts";
 import { runDefaultKeys } from "./schema.ts";
@@ -29,8 +30,15 @@ export function readPersonalConfig(env: NodeJS.ProcessEnv): PersonalConfig {
   return parseYaml(file, readText(file, file) ?? "", personalSchema, { dropNulls: true }).value;
 }
 
-/** The personal `model`, unless Copilot has been given one in its own way. `passed` are its flags. */
-export function personalModel(env: NodeJS.ProcessEnv, passed: readonly string[]): string | undefined {
-  const isGiven = env.COPILOT_MODEL || passed.some((word) => /^--model(=|$)/.test(word));
-  return isGiven ? undefined : readPersonalConfig(env).model;
+/** Whether Copilot has been given a model in its own way, which beats the personal one. `passed` are its flags. */
+export function isModelGiven(env: NodeJS.ProcessEnv, passed: readonly string[]): boolean {
+  return Boolean(env.COPILOT_MODEL) || hasFlag(passed, "--model");
+}
+
+/** The model with which Copilot's own interface is opened. */
+export function leadModel(
+  { model, passed }: { model?: string; passed: readonly string[] },
+  env: NodeJS.ProcessEnv,
+): string | undefined {
+  return model ?? (isModelGiven(env, passed) ? undefined : readPersonalConfig(env).model);
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { personalConfigFile, readPersonalConfig } from "../config/personal.ts";
 import { openProject, type Project, projectFor } from "../config/project.ts";
-import { findRepo, openRepo } from "../git/repo.ts";
+import { findRepo } from "../git/repo.ts";
 import { CONFIG_FILE, LOCK_FILE } from "../platform/places.ts";
 import { type Diagnosis, examine, hasError, ok, skipped, type Verdict } from "./check.ts";
 import { checkHooks, checkMcp, checkPack, checkShadows } from "./pack.ts";
@@ -28,8 +28,8 @@ export async function inspect(dir: string): Promise<{ checks: Diagnosis[]; proje
   let project: Project | undefined;
   const pack = await examine("pack", () => {
     if (hasError([git])) return skipped("needs git");
-    if (!findRepo(dir)) return skipped("this folder is in no git repository");
-    const repo = openRepo(dir);
+    const repo = findRepo(dir);
+    if (!repo) return skipped("this folder is in no git repository");
     const hasSeenInit = [CONFIG_FILE, LOCK_FILE].some((file) => existsSync(join(repo.root, file)));
     project = hasSeenInit ? openProject(repo) : projectFor(repo, "solo");
     return project.hasPack ? checkPack(project) : ok(NO_PACK);

@@ -49,6 +49,12 @@ const KINDS: Record<string, string> = {
 function explain(issue: z.core.$ZodIssue): SchemaError {
   const { path } = issue;
   const subject = path.length > 0 ? `"${path.join(".")}"` : "The top level";
+  const wrongType = (types: string[]): SchemaError => {
+    const kinds = types.map((type) => KINDS[type] ?? type).join(", or ");
+    return issue.input === undefined
+      ? { path, message: `${subject} is missing.`, fix: `Add it, as ${kinds}.` }
+      : { path, message: `${subject} has the wrong type.`, fix: `Write ${kinds}.` };
+  };
   switch (issue.code) {
     case "unrecognized_keys":
       return {
@@ -56,12 +62,8 @@ function explain(issue: z.core.$ZodIssue): SchemaError {
         message: `Unknown key "${issue.keys[0]}".`,
         fix: issue.message,
       };
-    case "invalid_type": {
-      const kind = KINDS[issue.expected] ?? issue.expected;
-      return issue.input === undefined
-        ? { path, message: `${subject} is missing.`, fix: `Add it, as ${kind}.` }
-        : { path, message: `${subject} has the wrong type.`, fix: `Write ${kind}.` };
-    }
+    case "invalid_type":
+      return wrongType([issue.expected]);
     case "invalid_value":
       return {
         path,
@@ -76,14 +78,12 @@ function explain(issue: z.core.$ZodIssue): SchemaError {
       };
     case "invalid_union": {
       // The branch whose type matched has the useful complaint.
-      const isOtherType = (inner: z.core.$ZodIssue): boolean =>
+      const isOtherType = (inner: z.core.$ZodIssue): inner is z.core.$ZodIssueInvalidType =>
         inner.code === "invalid_type" && inner.path.length === 0;
-      const matched = issue.errors.find((branch) => !branch.some(isOtherType));
-      const [first, ...others] = (matched ? [matched] : issue.errors).flatMap(([inner]) =>
-        inner ? explain({ ...inner, path: [...path, ...inner.path] }) : [],
-      );
-      const kinds = others.map(({ fix }) => fix.replace(/^Write|^Add it, as/, ", or").slice(0, -1));
-      if (first) return { ...first, fix: first.fix.replace(/\.$/, () => `${kinds.join("")}.`) };
+      const [inner] = issue.errors.find((branch) => !branch.some(isOtherType)) ?? [];
+      if (inner) return explain({ ...inner, path: [...path, ...inner.path] });
+      const types = issue.errors.flatMap((branch) => branch.find(isOtherType)?.expected ?? []);
+      if (types.length > 0) return wrongType(types);
     }
   }
   return { path, message: `${subject} is not valid.`, fix: issue.message.replace(/\.?$/, ".") };

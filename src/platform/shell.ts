@@ -12,3 +12,8 @@ export function commandLine(command: string | readonly string[]): string {
 export function quoteForPowerShell(text: string): string {
   return `'${text.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
 }
+
+/** Whether the words hold a long flag that takes a value, in either spelling. */
+export function hasFlag(words: readonly string[], flag: string): boolean {
+  return words.some((word) => word === flag || word.startsWith(`${flag}=`));
+}

@@ -1,4 +1,4 @@
-import { personalModel, readPersonalConfig } from "../config/personal.ts";
+import { isModelGiven, readPersonalConfig } from "../config/personal.ts";
 import { Branches } from "../git/branches.ts";
 import { misuse } from "../platform/errors.ts";
 import type { RunRequest } from "./request.ts";
@@ -20,7 +20,7 @@ export function withDefaults(request: RunRequest, env: NodeJS.ProcessEnv): RunRe
     ...request,
     // Naming a branch is asking for one.
     worktree: request.worktree || (branch !== undefined && !settings.pr),
-    personal: { ...personal, model: personalModel(env, settings.passed) },
+    personal: { ...personal, model: isModelGiven(env, settings.passed) ? undefined : personal.model },
     settings: {
       branch: config.branch ?? personal.branch,
       signoff: config.signoff ?? personal.signoff,

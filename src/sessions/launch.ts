@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { personalModel } from "../config/personal.ts";
+import { leadModel } from "../config/personal.ts";
 import type { RunUi } from "../engine/ui.ts";
 import { checkCopilotLaunch, copilotCommand } from "../hosts/copilot/command.ts";
 import { runInForeground } from "../hosts/copilot/foreground.ts";
@@ -53,7 +53,7 @@ export function openInCopilot(
       pattern,
       options.model,
     );
-    const model = options.model ?? personalModel(env, options.passed);
+    const model = leadModel(options, env);
     const hooks = { ...limitHooks(setup), ...last.hooks };
     const { file, args } = copilotCommand(guard, ["--agent", pattern.name], {
       ...options,

@@ -73,7 +73,8 @@ function patterns(dir: string): string[] {
 function idsIn(repo: Repo, command: Command): string[] {
   if (command.parent?.name() === "review") {
     const states = STATES_TAKEN[command.name()] ?? ["pending"];
-    return states.flatMap((state) => matching(openQueue(repo), { state })).map(({ id }) => id);
+    const queue = openQueue(repo);
+    return states.flatMap((state) => matching(queue, { state })).map(({ id }) => id);
   }
   // By their ends, as `runs` shows them. All ids of a day begin alike.
   return runIds(repo)

@@ -1,4 +1,4 @@
-import { personalModel } from "../../config/personal.ts";
+import { leadModel } from "../../config/personal.ts";
 import { installedPattern, openProject } from "../../config/project.ts";
 import { openRepo } from "../../git/repo.ts";
 import { chosenFlags } from "../../hosts/copilot/command.ts";
@@ -55,7 +55,7 @@ function noteResumeLine({ pattern }: Team, { dir, env }: DriveOptions, session: 
 
 async function preview({ project, pattern, servers }: Team, options: DriveOptions): Promise<void> {
   requireHooks(project.repo.root);
-  const model = options.model ?? personalModel(options.env, options.passed);
+  const model = leadModel(options, options.env);
   const command = ["copilot", "--agent", pattern.name, ...chosenFlags({ ...options, model })];
   const names = Object.keys(servers);
   if (options.json) return printJson({ pattern: pattern.name, command, mcpServers: names });

@@ -7,7 +7,7 @@ import type { Command } from "../../platform/execute.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill, type Language } from "../../platform/templates.ts";
 import { plain } from "../../platform/text.ts";
-import { vetoText } from "../turns/vetoes.ts";
+import { vetoOf } from "../turns/vetoes.ts";
 
 const SUMMARY = 200;
 
@@ -28,13 +28,13 @@ export interface Note {
 
 /** The reply as the role gave it. A veto stands beside it, and changes none of its words. */
 export function noteOfTurn(key: string, step: AskStep, answer: Answer): Note {
-  const { text, choice, said, scores, tasks, vetoes, passes } = answer;
+  const { text, choice, said, scores, tasks, passes } = answer;
   const data = JSON.stringify({ choice: said ?? choice, scores, tasks });
   return {
     from: key,
     text: data === "{}" ? text : `${text}\n\n${data}`,
     kind: step.judges && passes === false ? "findings" : "reply",
-    veto: said === undefined ? undefined : vetoText(vetoes),
+    veto: vetoOf(answer),
   };
 }
 

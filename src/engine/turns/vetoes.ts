@@ -28,6 +28,11 @@ export function proseQuestion({ text, choice, tasks }: Answer, role: Role): stri
   return QUESTION.test(ending) ? text : undefined;
 }
 
+/** Why code refused the pass that this answer gave, if it did. */
+export function vetoOf({ said, vetoes }: Answer): string | undefined {
+  return said === undefined ? undefined : vetoText(vetoes);
+}
+
 /** In symbols, so that it reads the same in a prompt, a record and a terminal of any language. */
 export function vetoText(vetoes: readonly Veto[]): string {
   return vetoes

@@ -8,6 +8,7 @@ import type { Guard } from "../../guard/guard.ts";
 import { messageOf, UserError } from "../../platform/errors.ts";
 import { makePrivateFolder } from "../../platform/files.ts";
 import { apartFromTerminal, trackChild } from "../../platform/processes.ts";
+import { hasFlag } from "../../platform/shell.ts";
 import { delay, untilAborted } from "../../platform/waiting.ts";
 import { type Connection, connect } from "../acp/connection.ts";
 import { converse } from "../acp/conversation.ts";
@@ -67,7 +68,7 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
   const logs = makePrivateFolder(join(setup.stateFolder ?? guard.folder, "logs"));
   const flags = [
     "--acp",
-    ...(setup.passed.some((word) => /^--log-dir(=|$)/.test(word)) ? [] : ["--log-dir", logs]),
+    ...(hasFlag(setup.passed, "--log-dir") ? [] : ["--log-dir", logs]),
     ...(readable ? ["--add-dir", readable] : []),
     ...(toolless ? bareFlags(cwd) : unusedToolFlags(setup.agents)),
   ];
@@ -98,7 +99,7 @@ function startCopilot(guard: Guard, setup: HostSetup): HostSession {
   };
 
   const mayAdviseYolo = !asksForYolo(setup) && !yoloPolicyFile(guard.env);
-  const hasOwnModel = setup.passed.some((word) => /^--model(=|$)/.test(word));
+  const hasOwnModel = hasFlag(setup.passed, "--model");
   const usualModel = setup.model ?? (hasOwnModel ? undefined : guard.env.COPILOT_MODEL);
   let closing: Connection["closing"] | undefined;
   const agent: Agent = async (request, signal) => {

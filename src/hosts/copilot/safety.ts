@@ -1,8 +1,10 @@
 // The safety settings of the person's, or of their organization's, that bear on a run with a request.
+
 import { join } from "node:path";
 import * as z from "zod";
 import { misuse, UserError } from "../../platform/errors.ts";
 import { readLoosely } from "../../platform/jsonc.ts";
+import { hasFlag } from "../../platform/shell.ts";
 import { managedSettingsFile } from "../../platform/system.ts";
 import { copilotHome } from "./executable.ts";
 
@@ -21,7 +23,7 @@ export function refuseSandbox(
   env: NodeJS.ProcessEnv,
   managedFile: string = managedSettingsFile(env.PROGRAMFILES),
 ): void {
-  if (passed.some((word) => /^--sandbox(=|$)/.test(word))) {
+  if (hasFlag(passed, "--sandbox")) {
     throw misuse(
       "--sandbox cannot be used with a request: Copilot ignores it in the mode that the engine uses (--acp), so the roles would run without a sandbox.",
       `Leave it out and run ${ELSEWHERE}.`,
@@ -45,7 +47,7 @@ export function asksForYolo({ yolo, passed }: { yolo?: boolean; passed: readonly
 }
 
 export function grantsSingleTools(passed: readonly string[]): boolean {
-  return passed.some((word) => /^--allow-tool(=|$)/.test(word));
+  return hasFlag(passed, "--allow-tool");
 }
 
 /** The file in which policy has turned --yolo off. A policy that comes from GitHub or an MDM is in none. */

@@ -1,6 +1,6 @@
 import { pendingEffects } from "../../engine/effects.ts";
 import { titleOf } from "../../engine/title.ts";
-import { vetoText } from "../../engine/turns/vetoes.ts";
+import { vetoOf } from "../../engine/turns/vetoes.ts";
 import { type Evidence, noEvidence } from "../../evidence/results.ts";
 import type { AttemptResult, Stop, Usage } from "../../journal/events.ts";
 import { type RunState, totalUsage } from "../../journal/state.ts";
@@ -120,8 +120,7 @@ export function lastObjections({ turns }: RunState): Objections | undefined {
   const { role, answer, acts } =
     [...turns.values()].findLast((turn) => turn.answer?.choice !== undefined || turn.answer?.said) ?? {};
   if (!role || !answer || !(answer.text || answer.said)) return undefined;
-  const veto = answer.said === undefined ? undefined : vetoText(answer.vetoes);
-  return { role, text: answer.text, veto, isVerdict: answer.passes === false && !acts };
+  return { role, text: answer.text, veto: vetoOf(answer), isVerdict: answer.passes === false && !acts };
 }
 
 /** The person's words that came too late for any role that could act on them. */
