@@ -19,6 +19,7 @@ export default defineConfig({
     // These only end a hang. Speed is measured in bench/.
     testTimeout: 240_000,
     hookTimeout: 240_000,
+    chaiConfig: { truncateThreshold: 400 },
     expect: { requireAssertions: true, poll: { timeout: 90_000, interval: 50 } },
     // Tests mostly wait for other processes, so every core can have a worker.
     maxWorkers: "100%",

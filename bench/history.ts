@@ -2,14 +2,15 @@
 //   npm run bench:history -- [--commits 20] [--jobs 1] [--cold] [<git URL or path>…]
 // Each base is the commit that was checked before, so its results are cached unless --cold is given.
 // It runs those projects' code. It needs npm, pytest, Go and Cargo.
+
 import { cpSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { execa, execaSync } from "execa";
 import pLimit from "p-limit";
-import { detectChecks } from "../src/evidence/detect/detect.ts";
-import { CommandShell } from "../src/evidence/shell.ts";
+import { detectChecks } from "../src/checks/detect/detect.ts";
+import { CommandShell } from "../src/checks/shell.ts";
 import { median } from "./measure.ts";
 
 const PROJECTS = [

@@ -23,11 +23,11 @@ const inputs = await Promise.all([
   bundle({ entryPoints: ["src/cli/programs/*.ts"], splitting: true, banner: { js: REQUIRE } }),
   // These two run inside a project's checks, to read the result of each test.
   bundle({
-    entryPoints: { "test-preload": "src/evidence/runners/preload.ts" },
+    entryPoints: { "test-preload": "src/checks/runners/preload.ts" },
     format: "cjs",
     outExtension: { ".js": ".cjs" },
   }),
-  bundle({ entryPoints: { "test-wrapper": "src/evidence/runners/wrapper.ts" } }),
+  bundle({ entryPoints: { "test-wrapper": "src/checks/runners/wrapper.ts" } }),
   // One function, for src/bundle.ts to call. A command's modules still run only when it imports them.
   bundle({
     entryPoints: { cli: "src/cli/main.ts" },

@@ -55,6 +55,8 @@ fi
 knows_reftable() { case $("$1" init -h 2>&1) in *ref-format*) ;; *) false ;; esac; }
 knows_reftable git || [ -x .tools/git/bin/git ] || from_conda .tools/git git
 
+[ "${1:-}" != e2e ] || scripts/test-runners.sh
+
 skipped=$(missing actionlint zizmor pwsh zsh fish)
 knows_reftable git || [ -x .tools/git/bin/git ] || skipped="${skipped}git-2.45 "
 [ -z "$skipped" ] || echo "warning: the tests that need ${skipped}are skipped." >&2

@@ -5,7 +5,7 @@ language: en
 # prettier-ignore
 patterns: [orchestrator, planner_executor, debate_critic, generator_evaluator, code_generation, solo, code_review]
 
-# Commands that must succeed before a team may pass.
+# Commands that must succeed before a team may pass. By default they are detected.
 # verify: [npm test]
 
 # Commands that make a fresh checkout able to run those checks.

@@ -16,7 +16,7 @@ guard_hook() {
   _inputs="$_found $_gh ${BASH_ENV-} $_inputs $_text"
   if guard_find_reply || guard_write_reply >&2; then LC_ALL=C exec sed -n -E -f "$_reply"; fi
   cat >/dev/null
-  printf '%s\n' '{"permissionDecision":"deny","permissionDecisionReason":"agent-patterns: the push guard could not be set up, so no shell command can run. Tell the person: it needs git 2.31 or later, and XDG_CACHE_HOME (by default ~/.cache) must be a folder where programs may be written and run, with no colon in its path."}'
+  printf '%s\n' '{"permissionDecision":"deny","permissionDecisionReason":"agent-patterns: the push guard could not be set up, so no shell command can run. Tell the person: it needs git 2.32 or later, and XDG_CACHE_HOME (by default ~/.cache) must be a folder where programs may be written and run, with no colon in its path."}'
 }
 
 # The layers are written once for each set of things that they depend on. A reply's first line names their folder.

@@ -1,9 +1,8 @@
 import type { Repo } from "../git/repo.ts";
-import { oneLine } from "../platform/text.ts";
 import { type PublishPolicy, sortDrafts } from "../queue/drafts/offer.ts";
 import { color, note } from "./output.ts";
 import { canAsk } from "./prompt.ts";
-import { itemDetail, outcomeLine, summaryOf, warningsOf } from "./review/items.ts";
+import { itemDetail, outcomeLine, summaryOf, waitLines } from "./review/items.ts";
 import { decideEach, openReviewService } from "./review/service.ts";
 import { stepThrough } from "./review/step.ts";
 
@@ -17,7 +16,7 @@ export async function offerDrafts(repo: Repo, launch: string, policy: PublishPol
   if (canAsk()) await stepThrough(service, toAsk);
 
   for (const item of waiting.filter(({ state }) => state === "pending")) {
-    const warnings = warningsOf(repo.root, item).map(([name, text]) => `${name}: ${oneLine(text)}\n`);
+    const warnings = waitLines(repo.root, item).map((line) => `${line}\n`);
     const deed = item.draft.pull ? "push it" : "push it and open the draft";
     note(`\n${warnings.join("")}A ${summaryOf(item)} waits for a person. Look at it, then ${deed}:`);
     note(`  agent-patterns review show ${item.id}`);

@@ -2,12 +2,12 @@ import { stepSpecsOf } from "../patterns/compile.ts";
 import { SCRIBE } from "../patterns/pattern.ts";
 import type { PatternSpec } from "../patterns/schema.ts";
 import type { KeyPath, SchemaError } from "../platform/shape.ts";
-import { suggest } from "../platform/text.ts";
+import { asListed, suggest, valueFor } from "../platform/text.ts";
 import type { Config } from "./schema.ts";
 
 /** The pattern with the config's limits in place of its own. */
 export function withLimits(spec: PatternSpec, config: Config): PatternSpec {
-  const limit = Object.hasOwn(config.limits, spec.name) ? config.limits[spec.name] : undefined;
+  const limit = valueFor(config.limits, spec.name);
   if (limit === undefined) return spec;
 
   const changed = structuredClone(spec);
@@ -16,7 +16,8 @@ export function withLimits(spec: PatternSpec, config: Config): PatternSpec {
   for (const { spec: step, path } of steps) {
     if (step.max === undefined) continue;
     // One number moves all of them together: 3 evaluations and 2 refinements become 5 and 4.
-    const wanted = typeof limit === "number" ? step.max + limit - highest : limit[String(path.at(-1))];
+    const wanted =
+      typeof limit === "number" ? step.max + limit - highest : valueFor(limit, String(path.at(-1)));
     step.max = Math.max(1, wanted ?? step.max);
   }
   return changed;
@@ -43,7 +44,7 @@ function checkLimit(
   specs: readonly PatternSpec[],
 ): SchemaError[] {
   const path = ["limits", pattern];
-  const spec = specs.find(({ name }) => name === pattern);
+  const spec = valueFor(Object.fromEntries(specs.map((each) => [each.name, each])), pattern);
   if (!spec)
     return unknown(
       "pattern",
@@ -61,7 +62,7 @@ function checkLimit(
 }
 
 export function unknown(what: string, name: string, known: string[], path: KeyPath): SchemaError[] {
-  return known.includes(name)
+  return known.includes(asListed(name, known))
     ? []
     : [{ path, message: `Unknown ${what} "${name}".`, fix: suggest(name, known) }];
 }

@@ -1,7 +1,5 @@
 import { join } from "node:path";
-import { detectChecks } from "../evidence/detect/detect.ts";
-import type { Repo } from "../git/repo.ts";
-import { ownRecordsFolder } from "../git/repo.ts";
+import { ownRecordsFolder, type Repo } from "../git/repo.ts";
 import { brokenPatterns } from "../patterns/broken.ts";
 import { specRoutes } from "../patterns/compile.ts";
 import { catalogOf, readPatterns, unknownPattern } from "../patterns/load.ts";
@@ -11,6 +9,7 @@ import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { CONFIG_FILE } from "../platform/places.ts";
 import { type Language, template } from "../platform/templates.ts";
+import { asListed, valueFor } from "../platform/text.ts";
 import { parseYaml, type YamlFile } from "../platform/yaml.ts";
 import { checkNames, unknown, withLimits } from "./overrides.ts";
 import { type Config, configSchema } from "./schema.ts";
@@ -28,7 +27,7 @@ export interface Teams {
 
 export interface Project extends Teams {
   repo: Repo;
-  /** False where `init` has not run, and the config is made of defaults and detected checks. */
+  /** False where `init` has not run, and the config is made of defaults. */
   hasPack: boolean;
 }
 
@@ -63,9 +62,9 @@ export function projectFor(repo: Repo, pattern: string, language?: Language): Pr
   if (text !== undefined) return { repo, hasPack: true, ...loadUsableTeams(repo.root, text, [pattern]) };
 
   const teams = loadUsableTeams(repo.root, firstConfig(), [pattern]);
-  const { verify, setup } = detectChecks(repo.root);
+
   const records = ownRecordsFolder(repo);
-  const config = { ...teams.config, verify, setup, records, language: language ?? teams.config.language };
+  const config = { ...teams.config, records, language: language ?? teams.config.language };
   return { ...teams, repo, config, hasPack: false, installed: new Set() };
 }
 
@@ -94,9 +93,10 @@ function load(
   also: readonly string[],
   needed?: readonly string[],
 ): Teams {
-  const { value: config, refuse } = parseConfig(configText);
+  const { value: written, refuse } = parseConfig(configText);
   const folders = patternFolders(root);
   const all = [...folders.keys()];
+  const config = { ...written, patterns: written.patterns.map((name) => asListed(name, all)) };
   const missing = config.patterns.flatMap((name, index) =>
     unknown("pattern", name, all, ["patterns", index]),
   );
@@ -153,13 +153,12 @@ export function installedPattern({ repo, catalog, config, broken }: Project, nam
 
 /** The config's word for one agent beats its word for a role, which beats the pattern's. */
 export function modelOf(config: Pick<Config, "models">, role: Role): string | undefined {
-  const models = new Map(Object.entries(config.models));
-  return models.get(role.agent) ?? models.get(role.name) ?? role.model;
+  return valueFor(config.models, role.agent) ?? valueFor(config.models, role.name) ?? role.model;
 }
 
 export function toolsOf(config: Config, role: Role): string[] {
-  const servers = Object.entries(config.mcp).filter(
-    ([, users]) => users.includes(role.agent) || users.includes(role.name),
+  const servers = Object.entries(config.mcp).filter(([, users]) =>
+    [role.agent, role.name].some((name) => users.includes(asListed(name, users))),
   );
   return [...new Set([...role.tools, ...servers.map(([server]) => `${server}/*`)])];
 }

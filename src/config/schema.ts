@@ -56,17 +56,21 @@ export const configSchema = mapping({
     .array(name)
     .default(DEFAULT_PATTERNS)
     .describe("The built-in patterns to install. Your own always are."),
-  verify: oneOrMany(z.string().trim().min(1))
+  verify: z
+    .union([z.string().trim().min(1), z.array(z.string().trim().min(1))])
     .optional()
-    .describe("Commands that must succeed before a team may pass."),
+    .describe("The checks. By default they are detected."),
   setup: oneOrMany(z.string().trim().min(1))
     .optional()
     .describe("Commands that make a fresh checkout able to run its checks."),
   copy: oneOrMany(z.string().regex(insideRepo, "Give a path inside the work tree, from its root"))
     .optional()
-    .describe("Ignored files that a fresh checkout needs. They are never committed."),
+    .describe("Ignored files that a checkout needs. Never committed."),
   tests: oneOrMany(z.string().trim().min(1)).optional().describe("Globs that say which files are tests."),
   protect: oneOrMany(z.string().trim().min(1)).optional().describe("Globs that a team may not change."),
+  allowSecrets: oneOrMany(z.string().trim().min(1))
+    .optional()
+    .describe("Globs for fixtures with made-up keys."),
   ...guardKeys,
   records: z
     .string()

@@ -8,6 +8,7 @@ import { writeText } from "../platform/files.ts";
 import { template } from "../platform/templates.ts";
 import { type DraftItem, isDraft } from "../queue/item.ts";
 import { openQueue } from "../queue/queue.ts";
+import { planRun } from "../runs/plan.ts";
 import { DEFAULT_SETTINGS } from "../runs/request.ts";
 import { startRun } from "../runs/start.ts";
 import { teamFor } from "../runs/team.ts";
@@ -59,7 +60,11 @@ async function play(scratch: Scratch, ui: DemoUi): Promise<void> {
     worktree: false,
     trust: true,
   };
-  const run = await startRun(request, { env: process.env, host: scriptedHost(DEMO_TURNS, ui.onAction), ui });
+  const run = await startRun(planRun(request, process.env), {
+    env: process.env,
+    host: scriptedHost(DEMO_TURNS, ui.onAction),
+    ui,
+  });
   ui.signal.throwIfAborted();
   const draft = [...openQueue(repo).items.values()].find(isDraft);
   ui.onEnd({ root: repo.root, run, draft, isRemoteUnchanged: scratch.remoteRefs() === refs });

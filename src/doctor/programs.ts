@@ -1,11 +1,11 @@
 import { execa } from "execa";
 import { findCopilot } from "../hosts/copilot/executable.ts";
-import { OLDEST_COPILOT, UPDATE_COPILOT } from "../hosts/copilot/version.ts";
+import { OLDEST_COPILOT, UPDATE_COPILOT, WHY_OLDEST } from "../hosts/copilot/version.ts";
 import { findProgram } from "../platform/programs.ts";
 import { isOlder, oneLine, shorten } from "../platform/text.ts";
 import { error, ok, type Verdict, warning } from "./check.ts";
 
-const OLDEST = { node: "20.19", git: "2.31", copilot: OLDEST_COPILOT };
+const OLDEST = { node: "20.19", git: "2.32", copilot: OLDEST_COPILOT };
 export const TESTED_COPILOT = "1.0.102";
 // Copilot unpacks itself on its first launch.
 const PATIENCE_MS = 60_000;
@@ -20,7 +20,12 @@ export async function checkGit(): Promise<Verdict> {
   const fix = `Install git ${OLDEST.git} or later.`;
   const { version, fault } = await versionOf("git");
   if (version === undefined) return error(fault, fix);
-  return isOlder(version, OLDEST.git) ? error(`git ${version} is too old.`, fix) : ok(version);
+  return isOlder(version, OLDEST.git)
+    ? error(
+        `git ${version} is too old: it ignores GIT_CONFIG_GLOBAL, so a role could change your settings.`,
+        fix,
+      )
+    : ok(version);
 }
 
 export async function checkCopilot(): Promise<Verdict> {
@@ -29,7 +34,10 @@ export async function checkCopilot(): Promise<Verdict> {
   const { version, fault } = await versionOf("copilot", { COPILOT_OFFLINE: "true" });
   if (version === undefined) return error(fault, fix);
   if (isOlder(version, OLDEST.copilot))
-    return error(`Copilot CLI ${version} is too old: a run needs ${OLDEST.copilot} or later.`, fix);
+    return error(
+      `Copilot CLI ${version} is too old: a run needs ${OLDEST.copilot} or later. ${WHY_OLDEST}`,
+      fix,
+    );
   return isOlder(version, TESTED_COPILOT)
     ? warning(
         `Copilot CLI ${version} is older than ${TESTED_COPILOT}, which agent-patterns is tested with.`,

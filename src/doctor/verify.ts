@@ -1,13 +1,11 @@
+import { VERIFY_HINT } from "../checks/detect/detect.ts";
+import { resolveChecks } from "../checks/resolve.ts";
 import type { Project } from "../config/project.ts";
-import { verifyHint } from "../evidence/detect/detect.ts";
 import { ok, type Verdict, warning } from "./check.ts";
 
-/** Only looks at the config: the commands are not run. */
-export function checkVerify({ config, repo, hasPack }: Project): Verdict {
-  const commands = [config.verify ?? []].flat();
-  if (commands.length > 0) return ok(`${commands.join(", ")}${hasPack ? "" : " (detected)"}`);
-  const risk = "so a team can pass although no test ran.";
-  return hasPack
-    ? warning(`The config has no \`verify\`, ${risk}`, verifyHint(repo.root))
-    : warning(`No test command was detected, ${risk}`, 'Give a run --verify "<your test command>".');
+/** Only chooses the commands, and runs none. */
+export function checkVerify({ config, repo }: Project): Verdict {
+  const { verify } = resolveChecks(repo, {}, process.env).config;
+  if (verify.length > 0) return ok(`${verify.join(", ")}${config.verify ? "" : " (detected)"}`);
+  return warning("No test command is known, so a team can pass although no test ran.", VERIFY_HINT);
 }

@@ -1,4 +1,3 @@
-import type { ShellLimits } from "../evidence/shell.ts";
 import type { Settings } from "../journal/events.ts";
 import { otherAttempts, type RunState, tokensOf } from "../journal/state.ts";
 import { UserError } from "../platform/errors.ts";
@@ -68,17 +67,4 @@ function spent(budget: string, flag: string): UserError {
     hint: `Resume with a larger ${flag}.`,
     subject: flag,
   });
-}
-
-/** For the person's commands: checks, set-up and hooks. */
-export function limitsOf({
-  start,
-  settings,
-  signal,
-}: Pick<Run, "start" | "settings" | "signal">): ShellLimits {
-  return {
-    timeoutMs: settings.turnTimeoutMs,
-    memoryBytes: start.checkMemory && start.checkMemory * 2 ** 20,
-    signal,
-  };
 }

@@ -1,4 +1,4 @@
-import { CommandShell } from "../evidence/shell.ts";
+import { CommandShell, type ShellLimits } from "../checks/shell.ts";
 import { branchFromPattern } from "../git/branch-pattern.ts";
 import { isAncestor } from "../git/branches.ts";
 import { changedPaths, treeChanges, treeOf, withEntries } from "../git/trees.ts";
@@ -7,7 +7,6 @@ import { UserError } from "../platform/errors.ts";
 import { slug, someOf } from "../platform/text.ts";
 import { branchFor, freeBranchName } from "../workspace/branch.ts";
 import { type CommitRequest, commitTree } from "../workspace/commit.ts";
-import { limitsOf } from "./budget.ts";
 import { CommitMessage } from "./commit-message.ts";
 import type { Run } from "./run.ts";
 import { commitSubjectOf, titleOf } from "./title.ts";
@@ -17,8 +16,8 @@ import { commitSubjectOf, titleOf } from "./title.ts";
  * What a hook rewrites goes into the copy, and so voids the verdict. Undefined when there is nothing to commit.
  */
 export async function commitWork(run: Run, tree: string): Promise<Committed | undefined> {
-  const { journal, start, store, copy, checkouts } = run;
-  if (!copy || !checkouts) return undefined;
+  const { journal, start, store, copy, checker } = run;
+  if (!copy || !checker) return undefined;
   const { head, baseline } = copy.workspace;
   if (head === undefined)
     throw new UserError({
@@ -53,7 +52,7 @@ export async function commitWork(run: Run, tree: string): Promise<Committed | un
   const message = new CommitMessage(run, subject);
   const commit = isCommitted
     ? parent
-    : await commitTree(checkouts, {
+    : await commitTree(checker.checkouts, {
         tree: from,
         parent,
         merges,
@@ -61,7 +60,7 @@ export async function commitWork(run: Run, tree: string): Promise<Committed | un
         message: message.text,
         reword: (refused, complaint) => message.reword(refused, complaint),
         signoff: run.settings.signoff,
-        run: hookShell(run),
+        run: hookShell({ ...checker.limits, signal: run.signal }),
       });
   const committed = { branch, commit, parent, from, tree: treeOf(store, commit), reworded: message.reworded };
   const rewritten = treeChanges(store, from, committed.tree);
@@ -83,9 +82,9 @@ function wantedBranch({ journal, start, settings, copy }: Run): string {
   return asked && !settings.pr && copy?.workspace.ending === "files" ? asked : branchFor(start.id, topic);
 }
 
-function hookShell(run: Run): CommitRequest["run"] {
+function hookShell(limits: ShellLimits): CommitRequest["run"] {
   return (checkout, commands) => {
-    const shell = new CommandShell(checkout, limitsOf(run));
+    const shell = new CommandShell(checkout, limits);
     return shell.runUntilFailure(commands).finally(() => shell.close());
   };
 }

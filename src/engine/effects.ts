@@ -1,13 +1,12 @@
 import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { CommandResult } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Effect } from "../journal/state.ts";
 import { UserError } from "../platform/errors.ts";
 import type { Execute } from "../platform/execute.ts";
-import { holderOf, type Release, takeLock } from "../platform/lock.ts";
+import { holderOf, waitForLock } from "../platform/lock.ts";
 import { commandLine, quote } from "../platform/shell.ts";
 import { RecordedOutput } from "./output.ts";
 
@@ -22,7 +21,8 @@ export async function runOnce(
   execute: Execute,
 ): Promise<CommandResult & { replayed: boolean }> {
   const { name, command, cwd, variables } = intent;
-  const release = await waitForName(journal, name);
+  // A second caller waits for the first, and then gets its result.
+  const release = await waitForLock(lockOf(journal, name));
   try {
     journal.refresh();
     const known = journal.state.effects.get(name);
@@ -87,15 +87,6 @@ function nameTaken({ name, command }: Effect): UserError {
     message: `"${name}" is already the name of another command in this run:\n  ${commandLine(command)}`,
     hint: "Repeat that command exactly to get its result, or give a different action its own name.",
   });
-}
-
-/** A second caller waits for the first, and then gets its result. */
-async function waitForName(journal: Journal, name: string): Promise<Release> {
-  for (;;) {
-    const release = takeLock(lockOf(journal, name), 0);
-    if (release) return release;
-    await setTimeout(20 + Math.random() * 40);
-  }
 }
 
 function lockOf(journal: Journal, name: string): string {

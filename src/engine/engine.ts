@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { findSecrets } from "../evidence/secrets.ts";
 import { canAct, type Pattern, patternNamed, type Role } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
 import { withinRunTime } from "./budget.ts";
@@ -64,16 +63,12 @@ async function takeFinalTurn(walk: Walk, role: Role, outcome: Outcome): Promise<
 /** Under `--worktree` unresolved work is committed too, so that its branch shows it. A secret never is. */
 async function wrapUp(run: Run, outcome: Outcome): Promise<Outcome> {
   await resolvePendingEffects(run);
-  const { start, store, copy, secrets, journal } = run;
+  const { start, copy, checker, journal } = run;
   const candidate = outcome.status === "unresolved" && start.commitsUnresolved && currentTree(run);
-  if (!candidate || !copy) return outcome;
-  const change = {
-    base: copy.workspace.baseline,
-    candidate,
-    checks: { secrets, language: start.language },
-  };
+  if (!candidate || !copy || !checker) return outcome;
   try {
-    if (findSecrets(store, change).length === 0) await commitWork(run, candidate);
+    const secrets = await checker.findSecrets(copy.workspace.baseline, candidate, start.language);
+    if (secrets.length === 0) await commitWork(run, candidate);
   } catch (error) {
     if (!(error instanceof UserError) || STOPS.includes(error.code)) throw error;
     journal.record({ type: "noted", text: error.message });

@@ -1,39 +1,34 @@
-import { assess } from "../evidence/assess.ts";
-import { CheckRunner, type Purpose } from "../evidence/check-runner.ts";
-import { concern, concernsAbout } from "../evidence/concerns.ts";
-import { type CheckResult, type Evidence, noEvidence } from "../evidence/results.ts";
+import type { TrialLog } from "../checks/checker.ts";
+import { concern, concernsAbout } from "../checks/findings.ts";
+import { type CheckResult, type Evidence, noEvidence } from "../checks/results.ts";
+import type { Purpose } from "../checks/trials/trial.ts";
+import { reasonsAgainst } from "../checks/verdict.ts";
 import { hasConflictMarkers } from "../git/merge.ts";
 import { readFile } from "../git/trees.ts";
 import { BASELINE } from "../journal/checks-state.ts";
 import type { Veto } from "../journal/events.ts";
+import type { Journal } from "../journal/journal.ts";
 import { UserError } from "../platform/errors.ts";
 import { failingPart } from "../platform/excerpt.ts";
 import { CANNOT_START } from "../platform/execute.ts";
 import { someOf } from "../platform/text.ts";
-import type { Checkouts } from "../workspace/checkouts.ts";
-import { limitsOf } from "./budget.ts";
 import { currentTree, leftOutOf } from "./files.ts";
 import type { Run } from "./run.ts";
 import type { RunUi } from "./ui.ts";
 
-// Ties evidence to a run: it journals every result, and adds what only a run can know.
+// Ties the checker to a run: it journals every result, and adds what only a run can know.
 
-type Assessor = Pick<Run, "journal" | "start" | "settings" | "checkouts" | "secrets" | "signal"> & {
+type Assessor = Pick<Run, "journal" | "start" | "settings" | "checker" | "signal"> & {
   ui: Pick<RunUi, "onActivity">;
 };
 
 /** Runs the checks before any role can change a file. A red baseline is allowed. */
 export async function runBaseline(run: Run): Promise<void> {
-  const { journal, start, copy, checkouts, ui } = run;
-  if (!copy || !checkouts || start.verify.length === 0 || journal.state.checks.byKey.has(BASELINE)) return;
+  const { journal, start, copy, checker, ui } = run;
+  if (!copy || !checker || start.verify.length === 0 || journal.state.checks.byKey.has(BASELINE)) return;
   const { baseline: tree } = copy.workspace;
-  const checks = await runnerFor(run, checkouts, BASELINE).results({
-    tree,
-    commands: start.verify,
-    purpose: "base",
-  });
-  if (!journal.state.checks.byKey.has(BASELINE))
-    journal.record({ type: "verified", key: BASELINE, tree, checks, reused: true });
+  const checks = await checker.baseline(tree, trialLog(run, BASELINE));
+  keepDeciding(journal, BASELINE, tree, checks);
   for (const { command } of checks.filter(({ exitCode }) => exitCode === CANNOT_START))
     ui.warn(`This check cannot start, perhaps because its runner is not installed: ${command}`);
 }
@@ -44,13 +39,15 @@ export async function gatherEvidence(run: Run, key: string, teamEdits: boolean):
   const { language, parent } = start;
   const evidence = await run.assess(run, key);
   if (copy) {
-    const leftOut = leftOutOf(run, copy.root, copy.snapshot());
+    const leftOut = leftOutOf(run, copy, copy.snapshot());
     // After a pass, a follow-up must add something of its own.
     const isUnchanged = evidence.tree === ((parent?.passed && parent.tree) || copy.workspace.baseline);
     evidence.concerns.push(
       ...(["nested", "unreadable", "ignored"] as const).flatMap((kind) =>
         concernsAbout(language, kind, leftOut[kind]),
       ),
+      // A command may have made these in passing, so they are worth a look and not a round.
+      ...concernsAbout(language, "ignored", leftOut.generated).map((each) => ({ ...each, isAdvisory: true })),
       ...(teamEdits && start.verify.length === 0 ? [concern(language, "noChecks")] : []),
       ...(teamEdits && isUnchanged ? [concern(language, "noChange")] : []),
     );
@@ -85,24 +82,27 @@ export async function assessTrees(
   base: string,
   candidate: string,
 ): Promise<Evidence> {
-  const { journal, start, checkouts, secrets } = run;
-  if (!checkouts) throw new Error("A run with no copy has no trees to compare.");
-  const { byTree, byKey } = journal.state.checks;
-  const { verify, tests, protect, language } = start;
-  const { allowFailing, allowTestChanges } = run.settings;
-  const checks = { verify, tests, protect, secrets, language, allowFailing, allowTestChanges };
-  const evidence = await assess({ base, candidate, checks }, runnerFor(run, checkouts, key));
-  const results = byTree.get(candidate)?.at(-1);
-  if (results && byKey.get(key) !== results)
-    journal.record({ type: "verified", key, tree: candidate, checks: results, reused: true });
+  const { journal, start, settings, checker } = run;
+  if (!checker) throw new Error("A run with no copy has no trees to compare.");
+  const policy = { ...settings, language: start.language };
+  const { evidence, results } = await checker.assess(base, candidate, policy, trialLog(run, key));
+  journal.addSecrets(checker.secrets.map(({ value }) => value));
+  keepDeciding(journal, key, candidate, results);
   return evidence;
 }
 
-function runnerFor(run: Assessor, checkouts: Checkouts, key: string): CheckRunner {
-  const { journal, ui } = run;
+/** Roles are shown the results that decided, which may be those of an earlier turn or of a second try. */
+function keepDeciding(journal: Journal, key: string, tree: string, checks: CheckResult[]): void {
+  const known = journal.state.checks.byKey.get(key);
+  if (checks.length > 0 && JSON.stringify(known) !== JSON.stringify(checks))
+    journal.record({ type: "verified", key, tree, checks, reused: true, isRevised: known && true });
+}
+
+function trialLog({ journal, ui, signal }: Assessor, key: string): TrialLog {
   const keyOf = (purpose: Purpose): string =>
     purpose === "base" ? BASELINE : purpose === "candidate" ? key : purpose;
-  return new CheckRunner(checkouts, limitsOf(run), {
+  return {
+    signal,
     runsOn: (tree) => journal.state.checks.byTree.get(tree) ?? [],
     onCommand: (purpose, command) => ui.onActivity(keyOf(purpose), command),
     onResult: ({ purpose, ...result }) =>
@@ -112,7 +112,7 @@ function runnerFor(run: Assessor, checkouts: Checkouts, key: string): CheckRunne
         probe: keyOf(purpose) === purpose || undefined,
         ...result,
       }),
-  });
+  };
 }
 
 /** More rounds would not help: the check could not start before the team's work either. */
@@ -135,23 +135,16 @@ export function evidenceVetoes(
   isWholeWork: boolean,
 ): Veto[] {
   const { start, settings, journal } = run;
-  // A later task may be the one that fixes an old failure.
-  const failing = evidence.blockers
-    .filter(({ code }) => isWholeWork || code !== "old-failures")
-    .map(({ command, message }): Veto => (command ? { command } : { reason: message }));
-  const stopping = evidence.concerns.filter(
-    ({ code }) => code === "secret" || (code === "left-out" && settings.pr),
-  );
-  const isUnproven =
-    start.prove && isWholeWork && evidence.tree && failing.length === 0 && evidence.proven !== true;
+  const reasons = reasonsAgainst(evidence, {
+    prove: start.prove,
+    commits: settings.pr,
+    isPart: !isWholeWork,
+  });
   const unmerged = [...journal.state.files.conflicts].filter(
     (path) => evidence.tree && hasConflictMarkers(readFile(run.store, evidence.tree, path) ?? ""),
   );
-  const reasons = [
-    ...(evidence.protected.length > 0 ? [`protect: ${someOf(evidence.protected)}`] : []),
-    ...stopping.map(({ code, message }) => `${code}: ${message}`),
-    ...(unmerged.length > 0 ? [`<<<<<<< ${someOf(unmerged)}`] : []),
-    ...(isUnproven ? [`--prove: proven = ${evidence.proven}`] : []),
+  return [
+    ...reasons.map(({ command, reason }): Veto => (command ? { command } : { reason })),
+    ...(unmerged.length > 0 ? [{ reason: `<<<<<<< ${someOf(unmerged)}` }] : []),
   ];
-  return [...failing, ...reasons.map((reason) => ({ reason }))];
 }

@@ -30,16 +30,18 @@ export function isAmong(entries: Iterable<string>, path: string): boolean {
   return [...entries].some((entry) => entry === path || (entry.endsWith("/") && path.startsWith(entry)));
 }
 
-/** Work in the copy that no commit can carry. An ignored file counts if a role wrote it with its edit tool. */
+/** Work in the copy that no commit can carry. An edit tool wrote the `ignored` files, and a command the `generated`. */
 export function leftOutOf(
   { journal }: Pick<Run, "journal">,
-  root: string,
-  { ignored, nested, unreadable }: Snapshot,
-): Record<"nested" | "unreadable" | "ignored", string[]> {
-  const written = [...journal.state.files.written];
+  copy: PrivateCopy,
+  snapshot: Snapshot,
+): Record<"nested" | "unreadable" | "ignored" | "generated", string[]> {
+  const { written } = journal.state.files;
+  const { ignored, nested, unreadable } = snapshot;
   return {
     nested,
     unreadable,
-    ignored: written.filter((path) => isAmong(ignored, path) && existsSync(join(root, path))),
+    ignored: [...written].filter((path) => isAmong(ignored, path) && existsSync(join(copy.root, path))),
+    generated: copy.ignoredWork(snapshot).filter((path) => !written.has(path)),
   };
 }

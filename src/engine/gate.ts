@@ -1,4 +1,4 @@
-import type { Evidence } from "../evidence/results.ts";
+import type { Evidence } from "../checks/results.ts";
 import { treeOf } from "../git/trees.ts";
 import type { Committed } from "../journal/events.ts";
 import { DONE, type Pattern } from "../patterns/pattern.ts";
@@ -115,6 +115,7 @@ async function commitUnlessMixed(run: Run, tree: string): ReturnType<typeof comm
 /** The commit lacks the person's uncommitted files, which the checks had. So it is checked by itself. */
 async function checkCommit(run: Run, evidence: Evidence, { parent, tree }: Committed): Promise<Outcome> {
   const alone = await assessTrees(run, COMMIT_CHECK, treeOf(run.store, parent), tree);
+  run.journal.record({ type: "weighed", key: COMMIT_CHECK, ...alone });
   const vetoes = evidenceVetoes(run, alone, true);
   if (vetoes.length === 0) return { status: "passed", evidence };
   const reason = `The work passes beside your uncommitted files, but not as a commit without them. ${vetoText(vetoes)}`;

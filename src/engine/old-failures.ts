@@ -1,4 +1,4 @@
-import type { Evidence } from "../evidence/results.ts";
+import type { Evidence } from "../checks/results.ts";
 import type { Outcome, Run } from "./run.ts";
 
 /** Ends the walk. More rounds would only pay for failures that are not the team's. */

@@ -1,13 +1,12 @@
-import type { Evidence } from "../evidence/results.ts";
+import type { Checker } from "../checks/checker.ts";
+import type { Evidence } from "../checks/results.ts";
 import type { Guard } from "../guard/guard.ts";
 import type { RunStart, Settings } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { RunState } from "../journal/state.ts";
 import type { Catalog, Pattern } from "../patterns/pattern.ts";
 import type { Execute } from "../platform/execute.ts";
-import type { Checkouts } from "../workspace/checkouts.ts";
 import type { PrivateCopy } from "../workspace/private-copy.ts";
-import type { Secret } from "../workspace/secrets.ts";
 import type { Store } from "../workspace/store.ts";
 import type { Agent } from "./agent.ts";
 import type { RunUi } from "./ui.ts";
@@ -21,10 +20,10 @@ export interface Run {
   store: Store;
   /** Both are absent for a team that can neither change nor run anything. */
   copy?: PrivateCopy;
-  checkouts?: Checkouts;
+  checker?: Checker;
   /** Where the roles work: the copy, or else the person's work tree. */
   root: string;
-  secrets: readonly Secret[];
+
   /** Its folder goes when the run stops, however it stops. */
   guard: Pick<Guard, "folder" | "env">;
   agent: Agent;

@@ -1,8 +1,7 @@
-import { CommandShell } from "../evidence/shell.ts";
+import { CommandShell } from "../checks/shell.ts";
 import { treeChanges } from "../git/trees.ts";
 import { UserError } from "../platform/errors.ts";
 import { failingPart } from "../platform/excerpt.ts";
-import { limitsOf } from "./budget.ts";
 import { currentTree } from "./files.ts";
 import type { Run } from "./run.ts";
 
@@ -10,21 +9,25 @@ export const SETUP = "setup";
 
 /** Makes the copy able to run the project. What that writes is no part of the work. */
 export async function setUpCopy(run: Run): Promise<void> {
-  const { journal, copy, checkouts, guard, ui } = run;
-  if (!copy || !checkouts) return;
-  const { store, dependencies } = checkouts.source;
+  const { journal, copy, checker, guard, ui } = run;
+  if (!copy || !checker) return;
+  const { store, dependencies } = checker.checkouts.source;
   const commands = dependencies.setupFor(copy.root).filter((each) => !journal.state.checks.setUp.has(each));
   if (commands.length === 0) return;
 
   const before = currentTree(run) ?? "";
   // What it leaves running, such as a database, lasts as long as the run does.
-  const shell = new CommandShell({ root: copy.root, env: guard.env }, limitsOf(run), (line) =>
-    ui.onActivity(SETUP, line),
+  const shell = new CommandShell(
+    { root: copy.root, env: guard.env },
+    { ...checker.limits, signal: run.signal },
+    (line) => ui.onActivity(SETUP, line),
   );
   const failed = await shell.runUntilFailure(commands).finally(() => {
-    const wrote = treeChanges(store, before, copy.snapshot().tree).flatMap(({ path, before }) =>
-      before ? [] : path,
-    );
+    const { tree, ignored } = copy.snapshot();
+    const wrote = [
+      ...ignored,
+      ...treeChanges(store, before, tree).flatMap(({ path, before }) => (before ? [] : path)),
+    ];
     if (wrote.length > 0) journal.record({ type: "set-up", commands: [], wrote });
     copy.restore(before);
   });

@@ -1,3 +1,4 @@
+import type { RunStart } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
 import { canEdit, isJudge } from "../patterns/pattern.ts";
 import { codeLines, inert } from "../platform/markdown.ts";
@@ -35,14 +36,21 @@ export function titleOf(journal: Journal): string {
   if (files.committed?.reworded && !start?.parent?.work)
     return fitted(files.committed.reworded.split("\n")[0] ?? "");
   if (files.requestedDraft?.title && !settings?.pr) return fitted(journal.redact(files.requestedDraft.title));
-  return start?.subject ? fitted(journal.redact(start.subject)) : describe(journal, start?.request ?? "");
+  return start?.subject
+    ? fitted(journal.redact(start.subject))
+    : describe(journal, start ? personsRequest(start) : "") ||
+        (start?.pull ? `Update #${start.pull.number}` : "");
 }
 
-/** What this run's commit is called. A follow-up is about its own change. */
+/** What this run's commit is called. A follow-up is about its own change, in the author's words and never the person's. */
 export function commitSubjectOf(journal: Journal): string {
-  const { start, messages, settings } = journal.state;
-  const words = messages.findLast(({ about }) => !about)?.text;
-  return start?.parent?.work && words && !settings?.title ? describe(journal, words) : titleOf(journal);
+  const { start, settings } = journal.state;
+  return (start?.parent?.work && !settings?.title && describe(journal, "")) || titleOf(journal);
+}
+
+/** The request without the words that we put first for an issue or a pull request. */
+export function personsRequest({ request, closes, pull }: RunStart): string {
+  return closes || pull ? request.split("\n\n").slice(1).join("\n\n") : request;
 }
 
 /** A role's own title, or else the first sentence of the request or of the author's report, where one fits. */
@@ -55,7 +63,7 @@ function describe(journal: Journal, request: string): string {
     "";
   const [asked, reported] = [firstSentence(redact(request)), firstSentence(redact(report))];
   const isSummary = reported.length <= LONGEST && reported.split(" ").length >= 3;
-  return fitted(asked.length > LONGEST && isSummary ? reported : asked);
+  return fitted((asked === "" || asked.length > LONGEST) && isSummary ? reported : asked);
 }
 
 /** A title for a request, before any role has spoken. */

@@ -3,8 +3,7 @@ import { type AgentHost, PLAIN_AGENT, wrappingAgent } from "../hosts/host.ts";
 import { compile } from "../patterns/compile.ts";
 import { patternNamed } from "../patterns/pattern.ts";
 import { misuse } from "../platform/errors.ts";
-import { mayChange } from "../runs/prepare.ts";
-import { type Team, teamFor } from "../runs/team.ts";
+import { mayChange, type Team, teamFor } from "../runs/team.ts";
 import type { EvalSetup } from "./setup.ts";
 
 /** Among the names of patterns, this one means Copilot with no team. */
@@ -16,13 +15,14 @@ export interface Candidate {
   team: Team;
 }
 
-export function candidateNamed({ repo, config, ui }: EvalSetup, name: string): Candidate {
+export function candidateNamed({ repo, ui }: EvalSetup, name: string): Candidate {
   if (name === PLAIN_COPILOT) {
     // As a pattern of one turn, it gets the guard, the budgets, the journal and the token count of any run.
     const catalog = compile([
       { name, description: name, roles: { work: { tools: ["edit", "execute"] } }, steps: { work: null } },
     ]);
-    const project = { ...projectFor(repo, "solo"), config: { ...config, protect: undefined }, catalog };
+    const found = projectFor(repo, "solo");
+    const project = { ...found, config: { ...found.config, protect: undefined }, catalog };
     return { name, team: { project, pattern: patternNamed(catalog, name), agents: [], servers: {} } };
   }
   const team = teamFor(repo, name, ui.warn);

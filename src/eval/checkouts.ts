@@ -1,12 +1,13 @@
-import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CommandShell } from "../evidence/shell.ts";
+import { CommandShell } from "../checks/shell.ts";
 import { git } from "../git/git.ts";
+import { openRepo } from "../git/repo.ts";
 import { untrackedMatching } from "../git/status.ts";
+import { copySubmodules } from "../git/submodules.ts";
 import type { Guard } from "../guard/guard.ts";
-import { removeTree } from "../platform/folders.ts";
+import { copyTree, removeTree } from "../platform/folders.ts";
 import { copyRelocated } from "../workspace/relocate.ts";
-import { createScratchCheckout } from "./scratch.ts";
 import type { EvalSetup } from "./setup.ts";
 
 /** A repository that holds the one commit `base`, and nothing that leads to a later one. */
@@ -43,4 +44,19 @@ export function copyIgnored({ repo, checks }: EvalSetup, root: string): void {
 /** Runs command lines exactly as a run does. */
 export function shellIn({ settings, ui }: EvalSetup, guard: Guard, root: string): CommandShell {
   return new CommandShell({ root, env: guard.env }, { timeoutMs: settings.turnTimeoutMs, signal: ui.signal });
+}
+
+/**
+ * Checks `tree` out in a repository of its own that borrows the objects of `source`. Unlike a worktree it
+ * leaves no trace in the person's repo, and nothing that runs in it can move their refs.
+ */
+export function createScratchCheckout(source: string, root: string, tree: string, head?: string): void {
+  const common = openRepo(source).commonDir;
+  mkdirSync(root, { recursive: true });
+  git(root, ["init", "--quiet", "--template=", `--object-format=${tree.length > 40 ? "sha256" : "sha1"}`]);
+  writeFileSync(join(root, ".git/objects/info/alternates"), `${join(common, "objects")}\n`);
+  if (existsSync(join(common, "shallow"))) copyTree(join(common, "shallow"), join(root, ".git/shallow"));
+  if (head) git(root, ["update-ref", "HEAD", head]);
+  git(root, ["-c", `lfs.storage=${join(common, "lfs")}`, "read-tree", "-u", "--reset", tree]);
+  copySubmodules(source, root);
 }

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { applyEdits, modify, parse } from "jsonc-parser";
-import { definitionTest } from "../evidence/definitions.ts";
-import { pathMatcher } from "../evidence/globs.ts";
-import { askGit, git } from "../git/git.ts";
+import { definitionTest } from "../checks/definitions.ts";
+import { pathMatcher } from "../checks/globs.ts";
+import { askGit, type GitContext, git } from "../git/git.ts";
 import { type TreeChange, treeChanges, withEntries } from "../git/trees.ts";
 import { normalize } from "../platform/text.ts";
 import type { EvalSetup } from "./setup.ts";
@@ -14,7 +14,7 @@ import type { EvalTask } from "./tasks.ts";
  */
 export function withHiddenTests(
   { checks }: EvalSetup,
-  root: string,
+  root: GitContext,
   { base, commit, tests }: EvalTask,
   work: readonly TreeChange[],
 ): string {

@@ -1,15 +1,11 @@
-import { appendFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import type { CheckResult } from "../evidence/results.ts";
-import { git } from "../git/git.ts";
-import type { TreeChange } from "../git/trees.ts";
-import { guardCommands } from "../hosts/launch.ts";
+import { Checker, memoryLog, sourceFor } from "../checks/checker.ts";
+import { type CheckResult, couldNotRun } from "../checks/results.ts";
+import { type TreeChange, treeOf } from "../git/trees.ts";
+import { guardCommands } from "../guard/guard.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { failingPart } from "../platform/excerpt.ts";
-import { CANNOT_START } from "../platform/execute.ts";
-import { copyIgnored, shellIn } from "./checkouts.ts";
+import { linkObjects, openStore, type Store } from "../workspace/store.ts";
 import { withHiddenTests } from "./hidden-tests.ts";
-import { createScratchCheckout } from "./scratch.ts";
 import { type EvalSetup, keyOf } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 
@@ -44,16 +40,14 @@ export interface Unfit {
 }
 
 export function judgeCommit(setup: EvalSetup, commit: string): Promise<Judgement> {
-  return judge(setup, commit, () => {});
+  return judge(setup, commit, (store) => treeOf(store, commit));
 }
 
 /** Runs the hidden tests on a team's work, or with none on the task's base. */
 export function judgeWork(setup: EvalSetup, task: EvalTask, work?: TeamWork): Promise<Judgement> {
-  return judge(setup, task.base, (root) => {
-    if (work) appendFileSync(join(root, ".git/objects/info/alternates"), `${work.objects}\n`);
-    const tree = withHiddenTests(setup, root, task, work?.changes ?? []);
-    const lfs = join(dirname(setup.repo.stateDir), "lfs");
-    git(root, ["-c", `lfs.storage=${lfs}`, "read-tree", "-u", "--reset", tree]);
+  return judge(setup, task.base, (store) => {
+    if (work) linkObjects(work.objects, store.objects);
+    return treeOf(store, withHiddenTests(setup, store, task, work?.changes ?? []));
   });
 }
 
@@ -79,19 +73,28 @@ export function failureText({ command, exitCode, output }: CheckResult): string 
   return `${command} ended with exit code ${exitCode}.\n${failingPart(output, 600).trim()}`.trim();
 }
 
-/** Each tree gets a checkout of its own, since what one builds or caches would taint the next. */
-function judge(setup: EvalSetup, commit: string, alter: (root: string) => void): Promise<Judgement> {
-  const { repo, checks } = setup;
+/** Runs the checks as `check` would, on the tree that `makeTree` writes to the store. */
+function judge(
+  { repo, resolved: { config }, settings, env, ui }: EvalSetup,
+  head: string,
+  makeTree: (store: Store) => string,
+): Promise<Judgement> {
   return withCleanup(async (defer) => {
-    const guard = guardCommands(repo.root, setup.env, defer);
-    const root = join(guard.folder, "checkout", basename(repo.root));
-    createScratchCheckout(repo.root, root, commit, commit);
-    alter(root);
-    copyIgnored(setup, root);
-    const shell = shellIn(setup, guard, root);
-    const broken = await shell.runUntilFailure(checks.setup);
-    const failure = broken ?? (await shell.runUntilFailure(checks.verify));
-    if (!failure) return { result: "succeeds" };
-    return { result: broken || failure.exitCode === CANNOT_START ? "cannot-run" : "fails", failure };
+    const guard = guardCommands(repo.root, env, defer);
+    const store = openStore(repo, guard.folder);
+    const checker = new Checker(sourceFor(store, config, env), config, {
+      guard,
+      head,
+      timeoutMs: settings.turnTimeoutMs,
+    });
+    // Only exit codes count here.
+    const trial = {
+      tree: makeTree(store),
+      commands: config.verify,
+      purpose: "candidate",
+      unhooked: config.verify,
+    };
+    const failure = (await checker.run(trial, memoryLog(ui.signal))).find(({ exitCode }) => exitCode !== 0);
+    return { result: !failure ? "succeeds" : couldNotRun(failure) ? "cannot-run" : "fails", failure };
   });
 }

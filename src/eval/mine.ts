@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { pathMatcher } from "../evidence/globs.ts";
+import { pathMatcher } from "../checks/globs.ts";
 import { commitOf, git } from "../git/git.ts";
 import { treeChanges } from "../git/trees.ts";
 import { normalize, oneLine, shorten } from "../platform/text.ts";

@@ -1,22 +1,19 @@
-import { createHash } from "node:crypto";
-import { parseConfig, readConfigText } from "../config/project.ts";
-import type { Config } from "../config/schema.ts";
-import { detectChecks } from "../evidence/detect/detect.ts";
-import { DEFAULT_TESTS } from "../evidence/globs.ts";
+import { DEFAULT_TESTS } from "../checks/globs.ts";
+import { type ResolvedChecks, resolveChecks } from "../checks/resolve.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Settings } from "../journal/events.ts";
 import { UserError } from "../platform/errors.ts";
+import { hash } from "../platform/hash.ts";
 import { CONFIG_FILE } from "../platform/places.ts";
-import { listOf } from "../platform/shape.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { DETECTED, type RepoCommand } from "../runs/trust.ts";
 import { EvalLog } from "./log.ts";
 
 /** What every task of a repo is set up and judged with. It is all as the repo has it today. */
 export interface EvalSetup extends Runtime {
   repo: Repo;
-  config: Config;
+  /** Stored scores are keyed by exactly these. */
   checks: Record<"setup" | "verify" | "copy" | "tests", string[]>;
+  resolved: ResolvedChecks;
   settings: Settings;
   log: EvalLog;
 }
@@ -25,15 +22,10 @@ export interface EvalSetup extends Runtime {
 const WHEREABOUTS = /^(PWD|OLDPWD|INIT_CWD|GITHUB_WORKSPACE|npm_config_local_prefix|npm_package_json)$/;
 
 export function openEvalSetup(repo: Repo, settings: Settings, runtime: Runtime): EvalSetup {
-  const config = parseConfig(readConfigText(repo.root) ?? "{}").value;
-  const declared = config.verify === undefined ? detectChecks(repo.root) : undefined;
-  const checks = {
-    setup: listOf(config.setup ?? declared?.setup),
-    verify: listOf(config.verify ?? declared?.verify),
-    copy: listOf(config.copy),
-    tests: listOf(config.tests ?? DEFAULT_TESTS),
-  };
-  for (const text of declared?.notes ?? []) runtime.ui.note(text);
+  const resolved = resolveChecks(repo, {}, runtime.env);
+  const { setup = [], verify, copy = [], tests = DEFAULT_TESTS } = resolved.config;
+  const checks = { setup, verify, copy, tests };
+  for (const text of resolved.notes) runtime.ui.note(text);
   if (checks.verify.length === 0)
     throw new UserError({
       code: "no-checks",
@@ -41,16 +33,10 @@ export function openEvalSetup(repo: Repo, settings: Settings, runtime: Runtime):
       hint: `Put \`verify: [<your test command>]\` in ${CONFIG_FILE}.`,
     });
   const env = Object.fromEntries(Object.entries(runtime.env).filter(([name]) => !WHEREABOUTS.test(name)));
-  return { ...runtime, env, repo, config, checks, settings, log: new EvalLog(repo) };
-}
-
-export function commandsOfSetup({ config, checks }: EvalSetup): RepoCommand[] {
-  return (["setup", "verify"] as const).flatMap((key) =>
-    checks[key].map((text) => ({ from: `${config[key] ? CONFIG_FILE : DETECTED} (${key})`, text })),
-  );
+  return { ...runtime, env, repo, resolved, checks, settings, log: new EvalLog(repo) };
 }
 
 /** A name for all that a stored result depends on. */
 export function keyOf(...facts: unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(facts)).digest("hex").slice(0, 32);
+  return hash(facts).slice(0, 32);
 }

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { openRepo, ownRecordsFolder } from "../git/repo.ts";
 import { treeChanges } from "../git/trees.ts";
-import { guardCommands } from "../hosts/launch.ts";
+import { guardCommands } from "../guard/guard.ts";
 import { readableRuns, type StoredRun } from "../journal/store.ts";
 import { patternsUnder } from "../patterns/pattern.ts";
 import { type Defer, withCleanup } from "../platform/cleanup.ts";
@@ -12,7 +12,7 @@ import { removeTree } from "../platform/folders.ts";
 import { makeTempFolder } from "../platform/temp.ts";
 import { oneLine } from "../platform/text.ts";
 import { storeOf } from "../runs/files.ts";
-import type { RunRequest } from "../runs/request.ts";
+import type { RunPlan } from "../runs/plan.ts";
 import { resumeRun } from "../runs/resume.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { beginRun } from "../runs/start.ts";
@@ -154,22 +154,25 @@ async function work(
   }
 }
 
-function requestFor({ checks, settings }: EvalSetup, { task, candidate }: Trial, root: string): RunRequest {
+function requestFor({ resolved, settings }: EvalSetup, { task, candidate }: Trial, root: string): RunPlan {
   const { project } = candidate.team;
   const repo = openRepo(root);
   const config = {
     ...project.config,
     records: ownRecordsFolder(repo),
-    verify: undefined,
-    setup: checks.setup,
   };
+  const checks =
+    candidate.name === PLAIN_COPILOT ? { ...resolved.config, verify: [], protect: [] } : resolved.config;
   return {
     team: { ...candidate.team, project: { ...project, config, repo } },
     text: task.request,
     source: {},
     // A wait inside the run would count as the team's time.
     settings: { ...settings, waitsForProvider: false },
-    verify: candidate.name === PLAIN_COPILOT ? [] : checks.verify,
+    verify: checks.verify,
+    checks,
+    supplied: [],
+    notices: [],
     protect: [],
     prove: false,
     plan: false,

@@ -1,14 +1,15 @@
 // Where the disk ignores case, git does too, and its status does not show that Notes.md has become notes.md.
+
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decodeName } from "../platform/file-names.ts";
 import { isSpelledOnDisk } from "../platform/file-versions.ts";
-import { readText } from "../platform/files.ts";
 import { type GitContext, git } from "./git.ts";
 import type { Repo } from "./repo.ts";
 
 /** Git writes the setting when it makes a repository. Reading the file spares a process in every snapshot. */
 export function ignoresCase({ commonDir }: Repo): boolean {
-  return /^\s*ignorecase\s*=\s*true/im.test(readText(join(commonDir, "config")) ?? "");
+  return /^\s*ignorecase\s*=\s*true/im.test(readFileSync(join(commonDir, "config"), "latin1"));
 }
 
 /** The files in `root` that the index has under another spelling: by the old path, the new one. */

@@ -64,7 +64,7 @@ export function runGit(
     throw new UserError({
       code: "no-git",
       message: "git is not on PATH.",
-      hint: "Install git 2.31 or later.",
+      hint: "Install git 2.32 or later.",
       cause: error,
     });
   }

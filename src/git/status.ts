@@ -88,15 +88,11 @@ export function untrackedMatching(root: string, globs: readonly string[]): strin
     .filter(Boolean);
 }
 
-/** The files that git neither tracks nor ignores. A check may have removed the repository, and then there are none. */
+/** The files that git does not track, ignored ones too. A check may have removed the repository, and then there are none. */
 export function untrackedPaths(root: string): string[] {
-  const listed = askGit({ cwd: root, env: NO_REPOSITORY }, [
-    "ls-files",
-    "--others",
-    "--exclude-standard",
-    "-z",
-  ]);
-  return (listed ?? "").split("\0").filter(Boolean);
+  const flags = ["--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"];
+  const listed = askGit({ cwd: root, env: NO_REPOSITORY }, ["status", ...flags]) ?? "";
+  return listed.split("\0").flatMap((line) => (/^(\?\?|!!) /.test(line) ? line.slice(3) : []));
 }
 
 /** All that differs from HEAD in a work tree, staged or not. */

@@ -103,3 +103,9 @@ export function inScratchFolder<Value>(work: (folder: string) => Value): Value {
 export function nulList(items: readonly string[]): Buffer {
   return encodeName(items.map((item) => `${item}\0`).join(""));
 }
+
+/** The text files of `tree` that match. `search` is in the words of `git grep`. */
+export function grepTree(repo: GitContext, tree: string, search: string[]): string[] {
+  const found = askGit(repo, ["grep", "-l", "-z", "-I", ...search, tree]) ?? "";
+  return found.split("\0").flatMap((line) => line.slice(tree.length + 1) || []);
+}

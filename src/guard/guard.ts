@@ -2,16 +2,19 @@ import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { runGit } from "../git/git.ts";
+import type { Defer } from "../platform/cleanup.ts";
 import { mergeEnv, tempVariables } from "../platform/environment.ts";
 import { messageOf, UserError } from "../platform/errors.ts";
 import { makeLink, removeTree } from "../platform/folders.ts";
 import { withSlashes } from "../platform/paths.ts";
+import { killMarked } from "../platform/processes.ts";
 import { quote } from "../platform/shell.ts";
 import { makeShortTempFolder, makeTempFolder } from "../platform/temp.ts";
 import { template } from "../platform/templates.ts";
 import { pushRewrites } from "./git-config.ts";
 import { GUARD_VARIABLE } from "./marker.ts";
 import { writeShims } from "./shims.ts";
+import { startWatchdog } from "./watchdog.ts";
 
 export interface Guard {
   /** Private to this launch. Others may keep their files for the launch here. */
@@ -42,7 +45,7 @@ export function installGuard(cwd: string, outer: NodeJS.ProcessEnv, ghAllow: rea
     throw new UserError({
       code: "no-guard",
       message: `The push guard could not be set up, so Copilot was not started: ${messageOf(cause)}`,
-      hint: "Set TMPDIR to a folder where programs may be written and run, and use git 2.31 or later.",
+      hint: "Set TMPDIR to a folder where programs may be written and run, and use git 2.32 or later.",
       cause,
     });
   }
@@ -90,4 +93,13 @@ export function removeGuard(folder: string): void {
   if (existsSync(link) && readdirSync(link).every((name) => name === NODE_CACHE))
     removeTree(realpathSync(link));
   removeTree(folder);
+}
+
+/** A guard for the repo's own commands. Neither their processes nor its folder outlive us, even after a kill. */
+export function guardCommands(cwd: string, env: NodeJS.ProcessEnv, defer: Defer): Guard {
+  const guard = installGuard(cwd, env);
+  defer(guard.dispose);
+  defer(startWatchdog(guard.folder));
+  defer(() => killMarked(`${GUARD_VARIABLE}=${guard.folder}`));
+  return guard;
 }

@@ -1,12 +1,13 @@
 // The one recipe for a launch: check the host, install the guard, start the host, and undo it all afterwards.
+
 import type { Agent } from "../engine/agent.ts";
 import { notePriorTips } from "../git/prior-commits.ts";
 import { type Guard, installGuard } from "../guard/guard.ts";
 import { GUARD_VARIABLE } from "../guard/marker.ts";
+import { startWatchdog } from "../guard/watchdog.ts";
 import type { Defer } from "../platform/cleanup.ts";
 import { killMarked } from "../platform/processes.ts";
 import type { AgentHost, HostSetup } from "./host.ts";
-import { startWatchdog } from "./watchdog.ts";
 
 /** `ghAllow` is the config's `gh.allow`, as it was before any role could edit it. */
 export function prepareLaunch(
@@ -30,13 +31,4 @@ export function startAgents(host: AgentHost, guard: Guard, setup: HostSetup, def
   const session = host.start(guard, setup);
   defer(session.close);
   return session.agent;
-}
-
-/** A guard for the repo's own commands. Neither their processes nor its folder outlive us, even after a kill. */
-export function guardCommands(cwd: string, env: NodeJS.ProcessEnv, defer: Defer): Guard {
-  const guard = installGuard(cwd, env);
-  defer(guard.dispose);
-  defer(startWatchdog(guard.folder));
-  defer(() => killMarked(`${GUARD_VARIABLE}=${guard.folder}`));
-  return guard;
 }

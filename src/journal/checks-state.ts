@@ -1,4 +1,4 @@
-import { allSucceed, type CheckResult, type Evidence } from "../evidence/results.ts";
+import { allSucceed, type CheckResult, type Evidence } from "../checks/results.ts";
 import type { JournalEvent } from "./events.ts";
 
 /** The key of the checks that run before any role can change a file. */
@@ -48,3 +48,6 @@ export function applyToChecks(checks: ChecksState, event: JournalEvent): void {
       checks.current = undefined;
   }
 }
+
+/** The key of the checks on the person's files with the work merged in, and the subject of a stop for their sake. */
+export const MERGED_CHECK = "finally/merged";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { checkSchema, evidenceSchema } from "../evidence/results.ts";
+import { checkSchema, evidenceSchema } from "../checks/results.ts";
 import type { LogFormat } from "../platform/append-log.ts";
 import { workspaceSchema } from "../workspace/workspace.ts";
 import { migration } from "./migrate.ts";
@@ -132,6 +132,8 @@ const event = z.discriminatedUnion("type", [
     tree: tree.optional(),
     probe: z.boolean().optional(),
     reused: z.boolean().optional(),
+    /** Further runs have changed what stands for this key. */
+    isRevised: z.boolean().optional(),
     wrote: paths.optional(),
   }),
   kind("weighed", { key, ...evidenceSchema.shape }),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { evidenceSchema } from "../evidence/results.ts";
+import { evidenceSchema } from "../checks/results.ts";
 
 // What turns, checks and runs come to, as the journal stores it.
 

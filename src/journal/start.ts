@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { checkConfigSchema } from "../checks/resolve.ts";
 import { pullTargetSchema } from "../git/pull-target.ts";
 import { patternSchema } from "../patterns/schema.ts";
 import { LANGUAGES } from "../platform/templates.ts";
@@ -16,16 +17,10 @@ export const startSchema = z.object({
   specs: z.array(patternSchema),
   agents: z.record(z.string(), z.object({ file: z.string(), model: z.string().optional() })),
   servers: z.record(z.string(), z.looseObject({})),
-  verify: z.array(z.string()),
+  ...checkConfigSchema.shape,
   /** The person named a command for this very run, so it counts even if no role changes anything. */
   alwaysVerify: z.boolean(),
-  setup: texts,
-  /** No config names `setup`, so `--setup` takes its place. */
-  isSetupDetected: z.boolean().optional(),
-  copy: texts,
-  tests: texts,
-  protect: texts,
-  checkMemory: z.number().optional(),
+
   prove: z.boolean().optional(),
   plan: z.boolean().optional(),
   ghAllow: texts,

@@ -1,8 +1,8 @@
 import { type KeyPath, listOf, type SchemaError } from "../platform/shape.ts";
-import { suggest } from "../platform/text.ts";
+import { asListed, suggest } from "../platform/text.ts";
 import { stepSpecsOf } from "./compile.ts";
 import { LIMITS } from "./limits.ts";
-import { isEnd, SCRIBE } from "./pattern.ts";
+import { DONE, isEnd, SCRIBE, UNRESOLVED } from "./pattern.ts";
 import { type PatternSpec, type StepSpec, TOOL_ALIASES } from "./schema.ts";
 
 /** Errors that show in one pattern's own words: sizes, roles, tools, and keys that do not go together. */
@@ -17,6 +17,26 @@ export function checkWords(spec: PatternSpec): SchemaError[] {
     ...unknownRoles(listOf(spec.answer), roles, ["answer"]),
     ...unknownRoles(listOf(spec.finally), [...roles, SCRIBE.name], ["finally"]),
   ];
+}
+
+/** Gives each reference to a role or a step the case in which that was declared. */
+export function spellAsDeclared(spec: PatternSpec): void {
+  const steps = stepSpecsOf(spec.steps);
+  const roles = Object.keys(spec.roles ?? {});
+  const targets = [...new Set([...steps.map(({ path }) => String(path.at(-1))), DONE, UNRESOLVED])];
+  const asRoles = (names: string | string[]): string | string[] =>
+    Array.isArray(names) ? names.map((name) => asListed(name, roles)) : asListed(names, roles);
+  if (spec.answer) spec.answer = asRoles(spec.answer);
+  if (spec.finally) spec.finally = asListed(spec.finally, [...new Set([...roles, SCRIBE.name])]);
+  for (const { spec: step } of steps) {
+    if (step.ask) step.ask = asRoles(step.ask);
+    if (step.each) step.each = asListed(step.each, targets);
+    if (step.else) step.else = asListed(step.else, targets);
+    if (typeof step.next === "string") step.next = asListed(step.next, targets);
+    else
+      for (const [choice, target] of Object.entries(step.next ?? {}))
+        Object.assign(step.next ?? {}, { [choice]: asListed(target, targets) });
+  }
 }
 
 function checkSize(spec: PatternSpec): SchemaError[] {
@@ -68,7 +88,7 @@ function checkStep(spec: StepSpec, path: KeyPath, roles: string[]): SchemaError[
     (key) => spec[key] !== undefined,
   );
   const choices = typeof spec.next === "object" ? Object.keys(spec.next) : undefined;
-  const asked = listOf(spec.ask ?? name);
+  const asked = listOf(spec.ask ?? asListed(name, roles));
   const errors: SchemaError[] = [];
   const refuseIf = (wrong: unknown, key: string | undefined, message: string, fix: string): void => {
     if (wrong) errors.push({ path: key ? [...path, key] : path, message, fix });

@@ -1,4 +1,5 @@
 import { type KeyPath, listOf } from "../platform/shape.ts";
+import { asListed } from "../platform/text.ts";
 import {
   allSteps,
   type Catalog,
@@ -89,7 +90,13 @@ function compileSteps(specs: StepSpecs, parent: KeyPath, roles: Role[], teams: s
       return [{ ...place, kind: "each", source: spec.each, overDiff: false, steps }];
     }
 
-    const asked = listOf(spec.ask ?? name).flatMap((asks) => roles.find((role) => role.name === asks) ?? []);
+    const asked = listOf(
+      spec.ask ??
+        asListed(
+          name,
+          roles.map((role) => role.name),
+        ),
+    ).flatMap((asks) => roles.find((role) => role.name === asks) ?? []);
     const ask = {
       ...place,
       kind: "ask" as const,

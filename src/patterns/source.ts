@@ -6,9 +6,9 @@ import { namesIn, readText } from "../platform/files.ts";
 import { OWN_PATTERNS } from "../platform/places.ts";
 import type { SchemaError } from "../platform/shape.ts";
 import type { Language } from "../platform/templates.ts";
-import { normalize } from "../platform/text.ts";
+import { asListed, normalize } from "../platform/text.ts";
 import { parseYaml, type YamlFile } from "../platform/yaml.ts";
-import { checkWords } from "./check-words.ts";
+import { checkWords, spellAsDeclared } from "./check-words.ts";
 import { LIMITS } from "./limits.ts";
 import { type PatternSpec, patternSchema } from "./schema.ts";
 
@@ -50,6 +50,8 @@ export function readPattern(name: string, folder: PatternFolder): PatternSource 
   if (!folder.own) return { ...folder, spec: builtInSpec(text), refuse: (errors) => parse().refuse(errors) };
 
   const { value: spec, refuse } = parse();
+  spec.name = asListed(spec.name, [name]);
+  spellAsDeclared(spec);
   const errors = checkWords(spec);
   if (spec.name !== name) {
     errors.unshift({

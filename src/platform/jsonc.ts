@@ -41,7 +41,12 @@ export function parseJsonc<Value>(file: string, text: string, schema: z.ZodType<
   if (!result.errors) return result.value;
   throw new FileError(
     "invalid-file",
-    result.errors.map(({ path, ...rest }) => ({ file, line: lineAt(text, offsetOf(tree, path)), ...rest })),
+    result.errors.map(({ path, message, fix }) => ({
+      file,
+      line: lineAt(text, offsetOf(tree, path)),
+      message,
+      fix,
+    })),
   );
 }
 

@@ -3,10 +3,9 @@
 
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "./errors.ts";
 import { makePrivateFolder, namesIn } from "./files.ts";
 import { removeTree } from "./folders.ts";
-import { isLive, type Release, takeLock, ticketOf } from "./lock.ts";
+import { isLive, type Release, ticketOf, waitForLock } from "./lock.ts";
 import { sleep } from "./waiting.ts";
 
 const LOOK_EVERY_MS = 250;
@@ -35,10 +34,8 @@ export async function takePlace(
     }
     return true;
   };
-  const take = (): boolean => {
-    const release = takeLock(join(folder, "lock"), 60_000);
-    if (!release)
-      throw new UserError({ code: "busy", message: `Another process holds ${folder}.`, hint: "End it." });
+  const take = async (): Promise<boolean> => {
+    const release = await waitForLock(join(folder, "lock"), signal);
     try {
       if (!isOurTurn()) return false;
       renameSync(pathOf(own), pathOf(own + WORKING));
@@ -50,7 +47,7 @@ export async function takePlace(
 
   try {
     // The first look takes no lock, so that a long line does not queue for that too.
-    while (!(isOurTurn() && take())) await sleep(lookEveryMs, signal);
+    while (!(isOurTurn() && (await take()))) await sleep(lookEveryMs, signal);
     return () => removeTree(pathOf(own + WORKING));
   } finally {
     removeTree(pathOf(own));

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { makePrivateFolder, namesIn } from "./files.ts";
 import { removeTree } from "./folders.ts";
 import { birthOf } from "./processes.ts";
@@ -36,6 +37,16 @@ export function takeLock(folder: string, patienceMs: number): Release | undefine
     if (Date.now() >= deadline) return undefined;
     // Two contenders can see each other and both step back, so they return at different times.
     pause(1 + Math.random() * 20);
+  }
+}
+
+/** Waits for the lock without blocking the thread, so that Ctrl-C is heard. */
+export async function waitForLock(folder: string, signal?: AbortSignal): Promise<Release> {
+  for (;;) {
+    signal?.throwIfAborted();
+    const release = takeLock(folder, 0);
+    if (release) return release;
+    await setTimeout(20 + Math.random() * 40);
   }
 }
 

@@ -6,6 +6,9 @@ const SECRET_NAME =
   /TOKEN|SECRET|PASS(WORD|WD|PHRASE)|CREDENTIAL|CONNECTION_?STRING|COOKIE|HEADERS|(^|_)(PASS|PAT|AUTH|DSN)$|_PWD$|(^|_)(API|ACCESS|PRIVATE)?KEY(_|$)/i;
 const SETTING_NAME = /_TOKENS$|^GIT_CONFIG_KEY_/;
 const GITHUB_TOKEN = /\b(ghs_[\w.-]{36,}|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})/g;
+// The keys whose values are ours: codes, statuses, names from a pattern, ids and times.
+const CODE_KEY =
+  /^(code|status|type|kind|state|fault|because|ending|stoppedBy|publish|language|returns|history|choice|said|pattern|role|step|id|tree|commit|head|baseline|startedAt)$/;
 // Shorter values, such as "true" or "4096", are settings and would blank out ordinary words.
 const SHORTEST = 6;
 
@@ -13,10 +16,21 @@ const SHORTEST = 6;
 export function secretsOf(env: NodeJS.ProcessEnv): string[] {
   return Object.entries(env)
     .flatMap(([name, value = ""]) => [
-      ...(SECRET_NAME.test(name) && !SETTING_NAME.test(name) ? [value, ...value.split("\n")] : []),
+      ...(isSecretName(name) ? [value, ...value.split("\n")] : []),
       /:\/\/[^/:@\s]*:([^@\s]+)@/.exec(value)?.[1] ?? "",
     ])
     .filter((secret) => secret.trim().length >= SHORTEST);
+}
+
+/** The environment for somebody else's code. */
+export function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const isSecret = (name: string): boolean =>
+    isSecretName(name) || secretsOf({ [name]: env[name] }).length > 0;
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !isSecret(name)));
+}
+
+function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name) && !SETTING_NAME.test(name);
 }
 
 /** Those of the secrets that stand in plain data. */
@@ -44,9 +58,9 @@ export function redactor(env: NodeJS.ProcessEnv, known: Iterable<string> = []): 
   };
 }
 
-/** A copy of plain data with every string in it redacted. */
+/** A copy of plain data with its free text redacted. A secret such as `passed` must not rewrite a status. */
 export function redactDeep<Value>(redact: Redact, data: Value): Value {
-  return JSON.parse(
-    JSON.stringify(data, (_, value: unknown) => (typeof value === "string" ? redact(value) : value)),
-  );
+  const replacer = (key: string, value: unknown): unknown =>
+    typeof value === "string" && !CODE_KEY.test(key) ? redact(value) : value;
+  return JSON.parse(JSON.stringify(data, replacer));
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { suggest } from "./text.ts";
+import { asListed, suggest } from "./text.ts";
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -8,6 +8,8 @@ export interface SchemaError {
   path: KeyPath;
   message: string;
   fix: string;
+  /** The value, where only one meaning fits what was written. */
+  meant?: unknown;
 }
 
 /** A mapping that refuses unknown keys, and names the known key that was probably meant. */
@@ -36,6 +38,28 @@ export function check<Value>(
   return result.success ? { value: result.data } : { errors: result.error.issues.map(explain) };
 }
 
+/** As `check`, for a file that a person wrote. `EN` is read as `en`, and `"5"` as 5. It corrects `data` in place. */
+export function checkAsMeant<Value>(
+  schema: z.ZodType<Value>,
+  data: unknown,
+): ReturnType<typeof check<Value>> {
+  const result = check(schema, data);
+  const slips = result.errors?.filter(({ path, meant }) => meant !== undefined && path.length > 0) ?? [];
+  for (const { path, meant } of slips) {
+    const parent = path.slice(0, -1).reduce((node, key) => Reflect.get(node, key), data as object);
+    Reflect.set(parent, path.at(-1) ?? "", meant);
+  }
+  return slips.length > 0 ? checkAsMeant(schema, data) : result;
+}
+
+function unquoted(value: unknown, types: string[]): number | boolean | undefined {
+  const text = typeof value === "string" ? value.trim().toLowerCase() : "";
+  if (/^(true|false)$/.test(text) && types.includes("boolean")) return text === "true";
+  return /^\d+(\.\d+)?$/.test(text) && (types.includes("number") || types.includes("int"))
+    ? Number(text)
+    : undefined;
+}
+
 const KINDS: Record<string, string> = {
   object: "a mapping of keys to values",
   record: "a mapping of keys to values",
@@ -53,7 +77,12 @@ function explain(issue: z.core.$ZodIssue): SchemaError {
     const kinds = types.map((type) => KINDS[type] ?? type).join(", or ");
     return issue.input === undefined
       ? { path, message: `${subject} is missing.`, fix: `Add it, as ${kinds}.` }
-      : { path, message: `${subject} has the wrong type.`, fix: `Write ${kinds}.` };
+      : {
+          path,
+          message: `${subject} has the wrong type.`,
+          fix: `Write ${kinds}.`,
+          meant: unquoted(issue.input, types),
+        };
   };
   switch (issue.code) {
     case "unrecognized_keys":
@@ -69,6 +98,9 @@ function explain(issue: z.core.$ZodIssue): SchemaError {
         path,
         message: `${subject} cannot be ${JSON.stringify(issue.input)}.`,
         fix: suggest(String(issue.input), issue.values.map(String)),
+        meant: issue.values.find(
+          (value) => value === asListed(String(issue.input), issue.values.map(String)),
+        ),
       };
     case "invalid_key":
       return {

@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { UserError } from "./errors.ts";
+import { makePrivateFolder } from "./files.ts";
 import { realPath } from "./paths.ts";
 import { isWindows } from "./system.ts";
 
@@ -23,4 +25,17 @@ export function makeShortTempFolder(): string {
   } catch {
     return usual;
   }
+}
+
+/** A folder of this user's that keeps its path. Unlike one in their home it lies below no dot folder, which globs skip. */
+export function ownTempFolder(name: string): string {
+  const uid = process.getuid?.();
+  const folder = makePrivateFolder(join(tmpdir(), `${name}-${uid ?? ""}`));
+  const stats = fs.lstatSync(folder);
+  if (stats.isDirectory() && (uid === undefined || stats.uid === uid)) return realPath(folder);
+  throw new UserError({
+    code: "no-folder",
+    message: `${folder} is not a folder of yours.`,
+    hint: "Set TMPDIR to another folder.",
+  });
 }

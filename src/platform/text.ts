@@ -92,3 +92,14 @@ export function someOf(names: readonly string[], most = 5): string {
   const shown = names.slice(0, most).map(oneLine).join(", ");
   return names.length > most ? `${shown}, … +${names.length - most}` : shown;
 }
+
+/** The word as the list spells it, if only its case differs and only one entry fits. Otherwise the word itself. */
+export function asListed(word: string, list: readonly string[]): string {
+  const [match, rival] = list.filter((each) => each.toLowerCase() === word.toLowerCase());
+  return match !== undefined && rival === undefined ? match : word;
+}
+
+/** The value under this name, in whatever case the person has written it. */
+export function valueFor<Value>(record: Record<string, Value>, name: string): Value | undefined {
+  return new Map(Object.entries(record)).get(asListed(name, Object.keys(record)));
+}

@@ -1,7 +1,7 @@
 import { type Document, isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
 import type * as z from "zod";
 import { FileError, messageOf } from "./errors.ts";
-import { check, type KeyPath, type SchemaError } from "./shape.ts";
+import { checkAsMeant, type KeyPath, type SchemaError } from "./shape.ts";
 import { lineAt, normalize } from "./text.ts";
 
 const MOST_CHARACTERS = 100_000;
@@ -50,9 +50,14 @@ export function parseYaml<Value>(
   const refuse = (errors: SchemaError[]): FileError =>
     new FileError(
       "invalid-file",
-      errors.map(({ path, ...rest }) => ({ file, line: lineAt(text, offsetOf(document, path)), ...rest })),
+      errors.map(({ path, message, fix }) => ({
+        file,
+        line: lineAt(text, offsetOf(document, path)),
+        message,
+        fix,
+      })),
     );
-  const result = check(schema, data);
+  const result = checkAsMeant(schema, data);
   if (result.errors) throw refuse(result.errors);
   return { value: result.value, refuse };
 }

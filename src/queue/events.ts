@@ -35,6 +35,8 @@ const draft = z.object({
   imported: z.boolean().optional(),
   /** What the run's evidence leaves in doubt. */
   concerns: z.array(z.object({ code: z.string(), message: z.string() })).optional(),
+  /** The commit that its run has passed. Absent if the run did not pass, or never checked it. */
+  passed: commitIdSchema.optional(),
   /** Why it waits for a person under every policy. */
   needsPerson: z.string().optional(),
   /** The commit at which the run began. */
@@ -89,6 +91,13 @@ const reading = z.object({
 const event = z.discriminatedUnion("type", [
   draft,
   reading,
+  // What has become known of a draft since it was queued.
+  z.object({
+    type: z.literal("amended"),
+    id,
+    at,
+    ...draft.pick({ body: true, concerns: true, passed: true, needsPerson: true }).partial().shape,
+  }),
   // Written before GitHub is changed. After a kill, it tells our own change from somebody else's.
   z.object({ type: z.literal("started"), id, at }),
   z.object({ type: z.literal("settled"), id, at, state: z.enum(STATES), note: z.string().optional() }),

@@ -29,8 +29,8 @@ export interface ApplyResult {
   note?: string;
 }
 
-/** Who decides: a person at the command line, or a rule of the config. */
-export type Decider = "person" | "policy";
+/** Who decides: a person who has named the item, one who has given a filter, or a rule of the config. */
+export type Decider = "person" | "filter" | "policy";
 
 export function itemsOf(reading: Reading): IssueItem[] {
   // With the spread first, Node 20 gives every item a hidden class of its own, and a long queue is slow to walk.

@@ -2,7 +2,15 @@ import { join } from "node:path";
 import type { Repo } from "../git/repo.ts";
 import { AppendLog } from "../platform/append-log.ts";
 import { type Draft, now, QUEUE_FORMAT, type QueueEvent, type Reading } from "./events.ts";
-import { type DraftItem, type IssueItem, type Item, isAboutIssue, isInEffect, itemsOf } from "./item.ts";
+import {
+  type DraftItem,
+  type IssueItem,
+  type Item,
+  isAboutIssue,
+  isDraft,
+  isInEffect,
+  itemsOf,
+} from "./item.ts";
 import { QUEUE_FILE, type State } from "./words.ts";
 
 /** All that the queue knows about one issue. */
@@ -50,6 +58,8 @@ export class Queue {
     const item = "id" in event ? this.items.get(event.id) : undefined;
     if (!item) return;
     if (event.type === "started") item.started = true;
+    if (event.type === "amended" && isDraft(item))
+      item.draft = { ...item.draft, ...event, type: "drafted", at: item.draft.at };
     if (event.type !== "settled") return;
 
     Object.assign(item, { state: event.state, since: event.at, note: event.note });

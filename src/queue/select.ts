@@ -1,5 +1,5 @@
 import { UserError } from "../platform/errors.ts";
-import { type DraftItem, type Item, isAboutIssue, isDraft } from "./item.ts";
+import { type Item, isAboutIssue, isDraft } from "./item.ts";
 import type { Queue } from "./queue.ts";
 import type { Action, Confidence, State } from "./words.ts";
 
@@ -22,11 +22,6 @@ export function matching(queue: Queue, { action, confidence, value, issue, state
       (value === undefined || about?.value.toString().toLowerCase() === value.toLowerCase())
     );
   });
-}
-
-/** Such a draft is approved only by its id, so that somebody has read the concern. */
-export function hasConcerns(item: Item): item is DraftItem {
-  return isDraft(item) && item.state === "pending" && Boolean(item.draft.concerns?.length);
 }
 
 const SHORTEST_PREFIX = 4;

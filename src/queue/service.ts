@@ -4,6 +4,7 @@ import { GitHub } from "../github/api.ts";
 import { isGuarded } from "../guard/marker.ts";
 import { UserError } from "../platform/errors.ts";
 import { takeLock } from "../platform/lock.ts";
+import { reasonsToWait } from "./drafts/holds.ts";
 import { publish, staleness } from "./drafts/publish.ts";
 import { requeued } from "./drafts/requeue.ts";
 import { IssueEditor } from "./issues/edit.ts";
@@ -30,15 +31,22 @@ export class ReviewService {
   /** Carries a pending item out, or confirms one that policy applied. After a failure it is still pending. */
   approve(item: Item, decider: Decider = "person"): Promise<void> {
     return this.#alone(async () => {
-      if (item.state === "applied" && decider === "person")
+      if (item.state === "applied" && decider !== "policy")
         return this.queue.settle(item, "approved", item.note);
       if (isInEffect(item)) return;
       if (item.state !== "pending") throw wrongState(item, "approved");
 
+      if (
+        isDraft(item) &&
+        decider !== "person" &&
+        !staleness(this.repo.root, item.draft) &&
+        reasonsToWait(this.repo.root, item).length > 0
+      )
+        return;
       const { state, note } = isDraft(item)
         ? await publish(this.repo.root, this, item.draft, decider)
-        : await this.issues.apply(item, decider);
-      const done = decider === "person" ? "approved" : "applied";
+        : await this.issues.apply(item, decider === "policy" ? decider : "person");
+      const done = decider !== "policy" ? "approved" : "applied";
       this.queue.settle(item, state === "done" ? done : state, note);
     });
   }

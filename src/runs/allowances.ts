@@ -1,4 +1,4 @@
-import { flagsToAccept } from "../evidence/concerns.ts";
+import { flagsToAccept } from "../checks/findings.ts";
 import type { Settings, Stop } from "../journal/events.ts";
 import type { NewEvent } from "../journal/journal.ts";
 import type { RunState } from "../journal/state.ts";

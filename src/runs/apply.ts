@@ -1,14 +1,17 @@
 import type { Repo } from "../git/repo.ts";
-import type { StoredRun } from "../journal/store.ts";
-import { claimRun, followUpsOf } from "../journal/store.ts";
+import { MERGED_CHECK } from "../journal/checks-state.ts";
+import { isRecord } from "../journal/folders.ts";
+import { claimRun, followUpsOf, type StoredRun } from "../journal/store.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { UserError } from "../platform/errors.ts";
 import { someOf } from "../platform/text.ts";
+import { snapshotWorkTree } from "../workspace/snapshot.ts";
 import { queueWork } from "./drafts.ts";
 import { spanOf, storeOf } from "./files.ts";
 import { recordStop } from "./finish.ts";
 import { requirePerson } from "./replies.ts";
-import { applyWork } from "./writing.ts";
+import { applyWork, lockFiles } from "./writing.ts";
+
 /** `runs apply`: gives the person's files a run's work, whether or not it passed. */
 export function applyRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Promise<{ files: string[] }> {
   const { start, journal } = run;
@@ -20,6 +23,7 @@ export function applyRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pr
     const store = storeOf(run);
     const tree = spanOf(run, store)?.to;
     if (!tree) return { files: [] };
+    defer(await lockFiles(repo));
     const { files, conflicts } = applyWork(run, store, tree);
     if (conflicts.length > 0)
       throw new UserError({
@@ -29,9 +33,28 @@ export function applyRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pr
       });
     const { stop } = journal.state;
     if (stop?.question?.kind === "conflict") {
-      const { answer, evidence, notices, work } = stop;
-      recordStop(run, { status: "passed", answer, evidence, notices, work, files: stop.files, tree });
-      queueWork(repo, { ...run, status: "passed" });
+      const { answer, evidence, notices = [], work, subject } = stop;
+      const isChecked = snapshotWorkTree(store, (path) => isRecord(path, start.record)).tree === tree;
+      const ending =
+        subject === MERGED_CHECK
+          ? {
+              status: "unresolved" as const,
+              reason: "The work is in your files, where the checks did not pass.",
+            }
+          : { status: "passed" as const };
+      const unchecked = isChecked
+        ? []
+        : ["The work was not checked together with your own changes. To do that: agent-patterns check"];
+      recordStop(run, {
+        ...ending,
+        answer,
+        evidence,
+        notices: [...notices, ...unchecked],
+        work,
+        files: stop.files,
+        tree,
+      });
+      queueWork(repo, { ...run, status: ending.status });
     }
     return { files };
   });

@@ -84,7 +84,7 @@ function unsavedIn(run: StoredRun, isContinued: boolean): string | undefined {
   const copy = copyOf(run, store, untrackedMatching(start.origin, start.copy ?? []));
   if (!copy?.exists || !files.tree || isContinued) return undefined;
   const now = copy.snapshot();
-  const leftOut = files.undone ? [] : Object.values(leftOutOf(run, copy.root, now)).flat();
+  const leftOut = files.undone ? [] : Object.values(leftOutOf(run, copy, now)).flat();
   const unsaved = [...(stop ? changedPaths(store, files.tree, now.tree) : []), ...leftOut];
   if (unsaved.length > 0) return `only it has the changes to: ${someOf(unsaved)}`;
   const span = spanOf(run, store);

@@ -49,7 +49,7 @@ function driveNow(repo: Repo, opening: Opening, runtime: Runtime): Promise<Store
       run = openRun(repo, { journal, settings, start: journal.state.start ?? run.start }, quiet, defer);
       journal.listener = listener;
     }
-    const ending = await withHost(run, runtime, async (hosted) => deliver(run, await runEngine(hosted)));
+    const ending = await withHost(run, runtime, async (hosted) => deliver(hosted, await runEngine(hosted)));
     // The draft first: whoever sees that the run has passed finds it, and a kill leaves a run that resumes.
     return finish(run, ending, (stop) =>
       queueWork(repo, { journal, start: run.start, status: stop.status }, runtime.ui.warn, undefined, stop),

@@ -1,4 +1,6 @@
 import { join, posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { allSucceed } from "../checks/results.ts";
 import { titleOf } from "../engine/title.ts";
 import { currentBranch, isAncestor } from "../git/branches.ts";
 import { commitOf } from "../git/git.ts";
@@ -23,8 +25,7 @@ import { lastObjections } from "./report/summary.ts";
 import { DEFAULT_SETTINGS } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { withNewRun } from "./start.ts";
-import type { StartingPoint } from "./starting-point.ts";
-import { fromCommit, fromEarlierBranch, fromEarlierWork } from "./starting-point.ts";
+import { fromCommit, fromEarlierBranch, fromEarlierWork, type StartingPoint } from "./starting-point.ts";
 
 /** What a follow-up is for. */
 export interface FollowUpPurpose {
@@ -42,7 +43,10 @@ export function startFollowUp(
   words: string,
   changed: Partial<Settings>,
   runtime: Runtime,
-  purposeAt: (point: Takeover | undefined) => FollowUpPurpose = (point) => ({ point, text: words }),
+  purposeAt: (point: Takeover | undefined) => Promise<FollowUpPurpose> = async (point) => ({
+    point,
+    text: words,
+  }),
 ): Promise<StoredRun> {
   const { state } = parent.journal;
   // A role's request for a draft stands, as `--pr` does.
@@ -51,7 +55,7 @@ export function startFollowUp(
   return withCleanup(async (defer) => {
     // So that two follow-ups never share its files.
     defer(claimRun(parent.journal.folder));
-    return withNewRun(repo, runtime, (id, journal) => {
+    return withNewRun(repo, runtime, async (id, journal) => {
       const topic = slug(parent.journal.redact(words)) || parent.start.pattern;
       const record = posix.join(posix.dirname(parent.start.record), `${id}-${topic}.md`);
       const root = copyPath(copiesOf(repo, runtime), repo, id);
@@ -59,7 +63,7 @@ export function startFollowUp(
         point,
         text,
         start: own,
-      } = purposeAt(takeOver(lineageOf(repo, parent, runtime.env), root, branchFor(id, topic)));
+      } = await purposeAt(takeOver(lineageOf(repo, parent, runtime.env), root, branchFor(id, topic)));
       // Only now, since the purpose may have added to them.
       linkObjects(storeOf(parent).objects, join(journal.folder, "objects"));
       if (parent.start.workspace)
@@ -72,7 +76,12 @@ export function startFollowUp(
         id,
         record,
       };
-      const baseline = state.checks.byTree.get(point?.workspace.baseline ?? "")?.at(-1);
+      // What failed then may pass now, and must not excuse the change.
+      const known = state.checks.byTree.get(point?.workspace.baseline ?? "")?.at(-1);
+      const baseline =
+        known && allSucceed(known) && isDeepStrictEqual(start.verify, parent.start.verify)
+          ? known
+          : undefined;
       const events: NewEvent[] = [
         ...[...state.messages, ...(text ? [{ text }] : [])].map(
           (message): NewEvent => ({ type: "said", ...message, secrets: [...state.secrets] }),

@@ -1,8 +1,7 @@
+import { Checker, sourceFor } from "../checks/checker.ts";
 import { returnToStart } from "../engine/files.ts";
 import type { Run } from "../engine/run.ts";
-import { detectSetup } from "../evidence/detect/detect.ts";
-import type { Repo } from "../git/repo.ts";
-import { openRepo } from "../git/repo.ts";
+import { openRepo, type Repo } from "../git/repo.ts";
 import { ignoredPaths } from "../git/status.ts";
 import { changedPaths } from "../git/trees.ts";
 import type { Guard } from "../guard/guard.ts";
@@ -14,12 +13,9 @@ import { RUN_VARIABLE } from "../journal/variable.ts";
 import { compile } from "../patterns/compile.ts";
 import { patternNamed } from "../patterns/pattern.ts";
 import type { Defer } from "../platform/cleanup.ts";
-import { Checkouts } from "../workspace/checkouts.ts";
-import type { Needs } from "../workspace/dependencies.ts";
+import type { CheckoutSource } from "../workspace/checkouts.ts";
 import { isOrphanedCopy, type PrivateCopy, removeCopy } from "../workspace/private-copy.ts";
 import { knownSecrets } from "../workspace/secrets.ts";
-import type { CheckoutSource } from "../workspace/source.ts";
-import { checkoutSource } from "../workspace/source.ts";
 import { copiesFolder } from "../workspace/workspace.ts";
 import { newStartingPoint } from "./catch-up.ts";
 import { copyOf, storeOf } from "./files.ts";
@@ -55,14 +51,9 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
   const moved = isNew ? opening.files : newStartingPoint(origin, opening, copiesOf(origin, runtime));
   const start = moved ? { ...opening.start, workspace: moved.workspace } : opening.start;
   const store = storeOf({ start, journal }, origin);
-  const source = start.workspace && checkoutSource(store, needsOf(start, settings), env);
+  const source = start.workspace && sourceFor(store, start, env, settings.setup);
   const copy = copyOf({ start, journal }, store, source?.dependencies.copied);
-  const secrets = knownSecrets(
-    origin.root,
-    source?.dependencies.privateFiles ?? ignoredPaths(origin.root),
-    env,
-  );
-  journal.addSecrets(secrets.map(({ value }) => value));
+
   // A run that is refused leaves nothing.
   if (isNew && copy) defer(() => journal.state.start ?? removeCopy(origin, copy.root));
   const filesEvents = copy && source ? placeFiles(copy, source, journal, moved) : [];
@@ -72,6 +63,10 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
   const root = copy?.root ?? origin.root;
   const launch = prepareLaunch(host, root, outer, defer, start.ghAllow);
   const guard = { ...launch, env: copy && source ? copy.environment(source, launch.env) : launch.env };
+  const options = { guard: launch, head: start.workspace?.head, timeoutMs: settings.turnTimeoutMs };
+  const checker = source && new Checker(source, start, options);
+  const secrets = checker?.secrets ?? knownSecrets(origin.root, ignoredPaths(origin.root), env);
+  journal.addSecrets(secrets.map(({ value }) => value));
   journal.listener = (event) => ui.onEvent(event, journal);
   // `driven` comes before the rest, so that the time since the stop is not counted as spent.
   journal.record(
@@ -82,7 +77,7 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
   );
   const former = opening.start.workspace?.root;
   if (former && isOrphanedCopy(former)) removeCopy(origin, former);
-  const checkouts = source && new Checkouts(source, guard.folder, launch.env, start.workspace?.head);
+
   return {
     journal,
     start,
@@ -90,9 +85,8 @@ export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: D
     catalog,
     store,
     copy,
-    checkouts,
+    checker,
     root,
-    secrets,
     guard,
     authorize,
     siblings: owner?.siblings,
@@ -106,11 +100,6 @@ export function admit({ start, settings }: Opening, runtime: Runtime): Pick<Run,
   if (!start.onlyChecks) authorize(patternNamed(catalog, start.pattern));
   runtime.host.check(start.origin);
   return { catalog, authorize };
-}
-
-function needsOf(start: RunStart, { setup: ownSetup = [] }: Settings): Needs {
-  const isReplaced = start.isSetupDetected && ownSetup.length > 0;
-  return { copy: start.copy ?? [], setup: isReplaced ? [] : (start.setup ?? []), ownSetup, detectSetup };
 }
 
 /** Makes the copy if it is not there, and gives the events for what has become of its files. */

@@ -12,8 +12,8 @@ import { withoutOwnHooks } from "../guard/agent-hooks.ts";
 import type { RunStart } from "../journal/events.ts";
 import { isRecord } from "../journal/folders.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
-import { canAct, canEdit, hasRunStep, patternsUnder, rolesUnder } from "../patterns/pattern.ts";
-import { messageOf, misuse, UserError } from "../platform/errors.ts";
+import { canAct, patternsUnder, rolesUnder } from "../patterns/pattern.ts";
+import { messageOf, UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { CONFIG_FILE, INSTRUCTIONS_FILE } from "../platform/places.ts";
 import { listOf } from "../platform/shape.ts";
@@ -22,13 +22,13 @@ import { branchFor } from "../workspace/branch.ts";
 import { openStore } from "../workspace/store.ts";
 import { isToolOutput } from "../workspace/tool-output.ts";
 import { COMPARER, comparerFile } from "./attempts/compare.ts";
-import { type RunRequest, verifyCommands } from "./request.ts";
+import type { RunPlan } from "./plan.ts";
 import { fromCommit, fromWorkTree } from "./starting-point.ts";
-import { type Team, usesChecks } from "./team.ts";
+import { mayChange } from "./team.ts";
 
 /** Finds the run's starting point, and freezes everything that a resume will need. `root` is the place for its copy. */
 export function prepareStart(
-  request: RunRequest,
+  request: RunPlan,
   id: string,
   { folder, redact }: Journal,
   root: string,
@@ -36,26 +36,16 @@ export function prepareStart(
   const { team, settings, source } = request;
   const { project, pattern, servers } = team;
   const { repo, config, catalog } = project;
-  const verify = verifyCommands(request);
-  if (request.prove && verify.length === 0)
-    throw misuse("--prove needs a check to run.", 'Add --verify "<your test command>".');
+  const { verify } = request.checks;
   const endsOnBranch = request.worktree || (settings.pr && mayChange(team));
   const head = commitOf(repo.root, "HEAD");
   const commit = source.commit ?? head;
-  if (endsOnBranch && !commit)
-    throw new UserError({
-      code: "no-commit",
-      message: `${request.attempts ? "--attempts" : settings.pr ? "--pr" : "--worktree"} needs a commit to start from.`,
-      hint: "Make a first commit.",
-    });
+
   const topic = slug(redact(settings.title ?? source.subject ?? firstLineTitle(request.text)));
   const record = posix.join(config.records, `${id}-${topic || pattern.name}.md`);
 
   const store = openStore(repo, folder);
-  const attempts =
-    request.attempts && commit
-      ? planAttempts(request, { count: request.attempts, topic, commit })
-      : undefined;
+  const attempts = request.attempts && commit ? { count: request.attempts, topic, commit } : undefined;
   const plain =
     !endsOnBranch && (mayChange(team) || verify.length > 0) ? fromWorkTree(store, root, record) : undefined;
   const onBranch =
@@ -81,14 +71,8 @@ export function prepareStart(
     specs: patternsUnder(catalog, pattern).map(({ spec }) => spec),
     agents: frozenAgents(request, guardrails),
     servers,
-    verify,
+    ...request.checks,
     alwaysVerify: request.verify.length > 0,
-    setup: usesChecks(team) ? listOf(config.setup) : [],
-    isSetupDetected: !project.hasPack,
-    copy: listOf(config.copy),
-    tests: config.tests === undefined ? undefined : listOf(config.tests),
-    protect: [...listOf(config.protect), ...request.protect],
-    checkMemory: config.checkMemory ?? request.personal?.checkMemory,
     prove: request.prove,
     plan: request.plan,
     attempts,
@@ -102,7 +86,7 @@ export function prepareStart(
     ...{ base, reviewBase, material, subject, closes, needsPerson, pull },
   };
   const notes = [
-    ...(source.notices ?? []),
+    ...request.notices,
     leftOut.length > 0 &&
       `The run started from a commit, without your uncommitted changes to: ${someOf(leftOut, 20)}`,
     plain?.leftOut.length &&
@@ -111,30 +95,8 @@ export function prepareStart(
   return { start, events: notes.flatMap((text) => (text ? { type: "noted" as const, text } : [])) };
 }
 
-function planAttempts({ team, plan }: RunRequest, attempts: RunStart["attempts"]): RunStart["attempts"] {
-  const { catalog } = team.project;
-  if (plan)
-    throw misuse(
-      "--attempts cannot be used with --plan: each attempt would have a plan of its own.",
-      "Put the plan in the request.",
-    );
-  if (
-    !rolesUnder(catalog, team.pattern).some(canEdit) ||
-    patternsUnder(catalog, team.pattern).some(hasRunStep)
-  )
-    throw misuse(
-      `--attempts is for a team that edits files and has no \`run:\` step, unlike ${team.pattern.name}.`,
-      "Try it with solo.",
-    );
-  return attempts;
-}
-
-export function mayChange({ project: { catalog }, pattern }: Team): boolean {
-  return rolesUnder(catalog, pattern).some(canAct) || patternsUnder(catalog, pattern).some(hasRunStep);
-}
-
 function frozenAgents(
-  { team: { project, pattern, agents }, plan, attempts, personal }: RunRequest,
+  { team: { project, pattern, agents }, plan, attempts, personal }: RunPlan,
   guardrails: string,
 ): RunStart["agents"] {
   const entries = rolesUnder(project.catalog, pattern).flatMap((role) =>

@@ -1,6 +1,7 @@
 // `runs rebase` is a follow-up whose files start on a newer base. So it has a branch, a draft and an undo as
 // any follow-up has, and the team speaks only if there is a conflict.
 
+import { type CheckConfig, type ResolvedChecks, resolveChecks } from "../checks/resolve.ts";
 import { diffView } from "../engine/prompts/diff-view.ts";
 import { resolveBase } from "../git/base.ts";
 import { branchesWith, isAncestor } from "../git/branches.ts";
@@ -9,7 +10,7 @@ import { mergeTrees } from "../git/merge.ts";
 import { filePatches } from "../git/patches.ts";
 import type { Repo } from "../git/repo.ts";
 import { treeOf } from "../git/trees.ts";
-import type { Settings } from "../journal/events.ts";
+import type { RunStart, Settings } from "../journal/events.ts";
 import {
   followUpsOf,
   isFinished,
@@ -30,6 +31,7 @@ import { type FollowUpPurpose, startFollowUp, type Takeover } from "./follow-up.
 import { requirePerson } from "./replies.ts";
 import type { Runtime } from "./runtime.ts";
 import { fromCommit } from "./starting-point.ts";
+import { requireTrust } from "./trust.ts";
 
 /** There is nothing to move. It is thrown before the follow-up exists, which then leaves nothing. */
 class UpToDate extends Error {}
@@ -43,7 +45,7 @@ export interface Rebase {
 export async function rebaseRun(
   repo: Repo,
   named: StoredRun,
-  { base, settings }: { base?: string; settings: Partial<Settings> },
+  { base, settings, trust }: { base?: string; settings: Partial<Settings>; trust: boolean },
   runtime: Runtime,
 ): Promise<Rebase> {
   const { env, ui } = runtime;
@@ -54,7 +56,7 @@ export async function rebaseRun(
   const lineage = lineageOf(repo, run, env);
   const store = storeOf(run);
 
-  const purposeAt = (point: Takeover | undefined): FollowUpPurpose => {
+  const purposeAt = async (point: Takeover | undefined): Promise<FollowUpPurpose> => {
     if (!point || point.tree === point.workspace.baseline)
       throw new UpToDate("The run has no work that its base lacks.");
     if (point.workspace.ending === "files") {
@@ -77,7 +79,8 @@ export async function rebaseRun(
     const isMoved = !isAncestor(repo.root, onto.commit, head);
     if (!isMoved && head === run.start.workspace?.head && !run.journal.state.files.undone)
       throw new UpToDate(`The run is already on the latest ${onto.name}.`);
-    const start = target?.branch ? { base: target.branch } : {};
+    const checks = await checksAt(repo, run.start, isMoved ? onto.commit : head, trust, runtime);
+    const start = { ...checks, base: target?.branch ?? run.start.base };
     if (!isMoved) return purposeOf(run, store, point, start);
     const { rebased, ...moved } = moveOnto(store, point, onto.commit, isPushed(repo, lineage, point));
     return purposeOf(run, store, moved, { ...start, rebased }, point);
@@ -88,6 +91,31 @@ export async function rebaseRun(
     if (error instanceof UpToDate) return { run, unmoved: error.message };
     throw error;
   }
+}
+
+/** The run's checks, with whatever the new base has changed about them. Those that the person gave stay. */
+async function checksAt(
+  repo: Repo,
+  start: RunStart,
+  commit: string,
+  trust: boolean,
+  runtime: Runtime,
+): Promise<Partial<CheckConfig>> {
+  const choose = (at?: string): ResolvedChecks =>
+    resolveChecks(repo, { at, verify: start.alwaysVerify ? start.verify : [] }, runtime.env);
+  const [old, now] = [choose(start.workspace?.head), choose(commit)];
+  await requireTrust(
+    repo,
+    now.supplied.filter(({ text }) => !old.supplied.some((each) => each.text === text)),
+    trust,
+    runtime,
+  );
+  const moved = (key: "verify" | "setup" | "protect" | "allowSecrets" | "copy"): [string, string[]] => {
+    const [before = [], after = [], own = []] = [old.config[key], now.config[key], start[key]];
+    const kept = own.filter((each) => !before.includes(each) || after.includes(each));
+    return [key, [...new Set([...kept, ...after.filter((each) => !before.includes(each))])]];
+  };
+  return Object.fromEntries((["verify", "setup", "protect", "allowSecrets", "copy"] as const).map(moved));
 }
 
 function refuseUnfit(run: StoredRun): void {

@@ -1,11 +1,9 @@
-import type { PersonalConfig } from "../config/personal.ts";
 import { DEFAULT_MAX_TURNS, DEFAULT_TURN_TIMEOUT_MS } from "../engine/budget.ts";
 import type { Settings } from "../journal/events.ts";
 import { misuse, type UserError } from "../platform/errors.ts";
-import { listOf } from "../platform/shape.ts";
 import { normalize } from "../platform/text.ts";
 import type { RunSource } from "./source.ts";
-import { type Team, usesChecks } from "./team.ts";
+import type { Team } from "./team.ts";
 
 /** What the person asks for. */
 export interface RunRequest {
@@ -24,8 +22,8 @@ export interface RunRequest {
   worktree: boolean;
   /** The repo's commands are trusted without a question. */
   trust: boolean;
-  /** For what the repo's config leaves open. */
-  personal?: PersonalConfig;
+  /** Where the person is, if not at the repository's root. */
+  dir?: string;
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -52,10 +50,6 @@ export async function readRequestText(given: string, stdin: AsyncIterable<Buffer
   if (text.trim() === "") throw misuse("The request is empty.", "Say what the team should do.");
   if (text.length > LONGEST_REQUEST) throw tooLong();
   return text.trimEnd();
-}
-
-export function verifyCommands({ team, verify }: RunRequest): string[] {
-  return [...new Set([...(usesChecks(team) ? listOf(team.project.config.verify) : []), ...verify])];
 }
 
 function tooLong(): UserError {

@@ -5,10 +5,12 @@ import {
   followUpsOf,
   isFinished,
   isInProgress,
+  lineageOf,
   refuseDiscarded,
   type StoredRun,
 } from "../journal/store.ts";
 import { misuse } from "../platform/errors.ts";
+import { holdDrafts } from "./drafts.ts";
 import { startFollowUp } from "./follow-up.ts";
 import { requirePerson } from "./replies.ts";
 import { resumeRun } from "./resume.ts";
@@ -33,15 +35,18 @@ export async function sayTo(
   refuseDiscarded(named);
   const [run = named] = followUpsOf(repo, named, runtime.env);
   const { journal, status } = run;
+  const hold = (): void => holdDrafts(repo, lineageOf(repo, run, runtime.env));
+  if (!isInProgress(status)) hold();
   if (run.start.isSession) {
     if (isInProgress(status)) throw misuse("That session is still open in Copilot.", "Say it there.");
     // Copilot asked about the repo's hooks then, and would not now.
     const team = teamFor(repo, run.start.pattern, () => {});
-    await requireTrust(repo, commandsOfSession(team, run.start), isTrusted, runtime);
+    await requireTrust(repo, commandsOfSession(team, run.start, runtime.env), isTrusted, runtime);
     return { run: await startFollowUp(repo, run, text, settings, runtime) };
   }
   if (isInProgress(status)) {
     journal.transact(() => (journal.state.stop ? [] : [{ type: "said", text }]));
+    hold();
     // It may have stopped just now.
     return journal.state.stop
       ? sayTo(repo, run.start.id, text, settings, runtime)

@@ -9,8 +9,7 @@ import { misuse, UserError } from "../platform/errors.ts";
 import { fill } from "../platform/templates.ts";
 import { count } from "../platform/text.ts";
 import { STAYS_OPEN } from "../queue/drafts/body.ts";
-import { mayChange as canChange } from "./prepare.ts";
-import type { Team } from "./team.ts";
+import { mayChange as canChange, type Team } from "./team.ts";
 import type { RepoCommand } from "./trust.ts";
 
 /** What a run starts from, besides the person's words. */

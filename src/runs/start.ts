@@ -1,32 +1,42 @@
 import type { Repo } from "../git/repo.ts";
 import { newRunId, runFolder } from "../journal/folders.ts";
-import type { Journal } from "../journal/journal.ts";
-import { openJournal } from "../journal/journal.ts";
-import type { StoredRun } from "../journal/store.ts";
-import { claimRun } from "../journal/store.ts";
-import { canAct, patternNamed, patternsUnder, rolesUnder, routes, teamActs } from "../patterns/pattern.ts";
+import { type Journal, openJournal } from "../journal/journal.ts";
+import { claimRun, type StoredRun } from "../journal/store.ts";
+import {
+  canAct,
+  onlyReviews,
+  patternNamed,
+  patternsUnder,
+  rolesUnder,
+  routes,
+  teamActs,
+} from "../patterns/pattern.ts";
 import { route } from "../patterns/route.ts";
 import { withCleanup } from "../platform/cleanup.ts";
+import { UserError } from "../platform/errors.ts";
 import { removeTree } from "../platform/folders.ts";
 import { copyPath } from "../workspace/workspace.ts";
-import { withDefaults } from "./defaults.ts";
 import { drive } from "./drive.ts";
 import { copiesOf } from "./open.ts";
 import { askPermission, authorizer } from "./permission.ts";
+import type { RunPlan } from "./plan.ts";
 import { makeRecordsFolder, prepareStart } from "./prepare.ts";
-import type { RunRequest } from "./request.ts";
-import { withReviewChecks } from "./review-checks.ts";
 import type { Runtime } from "./runtime.ts";
-import { commandsOfProject, commandsOfTeam } from "./trust.ts";
+import { commandsOfProject, commandsOfTeam, requireTrust } from "./trust.ts";
 
 /** Asks what has to be asked, and starts the run. Every refusal comes before any model call. */
-export async function startRun(given: RunRequest, runtime: Runtime): Promise<StoredRun> {
-  const request = await withReviewChecks(withDefaults(given, runtime.env), runtime);
+export async function startRun(plan: RunPlan, runtime: Runtime): Promise<StoredRun> {
+  const request = await withTrustedReview(plan, runtime);
   const { team, source, text } = request;
   const { repo, catalog } = team.project;
   const routed = routes(team.pattern) && route(text, patternsUnder(catalog, team.pattern)).pattern;
   const likely = routed ? patternNamed(catalog, routed) : undefined;
-  const commands = [...commandsOfTeam(team), ...commandsOfProject(team), ...(source.untrusted ?? [])];
+  const commands = [
+    ...commandsOfTeam(team),
+    ...request.supplied,
+    ...commandsOfProject(team),
+    ...(source.untrusted ?? []),
+  ];
   const acts = likely ? teamActs(catalog, likely) : rolesUnder(catalog, team.pattern).some(canAct);
   const settings = await askPermission(
     repo,
@@ -39,8 +49,23 @@ export async function startRun(given: RunRequest, runtime: Runtime): Promise<Sto
   return beginRun({ ...request, settings }, runtime);
 }
 
+/** A review's checks run the change's code. Untrusted, it goes on without them, unless the person has asked for them. */
+async function withTrustedReview(plan: RunPlan, runtime: Runtime): Promise<RunPlan> {
+  const { team, supplied, checks, trust, prove, verify } = plan;
+  if (!onlyReviews(team.project.catalog, team.pattern)) return plan;
+  try {
+    await requireTrust(team.project.repo, supplied, trust, runtime);
+    return plan;
+  } catch (error) {
+    if (prove || verify.length > 0 || !(error instanceof UserError) || error.code !== "untrusted")
+      throw error;
+    runtime.ui.warn("The review goes on without running the tests. To run them, add --trust.");
+    return { ...plan, checks: { ...checks, verify: [], setup: [] }, supplied: [] };
+  }
+}
+
 /** Drives a new run to its first stop. The caller has settled trust. */
-export function beginRun(request: RunRequest, runtime: Runtime): Promise<StoredRun> {
+export function beginRun(request: RunPlan, runtime: Runtime): Promise<StoredRun> {
   const { repo } = request.team.project;
   return withNewRun(repo, runtime, (id, journal) => {
     const { start, events } = prepareStart(request, id, journal, copyPath(copiesOf(repo, runtime), repo, id));

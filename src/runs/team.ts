@@ -1,10 +1,8 @@
-import { join } from "node:path";
 import { type AgentFile, agentPath, parseAgent } from "../agents/agent-file.ts";
 import { withFrontmatter } from "../agents/frontmatter.ts";
 import { renderAgents } from "../agents/render.ts";
 import { type Project, projectFor } from "../config/project.ts";
 import type { RunUi } from "../engine/ui.ts";
-import { detectChecks } from "../evidence/detect/detect.ts";
 import type { Repo } from "../git/repo.ts";
 import { loadAgentFile, loadTeamFiles, membersOf } from "../hosts/copilot/preflight.ts";
 import { type McpServers, needsVsCodeInput, readMcpServers } from "../mcp/config.ts";
@@ -12,16 +10,16 @@ import { leftOutWarning } from "../patterns/broken.ts";
 import {
   allSteps,
   canAct,
-  onlyReviews,
+  hasRunStep,
   type Pattern,
   patternNamed,
   patternsUnder,
+  rolesUnder,
   routes,
   type Step,
 } from "../patterns/pattern.ts";
 import { type Language, template } from "../platform/templates.ts";
 import { staleAgents } from "../scaffold/stale.ts";
-import { inFolder, projectFolder } from "./project-folder.ts";
 
 /** A pattern, with the agent files and the MCP servers that the repo gives it. */
 export interface Team {
@@ -29,42 +27,14 @@ export interface Team {
   pattern: Pattern;
   agents: AgentFile[];
   servers: McpServers;
-  /** It only reviews, and the config has been given the checks of the base. */
-  checksReview?: boolean;
 }
 
 /** The team for an engine run. The pattern need not be installed, and the repo need not have seen `init`. */
-export function teamFor(
-  repo: Repo,
-  name: string,
-  warn: RunUi["warn"],
-  { dir = repo.root, language }: { dir?: string; language?: Language } = {},
-): Team {
-  const found = withChecksOfFolder(projectFor(repo, name, language), dir);
-  const pattern = patternNamed(found.catalog, name);
-  // A review takes its checks from the base of the change, and not from the files under review.
-  const config = { ...found.config, verify: [], setup: [], copy: [] };
-  const project = onlyReviews(found.catalog, pattern) ? { ...found, config } : found;
+export function teamFor(repo: Repo, name: string, warn: RunUi["warn"], language?: Language): Team {
+  const project = projectFor(repo, name, language);
+  const pattern = patternNamed(project.catalog, name);
   if (project.installed.has(name)) return openTeam(project, pattern, warn);
   return { project, pattern, agents: mixedAgents(project, pattern), servers: usableServers(repo.root, warn) };
-}
-
-/** With no config, the checks are those of the project that the person is in. */
-function withChecksOfFolder(project: Project, dir: string): Project {
-  const { root } = project.repo;
-  const folder = project.hasPack ? undefined : projectFolder(root, dir);
-  const { verify = [], setup = [] } = folder ? detectChecks(join(root, folder)) : {};
-  if (!folder || verify.length === 0) return project;
-  const there = (commands: string[]): string[] => commands.map((command) => inFolder(folder, command));
-  return { ...project, config: { ...project.config, verify: there(verify), setup: there(setup) } };
-}
-
-/** With no config, the checks are our reading of the repo, and a person's own `--verify` is the better one. */
-export function withoutDetectedChecks(team: Team): Team {
-  const { project } = team;
-  return project.hasPack
-    ? team
-    : { ...team, project: { ...project, config: { ...project.config, verify: [] } } };
 }
 
 /** The team of an installed pattern, from its files. */
@@ -79,13 +49,10 @@ export function openTeam(project: Project, pattern: Pattern, warn: RunUi["warn"]
 }
 
 /** A team that only reads runs neither the config's checks nor its set-up, and so needs no trust in them. */
-export function usesChecks({ project: { catalog }, pattern, checksReview }: Team): boolean {
+export function usesChecks({ project: { catalog }, pattern }: Team): boolean {
   const asksForThem = (step: Step): boolean => step.kind === "run" || (step.kind === "ask" && step.verify);
-  return (
-    checksReview ||
-    patternsUnder(catalog, pattern).some(
-      ({ roles, steps }) => roles.some(canAct) || allSteps(steps).some(asksForThem),
-    )
+  return patternsUnder(catalog, pattern).some(
+    ({ roles, steps }) => roles.some(canAct) || allSteps(steps).some(asksForThem),
   );
 }
 
@@ -118,4 +85,8 @@ function usableServers(root: string, warn: RunUi["warn"]): McpServers {
     return false;
   });
   return Object.fromEntries(usable);
+}
+
+export function mayChange({ project: { catalog }, pattern }: Team): boolean {
+  return rolesUnder(catalog, pattern).some(canAct) || patternsUnder(catalog, pattern).some(hasRunStep);
 }

@@ -3,6 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { AgentFile } from "../agents/agent-file.ts";
+import { resolveChecks } from "../checks/resolve.ts";
 import { YES } from "../engine/question.ts";
 import type { RunUi } from "../engine/ui.ts";
 import type { Repo } from "../git/repo.ts";
@@ -16,11 +17,10 @@ import { allSteps, type Pattern, patternsUnder } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
 import { makePrivateFolder } from "../platform/files.ts";
 import { stateHome } from "../platform/folders.ts";
-import { CONFIG_FILE, MCP_FILE } from "../platform/places.ts";
-import { listOf } from "../platform/shape.ts";
+import { MCP_FILE } from "../platform/places.ts";
 import { commandLine } from "../platform/shell.ts";
 import { spelledOut } from "../platform/text.ts";
-import { type Team, usesChecks } from "./team.ts";
+import type { Team } from "./team.ts";
 
 /** Something that the repo would have us run, and that Copilot's own trust question does not cover. */
 export interface RepoCommand {
@@ -28,9 +28,6 @@ export interface RepoCommand {
   /** All of it, so that any change is seen and asked about again. */
   text: string;
 }
-
-/** The source of a command that no config names. Trust is kept by source, so `run` and `eval` share this. */
-export const DETECTED = "detected in the repo";
 
 /** What the host itself would start. */
 export function commandsOfTeam({ servers, agents }: Team): RepoCommand[] {
@@ -62,16 +59,18 @@ export function commandsOfHooks(root: string): RepoCommand[] {
     }));
 }
 
-/** What only an engine run would run: the config's setup and verify commands, `run:` steps, and the repo's hooks. */
-export function commandsOfProject(team: Team): RepoCommand[] {
-  const { repo, catalog } = team.project;
-  const checks = usesChecks(team) ? commandsOfChecks(team) : [];
-  return [...checks, ...commandsOfSteps(patternsUnder(catalog, team.pattern)), ...commandsOfHooks(repo.root)];
+/** What only an engine run would run, besides the checks: `run:` steps, and the repo's hooks. */
+export function commandsOfProject({ project: { repo, catalog }, pattern }: Team): RepoCommand[] {
+  return [...commandsOfSteps(patternsUnder(catalog, pattern)), ...commandsOfHooks(repo.root)];
 }
 
 /** What a follow-up of a session would run. It keeps the session's commands, whatever the config says now. */
-export function commandsOfSession(team: Team, start: RunStart): RepoCommand[] {
-  const current = [...commandsOfTeam(team), ...commandsOfProject(team)];
+export function commandsOfSession(team: Team, start: RunStart, env: NodeJS.ProcessEnv): RepoCommand[] {
+  const current = [
+    ...commandsOfTeam(team),
+    ...resolveChecks(team.project.repo, {}, env).supplied,
+    ...commandsOfProject(team),
+  ];
   const frozen = [
     ...[...(start.setup ?? []), ...start.verify].map((text) => ({ from: `run ${start.id}`, text })),
     ...commandsOfServers(start.servers),
@@ -87,12 +86,6 @@ function commandsOfSteps(patterns: readonly Pattern[]): RepoCommand[] {
         ? [{ from: `pattern ${name} (${step.name})`, text: commandLine(step.command) }]
         : [],
     ),
-  );
-}
-
-export function commandsOfChecks({ project: { config, hasPack } }: Team): RepoCommand[] {
-  return (["setup", "verify"] as const).flatMap((key) =>
-    listOf(config[key]).map((text) => ({ from: `${hasPack ? CONFIG_FILE : DETECTED} (${key})`, text })),
   );
 }
 

@@ -1,8 +1,7 @@
 import { commitOf } from "../git/git.ts";
 import type { Repo } from "../git/repo.ts";
 import { changedPaths, treeChanges } from "../git/trees.ts";
-import type { StoredRun } from "../journal/store.ts";
-import { claimRun, lineageOf } from "../journal/store.ts";
+import { claimRun, lineageOf, type StoredRun } from "../journal/store.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { UserError } from "../platform/errors.ts";
 import { someOf } from "../platform/text.ts";
@@ -11,14 +10,14 @@ import { isInEffect } from "../queue/item.ts";
 import { openQueue } from "../queue/queue.ts";
 import { loadEdits } from "../workspace/apply.ts";
 import { moveBranch, requireFreeBranch } from "../workspace/branch.ts";
-import type { Edit } from "../workspace/edits.ts";
-import { editsOf, planEdits, reversedEdits } from "../workspace/edits.ts";
+import { type Edit, editsOf, planEdits, reversedEdits } from "../workspace/edits.ts";
 import type { Store } from "../workspace/store.ts";
 import { requireLatest } from "./apply.ts";
 import { queueWork } from "./drafts.ts";
 import { spanOf, storeOf } from "./files.ts";
 import { requirePerson } from "./replies.ts";
-import { backupFolder, writeFiles } from "./writing.ts";
+import { backupFolder, lockFiles, writeFiles } from "./writing.ts";
+
 export interface Undone {
   files: string[];
   /** The pull request that still holds the work. */
@@ -45,6 +44,7 @@ export function undoRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pro
     const dropsCommit = isAtTip && !published;
     if (dropsCommit) requireFreeBranch(start.origin, work.branch);
 
+    defer(await lockFiles(repo));
     const edits = reversedEdits(appliedEdits(run, store));
     // The work may be in a stash for now, and has to be undone once it is back.
     const plan = planEdits(start.origin, edits);

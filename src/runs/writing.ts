@@ -4,20 +4,19 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { currentRef } from "../git/branches.ts";
+import { commitOf } from "../git/git.ts";
+import { ignoredIn } from "../git/ignore-rules.ts";
 import type { Repo } from "../git/repo.ts";
-import type { TreeChange } from "../git/trees.ts";
-import { isSubmodule, treeChanges } from "../git/trees.ts";
+import { isSubmodule, type TreeChange, treeChanges } from "../git/trees.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
-import type { StoredRun } from "../journal/store.ts";
-import { readableRuns } from "../journal/store.ts";
-import { UserError } from "../platform/errors.ts";
+import { readableRuns, type StoredRun } from "../journal/store.ts";
 import { readText, writeText } from "../platform/files.ts";
 import { removeTree } from "../platform/folders.ts";
-import { takeLock } from "../platform/lock.ts";
-import { someOf } from "../platform/text.ts";
+import { type Release, takeLock, waitForLock } from "../platform/lock.ts";
+import { count, someOf } from "../platform/text.ts";
 import { loadEdits, saveEdits, writeEdits } from "../workspace/apply.ts";
-import type { Edit } from "../workspace/edits.ts";
-import { chooseEdits, editsOf, planEdits } from "../workspace/edits.ts";
+import { chooseEdits, type Edit, editsOf, planEdits } from "../workspace/edits.ts";
 import type { Store } from "../workspace/store.ts";
 
 type Run = Pick<StoredRun, "journal" | "start">;
@@ -26,6 +25,8 @@ type Done = Extract<NewEvent, { type: "applied" | "undone" }>;
 const backup = z.string().regex(/^\w+$/);
 const pending = z.object({
   id: z.string(),
+  /** The branch on which it began, or the commit where there was none. */
+  place: z.string().optional(),
   done: z.discriminatedUnion("type", [
     z.object({ type: z.literal("applied"), tree: z.string(), backup }),
     z.object({ type: z.literal("undone"), keptCommit: z.boolean().optional(), backup }),
@@ -38,31 +39,62 @@ export interface Written {
   conflicts: string[];
 }
 
-/** Gives the person's files the run's work up to `tree`, merged with what they have done meanwhile. */
-export function applyWork(run: Run, store: Store, tree: string): Written {
-  const { journal, start } = run;
+/** The edits that give the person's files the run's work up to `tree`. */
+export function editsOfWork({ journal, start }: Run, store: Store, tree: string): Edit[] {
   const { ending, baseline = tree, found = baseline } = start.workspace ?? {};
   const { delivered } = journal.state.files;
-  const changesFrom = (from: string): TreeChange[] => treeChanges(store, from, tree);
+  const isIgnored = ignoredIn(store, tree);
+  // After `git rm --cached .env`, the file leaves the commit and stays on disk.
+  const isUntracked = ({ path, after }: TreeChange): boolean => !after && isIgnored(path);
+  const changesFrom = (from: string): TreeChange[] =>
+    treeChanges(store, from, tree).filter((each) => !isUntracked(each));
   // The person's files may hold what was applied before, or the work of the run that this one continues.
-  const bases = [...new Set([delivered, ending === "branch" ? start.parent?.tree : undefined, found])].filter(
+  const bases = [delivered, ending === "branch" ? start.parent?.tree : undefined, found].filter(
     (base) => base !== undefined,
   );
-  const changes = changesFrom(delivered ?? found);
-  const due = new Set(changes.map(({ path }) => path));
-  const edits = chooseEdits(
+  const options = new Map([...new Set(bases)].map((from) => [from, changesFrom(from)]));
+  const due = new Set(options.get(delivered ?? found)?.map(({ path }) => path));
+  return chooseEdits(
     start.origin,
-    bases.flatMap((from) => editsOf(store, from, tree, changesFrom(from))),
+    [...options].flatMap(([from, changes]) => editsOf(store, from, tree, changes)),
     due,
   );
+}
+
+/** Writes those edits, merged with what the person has done meanwhile. */
+export function applyWork(
+  run: Run,
+  store: Store,
+  tree: string,
+  edits = editsOfWork(run, store, tree),
+): Written {
+  const { journal, start } = run;
+  const { baseline = tree, found = baseline } = start.workspace ?? {};
+  const changes = treeChanges(store, journal.state.files.delivered ?? found, tree);
   const written = writeFiles(store.repo, run, edits, { type: "applied", tree });
-  const submodules = changes.filter(isSubmodule).map(({ path }) => path);
-  if (submodules.length > 0 && written.conflicts.length === 0)
-    journal.record({
-      type: "noted",
-      text: `The change also moves these submodules, which stay as you have them: ${someOf(submodules)}`,
-    });
+  if (written.conflicts.length > 0) return written;
+  const isIgnored = ignoredIn(store, tree);
+  const ignored = changes.filter(({ path, before, after }) => !(before && after) && isIgnored(path));
+  const left: [TreeChange[], string][] = [
+    [changes.filter(isSubmodule), "The change also moves these submodules, which stay as you have them"],
+    [
+      ignored.filter(({ after }) => !after),
+      "The change stops tracking these ignored files, which stay on disk. Run `git rm --cached` on",
+    ],
+    [
+      ignored.filter(({ after }) => after),
+      "The change adds these although git ignores them. Run `git add -f` on",
+    ],
+  ];
+  for (const [files, text] of left)
+    if (files.length > 0)
+      journal.record({ type: "noted", text: `${text}: ${someOf(files.map(({ path }) => path))}` });
   return written;
+}
+
+/** Only its holder may write the person's files. */
+export function lockFiles(repo: Repo, signal?: AbortSignal): Promise<Release> {
+  return waitForLock(join(repo.stateDir, "writing"), signal);
 }
 
 /** Journals `done` once all of the edits are written. */
@@ -72,36 +104,57 @@ export function writeFiles(
   wanted: readonly Edit[],
   done: Done,
 ): Written {
-  return exclusively(repo, () => {
-    finishPending(repo);
-    const { edits, conflicts } = planEdits(start.origin, wanted);
-    if (conflicts.length > 0) return { files: [], conflicts };
-    const note = { id: start.id, done: { ...done, backup: randomBytes(4).toString("hex") } };
-    saveEdits(backupFolder(journal, note.done.backup), edits);
-    writeText(notePath(repo), JSON.stringify(note));
-    return {
-      files: edits.map(({ path }) => path),
-      conflicts: complete(repo, { start, journal }, edits, note.done),
-    };
-  });
+  finishPending(repo);
+  const { edits, conflicts } = planEdits(start.origin, wanted);
+  if (conflicts.length > 0) return { files: [], conflicts };
+  const note = {
+    id: start.id,
+    place: placeOf(start.origin),
+    done: { ...done, backup: randomBytes(4).toString("hex") },
+  };
+  saveEdits(backupFolder(journal, note.done.backup), edits);
+  writeText(notePath(repo), JSON.stringify(note));
+  return {
+    files: edits.map(({ path }) => path),
+    conflicts: complete(repo, { start, journal }, edits, note.done),
+  };
 }
 
-/** Every command that is about runs begins with this. */
-export function finishInterruptedWrite(repo: Repo): void {
-  if (existsSync(notePath(repo))) exclusively(repo, () => finishPending(repo));
+/** Every command that is about runs begins with this. Gives what the person has to be told. */
+export function finishInterruptedWrite(repo: Repo): string | undefined {
+  // If the lock is taken, its holder is still at it.
+  const release = existsSync(notePath(repo)) && takeLock(join(repo.stateDir, "writing"), 0);
+  if (!release) return undefined;
+  try {
+    return finishPending(repo);
+  } finally {
+    release();
+  }
 }
 
 export function backupFolder({ folder }: Journal, name: string): string {
   return join(folder, "backups", name);
 }
 
-function finishPending(repo: Repo): void {
+function finishPending(repo: Repo): string | undefined {
   const text = readText(notePath(repo));
-  if (text === undefined) return;
-  const { id, done } = pending.parse(JSON.parse(text));
+  if (text === undefined) return undefined;
+  const { id, place, done } = pending.parse(JSON.parse(text));
   const [run] = readableRuns(repo, {}, (each) => each === id);
-  if (!run || run.journal.state.files.backups.has(done.backup)) return removeTree(notePath(repo));
-  complete(repo, run, loadEdits(backupFolder(run.journal, done.backup)), done);
+  if (!run || run.journal.state.files.backups.has(done.backup)) return void removeTree(notePath(repo));
+  const command = `agent-patterns runs ${done.type === "applied" ? "apply" : "undo"} ${id}`;
+  if (place !== placeOf(run.start.origin))
+    return `Run ${id} was cut off while it wrote your files on ${place?.replace("refs/heads/", "") ?? "some branch"}. Nothing is written here unless you run: ${command}`;
+  const edits = loadEdits(backupFolder(run.journal, done.backup));
+  const conflicts = complete(repo, run, edits, done);
+  return conflicts.length === 0
+    ? `Run ${id} was cut off while it wrote your files. That is now finished, for ${count(edits.length, "file")}.`
+    : `Run ${id} was cut off while it wrote your files. That was taken back, since you have edited ${someOf(conflicts)}. To try again: ${command}`;
+}
+
+function placeOf(root: string): string {
+  const ref = currentRef(root);
+  return ref === "HEAD" ? (commitOf(root, ref) ?? ref) : ref;
 }
 
 function complete(repo: Repo, { start, journal }: Run, edits: readonly Edit[], done: Done): string[] {
@@ -111,21 +164,6 @@ function complete(repo: Repo, { start, journal }: Run, edits: readonly Edit[], d
     return conflicts;
   } finally {
     removeTree(notePath(repo));
-  }
-}
-
-function exclusively<Value>({ stateDir }: Repo, work: () => Value): Value {
-  const release = takeLock(join(stateDir, "writing"), 600_000);
-  if (!release)
-    throw new UserError({
-      code: "busy",
-      message: "Another run is writing your files.",
-      hint: "Let it finish.",
-    });
-  try {
-    return work();
-  } finally {
-    release();
   }
 }
 

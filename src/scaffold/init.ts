@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { configLine, type DetectedChecks, detectChecks } from "../checks/detect/detect.ts";
 import { parseConfig, readConfigText } from "../config/project.ts";
 import type { Config } from "../config/schema.ts";
-import { configLine, type DetectedChecks, detectChecks } from "../evidence/detect/detect.ts";
 import { knownServers } from "../mcp/known.ts";
 import { unknownPattern } from "../patterns/load.ts";
 import { patternFolders } from "../patterns/source.ts";

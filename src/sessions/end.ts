@@ -3,8 +3,7 @@ import { vetoText, withVetoes } from "../engine/turns/vetoes.ts";
 import type { RunUi } from "../engine/ui.ts";
 import { changedFiles } from "../git/patches.ts";
 import { changedPaths } from "../git/trees.ts";
-import type { Account } from "../hosts/copilot/account.ts";
-import { accountOf } from "../hosts/copilot/account.ts";
+import { type Account, accountOf } from "../hosts/copilot/account.ts";
 import { progressOf } from "../hosts/copilot/limits/ending.ts";
 import { type Setup, transcriptsOf } from "../hosts/copilot/limits/tally.ts";
 import type { RunStart } from "../journal/events.ts";
@@ -15,9 +14,9 @@ import { compile } from "../patterns/compile.ts";
 import { allSteps, patternNamed, patternsUnder, rolesUnder, SCRIBE } from "../patterns/pattern.ts";
 import { messageOf } from "../platform/errors.ts";
 import { recordStop } from "../runs/finish.ts";
+import { describeDrafts } from "./drafts.ts";
 import { evidenceKey, findingsOfWork, vetoesOf } from "./evidence.ts";
-import type { Session } from "./session.ts";
-import { journalSession, treeOfSession } from "./session.ts";
+import { journalSession, type Session, treeOfSession } from "./session.ts";
 
 /** Makes a run of what the session has done so far. With no `ui`, no check is started. Undefined if it has done nothing. */
 export async function endSession(
@@ -65,6 +64,7 @@ export async function endSession(
     (progressOf(setup, replies) !== "ended" && "The lead stopped before the team's last step.") ||
     undefined;
   const status = reason ? "unresolved" : "passed";
+  await describeDrafts(session, { status, reason }, ui, env);
   recordStop(session, { status, reason, answer: account.leadSaid, evidence, files, tree });
   return { journal, start, status };
 }

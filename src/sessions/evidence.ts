@@ -1,18 +1,14 @@
+import { Checker, sourceFor } from "../checks/checker.ts";
+import { concern } from "../checks/findings.ts";
+import type { Evidence } from "../checks/results.ts";
 import { assessTrees, evidenceVetoes } from "../engine/evidence.ts";
 import type { RunUi } from "../engine/ui.ts";
-import { concern } from "../evidence/concerns.ts";
-import { detectSetup } from "../evidence/detect/detect.ts";
-import type { Evidence } from "../evidence/results.ts";
 import { changedPaths } from "../git/trees.ts";
-import { guardCommands } from "../hosts/launch.ts";
+import { guardCommands } from "../guard/guard.ts";
 import type { Veto } from "../journal/events.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { DEFAULT_SETTINGS } from "../runs/request.ts";
-import { Checkouts } from "../workspace/checkouts.ts";
-import { knownSecrets } from "../workspace/secrets.ts";
-import { checkoutSource } from "../workspace/source.ts";
-import type { Session } from "./session.ts";
-import { treeOfSession } from "./session.ts";
+import { type Session, treeOfSession } from "./session.ts";
 
 export interface Weighed {
   evidence: Evidence;
@@ -40,23 +36,11 @@ export function findingsOf(
 
     const verify = isTrusted ? start.verify : [];
     const guard = guardCommands(start.origin, env, defer);
-    const source = checkoutSource(
-      store,
-      { copy: start.copy ?? [], setup: start.setup ?? [], ownSetup: [], detectSetup },
-      env,
-    );
-    const secrets = knownSecrets(start.origin, source.dependencies.privateFiles, env);
-    journal.addSecrets(secrets.map(({ value }) => value));
-    const checkouts = new Checkouts(source, guard.folder, guard.env, start.head);
-    const run = {
-      journal,
-      start: { ...start, verify },
-      settings: DEFAULT_SETTINGS,
-      checkouts,
-      secrets,
-      signal: ui.signal,
-      ui,
-    };
+    const checks = { ...start, verify };
+    const options = { guard, head: start.head, timeoutMs: DEFAULT_SETTINGS.turnTimeoutMs };
+    const checker = new Checker(sourceFor(store, checks, env), checks, options);
+    journal.addSecrets(checker.secrets.map(({ value }) => value));
+    const run = { journal, start: checks, settings: DEFAULT_SETTINGS, checker, signal: ui.signal, ui };
     const evidence = await assessTrees(run, key, base, tree);
     if (verify.length === 0) evidence.concerns.push(concern(start.language, "noChecks"));
     journal.record({ type: "weighed", key, ...evidence });

@@ -1,14 +1,13 @@
 // What hooks tell a judge, and a lead that is about to stop.
 
 import { join } from "node:path";
-import { findRange } from "../check/range.ts";
+import { failuresOf } from "../checks/failures.ts";
+import { evidenceView } from "../checks/view.ts";
 import { diffView } from "../engine/prompts/diff-view.ts";
 import { asLabel, asText } from "../engine/prompts/material.ts";
 import { oldFailures } from "../engine/prompts/prompt.ts";
 import { vetoText } from "../engine/turns/vetoes.ts";
 import type { RunUi } from "../engine/ui.ts";
-import { failuresOf } from "../evidence/failures.ts";
-import { evidenceView } from "../evidence/view.ts";
 import { filePatches } from "../git/patches.ts";
 import { treeOf } from "../git/trees.ts";
 import { messageOf, misuse } from "../platform/errors.ts";
@@ -16,10 +15,9 @@ import { failingPart } from "../platform/excerpt.ts";
 import { writeText } from "../platform/files.ts";
 import { fill } from "../platform/templates.ts";
 import { oneLine, plain, someOf } from "../platform/text.ts";
-import type { Weighed } from "./evidence.ts";
-import { findingsOf, findingsOfWork, vetoesOf } from "./evidence.ts";
-import type { Session } from "./session.ts";
-import { treeOfSession } from "./session.ts";
+import { findRange } from "../runs/range.ts";
+import { findingsOf, findingsOfWork, vetoesOf, type Weighed } from "./evidence.ts";
+import { type Session, treeOfSession } from "./session.ts";
 
 type Ui = Pick<RunUi, "signal" | "onActivity">;
 

@@ -26,12 +26,17 @@ import { beginSession, hasBegun, journalSession, withSession } from "./session.t
 export function sessionAnswers(setup: Setup, env: NodeJS.ProcessEnv): AskSession {
   const ui = { signal: AbortSignal.timeout(setup.patienceMs), onActivity: () => {} };
   return (question) =>
-    withSession(setup.run, env, (session) => {
-      journalSession(session, accountOf(transcriptsOf(setup), startedAt(session.start.id)).request);
-      return "shown" in question
-        ? factsFor(session, question.shown, question.prompt, ui, env)
-        : reasonToGoOn(session, question, ui, env);
-    });
+    withSession(
+      setup.run,
+      env,
+      (session) => {
+        journalSession(session, accountOf(transcriptsOf(setup), startedAt(session.start.id)).request);
+        return "shown" in question
+          ? factsFor(session, question.shown, question.prompt, ui, env)
+          : reasonToGoOn(session, question, ui, env);
+      },
+      ui.signal,
+    );
 }
 
 /** A hook of a lead that plain Copilot started, as the process `copilot`. Each conversation is a session of its own. */
@@ -82,7 +87,7 @@ export async function closeSession(
   // Only a call to another agent can change a file.
   const run =
     transcriptsOf(setup).length > 0 && hasBegun(setup.run)
-      ? await withSession(setup.run, env, (session) => endSession(session, setup, ui, env))
+      ? await withSession(setup.run, env, (session) => endSession(session, setup, ui, env), ui?.signal)
       : undefined;
   if (!run) removeTree(setup.run);
   return run;

@@ -3,27 +3,25 @@
 import { existsSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import * as z from "zod";
+import { resolveChecks } from "../checks/resolve.ts";
 import { firstLineTitle } from "../engine/title.ts";
 import { openRepo } from "../git/repo.ts";
 import { ignoredPaths } from "../git/status.ts";
-import { HOOK_TIMEOUT_SEC } from "../guard/agent-hooks.ts";
 import { isRecord } from "../journal/folders.ts";
-import type { Journal } from "../journal/journal.ts";
-import { openJournal } from "../journal/journal.ts";
+import { type Journal, openJournal } from "../journal/journal.ts";
 import { startSchema } from "../journal/start.ts";
 import { withCleanup } from "../platform/cleanup.ts";
 import { UserError } from "../platform/errors.ts";
 import { readText, writeText } from "../platform/files.ts";
-import { takeLock } from "../platform/lock.ts";
-import { listOf } from "../platform/shape.ts";
+import { waitForLock } from "../platform/lock.ts";
 import { slug } from "../platform/text.ts";
+import { FROM_SESSION } from "../queue/drafts/holds.ts";
 import { prepareStart } from "../runs/prepare.ts";
 import { DEFAULT_SETTINGS } from "../runs/request.ts";
 import type { Team } from "../runs/team.ts";
 import { knownSecrets } from "../workspace/secrets.ts";
 import { snapshotWorkTree } from "../workspace/snapshot.ts";
-import type { Store } from "../workspace/store.ts";
-import { openStore } from "../workspace/store.ts";
+import { openStore, type Store } from "../workspace/store.ts";
 
 const sessionFile = z.object({
   start: startSchema,
@@ -43,18 +41,13 @@ const FILE = "session.json";
 export function beginSession(team: Team, folder: string, isTrusted: boolean, env: NodeJS.ProcessEnv): void {
   const request = { team, text: "", source: {}, settings: DEFAULT_SETTINGS, verify: [], protect: [] };
   const flags = { prove: false, plan: false, worktree: false, trust: isTrusted };
-  const { start } = prepareStart(
-    { ...request, ...flags },
-    basename(folder),
-    openJournal(folder, env),
-    team.project.repo.root,
-  );
-  const { verify, setup } = team.project.config;
   // A team that only reviews is given the checks too.
-  const checks = { verify: listOf(verify), setup: listOf(setup) };
+  const checks = resolveChecks(team.project.repo, {}, env).config;
+  const plan = { ...request, ...flags, checks, supplied: [], notices: [] };
+  const { start } = prepareStart(plan, basename(folder), openJournal(folder, env), team.project.repo.root);
   writeText(
     join(folder, FILE),
-    JSON.stringify({ start: { ...start, ...checks, isSession: true }, isTrusted }),
+    JSON.stringify({ start: { ...start, isSession: true, needsPerson: FROM_SESSION }, isTrusted }),
   );
 }
 
@@ -67,17 +60,17 @@ export function withSession<Value>(
   folder: string,
   env: NodeJS.ProcessEnv,
   work: (session: Session) => Promise<Value>,
+  signal?: AbortSignal,
 ): Promise<Value> {
   return withCleanup(async (defer) => {
     const text = readText(join(folder, FILE));
-    const release = text && takeLock(join(folder, "hook"), HOOK_TIMEOUT_SEC * 1000);
-    if (!text || !release)
+    if (!text)
       throw new UserError({
         code: "no-session",
         message: "The files were not recorded when the session began.",
         hint: "",
       });
-    defer(release);
+    defer(await waitForLock(join(folder, "hook"), signal));
     const frozen = sessionFile.parse(JSON.parse(text));
     const journal = openJournal(folder, env);
     const start = journal.state.start ?? frozen.start;

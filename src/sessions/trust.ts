@@ -1,8 +1,8 @@
+import { resolveChecks } from "../checks/resolve.ts";
 import { patternsUnder, readsDiff } from "../patterns/pattern.ts";
 import { UserError } from "../platform/errors.ts";
-import type { Team } from "../runs/team.ts";
-import { usesChecks } from "../runs/team.ts";
-import { commandsOfChecks, commandsOfTeam, requireTrust } from "../runs/trust.ts";
+import { type Team, usesChecks } from "../runs/team.ts";
+import { commandsOfTeam, requireTrust } from "../runs/trust.ts";
 
 /**
  * Asks once for all that the session would start. Says whether the checks may run: without them a session is
@@ -17,7 +17,12 @@ export async function trustSession(
   const needed = commandsOfTeam(team);
   const runsChecks = usesChecks(team) || patternsUnder(team.project.catalog, team.pattern).some(readsDiff);
   try {
-    await requireTrust(repo, [...needed, ...(runsChecks ? commandsOfChecks(team) : [])], granted, runtime);
+    await requireTrust(
+      repo,
+      [...needed, ...(runsChecks ? resolveChecks(repo, {}, runtime.env).supplied : [])],
+      granted,
+      runtime,
+    );
     return true;
   } catch (error) {
     if (!(error instanceof UserError) || error.code !== "untrusted") throw error;

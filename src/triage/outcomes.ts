@@ -1,4 +1,5 @@
 // The comment in which the workflow tells an issue what became of the team that it was handed to.
+
 import { join } from "node:path";
 import * as z from "zod";
 import type { Project } from "../config/project.ts";
@@ -12,6 +13,7 @@ import { OUTCOME_MARK } from "../platform/places.ts";
 import { redactor } from "../platform/secrets.ts";
 import { fill } from "../platform/templates.ts";
 import { oneLine, plain, shorten } from "../platform/text.ts";
+import { reasonsToWait } from "../queue/drafts/holds.ts";
 import { isDraft, isInEffect } from "../queue/item.ts";
 import type { Queue } from "../queue/queue.ts";
 import type { ReviewService } from "../queue/service.ts";
@@ -39,7 +41,7 @@ export interface Outcomes {
 /** Comments once on each issue that the event hands to a team, and gives their numbers. */
 export async function commentOnOutcomes(
   { github, queue }: ReviewService,
-  { config, catalog }: Project,
+  { config, catalog, repo: { root } }: Project,
   { event, folder, log }: Outcomes,
 ): Promise<number[]> {
   const { numbers, pattern } = askedBy(event);
@@ -61,7 +63,7 @@ export async function commentOnOutcomes(
     const view = {
       team: codeList([shorten(oneLine(pattern), 100)]),
       log,
-      ...(result ? outcomeView(result, queue) : { [objection ?? "lost"]: true }),
+      ...(result ? outcomeView(result, queue, root) : { [objection ?? "lost"]: true }),
     };
     const body = `${OUTCOME_MARK}\n${fill(`${config.language}/outcome.md`, view).trim()}`;
     // The job may be run again after GitHub has failed to answer.
@@ -81,7 +83,11 @@ function resultIn(folder: string, issue: number): z.infer<typeof runResult> | un
   return holder ? runResult.safeParse(readLoosely(join(holder, name))).data : undefined;
 }
 
-function outcomeView({ status, reason, work, error }: z.infer<typeof runResult>, queue: Queue): object {
+function outcomeView(
+  { status, reason, work, error }: z.infer<typeof runResult>,
+  queue: Queue,
+  root: string,
+): object {
   const asCode = (text: string | undefined): string | undefined =>
     text && fenced(inert(shorten(plain(redactor(process.env)(text)), LONGEST_REASON)));
   if (status !== "passed") return { failed: true, reason: asCode(error?.message ?? reason ?? status) };
@@ -90,5 +96,5 @@ function outcomeView({ status, reason, work, error }: z.infer<typeof runResult>,
     .findLast(({ draft }) => draft.commit === work?.commit);
   if (!item) return work ? { lost: true } : { unchanged: true };
   if (isInEffect(item)) return { url: item.note };
-  return { waiting: item.id, reason: asCode(item.note ?? item.draft.needsPerson) };
+  return { waiting: item.id, reason: asCode(reasonsToWait(root, item)[0]?.message) };
 }

@@ -3,8 +3,9 @@ import { basename, join } from "node:path";
 import { makePrivateFolder } from "../platform/files.ts";
 import { removeTree } from "../platform/folders.ts";
 import { moveCargoBuilds } from "./cargo-builds.ts";
-import type { HeadPlace } from "./repository.ts";
-import type { CheckoutSource } from "./source.ts";
+import type { Dependencies } from "./dependencies.ts";
+import type { HeadPlace, Repositories } from "./repository.ts";
+import type { Store } from "./store.ts";
 
 /** A checkout that nobody has worked in. */
 export interface CleanCheckout {
@@ -63,4 +64,11 @@ export class Checkouts {
       removeTree(folder);
     }
   }
+}
+
+/** All that a checkout is made from: the trees, the person's git settings, and what they have installed. */
+export interface CheckoutSource {
+  store: Store;
+  repositories: Repositories;
+  dependencies: Dependencies;
 }

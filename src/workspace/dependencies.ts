@@ -8,6 +8,7 @@ import { isInside } from "../platform/paths.ts";
 import { ECOSYSTEMS, type Ecosystem, installedPart } from "./ecosystems.ts";
 import { activeEnvironment, environmentFor, importPaths } from "./environment.ts";
 import { copyRelocated } from "./relocate.ts";
+import { isDisposable } from "./tool-output.ts";
 import { besideCheckout } from "./workspace.ts";
 
 /** What a checkout needs besides its tree. */
@@ -18,6 +19,8 @@ export interface Needs {
   setup: readonly string[];
   /** Commands that the person gave for this run, which always run. */
   ownSetup: readonly string[];
+  /** The code is somebody else's, and gets none of the `copy` files. */
+  isForeign?: boolean;
   /** How a checkout would be installed, for a change to a manifest that no command above covers. */
   detectSetup?(root: string): string[];
 }
@@ -33,16 +36,16 @@ export class Dependencies {
   /** The files that the config's `copy` names. */
   readonly copied: string[];
   readonly #origin: string;
-  readonly #needs: Needs;
-  readonly #env: NodeJS.ProcessEnv;
+  readonly needs: Needs;
+  readonly env: NodeJS.ProcessEnv;
   readonly #installed: Map<Ecosystem, string[]>;
   #manifests?: string[];
   #imports?: string[];
 
   constructor(origin: string, needs: Needs, env: NodeJS.ProcessEnv) {
     this.#origin = origin;
-    this.#needs = needs;
-    this.#env = env;
+    this.needs = needs;
+    this.env = env;
     this.ignored = ignoredPaths(origin);
     this.copied = untrackedMatching(origin, needs.copy);
     // A virtual environment may ignore its own files, which are then listed one by one.
@@ -58,6 +61,20 @@ export class Dependencies {
     return [...this.ignored, ...this.copied];
   }
 
+  /** Ignored files that no checkout gets, although a test might need them. */
+  get withheld(): string[] {
+    return this.ignored.filter((path) => !isDisposable(path) && !this.#given.includes(path));
+  }
+
+  /** All that a checkout gets a copy of. */
+  get sources(): string[] {
+    return [...this.#installed.values(), this.#given, activeEnvironment(this.env) ?? []].flat();
+  }
+
+  get #given(): string[] {
+    return this.needs.isForeign ? [] : this.copied;
+  }
+
   /** Copies the packages, the `copy` files and any `extra` ignored paths into the checkout. */
   copyTo(root: string, extra: readonly string[] = []): void {
     const project = [this.#origin, root] as const;
@@ -67,7 +84,7 @@ export class Dependencies {
     const packages = [...this.#installed].flatMap(([ecosystem, paths]) =>
       paths.length === 0 || isInstalledAfresh(ecosystem) ? [] : paths,
     );
-    for (const path of [...packages, ...this.copied, ...extra]) {
+    for (const path of [...packages, ...this.#given, ...extra]) {
       const [from, to] = [join(this.#origin, path), join(root, path)];
       // The change may have removed the package that it belongs to.
       const isOrphan =
@@ -75,7 +92,7 @@ export class Dependencies {
       if (existsSync(from) && !isOrphan && !lstatSync(to, { throwIfNoEntry: false }))
         copyRelocated(from, to, project);
     }
-    const active = activeEnvironment(this.#env);
+    const active = activeEnvironment(this.env);
     if (active && !existsSync(this.#activeIn(root, active)))
       copyRelocated(active, this.#activeIn(root, active), project);
   }
@@ -101,13 +118,13 @@ export class Dependencies {
       ];
       return first ? [commands.join(" && ")] : [];
     });
-    return [...new Set([...left, ...this.#needs.ownSetup])];
+    return [...new Set([...left, ...this.needs.ownSetup])];
   }
 
   /** `outer`, with the checkout in place of the person's work tree and virtual environment. */
   environment(root: string, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-    const active = activeEnvironment(this.#env);
-    this.#imports ??= importPaths(this.#origin, this.#env);
+    const active = activeEnvironment(this.env);
+    this.#imports ??= importPaths(this.#origin, this.env);
     const moves = [
       ...(active ? [[active, this.#activeIn(root, active)] as const] : []),
       [this.#origin, root] as const,
@@ -122,7 +139,7 @@ export class Dependencies {
   }
 
   #setupLines(root: string): readonly string[] {
-    const { setup, ownSetup, detectSetup } = this.#needs;
+    const { setup, ownSetup, detectSetup } = this.needs;
     if (setup.length + ownSetup.length > 0) return setup;
     const changed = [...this.#installed].filter(
       ([ecosystem, paths]) => paths.length > 0 && !this.#fits(ecosystem, root),
@@ -134,8 +151,7 @@ export class Dependencies {
     const isInFolder = (path: string): boolean =>
       ecosystem.main.test(path) && posix.relative(folder, posix.dirname(path)) === "";
     const usesActive =
-      /^(poetry|pipenv|(python[\d.]* -m )?pip3?) /.test(command) &&
-      activeEnvironment(this.#env) !== undefined;
+      /^(poetry|pipenv|(python[\d.]* -m )?pip3?) /.test(command) && activeEnvironment(this.env) !== undefined;
     return (
       (usesActive || (this.#installed.get(ecosystem) ?? []).some(isInFolder)) &&
       (ecosystem.isCurrent?.(join(this.#origin, folder)) ?? true) &&

@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { git } from "../git/git.ts";
 import { mergeBytes } from "../git/merge.ts";
-import { inScratchFolder, isSubmodule, type TreeChange } from "../git/trees.ts";
+import { inScratchFolder, isSubmodule, type TreeChange, withEntries } from "../git/trees.ts";
 import {
   type FileVersion,
   isSpelledOnDisk,
@@ -144,4 +145,16 @@ function isBlocked(root: string, path: string, removed: ReadonlySet<string>): bo
   for (let parent = dirname(path); parent !== "."; parent = dirname(parent))
     if (["file", "other"].includes(kindAt(root, parent)) && !removed.has(parent)) return true;
   return false;
+}
+
+/** The tree that a snapshot would give once these edits are written. */
+export function withEdits(store: Store, tree: string, edits: readonly Edit[]): string {
+  const changes = edits.map(({ path, to }) => {
+    if (!to) return { path };
+    const id = git(store, ["hash-object", "-w", "--stdin", ...(to.isLink ? [] : [`--path=${path}`])], {
+      input: to.bytes,
+    });
+    return { path, after: `${to.isLink ? "120000" : to.mode & 0o100 ? "100755" : "100644"} ${id}` };
+  });
+  return withEntries(store, tree, changes);
 }

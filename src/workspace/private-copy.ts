@@ -1,4 +1,12 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { branchesWith } from "../git/branches.ts";
@@ -12,18 +20,21 @@ import {
   inScratchFolder,
   isSubmodule,
   reversed,
+  setEntries,
   treeChanges,
   treeOf,
   withEntries,
   withIndex,
 } from "../git/trees.ts";
+import { encodeName } from "../platform/file-names.ts";
 import { removeFile } from "../platform/file-versions.ts";
 import { readText } from "../platform/files.ts";
 import { copyTree, removeTree } from "../platform/folders.ts";
+import type { CheckoutSource } from "./checkouts.ts";
 import { moveHead } from "./repository.ts";
-import { type Skips, type Snapshot, Snapshotter } from "./snapshot.ts";
-import type { CheckoutSource } from "./source.ts";
+import { type Skips, type Snapshot, Snapshotter, type Staged } from "./snapshot.ts";
 import { exportFiles, linkObjects, type Store, writeAlternates } from "./store.ts";
+import { isBuildOutput, isDisposable } from "./tool-output.ts";
 import { besideCheckout, isCopyOf, type Workspace } from "./workspace.ts";
 
 const START_SUBJECT = "Not a real commit: the files as this run found them";
@@ -55,6 +66,7 @@ export class PrivateCopy {
   #snapshotter: Snapshotter;
   /** By the tree of all files on disk, the tree that counts. */
   readonly #counted = new Map<string, string>();
+  #lastStaged?: { stamp: string; staged: Staged };
 
   constructor(store: Store, workspace: Workspace, skips: Skips) {
     this.workspace = workspace;
@@ -105,10 +117,28 @@ export class PrivateCopy {
 
   /** The files as they are. What the baseline's rules ignore stays out, whatever has become of .gitignore. */
   snapshot(): Snapshot {
-    const seen = this.#snapshotter.take(this.#skips);
+    const seen = this.#snapshotter.take(this.#skips, this.#staged());
     const tree = this.#counted.get(seen.tree) ?? this.#withoutIgnored(seen.tree);
     this.#counted.set(seen.tree, tree);
     return { ...seen, tree };
+  }
+
+  /** The ignored files that are neither the person's nor a tool's output, and that no commit will carry. */
+  ignoredWork({ ignored, forced }: Snapshot): string[] {
+    const isWork = (path: string): boolean =>
+      !isDisposable(path) && !isBuildOutput(path) && !this.#skips(path);
+    const filesAt = (path: string): string[] =>
+      path.endsWith("/")
+        ? readdirSync(join(this.root, path), { withFileTypes: true })
+            .map((entry) => path + entry.name + (entry.isDirectory() ? "/" : ""))
+            .filter(isWork)
+            .flatMap(filesAt)
+        : [path];
+    const isFile = (path: string): boolean => !lstatSync(encodeName(join(this.root, path))).isSymbolicLink();
+    return ignored
+      .filter(isWork)
+      .flatMap(filesAt)
+      .filter((path) => !forced.includes(path) && isFile(path));
   }
 
   /** Makes the files those of `tree`. Ignored files stay. */
@@ -117,6 +147,9 @@ export class PrivateCopy {
     for (const { path, after } of changes) if (!after) removeFile(this.root, path);
     const paths = changes.flatMap(({ path, after }) => (after ? path : []));
     inScratchFolder((folder) => exportFiles(this.#store, tree, paths, this.root, join(folder, "index")));
+    const { added, removed } = this.#staged();
+    const staged = changes.filter(({ path }) => added.includes(path) || removed.includes(path));
+    setEntries(withIndex(this.#store, join(this.root, ".git/index")), staged);
   }
 
   /** Starts again from `tree`, in the same folder. */
@@ -183,6 +216,26 @@ export class PrivateCopy {
     return moved.conflicts;
   }
 
+  /** What roles have added to git's index and taken out of it. An index that cannot be read says nothing. */
+  #staged(): Staged {
+    const indexes = [this.#index, join(this.root, ".git/index")];
+    const [first, stamp] = indexes
+      .map((path) => statSync(path, { throwIfNoEntry: false }))
+      .map((stats) => stats && `${stats.size} ${Math.round(stats.mtimeMs)}`);
+    if (!stamp || stamp === first) return { added: [], removed: [] };
+    if (this.#lastStaged?.stamp === stamp) return this.#lastStaged.staged;
+    const [before = new Set<string>(), now = before] = indexes.map((index) => {
+      const listed = askGit(withIndex(this.#store, index), ["ls-files", "-z"]);
+      return listed === undefined ? undefined : new Set(listed.split("\0").filter(Boolean));
+    });
+    const staged = {
+      added: [...now].filter((path) => !before.has(path)),
+      removed: [...before].filter((path) => !now.has(path)),
+    };
+    this.#lastStaged = { stamp, staged };
+    return staged;
+  }
+
   #pinObjects(): void {
     const { repo, objects } = this.#store;
     const pinned = pinnedObjects(this.root);
@@ -209,11 +262,12 @@ export class PrivateCopy {
     const { baseline } = this.workspace;
     const changes = treeChanges(this.#store, baseline, tree);
     if (!changes.some(({ path }) => isIgnoreFile(path))) return tree;
-    const wasIgnored = ignoredIn(this.#store, baseline);
+    const [wasIgnored, isIgnored] = [ignoredIn(this.#store, baseline), ignoredIn(this.#store, tree)];
+    // One that is still ignored has been added by force.
     return withEntries(
       this.#store,
       tree,
-      reversed(changes.filter(({ path, before }) => !before && wasIgnored(path))),
+      reversed(changes.filter(({ path, before }) => !before && wasIgnored(path) && !isIgnored(path))),
     );
   }
 }

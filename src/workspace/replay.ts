@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { git, NO_REPOSITORY, runGit } from "../git/git.ts";
+import { type GitContext, git, NO_REPOSITORY, runGit } from "../git/git.ts";
 import { inScratchFolder, treeOf } from "../git/trees.ts";
-import { Repositories } from "./repository.ts";
+import { IDENTITY, Repositories } from "./repository.ts";
 import { linkObjects, type Store } from "./store.ts";
 
 // What git would otherwise do to other branches, or take from an earlier resolution.
@@ -19,14 +19,38 @@ const PLAIN_REBASE = [
 export function replayCommits(store: Store, from: string, tip: string, onto: string): string | undefined {
   // A rebase drops a merge, and with it whatever was changed there.
   if (git(store, ["rev-list", "--merges", `${from}..${tip}`, "--"])) return undefined;
+  return inCheckoutOf(store, tip, (scratch) =>
+    runGit(scratch, ["rebase", "--quiet", "--merge", "--onto", onto, from]).ok
+      ? git(scratch, ["rev-parse", "HEAD"])
+      : undefined,
+  );
+}
+
+/** The tree that merging `tip` into `base` gives, as GitHub would test it. `git merge-tree` can do this only since 2.38. */
+export function mergeCommits(
+  store: Store,
+  base: string,
+  tip: string,
+): { tree?: string; conflicts: string[] } {
+  return inCheckoutOf(store, base, (scratch) => {
+    const flags = ["--quiet", "--no-commit", "--no-ff", "--no-verify-signatures"];
+    git(scratch, ["merge", ...flags, tip], { env: IDENTITY, tolerate: 1 });
+    const conflicts = git(scratch, ["diff", "--name-only", "--diff-filter=U", "-z"])
+      .split("\0")
+      .filter(Boolean);
+    return { conflicts, tree: conflicts.length === 0 ? git(scratch, ["write-tree"]) : undefined };
+  });
+}
+
+/** The objects that `work` makes end up in the store. */
+function inCheckoutOf<Value>(store: Store, commit: string, work: (scratch: GitContext) => Value): Value {
   return inScratchFolder((root) => {
-    new Repositories(store).create(root, treeOf(store, tip), { commit: tip }, [
+    new Repositories(store).create(root, treeOf(store, commit), { commit }, [
       store.objects,
       ...store.borrowed,
     ]);
-    const scratch = { cwd: root, env: NO_REPOSITORY, config: PLAIN_REBASE };
-    if (!runGit(scratch, ["rebase", "--quiet", "--merge", "--onto", onto, from]).ok) return undefined;
+    const value = work({ cwd: root, env: NO_REPOSITORY, config: PLAIN_REBASE });
     linkObjects(join(root, ".git/objects"), store.objects);
-    return git(scratch, ["rev-parse", "HEAD"]);
+    return value;
   });
 }

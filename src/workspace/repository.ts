@@ -23,7 +23,7 @@ const GIT_FILES = [
   "crypt",
 ];
 
-const IDENTITY = Object.fromEntries(
+export const IDENTITY = Object.fromEntries(
   ["AUTHOR", "COMMITTER"].flatMap((who) => [
     [`GIT_${who}_NAME`, "agent-patterns"],
     [`GIT_${who}_EMAIL`, "agent-patterns@localhost"],
@@ -117,7 +117,7 @@ export function moveHead(root: string, { commit, branch }: HeadPlace): void {
   writeGitFile(root, "HEAD", branch ? `ref: refs/heads/${branch}\n` : `${commit}\n`);
 }
 
-function writeGitFile(root: string, name: string, text: string): void {
+function writeGitFile(root: string, name: string, text: string | Buffer): void {
   const path = join(root, ".git", name);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text);

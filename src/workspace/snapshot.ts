@@ -15,6 +15,8 @@ export interface Snapshot {
   tree: string;
   /** A folder ends in `/`. */
   ignored: string[];
+  /** The ignored files that the tree holds all the same. */
+  forced: string[];
   /** Nested repositories, and submodules with changes that no remote has. */
   nested: string[];
   unreadable: string[];
@@ -22,6 +24,9 @@ export interface Snapshot {
 
 /** Picks the new files that are no part of the work. */
 export type Skips = (path: string) => boolean;
+
+/** The paths that another index has gained and lost, against the one that snapshots start from. */
+export type Staged = Record<"added" | "removed", string[]>;
 
 /** The person's files as they are, uncommitted and untracked ones included. */
 export function snapshotWorkTree(store: Store, skips: Skips): Snapshot {
@@ -42,16 +47,16 @@ export class Snapshotter {
     this.#base = base;
   }
 
-  take(skips: Skips): Snapshot {
+  take(skips: Skips, staged: Staged = { added: [], removed: [] }): Snapshot {
     return inScratchFolder((folder) => {
       const index = join(folder, "index");
       // A copy spares hashing every file. Git judges the entries by the index's own time, so that is kept.
       if (existsSync(this.#base)) copyTree(this.#base, index);
-      return this.#take(overFiles(this.#store, this.#root, index), skips);
+      return this.#take(overFiles(this.#store, this.#root, index), skips, staged);
     });
   }
 
-  #take(files: GitContext, skips: Skips): Snapshot {
+  #take(files: GitContext, skips: Skips, staged: Staged): Snapshot {
     const root = this.#root;
     this.#special ??= specialEntries(files);
     const present = this.#special.overlooked.filter((path) => this.#stat(path));
@@ -65,9 +70,21 @@ export class Snapshotter {
     const bumped = status.submodules.filter(({ path, moved }) => moved && isPublished(join(root, path)));
     const added = untracked.filter((path) => !path.endsWith("/"));
     const renames = ignoresCase(this.#store.repo) ? caseRenames(files, root) : new Map<string, string>();
-    const modified = status.modified.filter((path) => !renames.has(path));
-    const changed = [...modified, ...added, ...renames.values(), ...bumped.map(({ path }) => path)];
-    const { tree, refused } = this.#write(files, changed, [...status.deleted, ...renames.keys()]);
+    // An ignored file is in a commit or out of it only by `git add -f` and `git rm --cached`.
+    const forced = ignoredAmong(
+      files,
+      staged.added.filter((path) => !isSkipped(path) && this.#stat(path)),
+    );
+    const dropped = ignoredAmong(files, staged.removed);
+    const modified = status.modified.filter((path) => !renames.has(path) && !dropped.includes(path));
+    const changed = [
+      ...modified,
+      ...added,
+      ...forced,
+      ...renames.values(),
+      ...bumped.map(({ path }) => path),
+    ];
+    const { tree, refused } = this.#write(files, changed, [...status.deleted, ...dropped, ...renames.keys()]);
     // Git never looks into the folder of a submodule that is not checked out.
     const hidden = this.#special.submodules.filter((path) => {
       const names = namesIn(join(root, path));
@@ -76,6 +93,7 @@ export class Snapshotter {
     return {
       tree,
       ignored: [...status.ignored, ...skipped],
+      forced,
       nested: [
         ...untracked.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1)),
         ...status.submodules.filter((each) => each.dirty || !bumped.includes(each)).map(({ path }) => path),
@@ -131,6 +149,14 @@ function specialEntries(files: GitContext): { overlooked: string[]; submodules: 
     overlooked: paths(/(?:^|\0)[hsS] [^\t]+\t([^\0]+)/g),
     submodules: paths(/(?:^|\0). 160000 [^\t]+\t([^\0]+)/g),
   };
+}
+
+function ignoredAmong(files: GitContext, paths: string[]): string[] {
+  if (paths.length === 0) return [];
+  const { stdout } = runGit(files, ["check-ignore", "--no-index", "-z", "--stdin"], {
+    input: nulList(paths),
+  });
+  return stdout.split("\0").filter(Boolean);
 }
 
 /** Gives the paths that git refused. One bad file must not hide the other changes. */

@@ -12,3 +12,10 @@ export function isToolOutput(path: string): boolean {
 export function isDisposable(path: string): boolean {
   return ALWAYS.test(path) || USUALLY.test(path);
 }
+
+/** For a path that git ignores: whether a build or a test run would make it again. */
+export function isBuildOutput(path: string): boolean {
+  return /(^|\/)(dist|build|_build|htmlcov|test-results|playwright-report|\.(?!env)[^/]+)\/|(^|\/)\.(coverage|eslintcache|pnp\.[^/]+)$|\.(tsbuildinfo|o|so|a|class|lock|map)$/.test(
+    path,
+  );
+}

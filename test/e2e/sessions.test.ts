@@ -1,10 +1,13 @@
 // A team in Copilot's own interface gets the evidence and the guard of a delegated run.
+
 import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import which from "which";
-import { change, FIX_ADD, NODE_PROJECT, repoWith } from "../support/changes.ts";
+import { append, change, FIX_ADD, NODE_PROJECT, repoWith } from "../support/changes.ts";
+import { serveGitHub } from "../support/github.ts";
 import { addOwn } from "../support/own-patterns.ts";
 import { installed, sandbox } from "../support/sandbox.ts";
+import { CONFIG } from "../support/scaffold.ts";
 import { bash, choose, delegate, promptsOf, team } from "../support/script.ts";
 import { terminal } from "../support/terminal.ts";
 
@@ -274,3 +277,23 @@ test.each(["en", "ko"])(
     expect(reached.get("team-runner")).toContain("bash");
   },
 );
+
+test.each([
+  ["breaks a test", "sed -i 's/a + b/a * b + 9/' src/math.js", /did not pass.*Broken: test\/add/s],
+  ["commits the person's file", "echo more > more.txt", /session passed.*Check:/s],
+])("the draft of a session that %s waits, with the verdict and the evidence", async (_, command, body) => {
+  const box = await project(FIX_ADD);
+  box.edit(CONFIG, append("publish: draft"));
+  box.commit();
+  box.git("push", "-q");
+  await serveGitHub(box);
+  box.write("mine.txt", "Mine\n");
+  const refs = box.remoteRefs();
+  const queue = bash(
+    `${command}; git switch -qc topic; git add -A; git commit -qm Work; gh pr create --draft --fill`,
+  );
+  await leading(box, [develop, review], { developer: [[queue, "Done."], "No more."] });
+  const { all } = await box.cli(LAUNCH);
+  const { skipped } = await box.json(["review", "approve", "--all"]);
+  expect([box.remoteRefs(), skipped], all).toMatchObject([refs, [{ body: expect.stringMatching(body) }]]);
+});

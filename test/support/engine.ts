@@ -1,4 +1,4 @@
-import { noEvidence } from "../../src/evidence/results.ts";
+import { noEvidence } from "../../src/checks/results.ts";
 import { openJournal } from "../../src/journal/journal.ts";
 import { compile } from "../../src/patterns/compile.ts";
 

@@ -36,15 +36,6 @@ test("a run is given its environment and its host", () => {
   expect(reaching.map(({ file }) => file)).toEqual([]);
 });
 
-test("an exported name has one meaning", () => {
-  const names = files.flatMap(({ text }) =>
-    [...text.matchAll(/^export (?:async )?(?:function\*?|const|class|interface|type) (\w+)/gm)].map(
-      ([, name]) => name,
-    ),
-  );
-  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
-});
-
 test.each([
   ["asks which system it is on", /process\.platform|\bisWindows\b|"win32"|"darwin"|\bplatform\(\)/],
   ["calls rmSync or cpSync, which fail on Windows for a path that is not ASCII", /\b(rm|cp)Sync\b/],

@@ -15,7 +15,8 @@ export async function audit(options: Context & { offline?: boolean }): Promise<v
   const checkedGitHub = !options.offline && (await checkGitHub(reviewService));
   const found = calibrate(reviewService.queue, rules);
 
-  if (options.json) return printJson({ ...found, mistakes: found.mistakes.map(itemJson), checkedGitHub });
+  const mistakes = found.mistakes.map((item) => itemJson(item, reviewService.repo.root));
+  if (options.json) return printJson({ ...found, mistakes, checkedGitHub });
   print(
     found.rows.length > 0 ? calibrationText(found) : "Nothing to audit yet. Run `agent-patterns triage`.",
   );

@@ -1,15 +1,14 @@
-import { configAt } from "../../check/base-config.ts";
-import { type CheckOutcome, checkChange } from "../../check/check.ts";
-import { checkMarkdown } from "../../check/markdown.ts";
-import { findRange } from "../../check/range.ts";
+import { configLine } from "../../checks/detect/detect.ts";
+import { flagsToAccept } from "../../checks/findings.ts";
+import { type CheckOutcome, checkMarkdown } from "../../checks/markdown.ts";
+import { fromRoot } from "../../checks/project-folder.ts";
 import { DEFAULT_TURN_TIMEOUT_MS } from "../../engine/budget.ts";
-import { flagsToAccept } from "../../evidence/concerns.ts";
-import { configLine } from "../../evidence/detect/detect.ts";
 import { openRepo } from "../../git/repo.ts";
 import { CONFIG_FILE } from "../../platform/places.ts";
 import { redactor } from "../../platform/secrets.ts";
 import { count, oneLine, plain } from "../../platform/text.ts";
-import { fromRoot, projectFolder } from "../../runs/project-folder.ts";
+import { checkChange } from "../../runs/check.ts";
+import { findRange } from "../../runs/range.ts";
 import { requireTrust } from "../../runs/trust.ts";
 import type { Context } from "../arguments.ts";
 import { Bell } from "../bell.ts";
@@ -46,10 +45,9 @@ export async function checkCommand(options: CheckOptions, [ref]: string[]): Prom
   const outcome = await interruptible(async (signal) => {
     const ui = { signal, note, ask: canAsk() ? askAtTerminal : undefined };
     if (range.foreign && !options.trust) await requireTrust(repo, [range.foreign], false, { env, ui });
-    const base = configAt(repo, range.base, projectFolder(repo.root, dir));
+
     const request = {
       ...options,
-      ...base,
       repo,
       range,
       timeoutMs,

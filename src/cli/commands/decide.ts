@@ -1,15 +1,17 @@
 import { openRepo } from "../../git/repo.ts";
 import { misuse, UserError } from "../../platform/errors.ts";
 import { count, oneLine } from "../../platform/text.ts";
+import { reasonsToWait } from "../../queue/drafts/holds.ts";
+import { staleness } from "../../queue/drafts/publish.ts";
 import { type DraftItem, type Item, isDraft } from "../../queue/item.ts";
 import type { Queue } from "../../queue/queue.ts";
-import { type Filter, hasConcerns, matching, named, namedOrLatest } from "../../queue/select.ts";
+import { type Filter, matching, named, namedOrLatest } from "../../queue/select.ts";
 import { refuseUnderGuard } from "../../queue/service.ts";
 import type { State } from "../../queue/words.ts";
 import type { Context } from "../arguments.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note, print, printJson } from "../output.ts";
-import { itemDetail, itemJson, itemTable } from "../review/items.ts";
+import { itemDetail, itemJson, itemTable, waitLines } from "../review/items.ts";
 import { decideEach, openReviewService } from "../review/service.ts";
 
 export type Verb = "approve" | "dismiss" | "undo";
@@ -19,19 +21,37 @@ export async function decide(verb: Verb, options: DecideOptions, ids: string[]):
   refuseUnderGuard();
   const reviewService = openReviewService(openRepo(options.dir));
   const matches = chosen(reviewService.queue, verb, options, ids);
-  const skipped = verb === "approve" && ids.length === 0 ? matches.filter(hasConcerns) : [];
-  const items = matches.filter((item) => !skipped.some(({ id }) => id === item.id));
+  const { root } = reviewService.repo;
+  const isBulk = verb === "approve" && ids.length === 0;
+  const waits = (item: Item): item is DraftItem =>
+    isDraft(item) && item.state === "pending" && reasonsToWait(root, item).length > 0;
   const tell = options.json ? note : print;
-
+  const tried = matches.filter((item) => !(isBulk && waits(item) && !staleness(root, item.draft)));
   if (matches.length === 0) tell(noMatch(reviewService.queue, verb, options));
-  else if (options.dryRun && items.length > 0)
-    tell(`${itemTable(items)}\n\nThis was a dry run. Nothing was decided.`);
-  const failures = options.dryRun ? [] : await decideEach(items, (item) => reviewService[verb](item), tell);
-  for (const item of skipped) tell(skippedText(item));
+  else if (options.dryRun && tried.length > 0)
+    tell(`${itemTable(tried, root)}\n\nThis was a dry run. Nothing was decided.`);
+  const decideOn = (item: Item): Promise<void> => {
+    if (verb !== "approve") return reviewService[verb](item);
+    if (waits(item) && !isBulk)
+      tell([`${item.id}  is published in spite of:`, ...waitLines(root, item)].join("\n  "));
+    return reviewService.approve(item, isBulk ? "filter" : "person");
+  };
+  const failures = options.dryRun ? [] : await decideEach(tried, decideOn, tell);
+  // Some reasons to wait are known only once GitHub has been asked.
+  const skipped = isBulk
+    ? matches.filter(waits).filter((item) => !options.dryRun || !tried.includes(item))
+    : [];
+  const items = matches.filter((item) => !skipped.some(({ id }) => id === item.id));
+  for (const item of skipped) tell(skippedText(root, item));
 
   if (failures.length > 0 || items.some(({ state }) => state === "invalidated"))
     process.exitCode = EXIT.error;
-  if (options.json) printJson({ items: items.map(itemJson), skipped: skipped.map(itemJson), failures });
+  if (options.json)
+    printJson({
+      items: items.map((item) => itemJson(item, root)),
+      skipped: skipped.map((item) => itemJson(item, root)),
+      failures,
+    });
 }
 
 export async function requeue({ dir, json }: Context, [id]: string[]): Promise<void> {
@@ -46,19 +66,19 @@ export async function requeue({ dir, json }: Context, [id]: string[]): Promise<v
     );
   }
   const item = named(queue, await reviewService.requeue(old));
-  if (json) return printJson(itemJson(item));
+  if (json) return printJson(itemJson(item, repo.root));
   print(itemDetail(repo.root, item));
   const outcome =
     item === old ? "Its branch has not changed, so it is still pending." : "It is queued again.";
   print(`\n${outcome} Publish it with \`agent-patterns review approve ${item.id}\`.`);
 }
 
-function skippedText({ id, draft }: DraftItem): string {
+function skippedText(root: string, item: DraftItem): string {
   return [
-    `${id}  skipped  ${oneLine(draft.title)}`,
-    ...(draft.concerns ?? []).map(({ code, message }) => `  Concern, ${oneLine(code)}: ${oneLine(message)}`),
-    `  To publish it all the same: agent-patterns review approve ${id}`,
-  ].join("\n");
+    `${item.id}  skipped  ${oneLine(item.draft.title)}`,
+    ...waitLines(root, item),
+    `To publish it all the same: agent-patterns review approve ${item.id}`,
+  ].join("\n  ");
 }
 
 function chosen(queue: Queue, verb: Verb, options: DecideOptions, ids: string[]): Item[] {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { failureText, UNFIT, type Unfit } from "../../eval/judge.ts";
 import { mineHistory } from "../../eval/mine.ts";
-import { commandsOfSetup, type EvalSetup, openEvalSetup } from "../../eval/setup.ts";
+import { type EvalSetup, openEvalSetup } from "../../eval/setup.ts";
 import { parseTasks } from "../../eval/tasks.ts";
 import { openRepo } from "../../git/repo.ts";
 import { UserError } from "../../platform/errors.ts";
@@ -54,7 +54,7 @@ async function gather(setup: EvalSetup, { dir, out, limit, trust = false }: Mine
   const path = resolve(dir, out);
   let text = readText(path, out) ?? "";
   const known = parseTasks(repo.root, out, text);
-  await requireTrust(repo, commandsOfSetup(setup), trust, setup);
+  await requireTrust(repo, setup.resolved.supplied, trust, setup);
   writeText(path, text);
 
   const harvest: Harvest = { tasks: known.length, added: 0, passedOver: {}, gaveUp: false };

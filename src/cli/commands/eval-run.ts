@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { candidateNamed } from "../../eval/candidates.ts";
 import { evaluate, planTrials, storedScore } from "../../eval/evaluate.ts";
-import { commandsOfSetup, type EvalSetup, openEvalSetup } from "../../eval/setup.ts";
+import { type EvalSetup, openEvalSetup } from "../../eval/setup.ts";
 import { tally } from "../../eval/tally.ts";
 import { type EvalTask, parseTasks } from "../../eval/tasks.ts";
 import { dropTrial, type Trial } from "../../eval/trial.ts";
@@ -95,7 +95,7 @@ async function requireConfirmation(
   host.checkOptions?.(settings);
   host.check(repo.root);
   const all = [
-    ...commandsOfSetup(setup),
+    ...setup.resolved.supplied,
     ...teams.flatMap((team) => [...commandsOfTeam(team), ...commandsOfProject(team)]),
   ];
   const commands = all.filter(({ text }, index) => all.findIndex((each) => each.text === text) === index);

@@ -23,7 +23,7 @@ export function exportQueue({ dir, json }: Context, [name = ""]: string[]): void
   const repo = openRepo(dir);
   const folder = resolve(dir, name);
   const { items } = writeExportBundle(repo, openQueue(repo), folder);
-  if (json) return printJson({ folder, items: [...items.values()].map(itemJson) });
+  if (json) return printJson({ folder, items: [...items.values()].map((item) => itemJson(item, repo.root)) });
   print(`Wrote ${count(items.size, "item")} to ${folder}.`);
 }
 
@@ -98,10 +98,10 @@ function joined(merges: Merged[]): Merged {
   };
 }
 
-function report({ json }: Context, { items, refused }: Merged, failures: Failure[] = []): void {
+function report({ dir, json }: Context, { items, refused }: Merged, failures: Failure[] = []): void {
   for (const { id, reason } of refused) warn(`${id} is left out. ${reason}`);
-  if (json) return printJson({ items: items.map(itemJson), refused, failures });
+  if (json) return printJson({ items: items.map((item) => itemJson(item, dir)), refused, failures });
   const waiting = items.filter(({ state }) => state === "pending");
-  if (waiting.length > 0) print(`${itemTable(waiting)}\n`);
+  if (waiting.length > 0) print(`${itemTable(waiting, dir)}\n`);
   print(`${count(items.length, "new item")}, with ${waiting.length} left for a person.`);
 }

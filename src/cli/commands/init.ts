@@ -33,7 +33,7 @@ export function init(options: InitOptions): void {
   if (options.json) return printJson({ ...planJson(plan), detected: plan.detected });
 
   printPlan(plan, options.dryRun);
-  if (plan.detected) printDetected(root, plan.detected);
+  if (plan.detected) printDetected(plan.detected);
   if (options.dryRun) return print("\nThis was a dry run. Nothing was written.");
   if (hasConflict(plan)) return;
   if (plan.changes.length === 0) print("Everything is up to date.");

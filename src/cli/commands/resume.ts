@@ -1,10 +1,10 @@
 import { findRun, latestUnfinished } from "../../journal/store.ts";
 import { liftsStop } from "../../runs/allowances.ts";
 import type { Replies } from "../../runs/replies.ts";
-import { repoOfRuns } from "../../runs/repo.ts";
 import { resumeRun } from "../../runs/resume.ts";
 import { conclude } from "../run/conclude.ts";
 import { checksIn, type DriveOptions, settingsIn } from "../run/options.ts";
+import { repoOfRuns } from "../run/repo.ts";
 import { inTerminal } from "../run/terminal.ts";
 import { showRun } from "./runs.ts";
 

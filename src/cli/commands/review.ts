@@ -20,12 +20,12 @@ export async function review(options: Context & Filter & { all?: boolean; ask: b
   const queue = openQueue(repo);
   const state = options.state ?? (options.all ? undefined : "pending");
   const items = matching(queue, { ...options, state });
-  if (options.json) return printJson({ items: items.map(itemJson) });
+  if (options.json) return printJson({ items: items.map((item) => itemJson(item, repo.root)) });
 
   if (items.length > MOST_ROWS) {
     aside(`The latest ${MOST_ROWS} of ${count(items.length, "item")}. Use a filter or --json for others.`);
   }
-  print(items.length > 0 ? itemTable(items.slice(-MOST_ROWS)) : `No ${state ?? "such"} items.`);
+  print(items.length > 0 ? itemTable(items.slice(-MOST_ROWS), repo.root) : `No ${state ?? "such"} items.`);
   const unjudged = matching(queue, { state: "applied" }).filter(isAboutIssue).length;
   if (state === "pending" && unjudged > 0) {
     aside(`\nPolicy applied ${count(unjudged, "more item")}: \`agent-patterns review --state applied\`.`);
@@ -55,7 +55,7 @@ export function showItem(options: Context & { diff?: boolean }, [id]: string[]):
   const repo = openRepo(options.dir);
   const item = namedOrLatest(openQueue(repo), id);
   const diff = options.diff && isDraft(item) ? diffOf(repo.root, item.draft, "--patch") : undefined;
-  if (options.json) return printJson({ ...itemJson(item), diff });
+  if (options.json) return printJson({ ...itemJson(item, repo.root), diff });
   const parts = [itemDetail(repo.root, item, { whole: true }), diff && paintedDiff(diff), outcomeLine(item)];
   const text = parts.filter(Boolean).join("\n\n");
   if (diff) page(repo.root, text, process.stdout);

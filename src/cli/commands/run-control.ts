@@ -2,7 +2,6 @@ import { findRun, isInProgress } from "../../journal/store.ts";
 import { count, oneLine, someOf } from "../../platform/text.ts";
 import { discardRun, type Losses, lossesOf } from "../../runs/discard.ts";
 import { rebaseRun } from "../../runs/rebase.ts";
-import { repoOfRuns } from "../../runs/repo.ts";
 import { nextCommand } from "../../runs/report/next.ts";
 import { summarize } from "../../runs/report/summary.ts";
 import { stopRun } from "../../runs/stop.ts";
@@ -12,6 +11,7 @@ import { note, print, printJson } from "../output.ts";
 import { canAsk, confirm } from "../prompt.ts";
 import { conclude } from "../run/conclude.ts";
 import { type DriveOptions, settingsIn } from "../run/options.ts";
+import { repoOfRuns } from "../run/repo.ts";
 import { inTerminal } from "../run/terminal.ts";
 
 export async function runsStop({ dir, json, env }: Context, [id]: string[]): Promise<void> {
@@ -68,7 +68,11 @@ function lossLines(
 export async function runsRebase(options: DriveOptions & { base?: string }, [id]: string[]): Promise<void> {
   const repo = repoOfRuns(options.dir);
   const named = findRun(repo, id, options.env);
-  const request = { base: options.base, settings: settingsIn(options, repo) };
+  const request = {
+    base: options.base,
+    trust: Boolean(options.trust || options.yolo),
+    settings: settingsIn(options, repo),
+  };
   const { run, unmoved } = await inTerminal(options, (runtime) => rebaseRun(repo, named, request, runtime));
   if (!unmoved) return conclude(repo, run, options);
   if (options.json) printJson(summarize(run));

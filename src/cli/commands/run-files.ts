@@ -4,11 +4,11 @@ import { count, oneLine } from "../../platform/text.ts";
 import { applyRun } from "../../runs/apply.ts";
 import { cleanRuns } from "../../runs/clean.ts";
 import { spanOf, storeOf } from "../../runs/files.ts";
-import { repoOfRuns } from "../../runs/repo.ts";
 import { undoRun } from "../../runs/undo.ts";
 import type { Context } from "../arguments.ts";
 import { page, paintedDiff } from "../diff.ts";
 import { color, note, print, printJson } from "../output.ts";
+import { repoOfRuns } from "../run/repo.ts";
 
 export function runsDiff({ dir, json, env }: Context, [id]: string[]): void {
   const repo = repoOfRuns(dir);

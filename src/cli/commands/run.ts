@@ -3,16 +3,16 @@ import type { StoredRun } from "../../journal/store.ts";
 import { misuse } from "../../platform/errors.ts";
 import type { Language } from "../../platform/templates.ts";
 import { translated } from "../../runs/language.ts";
-import { mayChange } from "../../runs/prepare.ts";
-import { repoOfRuns } from "../../runs/repo.ts";
+import { planRun, type RunPlan } from "../../runs/plan.ts";
 import { DEFAULT_SETTINGS, type RunRequest, readRequestText } from "../../runs/request.ts";
 import { type RunSource, readSource, type SourceFlags } from "../../runs/source.ts";
 import { startRun } from "../../runs/start.ts";
-import { type Team, teamFor, withoutDetectedChecks } from "../../runs/team.ts";
+import { mayChange, type Team, teamFor } from "../../runs/team.ts";
 import { warn } from "../output.ts";
 import { conclude, reportQueued } from "../run/conclude.ts";
 import { checksIn, type DriveOptions, settingsIn } from "../run/options.ts";
 import { preview } from "../run/preview.ts";
+import { repoOfRuns } from "../run/repo.ts";
 import { inTerminal } from "../run/terminal.ts";
 
 interface RunOptions extends DriveOptions, Omit<SourceFlags, "issue"> {
@@ -29,9 +29,8 @@ interface RunOptions extends DriveOptions, Omit<SourceFlags, "issue"> {
 export async function run(options: RunOptions, [name = "", given]: string[]): Promise<void> {
   const { dir, env, lang } = options;
   const language = lang ?? readPersonalConfig(env).language;
-  const own = teamFor(repoOfRuns(dir), name, warn, { dir, language });
-  const found = lang ? translated(own, lang, warn) : own;
-  const team = options.verify?.length ? withoutDetectedChecks(found) : found;
+  const own = teamFor(repoOfRuns(dir), name, warn, language);
+  const team = lang ? translated(own, lang, warn) : own;
   const { project } = team;
   const words = given === undefined ? undefined : await readRequestText(given, process.stdin);
   const { issue: issues = [undefined], background } = options;
@@ -41,12 +40,15 @@ export async function run(options: RunOptions, [name = "", given]: string[]): Pr
     throw misuse("--title cannot be used with several issues.", "Each run takes its issue's title.");
 
   // All are read first, so that one wrong number queues nothing.
-  const requests: RunRequest[] = [];
+  const requests: RunPlan[] = [];
   for (const issue of issues)
     requests.push(
-      requestOf(team, await readSource(team, { ...options, issue }, words !== undefined), words, options),
+      planRun(
+        requestOf(team, await readSource(team, { ...options, issue }, words !== undefined), words, options),
+        env,
+      ),
     );
-  for (const notice of new Set(requests.flatMap(({ source }) => source.notices ?? []))) warn(notice);
+  for (const notice of new Set(requests.flatMap(({ notices }) => notices))) warn(notice);
   if (options.dryRun && requests[0]) return preview(requests[0], options.json);
   const runs = await inTerminal(options, async (runtime) => {
     const started: StoredRun[] = [];
@@ -76,6 +78,7 @@ function requestOf(
     },
     verify: checksIn(options, project.repo),
     protect: options.protect ?? [],
+    dir: options.dir,
     prove: options.prove ?? false,
     plan: options.plan ?? false,
     attempts: options.attempts === 1 ? undefined : options.attempts,

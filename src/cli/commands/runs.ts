@@ -1,13 +1,13 @@
 import { BASELINE } from "../../journal/checks-state.ts";
 import { findRun } from "../../journal/store.ts";
 import { oneLine, plain } from "../../platform/text.ts";
-import { repoOfRuns } from "../../runs/repo.ts";
 import { listingOf } from "../../runs/report/listing.ts";
 import { commandsOfRun } from "../../runs/report/log.ts";
 import { summarize } from "../../runs/report/summary.ts";
 import type { Context } from "../arguments.ts";
 import { color, print, printJson, warn } from "../output.ts";
 import { morningReport } from "../run/morning.ts";
+import { repoOfRuns } from "../run/repo.ts";
 import { outcomeText } from "../run/report.ts";
 import { turnLine } from "../run/turn-line.ts";
 

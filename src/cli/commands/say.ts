@@ -1,12 +1,12 @@
 import { runIds } from "../../journal/store.ts";
 import { misuse } from "../../platform/errors.ts";
-import { repoOfRuns } from "../../runs/repo.ts";
 import { summarize } from "../../runs/report/summary.ts";
 import { readRequestText } from "../../runs/request.ts";
 import { sayTo } from "../../runs/say.ts";
 import { print, printJson, warn } from "../output.ts";
 import { conclude } from "../run/conclude.ts";
 import { type DriveOptions, settingsIn } from "../run/options.ts";
+import { repoOfRuns } from "../run/repo.ts";
 import { inTerminal } from "../run/terminal.ts";
 
 export async function say(options: DriveOptions, operands: string[]): Promise<void> {

@@ -3,7 +3,6 @@ import type { RunState } from "../../journal/state.ts";
 import { findRun } from "../../journal/store.ts";
 import { misuse } from "../../platform/errors.ts";
 import { oneLine, shorten } from "../../platform/text.ts";
-import { repoOfRuns } from "../../runs/repo.ts";
 import { listingOf } from "../../runs/report/listing.ts";
 import { watchRuns } from "../../runs/watch.ts";
 import type { Context } from "../arguments.ts";
@@ -12,6 +11,7 @@ import { EXIT } from "../exit-codes.ts";
 import { interruptible } from "../interrupt.ts";
 import { color, note, print, printJson, warn } from "../output.ts";
 import { morningReport } from "../run/morning.ts";
+import { repoOfRuns } from "../run/repo.ts";
 import { reportRun, statusText } from "../run/report.ts";
 import { eventLines, turnName } from "../run/turn-line.ts";
 

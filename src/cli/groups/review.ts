@@ -91,7 +91,10 @@ function declareDecision(review: Command, verb: Verb, description: string): void
   withFilters(review.command(verb), state)
     .description(description)
     .argument("[id...]", "ids, or their first four characters or more")
-    .option("--all", `every ${state} item${verb === "approve" ? ", except drafts with concerns" : ""}`)
+    .option(
+      "--all",
+      `every ${state} item${verb === "approve" ? ", except drafts with a reason to wait" : ""}`,
+    )
     .option("--dry-run", "list the items, and decide nothing")
     .option("--json", "print JSON")
     .addHelpText("after", examples(`review ${verb} 3f9a1c`, `review ${verb} --action add_label --value bug`))

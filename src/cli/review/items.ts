@@ -1,7 +1,7 @@
 import { commitOf } from "../../git/git.ts";
 import { count, oneLine, plain, shorten } from "../../platform/text.ts";
 import { commitsOf, diffOf } from "../../queue/drafts/changes.ts";
-import { holdOn, ownCommitsOf, ownCommitsWarning } from "../../queue/drafts/holds.ts";
+import { ownCommitsOf, reasonsToWait, type WaitReason } from "../../queue/drafts/holds.ts";
 import { type DraftItem, type IssueItem, type Item, isDraft } from "../../queue/item.ts";
 import { startsTeam } from "../../queue/policy.ts";
 import { listing, prefixed } from "../layout.ts";
@@ -11,7 +11,7 @@ import { table, wrap } from "../table.ts";
 const MOST_COMMITS = 20;
 const MOST_BODY_LINES = 8;
 
-export function itemJson(item: Item): object {
+export function itemJson(item: Item, root: string): object {
   const common = { id: item.id, action: item.action, state: item.state, since: item.since, note: item.note };
   if (isDraft(item)) {
     const {
@@ -27,7 +27,7 @@ export function itemJson(item: Item): object {
     } = item.draft;
     const closes = item.draft.staysOpen ? undefined : item.draft.closes;
     const proposed = { rationale: title, confidence: null, branch, commit, base, title, body, closes, pull };
-    return { concerns, needsPerson, ownCommits, ...common, ...proposed };
+    return { concerns, needsPerson, ownCommits, waits: reasonsToWait(root, item), ...common, ...proposed };
   }
   const { rationale, confidence = null, suggest = false, value, field, duplicateOf, reading } = item;
   const { repo, issue, title } = reading;
@@ -63,25 +63,21 @@ export function summaryOf(item: Item): string {
   return oneLine(`#${item.reading.issue} ${verb} ${item.value}${original}`);
 }
 
-export function itemTable(items: Item[], stateOf = (item: Item): string => item.state): string {
+export function itemTable(items: Item[], root: string, stateOf = (item: Item): string => item.state): string {
   return listing(
     items.map((item) => [
       color.dim(item.id),
       stateOf(item),
       shorten(summaryOf(item), 48),
       isDraft(item) ? "" : (item.confidence ?? "none"),
-      oneLine(isDraft(item) ? `${marksOf(item)}${item.draft.title}` : item.rationale),
+      oneLine(isDraft(item) ? `${marksOf(root, item)}${item.draft.title}` : item.rationale),
     ]),
   );
 }
 
-function marksOf({ draft: { concerns = [], needsPerson, ownCommits } }: DraftItem): string {
-  const marks = [
-    ...concerns.map(({ code }) => code),
-    needsPerson && "needs a person",
-    ownCommits && "your commits",
-  ];
-  return marks.some(Boolean) ? `[${marks.filter(Boolean).join(", ")}] ` : "";
+function marksOf(root: string, item: DraftItem): string {
+  const codes = new Set(reasonsToWait(root, item).map(({ code }) => code));
+  return codes.size > 0 ? `[${[...codes].join(", ")}] ` : "";
 }
 
 /** One line on what has just become of the item. */
@@ -92,9 +88,10 @@ export function outcomeLine(item: Item): string {
 
 /** All that a person needs to decide. */
 export function itemDetail(root: string, item: Item, { whole = false } = {}): string {
-  const facts = isDraft(item) ? [...warningsOf(root, item), ...draftFacts(item)] : issueFacts(item);
+  const facts = isDraft(item) ? draftFacts(item) : issueFacts(item);
   return [
     wrap(`${color.bold(summaryOf(item))}  ${color.dim(item.id)}`),
+    ...(isDraft(item) ? waitLines(root, item).map((line) => prefixed("  ", line)) : []),
     table(facts.map(([name, text]) => [`  ${name}:`, oneLine(text)])),
     ...(isDraft(item) ? draftContent(root, item, whole) : []),
   ].join("\n");
@@ -116,14 +113,12 @@ function issueFacts(item: IssueItem): Fact[] {
 }
 
 /** What a person should know before all else. */
-export function warningsOf(root: string, { draft, state, note }: DraftItem): Fact[] {
-  const facts = (draft.concerns ?? []).map(({ code, message }): Fact => ["Concern", `${code}: ${message}`]);
-  if (draft.needsPerson) facts.push(["Needs a person", draft.needsPerson]);
-  if (state !== "pending") return facts;
-  const { length } = ownCommitsOf(root, draft);
-  if (length > 0) facts.push(["Your commits", ownCommitsWarning(length)]);
-  if (note && note !== holdOn(root, draft)) facts.push(["Note", note]);
-  return facts;
+export function waitLines(root: string, item: DraftItem): string[] {
+  return reasonsToWait(root, item).map(waitLine);
+}
+
+export function waitLine({ code, message }: WaitReason): string {
+  return `${color.yellow(`Waits, ${oneLine(code)}:`)} ${oneLine(message)}`;
 }
 
 function draftFacts({ draft }: DraftItem): Fact[] {

@@ -2,6 +2,7 @@ import { count, oneLine } from "../../platform/text.ts";
 import type { Item } from "../../queue/item.ts";
 import type { Chosen } from "../../triage/choose.ts";
 import type { ReadResult } from "../../triage/read.ts";
+import type { Context } from "../arguments.ts";
 import { EXIT } from "../exit-codes.ts";
 import { note, print, printJson, warn } from "../output.ts";
 import { itemJson, itemTable } from "./items.ts";
@@ -17,7 +18,7 @@ export interface Triaged {
   failures: Failure[];
 }
 
-export function reportTriage({ json, dryRun }: { json?: boolean; dryRun?: boolean }, triaged: Triaged): void {
+export function reportTriage({ dir, json, dryRun }: Context & { dryRun?: boolean }, triaged: Triaged): void {
   const { chosen, read, items, allowed, failures } = triaged;
   const { dropped, failed, unread, tokens } = read;
   for (const line of skipLines(chosen.skipped)) note(line);
@@ -29,7 +30,7 @@ export function reportTriage({ json, dryRun }: { json?: boolean; dryRun?: boolea
   process.exitCode = exitCodeOf(triaged);
 
   if (json) {
-    const listed = items.map((item) => ({ ...itemJson(item), allowed: allowed.includes(item) }));
+    const listed = items.map((item) => ({ ...itemJson(item, dir), allowed: allowed.includes(item) }));
     const { skipped, hasMore } = chosen;
     return printJson({
       items: listed,
@@ -44,13 +45,13 @@ export function reportTriage({ json, dryRun }: { json?: boolean; dryRun?: boolea
   if (items.length === 0) return print("No new proposals.");
   note();
   if (dryRun) {
-    print(itemTable(items, (item) => (allowed.includes(item) ? "would apply" : "would wait")));
+    print(itemTable(items, dir, (item) => (allowed.includes(item) ? "would apply" : "would wait")));
     return print(
       "\nThis was a dry run. Nothing was queued or applied. Without --dry-run, these answers are reused.",
     );
   }
   const inState = (wanted: Item["state"]): number => items.filter(({ state }) => state === wanted).length;
-  print(`${itemTable(items)}\n`);
+  print(`${itemTable(items, dir)}\n`);
   print(
     `${inState("applied")} applied and ${inState("pending")} left for \`agent-patterns review\`; ${count(tokens, "token")}.`,
   );

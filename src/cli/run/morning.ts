@@ -4,6 +4,7 @@ import type { ListedRun } from "../../runs/report/listing.ts";
 import { concernLine } from "../evidence-lines.ts";
 import { listing, prefixed } from "../layout.ts";
 import { color } from "../output.ts";
+import { waitLine } from "../review/items.ts";
 import { wrap } from "../table.ts";
 import { creditsText, statusText } from "./report.ts";
 
@@ -55,6 +56,9 @@ function block(run: ListedRun): string {
     parent && `Continues: ${parent}`,
     isPassed && branch && `Branch: ${oneLine(branch)}`,
     draft && `Draft: ${draft.id}, ${draft.state}`,
+    ...(draft?.waits ?? [])
+      .filter(({ message }) => !concerns.some((each) => each.message === message))
+      .map(waitLine),
     tokensOf(run.usage) > 0 && `Cost: ${costOf(run)}`,
   ];
   return [

@@ -1,6 +1,6 @@
+import { fromRoot } from "../../checks/project-folder.ts";
 import type { Repo } from "../../git/repo.ts";
 import type { Settings } from "../../journal/events.ts";
-import { fromRoot } from "../../runs/project-folder.ts";
 import type { Context } from "../arguments.ts";
 
 /** The flags that `run` and `resume` share. */

@@ -1,17 +1,17 @@
 import { mostTurns } from "../../patterns/bounds.ts";
 import { LIMITS } from "../../patterns/limits.ts";
 import { count, plain } from "../../platform/text.ts";
-import { type RunRequest, verifyCommands } from "../../runs/request.ts";
+import type { RunPlan } from "../../runs/plan.ts";
 import { flowText } from "../flow-text.ts";
 import { print, printJson } from "../output.ts";
 
 /** What `run --dry-run` shows. */
-export function preview(request: RunRequest, json = false): void {
+export function preview(request: RunPlan, json = false): void {
   const { project, pattern } = request.team;
   const { maxTurns } = request.settings;
   const most = (tasks: number): number => mostTurns(project.catalog, pattern, tasks);
   const turnsPerTask = most(LIMITS.tasks) - most(LIMITS.tasks - 1);
-  const verify = verifyCommands(request);
+  const { verify } = request.checks;
   if (json)
     return printJson({
       pattern: pattern.name,

@@ -1,5 +1,5 @@
+import { allSucceed, hasFailedTest } from "../../checks/results.ts";
 import { vetoText } from "../../engine/turns/vetoes.ts";
-import { allSucceed } from "../../evidence/results.ts";
 import { BASELINE } from "../../journal/checks-state.ts";
 import type { JournalEvent } from "../../journal/events.ts";
 import { type RunState, type TurnState, tokensOf } from "../../journal/state.ts";
@@ -84,7 +84,14 @@ function resultLine(what: string, exitCode: number): string {
     : `${color.red("✗")} ${what}  ${color.red(`exit ${exitCode}`)}`;
 }
 
-function checkLines({ key, checks, probe, reused }: Extract<JournalEvent, { type: "verified" }>): string[] {
+function checkLines({
+  key,
+  checks,
+  probe,
+  reused,
+  isRevised,
+}: Extract<JournalEvent, { type: "verified" }>): string[] {
+  if (isRevised) return [];
   if (!probe) {
     const label = key === BASELINE ? "baseline" : "verify";
     return checks.map(({ command, exitCode }) =>
@@ -96,6 +103,6 @@ function checkLines({ key, checks, probe, reused }: Extract<JournalEvent, { type
   }
   // A failure here can be the good news, so it gets no mark.
   return [
-    `· ${key}: ${checks.some(({ setupFailed }) => setupFailed) ? "could not be run" : allSucceed(checks) ? "the checks pass" : "the checks fail"}`,
+    `· ${key}: ${checks.some(({ setupFailed }) => setupFailed) ? "could not be run" : allSucceed(checks) && !checks.some(hasFailedTest) ? "the checks pass" : "the checks fail"}`,
   ];
 }

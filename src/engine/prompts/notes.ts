@@ -1,6 +1,6 @@
-import { failingTests } from "../../evidence/failures.ts";
-import { type CheckResult, type Evidence, failsUnexplained, hasNames } from "../../evidence/results.ts";
-import { evidenceView } from "../../evidence/view.ts";
+import { failingTests } from "../../checks/failures.ts";
+import { type CheckResult, type Evidence, failsUnexplained, hasNames } from "../../checks/results.ts";
+import { evidenceView } from "../../checks/view.ts";
 import type { Answer, CommandResult } from "../../journal/events.ts";
 import type { AskStep } from "../../patterns/pattern.ts";
 import type { Command } from "../../platform/execute.ts";

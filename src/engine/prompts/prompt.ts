@@ -1,5 +1,5 @@
-import type { Evidence } from "../../evidence/results.ts";
-import { namesOf, testsOf } from "../../evidence/verdict/tally.ts";
+import type { Evidence } from "../../checks/results.ts";
+import { namesOf, testsOf } from "../../checks/verdict/tally.ts";
 import { filePatches } from "../../git/patches.ts";
 import { pullTemplateOf } from "../../git/pull-template.ts";
 import { BASELINE } from "../../journal/checks-state.ts";
@@ -138,6 +138,7 @@ function findingsView(run: Run, { step, task }: TurnRequest, evidence: Evidence)
     fixed: asText(someOf(evidence.tests.fixed)),
     wasRed: asText(wasRed),
     untried: evidence.untried ?? false,
+    notChecked: evidence.notChecked.map(({ message }) => asText(message)),
     concerns: evidence.concerns
       .filter(({ code }) => code !== "still-failing" || !wasRed)
       .map(({ code, message }) => ({ code, message: asText(message) })),

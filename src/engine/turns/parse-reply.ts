@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Answer } from "../../journal/events.ts";
 import { type AskStep, type Role, UNSURE } from "../../patterns/pattern.ts";
 import { check } from "../../platform/shape.ts";
+import { asListed } from "../../platform/text.ts";
 import { blockedOn, splitReply } from "./reply.ts";
 import { checkTasks, tasksSchema } from "./tasks.ts";
 
@@ -34,7 +35,7 @@ export function parseReply(text: string, step: AskStep, role: Role): ParsedReply
   if (data === undefined) return { fault: "There is no fenced json block that holds valid JSON." };
 
   const schema = objectInAnyCase({
-    choice: choices.length > 0 ? z.preprocess((word) => asListed(word, choices), z.enum(choices)) : ignored,
+    choice: choices.length > 0 ? z.preprocess((word) => asChoice(word, choices), z.enum(choices)) : ignored,
     scores:
       criteria.length > 0
         ? objectInAnyCase(Object.fromEntries(criteria.map((name) => [name, score])))
@@ -52,7 +53,7 @@ export function parseReply(text: string, step: AskStep, role: Role): ParsedReply
 
   // A role may think again and hold work back. It may not let work through by an example or a quotation.
   if (choice !== undefined && step.passing.includes(choice)) {
-    const stated = [...text.matchAll(STATED_CHOICE)].map(([, word]) => asListed(word, choices));
+    const stated = [...text.matchAll(STATED_CHOICE)].map(([, word]) => asChoice(word, choices));
     const others = earlier.flatMap((block) => schema.safeParse(block).data ?? []);
     const disagrees =
       choices.some((other) => other !== choice && stated.includes(other)) ||
@@ -66,20 +67,14 @@ export function parseReply(text: string, step: AskStep, role: Role): ParsedReply
   return { answer: { text: prose, choice, scores, tasks, vetoes: [] } };
 }
 
-function asListed(word: unknown, list: readonly string[]): unknown {
-  if (typeof word !== "string" && typeof word !== "number") return word;
-  const typed = String(word).trim();
-  return (
-    list.find((each) => each === typed) ??
-    list.find((each) => each.toLowerCase() === typed.toLowerCase()) ??
-    word
-  );
+function asChoice(word: unknown, list: readonly string[]): unknown {
+  return typeof word === "string" || typeof word === "number" ? asListed(String(word).trim(), list) : word;
 }
 
 function objectInAnyCase<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>>> {
   return z.preprocess((value) => {
     if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-    const entries = Object.entries(value).map(([key, each]) => [asListed(key, Object.keys(shape)), each]);
+    const entries = Object.entries(value).map(([key, each]) => [asChoice(key, Object.keys(shape)), each]);
     const renamed = Object.fromEntries(entries);
     return Object.keys(renamed).length === entries.length ? renamed : value;
   }, z.object(shape));

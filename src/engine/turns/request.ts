@@ -1,4 +1,4 @@
-import type { Evidence } from "../../evidence/results.ts";
+import type { Evidence } from "../../checks/results.ts";
 import type { Place, Task } from "../../journal/events.ts";
 import type { AskStep, Role } from "../../patterns/pattern.ts";
 import type { Note } from "../prompts/notes.ts";

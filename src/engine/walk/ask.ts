@@ -1,4 +1,4 @@
-import type { Evidence } from "../../evidence/results.ts";
+import type { Evidence } from "../../checks/results.ts";
 import type { Answer } from "../../journal/events.ts";
 import {
   type AskStep,

@@ -32,7 +32,7 @@ export function diffTasks(walk: Walk, key: string): DiffTask[] {
 /** What the tests say about a change that is not the team's own, as notes for its reviewers. */
 export async function reviewNotes(walk: Walk, key: string): Promise<Note[]> {
   const { run } = walk;
-  if (walk.mayChange || !run.checkouts || run.start.verify.length === 0) return [];
+  if (walk.mayChange || !run.checker || run.start.verify.length === 0) return [];
   const [base, candidate] = rangeUnderReview(walk, key);
   const evidence = await reviewEvidence(run, key, base, treeOf(run.store, candidate));
   walk.reviewed = evidence;

@@ -1,5 +1,5 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import type { Evidence } from "../../evidence/results.ts";
+import type { Evidence } from "../../checks/results.ts";
 import type { AskStep } from "../../patterns/pattern.ts";
 import type { Note } from "../prompts/notes.ts";
 import type { Run } from "../run.ts";

@@ -1,4 +1,4 @@
-import { askGit } from "../../git/git.ts";
+import { askGit, git } from "../../git/git.ts";
 import { pullRef } from "../../git/pull-refs.ts";
 import { type PullTarget, pullTargetSchema } from "../../git/pull-target.ts";
 import type { Repo } from "../../git/repo.ts";
@@ -61,15 +61,13 @@ export async function readPull(
 export async function readPullRange(
   { root }: Repo,
   given: string,
-): Promise<{ number: number; mergeBase: string; head: string }> {
+): Promise<{ number: number; mergeBase: string; head: string; target: { commit: string; name: string } }> {
   const reference = await resolveReference(root, given, "a pull request", {});
   const { repo, number } = reference;
   const { html_url: url, head, base } = await openPull(reference);
-  return {
-    number,
-    head: head.sha,
-    mergeBase: fetchBothEnds(root, { repo, number, url, head: head.sha }, base.ref),
-  };
+  const mergeBase = fetchBothEnds(root, { repo, number, url, head: head.sha }, base.ref);
+  const target = { commit: git(root, ["rev-parse", pullRef(number, "base")]), name: base.ref };
+  return { number, head: head.sha, mergeBase, target };
 }
 
 async function openPull({ github, repo, number }: Reference): Promise<Pull> {

@@ -48,7 +48,7 @@ export async function addToPull(
       `The head of ${url} has moved since it was read. Start again with --on-pr ${number}, or run ${rebase} on ${local} and then ${requeueCommand(id)}.`,
     );
   }
-  if (decider === "policy" && (fork || !found.draft)) {
+  if (decider !== "person" && (fork || !found.draft)) {
     return {
       state: "pending",
       note: `${url} ${fork ? "comes from a fork" : "is not a draft"}, so a person must approve.`,

@@ -1,6 +1,7 @@
 import { unpushedCommits } from "../../git/prior-commits.ts";
 import { count } from "../../platform/text.ts";
 import type { Draft } from "../events.ts";
+import type { DraftItem } from "../item.ts";
 
 /** The person's own commits in the draft, less those that they have pushed since. */
 export function ownCommitsOf(root: string, { branch, ownCommits = [] }: Draft): string[] {
@@ -9,18 +10,31 @@ export function ownCommitsOf(root: string, { branch, ownCommits = [] }: Draft): 
   return ownCommits.filter((id) => unpushed.has(id));
 }
 
-export function ownCommitsWarning(amount: number): string {
-  return `It would also push ${count(amount, "commit")} of your own that the remote does not have.`;
+export interface WaitReason {
+  code: string;
+  message: string;
 }
 
-/** Why no policy may publish the draft, if so. It takes no network. */
-export function holdOn(root: string, draft: Draft): string | undefined {
-  const { needsPerson, concerns = [] } = draft;
-  if (needsPerson) return needsPerson;
-  if (concerns.length > 0) {
-    return `It has ${count(concerns.length, "concern")}: ${concerns.map(({ code }) => code).join(", ")}.`;
-  }
-  if (draft.describes) return "It was queued again by hand.";
-  const { length } = ownCommitsOf(root, draft);
-  return length > 0 ? ownCommitsWarning(length) : undefined;
+/**
+ * Why a draft may be published only by a person who names it. `publish: draft`, bulk approval, `runs` and `review`
+ * all ask here. It takes no network: what only GitHub knows is found when publishing, and comes back as the note.
+ */
+export function reasonsToWait(root: string, { draft, state, note }: DraftItem): WaitReason[] {
+  const { needsPerson, concerns = [], passed, commit, describes } = draft;
+  const own = state === "pending" ? ownCommitsOf(root, draft).length : 0;
+  const reasons = {
+    "needs-a-person": needsPerson,
+    "not-passed": passed !== commit && "No run has passed this very commit.",
+    requeued: describes && "It was queued again by hand.",
+    "your-commits":
+      own > 0 && `It would also push ${count(own, "commit")} of your own that the remote does not have.`,
+    note: state === "pending" && note !== needsPerson && note,
+  };
+  return [
+    ...concerns,
+    ...Object.entries(reasons).flatMap(([code, message]) => (message ? { code, message } : [])),
+  ];
 }
+
+export const FROM_SESSION =
+  "It comes from a session in your own files, so it may hold edits or commits of yours.";

@@ -2,7 +2,7 @@ import type { Config } from "../../config/schema.ts";
 import { isGuarded } from "../../guard/marker.ts";
 import type { DraftItem } from "../item.ts";
 import type { ReviewService } from "../service.ts";
-import { holdOn } from "./holds.ts";
+import { reasonsToWait } from "./holds.ts";
 import { draftsOfLaunch } from "./propose.ts";
 import { staleness } from "./publish.ts";
 
@@ -32,7 +32,7 @@ export function sortDrafts(
   const waiting = pending.filter(({ state }) => state === "pending");
   const inForce = isGuarded() ? "hold" : policy;
   const automatic =
-    inForce === "draft" ? waiting.filter(({ draft, note }) => !note && !holdOn(repo.root, draft)) : [];
+    inForce === "draft" ? waiting.filter((item) => reasonsToWait(repo.root, item).length === 0) : [];
   return {
     invalidated: pending.filter(({ state }) => state === "invalidated"),
     automatic,

@@ -36,7 +36,7 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
 
   const commit = request.commit ?? commitOf(root, `refs/heads/${branch}`);
   if (!commit) throw refusal(`There is no commit on a branch named ${branch}.`, makeBranch);
-  const { startedFrom, closes, concerns, needsPerson } = request;
+  const { startedFrom, closes, concerns, needsPerson, passed } = request;
   const pull = request.pull && beneath(root, request.pull, branch, commit);
   if (!pull && base && !branches.baseCommit(branch, base)) {
     throw refusal(`There is no branch ${base} to use as the base.`, "Fetch it, or leave --base out.");
@@ -71,6 +71,7 @@ export function draftOf(root: string, request: DraftRequest, launch?: string): D
     launch: launch && basename(launch),
     concerns: concerns?.map(({ code, message }) => ({ code, message: redact(message) })),
     needsPerson: needsPerson && redact(needsPerson),
+    passed,
     startedFrom,
     ownCommits: ownCommits.length > 0 ? ownCommits : undefined,
     closes,

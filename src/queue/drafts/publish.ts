@@ -17,7 +17,6 @@ import { type ApplyResult, type Decider, isDraft } from "../item.ts";
 import type { Queue } from "../queue.ts";
 import { addToPull } from "./add-to-pull.ts";
 import { commitsOf } from "./changes.ts";
-import { holdOn } from "./holds.ts";
 import { lookAt, push, requeueCommand } from "./push.ts";
 
 /** Why the draft no longer stands for what was asked, if so. It takes no network. */
@@ -42,8 +41,7 @@ export async function publish(
   const { branch, commit, pull } = draft;
   const stale = staleness(root, draft);
   if (stale) return { state: "invalidated", note: stale };
-  const held = decider === "policy" && holdOn(root, draft);
-  if (held) return { state: "pending", note: held };
+
   if (pull) return addToPull(root, github, { ...draft, pull }, decider);
 
   const remote = pushRemoteOf(root, branch);
@@ -58,11 +56,11 @@ export async function publish(
   const head = headOf(root, remote, branch);
   const open = await findPullRequest(root, head, draft.into);
 
-  if (decider === "policy" && open && !open.isDraft) {
+  if (decider !== "person" && open && !open.isDraft) {
     return { state: "pending", note: `${open.url} is no longer a draft, so a person must approve.` };
   }
   // It could be a release branch, where a push is no draft.
-  if (decider === "policy" && !open && there.tip && there.tip !== commit) {
+  if (decider !== "person" && !open && there.tip && there.tip !== commit) {
     return { state: "pending", note: `${branch} is already on ${remote}, so a person must approve.` };
   }
 

@@ -1,7 +1,7 @@
 import { inert, inertMarkdown } from "../../platform/markdown.ts";
 import { fittedBody, withoutClosing } from "../drafts/body.ts";
 import { type Draft, now, type QueueEvent } from "../events.ts";
-import type { Item } from "../item.ts";
+import { type Item, isDraft } from "../item.ts";
 import { Queue } from "../queue.ts";
 import { unbundle } from "./bundle.ts";
 
@@ -50,7 +50,8 @@ export function mergeExportBundle(root: string, queue: Queue, folder: string, di
       : [{ ...draft, ...words, needsPerson, imported: true, launch: undefined }];
   };
   const admit = (event: QueueEvent): QueueEvent[] => {
-    if (event.type === "drafted") return admitDraft(event);
+    const item = event.type === "drafted" ? exported.items.get(event.id) : undefined;
+    if (item && isDraft(item)) return admitDraft(item.draft);
     if (event.type === "wasted") return [event];
     if (event.type !== "read" || event.preview) return [];
     if (distrust && event.repo !== distrust.repo) return refuse(event.id, `It is about ${event.repo}.`);

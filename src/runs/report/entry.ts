@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { concernSchema } from "../../evidence/results.ts";
+import { concernSchema } from "../../checks/results.ts";
 import { usageSchema } from "../../journal/events.ts";
 import { stopSchema } from "../../journal/results.ts";
 import { isFinished, type StoredRun } from "../../journal/store.ts";

@@ -1,5 +1,6 @@
 import type { Repo } from "../../git/repo.ts";
 import { isInProgress } from "../../journal/store.ts";
+import { reasonsToWait, type WaitReason } from "../../queue/drafts/holds.ts";
 import { isDraft } from "../../queue/item.ts";
 import { openQueue } from "../../queue/queue.ts";
 import type { ReportEntry } from "./entry.ts";
@@ -7,7 +8,7 @@ import { entriesOf } from "./index-file.ts";
 
 /** A run in the JSON of `runs`. */
 export interface ListedRun extends Omit<ReportEntry, "lastAt" | "isUndone"> {
-  draft?: { id: string; state: string; url?: string };
+  draft?: { id: string; state: string; url?: string; waits: WaitReason[] };
   /** Where it stands in the report. `earlier` is all that needs no more attention. */
   group: "waiting" | "passed" | "working" | "earlier";
 }
@@ -34,15 +35,16 @@ export function listingOf(
       id: item.id,
       state: item.state,
       url: item.note?.startsWith("http") ? item.note : undefined,
+      waits: item.state === "pending" ? reasonsToWait(repo.root, item) : [],
     };
     if (isInProgress(status)) return [{ ...entry, group: "working" }];
     const isOver =
       continued.has(id) || isUndone || status === "discarded" || (item && item.state !== "pending");
     if (isOver) return [{ ...entry, draft, next: undefined, group: "earlier" }];
     if (status !== "passed") return [{ ...entry, draft, group: "waiting" }];
-    // A concern is to be read before the draft is published.
+    // A reason to wait is to be read before the draft is published.
     const next = item
-      ? `agent-patterns review ${entry.concerns.length > 0 ? "show" : "approve"} ${item.id}`
+      ? `agent-patterns review ${draft?.waits.length ? "show" : "approve"} ${item.id}`
       : entry.next;
     return [{ ...entry, draft, next, group: "passed" }];
   });

@@ -1,3 +1,4 @@
+import { MERGED_CHECK } from "../../journal/checks-state.ts";
 import { isFinished, isInProgress, type StoredRun } from "../../journal/store.ts";
 import { quote } from "../../platform/shell.ts";
 import type { Summary } from "./summary.ts";
@@ -13,6 +14,7 @@ export function nextCommand(
   // Without a larger budget, the run would stop again at once.
   if (status === "budget") return `${resume} ${journal.state.stop?.subject ?? "--max-turns"} <more>`;
   if (status === "waiting" && inDoubt[0]) return `${resume} --happened ${quote(inDoubt[0])}`;
+  if (journal.state.stop?.subject === MERGED_CHECK) return `agent-patterns say ${id} "Merge my edits"`;
   if (question?.kind === "conflict") return `agent-patterns runs apply ${id}`;
   if (question) return `${resume} ${question.kind === "plan" ? "--approve" : '--answer "…"'}`;
   if (!isFinished(status) && !start.isSession) return resume;

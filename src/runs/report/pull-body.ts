@@ -1,4 +1,5 @@
-import { evidenceView } from "../../evidence/view.ts";
+import { evidenceView } from "../../checks/view.ts";
+import { personsRequest } from "../../engine/title.ts";
 import { pullTemplateOf } from "../../git/pull-template.ts";
 import type { Stop } from "../../journal/events.ts";
 import type { StoredRun } from "../../journal/store.ts";
@@ -8,7 +9,7 @@ import { fill } from "../../platform/templates.ts";
 import { abridge, shorten } from "../../platform/text.ts";
 import { fillTemplate, type Parts, type Supported } from "./fill-template.ts";
 
-const MOST = { report: 4000, request: 4000, account: 4000, message: 1000, files: 10, path: 200 };
+const MOST = { report: 4000, request: 4000, account: 4000, files: 10, path: 200 };
 
 /** The description of a passed run's pull request. `earlier` are the runs that it continues, latest first. */
 export function pullRequestBody(run: StoredRun, stop: Stop, earlier: readonly StoredRun[]): string {
@@ -18,10 +19,9 @@ export function pullRequestBody(run: StoredRun, stop: Stop, earlier: readonly St
   const lastTurns = [...standing, run].map((each) => [...each.journal.state.turns.values()].at(-1));
   const last = lastTurns.findLast(Boolean);
   // Secrets are blanked first, while they are whole: cutting or escaping would disguise them.
-  const { reports, request, messages, account, evidence, files } = redactDeep(journal.redact, {
+  const { reports, request, account, evidence, files } = redactDeep(journal.redact, {
     reports: [...standing.map((each) => each.journal.state.stop?.answer), stop.answer].filter(Boolean),
-    request: start.request,
-    messages: journal.state.messages,
+    request: personsRequest(start),
     account: last?.step === "finally" ? last.answer?.text : undefined,
     evidence: stop.evidence,
     files: stop.files,
@@ -43,7 +43,7 @@ export function pullRequestBody(run: StoredRun, stop: Stop, earlier: readonly St
     }).trim(),
     request: closes
       ? `${closes}: ${inline(journal.redact(start.subject ?? ""))}`
-      : fenced(abridge(request, MOST.request)),
+      : request && fenced(abridge(request, MOST.request)),
     issue: closes,
   };
   // A comment on somebody's pull request is no place for the template.
@@ -55,8 +55,7 @@ export function pullRequestBody(run: StoredRun, stop: Stop, earlier: readonly St
   const details = fill(`${language}/pull-request.md`, {
     id: start.id,
     pattern: start.pattern,
-    request: fenced(abridge(request, MOST.request)),
-    messages: messages.map(({ text }) => fenced(abridge(text, MOST.message))),
+    request: request && fenced(abridge(request, MOST.request)),
     account: account && quoted(abridge(account, MOST.account)),
   });
   return [rest.report, rest.evidence, text, details].filter(Boolean).join("\n\n");

@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
+import { failingTests } from "../../checks/failures.ts";
+import { evidenceView } from "../../checks/view.ts";
 import { titleOf } from "../../engine/title.ts";
 import { vetoText } from "../../engine/turns/vetoes.ts";
-import { failingTests } from "../../evidence/failures.ts";
-import { evidenceView } from "../../evidence/view.ts";
 import type { RunStart, Stop } from "../../journal/events.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { type Effect, type TurnState, tokensOf, totalUsage } from "../../journal/state.ts";

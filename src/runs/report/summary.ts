@@ -1,7 +1,7 @@
+import { type Evidence, noEvidence } from "../../checks/results.ts";
 import { pendingEffects } from "../../engine/effects.ts";
 import { titleOf } from "../../engine/title.ts";
 import { vetoOf } from "../../engine/turns/vetoes.ts";
-import { type Evidence, noEvidence } from "../../evidence/results.ts";
 import type { AttemptResult, Stop, Usage } from "../../journal/events.ts";
 import { type RunState, totalUsage } from "../../journal/state.ts";
 import { isFinished, type Status, type StoredRun } from "../../journal/store.ts";
@@ -11,7 +11,7 @@ import { oneLine, shorten } from "../../platform/text.ts";
 /** The JSON of `run`, `resume`, `say` and `runs show`. Keys may be added, but never taken away. */
 export interface Summary
   extends Partial<Omit<Stop, "status" | "evidence" | "subject">>,
-    Pick<Evidence, "checks" | "tests" | "exitCodeOnly" | "proven" | "blockers" | "concerns"> {
+    Pick<Evidence, "checks" | "tests" | "exitCodeOnly" | "proven" | "blockers" | "concerns" | "notChecked"> {
   id: string;
   parent?: string;
   pattern: string;
@@ -50,6 +50,7 @@ export function summarize({ journal, start, status }: StoredRun): Summary {
     proven,
     blockers,
     concerns,
+    notChecked,
   } = stop?.evidence ?? noEvidence();
   const notices = [
     ...(stop?.notices ?? []),
@@ -65,6 +66,7 @@ export function summarize({ journal, start, status }: StoredRun): Summary {
     exitCodeOnly,
     blockers,
     concerns,
+    notChecked,
     notices,
   };
   return {
@@ -124,7 +126,7 @@ export function lastObjections({ turns }: RunState): Objections | undefined {
 }
 
 /** The person's words that came too late for any role that could act on them. */
-function unheard({ turns, messages }: RunState, id: string): string[] {
+export function unheard({ turns, messages }: RunState, id: string): string[] {
   const heard = Math.max(
     0,
     ...[...turns.values()].map(({ step, heard = 0 }) => (step === "finally" ? 0 : heard)),

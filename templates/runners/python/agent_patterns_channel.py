@@ -1,4 +1,4 @@
-"""How Python talks to agent-patterns while a check runs. The format is that of src/evidence/runners/channel.ts."""
+"""How Python talks to agent-patterns while a check runs. The format is that of src/checks/runners/channel.ts."""
 
 import json
 import os

@@ -28,6 +28,7 @@ class Recorder:
         self.write(runner="pytest")
         self.running = {}
         self.files = {}
+        self.failures = 0
 
     def pytest_configure(self, config):
         # With -x, one old failure would hide every test after it.
@@ -52,13 +53,19 @@ class Recorder:
 
     def pytest_collectreport(self, report):
         if report.failed:
+            self.failures += 1
             self.add(report.nodeid, "failed", report.longreprtext)
 
     def pytest_runtest_logreport(self, report):
         # Known now, before the test can replace what finding it takes.
         self.file_of(report.nodeid)
         status, output = self.running.get(report.nodeid, ("skipped", ""))
-        if report.failed:
+        if report.failed and hasattr(report, "context"):
+            # An old failure of one subtest must not hide a new one of another.
+            self.failures += 1
+            self.add(report.nodeid + report.head_line.partition(report.location[2])[2], "failed", report.longreprtext)
+        elif report.failed:
+            self.failures += 1
             status, output = "failed", output + "\n".join([report.longreprtext, report.capstdout, report.capstderr])
         elif report.when == "call" and report.passed and status != "failed":
             status = "passed"
@@ -70,6 +77,10 @@ class Recorder:
         for nodeid, result in self.running.items():
             if result[0] == "failed":
                 self.add(nodeid, *result)
-        if "only" in REQUEST and session.exitstatus == 5:
-            session.exitstatus = 0  # None of the wanted tests is here, and the script must go on.
+        goes_on = REQUEST.get("goesOn")
+        # 5 means that no test was found. A threshold for coverage counts as one more failure.
+        if session.exitstatus == 5 and (goes_on or "only" in REQUEST):
+            session.exitstatus = 0
+        if session.exitstatus == 1 and goes_on and 0 < session.testsfailed <= self.failures:
+            session.exitstatus = 0
         self.write(end=True)

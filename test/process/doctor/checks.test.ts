@@ -13,7 +13,7 @@ describe("a check fails with its fix, and nothing is launched", () => {
 
   test.each([
     ["node", "is too old", oldNode, "Install Node.js 20.19"],
-    ["git", "is too old", (box) => standIn(box, "git", "echo git version 2.9.5"), "Install git 2.31"],
+    ["git", "is too old", (box) => standIn(box, "git", "echo git version 2.9.5"), "Install git 2.32"],
     [
       "copilot",
       "is too old",

@@ -81,7 +81,7 @@ test.each([
     team({
       router: [choose("code_generation")],
       architect: ["THE DESIGN"],
-      developer: [does(FIX, "THE REPORT"), does("echo doc > add.md")],
+      developer: [does(FIX, "THE REPORT"), does("echo doc > add.md", "Described add in add.md.")],
       reviewer: [PASS],
     }),
   );
@@ -98,7 +98,9 @@ test.each([
   });
   expect(second.turns.map(({ role }) => role)).toEqual(["developer", "reviewer", "scribe"]);
   expect(calls[0].prompt).toMatch(/Fix add.*Document it.*THE DESIGN.*THE REPORT/s);
-  expect(box.git("log", "--format=%s", `main..${second.work.branch}`)).toBe("Document it\nFix add");
+  expect(box.git("log", "--format=%s", `main..${second.work.branch}`)).toBe(
+    "Described add in add.md\nFix add",
+  );
   expect(await itemsOf(box)).toMatchObject([
     { state: "replaced" },
     { state: "pending", commit: second.work.commit, title: "Fix add" },

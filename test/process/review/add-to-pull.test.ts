@@ -15,7 +15,13 @@ async function onPull(more) {
   box.git("switch", "-q", "--detach", pull.head);
   const add = async (file) => ({
     commit: work(box, "agent/fix", file),
-    id: await queueRequest(box, { pull, title: "Ours", body: "Our record", startedFrom: pull.head }),
+    id: await queueRequest(box, {
+      pull,
+      title: "Ours",
+      body: "Our record",
+      startedFrom: pull.head,
+      passed: box.git("rev-parse", "HEAD"),
+    }),
   });
   const approve = (id) => box.cli(["review", "approve", id]);
   return { box, github, found, add, approve, ...(await add("fix.txt")) };

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { itemsOf, queueDraft, work } from "../../support/drafts.ts";
 import { linkToGitHub, serveGitHub } from "../../support/github.ts";
+import { queueRequest } from "../../support/github-sources.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { bash, choose, team } from "../../support/script.ts";
 import { label, proposal, queueFor, queueOf, reading } from "../../support/triage.ts";
@@ -49,15 +50,14 @@ test("policy does not push a bundle onto a branch that the remote already has", 
   const { box, there, send, receive } = await twoClones("publish: draft");
   box.git("push", "-q", "origin", "main:release");
   const refs = box.remoteRefs();
-  work(box, "release");
-  await queueDraft(box);
+  await queueRequest(box, { passed: work(box, "release") });
   await send();
   expect((await receive("--apply")).items).toMatchObject([
     { state: "pending", note: expect.stringContaining("already on") },
   ]);
   expect(box.remoteRefs()).toBe(refs);
   const [{ id }] = await itemsOf(box, there);
-  expect((await box.cli(["review", "show", id], there)).stdout).toMatch(/Note: +release is already on/);
+  expect((await box.cli(["review", "show", id], there)).stdout).toMatch(/Waits, note: release is already on/);
 });
 
 test("a clone that is behind is told to fetch, and then takes the draft", async () => {

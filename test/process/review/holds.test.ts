@@ -37,11 +37,11 @@ describe("under publish: draft, here and after an import", () => {
   const concerns = [{ code: "unverified", message: "No check ran." }];
 
   test.each([
-    ["a concern", () => ({ concerns }), /Concern: +unverified: No check ran\..*Title/s],
+    ["a concern", () => ({ concerns }), /Waits, unverified: No check ran\..*Title/s],
     [
       "a reason to wait",
       () => ({ needsPerson: "A stranger wrote it." }),
-      /Needs a person: +A stranger.*Title/s,
+      /Waits, needs-a-person: A stranger.*Title/s,
     ],
     [
       "the person's commit",
@@ -52,9 +52,9 @@ describe("under publish: draft, here and after an import", () => {
     const { box } = await onGitHub();
     const start = work(box, "main", "mine.txt");
     const commit = work(box);
-    const id = await queueRequest(box, request(start));
+    const id = await queueRequest(box, { ...request(start), passed: commit });
     expect((await box.cli(["review", "show", id])).stdout).toMatch(shown);
-    expect((await box.cli(["review"])).stdout).toMatch(/\[(unverified|needs a person|your commits)\]/);
+    expect((await box.cli(["review"])).stdout).toMatch(/\[(unverified|needs-a-person|your-commits)\]/);
     expect(await automatic(box)).toBe(0);
     expect(await applyElsewhere(box)).toMatchObject({ state: "pending", concerns: request().concerns ?? [] });
     expect(remoteTip(box, "feat")).toBe("");
@@ -67,7 +67,13 @@ describe("under publish: draft, here and after an import", () => {
     const { box, github } = await onGitHub();
     const startedFrom = work(box, "main", "mine.txt");
     const commit = work(box);
-    await queueRequest(box, { startedFrom, concerns: [], body: "Fixes #7 for @acme/all", closes: "#12" });
+    await queueRequest(box, {
+      startedFrom,
+      passed: commit,
+      concerns: [],
+      body: "Fixes #7 for @acme/all",
+      closes: "#12",
+    });
     box.git("push", "-q", "origin", "main");
     expect(await automatic(box)).toBe(1);
     await applyElsewhere(box);

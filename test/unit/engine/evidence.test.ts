@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { definitionTest } from "../../../src/checks/definitions.ts";
+import { DEFAULT_TESTS, pathMatcher } from "../../../src/checks/globs.ts";
 import { diffView } from "../../../src/engine/prompts/diff-view.ts";
 import { firstLineTitle, splitTitle } from "../../../src/engine/title.ts";
-import { definitionTest } from "../../../src/evidence/definitions.ts";
-import { DEFAULT_TESTS, pathMatcher } from "../../../src/evidence/globs.ts";
 import { failingPart } from "../../../src/platform/excerpt.ts";
 
 const isTest = pathMatcher(DEFAULT_TESTS);

@@ -1,0 +1,78 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { askGit, runGit } from "../../git/git.ts";
+import { namesIn, readText } from "../../platform/files.ts";
+import { normalize } from "../../platform/text.ts";
+
+/** What one ecosystem's files declare. */
+export interface Declared {
+  verify?: string[];
+  setup?: string[];
+  /** What the person should know about the choice, in whole sentences. */
+  notes?: string[];
+  /** What is wrong with each file that cannot be read. */
+  unreadable?: string[];
+}
+
+/** The files of a repo, by their path from its root. */
+export class RepoFiles {
+  readonly root: string;
+  /** The names at the root. */
+  readonly names: string[];
+  #inSubfolders: string[] | undefined;
+
+  constructor(root: string) {
+    this.root = root;
+    this.names = namesIn(root);
+  }
+
+  has(path: string): boolean {
+    return this.#mode(path) !== undefined;
+  }
+
+  isExecutable(path: string): boolean {
+    return ((this.#mode(path) ?? 0) & 0o100) !== 0;
+  }
+
+  /** Empty if there is no such file. */
+  text(path: string): string {
+    return this.has(path) ? normalize(readText(join(this.root, path), path) ?? "") : "";
+  }
+
+  isIgnored(path: string): boolean {
+    return runGit(this.root, ["check-ignore", "--quiet", "--", path]).ok;
+  }
+
+  /** Whether a fresh checkout has the lockfile. While its manifest is new too, both are about to be committed. */
+  sharesLock(lock: string, manifest: string): boolean {
+    if (!this.has(lock)) return false;
+    const tracked = this.#list([lock, manifest]);
+    return tracked.includes(lock) || (!tracked.includes(manifest) && !this.isIgnored(lock));
+  }
+
+  /** The files of this name, or `*.ending`, in subfolders, apart from ignored ones. */
+  nested(name: string): string[] {
+    // Once, since each listing walks the whole tree.
+    this.#inSubfolders ??= this.#list(["*/*"], ["--cached", "--others", "--exclude-standard"]);
+    const ending = name.startsWith("*") ? name.slice(1) : `/${name}`;
+    return this.#inSubfolders.filter((path) => path.endsWith(ending));
+  }
+
+  /** Whether a line of one of these files matches. `paths` are git's patterns, and `pattern` is POSIX's. */
+  mentions(pattern: string, paths: readonly string[]): boolean {
+    return runGit(this.root, ["grep", "--quiet", "--untracked", "-I", "-E", "-e", pattern, "--", ...paths])
+      .ok;
+  }
+
+  #list(paths: string[], flags: string[] = []): string[] {
+    return (askGit(this.root, ["ls-files", "-z", ...flags, "--", ...paths]) ?? "")
+      .split("\0")
+      .filter(Boolean);
+  }
+
+  #mode(path: string): number | undefined {
+    if (!this.names.includes(path.split("/")[0] ?? "")) return undefined;
+    const stats = statSync(join(this.root, path), { throwIfNoEntry: false });
+    return stats?.isFile() ? stats.mode : undefined;
+  }
+}

@@ -1,0 +1,134 @@
+// Stable Rust has no machine format for results, so a shim on PATH sends `cargo test` here to have its console read.
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { beginResults, type Channel, withOptions } from "./channel.ts";
+import type { TestResult } from "./results.ts";
+import { appendOutput, runWrapped } from "./wrapped.ts";
+
+interface CargoTarget {
+  /** As Cargo shows it, from its package's folder. Empty for doc tests. */
+  source: string;
+  crate: string;
+}
+
+type CargoResult = Omit<TestResult, "file"> & { target: CargoTarget };
+
+// With these, the names of tests are hidden or mixed with their output.
+const HIDES_NAMES = /^(-q|--quiet|--no-?capture|--format=terse|--no-fail-fast)$/;
+
+export async function runCargoTest(channel: Channel, cargo: string, args: string[]): Promise<number> {
+  const command = withOptions([cargo, ...args.filter((arg) => !HIDES_NAMES.test(arg))], ["--no-fail-fast"]);
+  const filters = channel.only?.titles.map((title) => title.replace(/ - should panic$|^doc /, "")) ?? [];
+  if (filters.length > 0 && filters.length < 1000 && filters.every((name) => /^[\w:]+$/.test(name)))
+    command.push(...(command.includes("--") ? [] : ["--"]), ...new Set(filters));
+  Object.assign(process.env, { CARGO_TERM_QUIET: "false", RUST_TEST_NOCAPTURE: "0" });
+  const results = beginResults(channel, "cargo");
+  const console = new CargoConsole();
+  const exitCode = await runWrapped(command, true, (line) => {
+    process.stdout.write(`${line}\n`);
+    console.take(line);
+  });
+  const tests = console.results();
+  const roots = tests.length > 0 ? targetRoots(cargo, args) : [];
+  for (const { target, ...test } of tests) {
+    const root = roots.find(({ crate, path }) => crate === target.crate && path.endsWith(target.source));
+    const file =
+      target.source && root
+        ? moduleFile(root.path, test.title)
+        : target.source || `${target.crate} (doc tests)`;
+    results.add({ ...test, file });
+  }
+  return console.isFinished && results.end(console.isBuilt) ? 0 : exitCode;
+}
+
+/** Reads the lines that `cargo test` prints. */
+export class CargoConsole {
+  readonly #results: CargoResult[] = [];
+  #target: CargoTarget = { source: "", crate: "" };
+  #byName = new Map<string, CargoResult>();
+  /** The failed test whose output is being printed. */
+  #speaker: CargoResult | undefined;
+  #state: "between" | "tests" | "failures" = "between";
+  #wasCut = false;
+  isBuilt = true;
+
+  get isFinished(): boolean {
+    return !this.#wasCut && this.#state === "between";
+  }
+
+  take(raw: string): void {
+    const line = stripVTControlCharacters(raw);
+    if (this.#state === "between" && line.startsWith("error: could not compile")) this.isBuilt = false;
+    const [heading, source = "", binary, docs] =
+      /^\s+(?:Running (?:unittests )?(.+) \(.*?([^\\/]+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$/.exec(
+        line,
+      ) ?? [];
+    if (heading && this.#state !== "failures") {
+      this.#wasCut ||= this.#state !== "between";
+      this.#state = "between";
+      this.#target = { source, crate: binary ?? docs ?? "" };
+    } else if (this.#state === "between" && /^running \d+ tests?$/.test(line)) {
+      this.#state = "tests";
+      this.#byName = new Map();
+    } else if (line.startsWith("test result: ")) {
+      this.#state = "between";
+      this.#speaker = undefined;
+    } else if (this.#state !== "between" && /^(failures|successes):$/.test(line)) {
+      this.#state = "failures";
+      this.#speaker = undefined;
+    } else if (this.#state === "tests") this.#takeResult(line);
+    else if (this.#state === "failures") this.#takeOutput(line);
+  }
+
+  results(): CargoResult[] {
+    return this.#results;
+  }
+
+  #takeResult(line: string): void {
+    const [, name, word] = /test (.+?) \.\.\. .*?\b(ok|FAILED|ignored)(?:, .*)?$/.exec(line) ?? [];
+    if (!name) return;
+    const status = word === "ok" ? "passed" : word === "FAILED" ? "failed" : "skipped";
+    // A doc test is named after a line, which any edit above it moves.
+    const title = name.replace(/ ?\(line \d+\)/, "").replace(/ -$/, "");
+    const result: CargoResult = { target: this.#target, title, status };
+    this.#results.push(result);
+    this.#byName.set(name.replace(/ - (should panic|compile( fail)?)$/, ""), result);
+  }
+
+  #takeOutput(line: string): void {
+    const [, name] = /^---- (.+) stdout ----$/.exec(line) ?? [];
+    if (name) this.#speaker = this.#byName.get(name);
+    else if (this.#speaker) this.#speaker.output = appendOutput(this.#speaker.output, `${line}\n`);
+  }
+}
+
+function targetRoots(cargo: string, args: string[]): { crate: string; path: string }[] {
+  const [, manifest] = /--manifest-path[=\n](.+)/.exec(args.join("\n")) ?? [];
+  const flags = [
+    "metadata",
+    "--no-deps",
+    "--offline",
+    "--format-version=1",
+    ...(manifest ? [`--manifest-path=${manifest}`] : []),
+  ];
+  const { status, stdout } = spawnSync(cargo, flags, { encoding: "utf8", maxBuffer: 2 ** 27 });
+  const packages: { targets: { name: string; src_path: string }[] }[] =
+    status === 0 ? JSON.parse(stdout).packages : [];
+  return packages.flatMap(({ targets }) =>
+    targets.map(({ name, src_path }) => ({ crate: name.replaceAll("-", "_"), path: src_path })),
+  );
+}
+
+/** Follows a test's module path from the root of its crate, as far as modules have files of their own. */
+function moduleFile(root: string, title: string): string {
+  let [file, folder] = [root, dirname(root)];
+  for (const name of title.split("::").slice(0, -1)) {
+    const found = [join(folder, `${name}.rs`), join(folder, name, "mod.rs")].find((path) => existsSync(path));
+    if (found && new RegExp(`\\bmod ${name.replace(/\W/g, ".")}\\s*;`).test(readFileSync(file, "utf8")))
+      file = found;
+    folder = join(folder, basename(name));
+  }
+  return file;
+}

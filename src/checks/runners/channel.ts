@@ -1,0 +1,123 @@
+// How code inside a test runner talks to `recording.ts`. It is loaded into every Node.js process of a check,
+// so it imports no library.
+import fs from "node:fs";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { TestResult } from "./results.ts";
+
+export const RECORDING_VARIABLE = "AGENT_PATTERNS_RECORDING";
+/** Set by the runner that reports, so that one which its tests start does not. */
+export const IN_TEST_VARIABLE = "AGENT_PATTERNS_IN_TEST";
+
+export interface RecordingRequest {
+  root: string;
+  /** If given, other tests need not run. A runner may still run them. */
+  only?: { files: string[]; titles: string[] };
+  /** A runner that has named all of its failures ends as a success, so that the steps after it run too. */
+  goesOn?: boolean;
+  /** The files whose coverage is wanted. */
+  watch: string[];
+}
+
+export interface Channel extends RecordingRequest {
+  folder: string;
+}
+
+export interface ResultWriter {
+  /** `file` may be absolute. */
+  add(test: TestResult): void;
+  /** `isComplete` says that its tests are all that can have failed it. Gives whether its failure is to be forgiven. */
+  end(isComplete?: boolean): boolean;
+}
+
+const MOST_OUTPUT = 20_000;
+// Taken now, because tests replace these.
+const { openSync, readFileSync, writeFileSync, writeSync } = fs;
+const { stringify } = JSON;
+const { random } = Math;
+
+export function openChannel(): Channel | undefined {
+  const folder = process.env[RECORDING_VARIABLE];
+  if (!folder) return undefined;
+  try {
+    return { ...JSON.parse(readFileSync(join(folder, "request.json"), "utf8")), folder };
+  } catch {
+    return undefined; // The check is over, or this process may not read there.
+  }
+}
+
+/** A runner that a test started, or that works on a sample project elsewhere, is not the project's. */
+export function isOutermost(channel: Channel): boolean {
+  return !process.env[IN_TEST_VARIABLE] && projectPath(channel, process.cwd()) !== undefined;
+}
+
+export function silenceNestedRunners(): void {
+  process.env[IN_TEST_VARIABLE] = "1";
+}
+
+/** Undefined for a path outside the project. */
+export function projectPath({ root }: Pick<Channel, "root">, pathOrUrl: string): string | undefined {
+  const path = relative(root, pathOrUrl.startsWith("file:") ? fileURLToPath(pathOrUrl) : resolve(pathOrUrl));
+  return isAbsolute(path) || path.split(sep)[0] === ".." ? undefined : path.split(sep).join("/");
+}
+
+export function isWanted(channel: Channel, file: string): boolean {
+  return channel.only?.files.includes(projectPath(channel, file) ?? "") ?? true;
+}
+
+/** Each line is written at once, since the process may be gone at any moment. */
+export function openLog({ folder }: Channel, kind: "results" | "coverage"): (line: object) => void {
+  const log = openSync(join(folder, kind, `${process.pid}-${random().toString(36).slice(2)}`), "a");
+  return (line) => void writeSync(log, `${stringify(line)}\n`);
+}
+
+export function beginResults(channel: Channel, runner: string): ResultWriter {
+  const write = openLog(channel, "results");
+  let hasFailure = false;
+  write({ runner });
+  return {
+    add({ file, title, status, setup, output }) {
+      hasFailure ||= status === "failed";
+      write({
+        file: isAbsolute(file) || file.startsWith("file:") ? (projectPath(channel, file) ?? "") : file,
+        title,
+        status,
+        setup: setup || undefined,
+        output: status === "failed" ? bothEnds(output ?? "") : undefined,
+      });
+    },
+    end(isComplete = true) {
+      write({ end: true });
+      return Boolean(channel.goesOn && hasFailure && isComplete);
+    },
+  };
+}
+
+/** Whatever exit code the runner sets from now on, and however it ends, this process ends as a success. */
+export function exitAsSuccess(): void {
+  const { emit } = process;
+  process.emit = function (this: unknown, ...args: unknown[]) {
+    const result = Reflect.apply(emit, this, args);
+    if (args[0] === "exit") process.exitCode = 0;
+    return result;
+  } as typeof emit;
+}
+
+function bothEnds(text: string): string {
+  return text.length > MOST_OUTPUT
+    ? `${text.slice(0, MOST_OUTPUT / 2)}\n…\n${text.slice(-MOST_OUTPUT / 2)}`
+    : text;
+}
+
+/** For a runner that takes a plugin only as a path. */
+export function writeRunnerPlugin({ folder }: Channel, name: string, source: string): string {
+  const path = join(folder, `${process.pid}-${name}`);
+  writeFileSync(path, source);
+  return path;
+}
+
+/** Options go last, where they win, but before any `--`. */
+export function withOptions(args: readonly string[], options: readonly string[], end = "--"): string[] {
+  const at = args.includes(end) ? args.indexOf(end) : args.length;
+  return [...args.slice(0, at), ...options, ...args.slice(at)];
+}

@@ -1,0 +1,178 @@
+// GOFLAGS=-json would also change what `go list` and `go env` print, so a shim on PATH sends `go test` here.
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join, posix, relative } from "node:path";
+import { beginResults, type Channel, openLog, projectPath, withOptions } from "./channel.ts";
+import type { LineCoverage } from "./coverage/coverage.ts";
+import type { TestResult } from "./results.ts";
+import { appendOutput, runWrapped } from "./wrapped.ts";
+
+interface GoEvent {
+  Action?: string;
+  Package?: string;
+  ImportPath?: string;
+  FailedBuild?: string;
+  Test?: string;
+  Output?: string;
+}
+
+type GoResult = Omit<TestResult, "file"> & { importPath: string };
+
+const STATUS: Record<string, TestResult["status"]> = { pass: "passed", fail: "failed", skip: "skipped" };
+
+export async function runGoTest(channel: Channel, go: string, args: string[]): Promise<number> {
+  const has = (flag: RegExp): boolean =>
+    [...args, ...(process.env.GOFLAGS ?? "").split(" ")].some((arg) => flag.test(arg));
+  const profile = join(channel.folder, `${process.pid}.cover`);
+  const changed = channel.watch.flatMap((file) =>
+    file.endsWith(".go") ? `./${relative(".", join(channel.root, posix.dirname(file)))}` : [],
+  );
+  const covers = changed.length > 0 && !has(/^--?(cover|bench|fuzz|c$)/);
+  const names = channel.only?.titles
+    .map((title) => title.split("/")[0] ?? "")
+    .filter((name) => /^[\p{L}\d_]+$/u.test(name));
+  const printsJson = has(/^--?json/);
+  const options = [
+    "-json",
+    // A cached pass is no second try.
+    ...(has(/^--?count\b/) ? [] : ["-count=1"]),
+    ...(covers ? [`-coverprofile=${profile}`, `-coverpkg=${[...new Set(changed)]}`] : []),
+    ...(names?.length && !has(/^--?run\b/) ? [`-run=^(${[...new Set(names)].join("|")})$`] : []),
+  ];
+  const results = beginResults(channel, "go");
+  const events = new GoEvents();
+  const command = withOptions([go, ...args.filter((arg) => !/^--?failfast$/.test(arg))], options, "-args");
+  const exitCode = await runWrapped(command, false, (line) => {
+    const text = events.take(line);
+    process.stdout.write(printsJson ? `${line}\n` : text);
+  });
+
+  const blocks =
+    covers && existsSync(profile)
+      ? readGoProfile(readFileSync(profile, "utf8"))
+      : new Map<string, LineCoverage>();
+  const tests = events.results();
+  const folders = packageFolders(go, [
+    ...tests.map((test) => test.importPath),
+    ...[...blocks.keys()].map(posix.dirname),
+  ]);
+  const files = new Map([...folders].map(([importPath, folder]) => [importPath, testFiles(folder)]));
+  for (const { importPath, ...test } of tests) {
+    const own = files.get(importPath);
+    const file = own?.get(test.title.split("/")[0] ?? "");
+    // A package that does not build, or dies, takes all of its files with it.
+    for (const each of file ? [file] : own?.size && !test.title ? new Set(own.values()) : [importPath])
+      results.add({ ...test, file: each });
+  }
+  // A panic ends its package, whose later tests then never run.
+  const isForgiven = results.end(!tests.some(({ output }) => /^panic: /m.test(output ?? "")));
+  const write = blocks.size > 0 ? openLog(channel, "coverage") : undefined;
+  for (const [name, lines] of blocks) {
+    const file = projectPath(channel, join(folders.get(posix.dirname(name)) ?? "/", posix.basename(name)));
+    if (file && channel.watch.includes(file)) write?.({ file, ...lines });
+  }
+  return isForgiven ? 0 : exitCode;
+}
+
+/** Reads the lines of `go test -json`. */
+export class GoEvents {
+  readonly #outputs = new Map<string, string>();
+  readonly #running = new Map<string, GoResult>();
+  readonly #results: GoResult[] = [];
+
+  /** Gives what the line would have been on the console. */
+  take(line: string): string {
+    const event = parseEvent(line);
+    if (!event) return `${line}\n`;
+    const {
+      Action = "",
+      Package: importPath = event.ImportPath ?? "",
+      Test: title = "",
+      Output = "",
+    } = event;
+    const key = `${importPath}\n${title}`;
+    if (Output && !/^=== (RUN|PAUSE|CONT|NAME)/.test(Output))
+      this.#outputs.set(key, appendOutput(this.#outputs.get(key), Output));
+    if (Action === "run") this.#running.set(key, { importPath, title, status: "failed" });
+    const status = STATUS[Action];
+    if (!status) return Output;
+    this.#running.delete(key);
+    const output = (this.#outputs.get(`${event.FailedBuild}\n`) ?? "") + (this.#outputs.get(key) ?? "");
+    this.#outputs.delete(key);
+    if (title || status === "failed") this.#results.push({ importPath, title, status, output });
+    return Output;
+  }
+
+  results(): GoResult[] {
+    // A test that began and never ended was running when its process died.
+    const died = [...this.#running].map(([key, test]) => ({ ...test, output: this.#outputs.get(key) }));
+    const all = [...this.#results, ...died.filter(({ title }) => !title.startsWith("Benchmark"))];
+    const parents = new Set(
+      all.flatMap(({ importPath, title, status }) =>
+        status === "failed" && title
+          ? title.split("/").map((_, at, parts) => `${importPath}\n${parts.slice(0, at).join("/")}`)
+          : [],
+      ),
+    );
+    return all.flatMap((test): GoResult[] => {
+      if (!parents.has(`${test.importPath}\n${test.title}`)) return [test];
+      if (!test.title) return [];
+      // A parent fails with its child. Only its own messages show that it has failed by itself too, and Go does not
+      // tell an error from a log. So each counts as a failure, which is new if the base did not have it.
+      const messages = (test.output ?? "")
+        .split(/^(?= +\S+\.go:\d+: )/m)
+        .filter((text) => /^ +\S+\.go:/.test(text));
+      const own = messages.map((output, index) => ({
+        ...test,
+        title: `${test.title}/(its own message ${index + 1})`,
+        setup: true,
+        output,
+      }));
+      return [{ ...test, status: "passed" }, ...own];
+    });
+  }
+}
+
+function parseEvent(line: string): GoEvent | undefined {
+  try {
+    return line.startsWith("{") ? JSON.parse(line) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function readGoProfile(text: string): Map<string, LineCoverage> {
+  const files = new Map<string, { hit: Set<number>; missed: Set<number> }>();
+  for (const [, name = "", first, last, count] of text.matchAll(/^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)$/gm)) {
+    const lines = files.get(name) ?? { hit: new Set(), missed: new Set() };
+    files.set(name, lines);
+    for (let line = Number(first); line <= Number(last); line++)
+      lines[count === "0" ? "missed" : "hit"].add(line);
+  }
+  return new Map(
+    [...files].map(([name, { hit, missed }]) => [
+      name,
+      { hit: [...hit], missed: [...missed].filter((line) => !hit.has(line)) },
+    ]),
+  );
+}
+
+function packageFolders(go: string, importPaths: string[]): Map<string, string> {
+  const args = ["list", "-e", "-find", "-f", "{{.ImportPath}}\t{{.Dir}}", ...new Set(importPaths)];
+  const listed = importPaths.length > 0 ? (spawnSync(go, args, { encoding: "utf8" }).stdout ?? "") : "";
+  return new Map(
+    [...listed.matchAll(/^(.+)\t(.+)$/gm)].map(([, importPath = "", folder = ""]) => [importPath, folder]),
+  );
+}
+
+/** The file of each test function in a package. */
+function testFiles(folder: string): Map<string, string> {
+  const paths = readdirSync(folder).flatMap((name) => (name.endsWith("_test.go") ? join(folder, name) : []));
+  return new Map(
+    paths.flatMap((path) =>
+      [...readFileSync(path, "utf8").matchAll(/^func ((?:Test|Example|Fuzz)[^\s(]*)\(/gm)].map(
+        ([, name = ""]) => [name, path] as const,
+      ),
+    ),
+  );
+}

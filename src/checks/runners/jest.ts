@@ -1,0 +1,86 @@
+// `--reporters` would replace the project's. All of Jest's front ends call `runCLI`, so we wrap that.
+
+import Module from "node:module";
+import { join } from "node:path";
+import {
+  beginResults,
+  type Channel,
+  exitAsSuccess,
+  isOutermost,
+  type ResultWriter,
+  silenceNestedRunners,
+  writeRunnerPlugin,
+} from "./channel.ts";
+import { withoutForeignFrames } from "./errors.ts";
+
+interface JestFile {
+  testFilePath: string;
+  testExecError?: unknown;
+  failureMessage?: string | null;
+  testResults: {
+    ancestorTitles: string[];
+    title: string;
+    status: string;
+    failing?: boolean;
+    failureMessages: string[];
+  }[];
+}
+
+type RunCli = (
+  options: object,
+  projects: unknown,
+) => Promise<{
+  results: { testResults: JestFile[] };
+  globalConfig?: { collectCoverage?: boolean; coverageThreshold?: object };
+}>;
+
+export function hookJest(channel: Channel): void {
+  const loader = Module as unknown as { _load(request: string, ...rest: unknown[]): { runCLI: RunCli } };
+  const load = loader._load;
+  loader._load = function (request, ...rest) {
+    const loaded = load.call(this, request, ...rest);
+    return request === "@jest/core"
+      ? { ...loaded, __esModule: true, runCLI: recorded(channel, loaded) }
+      : loaded;
+  };
+}
+
+function recorded(channel: Channel, core: { runCLI: RunCli }): RunCli {
+  return async (options, projects) => {
+    if (!isOutermost(channel)) return core.runCLI(options, projects);
+    silenceNestedRunners();
+    const results = beginResults(channel, "jest");
+    const outcome = await core.runCLI({ ...options, bail: 0, ...selection(channel) }, projects);
+    for (const file of outcome.results.testResults) recordFile(results, file);
+    const { collectCoverage, coverageThreshold } = outcome.globalConfig ?? {};
+    if (results.end(!(collectCoverage && coverageThreshold))) exitAsSuccess();
+    return outcome;
+  };
+}
+
+function selection(channel: Channel): object {
+  if (!channel.only) return channel.goesOn ? { passWithNoTests: true } : {};
+  // Jest 29 wants objects, and Jest 30 wants paths.
+  const filtered = channel.only.files
+    .map((file) => join(channel.root, file))
+    .flatMap((test) => [test, { test }]);
+  const source = `module.exports = async () => (${JSON.stringify({ filtered })});`;
+  return { filter: writeRunnerPlugin(channel, "filter.cjs", source), passWithNoTests: true };
+}
+
+function recordFile(results: ResultWriter, { testFilePath: file, ...result }: JestFile): void {
+  if (result.testExecError)
+    results.add({
+      file,
+      title: "",
+      status: "failed",
+      output: withoutForeignFrames(result.failureMessage ?? ""),
+    });
+  for (const { ancestorTitles, title, status, failing, failureMessages } of result.testResults)
+    results.add({
+      file,
+      title: [...ancestorTitles, title].join(" > "),
+      status: status === "failed" ? "failed" : status === "passed" && !failing ? "passed" : "skipped",
+      output: withoutForeignFrames(failureMessages.join("\n")),
+    });
+}

@@ -1,0 +1,99 @@
+// Reporter flags would replace the project's reporter, and crash if it names one with no destination. So we
+// listen to the stream that all reporters read.
+
+import { resolve } from "node:path";
+import { Readable } from "node:stream";
+import {
+  beginResults,
+  type Channel,
+  exitAsSuccess,
+  isOutermost,
+  isWanted,
+  silenceNestedRunners,
+} from "./channel.ts";
+import { describeThrown } from "./errors.ts";
+
+interface TestEvent {
+  name: string;
+  nesting: number;
+  file?: string;
+  skip?: unknown;
+  todo?: unknown;
+  expectFailure?: unknown;
+  details?: { type?: string; error?: { cause?: unknown; failureType?: string } };
+}
+
+const MOST_STDERR = 20_000;
+
+export function hookNodeTest(channel: Channel): void {
+  const flags = process.execArgv.join(" ");
+  // `node --test` starts one process for each file, which reports for itself.
+  const isParent = process.execArgv.includes("--test") && !/test-isolation[= ]none/.test(flags);
+  const entry = process.env.NODE_TEST_CONTEXT ? process.argv[1] : undefined;
+  if (entry) {
+    if (!isWanted(channel, entry)) process.exit(0);
+    silenceNestedRunners();
+  }
+  onTestsStream((stream) => {
+    if (isParent) return recordFiles(channel, stream);
+    if (!entry && !isOutermost(channel)) return;
+    silenceNestedRunners();
+    recordTests(channel, stream, entry);
+  });
+}
+
+function onTestsStream(listener: (stream: Readable) => void): void {
+  const { on } = Readable.prototype;
+  let isFound = false;
+  Readable.prototype.on = function (this: Readable, ...args: Parameters<typeof on>) {
+    if (!isFound && this.constructor?.name === "TestsStream") {
+      isFound = true;
+      listener(this);
+    }
+    return on.apply(this, args);
+  } as typeof on;
+}
+
+function recordTests(channel: Channel, stream: Readable, entry: string | undefined): void {
+  const results = beginResults(channel, "node:test");
+  const titles: string[] = [];
+  const record = (event: TestEvent, passed: boolean): void => {
+    const { type, error } = event.details ?? {};
+    const isSkipped = Boolean(event.skip || event.todo || event.expectFailure);
+    // A suite has a result of its own only when its body or a hook throws.
+    if (type === "suite" && (passed || error?.failureType === "subtestsFailed")) return;
+    results.add({
+      file: entry ?? event.file ?? "",
+      title: [...titles.slice(0, event.nesting), event.name].join(" > "),
+      status: isSkipped ? "skipped" : passed || error?.failureType === "subtestsFailed" ? "passed" : "failed",
+      setup: type === "suite",
+      output: error && describeThrown(error.cause ?? error),
+    });
+  };
+  stream.on("test:start", ({ name, nesting }: TestEvent) => titles.splice(nesting, titles.length, name));
+  stream.on("test:pass", (event: TestEvent) => record(event, true));
+  stream.on("test:fail", (event: TestEvent) => record(event, false));
+  stream.on(
+    "test:plan",
+    ({ nesting }: TestEvent) => nesting === 0 && results.end() && !entry && exitAsSuccess(),
+  );
+}
+
+/** A file is a test of its own if it crashes, or is a plain script. */
+function recordFiles(channel: Channel, stream: Readable): void {
+  const results = beginResults(channel, "node:test");
+  const stderr = new Map<string, string>();
+  const record = ({ name, nesting, file }: TestEvent, status: "passed" | "failed"): void => {
+    if (nesting === 0 && file === resolve(name) && isWanted(channel, file))
+      results.add({ file, title: "", status, output: stderr.get(file) });
+  };
+  stream.on("test:stderr", ({ file, message }: { file: string; message: string }) =>
+    stderr.set(resolve(file), ((stderr.get(resolve(file)) ?? "") + message).slice(-MOST_STDERR)),
+  );
+  stream.on("test:pass", (event: TestEvent) => record(event, "passed"));
+  stream.on("test:fail", (event: TestEvent) => record(event, "failed"));
+  stream.on("test:plan", ({ nesting }: TestEvent) => nesting === 0 && results.end());
+  // Each file has named its own failures. Only a threshold for coverage could fail the run besides them.
+  if (channel.goesOn && !/--test-coverage-/.test(process.execArgv.join(" ")))
+    stream.once("test:fail", exitAsSuccess);
+}

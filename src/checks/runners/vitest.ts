@@ -1,0 +1,159 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, relative } from "node:path";
+import { pathToFileURL } from "node:url";
+import {
+  beginResults,
+  type Channel,
+  exitAsSuccess,
+  type ResultWriter,
+  silenceNestedRunners,
+  withOptions,
+  writeRunnerPlugin,
+} from "./channel.ts";
+import { describeThrown } from "./errors.ts";
+
+interface VitestTask {
+  name: string;
+  fails?: boolean;
+  tasks?: VitestTask[];
+  result?: { state: string; errors?: unknown[] };
+}
+
+interface Reporter {
+  onInit?(vitest: VitestCore): unknown;
+}
+
+type ReporterClass = new (options: unknown) => Reporter;
+
+interface ViteConfig {
+  configFile?: string;
+  test?: { reporters?: unknown };
+}
+
+interface VitestApi {
+  ReportersMap?: Record<string, ReporterClass>;
+  resolveConfig?(options: object): Promise<ViteConfig>;
+}
+
+interface VitestCore {
+  config: {
+    root: string;
+
+    coverage?: { enabled?: boolean; thresholds?: object; lines?: number };
+  };
+  vite?: { config: ViteConfig };
+  server?: VitestCore["vite"];
+  reporters: Reporter[];
+  state: { getFiles(): (VitestTask & { filepath: string })[]; getUnhandledErrors?(): unknown[] };
+  import?(id: string): Promise<{ default: ReporterClass }>;
+  runner: { executeId(id: string): Promise<{ default: ReporterClass }> };
+}
+
+const OUR_REPORTER = "agent-patterns-reporter.mjs";
+const RUNS_NO_TESTS = ["bench", "list", "init", "--version", "--help"];
+
+export function hookVitest(channel: Channel, preload: string): void {
+  const args = process.argv.slice(2);
+  if (args.some((arg) => RUNS_NO_TESTS.includes(arg))) return;
+  silenceNestedRunners();
+  const namesReporter = args.some((arg) => /^--reporter\b/.test(arg));
+  const source = `import { createRequire } from "node:module";
+const preload = ${JSON.stringify(preload)};
+export default function () { return createRequire(preload)(preload).newVitestReporter(${!namesReporter}); }`;
+  const files = channel.only?.files.map((file) => relative(process.cwd(), join(channel.root, file)));
+  process.argv = withOptions(process.argv, [
+    `--reporter=${writeRunnerPlugin(channel, OUR_REPORTER, source)}`,
+    ...(args.some((arg) => /^--bail\b/.test(arg)) ? [] : ["--bail=0"]),
+    ...((files || channel.goesOn) && !args.some((arg) => /^--pass-?with/i.test(arg))
+      ? ["--passWithNoTests=true"]
+      : []),
+    ...(files ?? []),
+  ]);
+}
+
+export function vitestReporter(channel: Channel, replacesConfigured: boolean): object {
+  const results = beginResults(channel, "vitest");
+  let vitest: VitestCore;
+  let isRecorded = false;
+  const record = (): void => {
+    if (isRecorded) return;
+    isRecorded = true;
+    for (const file of vitest.state.getFiles()) recordTask(results, file.filepath, file, []);
+    for (const error of vitest.state.getUnhandledErrors?.() ?? [])
+      results.add({
+        file: "",
+        title: "Unhandled error",
+        status: "failed",
+        setup: true,
+        output: describeThrown(error),
+      });
+    const { enabled, thresholds, lines } = vitest.config.coverage ?? {};
+    if (results.end(!(enabled && (thresholds || lines)))) exitAsSuccess();
+  };
+  return {
+    async onInit(core: VitestCore) {
+      vitest = core;
+      if (replacesConfigured) await restoreReporters(core);
+    },
+    // Vitest 3 calls both, earlier ones the first, and later ones the second.
+    onFinished: record,
+    onTestRunEnd: record,
+  };
+}
+
+function recordTask(results: ResultWriter, file: string, task: VitestTask, titles: string[]): void {
+  const { state, errors = [] } = task.result ?? {};
+  const status = state === "fail" ? "failed" : state === "pass" && !task.fails ? "passed" : "skipped";
+  if (!task.tasks || errors.length > 0)
+    results.add({
+      file,
+      title: titles.join(" > "),
+      status,
+      setup: Boolean(task.tasks),
+      output: errors.map(describeThrown).join("\n"),
+    });
+  for (const child of task.tasks ?? []) recordTask(results, file, child, [...titles, child.name]);
+}
+
+/** A reporter on the command line replaces those of the config, which the project may depend on. */
+async function restoreReporters(vitest: VitestCore): Promise<void> {
+  const { ReportersMap: builtIn = {}, resolveConfig } = await vitestApi();
+  const reportersIn = (config?: ViteConfig): unknown[] => [config?.test?.reporters ?? []].flat();
+  const isOurs = (entry: unknown): boolean => String([entry].flat()[0]).endsWith(OUR_REPORTER);
+  const running = (vitest.vite ?? vitest.server)?.config;
+  // Since Vitest 5 ours has replaced them there too, so the config is read again.
+  const config = reportersIn(running).some(isOurs)
+    ? await resolveConfig?.({ root: vitest.config.root, config: running?.configFile })
+    : running;
+  const configured = reportersIn(config).filter((entry) => !isOurs(entry));
+  for (const entry of configured.length > 0 ? configured : ["default"]) {
+    const [name, options = {}] = [entry].flat();
+    const reporter: Reporter =
+      typeof name === "string"
+        ? new (builtIn[name] ?? (await customReporter(vitest, name)))(options)
+        : (name as Reporter);
+    vitest.reporters.push(reporter);
+    await reporter.onInit?.(vitest);
+  }
+}
+
+async function vitestApi(): Promise<VitestApi> {
+  const { resolve } = createRequire(realEntry());
+  for (const file of ["node.js", "reporters.js"]) {
+    const path = join(resolve("vitest/package.json"), "..", "dist", file);
+    const api: VitestApi = existsSync(path) ? await import(pathToFileURL(path).href) : {};
+    if (api.ReportersMap) return api;
+  }
+  return {};
+}
+
+function realEntry(): string {
+  return createRequire(process.argv[1] ?? "").resolve(process.argv[1] ?? "");
+}
+
+async function customReporter(vitest: VitestCore, name: string): Promise<ReporterClass> {
+  const id =
+    name === "html" ? "@vitest/ui/reporter" : name.startsWith(".") ? join(vitest.config.root, name) : name;
+  return (await (vitest.import?.(id) ?? vitest.runner.executeId(id))).default;
+}

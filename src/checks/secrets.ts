@@ -1,0 +1,77 @@
+import { askGit, runGit } from "../git/git.ts";
+import { ignoredIn, isIgnoreFile } from "../git/ignore-rules.ts";
+import { addedText } from "../git/patches.ts";
+import type { Secret } from "../workspace/secrets.ts";
+import type { Store } from "../workspace/store.ts";
+import { pathMatcher } from "./globs.ts";
+
+// A stand-in such as `postgres` or `changeme`, a switch, or the path of a key file. Honest work repeats those.
+const HARMLESS = /^([A-Za-z][a-z]{0,8}|\d{1,7}|(~|\.{0,2})(\/[\w.-]+)+\/?)$/;
+// Docs and tests are full of URLs with made-up passwords. And a comment in the change must not switch the scan off.
+const UNUSED_RULES = /-(basicauth|database-connection-string|filter-comments)$/;
+
+export interface Leaks {
+  leaks: { path: string; secret: Secret }[];
+  /** The person's files with secrets that git would no longer ignore, so that their next `git add` takes them. */
+  exposed: string[];
+}
+
+/** Finds the `known` secrets in a change, and others by their shape. Files that `allowed` names may hold the latter. */
+export async function findLeaks(
+  store: Store,
+  base: string,
+  candidate: string,
+  known: readonly Secret[],
+  allowed: readonly string[] = [],
+): Promise<Leaks> {
+  // Git holds only a pointer to a file in LFS, whose content is published all the same.
+  const added = [...addedText(store, base, candidate)].map(([path, text]) => ({
+    path,
+    text: /^oid sha256:/m.test(text)
+      ? (askGit(store, ["cat-file", "--filters", `${candidate}:${path}`]) ?? text)
+      : text,
+  }));
+  const isAllowed = pathMatcher(allowed);
+  const own = known.filter(({ value }) => !HARMLESS.test(value));
+  const shaped = await secretsByShape(
+    added.flatMap(({ path, text }) => (isAllowed(path) ? [] : text)).join("\n"),
+  );
+  const isKnown = ({ value }: Secret): boolean => own.some((secret) => value.includes(secret.value));
+  // Through its input, since any user can read a command line.
+  const isInBase = ({ value }: Secret): boolean => {
+    const lines = value.split(/\r?\n/).filter((line) => line.trim() !== "");
+    return lines.every((input) => runGit(store, ["grep", "--quiet", "-F", "-f", "-", base], { input }).ok);
+  };
+  const leaks = [...own, ...shaped.filter((secret) => !isKnown(secret))].flatMap((secret) => {
+    const holders = added.filter(
+      ({ path, text }) => text.includes(secret.value) && !(secret.isByShape && isAllowed(path)),
+    );
+    return holders.length === 0 || isInBase(secret) ? [] : holders.map(({ path }) => ({ path, secret }));
+  });
+  const files = added.some(({ path }) => isIgnoreFile(path)) ? own.flatMap(({ file }) => file ?? []) : [];
+  const [wasIgnored, isIgnored] = [ignoredIn(store, base), ignoredIn(store, candidate)];
+  return { leaks, exposed: [...new Set(files)].filter((file) => wasIgnored(file) && !isIgnored(file)) };
+}
+
+/** All files go in as one text: secretlint's own profiler grows with the square of its calls. */
+async function secretsByShape(content: string): Promise<Secret[]> {
+  if (!/[\w+/=-]{20}/.test(content)) return [];
+  const [{ lintSource }, { rules }] = await Promise.all([
+    import("@secretlint/core"),
+    import("@secretlint/secretlint-rule-preset-recommend"),
+  ]);
+  const used = rules.filter(({ meta }) => !UNUSED_RULES.test(meta.id));
+  const { messages } = await lintSource({
+    source: { content, filePath: "change", contentType: "text" },
+    options: {
+      noPhysicFilePath: true,
+      config: {
+        rules: used.map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } })),
+      },
+    },
+  });
+  // An account's number is no secret.
+  return messages
+    .filter(({ messageId }) => messageId !== "AWSAccountID")
+    .map(({ messageId, range }) => ({ name: messageId, value: content.slice(...range), isByShape: true }));
+}

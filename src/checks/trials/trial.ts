@@ -1,0 +1,61 @@
+import { hash } from "../../platform/hash.ts";
+import { type CheckResult, hasNames } from "../results.ts";
+import type { RecordingRequest } from "../runners/channel.ts";
+import type { Bounds } from "../shell.ts";
+
+/** What a trial is for. Any other text than these two says what it tries. */
+export type Purpose = "base" | "candidate" | (string & {});
+
+/** One run of some checks, in a clean checkout. */
+export interface Trial {
+  tree: string;
+  commands: readonly string[];
+  purpose: Purpose;
+  /** Tells a repeat from an earlier try, whose results would otherwise answer it. */
+  attempt?: string;
+  only?: RecordingRequest["only"];
+  /** Failing tests do not fail their runner, so the steps after it run too. */
+  goesOn?: boolean;
+  /** The commands to run exactly as the person would, with no hook of ours in them. */
+  unhooked?: readonly string[];
+  coverage?: { watch: string[]; isTest(path: string): boolean };
+  /** Tighter than the usual ones. They do not apply to the set-up. */
+  bounds?: Bounds;
+  /** Ignored paths of the person's to run them with. */
+  extra?: string[];
+}
+
+/** Where trials run. */
+export interface TrialRunner {
+  run(trial: Trial): Promise<CheckResult[]>;
+  /** The results that this trial has had, or else new ones. */
+  results(trial: Trial): Promise<CheckResult[]>;
+  /** Every run of all the checks on this tree, oldest first. */
+  runsOn(tree: string): readonly CheckResult[][];
+  /** Whether the latest of those dates from before this command, since when the machine may have changed. */
+  isReused(tree: string): boolean;
+}
+
+/** What its results are kept under. */
+export function trialName({ tree, commands, purpose, attempt, only, unhooked }: Trial): string {
+  if (purpose === "base" || purpose === "candidate") return tree;
+  return `${tree}/${hash([purpose, attempt, commands, only, unhooked]).slice(0, 16)}`;
+}
+
+// A new test may loop on the old code. What the whole suite has needed tells how long to wait for it.
+const BOUNDS = { minMs: 20_000, minBytes: 2 ** 30, times: 4 };
+
+export function boundsFrom(results: readonly CheckResult[]): Bounds {
+  const finished = results.filter(({ stoppedBy }) => !stoppedBy);
+  const most = (key: "elapsedMs" | "peakBytes"): number =>
+    BOUNDS.times * Math.max(0, ...finished.map((each) => each[key] ?? 0));
+  return { timeoutMs: BOUNDS.minMs + most("elapsedMs"), memoryBytes: BOUNDS.minBytes + most("peakBytes") };
+}
+
+/** The needed commands, after those before them that name no tests: one of them may be their build. */
+export function withBuilds(results: readonly CheckResult[], needed: readonly string[]): string[] {
+  const last = results.findLastIndex(({ command }) => needed.includes(command));
+  return results.flatMap((result, index) =>
+    needed.includes(result.command) || (index < last && !hasNames(result)) ? result.command : [],
+  );
+}

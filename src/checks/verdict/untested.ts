@@ -1,0 +1,84 @@
+import { addedSourceLines, type EditedFile } from "../edited-file.ts";
+import type { CheckResult } from "../results.ts";
+import type { LineCoverage } from "../runners/coverage/coverage.ts";
+import { CODE_FILE, COMMENT } from "./signs.ts";
+
+// Nobody expects the tests to run these.
+const NOT_THE_PRODUCT =
+  /(^|\/)(\.[^/]+|_?(docs?|examples?|samples?|demos?|scripts?|tools?|bench\w*|perf|fuzz|migrations|website|vendor|dist)\/|(setup|noxfile|conf|manage|gulpfile|Gruntfile|build|doc)\.\w+$)|[.-](config|conf|stories|bench|min)\.\w+$|\.d\.[cm]?ts$/;
+// A file of types is never loaded.
+const RUNS_IN_TYPESCRIPT = /\b(function|class|return|const|let|await|new|if)\b/;
+// Fewer lines than these are the odd branch that every honest change has.
+const [LONG_STRETCH, MANY_LINES] = [15, 50];
+
+const MOST_GAP = 6;
+
+export function isProductCode(path: string): boolean {
+  return CODE_FILE.test(path) && !NOT_THE_PRODUCT.test(path);
+}
+
+/** The changed files that no check loads, and the changed lines that none runs, as `path:first-last`. */
+export function findUntested(
+  files: readonly EditedFile[],
+  results: readonly CheckResult[],
+): { notLoaded: string[]; notRun: string[] } {
+  const notLoaded: string[] = [];
+  const notRun: string[] = [];
+  for (const file of files.filter(({ path, isDefinition }) => isProductCode(path) && !isDefinition)) {
+    const code = addedSourceLines(file).filter(({ text }) => !COMMENT.test(text) && /\w/.test(text));
+    const known = results.map(({ coverage }) => coverage?.[file.path]);
+    const measured = known.filter((each) => typeof each === "object");
+    if (measured.length > 0 && !onlyEditsBranches(file, code))
+      notRun.push(
+        ...missedStretches(
+          code.map(({ number }) => number),
+          measured,
+        ).map((lines) => `${file.path}:${lines}`),
+      );
+    // A linter reads every file. So where some checks name tests, those are the ones to ask.
+    const testing = known.filter((_, index) => results[index]?.report?.runners.length);
+    const asked = testing.length > 0 ? testing : known;
+    const runs = /\.[cm]?ts$/.test(file.path)
+      ? code.some(({ text }) => RUNS_IN_TYPESCRIPT.test(text))
+      : code.length > 0;
+    if (runs && measured.length === 0 && asked.length > 0 && asked.every((each) => each === "not-loaded"))
+      notLoaded.push(file.path);
+  }
+  return { notLoaded, notRun };
+}
+
+/** A line or two, rewritten deep inside a function. If no test takes that branch, none did before. */
+function onlyEditsBranches({ path, hunks }: EditedFile, code: readonly { text: string }[]): boolean {
+  const isDeep = ({ text }: { text: string }): boolean => /^(\t\t| {6})/.test(text);
+  // In Python we know only of functions that are never called.
+  return (
+    !path.endsWith(".py") &&
+    code.length <= 2 &&
+    code.every(isDeep) &&
+    hunks.every(({ added, removed }) => added.length <= removed.length)
+  );
+}
+
+function missedStretches(lines: number[], measured: LineCoverage[]): string[] {
+  const hit = new Set(measured.flatMap((each) => each.hit));
+  const missed = new Set(measured.flatMap((each) => each.missed));
+  const stretches: number[][] = [[]];
+  for (const line of lines) {
+    if (hit.has(line)) stretches.push([]);
+    else if (missed.has(line)) stretches.at(-1)?.push(line);
+  }
+  const total = stretches.flat().length;
+  const isMostly = total >= MANY_LINES || total > lines.filter((line) => hit.has(line)).length;
+  return stretches
+    .filter(({ length }) => length >= (isMostly ? 1 : LONG_STRETCH))
+    .flatMap(withoutGaps)
+    .map((stretch) => [...new Set([stretch[0], stretch.at(-1)])].join("-"));
+}
+
+/** So that a range does not take in code that the change left alone. */
+function withoutGaps(lines: number[]): number[][] {
+  const starts = lines.flatMap((line, index) =>
+    line - (lines[index - 1] ?? -MOST_GAP) > MOST_GAP ? index : [],
+  );
+  return starts.map((start, index) => lines.slice(start, starts[index + 1]));
+}
