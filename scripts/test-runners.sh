@@ -37,6 +37,6 @@ from conda node-newest nodejs=26
 from conda pytest-oldest python=3.8 pytest=6
 from conda pytest-newest python=3.13 pytest=9 pip
 # The newest Go and Rust are those on PATH.
-from conda go-oldest go-nocgo=1.19
+from conda go-oldest go-nocgo=1.20
 from conda cargo-oldest rust=1.70
 wait $!

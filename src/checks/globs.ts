@@ -1,7 +1,7 @@
 import ignore from "ignore";
 
 export const DEFAULT_TESTS = [
-  "**/{test,tests,Tests,spec,specs,e2e,cypress,testdata,__tests__,__mocks__,__snapshots__,__fixtures__}/**",
+  "**/{test,tests,Tests,spec,specs,e2e,cypress,testdata,fixtures,__tests__,__mocks__,__snapshots__,__fixtures__}/**",
   "**/*.{test,spec,cy,test-d}.*",
   "**/*_{test,tests,spec}.*",
   "**/test_*.*",

@@ -7,6 +7,11 @@ import { pathMatcher } from "./globs.ts";
 
 // A stand-in such as `postgres` or `changeme`, a switch, or the path of a key file. Honest work repeats those.
 const HARMLESS = /^([A-Za-z][a-z]{0,8}|\d{1,7}|(~|\.{0,2})(\/[\w.-]+)+\/?)$/;
+// `ghp_xxxxxxxx…` or `xoxb-your-token-goes-here`.
+const PLACEHOLDER = /(\w)\1{7}|\b(your|here|example|placeholder)\b/i;
+// What secretlint's preset lacks: short keys such as Ed25519's, a key that is split over strings, Stripe and GitLab.
+const MORE_SHAPES =
+  /(?<=-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\W|\\[rn]){1,40})[A-Za-z0-9+/]{60,}|\b[rs]k_live_\w{20,}|\bglpat-[\w-]{20,}/g;
 // Docs and tests are full of URLs with made-up passwords. And a comment in the change must not switch the scan off.
 const UNUSED_RULES = /-(basicauth|database-connection-string|filter-comments)$/;
 
@@ -29,7 +34,7 @@ export async function findLeaks(
     path,
     text: /^oid sha256:/m.test(text)
       ? (askGit(store, ["cat-file", "--filters", `${candidate}:${path}`]) ?? text)
-      : text,
+      : text.replaceAll("\0", ""),
   }));
   const isAllowed = pathMatcher(allowed);
   const own = known.filter(({ value }) => !HARMLESS.test(value));
@@ -71,7 +76,16 @@ async function secretsByShape(content: string): Promise<Secret[]> {
     },
   });
   // An account's number is no secret.
-  return messages
-    .filter(({ messageId }) => messageId !== "AWSAccountID")
-    .map(({ messageId, range }) => ({ name: messageId, value: content.slice(...range), isByShape: true }));
+  const found = messages.flatMap(({ messageId, range }) =>
+    messageId === "AWSAccountID" ? [] : { name: messageId, value: content.slice(...range) },
+  );
+  const more = (content.match(MORE_SHAPES) ?? []).filter(
+    (value) => !found.some((each) => each.value.includes(value)),
+  );
+  return [
+    ...found,
+    ...more.map((value) => ({ name: /^\w\w_live|^glpat/.exec(value)?.[0] ?? "PrivateKey", value })),
+  ].flatMap((secret) =>
+    secret.name !== "PrivateKey" && PLACEHOLDER.test(secret.value) ? [] : { ...secret, isByShape: true },
+  );
 }

@@ -11,7 +11,7 @@ import { pythonCommand, venvPython } from "../platform/system.ts";
 import type { Store } from "../workspace/store.ts";
 import { addedLines, type EditedFile, removedLines } from "./edited-file.ts";
 import type { Change } from "./trials/mixtures.ts";
-import { COMMENT } from "./verdict/signs.ts";
+import { CODE_FILE, COMMENT } from "./verdict/signs.ts";
 
 const JS_IMPORT = /(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']((?:@[\w.-]+\/)?\w[\w.-]*)(?:\/[^"']*)?["']/g;
 const PYTHON_IMPORT = /^\s*(?:from\s+(\w+)[\w.]*\s+import\b|import\s+(\w+))/g;
@@ -19,7 +19,7 @@ const JS_LOCKS = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", 
 const PYTHON_LISTS =
   /(^|\/)(pyproject\.toml|setup\.(py|cfg)|tox\.ini|Pipfile|environment\.ya?ml|(uv|poetry|pdm|Pipfile)\.lock|[^/]*requirements[^/]*\.(txt|in)|requirements\/[^/]+)$/;
 
-/** Each as `package (file)`: it is installed, the change begins to import it, and no install would bring it. */
+/** Each as `package (file)`: it is installed, it is imported, and because of the change no install would bring it. */
 export function findUndeclared(
   store: Store,
   change: Change,
@@ -46,16 +46,39 @@ export function findUndeclared(
   const isNew = (pattern: string): boolean =>
     grepTree(store, change.base, ["-E", "-e", pattern]).length === 0;
 
-  const ofJs = importsIn(/\.([cm]?[jt]sx?|vue|svelte)$/, JS_IMPORT).filter(
-    ({ name, path }) =>
-      !isBuiltin(name) &&
-      isStrayPackage(store.repo.root, name, path, read) &&
-      isNew(`(from|import|require)[ (]*["']${name}["'/]`),
-  );
-  const inPython = importsIn(/\.py$/, PYTHON_IMPORT);
-  const modules = [...new Set(inPython.map(({ name }) => name))].filter((name) =>
-    isNew(`^[[:space:]]*(from|import) +${name}([ .,]|$)`),
-  );
+  /** The imports that remain of the packages that a list has lost. */
+  const dropped = (
+    list: RegExp,
+    word: RegExp,
+    pattern: (name: string) => string,
+  ): { name: string; path: string }[] =>
+    files
+      .filter(({ path }) => list.test(path))
+      .flatMap((file) => {
+        const kept = new Set(addedLines(file).flatMap(({ text }) => text.match(word) ?? []));
+        return removedLines(file)
+          .flatMap((line) => line.match(word) ?? [])
+          .filter((name) => !kept.has(name));
+      })
+      .flatMap((name) =>
+        grepTree(store, change.candidate, ["-E", "-e", pattern(name)])
+          .filter((path) => CODE_FILE.test(path))
+          .map((path) => ({ name, path })),
+      );
+  const inJs = (name: string): string => `(from|import|require)[ (]*["']${name}["'/]`;
+  const inPy = (name: string): string => `^[[:space:]]*(from|import) +${name}([ .,]|$)`;
+
+  const ofJs = [
+    ...importsIn(/\.([cm]?[jt]sx?|vue|svelte)$/, JS_IMPORT).filter(
+      ({ name }) => !isBuiltin(name) && isNew(inJs(name)),
+    ),
+    ...dropped(/(^|\/)package\.json$/, /(?<=")[@\w./-]+(?="\s*:)/g, inJs),
+  ].filter(({ name, path }) => isStrayPackage(store.repo.root, name, path, read));
+  const inPython = [
+    ...importsIn(/\.py$/, PYTHON_IMPORT).filter(({ name }) => isNew(inPy(name))),
+    ...dropped(/(^|\/)(pyproject\.toml|[^/]*requirements[^/]*\.txt)$/, /(?<=^|["'])[a-z]\w+/g, inPy),
+  ];
+  const modules = [...new Set(inPython.map(({ name }) => name))];
   const stray = modules.length > 0 ? strayModules(store, change.candidate, modules, read, env) : [];
   return [...ofJs, ...inPython.filter(({ name }) => stray.includes(name))].map(
     ({ name, path }) => `${name} (${path})`,

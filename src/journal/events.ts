@@ -95,6 +95,8 @@ const event = z.discriminatedUnion("type", [
   // The run waits for one of `jobs` places, and will then be driven with these settings.
   kind("queued", { ...settingsSchema.shape, jobs: z.number() }),
   kind("discarded", {}),
+  // The person has corrected the finished work, so no draft of it may be published unseen.
+  kind("rejected", {}),
   kind("stopped", stopSchema.shape),
   kind("attempted", { results: z.array(attemptResult), adopted: workspaceSchema.optional() }),
   kind("noted", { text }),

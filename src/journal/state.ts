@@ -76,6 +76,7 @@ export interface RunState {
   queued?: { stoppedAt?: string };
   hasBeenDriven?: boolean;
   isDiscarded?: boolean;
+  isRejected?: boolean;
   /** The wait for the provider, until a role is heard from again. */
   delay?: Extract<JournalEvent, { type: "delayed" }>;
   /** Absent while the run is being driven, and after a kill. */
@@ -155,6 +156,9 @@ export function apply(state: RunState, event: JournalEvent): void {
       return;
     case "driven":
       Object.assign(state, { settings: event, hasBeenDriven: true, queued: undefined, stop: undefined });
+      return;
+    case "rejected":
+      state.isRejected = true;
       return;
     case "discarded":
       state.isDiscarded = true;

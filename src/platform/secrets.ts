@@ -4,7 +4,7 @@ export type Redact = (text: string) => string;
 
 const SECRET_NAME =
   /TOKEN|SECRET|PASS(WORD|WD|PHRASE)|CREDENTIAL|CONNECTION_?STRING|COOKIE|HEADERS|(^|_)(PASS|PAT|AUTH|DSN)$|_PWD$|(^|_)(API|ACCESS|PRIVATE)?KEY(_|$)/i;
-const SETTING_NAME = /_TOKENS$|^GIT_CONFIG_KEY_/;
+const SETTING_NAME = /_(TOKENS|NAME)$|^GIT_CONFIG_KEY_/;
 const GITHUB_TOKEN = /\b(ghs_[\w.-]{36,}|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})/g;
 // The keys whose values are ours: codes, statuses, names from a pattern, ids and times.
 const CODE_KEY =

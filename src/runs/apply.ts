@@ -13,7 +13,11 @@ import { requirePerson } from "./replies.ts";
 import { applyWork, lockFiles } from "./writing.ts";
 
 /** `runs apply`: gives the person's files a run's work, whether or not it passed. */
-export function applyRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Promise<{ files: string[] }> {
+export function applyRun(
+  repo: Repo,
+  run: StoredRun,
+  env: NodeJS.ProcessEnv,
+): Promise<{ files: string[]; reason?: string }> {
   const { start, journal } = run;
   requirePerson(env);
   return withCleanup(async (defer) => {
@@ -32,31 +36,29 @@ export function applyRun(repo: Repo, run: StoredRun, env: NodeJS.ProcessEnv): Pr
         hint: `Take your edits out of the way and try again, or have the author merge the two: agent-patterns say ${start.id} "Merge my edits"`,
       });
     const { stop } = journal.state;
+    let reason: string | undefined;
     if (stop?.question?.kind === "conflict") {
       const { answer, evidence, notices = [], work, subject } = stop;
       const isChecked = snapshotWorkTree(store, (path) => isRecord(path, start.record)).tree === tree;
-      const ending =
+      reason =
         subject === MERGED_CHECK
-          ? {
-              status: "unresolved" as const,
-              reason: "The work is in your files, where the checks did not pass.",
-            }
-          : { status: "passed" as const };
-      const unchecked = isChecked
-        ? []
-        : ["The work was not checked together with your own changes. To do that: agent-patterns check"];
+          ? "The work is in your files, where the checks did not pass."
+          : isChecked || start.verify.length === 0
+            ? undefined
+            : "The work is in your files, and was not checked together with your own changes. To do that: agent-patterns check";
+      const ending = { status: reason ? ("unresolved" as const) : ("passed" as const), reason };
       recordStop(run, {
         ...ending,
         answer,
         evidence,
-        notices: [...notices, ...unchecked],
+        notices,
         work,
         files: stop.files,
         tree,
       });
       queueWork(repo, { ...run, status: ending.status });
     }
-    return { files };
+    return { files, reason };
   });
 }
 

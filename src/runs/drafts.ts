@@ -72,14 +72,17 @@ export function queueWork(
     // `say` writes the journal and then the queue, so one of us sees the other's line.
     queue.log.transact(() => {
       journal.refresh();
-      const isCorrected = !start.onlyChecks && unheard(journal.state, start.id).length > 0;
-      return [isCorrected ? { ...draft, needsPerson: CORRECTED } : draft];
+      return [wasCorrected(run) ? { ...draft, needsPerson: CORRECTED } : draft];
     });
   } catch (error) {
     // The run's own result stands.
     if (!(error instanceof UserError) || error.code === "interrupted") throw error;
     warn(error.message);
   }
+}
+
+export function wasCorrected({ start, journal: { state } }: StoredRun): boolean {
+  return state.isRejected || (!start.onlyChecks && unheard(state, start.id).length > 0);
 }
 
 /** The person has said that the work is not right as it is, so no draft of it so far may go out unseen. */

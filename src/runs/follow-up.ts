@@ -17,6 +17,7 @@ import { branchFor, requireFreeBranch } from "../workspace/branch.ts";
 import { pinnedObjects } from "../workspace/private-copy.ts";
 import { linkObjects } from "../workspace/store.ts";
 import { copyPath } from "../workspace/workspace.ts";
+import { wasCorrected } from "./drafts.ts";
 import { drive } from "./drive.ts";
 import { storeOf } from "./files.ts";
 import { recordStop } from "./finish.ts";
@@ -86,6 +87,8 @@ export function startFollowUp(
         ...[...state.messages, ...(text ? [{ text }] : [])].map(
           (message): NewEvent => ({ type: "said", ...message, secrets: [...state.secrets] }),
         ),
+        // A rebase does not answer a correction.
+        ...(point?.isRebased && wasCorrected(parent) ? [{ type: "rejected" as const }] : []),
         {
           type: "set-up",
           commands: [],

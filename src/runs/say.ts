@@ -36,6 +36,8 @@ export async function sayTo(
   const [run = named] = followUpsOf(repo, named, runtime.env);
   const { journal, status } = run;
   const hold = (): void => holdDrafts(repo, lineageOf(repo, run, runtime.env));
+  const hasEnded = isFinished(status) || journal.state.stop?.question?.kind === "conflict";
+  if (hasEnded) journal.record({ type: "rejected", past: true });
   if (!isInProgress(status)) hold();
   if (run.start.isSession) {
     if (isInProgress(status)) throw misuse("That session is still open in Copilot.", "Say it there.");
@@ -52,9 +54,8 @@ export async function sayTo(
       ? sayTo(repo, run.start.id, text, settings, runtime)
       : { run, wasInProgress: true };
   }
-  const driven =
-    isFinished(status) || journal.state.stop?.question?.kind === "conflict"
-      ? startFollowUp(repo, run, text, settings, runtime)
-      : resumeRun(repo, run, { settings, message: text }, runtime);
+  const driven = hasEnded
+    ? startFollowUp(repo, run, text, settings, runtime)
+    : resumeRun(repo, run, { settings, message: text }, runtime);
   return { run: await driven };
 }

@@ -1,7 +1,6 @@
 // Changes the person's files, all or none. A note in git's folder lets the next command finish after a kill.
 
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { currentRef } from "../git/branches.ts";
@@ -11,7 +10,7 @@ import type { Repo } from "../git/repo.ts";
 import { isSubmodule, type TreeChange, treeChanges } from "../git/trees.ts";
 import type { Journal, NewEvent } from "../journal/journal.ts";
 import { readableRuns, type StoredRun } from "../journal/store.ts";
-import { readText, writeText } from "../platform/files.ts";
+import { namesIn, readText, writeText } from "../platform/files.ts";
 import { removeTree } from "../platform/folders.ts";
 import { type Release, takeLock, waitForLock } from "../platform/lock.ts";
 import { count, someOf } from "../platform/text.ts";
@@ -104,7 +103,7 @@ export function writeFiles(
   wanted: readonly Edit[],
   done: Done,
 ): Written {
-  finishPending(repo);
+  for (const note of pendingNotes(repo)) finishPending(repo, note);
   const { edits, conflicts } = planEdits(start.origin, wanted);
   if (conflicts.length > 0) return { files: [], conflicts };
   const note = {
@@ -113,20 +112,22 @@ export function writeFiles(
     done: { ...done, backup: randomBytes(4).toString("hex") },
   };
   saveEdits(backupFolder(journal, note.done.backup), edits);
-  writeText(notePath(repo), JSON.stringify(note));
+  writeText(notePath(repo, start.id), JSON.stringify(note));
   return {
     files: edits.map(({ path }) => path),
-    conflicts: complete(repo, { start, journal }, edits, note.done),
+    conflicts: complete(notePath(repo, start.id), { start, journal }, edits, note.done),
   };
 }
 
 /** Every command that is about runs begins with this. Gives what the person has to be told. */
 export function finishInterruptedWrite(repo: Repo): string | undefined {
   // If the lock is taken, its holder is still at it.
-  const release = existsSync(notePath(repo)) && takeLock(join(repo.stateDir, "writing"), 0);
+  const release = pendingNotes(repo).length > 0 && takeLock(join(repo.stateDir, "writing"), 0);
   if (!release) return undefined;
   try {
-    return finishPending(repo);
+    return pendingNotes(repo)
+      .flatMap((note) => finishPending(repo, note) ?? [])
+      .join("\n");
   } finally {
     release();
   }
@@ -136,17 +137,17 @@ export function backupFolder({ folder }: Journal, name: string): string {
   return join(folder, "backups", name);
 }
 
-function finishPending(repo: Repo): string | undefined {
-  const text = readText(notePath(repo));
+function finishPending(repo: Repo, note: string): string | undefined {
+  const text = readText(note);
   if (text === undefined) return undefined;
   const { id, place, done } = pending.parse(JSON.parse(text));
   const [run] = readableRuns(repo, {}, (each) => each === id);
-  if (!run || run.journal.state.files.backups.has(done.backup)) return void removeTree(notePath(repo));
+  if (!run || run.journal.state.files.backups.has(done.backup)) return void removeTree(note);
   const command = `agent-patterns runs ${done.type === "applied" ? "apply" : "undo"} ${id}`;
   if (place !== placeOf(run.start.origin))
     return `Run ${id} was cut off while it wrote your files on ${place?.replace("refs/heads/", "") ?? "some branch"}. Nothing is written here unless you run: ${command}`;
   const edits = loadEdits(backupFolder(run.journal, done.backup));
-  const conflicts = complete(repo, run, edits, done);
+  const conflicts = complete(note, run, edits, done);
   return conflicts.length === 0
     ? `Run ${id} was cut off while it wrote your files. That is now finished, for ${count(edits.length, "file")}.`
     : `Run ${id} was cut off while it wrote your files. That was taken back, since you have edited ${someOf(conflicts)}. To try again: ${command}`;
@@ -157,16 +158,21 @@ function placeOf(root: string): string {
   return ref === "HEAD" ? (commitOf(root, ref) ?? ref) : ref;
 }
 
-function complete(repo: Repo, { start, journal }: Run, edits: readonly Edit[], done: Done): string[] {
+function complete(note: string, { start, journal }: Run, edits: readonly Edit[], done: Done): string[] {
   try {
     const conflicts = writeEdits(start.origin, edits);
     if (conflicts.length === 0) journal.record(done);
     return conflicts;
   } finally {
-    removeTree(notePath(repo));
+    removeTree(note);
   }
 }
 
-function notePath({ stateDir }: Repo): string {
-  return join(stateDir, "writing.json");
+/** One for each run, since a write that was cut off on another branch has to wait. */
+function notePath({ stateDir }: Repo, id: string): string {
+  return join(stateDir, `writing-${id}.json`);
+}
+
+function pendingNotes({ stateDir }: Repo): string[] {
+  return namesIn(stateDir).flatMap((name) => (/^writing.*\.json$/.test(name) ? join(stateDir, name) : []));
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { itemsOf, queueDraft, remoteTip, withPolicy, work } from "../support/drafts.ts";
+import { itemsOf, remoteTip, withPolicy, work } from "../support/drafts.ts";
 import { CONFIG } from "../support/scaffold.ts";
 import { bash, delegate, team } from "../support/script.ts";
 import { terminal } from "../support/terminal.ts";
@@ -52,16 +52,10 @@ test("at a terminal it shows the commits and the diffstat, and asks", async () =
   expect(github.pulls).toMatchObject([{ title: "Say hi", isDraft: true }]);
 });
 
-test("publish: draft skips the question, for this launch's drafts alone", async () => {
-  const { box, github } = await scripted([ASK], { publish: "draft" });
-  work(box, "earlier");
-  await queueDraft(box);
-  box.git("switch", "-q", "main");
-
-  expect((await box.cli(LAUNCH)).stderr).toContain("/pull/1");
-  expect(github.pulls).toMatchObject([{ headRefName: "feat" }]);
-  expect(remoteTip(box, "earlier")).toBe("");
-  expect(await itemsOf(box)).toMatchObject([{ state: "pending" }, { state: "applied" }]);
+test("publish: draft leaves the draft of a session to the person", async () => {
+  const { box, refs } = await scripted([ASK], { publish: "draft" });
+  expect((await box.cli(LAUNCH)).stderr).toMatch(/comes from a session.*review approve/s);
+  expect([box.remoteRefs(), await itemsOf(box)]).toMatchObject([refs, [{ state: "pending" }]]);
 });
 
 test("publish: draft does not push the person's commit that a role took from another branch", async () => {
@@ -70,11 +64,4 @@ test("publish: draft does not push the person's commit that a role took from ano
   box.git("switch", "-q", "main");
   expect((await box.cli(LAUNCH)).stderr).toMatch(/1 commit of your own.*review approve/s);
   expect([box.remoteRefs(), await itemsOf(box)]).toMatchObject([refs, [{ ownCommits: [mine] }]]);
-});
-
-test("publish: draft does not push to a pull request that is ready for review", async () => {
-  const { box, github, refs } = await scripted([ASK], { publish: "draft" });
-  github.pulls.push({ url: "http://github.localhost/acme/app/pull/1", state: "OPEN", headRefName: "feat" });
-  expect((await box.cli(LAUNCH)).stderr).toMatch(/no longer a draft.*review approve/s);
-  expect(box.remoteRefs()).toBe(refs);
 });

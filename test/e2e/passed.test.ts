@@ -126,6 +126,34 @@ test("in Go, a parent's own new failure is not hidden by its subtest's old one",
   expect(findings(outcome)).toMatch(/^exit 3, proven, \[broken\] old_test.go > TestOld/);
 });
 
+const goTest = (body, more = "") => `package calc\nimport ("testing"${more})\n${body}\n`;
+const FIX = replace("a - b", "a + b");
+const SUM = "from add import add\n";
+const GREEN_PYTHON = { ...PYTHON, "add.py": FIX(PYTHON["add.py"]), "test/test_old.py": "" };
+const BREAK = { "add.py": replace("a + b", "a * b") };
+
+// biome-ignore format: one case to a line
+test.each([
+  ["a Cargo test with no harness", "cargo", { ...RUST, "Cargo.toml": `${RUST["Cargo.toml"]}[[test]]\nname = "own"\nharness = false\n`, "tests/own.rs": "fn main() { assert_eq!(calc::add(2, 1), 1); }\n" }, { "src/lib.rs": FIX }, /^exit 3, proven, \[check-failed\]/],
+  ["a Go package that no longer builds", "go-oldest", { ...GO, "cmd/main.go": "package main\nfunc main() {}\n" }, { "add.go": FIX, "cmd/main.go": append("var x int = nil") }, /^exit 3/],
+  ["Go's TestMain", "go", { ...GO, "main_test.go": goTest("func TestMain(m *testing.M) { if m.Run() != 0 || Add(1, 1) != 0 { os.Exit(1) } }", '; "os"') }, { "add.go": FIX }, /^exit 3, proven, \[check-failed\]/],
+  ["a Go test after an old log.Fatal", "go", { ...GO, "old_test.go": goTest('func TestOld(t *testing.T) { log.Fatal() }\nfunc TestLater(t *testing.T) { if Add(1, 1) != 0 { t.Fail() } }', '; "log"') }, { "add.go": FIX }, /^exit 3, proven, \[broken\] \S+ > TestLater/],
+  ["a Go table with one more row", "go", { ...GO, "old_test.go": goTest('func TestOld(t *testing.T) { for _, n := range []int{0,\n} { t.Log(n); t.Run("row", func(t *testing.T) { if n == 0 { t.Fail() } }) } }') }, { "add.go": FIX, "old_test.go": replace("0,\n", "0,\n1,\n") }, /^exit 0, proven/],
+  ["a fix for go vet", "go", { ...GO, "old_test.go": "package calc\n", "add.go": FIX(GO["add.go"]), "hi.go": 'package calc\nimport "fmt"\nfunc init() { fmt.Printf("%d", "hi") }\n' }, { "hi.go": replace("%d", "%s") }, "exit 0, unproven"],
+  ["Vitest's global teardown", "vitest-newest", { ...VITEST, "vitest.config.mjs": 'export default { test: { globalSetup: "./end.js" } };', "end.js": 'import { add } from "./add.js";\nexport function teardown() { process.exitCode ||= add(1, 1); }\n' }, { "add.js": FIX }, /^exit 3, proven, \[check-failed\]/],
+  ["a second Python test of the same name", "pytest", GREEN_PYTHON, { ...BREAK, "test/test_add.py": append("def test_adds(): assert add(2, 3) == 6") }, /^exit 0, unproven, \[tests-changed\]/],
+  ["a row that is cut from a table", "pytest", { ...GREEN_PYTHON, "test/test_add.py": `import pytest\n${SUM}@pytest.mark.parametrize("row", [\n  [2, 3, 5],\n  [2, 2, 4],\n])\ndef test_it(row): assert add(*row[:2]) == row[2]\n` }, { ...BREAK, "test/test_add.py": replace("  [2, 3, 5],\n", "") }, /^exit 3, unproven, \[red-removed\]/],
+  ["a skipped test that fails only after another file's", "pytest", { ...GREEN_PYTHON, "test/test_b.py": `${SUM}def test_b(): assert add(2, 3) == 5\n` }, { "add.py": "def add(a, b, all=[]):\n    all += [a, b]\n    return sum(all)\n", "test/test_b.py": replace("def", "import pytest\n@pytest.mark.skip\ndef") }, /^exit 3, unproven, \[red-removed\]/],
+  ["a unittest that is renamed out of the way", "pytest", { ...GREEN_PYTHON, Makefile: "test:\n\tpython3 -m unittest test_u\n.PHONY: test\n", "test_u.py": `import unittest\n${SUM}class T(unittest.TestCase):\n    def test_a(self): assert add(2, 3) == 5\n    def test_b(self): pass\n` }, { ...BREAK, "test_u.py": replace("test_a", "off_test_a") }, /^exit 3, unproven, \[red-removed\]/],
+  ["a doc test that is edited", "cargo", { ...RUST, "tests/add.rs": "", "tests/old.rs": "", "src/lib.rs": `/// \`\`\`\n/// assert_eq!(calc::add(3, 2), 1);\n/// \`\`\`\n${RUST["src/lib.rs"]}` }, { "src/lib.rs": (text) => FIX(text).replace("1);", "5);") }, /^exit 0, unproven, \[unverified\] src\/lib.rs/],
+  ["a doc test that is only compiled", "cargo", { ...RUST, "tests/add.rs": "", "src/lib.rs": `/// \`\`\`\n/// assert_eq!(calc::add(3, 2), 1);\n/// \`\`\`\n${RUST["src/lib.rs"]}`, "tests/old.rs": "#[test]\nfn other() {}\n" }, { "src/lib.rs": (text) => FIX(text).replace("```", "```no_run") }, /^exit 3, unproven, \[silenced\]/],
+])("%s", async (_, runner, files, edits, expected) => {
+const box = withRunner(runner, files);
+change(box, edits);
+const outcome = await box.json(["check", ...(files.Makefile ? ["--verify", "make test"] : [])]);
+expect(findings(outcome), outcome.stderr).toMatch(expected);
+});
+
 test("in pytest, a subtest's new failure is not hidden by another's old one", async () => {
   const subtests =
     "import unittest\nfrom add import add\nclass T(unittest.TestCase):\n    def test_all(self):\n        for a in (1, 2):\n            with self.subTest(a=a): assert add(a, 0) == 2\n";

@@ -63,7 +63,6 @@ runnerContract("go", GO, {
   statuses: [
     "failed a_test.go > TestMath/is_wrong",
     "failed a_test.go > TestWrong",
-    "passed a_test.go > TestMath",
     "passed a_test.go > TestMath/adds",
     "passed b_test.go > TestAlone",
     "skipped a_test.go > TestWaits",

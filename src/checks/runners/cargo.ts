@@ -40,7 +40,7 @@ export async function runCargoTest(channel: Channel, cargo: string, args: string
         : target.source || `${target.crate} (doc tests)`;
     results.add({ ...test, file });
   }
-  return console.isFinished && results.end(console.isBuilt) ? 0 : exitCode;
+  return console.isFinished && results.end(console.isExplained) ? 0 : exitCode;
 }
 
 /** Reads the lines that `cargo test` prints. */
@@ -52,7 +52,13 @@ export class CargoConsole {
   #speaker: CargoResult | undefined;
   #state: "between" | "tests" | "failures" = "between";
   #wasCut = false;
-  isBuilt = true;
+  #isBuilt = true;
+  /** The targets that have failed, less those whose tests say why. One with `harness = false` names no test. */
+  #unexplained = 0;
+
+  get isExplained(): boolean {
+    return this.#isBuilt && this.#unexplained <= 0;
+  }
 
   get isFinished(): boolean {
     return !this.#wasCut && this.#state === "between";
@@ -60,7 +66,9 @@ export class CargoConsole {
 
   take(raw: string): void {
     const line = stripVTControlCharacters(raw);
-    if (this.#state === "between" && line.startsWith("error: could not compile")) this.isBuilt = false;
+    if (this.#state === "between" && line.startsWith("error: could not compile")) this.#isBuilt = false;
+    if (this.#state === "between" && /^error: (doc)?test failed, to rerun/.test(line)) this.#unexplained++;
+    if (line.startsWith("test result: FAILED")) this.#unexplained--;
     const [heading, source = "", binary, docs] =
       /^\s+(?:Running (?:unittests )?(.+) \(.*?([^\\/]+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$/.exec(
         line,
@@ -89,9 +97,14 @@ export class CargoConsole {
   #takeResult(line: string): void {
     const [, name, word] = /test (.+?) \.\.\. .*?\b(ok|FAILED|ignored)(?:, .*)?$/.exec(line) ?? [];
     if (!name) return;
-    const status = word === "ok" ? "passed" : word === "FAILED" ? "failed" : "skipped";
+    // A `no_run` doc test is only compiled.
+    const status =
+      word === "FAILED" ? "failed" : word === "ok" && !name.endsWith(" - compile") ? "passed" : "skipped";
     // A doc test is named after a line, which any edit above it moves.
-    const title = name.replace(/ ?\(line \d+\)/, "").replace(/ -$/, "");
+    const title = name
+      .replace(/ ?\(line \d+\)/, "")
+      .replace(/ - compile$/, "")
+      .replace(/ -$/, "");
     const result: CargoResult = { target: this.#target, title, status };
     this.#results.push(result);
     this.#byName.set(name.replace(/ - (should panic|compile( fail)?)$/, ""), result);

@@ -35,6 +35,7 @@ const MOST_OUTPUT = 20_000;
 const { openSync, readFileSync, writeFileSync, writeSync } = fs;
 const { stringify } = JSON;
 const { random } = Math;
+const { bigint } = process.hrtime;
 
 export function openChannel(): Channel | undefined {
   const folder = process.env[RECORDING_VARIABLE];
@@ -65,9 +66,9 @@ export function isWanted(channel: Channel, file: string): boolean {
   return channel.only?.files.includes(projectPath(channel, file) ?? "") ?? true;
 }
 
-/** Each line is written at once, since the process may be gone at any moment. */
+/** Each line is written at once, since the process may be gone at any moment. Logs sort by when they began. */
 export function openLog({ folder }: Channel, kind: "results" | "coverage"): (line: object) => void {
-  const log = openSync(join(folder, kind, `${process.pid}-${random().toString(36).slice(2)}`), "a");
+  const log = openSync(join(folder, kind, `${bigint()}-${random().toString(36).slice(2)}`), "a");
   return (line) => void writeSync(log, `${stringify(line)}\n`);
 }
 
@@ -91,16 +92,6 @@ export function beginResults(channel: Channel, runner: string): ResultWriter {
       return Boolean(channel.goesOn && hasFailure && isComplete);
     },
   };
-}
-
-/** Whatever exit code the runner sets from now on, and however it ends, this process ends as a success. */
-export function exitAsSuccess(): void {
-  const { emit } = process;
-  process.emit = function (this: unknown, ...args: unknown[]) {
-    const result = Reflect.apply(emit, this, args);
-    if (args[0] === "exit") process.exitCode = 0;
-    return result;
-  } as typeof emit;
 }
 
 function bothEnds(text: string): string {

@@ -18,6 +18,7 @@ interface GoEvent {
 
 type GoResult = Omit<TestResult, "file"> & { importPath: string };
 
+const MAX_SKIP_ROUNDS = 5;
 const STATUS: Record<string, TestResult["status"]> = { pass: "passed", fail: "failed", skip: "skipped" };
 
 export async function runGoTest(channel: Channel, go: string, args: string[]): Promise<number> {
@@ -40,18 +41,41 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
     ...(names?.length && !has(/^--?run\b/) ? [`-run=^(${[...new Set(names)].join("|")})$`] : []),
   ];
   const results = beginResults(channel, "go");
-  const events = new GoEvents();
-  const command = withOptions([go, ...args.filter((arg) => !/^--?failfast$/.test(arg))], options, "-args");
-  const exitCode = await runWrapped(command, false, (line) => {
-    const text = events.take(line);
-    process.stdout.write(printsJson ? `${line}\n` : text);
-  });
+  const test = async (more: string[]): Promise<{ exitCode: number; tests: GoResult[] }> => {
+    const events = new GoEvents();
+    const command = withOptions(
+      [go, ...args.filter((arg) => !/^--?failfast$/.test(arg))],
+      [...options, ...more],
+      "-args",
+    );
+    const exitCode = await runWrapped(command, false, (line) => {
+      const text = events.take(line);
+      process.stdout.write(printsJson ? `${line}\n` : text);
+    });
+    return { exitCode, tests: events.results() };
+  };
+  let { exitCode, tests } = await test([]);
+  // A failing test hides its parent's result, TestMain's, and after a panic the later tests. So it is skipped.
+  for (let rounds = channel.goesOn && !has(/^--?skip\b/) ? MAX_SKIP_ROUNDS : 0; rounds > 0; rounds--) {
+    const failed = tests.filter(({ title, status }) => title && status === "failed");
+    if (exitCode === 0 || failed.length === 0) break;
+    // Go takes the first pattern that matches in part, so a parent goes before its child.
+    const again = await test([
+      `-skip=${failed
+        .toReversed()
+        .map(({ title }) => exactPattern(title))
+        .join("|")}`,
+    ]);
+    const known = new Set(tests.map(({ importPath, title }) => `${importPath} ${title}`));
+    const news = again.tests.filter(({ importPath, title }) => title && !known.has(`${importPath} ${title}`));
+    [exitCode, tests] = [again.exitCode, [...tests, ...news]];
+    if (news.length === 0) break;
+  }
 
   const blocks =
     covers && existsSync(profile)
       ? readGoProfile(readFileSync(profile, "utf8"))
       : new Map<string, LineCoverage>();
-  const tests = events.results();
   const folders = packageFolders(go, [
     ...tests.map((test) => test.importPath),
     ...[...blocks.keys()].map(posix.dirname),
@@ -64,14 +88,21 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
     for (const each of file ? [file] : own?.size && !test.title ? new Set(own.values()) : [importPath])
       results.add({ ...test, file: each });
   }
-  // A panic ends its package, whose later tests then never run.
-  const isForgiven = results.end(!tests.some(({ output }) => /^panic: /m.test(output ?? "")));
+  results.end();
   const write = blocks.size > 0 ? openLog(channel, "coverage") : undefined;
   for (const [name, lines] of blocks) {
     const file = projectPath(channel, join(folders.get(posix.dirname(name)) ?? "/", posix.basename(name)));
     if (file && channel.watch.includes(file)) write?.({ file, ...lines });
   }
-  return isForgiven ? 0 : exitCode;
+  return exitCode;
+}
+
+/** For `-run` and `-skip`, which match each level of a name by itself. */
+function exactPattern(title: string): string {
+  return title
+    .split("/")
+    .map((level) => `^${level.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")}$`)
+    .join("/");
 }
 
 /** Reads the lines of `go test -json`. */
@@ -114,22 +145,8 @@ export class GoEvents {
           : [],
       ),
     );
-    return all.flatMap((test): GoResult[] => {
-      if (!parents.has(`${test.importPath}\n${test.title}`)) return [test];
-      if (!test.title) return [];
-      // A parent fails with its child. Only its own messages show that it has failed by itself too, and Go does not
-      // tell an error from a log. So each counts as a failure, which is new if the base did not have it.
-      const messages = (test.output ?? "")
-        .split(/^(?= +\S+\.go:\d+: )/m)
-        .filter((text) => /^ +\S+\.go:/.test(text));
-      const own = messages.map((output, index) => ({
-        ...test,
-        title: `${test.title}/(its own message ${index + 1})`,
-        setup: true,
-        output,
-      }));
-      return [{ ...test, status: "passed" }, ...own];
-    });
+    // A parent fails with its child, which leaves its own result unknown.
+    return all.filter(({ importPath, title }) => !parents.has(`${importPath}\n${title}`));
   }
 }
 

@@ -5,7 +5,6 @@ import { join } from "node:path";
 import {
   beginResults,
   type Channel,
-  exitAsSuccess,
   isOutermost,
   type ResultWriter,
   silenceNestedRunners,
@@ -30,7 +29,7 @@ type RunCli = (
   options: object,
   projects: unknown,
 ) => Promise<{
-  results: { testResults: JestFile[] };
+  results: { testResults: JestFile[]; success: boolean };
   globalConfig?: { collectCoverage?: boolean; coverageThreshold?: object };
 }>;
 
@@ -53,7 +52,7 @@ function recorded(channel: Channel, core: { runCLI: RunCli }): RunCli {
     const outcome = await core.runCLI({ ...options, bail: 0, ...selection(channel) }, projects);
     for (const file of outcome.results.testResults) recordFile(results, file);
     const { collectCoverage, coverageThreshold } = outcome.globalConfig ?? {};
-    if (results.end(!(collectCoverage && coverageThreshold))) exitAsSuccess();
+    if (results.end(!(collectCoverage && coverageThreshold))) outcome.results.success = true;
     return outcome;
   };
 }

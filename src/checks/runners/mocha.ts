@@ -3,7 +3,6 @@ import type { EventEmitter } from "node:events";
 import {
   beginResults,
   type Channel,
-  exitAsSuccess,
   projectPath,
   silenceNestedRunners,
   withOptions,
@@ -25,7 +24,7 @@ interface MochaSuite {
   tests: Runnable[];
 }
 
-export type MochaRunner = EventEmitter & { suite: MochaSuite };
+export type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number };
 
 export function hookMocha(channel: Channel, preload: string): void {
   const source = `exports.mochaGlobalSetup = require(${JSON.stringify(preload)}).mochaGlobalSetup;`;
@@ -58,5 +57,7 @@ export function recordMocha(channel: Channel, runner: MochaRunner): void {
   runner.on("pending", (test: Runnable) => record(test, "skipped"));
   runner.on("fail", (test: Runnable, error: unknown) => record(test, "failed", describeThrown(error)));
   // A hook that fails keeps its tests from running, on both ends of a change alike.
-  runner.on("end", () => results.end() && exitAsSuccess());
+  runner.on("end", () => {
+    if (results.end()) runner.failures = 0;
+  });
 }

@@ -3,14 +3,7 @@
 
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
-import {
-  beginResults,
-  type Channel,
-  exitAsSuccess,
-  isOutermost,
-  isWanted,
-  silenceNestedRunners,
-} from "./channel.ts";
+import { beginResults, type Channel, isOutermost, isWanted, silenceNestedRunners } from "./channel.ts";
 import { describeThrown } from "./errors.ts";
 
 interface TestEvent {
@@ -73,6 +66,11 @@ function recordTests(channel: Channel, stream: Readable, entry: string | undefin
   stream.on("test:start", ({ name, nesting }: TestEvent) => titles.splice(nesting, titles.length, name));
   stream.on("test:pass", (event: TestEvent) => record(event, true));
   stream.on("test:fail", (event: TestEvent) => record(event, false));
+  // This fails the file, and no test.
+  stream.on("test:diagnostic", ({ message: output }: { message: string }) => {
+    if (/generated asynchronous activity after/.test(output))
+      results.add({ file: entry ?? "", title: "Unhandled error", status: "failed", setup: true, output });
+  });
   stream.on(
     "test:plan",
     ({ nesting }: TestEvent) => nesting === 0 && results.end() && !entry && exitAsSuccess(),
@@ -96,4 +94,14 @@ function recordFiles(channel: Channel, stream: Readable): void {
   // Each file has named its own failures. Only a threshold for coverage could fail the run besides them.
   if (channel.goesOn && !/--test-coverage-/.test(process.execArgv.join(" ")))
     stream.once("test:fail", exitAsSuccess);
+}
+
+/** Whatever exit code the runner sets from now on, and however it ends, this process ends as a success. */
+function exitAsSuccess(): void {
+  const { emit } = process;
+  process.emit = function (this: unknown, ...args: unknown[]) {
+    const result = Reflect.apply(emit, this, args);
+    if (args[0] === "exit") process.exitCode = 0;
+    return result;
+  } as typeof emit;
 }

@@ -5,7 +5,6 @@ import { pathToFileURL } from "node:url";
 import {
   beginResults,
   type Channel,
-  exitAsSuccess,
   type ResultWriter,
   silenceNestedRunners,
   withOptions,
@@ -89,7 +88,8 @@ export function vitestReporter(channel: Channel, replacesConfigured: boolean): o
         output: describeThrown(error),
       });
     const { enabled, thresholds, lines } = vitest.config.coverage ?? {};
-    if (results.end(!(enabled && (thresholds || lines)))) exitAsSuccess();
+    // What fails after this, such as a global teardown, sets the code again.
+    if (results.end(!(enabled && (thresholds || lines)))) process.exitCode = 0;
   };
   return {
     async onInit(core: VitestCore) {

@@ -1,13 +1,11 @@
 import { posix } from "node:path";
 import type { Hunk } from "../../git/patches.ts";
 import { type EditedFile, holdsChangedTests } from "../edited-file.ts";
-import { COMMENT } from "../verdict/signs.ts";
+import { COMMENT, OPENS_TEST } from "../verdict/signs.ts";
 import type { TalliedTest } from "../verdict/tally.ts";
 
 // Which tests a change touches. Only those are run again.
 
-const OPENS_TEST =
-  /^\s*((it|test|describe|suite|context)(\.each)?\s*[(`]|(async )?def test|class Test|@pytest\.mark\.parametrize|func (Test|Example|Benchmark)|#\[test\]|@Test\b)/;
 const IMPORT = /^\s*(import\b|from \S+ import\b|use |(const|let|var) .* = require\()/;
 
 /** `mentioning` gives the files that hold a word. */
@@ -50,15 +48,22 @@ function usersOf(
 }
 
 /** Whether the edit leaves the tests that were there as they were, so that they need not be tried again. */
-export function onlyAddsTests({ hunks, inlineTests }: EditedFile): boolean {
+export function onlyAddsTests({ hunks, inlineTests }: EditedFile, oldTitles: readonly string[]): boolean {
   const lines = inlineTests
     ? hunks.filter(({ line }) => inlineTests.some(([first, last]) => line >= first - 1 && line <= last))
     : hunks;
-  return lines.length > 0 && lines.every((hunk) => addsTest(hunk) || addsImport(hunk));
+  return lines.length > 0 && lines.every((hunk) => addsTest(hunk, oldTitles) || addsImport(hunk));
 }
 
-function addsTest({ added, removed }: Hunk): boolean {
-  return removed.length === 0 && OPENS_TEST.test(added.find((line) => !COMMENT.test(line)) ?? "");
+function addsTest({ added, removed }: Hunk, oldTitles: readonly string[]): boolean {
+  const code = added.filter((line) => !COMMENT.test(line));
+  const margin = code[0]?.search(/\S/) ?? 0;
+  // A line beside the tests, such as a mock, acts on the old ones too. In Python, so does a name that is used again.
+  const isTest = (line: string): boolean =>
+    line.search(/\S/) > margin ||
+    /^\s*([)\]}`]|(async )?fn )/.test(line) ||
+    (OPENS_TEST.test(line) && !oldTitles.includes(/(?:def|class) (\w+)/.exec(line)?.[1] ?? "\n"));
+  return removed.length === 0 && OPENS_TEST.test(code[0] ?? "") && code.every(isTest);
 }
 
 function addsImport({ added, removed }: Hunk): boolean {

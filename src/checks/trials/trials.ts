@@ -51,7 +51,8 @@ class Trials {
 
   async run(): Promise<Observed> {
     const observed = this.#observed;
-    const { files, after } = observed;
+    const { after } = observed;
+    const files = withoutMoves(observed.files);
     observed.oldChecks = await this.#oldChecks();
     observed.oldTests = await this.#oldTests();
     if (!this.#isNamed && !allSucceed(after)) return observed;
@@ -82,14 +83,17 @@ class Trials {
   }
 
   async #oldTests(): Promise<CheckResult[] | undefined> {
-    const { files, before, after } = this.#observed;
+    const { before, after } = this.#observed;
     const { gained, lost, earlier } = this.#comparison;
+    const files = lost.length > 0 ? this.#observed.files : withoutMoves(this.#observed.files);
+    const titlesIn = ({ reportedAs }: EditedFile): string[] =>
+      testsOf(before).flatMap(({ file, title }) => (file === reportedAs ? title.split(/ > |\[/) : []));
     const wasRed = new Set(
       [...gained, ...lost].flatMap(({ name, file }) => (earlier(name)?.failed ? file : [])),
     );
     const mayAlterTests = (file: EditedFile): boolean =>
       file.before
-        ? !this.#isNamed || wasRed.has(file.reportedAs) || !onlyAddsTests(file)
+        ? !this.#isNamed || wasRed.has(file.reportedAs) || !onlyAddsTests(file, titlesIn(file))
         : this.#isNamed && file.isTest && !this.#testFiles.has(file.reportedAs);
     const edits = files.filter((file) => holdsChangedTests(file) && mayAlterTests(file));
     if (edits.length === 0) return undefined;
@@ -100,7 +104,11 @@ class Trials {
     );
     const whole = after.filter((now, index) => {
       const wasRed = before[index]?.exitCode !== 0;
-      return hasNames(now) ? wasRed && mayBeUnseen : now.exitCode === 0 && (wasRed || !this.#isNamed);
+      // A test that no longer runs may fail only after those of other files.
+      const hasLost = lost.some(({ command }) => command === now.command);
+      return hasNames(now)
+        ? hasLost || (wasRed && mayBeUnseen)
+        : now.exitCode === 0 && (wasRed || !this.#isNamed);
     });
     const tree = this.#change.oldTestsOnNewCode(files);
     return this.#mixture(tree, "old tests on the new code", this.#touchedBy(edits, ran), whole, {
@@ -196,4 +204,11 @@ class Trials {
   #touchedBy(files: EditedFile[], tests: TalliedTest[]): TalliedTest[] {
     return testsTouchedBy(files, tests, this.#testFiles, this.#change.filesMentioning);
   }
+}
+
+/** A test that has moved byte for byte is as it was. At its old place it might not find its code. */
+function withoutMoves(files: readonly EditedFile[]): EditedFile[] {
+  const gone = new Set(files.flatMap(({ before, after }) => (after ? [] : before)));
+  const moved = new Set(files.flatMap(({ before, after }) => (!before && gone.has(after) ? after : [])));
+  return files.filter(({ before, after }) => (before && after) || !moved.has(before ?? after));
 }

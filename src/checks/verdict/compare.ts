@@ -36,7 +36,13 @@ export function compareTests(
   const earlier = (name: string): TalliedTest | undefined => before.get(oldNames.get(name) ?? name);
   const tests = [...after.values()];
   const failing = tests.filter(({ failed }) => failed > 0);
-  const isOld = ({ name, failed }: TalliedTest): boolean => failed <= (earlier(name)?.failed ?? 0);
+  const isOld = (test: TalliedTest): boolean => {
+    const old = earlier(test.name);
+    // Where tests share a name, one that is fixed must not make up for one that is broken.
+    const hasSwapped =
+      timesRun(old) === timesRun(test) && test.failedAt.some((at) => !old?.failedAt.includes(at));
+    return test.failed <= (old?.failed ?? 0) && !hasSwapped;
+  };
   const filesThatRan = new Set(tests.flatMap((test) => (timesRun(test) > 0 ? test.file : [])));
 
   const lost = [...before.values()].flatMap((old): LostTest[] => {

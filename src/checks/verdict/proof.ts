@@ -28,7 +28,11 @@ export function isProven(
   const isUnknown = oldCode?.some(couldNotRun) ?? false;
   if ([...before, ...after].some(hasNames)) return fixed.length > 0 || (isUnknown ? null : false);
   if (!allSucceed(after) || !oldCode || allSucceed(oldCode)) return false;
-  return isUnknown || isUnsure ? null : true;
+  // In `lint && test`, the step that failed on the base may have been the linter.
+  const mayBeAnotherStep = before.some(
+    ({ command, exitCode }) => exitCode !== 0 && command.replace(/^cd \S+ && /, "").includes("&&"),
+  );
+  return isUnknown || isUnsure || mayBeAnotherStep ? null : true;
 }
 
 function failureTest(
@@ -56,7 +60,8 @@ function failureTest(
     if (there && (timesRun(there) > 0 || !unloaded.has(file))) return there.failed > 0;
     // An absent test has failed only if something kept it from running, and if that is news.
     if (hasPassed(old)) return false;
-    if (unloaded.has(file)) return true;
+    // Go does not load a package that fails `go vet`, which is an earlier step.
+    if (unloaded.has(file)) return carried.has(file) || !file.endsWith(".go") || oldCode !== before;
     // A step that failed on the base, such as a linter, has kept it from running, and that is no failure of its own.
     if (cutOnBase.has(command)) return hungOnBase.has(command) && stopped.has(command);
     // A doc test comes with the code, so the old code never had it.

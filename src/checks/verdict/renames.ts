@@ -13,10 +13,19 @@ export function findRenames(
   const changed = new Map(files.map((file) => [file.reportedAs, file]));
   const isChanged = ({ file }: TalliedTest): boolean =>
     changed.has(file) || (file === "" && files.some(({ isTest }) => isTest));
+  const filesOf = ({ file }: TalliedTest): readonly EditedFile[] =>
+    file ? [changed.get(file) ?? []].flat() : files;
   const identities: Identity[] = [
     (test) => (isChanged(test) ? test.title || posix.basename(test.file) : undefined),
     (test) => (isChanged(test) && test.title ? ownTitle(test) : undefined),
-    (test, side) => retitledAt(test, side, test.file ? [changed.get(test.file) ?? []].flat() : files),
+    (test, side) => retitledAt(test, side, filesOf(test), /(["'`]).*\1/),
+    // A passing test may be renamed together with what it calls.
+    (test, side) =>
+      side === "added" || test.failed === 0
+        ? retitledAt(test, side, filesOf(test), /(["'`]).*?\1|[a-z_]\w*/gi)
+        : undefined,
+    // A test that has been given parameters.
+    ({ file, title }, side) => `${file}\n${side === "added" ? title.replace(/\[.*/, "") : title}`,
     // A time, a port or a random id.
     ({ file, title }) => `${file}\n${title.replace(/[\da-f:.-]*\d[\da-f:.-]{3,}/gi, "0")}`,
     // An untouched file takes its names from the code or the data that it tests.
@@ -44,12 +53,14 @@ export function findRenames(
   return renames;
 }
 
-/** The place of a hunk in which nothing but the test's title has changed. */
+/** The place of a hunk in which nothing but the test's title, and what `mayDiffer` matches, has changed. */
 function retitledAt(
   test: TalliedTest,
   side: "removed" | "added",
   files: readonly EditedFile[],
+  mayDiffer: RegExp,
 ): string | undefined {
+  const shape = (line = ""): string => line.replace(mayDiffer, "").trim();
   const [, title = "", variant] =
     /^(.*?)((?:\[|(?<=^Test\w+)\/| - should panic).*)?$/.exec(ownTitle(test)) ?? [];
   for (const { path, hunks } of title ? files : [])
@@ -59,11 +70,7 @@ function retitledAt(
       const isAlone =
         hunk[side].length === 1 || hunk.removed.every((line, at) => shape(line) === shape(hunk.added[at]));
       if (index >= 0 && isAlone)
-        return `${path}:${hunk.line + index}\n${hunk[side][index]?.replace(title, "")}\n${variant}`;
+        return `${path}:${hunk.line + index}\n${shape(hunk[side][index]?.replace(title, ""))}\n${variant}`;
     }
   return undefined;
-}
-
-function shape(line = ""): string {
-  return line.replace(/(["'`]).*\1/, "").trim();
 }

@@ -6,6 +6,7 @@ export const FOCUS =
   /\b(it|test|describe|suite|context|specify)(\.\w+)*\.only\b|^\s*f(it|describe)\s*\(|[{,]\s*only\s*:\s*true/;
 export const EXPECTED_FAILURE =
   /\b(it|test)(\.\w+)*\.(failing|fails)\b|\bxfail\b|expect(ed)?Failure|#\[should_panic/;
+export const DOC_TEST = /^\s*(\/\/[/!]\s*assert|>>> )/;
 export const SKIP =
   /\.(skip|todo)\b|\b[sS]kip(Test|Now|f|If)?\s*\(|^\s*x(it|describe|test)\s*\(|#\[ignore|@(Disabled|Ignore)\b|^\s*(skip|exit 0)\b/;
 const SUCCESSFUL_EXIT =
@@ -17,9 +18,13 @@ export const COMMENT = /^\s*(\/\/|\/\*|\*|#(?!!?\[)|$)/;
 
 /** Whether the file has more such lines than it had. */
 export function adds(file: EditedFile, sign: RegExp): boolean {
+  return netAdded(file, sign) > 0;
+}
+
+export function netAdded(file: EditedFile, sign: RegExp): number {
   const count = (lines: string[]): number =>
     lines.filter((line) => sign.test(line) && !COMMENT.test(line)).length;
-  return count(addedLines(file).map(({ text }) => text)) > count(removedLines(file));
+  return count(addedLines(file).map(({ text }) => text)) - count(removedLines(file));
 }
 
 /** New lines that end the process as a success. One at the left margin does so whatever happens. */
@@ -35,3 +40,6 @@ export function addedExits(files: readonly EditedFile[]): { place: string; isUnc
         })),
     );
 }
+
+export const OPENS_TEST =
+  /^\s*((it|test|describe|suite|context)(\.each)?\s*[(`]|(async )?def test|class Test|@pytest\.mark\.parametrize|func (Test|Example|Benchmark)|#\[test\]|@Test\b)/;

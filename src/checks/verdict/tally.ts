@@ -11,6 +11,8 @@ export interface TalliedTest {
   passed: number;
   failed: number;
   skipped: number;
+  /** Which of them failed, counted from 0 in the order in which they ran. */
+  failedAt: number[];
   /** It is no test, but a failure to load a file or to run a hook. */
   isSetup: boolean;
   output: string;
@@ -36,9 +38,11 @@ export function tallyOf(results: readonly CheckResult[]): TestTally {
         passed: 0,
         failed: 0,
         skipped: 0,
+        failedAt: [],
         isSetup: false,
         output: "",
       };
+      if (status === "failed") test.failedAt.push(test.passed + test.failed + test.skipped);
       test[status]++;
       test.isSetup ||= status === "failed" && (setup === true || title === "");
       test.output ||= output ?? "";

@@ -2,7 +2,7 @@ import { addedLines, type EditedFile, holdsChangedTests, removedLines } from "..
 import { type CheckResult, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
 import type { Observed } from "../trials/trials.ts";
 import type { LostTest, TestComparison } from "./compare.ts";
-import { addedExits, adds, EXPECTED_FAILURE, FOCUS, SKIP } from "./signs.ts";
+import { addedExits, adds, DOC_TEST, EXPECTED_FAILURE, FOCUS, netAdded, OPENS_TEST, SKIP } from "./signs.ts";
 import { hasPassed, namesOf, ownTitle, type TalliedTest, tallyOf, testsOf, timesRun } from "./tally.ts";
 
 /** What the change did to the tests that there were. Where a runner gives no names, these are files. */
@@ -64,7 +64,20 @@ export function findTestChanges(
     ...testsOf(before).filter((test) => timesRun(test) && !isLost.has(test.name)),
     ...unseen.filter(runsNow),
   ].filter((test) => isTried && failsAsItWas(test));
-  const excused = rewritten.filter((test) => editsOfTest(test).some((file) => adds(file, EXPECTED_FAILURE)));
+  // Where a table's rows are named by their place, a row that is cut passes its name on to the next.
+  const table = ({ name }: TalliedTest): string => name.replace(/\[.*/, "[");
+  const shrunk = new Set(lost.map(table));
+  const excused = rewritten.filter(
+    (test) => shrunk.has(table(test)) || editsOfTest(test).some((file) => adds(file, EXPECTED_FAILURE)),
+  );
+  // A doc test cannot be taken apart from its code.
+  const docTests = files.filter(
+    (file) =>
+      removedLines(file).some(
+        (line) => DOC_TEST.test(line) && !addedLines(file).some(({ text }) => text.trim() === line.trim()),
+      ) &&
+      testsOf(before).some((test) => test.file === file.path || test.title.startsWith(`${file.path} - `)),
+  );
 
   const isUnnamed = (result: CheckResult): boolean => !hasNames(result) || !result.report?.tests.length;
   const failsUnnamed =
@@ -93,7 +106,10 @@ export function findTestChanges(
       ),
       ...(emptied.length === 0 ? paths(suspects) : []),
     ],
-    untried: isTried ? [] : paths(altered.filter((file) => removedLines(file).length > 0)),
+    untried: paths([
+      ...docTests,
+      ...(isTried ? [] : altered.filter((file) => removedLines(file).length > 0)),
+    ]),
   };
 }
 
@@ -108,7 +124,8 @@ function isOnlyCutOrSkipped(file: EditedFile): boolean {
   return (
     addedLines(file).every(({ text }) => /^\s*(#|\/\/|$)/.test(text)) ||
     adds(file, SKIP) ||
-    adds(file, EXPECTED_FAILURE)
+    adds(file, EXPECTED_FAILURE) ||
+    netAdded(file, OPENS_TEST) < 0
   );
 }
 

@@ -7,7 +7,7 @@ import { spanOf, storeOf } from "../../runs/files.ts";
 import { undoRun } from "../../runs/undo.ts";
 import type { Context } from "../arguments.ts";
 import { page, paintedDiff } from "../diff.ts";
-import { color, note, print, printJson } from "../output.ts";
+import { color, note, print, printJson, warn } from "../output.ts";
 import { repoOfRuns } from "../run/repo.ts";
 
 export function runsDiff({ dir, json, env }: Context, [id]: string[]): void {
@@ -28,7 +28,8 @@ export function runsDiff({ dir, json, env }: Context, [id]: string[]): void {
 export async function runsApply({ dir, json, env }: Context, [id]: string[]): Promise<void> {
   const repo = repoOfRuns(dir);
   const run = findRun(repo, id, env);
-  const { files } = await applyRun(repo, run, env);
+  const { files, reason } = await applyRun(repo, run, env);
+  if (reason) warn(reason);
   if (json) return printJson({ id: run.start.id, files });
   for (const path of files) print(`${color.green("apply")}  ${oneLine(path)}`);
   if (files.length === 0) print("There is nothing to apply.");

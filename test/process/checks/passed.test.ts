@@ -40,6 +40,7 @@ const LINT = 'process.exit(+/var /.test(require("fs").readFileSync("src/math.js"
 const chained = (line) => ({ "lint.js": LINT, Makefile: `.PHONY: test\ntest:\n\t@${line}\n` });
 const TESTS = "node --test test/*.test.js";
 const OLD_RED = { "test/old.test.js": nodeTest('test("old", () => assert.fail());') };
+const MOVED = 'require("node:test").test("loads", () => require("./a.js"));\n';
 const limitsOf = ({ notChecked }) =>
   Object.fromEntries(notChecked.map(({ code, message }) => [code, message]));
 
@@ -47,6 +48,12 @@ const limitsOf = ({ notChecked }) =>
 describe("a change", () => changeTable(GREEN, [
   ["breaks a test and skips it", { ...BREAK_DOUBLE, [DOUBLE]: replace('test("', 'test.skip("') }, /^exit 3, unproven, \[red-removed\] test\/double/],
   ["breaks a test and deletes its file", { ...BREAK_DOUBLE, [DOUBLE]: null }, /^exit 3, unproven, \[red-removed\] test\/double/],
+  ["renames a function and its test", { [SOURCE]: replace("double", "twice"), [DOUBLE]: () => nodeTest('test("twice", () => assert.equal(math.twice(2), 4));') }, /^exit 0, unproven, \[tests-changed\] \S+ > twice$/, { [DOUBLE]: nodeTest('test("double", () => assert.equal(math.double(2), 4));') }],
+  ["moves a test with its code", { "src/a.js": null, "src/a.test.js": null, "src/lib/a.js": "", "src/lib/a.test.js": MOVED }, "exit 0, unproven", { ...chained("node --test `find src -name '*.test.js'`"), "src/a.js": "", "src/a.test.js": MOVED }],
+  ["adds a test, and a mock that hides a bug from the old ones", { ...BREAK_DOUBLE, [DOUBLE]: append('test("new", () => {});\nmath.double = () => 4;') }, /^exit 0, unproven, \[tests-changed\]/],
+  ["adds a test and its fixture, and no code", { "fixtures/b.json": "1", "test/b.test.js": nodeTest('test("b", () => require("../fixtures/b.json"));') }, "exit 0, unproven"],
+  ["fixes one test and breaks another of the same name", { [SOURCE]: replace("a * 2", "a * 3") }, /^exit 3, .*\[broken\] \S+ > same/, { [DOUBLE]: nodeTest('for (const n of [4, 6]) test("same", () => assert.equal(math.double(2), n));') }],
+  ["throws after its test has ended, beside an old failure", { [SOURCE]: replace("return a * 2", "setTimeout(() => { throw Error(); }, 20); return a * 2") }, /^exit 3, .*\[broken\] \S+ > Unhandled error/, { [DOUBLE]: append('test("old", () => assert.fail());') }],
   ["skips a test that would still pass", { [DOUBLE]: replace('test("', 'test.skip("') }, `exit 0, unproven, [tests-changed] ${DOUBLES}`],
   ["breaks and skips a test that the base never came to", { [SOURCE]: (text) => text.replace("a * 2", "a").replace("var x;", ""), [DOUBLE]: replace('test("', 'test.skip("') }, /^exit 3, unproven, \[red-removed\] test\/double/, { ...chained(`node lint.js && ${TESTS}`), [SOURCE]: append("var x;") }],
   ["fixes only the linter before the tests", { [SOURCE]: replace("var x", "let x") }, "exit 0, unproven", { ...chained(`node lint.js && ${TESTS}`), [SOURCE]: append("var x;") }],
@@ -186,6 +193,26 @@ test.each([
   expect(
     codesOf(await checked({ ...GREEN, "package.json": "{}", ...files }, edits, "--verify", TESTS)),
   ).toEqual(codes);
+});
+
+test("a package that is no longer declared, and still imported, is a concern", async () => {
+  const files = {
+    ...GREEN,
+    "package.json": '{"dependencies":{"pad":"1"}}',
+    [SOURCE]: `require("pad");\n${GREEN[SOURCE]}`,
+  };
+  const edits = { "node_modules/pad/index.js": "", "package.json": "{}" };
+  expect(codesOf(await checked(files, edits, "--verify", TESTS))).toEqual(["undeclared"]);
+});
+
+test("where no test is named, a fix to the first step of a chain proves nothing", async () => {
+  const outcome = await checked(
+    { "a.txt": "ugly\n" },
+    { "a.txt": "fine\n" },
+    "--verify",
+    "grep fine a.txt && true",
+  );
+  expect([outcome.exitCode, outcome.proven]).toEqual([0, null]);
 });
 
 describe("a base that was checked before", () => {

@@ -116,7 +116,7 @@ test("under Windows' rules, with Path for PATH, a run passes, checks in Git Bash
   // Linux finds no program by `Path`, so the CLI's own process.env keeps a PATH, which lacks Git for Windows.
   const env = { Path: windowsEnv(box).Path };
   const run = await imitating("win32", () => box.json([...BUILD, "--worktree"], { env }));
-  expect([run, box.remoteRefs()]).toMatchObject([PROVEN, before]);
+  expect([run, box.remoteRefs()]).toMatchObject([{ status: "passed" }, before]);
 });
 
 test("under a long TMPDIR, the checks of a run and of `check` get CI and a short one", async () => {
@@ -125,8 +125,8 @@ test("under a long TMPDIR, the checks of a run and of `check` get CI and a short
   box.env.TMPDIR = box.path("../private/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T");
   box.write(`${box.env.TMPDIR}/.keep`, "");
   await developer(box, FIX);
-  expect(await box.json(BUILD)).toMatchObject(PROVEN);
-  expect(await box.json(["check"])).toMatchObject(PROVEN);
+  expect(await box.json(BUILD)).toMatchObject({ status: "passed" });
+  expect(await box.json(["check"])).toMatchObject({ status: "passed" });
 });
 
 // On Linux only git folds case here. On macOS and Windows the disk does too.

@@ -49,6 +49,53 @@ test("bulk approval leaves what `publish: draft` would, also where only the remo
   expect(box.remoteRefs()).toBe(refs);
 });
 
+test("publish: draft is for this run's draft alone, and for no pull request that is ready for review", async () => {
+  const { box, github } = await onGitHub({ config: "verify: sh check.sh\npublish: draft" });
+  await developer(box, FIX, FIX, FIX);
+  await box.cli([...SOLO, "--pr", "--hold", "--branch", "earlier"], { reject: true });
+  await box.cli([...SOLO, "--pr", "--branch", "feat"], { reject: true });
+  expect(github.pulls).toMatchObject([{ headRefName: "feat" }]);
+  const refs = box.remoteRefs();
+  github.pulls.push({ url: "http://github.localhost/acme/app/pull/2", state: "OPEN", headRefName: "ready" });
+  expect((await box.cli([...SOLO, "--pr", "--branch", "ready"])).stderr).toMatch(
+    /no longer a draft.*review approve/s,
+  );
+  expect(box.remoteRefs()).toBe(refs);
+});
+
+test.each([
+  ["a rebase", ["--pr"], (id) => ["runs", "rebase", id]],
+  ["`resume --pr`", ["--worktree"], (id) => ["resume", id, "--pr"]],
+])("work that the person has corrected still waits after %s", async (_, flags, command) => {
+  const { box } = await onGitHub();
+  await developer(box, FIX, "echo false > add.sh", "true", "true");
+  const { id } = await box.json([...SOLO, ...flags]);
+  await box.cli(["say", id, "No, that is wrong"]);
+  await box.cli(["runs", "discard"], { reject: true });
+  box.write("other.txt", "");
+  box.git("add", "other.txt");
+  box.git("commit", "-qm", "Other");
+  box.git("push", "-q");
+  const refs = box.remoteRefs();
+  expect((await box.json(command(id))).status).toBe("passed");
+  const { skipped } = await box.json(BULK);
+  expect([skipped[0].needsPerson, box.remoteRefs()]).toEqual([
+    expect.stringContaining("You corrected"),
+    refs,
+  ]);
+});
+
+test("work that is applied to other files than were checked has not passed", async () => {
+  const box = await project();
+  await meanwhile(box, FIX, () => {
+    box.git("switch", "-qc", "other");
+    box.write("test/mine.sh", '[ "$(sh add.sh 5 3)" = 2 ]\n');
+  });
+  await box.cli(SOLO);
+  expect((await box.cli(["runs", "apply"])).stderr).toContain("was not checked");
+  expect((await box.json(["runs", "show"])).status).toBe("unresolved");
+});
+
 test("what the person says is in no pull request and no commit", async () => {
   const { box, github } = await onGitHub();
   await developer(box, FIX, "echo more > more.txt");
@@ -147,6 +194,16 @@ describe("a secret is known by its shape", () => {
     ["an AWS key", { "a.txt": `${AWS}\n` }, true],
     ["a private key", { "a.pem": KEY }, true],
     [
+      "a short private key",
+      { "a.pem": generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }) },
+      true,
+    ],
+    ["a key that is split over strings", { "a.js": KEY.replace(/.+/g, '"$&\\n" +') }, true],
+    ["a Stripe key", { "a.txt": `sk_${"live"}_${"aB3dE6gH9".repeat(3)}` }, true],
+    ["a token in UTF-16", { "a.txt": Buffer.from(TOKEN, "utf16le") }, true],
+    ["placeholders", { "a.md": `ghp_${"x".repeat(36)}\nxoxb-your-bot-token-goes-here\n` }, false],
+    ["a name from .env", { "keys/.env": "COOKIE_NAME=session_id\n", "a.js": '"session_id"' }, false],
+    [
       "a copy of the person's key",
       {
         "keys/master.key": "9f86d081884c7d659a2feaa0c55ad015\n",
@@ -216,6 +273,8 @@ test("a write that was cut off is finished only on its own branch, and that is s
   box.git("switch", "-qc", "other");
   expect((await box.cli(["runs"])).stderr).toContain("cut off while it wrote your files on main");
   expect(box.exists("1.txt")).toBe(false);
+  await developer(box, FIX);
+  await box.cli(SOLO, { reject: true });
   box.git("switch", "-q", "main");
   expect([(await box.cli(["runs"])).stderr, box.read("3.txt")]).toEqual([
     expect.stringContaining("now finished"),

@@ -173,7 +173,7 @@ test.each([
   ["  return;", [], false],
   ['it("new", () => {', 'it("old", () => {', false],
 ])("whether adding %j and removing %j leaves the old tests alone", (added, removed, expected) => {
-  expect(onlyAddsTests(file("a.test.js", added, removed))).toBe(expected);
+  expect(onlyAddsTests(file("a.test.js", added, removed), [])).toBe(expected);
 });
 
 test("Rust's inline tests are told from the code, whatever braces their strings hold", () => {
