@@ -260,6 +260,15 @@ describe("a pack that version 1 wrote", () => {
   });
 });
 
+test("a pack that 0.3 wrote is brought up to date, and then removed whole", () => {
+  const box = sandbox();
+  cpSync("test/fixtures/pack-0.3", box.root, { recursive: true });
+  expect(sync(box).notices).toEqual([]);
+  expect(sync(box)).toMatchObject(NOTHING);
+  remove(box);
+  expect(Object.keys(filesOf(box))).toEqual(["README.md"]);
+});
+
 describe("a pack that 0.2 wrote", () => {
   function fromRelease() {
     const box = sandbox();
