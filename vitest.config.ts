@@ -1,3 +1,5 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 
 const tier = (name, include, globalSetup, more = {}) => ({
@@ -5,6 +7,7 @@ const tier = (name, include, globalSetup, more = {}) => ({
   test: { name, include, globalSetup, ...more },
 });
 
+const STRAY = join(tmpdir(), "ap-stray");
 const MAIN_JOB = "test/e2e/main-job.test.ts";
 
 export default defineConfig({
@@ -16,6 +19,14 @@ export default defineConfig({
       tier("main", [MAIN_JOB], "test/support/pack.ts"),
       tier("e2e", ["test/{e2e,contract}/**/*.test.ts"], "test/support/pack.ts", { exclude: [MAIN_JOB] }),
     ],
+    // A command that escapes its box must still reach neither the network nor the developer's own state.
+    env: {
+      COPILOT_OFFLINE: "true",
+      COPILOT_HOME: STRAY,
+      GH_CONFIG_DIR: STRAY,
+      XDG_STATE_HOME: STRAY,
+      XDG_CACHE_HOME: STRAY,
+    },
     // These only end a hang. Speed is measured in bench/.
     testTimeout: 240_000,
     hookTimeout: 240_000,

@@ -1,4 +1,4 @@
-import { now } from "../src/queue/events.ts";
+import { now } from "../src/review/events.ts";
 import { label, queueOf, reading } from "../test/support/triage.ts";
 
 const STATES = ["pending", "approved", "applied", "approved", "dismissed"];

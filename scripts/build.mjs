@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -10,50 +9,37 @@ rmSync("dist", { recursive: true, force: true });
 const REQUIRE = "const require=process.getBuiltinModule;";
 
 const inputs = await Promise.all([
-  // Node starts CommonJS sooner than a module.
+  // Hooks and wrappers start often, and each loads only its own chunks.
   bundle({
-    entryPoints: ["src/bin.ts"],
-    format: "cjs",
-    outExtension: {},
-    supported: { "dynamic-import": false },
-    define: { "import.meta.url": "binUrl" },
-    banner: { js: '"use strict";const binUrl=require("node:url").pathToFileURL(__filename);' },
+    entryPoints: {
+      bin: "src/bin.ts",
+      hook: "src/cli/hook.ts",
+      "test-wrapper": "src/checks/runners/wrapper.ts",
+    },
+    splitting: true,
+    banner: { js: REQUIRE },
+    // A crash is reported with its places in the source. The source itself stays out of the package.
+    sourcemap: "external",
+    sourcesContent: false,
   }),
-  // Hooks and shims start often, and each loads only its own chunks.
-  bundle({ entryPoints: ["src/cli/programs/*.ts"], splitting: true, banner: { js: REQUIRE } }),
-  // These two run inside a project's checks, to read the result of each test.
+  // A project's checks load this with --require, to read the result of each test.
   bundle({
     entryPoints: { "test-preload": "src/checks/runners/preload.ts" },
     format: "cjs",
     outExtension: { ".js": ".cjs" },
   }),
-  bundle({ entryPoints: { "test-wrapper": "src/checks/runners/wrapper.ts" } }),
-  // One function, for src/bundle.ts to call. A command's modules still run only when it imports them.
-  bundle({
-    entryPoints: { cli: "src/cli/main.ts" },
-    format: "cjs",
-    outExtension: {},
-    supported: { "dynamic-import": false },
-    define: { "import.meta.url": "bundleUrl" },
-    banner: { js: `(function(bundleUrl){"use strict";const module={};${REQUIRE}` },
-    footer: { js: "return module.exports})" },
-  }),
 ]);
-writeFileSync("dist/package.json", JSON.stringify({ type: "commonjs" }));
 chmodSync("dist/bin.js", 0o755);
 writeFileSync("dist/LICENSES.txt", licenceNotices(inputs.flat()));
 // Node 20 cannot import TypeScript.
 await tsImport("./generate.ts", import.meta.url);
-cacheBytecode();
 
 /** Returns the files that went in. */
 async function bundle(options) {
   const { metafile } = await build({
-    entryNames: "[name]",
     outdir: "dist",
     bundle: true,
     format: "esm",
-    outExtension: { ".js": ".mjs" },
     platform: "node",
     target: "node20.19",
     minify: true,
@@ -64,14 +50,6 @@ async function bundle(options) {
     ...options,
   });
   return Object.keys(metafile.inputs);
-}
-
-function cacheBytecode() {
-  const { status, stderr } = spawnSync(process.execPath, ["--import", "tsx", "scripts/code-cache.ts"], {
-    // A variable such as GIT_DIR would lead its commands out of their scratch repo.
-    env: { PATH: process.env.PATH, TMPDIR: process.env.TMPDIR },
-  });
-  if (status !== 0) console.warn(`The CLI may start more slowly: caching its bytecode failed.\n${stderr}`);
 }
 
 function licenceNotices(inputs) {

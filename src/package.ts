@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-export { version } from "../package.json";
+export { description, version } from "../package.json";
 
 // This file and the bundle's chunks both lie one folder below the package's root.
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -13,7 +13,5 @@ export function packagePath(...parts: string[]): string {
 /** The built file of `src/bin.ts`. */
 export const BIN = packagePath("dist", "bin.js");
 
-/** The built file of one of `src/cli/programs`. */
-export function programPath(name: string): string {
-  return packagePath("dist", `${name}.mjs`);
-}
+/** The built file of `src/cli/hook.ts`. */
+export const HOOK_PROGRAM = packagePath("dist", "hook.js");

@@ -348,8 +348,7 @@ guard_print_rule() {
   printf '[url "agent-patterns-guard::%s"]\n%s = "%s"\n' "$_text" "$1" "$_text"
 }
 
-# Stands in for gh. It needs no Node, so it follows the same list as `agent-patterns run` with one difference:
-# an alias passes only if it names a command that is allowed whatever its flags.
+# Stands in for gh. An alias passes only if it names a command that is allowed whatever its flags.
 # shellcheck disable=SC2086 # Lists of flags are split on purpose.
 guard_gh() {
   guard_read_gh_command "$@"

@@ -2,13 +2,13 @@ import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod";
 import { version } from "../package.ts";
-import { makePrivateFolder, namesIn, writeText } from "../platform/files.ts";
-import { removeTree, stateHome } from "../platform/folders.ts";
-import { hash } from "../platform/hash.ts";
+import { orUndefined } from "../platform/errors.ts";
+import { makePrivateFolder, namesIn, removeTree, stateHome, writeText } from "../platform/files.ts";
+import { hash, parseJson } from "../platform/text.ts";
 import type { CheckoutSource } from "../workspace/checkouts.ts";
 import { allSucceed, type CheckResult, checkSchema } from "./results.ts";
 
-const [KEEP_MS, MOST_ENTRIES] = [24 * 3_600_000, 200];
+const [KEEP_MS, MAX_ENTRIES] = [24 * 3_600_000, 200];
 const OF_THE_TERMINAL =
   /^(_|SHLVL|(OLD)?PWD|COLUMNS|LINES|WINDOWID|GPG_TTY|SSH_(TTY|CLIENT|CONNECTION)|(I?TERM|WT|XDG)_SESSION(_ID)?|TMUX(_PANE)?)$/;
 // Every test run writes to these.
@@ -26,37 +26,28 @@ export class ResultCache {
   constructor({ store, dependencies }: CheckoutSource, commands: readonly string[]) {
     const { root } = store.repo;
     const { env, needs } = dependencies;
-    const variables = Object.entries(env)
-      .filter(([name]) => !OF_THE_TERMINAL.test(name))
-      .sort();
+    const variables = Object.entries(env).filter(([name]) => !OF_THE_TERMINAL.test(name));
     const files = dependencies.sources.map((path) => hash(stampsUnder(resolve(root, path))));
-    this.#folder = join(stateHome(env), "results");
-    this.#conditions = hash([version, process.version, root, commands, needs, variables, files]);
+    this.#folder = join(stateHome(), "results");
+    this.#conditions = hash([version, process.version, root, commands, needs, variables.sort(), files]);
   }
 
   get(tree: string): CheckResult[] | undefined {
-    try {
-      const path = this.#path(tree);
-      return Date.now() - statSync(path).mtimeMs > KEEP_MS
-        ? undefined
-        : z.array(checkSchema).parse(JSON.parse(readFileSync(path, "utf8")));
-    } catch {
-      return undefined; // Whatever is wrong with it, the checks can be run.
-    }
+    const path = this.#path(tree);
+    // Whatever is wrong with the entry, the checks can be run.
+    if (!orUndefined(() => Date.now() - statSync(path).mtimeMs < KEEP_MS)) return undefined;
+    return orUndefined(() => z.array(checkSchema).parse(parseJson(readFileSync(path, "utf8"))));
   }
 
   set(tree: string, results: readonly CheckResult[]): void {
     if (!allSucceed(results) || results.some(({ report }) => report?.problem)) return;
     try {
       makePrivateFolder(this.#folder);
-      writeText(
-        this.#path(tree),
-        JSON.stringify(results.map((result) => ({ ...result, output: "", coverage: undefined }))),
-      );
-      const entries = namesIn(this.#folder)
-        .map((name) => join(this.#folder, name))
-        .map((path) => ({ path, at: statSync(path).mtimeMs }));
-      for (const { path } of entries.sort((a, b) => b.at - a.at).slice(MOST_ENTRIES)) removeTree(path);
+      const kept = results.map((result) => ({ ...result, output: "", coverage: undefined }));
+      writeText(this.#path(tree), JSON.stringify(kept));
+      const paths = namesIn(this.#folder).map((name) => join(this.#folder, name));
+      paths.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+      for (const path of paths.slice(MAX_ENTRIES)) removeTree(path);
     } catch {
       // A home that cannot be written to costs only time.
     }

@@ -1,19 +1,22 @@
+// Chooses the checks. They run at the root, so the commands of a project in a subfolder get a `cd`.
+
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import * as z from "zod";
-import { readPersonalConfig } from "../config/personal.ts";
-import { parseConfig, readConfigText } from "../config/project.ts";
-import type { Repo } from "../git/repo.ts";
+import type { Repo } from "../git/git.ts";
 import { ignoredPaths } from "../git/status.ts";
-import { inScratchFolder, readFile, treeOf } from "../git/trees.ts";
+import { readFile, resolveTree } from "../git/trees.ts";
+import { toArray } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
-import { writeText } from "../platform/files.ts";
-import { CONFIG_FILE } from "../platform/places.ts";
-import { listOf } from "../platform/shape.ts";
+import { inScratchFolder, namesIn, writeText } from "../platform/files.ts";
+import { CONFIG_FILE, isSamePath, pathWithin, realPath } from "../platform/paths.ts";
+import { readPersonalConfig } from "../teams/config.ts";
+import { parseConfig, readConfigText } from "../teams/project.ts";
+import { isManifest, MANIFESTS } from "../workspace/ecosystems.ts";
 import { Repositories } from "../workspace/repository.ts";
 import { openStore } from "../workspace/store.ts";
-import { type DetectedChecks, detectChecks } from "./detect/detect.ts";
-import { inFolder, projectFolder } from "./project-folder.ts";
+import { type DetectedChecks, detectChecks, inSubfolder } from "./detect/detect.ts";
+import { inFolder } from "./detect/repo-files.ts";
 
 const texts = z.array(z.string()).optional();
 
@@ -55,7 +58,7 @@ export interface CheckChoice {
 }
 
 /** The one place that chooses the checks: for a run, a session, `check`, `eval` and `runs rebase`. */
-export function resolveChecks(repo: Repo, choice: CheckChoice, env: NodeJS.ProcessEnv): ResolvedChecks {
+export function resolveChecks(repo: Repo, choice: CheckChoice): ResolvedChecks {
   const { at, dir, verify: given = [], protect = [] } = choice;
   const text = at ? readFile(repo.root, at, CONFIG_FILE) : readConfigText(repo.root);
   const written = parseConfig(text ?? "").value;
@@ -65,51 +68,45 @@ export function resolveChecks(repo: Repo, choice: CheckChoice, env: NodeJS.Proce
   const detected =
     config.verify === undefined ? (at ? inCheckout(repo, at, detect) : detect(repo.root)) : undefined;
   const own = {
-    setup: listOf(config.setup ?? detected?.setup),
-    verify: listOf(config.verify ?? (given.length > 0 ? [] : detected?.verify)),
+    setup: toArray(config.setup ?? detected?.setup),
+    verify: toArray(config.verify ?? (given.length > 0 ? [] : detected?.verify)),
   };
+  const supplied = (key: "setup" | "verify"): ResolvedChecks["supplied"] =>
+    own[key].map((text) => ({
+      from: `${config[key] ? CONFIG_FILE : "detected in the repo"} (${key})`,
+      text,
+    }));
   return {
     config: {
       verify: [...new Set([...own.verify, ...given])],
       setup: own.setup,
       isSetupDetected: config.setup === undefined,
-      copy: listOf(config.copy),
-      tests: config.tests === undefined ? undefined : listOf(config.tests),
-      protect: [...listOf(config.protect), ...protect],
-      allowSecrets: listOf(config.allowSecrets),
-      checkMemory: config.checkMemory ?? readPersonalConfig(env).checkMemory,
+      copy: toArray(config.copy),
+      tests: config.tests === undefined ? undefined : toArray(config.tests),
+      protect: [...toArray(config.protect), ...protect],
+      allowSecrets: toArray(config.allowSecrets),
+      checkMemory: config.checkMemory ?? readPersonalConfig().checkMemory,
     },
-    supplied: (["setup", "verify"] as const).flatMap((key) =>
-      own[key].map((text) => ({
-        from: `${config[key] ? CONFIG_FILE : "detected in the repo"} (${key})`,
-        text,
-      })),
-    ),
+    supplied: [...supplied("setup"), ...supplied("verify")],
     notes: detected?.notes ?? [],
   };
 }
 
 /** A manifest that cannot be read may hide a check, and a change must not pass for lack of it. */
 function detectIn(root: string, folder: string | undefined, isNeeded: boolean): DetectedChecks {
-  const own = folder && existsSync(join(root, folder)) ? detectChecks(join(root, folder)) : undefined;
-  const there = (commands: string[]): string[] => commands.map((command) => inFolder(folder ?? "", command));
-  const found =
-    own && own.verify.length + own.unreadable.length > 0
-      ? { ...own, verify: there(own.verify), setup: there(own.setup) }
-      : detectChecks(root);
+  const own = folder && existsSync(join(root, folder)) && detectChecks(join(root, folder));
+  const isOwn = own && own.verify.length + own.unreadable.length > 0;
+  const found = isOwn ? inSubfolder(folder ?? "", own) : detectChecks(root);
   if (!isNeeded || found.unreadable.length === 0) return found;
-  throw new UserError({
-    code: "invalid-file",
-    message: `The checks cannot be detected. ${found.unreadable.join("\n")}`,
-    hint: 'Fix that file, or name the checks with --verify "<your test command>".',
-  });
+  const hint = 'Fix that file, or name the checks with --verify "<your test command>".';
+  throw new UserError("invalid-file", `The checks cannot be detected. ${found.unreadable.join("\n")}`, hint);
 }
 
 function inCheckout<Value>(repo: Repo, commit: string, look: (root: string) => Value): Value {
   return inScratchFolder((scratch) => {
     const store = openStore(repo, scratch);
     const root = join(scratch, "base");
-    new Repositories(store).create(root, treeOf(store, commit), { commit }, store.borrowed);
+    new Repositories(store).create(root, resolveTree(store, commit), { commit }, store.borrowed);
     // The checks will have a copy of the person's virtual environments, so they should use them.
     const venvs = ignoredPaths(repo.root).flatMap((path) => /^(.*\/)?\.venv(?=\/|$)/.exec(path)?.[0] ?? []);
     for (const path of new Set(venvs))
@@ -117,4 +114,26 @@ function inCheckout<Value>(repo: Repo, commit: string, look: (root: string) => V
         writeText(join(root, path, "pyvenv.cfg"), "");
     return look(root);
   });
+}
+
+const OTHER_PROJECT_FILES = ["tox.ini", "pytest.ini", "build.gradle*", "Makefile"];
+
+/** The nearest folder from `dir` upwards, short of the root, that has a manifest. It is relative to `root`. */
+export function projectFolder(root: string, dir: string): string | undefined {
+  const folder = realPath(dir);
+  if (!pathWithin(root, folder)) return undefined;
+  const isProject = namesIn(folder).some((name) => isManifest(name, [...MANIFESTS, ...OTHER_PROJECT_FILES]));
+  return isProject ? relative(root, folder) : projectFolder(root, dirname(folder));
+}
+
+/** A command that the person typed in `dir`, as it runs from the root. The paths that it names say where it belongs. */
+export function fromRoot(root: string, dir: string, command: string): string {
+  const here = realPath(dir);
+  if (isSamePath(here, root)) return command;
+  const named = command.match(/(?<=\bcd )[\w./-]+|[\w-]*[./][\w./-]+/g) ?? [];
+  const isOnlyIn = (one: string, other: string): boolean =>
+    named.some((path) => !isAbsolute(path) && existsSync(join(one, path)) && !existsSync(join(other, path)));
+  if (isOnlyIn(here, root)) return inFolder(relative(root, here), command);
+  const project = projectFolder(root, dir);
+  return project && !isOnlyIn(root, join(root, project)) ? inFolder(project, command) : command;
 }

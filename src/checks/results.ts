@@ -1,9 +1,107 @@
+// What checks come to. A run's journal stores these.
+
 import * as z from "zod";
+import { unique } from "../platform/collections.ts";
 import { CANNOT_START } from "../platform/execute.ts";
-import { coverageSchema } from "./runners/coverage/coverage.ts";
+import { fill, type Language } from "../platform/templates.ts";
+import { formatList } from "../platform/text.ts";
+import { coverageSchema } from "./runners/coverage.ts";
 import { testReportSchema } from "./runners/results.ts";
 
-// What checks come to. A run's journal stores these.
+// Each kind of finding has a sentence in concern.md, blocker.md or not-checked.md, and a code that scripts rely on.
+
+const CONCERN_CODES = {
+  noChecks: "unverified",
+  noChecksKnown: "unverified",
+  noTests: "unverified",
+  baseUnreadable: "unverified",
+  oldTestsUntried: "unverified",
+  mayExitEarly: "unverified",
+  noChange: "no-change",
+  sameAsBase: "no-change",
+  weakened: "tests-changed",
+  removed: "tests-changed",
+  redefined: "rules-changed",
+  rules: "rules-changed",
+  suppressed: "rules-changed",
+  notLoaded: "untested",
+  notRun: "untested",
+  stillFailing: "still-failing",
+  flaky: "flaky",
+  nested: "left-out",
+  unreadable: "left-out",
+  ignored: "left-out",
+  secretValue: "secret",
+  secretUnignored: "secret",
+  undeclared: "undeclared",
+} as const;
+
+const BLOCKER_CODES = {
+  checkFailed: "check-failed",
+  broken: "broken",
+  unreadable: "unreadable",
+  unfinished: "silenced",
+  exitsEarly: "silenced",
+  silenced: "silenced",
+  masked: "silenced",
+  redRemoved: "red-removed",
+  checkWeakened: "check-weakened",
+  checkStillFails: "old-failures",
+  oldFailures: "old-failures",
+  laterStepsUnknown: "old-failures",
+  conflict: "conflict",
+} as const;
+
+const NOT_CHECKED_CODES = {
+  skipped: "skipped",
+  noNames: "no-names",
+  unhooked: "no-names",
+  scripts: "scripts",
+  reusedBase: "reused-base",
+  behind: "behind",
+  withheld: "withheld",
+} as const;
+
+export type ConcernKind = keyof typeof CONCERN_CODES;
+type NotCheckedKind = keyof typeof NOT_CHECKED_CODES;
+type Names = readonly string[];
+export type BlockerKind = keyof typeof BLOCKER_CODES;
+
+/** A concern about these tests, files or commands. With no names there is none. */
+export function concernsAbout(language: Language, kind: ConcernKind, names: Names): Concern[] {
+  return names.length > 0 ? [concern(language, kind, names)] : [];
+}
+
+export function concern(language: Language, kind: ConcernKind, names: Names = []): Concern {
+  return { code: CONCERN_CODES[kind], message: sentence(`${language}/concern.md`, kind, names) };
+}
+
+export function blockersAbout(language: Language, kind: BlockerKind, names: Names): Blocker[] {
+  const message = names.length > 0 && sentence(`${language}/blocker.md`, kind, names);
+  return message ? [{ code: BLOCKER_CODES[kind], message }] : [];
+}
+
+export function notChecked(language: Language, kind: NotCheckedKind, names?: Names, facts = {}): NotChecked {
+  const message = sentence(`${language}/not-checked.md`, kind, names ?? [], facts);
+  return { code: NOT_CHECKED_CODES[kind], message };
+}
+
+/** The flag with which a person can accept a blocker. */
+const ACCEPTED_BY: Partial<Record<Blocker["code"], "--allow-failing" | "--allow-test-changes">> = {
+  "old-failures": "--allow-failing",
+  "red-removed": "--allow-test-changes",
+  "check-weakened": "--allow-test-changes",
+};
+
+/** The flags that would lift all of these blockers. None if one of them cannot be lifted. */
+export function flagsToAccept(blockers: readonly Blocker[]): string[] {
+  const flags = blockers.map(({ code }) => ACCEPTED_BY[code]);
+  return flags.every((flag) => flag !== undefined) ? [...new Set(flags)] : [];
+}
+
+function sentence(file: string, kind: string, names: Names, facts: object = {}): string {
+  return fill(file, { [kind]: true, names: formatList(unique(names)), count: names.length, ...facts }).trim();
+}
 
 export const checkSchema = z.object({
   command: z.string(),
@@ -24,75 +122,45 @@ export const checkSchema = z.object({
 });
 
 export const concernSchema = z.object({
-  code: z.enum([
-    "unverified",
-    "no-change",
-    "tests-changed",
-    "flaky",
-    "left-out",
-    "secret",
-    "still-failing",
-    "untested",
-    "rules-changed",
-    "undeclared",
-  ]),
+  code: z.enum(Object.values(CONCERN_CODES)),
   message: z.string(),
   /** It never stops a pass by itself, although others with its code may. */
   isAdvisory: z.boolean().optional(),
 });
 
 /** A limit of the evidence. It is information, and holds no draft. */
-const notCheckedSchema = z.object({
-  code: z.enum(["skipped", "no-names", "scripts", "reused-base", "behind", "withheld"]),
-  message: z.string(),
-});
+const notCheckedSchema = z.object({ code: z.enum(Object.values(NOT_CHECKED_CODES)), message: z.string() });
 
 /** A finding that forbids a pass. */
 export const blockerSchema = z.object({
-  code: z.enum([
-    "check-failed",
-    "broken",
-    "unreadable",
-    "silenced",
-    "red-removed",
-    "check-weakened",
-    "old-failures",
-    "conflict",
-  ]),
+  code: z.enum(Object.values(BLOCKER_CODES)),
   message: z.string(),
   /** Set if it is about a whole check, and no test. */
   command: z.string().optional(),
 });
 
-const names = z.array(z.string());
+const names = z.array(z.string()).default([]);
 
 export const testFindingsSchema = z.object({
-  ran: z.number(),
+  ran: z.number().default(0),
   fixed: names,
   broken: names,
   stillFailing: names,
   lost: names,
   flaky: names,
   /** They are skipped now, and did not run before either. */
-  skipped: names.default([]),
+  skipped: names,
   /** They pass as the change has edited them, and fail as they were. */
-  changed: names.default([]),
+  changed: names,
 });
 
 /** What code has found out about one tree. */
 export const evidenceSchema = z.object({
   tree: z.string().optional(),
   checks: z.array(z.object({ command: z.string(), before: z.number().nullable(), after: z.number() })),
-  tests: testFindingsSchema.prefault({
-    ran: 0,
-    fixed: [],
-    broken: [],
-    stillFailing: [],
-    lost: [],
-    flaky: [],
-  }),
+  tests: testFindingsSchema.prefault({}),
   /** The checks whose runner gave no names. */
-  exitCodeOnly: names.default([]),
+  exitCodeOnly: names,
   proven: z.boolean().nullable(),
   /** Set when the change touches tests, and they could not be tried on the other tree. */
   untried: z.boolean().optional(),
@@ -102,14 +170,13 @@ export const evidenceSchema = z.object({
   /** The protected files that the change touches. */
   protected: names,
   /** Ignored files of the person's, without which the base fails and with which it passes. */
-  needs: names.optional(),
+  needs: z.array(z.string()).optional(),
 });
 
 export type CheckResult = z.infer<typeof checkSchema>;
 export type Concern = z.infer<typeof concernSchema>;
 export type NotChecked = z.infer<typeof notCheckedSchema>;
 export type Blocker = z.infer<typeof blockerSchema>;
-export type TestFindings = z.infer<typeof testFindingsSchema>;
 export type Evidence = z.infer<typeof evidenceSchema>;
 
 export function noEvidence(): Evidence {
@@ -137,4 +204,8 @@ export function failsUnexplained(result: CheckResult): boolean {
 /** Its failure says nothing about the code. */
 export function couldNotRun({ exitCode, setupFailed, report }: CheckResult): boolean {
   return Boolean(setupFailed || exitCode === CANNOT_START || report?.problem);
+}
+
+export function commandsWhere(results: CheckResult[], holds: (result: CheckResult) => unknown): string[] {
+  return results.filter(holds).map(({ command }) => command);
 }

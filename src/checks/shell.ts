@@ -1,17 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { totalmem } from "node:os";
-import { type Command, executor } from "../platform/execute.ts";
+import { StringDecoder } from "node:string_decoder";
+import { failingPart } from "../platform/excerpt.ts";
+import { type Command, type ExecuteOptions, executor } from "../platform/execute.ts";
 import { killMarked, memoryOfMarked } from "../platform/processes.ts";
 import { commandLine } from "../platform/shell.ts";
-import { clock } from "../platform/text.ts";
-import { CheckLog } from "./check-log.ts";
+import { formatDuration } from "../platform/text.ts";
 import type { CheckResult } from "./results.ts";
 
 /** For one command, with all that it starts. */
-export interface Bounds {
-  timeoutMs?: number;
-  memoryBytes?: number;
-}
+export type Bounds = { timeoutMs?: number; memoryBytes?: number };
 
 export interface ShellLimits extends Bounds {
   timeoutMs: number;
@@ -29,70 +27,66 @@ const EXIT_CODES = { time: 124, memory: 137 };
 const MEMORY_POLL_MS = 250;
 const LARGEST_DEFAULT_MEMORY = 8 * 2 ** 30;
 
+const MAX_LOG = 200_000;
+
 /** Runs the person's command lines in one folder, and can end every process that they leave behind. */
 export class CommandShell {
   readonly #id = randomUUID();
   readonly #marker = `${VARIABLE}=${this.#id}`;
-  readonly #place: { root: string; env: NodeJS.ProcessEnv };
-  readonly #limits: ShellLimits;
-  readonly #onStart?: (command: string) => void;
 
   constructor(
-    place: { root: string; env: NodeJS.ProcessEnv },
-    limits: ShellLimits,
-    onStart?: (command: string) => void,
-  ) {
-    this.#place = place;
-    this.#limits = limits;
-    this.#onStart = onStart;
-  }
+    readonly place: { root: string; env: NodeJS.ProcessEnv },
+    private limits: ShellLimits,
+    private onStart?: (command: string) => void,
+  ) {}
 
   /** One that hits a bound or is killed has failed, with its output so far. */
   async run(given: Command, options: RunOptions = {}): Promise<CheckResult> {
-    const { root, env } = this.#place;
-    const { signal } = this.#limits;
-    const command = commandLine(given);
-    const log = new CheckLog();
+    const { signal, timeoutMs, memoryBytes = defaultMemory() } = this.limits;
+    const [command, started] = [commandLine(given), Date.now()];
     signal.throwIfAborted();
-    this.#onStart?.(command);
-    const watch = this.#watch(options);
+    this.onStart?.(command);
+
+    const maxMs = Math.min(timeoutMs, options.timeoutMs ?? timeoutMs);
+    const maxBytes = Math.min(memoryBytes, options.memoryBytes ?? memoryBytes);
+    const bounded = new AbortController();
+    let [log, peakBytes] = ["", 0];
+    const deadline = setTimeout(() => bounded.abort("time"), maxMs);
+    const poll = setInterval(() => {
+      peakBytes = Math.max(peakBytes, memoryOfMarked(this.#marker));
+      if (peakBytes > maxBytes) bounded.abort("memory");
+    }, MEMORY_POLL_MS);
+    const decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() };
+    const onOutput: ExecuteOptions["onOutput"] = (chunk, stream) => {
+      log += decoders[stream].write(chunk);
+      // What has to be dropped is never the failure.
+      if (log.length > 20 * MAX_LOG) log = failingPart(log, MAX_LOG);
+      if (stream === "stdout") options.onStdout?.(chunk);
+    };
+    const result = (exitCode: number, remark?: string): CheckResult => {
+      const output = failingPart(log, MAX_LOG) + (remark ? `\n[${remark}]` : "");
+      return { command, exitCode, output, elapsedMs: Date.now() - started, peakBytes };
+    };
     try {
-      const { exitCode, killedBy } = await executor(env)(given, {
-        cwd: root,
+      const { exitCode, killedBy } = await executor(this.place.env)(given, {
+        cwd: this.place.root,
         env: { ...options.env, [VARIABLE]: this.#id },
         detached: typeof given === "string",
-        signal: watch.signal,
-        onOutput(chunk, stream) {
-          log.take(chunk, stream);
-          if (stream === "stdout") options.onStdout?.(chunk);
-        },
+        signal: AbortSignal.any([signal, bounded.signal]),
+        onOutput,
       });
-      return {
-        command,
-        exitCode,
-        output: log.text() + (killedBy ? `\n[killed by ${killedBy}]` : ""),
-        ...watch.end(),
-      };
+      return result(exitCode, killedBy && `killed by ${killedBy}`);
     } catch (error) {
-      const used = watch.end();
       await this.close();
-      if (signal.aborted || !(error instanceof BoundHit)) throw error;
-      const { bound, message } = error;
-      return {
-        command,
-        exitCode: EXIT_CODES[bound],
-        output: `${log.text()}\n[${message}]`,
-        stoppedBy: bound,
-        ...used,
-      };
+      if (signal.aborted || !bounded.signal.aborted) throw error;
+      const stoppedBy: "time" | "memory" = bounded.signal.reason;
+      const limit =
+        stoppedBy === "time" ? `after ${formatDuration(maxMs)}` : `at ${Math.round(maxBytes / 2 ** 20)} MB`;
+      return { ...result(EXIT_CODES[stoppedBy], `stopped ${limit}, its ${stoppedBy} limit`), stoppedBy };
+    } finally {
+      clearTimeout(deadline);
+      clearInterval(poll);
     }
-  }
-
-  /** Runs every command, so that one failure does not hide the next. */
-  async runAll(commands: readonly Command[]): Promise<CheckResult[]> {
-    const results = [];
-    for (const command of commands) results.push(await this.run(command));
-    return results;
   }
 
   /** Gives the first failure. */
@@ -101,56 +95,14 @@ export class CommandShell {
       const result = await this.run(command);
       if (result.exitCode !== 0) return result;
     }
-    return undefined;
   }
 
   close(): Promise<void> {
     return killMarked(this.#marker);
   }
-
-  /** A signal that aborts with the shell's own, or when a bound is hit. */
-  #watch(tighter: Bounds): { signal: AbortSignal; end(): Pick<CheckResult, "elapsedMs" | "peakBytes"> } {
-    const { signal, timeoutMs, memoryBytes = defaultMemory() } = this.#limits;
-    const mostMs = Math.min(timeoutMs, tighter.timeoutMs ?? timeoutMs);
-    const mostBytes = Math.min(memoryBytes, tighter.memoryBytes ?? memoryBytes);
-    const controller = new AbortController();
-    const follow = (): void => controller.abort(signal.reason);
-    const started = Date.now();
-    let peakBytes = 0;
-    signal.addEventListener("abort", follow);
-    const deadline = setTimeout(
-      () => controller.abort(new BoundHit("time", `stopped after ${clock(mostMs)}, its time limit`)),
-      mostMs,
-    );
-    const poll = setInterval(() => {
-      peakBytes = Math.max(peakBytes, memoryOfMarked(this.#marker));
-      if (peakBytes > mostBytes)
-        controller.abort(
-          new BoundHit("memory", `stopped at ${Math.round(mostBytes / 2 ** 20)} MB, its memory limit`),
-        );
-    }, MEMORY_POLL_MS);
-    const end = (): Pick<CheckResult, "elapsedMs" | "peakBytes"> => {
-      clearTimeout(deadline);
-      clearInterval(poll);
-      signal.removeEventListener("abort", follow);
-      return { elapsedMs: Date.now() - started, peakBytes };
-    };
-    return { signal: controller.signal, end };
-  }
-}
-
-class BoundHit extends Error {
-  readonly bound: "time" | "memory";
-
-  constructor(bound: "time" | "memory", message: string) {
-    super(message);
-    this.bound = bound;
-  }
 }
 
 function defaultMemory(): number {
-  return Math.min(
-    Math.min(totalmem(), process.constrainedMemory() || totalmem()) / 2,
-    LARGEST_DEFAULT_MEMORY,
-  );
+  const available = Math.min(totalmem(), process.constrainedMemory() || totalmem());
+  return Math.min(available / 2, LARGEST_DEFAULT_MEMORY);
 }

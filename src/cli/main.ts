@@ -1,13 +1,30 @@
 import { Command, CommanderError } from "commander";
-import type { AgentHost } from "../hosts/host.ts";
-import { version } from "../package.ts";
-import { examples, splitArguments } from "./arguments.ts";
-import { EXIT } from "./exit-codes.ts";
-import { declareEval } from "./groups/eval.ts";
-import { declarePack } from "./groups/pack.ts";
-import { declarePatterns } from "./groups/patterns.ts";
-import { declareReview } from "./groups/review.ts";
-import { declareRunning } from "./groups/running.ts";
+import { copilotHost } from "../copilot/acp.ts";
+import type { AgentHost } from "../copilot/host.ts";
+import { forgetSettings } from "../git/config.ts";
+import { description, version } from "../package.ts";
+import { type CommandSpec, declare, examplesText, hideText } from "./command.ts";
+import { check } from "./commands/check.ts";
+import { complete, completion } from "./commands/completion.ts";
+import { demo } from "./commands/demo.ts";
+import { doctor } from "./commands/doctor.ts";
+import { evaluation } from "./commands/eval.ts";
+import { hook, once, queueDraft } from "./commands/inside.ts";
+import { exportTeams, init, newPattern, remove, sync } from "./commands/pack.ts";
+import { lintFiles, list, routeRequest, show, tools } from "./commands/patterns.ts";
+import { review } from "./commands/review.ts";
+import { resume, run, say } from "./commands/run.ts";
+import { runs } from "./commands/runs.ts";
+import { triage } from "./commands/triage.ts";
+import { EXIT, fail } from "./output.ts";
+
+const GROUPS: Record<string, CommandSpec[]> = {
+  "Run a team:": [demo, run, resume, say, check, runs, hook, once, evaluation],
+  "Review:": [triage, review, queueDraft],
+  "Set up:": [init, sync, remove, doctor, completion, complete],
+  "Patterns:": [list, show, routeRequest, newPattern],
+  "Agent files:": [lintFiles, tools, exportTeams],
+};
 
 const EXAMPLES = [
   "demo",
@@ -19,35 +36,39 @@ const EXAMPLES = [
   "review",
 ];
 
-export function createProgram(): Command {
+export function createProgram(passed: string[] = [], host = copilotHost(process.env)): Command {
   const program = new Command("agent-patterns")
-    .description(
-      "Give GitHub Copilot CLI a job, and get back a change that your tests and a reviewer have passed.",
-    )
+    .description(description)
     .version(version)
     .option("-C <dir>", "work as if started in <dir>")
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help to see the usage.")
-    .addHelpText("after", examples(...EXAMPLES))
+    .addHelpText("after", examplesText(EXAMPLES))
     .exitOverride();
-  declareRunning(program);
-  declareEval(program);
-  declareReview(program);
-  declarePack(program);
-  declarePatterns(program);
+  for (const [heading, commands] of Object.entries(GROUPS))
+    for (const spec of commands) declare(program.commandsGroup(heading), spec, { passed, host });
   return program;
 }
 
 export async function main(argv: string[], host?: AgentHost): Promise<void> {
-  const { own, passed } = splitArguments(argv);
-  const program = createProgram()
-    .setOptionValue("passed", passed)
-    .setOptionValue("env", process.env)
-    .setOptionValue("host", host);
+  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const own = argv.slice(0, end).map(hideText);
+  const program = createProgram(argv.slice(end + 1), host);
+  forgetSettings();
   try {
-    await program.parseAsync(own, { from: "user" });
+    await program.parseAsync(own.includes("run") ? joinIssues(own) : own, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
-    else (await import("./failure.ts")).fail(error, own.includes("--json"));
+    else fail(error, own.includes("--json"));
   }
+}
+
+/** `--issue 1 2` becomes `--issue 1,2`. A variadic option would also swallow the request that follows it. */
+function joinIssues(words: string[]): string[] {
+  const joined: string[] = [];
+  for (const word of words) {
+    const isNext = joined.at(-2) === "--issue" && /^#?\d+$/.test(word);
+    joined.push(isNext ? `${joined.pop()},${word}` : word);
+  }
+  return joined;
 }

@@ -1,5 +1,5 @@
-import type { Outage, Usage } from "../journal/events.ts";
 import { UserError } from "../platform/errors.ts";
+import type { Outage, Usage } from "./journal/events.ts";
 
 export interface AgentRequest {
   /** The turn's place in the pattern: `build#1/model/executor#1`. */
@@ -15,24 +15,13 @@ export interface AgentRequest {
   continuing?: { conversation: string; prompt: string };
   /** If it throws, the turn is cancelled and fails with that error. */
   observe(event: AgentEvent): void;
-  /** Asks a person whether a tool may run. Without this, every request is refused. */
-  permit?(request: PermissionRequest, signal: AbortSignal): Promise<Permission | Refusal>;
-}
-
-export interface PermissionRequest {
-  title: string;
-  /** The command, the diff or the URL. */
-  detail: string;
+  /** Asks a person whether a tool may run. Without this, every request is refused. `detail` is a command, diff or URL. */
+  permit?(request: { title: string; detail: string }, signal: AbortSignal): Promise<Permission>;
 }
 
 export const PERMISSIONS = ["yes", "always", "no"] as const;
-export type Permission = (typeof PERMISSIONS)[number];
-
-/** A "no" with what the person typed, which the role is then told. */
-export interface Refusal {
-  permission: "no";
-  words: string;
-}
+/** Other `words` are a "no", and the role is told them. */
+export type Permission = (typeof PERMISSIONS)[number] | { words: string };
 
 export interface ToolStarted {
   type: "tool-started";
@@ -60,25 +49,21 @@ export type AgentEvent =
   /** Sent at the end of every exchange that was counted, a failed one too. */
   | { type: "spent"; usage: Usage };
 
-export interface Turn {
-  text: string;
-  conversation: string;
-}
+export type Turn = { text: string; conversation: string };
 
 /** The engine's one seam. It rejects unless the model itself gave the text. */
 export type Agent = (request: AgentRequest, signal: AbortSignal) => Promise<Turn>;
 
 export type ModelFault = Outage | "quota" | "context" | "cut-off" | "empty" | "unknown";
 
-/** The model gave a role no answer. */
+/** The model gave a role no answer. `retryAfterMs` is how long the provider has asked us to stay away. */
 export class ModelFailure extends UserError {
-  readonly fault: ModelFault;
-  /** How long the provider has asked us to stay away. */
-  readonly retryAfterMs?: number;
-
-  constructor(facts: { fault: ModelFault; message: string; hint: string; retryAfterMs?: number }) {
-    super({ code: "model-failed", message: facts.message, hint: facts.hint });
-    this.fault = facts.fault;
-    this.retryAfterMs = facts.retryAfterMs;
+  constructor(
+    readonly fault: ModelFault,
+    message: string,
+    hint: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super("model-failed", message, hint);
   }
 }

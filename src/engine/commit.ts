@@ -1,15 +1,19 @@
-import { CommandShell, type ShellLimits } from "../checks/shell.ts";
-import { branchFromPattern } from "../git/branch-pattern.ts";
+import { CommandShell } from "../checks/shell.ts";
+import { branchFor, branchFromPattern, freeBranchName } from "../git/branch-names.ts";
 import { isAncestor } from "../git/branches.ts";
-import { changedPaths, treeChanges, treeOf, withEntries } from "../git/trees.ts";
-import type { Committed } from "../journal/events.ts";
+import { changedPaths, resolveTree, treeChanges, withEntries } from "../git/trees.ts";
 import { UserError } from "../platform/errors.ts";
-import { slug, someOf } from "../platform/text.ts";
-import { branchFor, freeBranchName } from "../workspace/branch.ts";
+import { codeBlocks, escapeMentions } from "../platform/markdown.ts";
+import { fill } from "../platform/templates.ts";
+import { abridge, formatList, normalize, slug, stripControls } from "../platform/text.ts";
 import { type CommitRequest, commitTree } from "../workspace/commit.ts";
-import { CommitMessage } from "./commit-message.ts";
-import type { Run } from "./run.ts";
-import { commitSubjectOf, titleOf } from "./title.ts";
+import { type AgentEvent, ModelFailure, type Turn } from "./agent.ts";
+import { currentTree } from "./evidence.ts";
+import type { Committed } from "./journal/events.ts";
+import { asText } from "./prompts/notes.ts";
+import { modelFor, type Run, requireTokens, withinTurnTime } from "./run.ts";
+import { commitSubject, givenTitle, runTitle, splitTitle } from "./title.ts";
+import { untilAnswered } from "./turns/retry.ts";
 
 /**
  * Commits the team's changes in `tree`, and only those. The commit is in the run's store until the run ends.
@@ -19,17 +23,16 @@ export async function commitWork(run: Run, tree: string): Promise<Committed | un
   const { journal, start, store, copy, checker } = run;
   if (!copy || !checker) return undefined;
   const { head, baseline } = copy.workspace;
-  if (head === undefined)
-    throw new UserError({
-      code: "no-commit",
-      message: "A draft PR needs a commit to start from.",
-      hint: "Resume with --no-pr.",
-    });
-  const headTree = treeOf(store, head);
+  if (!head)
+    throw new UserError("no-commit", "A draft PR needs a commit to start from.", "Resume with --no-pr.");
+  const headTree = resolveTree(store, head);
   const changes = treeChanges(store, baseline, tree);
   const uncommitted = new Set(changedPaths(store, headTree, baseline));
   const mixed = changes.map(({ path }) => path).filter((path) => uncommitted.has(path));
-  if (mixed.length > 0) throw mixedWork(mixed);
+  const mixes = `The work is not committed, since a draft PR would also publish your own edits to: ${formatList(mixed, 50)}`;
+  const byHand =
+    "Resume with --no-pr and commit what you want by hand. A run that starts with --pr keeps the two apart.";
+  if (mixed.length > 0) throw new UserError("mixed-work", mixes, byHand);
   const from = uncommitted.size === 0 ? tree : withEntries(store, headTree, changes);
 
   const earlier = journal.state.files.committed;
@@ -40,34 +43,27 @@ export async function commitWork(run: Run, tree: string): Promise<Committed | un
     work && start.rebased && !isAncestor(start.origin, head, work.commit) ? start.rebased : undefined;
   const parent = rebased && !rebased.merges ? (rebased.commit ?? head) : (work?.commit ?? head);
   const merges = rebased?.merges ? head : undefined;
-  const isCommitted = !merges && from === treeOf(store, parent);
+  const isCommitted = !merges && from === resolveTree(store, parent);
   if (isCommitted && !work) return undefined;
 
   const branch = work?.branch ?? earlier?.branch ?? freeBranchName(start.origin, wantedBranch(run));
-  const subject = merges
-    ? `Merge ${head.slice(0, 12)} into ${branch}`
-    : rebased && !rebased.commit
-      ? titleOf(journal)
-      : commitSubjectOf(journal);
+  const title = rebased && !rebased.commit ? runTitle(journal) : commitSubject(journal);
+  const subject = merges ? `Merge ${head.slice(0, 12)} into ${branch}` : title;
   const message = new CommitMessage(run, subject);
-  const commit = isCommitted
-    ? parent
-    : await commitTree(checker.checkouts, {
-        tree: from,
-        parent,
-        merges,
-        branch,
-        message: message.text,
-        reword: (refused, complaint) => message.reword(refused, complaint),
-        signoff: run.settings.signoff,
-        run: hookShell({ ...checker.limits, signal: run.signal }),
-      });
-  const committed = { branch, commit, parent, from, tree: treeOf(store, commit), reworded: message.reworded };
+  const runIn: CommitRequest["run"] = (checkout, commands) => {
+    const shell = new CommandShell(checkout, { ...checker.limits, signal: run.signal });
+    return shell.runUntilFailure(commands).finally(() => shell.close());
+  };
+  const request = { tree: from, parent, merges, branch, message, signoff: run.settings.signoff, run: runIn };
+  const commit = isCommitted ? parent : await commitTree(checker.checkouts, request);
+  const { reworded } = message;
+  const committed = { branch, commit, parent, from, tree: resolveTree(store, commit), reworded };
   const rewritten = treeChanges(store, from, committed.tree);
   if (rewritten.length > 0) {
     copy.restore(withEntries(store, tree, rewritten));
     const added = changedPaths(store, withEntries(store, tree, rewritten), copy.snapshot().tree);
-    if (added.length > 0) throw addedByHook(added);
+    const fault = `The work is not committed, since a hook added files that are no part of it: ${formatList(added, 50)}`;
+    if (added.length > 0) throw new UserError("commit-refused", fault, "Change the hook, then resume.");
   }
   journal.record({ type: "committed", ...committed });
   return committed;
@@ -75,32 +71,91 @@ export async function commitWork(run: Run, tree: string): Promise<Committed | un
 
 function wantedBranch({ journal, start, settings, copy }: Run): string {
   const asked = journal.state.files.requestedDraft?.branch;
-  const topic = slug(titleOf(journal));
+  const topic = slug(runTitle(journal));
   const issue = start.closes?.replace(/.*#/, "");
   if (settings.branch)
     return branchFromPattern(settings.branch, { slug: topic, id: start.id.slice(-6), issue });
   return asked && !settings.pr && copy?.workspace.ending === "files" ? asked : branchFor(start.id, topic);
 }
 
-function hookShell(limits: ShellLimits): CommitRequest["run"] {
-  return (checkout, commands) => {
-    const shell = new CommandShell(checkout, limits);
-    return shell.runUntilFailure(commands).finally(() => shell.close());
-  };
+const MAX_REQUESTS = 2;
+const CONVENTIONAL = /^\w+(\([^)]*\))?!?: /;
+// Only the person can certify a commit, or name who else did.
+const CERTIFICATE = /^[\w-]+-by:.*$/gim;
+
+/** A run's commit message, and others to try if a hook refuses it. */
+export class CommitMessage {
+  readonly text: string;
+  /** The latest that was given in place of ours. */
+  reworded?: string;
+
+  readonly #refused = new Set<string>();
+  #requests = 0;
+
+  constructor(
+    private run: Run,
+    private subject: string,
+  ) {
+    const { start, settings, journal } = run;
+    this.reworded = settings.title ? undefined : journal.state.files.committed?.reworded;
+    const credit = `Written by the ${start.pattern} team of agent-patterns, in run ${start.id}.`;
+    this.text = this.reworded ?? `${subject}\n\n${credit}`;
+  }
+
+  /** The author's own title costs nothing. Then the author is asked, and last comes the most usual convention. */
+  async reword(refused: string, complaint: string): Promise<string | undefined> {
+    const { journal, start } = this.run;
+    const isNew = (text: string | undefined): boolean => Boolean(text && !this.#refused.has(text));
+    this.#refused.add(refused);
+    const title = givenTitle(journal);
+    let next = title === this.subject ? undefined : title;
+    while (!isNew(next) && this.#requests++ < MAX_REQUESTS) next = await this.#askAuthor(refused, complaint);
+    const fixes = start.closes !== undefined || /\b(fix|bug|crash)/i.test(this.subject);
+    this.reworded = [next, ...conventionalForms(this.subject, fixes)].find(isNew);
+    return this.reworded;
+  }
+
+  async #askAuthor(refused: string, complaint: string): Promise<string | undefined> {
+    const { run } = this;
+    const { journal, state, start } = run;
+    const author = state.lastTurn(({ answer }) => answer?.title) ?? state.lastTurn(({ acts }) => acts);
+    if (!author) return undefined;
+    const { key, agent, answer } = author;
+    const prompt = fill(`${start.language}/commit-message.md`, {
+      message: asText(refused),
+      complaint: asText(abridge(stripControls(complaint).trim(), 4000)),
+      report: asText(abridge(answer?.text ?? "", 4000)),
+      issue: start.closes,
+    });
+    const observe = (event: AgentEvent): void => {
+      if (event.type === "spent" || event.type === "delayed") journal.record({ ...event, key });
+    };
+    const request = { key, agent, model: modelFor(run, agent), cwd: run.root, prompt, observe };
+    const tree = currentTree(run);
+    requireTokens(run);
+    try {
+      const ask = (): Promise<Turn> => withinTurnTime(run, (signal) => run.agent(request, signal));
+      return messageIn(journal.redact((await untilAnswered(run, key, ask)).text));
+    } catch (error) {
+      if (error instanceof ModelFailure) return undefined;
+      throw error;
+    } finally {
+      // The files have been judged.
+      if (tree) run.copy?.restore(tree);
+    }
+  }
 }
 
-function mixedWork(paths: string[]): UserError {
-  return new UserError({
-    code: "mixed-work",
-    message: `The work is not committed, since a draft PR would also publish your own edits to: ${someOf(paths, 50)}`,
-    hint: "Resume with --no-pr and commit what you want by hand. A run that starts with --pr keeps the two apart.",
-  });
+/** The message in a role's reply: its code block, or its title, or its only line. */
+export function messageIn(reply: string): string | undefined {
+  const text = stripControls(normalize(reply)).trim();
+  const block = codeBlocks(text).find(({ language, isClosed }) => isClosed && language !== "json")?.body;
+  const message = block ?? splitTitle(text).title ?? (text.includes("\n") ? "" : text);
+  return escapeMentions(message.replace(CERTIFICATE, "").trim()) || undefined;
 }
 
-function addedByHook(paths: string[]): UserError {
-  return new UserError({
-    code: "commit-refused",
-    message: `The work is not committed, since a hook added files that are no part of it: ${someOf(paths, 50)}`,
-    hint: "Change the hook, then resume.",
-  });
+/** The subject alone, in case the body was the trouble, and then as Conventional Commits have it. */
+function conventionalForms(subject: string, fixes: boolean): string[] {
+  const lowered = subject.replace(/^\p{Lu}(?!\p{Lu})/u, (letter) => letter.toLowerCase());
+  return CONVENTIONAL.test(subject) ? [subject] : [subject, `${fixes ? "fix" : "chore"}: ${lowered}`];
 }

@@ -1,32 +1,38 @@
-import { createHash } from "node:crypto";
+import { isUtf8 } from "node:buffer";
 import { basename, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { CommandResult } from "../journal/events.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { Effect } from "../journal/state.ts";
+import { forLaunch } from "../guard/variables.ts";
 import { UserError } from "../platform/errors.ts";
-import type { Execute } from "../platform/execute.ts";
-import { holderOf, waitForLock } from "../platform/lock.ts";
+import { BothEnds } from "../platform/excerpt.ts";
+import type { Execute, ExecuteOptions } from "../platform/execute.ts";
+import { lockHolder, waitForLock } from "../platform/lock.ts";
 import { commandLine, quote } from "../platform/shell.ts";
-import { RecordedOutput } from "./output.ts";
+import { abridge, hash } from "../platform/text.ts";
+import type { RunStep } from "../teams/patterns/pattern.ts";
+import type { CommandResult } from "./journal/events.ts";
+import type { Journal } from "./journal/journal.ts";
+import type { Effect } from "./journal/state.ts";
+import { askOrWait, NO, type Run, withinTurnTime, YES } from "./run.ts";
 
 export const KEY_VARIABLE = "AGENT_PATTERNS_IDEMPOTENCY_KEY";
 
-export type EffectIntent = Pick<Effect, "name" | "command" | "cwd" | "idempotent" | "variables">;
+const MAX_RECORDED = 1_000_000;
+
+type OnceResult = CommandResult & { replayed?: boolean };
 
 /** The one mechanism behind `once` and `run:` steps: record the intent, run, record the result. */
-export async function runOnce(
-  journal: Journal,
-  intent: EffectIntent,
-  execute: Execute,
-): Promise<CommandResult & { replayed: boolean }> {
+export async function runOnce(journal: Journal, intent: Effect, execute: Execute): Promise<OnceResult> {
   const { name, command, cwd, variables } = intent;
   // A second caller waits for the first, and then gets its result.
-  const release = await waitForLock(lockOf(journal, name));
+  const release = await waitForLock(effectLock(journal, name));
   try {
     journal.refresh();
     const known = journal.state.effects.get(name);
-    if (known && !isDeepStrictEqual(known.command, command)) throw nameTaken(known);
+    if (known && !isDeepStrictEqual(known.command, command)) {
+      const message = `"${name}" is already the name of another command in this run:\n  ${commandLine(known.command)}`;
+      const hint = "Repeat that command exactly to get its result, or give a different action its own name.";
+      throw new UserError("name-taken", message, hint);
+    }
     // The first declaration stands, or a retry could talk its way past the doubt.
     const { idempotent } = known ?? intent;
     if (known?.result && (known.result.exitCode === 0 || !idempotent))
@@ -34,26 +40,23 @@ export async function runOnce(
     if (known && !idempotent) throw inDoubt(journal, known);
 
     journal.record({ type: "intended", name, command, cwd, idempotent, variables });
-    const output = new RecordedOutput();
-    const result = await execute(command, {
-      cwd,
-      onOutput: output.take,
-      env: { ...variables, [KEY_VARIABLE]: digest(journal, name) },
-    });
+    const output = { stdout: new BothEnds(MAX_RECORDED), stderr: new BothEnds(MAX_RECORDED) };
+    const env = { ...variables, [KEY_VARIABLE]: digest(journal, name) };
+    const onOutput: ExecuteOptions["onOutput"] = (chunk, stream) => output[stream].add(chunk);
+    const result = await execute(command, { cwd, env, onOutput });
     if (result.end === "killed") throw inDoubt(journal, intent);
     if (result.end === "not-started") {
       // An earlier attempt may have run, and then its doubt remains.
       if (!known) journal.record({ type: "settled", name, happened: false });
-      const message = `${commandLine(command)} could not be started.`;
-      throw new UserError({
-        code: "not-started",
-        message,
-        hint: "Check the program's name, and that it may be run.",
-      });
+      const hint = "Check the program's name, and that it may be run.";
+      throw new UserError("not-started", `${commandLine(command)} could not be started.`, hint);
     }
-    const recorded = output.result(result.exitCode);
+    const [stdout, stderr] = [output.stdout.bytes, output.stderr.bytes];
+    const as = (to: "utf8" | "base64") => ({ stdout: stdout.toString(to), stderr: stderr.toString(to) });
+    const bytes = isUtf8(stdout) && isUtf8(stderr) ? undefined : as("base64");
+    const recorded = { exitCode: result.exitCode, ...as("utf8"), bytes };
     journal.record({ type: "completed", name, ...recorded });
-    return { ...recorded, replayed: false };
+    return recorded;
   } finally {
     release();
   }
@@ -62,40 +65,65 @@ export async function runOnce(
 /** Intents with no result, and no live process that could still give one. */
 export function pendingEffects(journal: Journal): Effect[] {
   journal.refresh();
-  const orphans = [...journal.state.effects.values()].filter(
-    ({ name, result }) => !result && holderOf(lockOf(journal, name)) === undefined,
-  );
+  const isOrphan = ({ name, result }: Effect): boolean => !result && !lockHolder(effectLock(journal, name));
+  const orphans = [...journal.state.effects.values()].filter(isOrphan);
   // One of them may have finished between the two looks.
   journal.refresh();
   return orphans.filter((effect) => !effect.result && journal.state.effects.get(effect.name) === effect);
 }
 
-export function inDoubt(journal: Journal, { name, command }: EffectIntent): UserError {
+export function inDoubt(journal: Journal, { name, command }: Effect): UserError {
   const resume = `agent-patterns resume ${basename(journal.folder)}`;
-  return new UserError({
-    code: "in-doubt",
-    message: `"${name}" is in doubt: it was started, and no result was recorded.\n  ${commandLine(command)}`,
-    hint: journal.state.start
-      ? `A person must check whether it took effect, then run one of:\n  ${resume} --happened ${quote(name)}\n  ${resume} --not-happened ${quote(name)}`
-      : "A person must check whether it took effect. If it did not, run it under a new name.",
-  });
+  const message = `"${name}" is in doubt: it was started, and no result was recorded.\n  ${commandLine(command)}`;
+  const replies = `, then run one of:\n  ${resume} --happened ${quote(name)}\n  ${resume} --not-happened ${quote(name)}`;
+  const next = journal.state.start ? replies : ". If it did not, run it under a new name.";
+  return new UserError("in-doubt", message, `A person must check whether it took effect${next}`);
 }
 
-function nameTaken({ name, command }: Effect): UserError {
-  return new UserError({
-    code: "name-taken",
-    message: `"${name}" is already the name of another command in this run:\n  ${commandLine(command)}`,
-    hint: "Repeat that command exactly to get its result, or give a different action its own name.",
-  });
-}
-
-function lockOf(journal: Journal, name: string): string {
+function effectLock(journal: Journal, name: string): string {
   return join(journal.folder, "effects", digest(journal, name));
 }
 
 function digest(journal: Journal, name: string): string {
-  return createHash("sha256")
-    .update(`${basename(journal.folder)}\n${name}`)
-    .digest("hex")
-    .slice(0, 32);
+  return hash(`${basename(journal.folder)}\n${name}`).slice(0, 32);
+}
+
+/** A pattern's `run:` step. */
+export async function runStep(run: Run, key: string, step: RunStep): Promise<CommandResult> {
+  const { command, idempotent, choices } = step;
+  // The walk has already taken this result's edge. Running again could lead it down another.
+  const known = run.state.effects.get(key)?.result;
+  if (known && (known.exitCode === 0 || choices.has("fail"))) return known;
+
+  run.signal.throwIfAborted();
+  await resolvePendingEffects(run);
+  const result = await runEffect(run, { name: key, command, idempotent, cwd: run.root });
+  if (result.exitCode === 0 || choices.has("fail")) return result;
+  const output = abridge(result.stdout + result.stderr, 2000);
+  const message =
+    `"${key}" failed with exit code ${result.exitCode}: ${commandLine(command)}\n${output}`.trim();
+  const retry = `If it had no effect, fix the cause and resume with --not-happened ${quote(key)}.`;
+  const hint = idempotent ? "Fix the cause, then resume to run it again." : retry;
+  throw new UserError("step-failed", message, hint, { subject: key });
+}
+
+/** Nothing goes on while a side effect is in doubt: it is repeated if that is safe, and otherwise a person says. */
+export async function resolvePendingEffects(run: Run): Promise<void> {
+  for (const effect of pendingEffects(run.journal)) {
+    run.signal.throwIfAborted();
+    if (effect.idempotent) {
+      await runEffect(run, effect);
+      continue;
+    }
+    const { message, hint } = inDoubt(run.journal, effect);
+    const [text = "", detail] = [message.split("\n")[0], commandLine(effect.command)];
+    await askOrWait(run, { kind: "in-doubt", id: effect.name, text, detail, choices: [YES, NO] }, hint);
+  }
+}
+
+function runEffect(run: Run, intent: Effect): Promise<CommandResult> {
+  return runOnce(run.journal, intent, (command, options) => {
+    const env = forLaunch(options.env ?? {}, run.guard.env);
+    return withinTurnTime(run, (signal) => run.execute(command, { ...options, env, signal }));
+  });
 }

@@ -1,11 +1,11 @@
-import type { RunStart } from "../journal/events.ts";
-import type { Journal } from "../journal/journal.ts";
-import { canEdit, isJudge } from "../patterns/pattern.ts";
-import { codeLines, inert } from "../platform/markdown.ts";
+import { codeBlocks, escapeMentions, inCodeBlock } from "../platform/markdown.ts";
 import { oneLine } from "../platform/text.ts";
-import type { TurnRequest } from "./turns/request.ts";
+import { canEdit, isJudge } from "../teams/patterns/pattern.ts";
+import type { RunStart } from "./journal/events.ts";
+import type { Journal } from "./journal/journal.ts";
+import type { TurnRequest } from "./walk/state.ts";
 
-const LONGEST = 72;
+const MAX_LENGTH = 72;
 const TITLE_LINE = /^[#*_ ]*(?:Title|제목)[*_]*:[*_]* *(.+?)[*_]*\r?$/;
 
 /** Whether the role speaks for the whole change: an author, or the planner of its tasks. */
@@ -16,36 +16,35 @@ export function namesChange({ role, step, task }: TurnRequest): boolean {
 /** Takes the `Title:` line out of a role's report. One in a code block is a quotation. */
 export function splitTitle(text: string): { text: string; title?: string } {
   const lines = text.split("\n");
-  const { isCode } = codeLines(lines);
-  const at = lines.findIndex((line, index) => !isCode[index] && TITLE_LINE.test(line));
+  const isCode = inCodeBlock(codeBlocks(text));
+  const at = lines.findIndex((line, index) => !isCode(index) && TITLE_LINE.test(line));
   const title = TITLE_LINE.exec(lines[at] ?? "")?.[1];
   return title ? { text: lines.toSpliced(at, 1).join("\n").trim() || title, title } : { text };
 }
 
 /** The author's own name for the change. */
 export function givenTitle({ state, redact }: Journal): string | undefined {
-  const title = [...state.turns.values()].findLast(({ answer }) => answer?.title)?.answer?.title;
+  const title = state.lastTurn(({ answer }) => answer?.title)?.answer?.title;
   return title && fitted(redact(title));
 }
 
 /** What the whole work is called: in the record and on the pull request. */
-export function titleOf(journal: Journal): string {
+export function runTitle(journal: Journal): string {
   const { start, settings, files } = journal.state;
   if (settings?.title) return oneLine(journal.redact(settings.title));
   // A project that checks its commits' subjects checks its pull requests' titles too.
   if (files.committed?.reworded && !start?.parent?.work)
     return fitted(files.committed.reworded.split("\n")[0] ?? "");
   if (files.requestedDraft?.title && !settings?.pr) return fitted(journal.redact(files.requestedDraft.title));
-  return start?.subject
-    ? fitted(journal.redact(start.subject))
-    : describe(journal, start ? personsRequest(start) : "") ||
-        (start?.pull ? `Update #${start.pull.number}` : "");
+  if (start?.subject) return fitted(journal.redact(start.subject));
+  const described = describe(journal, start ? personsRequest(start) : "");
+  return described || (start?.pull ? `Update #${start.pull.number}` : "");
 }
 
 /** What this run's commit is called. A follow-up is about its own change, in the author's words and never the person's. */
-export function commitSubjectOf(journal: Journal): string {
+export function commitSubject(journal: Journal): string {
   const { start, settings } = journal.state;
-  return (start?.parent?.work && !settings?.title && describe(journal, "")) || titleOf(journal);
+  return (start?.parent?.work && !settings?.title && describe(journal, "")) || runTitle(journal);
 }
 
 /** The request without the words that we put first for an issue or a pull request. */
@@ -58,12 +57,10 @@ function describe(journal: Journal, request: string): string {
   const { state, redact } = journal;
   const given = givenTitle(journal);
   if (given) return given;
-  const report =
-    [...state.turns.values()].findLast(({ acts, answer, task }) => acts && answer && !task)?.answer?.text ??
-    "";
+  const report = state.lastTurn(({ acts, answer, task }) => acts && answer && !task)?.answer?.text ?? "";
   const [asked, reported] = [firstSentence(redact(request)), firstSentence(redact(report))];
-  const isSummary = reported.length <= LONGEST && reported.split(" ").length >= 3;
-  return fitted((asked === "" || asked.length > LONGEST) && isSummary ? reported : asked);
+  const isSummary = reported.length <= MAX_LENGTH && reported.split(" ").length >= 3;
+  return fitted((asked === "" || asked.length > MAX_LENGTH) && isSummary ? reported : asked);
 }
 
 /** A title for a request, before any role has spoken. */
@@ -81,13 +78,9 @@ function firstSentence(text: string): string {
 /** Cut at a clause, or else at a word. */
 function fitted(title: string): string {
   const text = oneLine(title);
-  if (text.length <= LONGEST) return inert(text);
-  const head = [...text].slice(0, LONGEST).join("");
+  if (text.length <= MAX_LENGTH) return escapeMentions(text);
+  const head = [...text].slice(0, MAX_LENGTH).join("");
   const clause = /^(.{20,}?)(?:[,;:] | (?:so that|because|which|since|so|but|when|while) )/.exec(head)?.[1];
-  return inert(
-    clause ??
-      head
-        .replace(/(?<=.{20})\s+\S*$/, "")
-        .replace(/( (a|an|the|and|or|of|to|in|on|for|with|that|by))+$/, ""),
-  );
+  const words = head.replace(/(?<=.{20})\s+\S*$/, "");
+  return escapeMentions(clause ?? words.replace(/( (a|an|the|and|or|of|to|in|on|for|with|that|by))+$/, ""));
 }

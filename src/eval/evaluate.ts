@@ -1,16 +1,16 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
-import { tokensOf } from "../journal/state.ts";
+import { totalTokens } from "../engine/journal/state.ts";
+import { allFinished } from "../platform/async.ts";
+import { memoize, unique, uniqueBy } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
-import { clock, count } from "../platform/text.ts";
-import { allFinished } from "../platform/waiting.ts";
-import type { Candidate } from "./candidates.ts";
-import { failureText, findUnfit, UNFIT, type Unfit } from "./judge.ts";
-import type { Score } from "./log.ts";
-import type { EvalSetup } from "./setup.ts";
+import { count, formatDuration } from "../platform/text.ts";
+import { commandsOfProject, commandsOfTeam, requireTrust } from "../runs/trust.ts";
+import { failureText, findUnfit, UNFIT } from "./judge.ts";
+import type { EvalSetup, Score } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
-import { runTrial, type Trial, trialOf } from "./trial.ts";
+import { candidateNamed, dropTrial, runTrial, type Trial, withKey } from "./trial.ts";
 
 /** A trial's score, or why it has none. */
 export interface TrialResult {
@@ -22,18 +22,19 @@ export interface TrialResult {
 }
 
 // By then the cause is not one task's, and every further run would be lost to it too.
-const MOST_TASKS_LOST_IN_A_ROW = 3;
+const MAX_TASKS_LOST_IN_A_ROW = 3;
 
 /** Task by task, so that the two sides of a pair meet the provider at about the same time. */
 export function planTrials(
   setup: EvalSetup,
   tasks: EvalTask[],
-  candidates: Candidate[],
+  patterns: string[],
   repeats: number,
 ): Trial[] {
-  return Array.from({ length: repeats }, (_, index) => index + 1).flatMap((repeat) =>
-    tasks.flatMap((task) => candidates.map((candidate) => trialOf(setup, task, candidate, repeat))),
-  );
+  const teams = patterns.map((name) => [name, candidateNamed(setup, name)] as const);
+  const round = (repeat: number): Trial[] =>
+    tasks.flatMap((task) => teams.map(([name, team]) => withKey(setup, { task, name, team, repeat })));
+  return Array.from({ length: repeats }, (_, index) => round(index + 1)).flat();
 }
 
 export function storedScore({ log }: EvalSetup, { key }: Trial): Score | undefined {
@@ -41,32 +42,34 @@ export function storedScore({ log }: EvalSetup, { key }: Trial): Score | undefin
   return latest?.type === "scored" ? latest.score : undefined;
 }
 
-/** Runs the trials that have no score yet, `jobs` at a time. `gaveUp` says that it did not try them all. */
-export async function evaluate(
-  setup: EvalSetup,
-  trials: Trial[],
-  jobs: number,
-): Promise<{ results: TrialResult[]; gaveUp: boolean }> {
+type EvalOptions = { jobs: number; fresh?: boolean };
+/** `gaveUp` says that not all trials were tried. */
+type Evaluated = { results: TrialResult[]; gaveUp: boolean };
+
+/** Runs the trials that have no score yet, `jobs` at a time. */
+export async function evaluate(setup: EvalSetup, trials: Trial[], options: EvalOptions): Promise<Evaluated> {
+  const { jobs, fresh } = options;
   const { ui } = setup;
+  const release = setup.log.claim();
+  if (fresh) for (const trial of trials) dropTrial(setup, trial);
   setMaxListeners(0, ui.signal);
   const limit = pLimit(jobs);
   const open = trials.filter((trial) => !storedScore(setup, trial));
-  const findings = new Map<EvalTask, Promise<Unfit | undefined>>();
+  const findUnfitOnce = memoize((task: EvalTask) => findUnfit(setup, task));
   const lost = new Set<EvalTask>();
   let gaveUp = false;
 
   async function attend(trial: Trial): Promise<Pick<TrialResult, "score" | "leftOut">> {
-    const { task, candidate, repeat } = trial;
+    const { task, name, repeat } = trial;
     const place = `[${open.indexOf(trial) + 1}/${open.length}]`;
     const say = (text: string): void =>
-      ui.note(`${place} ${task.id} ${candidate.name}${repeat > 1 ? ` #${repeat}` : ""}: ${text}`);
+      ui.note(`${place} ${task.id} ${name}${repeat > 1 ? ` #${repeat}` : ""}: ${text}`);
     ui.signal.throwIfAborted();
     if (gaveUp)
       return { leftOut: "It was not tried, because the runs before it kept ending without a result." };
     try {
       // The file may have been edited, or the checks changed, since the task was mined.
-      if (!findings.has(task)) findings.set(task, findUnfit(setup, task));
-      const unfit = await findings.get(task);
+      const unfit = await findUnfitOnce(task);
       if (unfit) {
         const leftOut = `It is not a fair task: ${UNFIT[unfit.reason]}.`;
         say(`left out. ${leftOut} ${unfit.failure ? failureText(unfit.failure) : ""}`.trim());
@@ -84,25 +87,48 @@ export async function evaluate(
         gaveUp = true;
         throw error;
       }
-      gaveUp ||= lost.add(task).size >= MOST_TASKS_LOST_IN_A_ROW;
+      gaveUp ||= lost.add(task).size >= MAX_TASKS_LOST_IN_A_ROW;
       const leftOut = `${error.message} ${error.hint}`.trim();
       say(`left out. ${leftOut}`);
       return { leftOut };
     }
   }
 
-  const results = await allFinished(
-    trials.map(async (trial) => {
-      const score = storedScore(setup, trial);
-      const outcome = score ? { score } : await limit(attend, trial);
-      return { task: trial.task.id, pattern: trial.candidate.name, repeat: trial.repeat, ...outcome };
-    }),
-  );
-  return { results, gaveUp };
+  const attending = trials.map(async (trial) => {
+    const score = storedScore(setup, trial);
+    const result = score ? { score } : await limit(attend, trial);
+    return { task: trial.task.id, pattern: trial.name, repeat: trial.repeat, ...result };
+  });
+  try {
+    return { results: await allFinished(attending), gaveUp };
+  } catch (error) {
+    if (!ui.signal.aborted) throw error;
+    const done = trials.filter((trial) => storedScore(setup, trial)).length;
+    const message = `The evaluation was interrupted after ${done} of ${count(trials.length, "run")}.`;
+    const hint = `The same command${fresh ? ", without --fresh," : ""} continues from here.`;
+    throw new UserError("interrupted", message, hint);
+  } finally {
+    release();
+  }
 }
 
 function scoreText(score: Score): string {
   const { resolved, status, elapsedMs } = score;
   const verdict = resolved ? "resolved" : status === "passed" ? "false pass" : `not resolved (${status})`;
-  return `${verdict}, ${count(tokensOf(score), "token")}, ${clock(elapsedMs)}`;
+  return `${verdict}, ${count(totalTokens(score), "token")}, ${formatDuration(elapsedMs)}`;
+}
+
+/** Permission and trust are settled once, for the repo, and hold for every checkout. */
+export async function requireConfirmation(setup: EvalSetup, trials: Trial[]): Promise<void> {
+  const { repo, host, settings } = setup;
+  const message = "The teams edit files and run commands, and an evaluation asks for no permission.";
+  const hint = "Add --yolo, or grant single tools at the end: -- --allow-tool=write";
+  if (!host.grantsTools(settings))
+    throw host.policyRefusal?.() ?? new UserError("no-permission", message, hint);
+  host.checkOptions?.(settings);
+  host.check(repo.root);
+  const teams = unique(trials.map(({ team }) => team));
+  const commands = teams.flatMap((team) => [...commandsOfTeam(team), ...commandsOfProject(team)]);
+  const distinct = uniqueBy([...setup.resolved.supplied, ...commands], ({ text }) => text);
+  await requireTrust(repo, distinct, setup);
 }

@@ -1,25 +1,25 @@
+import { posix } from "node:path";
+import { applyEdits, modify, parse } from "jsonc-parser";
+import { definitionTest } from "../checks/change/definitions.ts";
+import { pathMatcher } from "../checks/change/files.ts";
 import { Checker, memoryLog, sourceFor } from "../checks/checker.ts";
 import { type CheckResult, couldNotRun } from "../checks/results.ts";
-import { type TreeChange, treeOf } from "../git/trees.ts";
+import { readFile, resolveTree, type TreeChange, treeChanges, withEntries, writeBlob } from "../git/trees.ts";
 import { guardCommands } from "../guard/guard.ts";
-import { withCleanup } from "../platform/cleanup.ts";
+import { withCleanup } from "../platform/async.ts";
+import { orUndefined } from "../platform/errors.ts";
 import { failingPart } from "../platform/excerpt.ts";
+import { normalize } from "../platform/text.ts";
 import { linkObjects, openStore, type Store } from "../workspace/store.ts";
-import { withHiddenTests } from "./hidden-tests.ts";
-import { type EvalSetup, keyOf } from "./setup.ts";
+import { type EvalSetup, resultKey } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 
 /** How the checks did in a fresh checkout. */
-export interface Judgement {
-  result: "succeeds" | "fails" | "cannot-run";
-  failure?: CheckResult;
-}
+export type Judgement = { result: "succeeds" | "fails" | "cannot-run"; failure?: CheckResult };
 
+export type Judge = (commit: string) => Promise<Judgement>;
 /** What a team changed, and the folder of objects that holds it. */
-export interface TeamWork {
-  objects: string;
-  changes: TreeChange[];
-}
+type TeamWork = { objects: string; changes: TreeChange[] };
 
 /** Why a commit cannot serve as a task. */
 export const UNFIT = {
@@ -34,20 +34,17 @@ export const UNFIT = {
   "failing-anyway": "the checks were failing before it",
 } as const;
 
-export interface Unfit {
-  reason: keyof typeof UNFIT;
-  failure?: CheckResult;
-}
+export type Unfit = { reason: keyof typeof UNFIT; failure?: CheckResult };
 
 export function judgeCommit(setup: EvalSetup, commit: string): Promise<Judgement> {
-  return judge(setup, commit, (store) => treeOf(store, commit));
+  return judge(setup, commit, (store) => resolveTree(store, commit));
 }
 
 /** Runs the hidden tests on a team's work, or with none on the task's base. */
 export function judgeWork(setup: EvalSetup, task: EvalTask, work?: TeamWork): Promise<Judgement> {
   return judge(setup, task.base, (store) => {
     if (work) linkObjects(work.objects, store.objects);
-    return treeOf(store, withHiddenTests(setup, store, task, work?.changes ?? []));
+    return resolveTree(store, withHiddenTests(setup, store, task, work?.changes ?? []));
   });
 }
 
@@ -55,11 +52,11 @@ export function judgeWork(setup: EvalSetup, task: EvalTask, work?: TeamWork): Pr
 export async function findUnfit(
   setup: EvalSetup,
   task: EvalTask,
-  onCommit: (commit: string) => Promise<Judgement> = (commit) => judgeCommit(setup, commit),
+  judged?: Judge,
 ): Promise<Unfit | undefined> {
-  const key = keyOf(task.base, task.commit, task.tests, setup.checks);
+  const key = resultKey(task.base, task.commit, task.tests, setup.checks);
   if (setup.log.latest(key)) return undefined;
-  const after = await onCommit(task.commit);
+  const after = await (judged?.(task.commit) ?? judgeCommit(setup, task.commit));
   if (after.result !== "succeeds")
     return { reason: after.result === "fails" ? "fails-on-commit" : "cannot-run", failure: after.failure };
   const before = await judgeWork(setup, task);
@@ -74,27 +71,52 @@ export function failureText({ command, exitCode, output }: CheckResult): string 
 }
 
 /** Runs the checks as `check` would, on the tree that `makeTree` writes to the store. */
-function judge(
-  { repo, resolved: { config }, settings, env, ui }: EvalSetup,
-  head: string,
-  makeTree: (store: Store) => string,
-): Promise<Judgement> {
+function judge(setup: EvalSetup, head: string, makeTree: (store: Store) => string): Promise<Judgement> {
+  const { repo, settings, env, ui } = setup;
+  const { config } = setup.resolved;
   return withCleanup(async (defer) => {
     const guard = guardCommands(repo.root, env, defer);
     const store = openStore(repo, guard.folder);
-    const checker = new Checker(sourceFor(store, config, env), config, {
-      guard,
-      head,
-      timeoutMs: settings.turnTimeoutMs,
-    });
+    const options = { guard, head, timeoutMs: settings.turnTimeoutMs };
+    const checker = new Checker(sourceFor(store, config, env), config, options);
+    const commands = config.verify;
     // Only exit codes count here.
-    const trial = {
-      tree: makeTree(store),
-      commands: config.verify,
-      purpose: "candidate",
-      unhooked: config.verify,
-    };
+    const trial = { tree: makeTree(store), commands, purpose: "candidate", unhooked: commands };
     const failure = (await checker.run(trial, memoryLog(ui.signal))).find(({ exitCode }) => exitCode !== 0);
     return { result: !failure ? "succeeds" : couldNotRun(failure) ? "cannot-run" : "fails", failure };
   });
+}
+
+/**
+ * The tree that is judged: the task's base with the code of `work`, the hidden tests, and the checks as the
+ * task's commit defines them. Nothing that `work` did to a test or a check is in it. It is written in `root`.
+ */
+function withHiddenTests({ checks }: EvalSetup, root: Store, task: EvalTask, work: TreeChange[]): string {
+  const { base, commit, tests } = task;
+  const isHidden = (path: string): boolean => tests.some((each) => `${path}/`.startsWith(`${each}/`));
+  const matches = pathMatcher(checks.tests);
+  const isTest = (path: string): boolean => isHidden(path) || matches(path);
+  const read = (tree: string, path: string): string | undefined => readFile(root, tree, path);
+
+  const code = work.filter(({ path }) => !isTest(path));
+  const hidden = treeChanges(root, base, commit).filter(({ path }) => isHidden(path));
+  const tree = withEntries(root, withEntries(root, base, code), hidden);
+
+  const redefines = definitionTest(checks.verify, (path) => read(commit, path), isTest);
+  const definitions = treeChanges(root, tree, commit)
+    .filter(({ path }) => redefines(path, () => read(tree, path)))
+    .map((change) => {
+      const { path } = change;
+      const merged =
+        posix.basename(path) === "package.json" && withScripts(read(tree, path), read(commit, path));
+      if (!merged || redefines(path, () => merged)) return change;
+      return { path, after: writeBlob(root, merged) };
+    });
+  return withEntries(root, tree, definitions);
+}
+
+/** The rest of a manifest, such as a new dependency, is the team's work. */
+function withScripts(manifest = "", from = ""): string | undefined {
+  const [text, scripts] = [normalize(manifest), { ...parse(normalize(from))?.scripts }];
+  return orUndefined(() => JSON.parse(text) && applyEdits(text, modify(text, ["scripts"], scripts, {})));
 }

@@ -1,12 +1,16 @@
-import { DEFAULT_TESTS } from "../checks/globs.ts";
+import { join } from "node:path";
+import * as z from "zod";
+import { DEFAULT_TESTS } from "../checks/change/files.ts";
 import { type ResolvedChecks, resolveChecks } from "../checks/resolve.ts";
-import type { Repo } from "../git/repo.ts";
-import type { Settings } from "../journal/events.ts";
+import type { Settings } from "../engine/journal/events.ts";
+import { DEFAULT_SETTINGS } from "../engine/run.ts";
+import type { Repo } from "../git/git.ts";
+import { AppendLog } from "../platform/append-log.ts";
 import { UserError } from "../platform/errors.ts";
-import { hash } from "../platform/hash.ts";
-import { CONFIG_FILE } from "../platform/places.ts";
+import { type Release, requireLock } from "../platform/lock.ts";
+import { CONFIG_FILE } from "../platform/paths.ts";
+import { hash } from "../platform/text.ts";
 import type { Runtime } from "../runs/runtime.ts";
-import { EvalLog } from "./log.ts";
 
 /** What every task of a repo is set up and judged with. It is all as the repo has it today. */
 export interface EvalSetup extends Runtime {
@@ -21,22 +25,75 @@ export interface EvalSetup extends Runtime {
 // Shells and npm note here where a command was given, which would lead a team back to the repo.
 const WHEREABOUTS = /^(PWD|OLDPWD|INIT_CWD|GITHUB_WORKSPACE|npm_config_local_prefix|npm_package_json)$/;
 
-export function openEvalSetup(repo: Repo, settings: Settings, runtime: Runtime): EvalSetup {
-  const resolved = resolveChecks(repo, {}, runtime.env);
+export function openEvalSetup(repo: Repo, runtime: Runtime, given: Partial<Settings> = {}): EvalSetup {
+  const settings = { ...DEFAULT_SETTINGS, ...given };
+  const resolved = resolveChecks(repo, {});
   const { setup = [], verify, copy = [], tests = DEFAULT_TESTS } = resolved.config;
   const checks = { setup, verify, copy, tests };
   for (const text of resolved.notes) runtime.ui.note(text);
-  if (checks.verify.length === 0)
-    throw new UserError({
-      code: "no-checks",
-      message: "Tasks are judged by the repository's tests, and no command that runs them was found.",
-      hint: `Put \`verify: [<your test command>]\` in ${CONFIG_FILE}.`,
-    });
+  const fault = "Tasks are judged by the repository's tests, and no command that runs them was found.";
+  const hint = `Put \`verify: [<your test command>]\` in ${CONFIG_FILE}.`;
+  if (checks.verify.length === 0) throw new UserError("no-checks", fault, hint);
   const env = Object.fromEntries(Object.entries(runtime.env).filter(([name]) => !WHEREABOUTS.test(name)));
   return { ...runtime, env, repo, resolved, checks, settings, log: new EvalLog(repo) };
 }
 
 /** A name for all that a stored result depends on. */
-export function keyOf(...facts: unknown[]): string {
+export function resultKey(...facts: unknown[]): string {
   return hash(facts).slice(0, 32);
+}
+
+const score = z.object({
+  status: z.string(),
+  resolved: z.boolean(),
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cachedTokens: z.number(),
+  elapsedMs: z.number(),
+});
+
+const key = z.string();
+const entry = z.discriminatedUnion("type", [
+  // Of a task: its tests fail at its base and pass on its commit.
+  z.object({ type: z.literal("fair"), key }),
+  // Of a run: its team has a checkout in `folder`, has ended its work there, or has been scored.
+  z.object({ type: z.literal("placed"), key, folder: z.string() }),
+  z.object({ type: z.literal("ended"), key, folder: z.string() }),
+  z.object({ type: z.literal("scored"), key, score }),
+  z.object({ type: z.literal("dropped"), key }),
+]);
+
+/** How one run did. */
+export type Score = z.infer<typeof score>;
+type Entry = z.infer<typeof entry>;
+
+/** How far each run of a repo's evaluations has come, so that none is paid for twice. */
+export class EvalLog {
+  readonly #latest = new Map<string, Entry>();
+  readonly #log: AppendLog<Entry>;
+
+  constructor({ stateDir }: Repo) {
+    const format = { name: "evaluation log", version: 1, entry };
+    this.#log = new AppendLog(join(stateDir, "eval", "log.jsonl"), format, (each) => {
+      this.#latest.set(each.key, each);
+    });
+  }
+
+  latest(key: string): Entry | undefined {
+    return this.#latest.get(key);
+  }
+
+  record(...entries: Entry[]): void {
+    this.#log.append(...entries);
+  }
+
+  /** Two evaluations at once would take up each other's unfinished runs. */
+  claim(): Release {
+    const hint = "Let it finish, or interrupt it first.";
+    const busy = (pid?: number): UserError =>
+      new UserError("eval-busy", `An evaluation of this repository is running, in process ${pid}.`, hint);
+    const release = requireLock(`${this.#log.path}.driver`, 200, busy);
+    this.#log.refresh();
+    return release;
+  }
 }

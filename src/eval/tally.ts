@@ -1,21 +1,6 @@
+import { sum } from "../platform/collections.ts";
 import type { TrialResult } from "./evaluate.ts";
-import { type Estimate, mean, pairedInterval, sum } from "./interval.ts";
-import type { Score } from "./log.ts";
-
-export interface PatternTally {
-  pattern: string;
-  tasks: number;
-  /** In tasks. With repeats, a task counts as the fraction of its runs that resolved it. */
-  resolved: number;
-  falsePasses: number;
-  /** The rest is over all of these runs. */
-  runs: number;
-  inputTokens: number;
-  outputTokens: number;
-  cachedTokens: number;
-  elapsedMs: number;
-  tokensPerResolved: number | null;
-}
+import type { Score } from "./setup.ts";
 
 /** The difference in the share of tasks resolved. With no task, it is null and anything is possible. */
 export interface Comparison extends Omit<Estimate, "difference"> {
@@ -25,15 +10,11 @@ export interface Comparison extends Omit<Estimate, "difference"> {
 }
 
 /** The JSON of `eval run`. Keys may be added, but never taken away. */
-export interface EvalReport {
-  results: PatternTally[];
-  comparisons: Comparison[];
-  leftOut: { task: string; pattern: string; repeat: number; reason: string }[];
-  runs: (Omit<TrialResult, "score" | "leftOut"> & Score & { counted: boolean })[];
-}
+export type EvalReport = ReturnType<typeof tally>;
+export type PatternTally = EvalReport["results"][number];
 
 /** Where one pattern has no score, the others' runs of that task and repeat do not count either. */
-export function tally(patterns: readonly string[], trials: readonly TrialResult[]): EvalReport {
+export function tally(patterns: readonly string[], trials: readonly TrialResult[]) {
   const leftOut = trials.flatMap(({ score, leftOut: reason = "", ...place }) =>
     score ? [] : { ...place, reason },
   );
@@ -42,7 +23,7 @@ export function tally(patterns: readonly string[], trials: readonly TrialResult[
     score ? { task, pattern, repeat, ...score, counted: !broken.has(`${repeat} ${task}`) } : [],
   );
   const tasks = [...new Set(runs.filter(({ counted }) => counted).map(({ task }) => task))];
-  const runsOf = (name: string): EvalReport["runs"] =>
+  const runsOf = (name: string): typeof runs =>
     runs.filter(({ pattern, counted }) => counted && pattern === name);
   // Repeats of a task are not independent, so each task gives one number.
   const shares = (name: string, holds: (score: Score) => boolean): number[] => {
@@ -51,13 +32,14 @@ export function tally(patterns: readonly string[], trials: readonly TrialResult[
   };
   const resolvedBy = (name: string): number[] => shares(name, ({ resolved }) => resolved);
 
-  const results = patterns.map((pattern): PatternTally => {
+  const results = patterns.map((pattern) => {
     const own = runsOf(pattern);
     const total = (key: Exclude<keyof Score, "status">): number => sum(own.map((run) => Number(run[key])));
     const tokens = total("inputTokens") + total("outputTokens");
     return {
       pattern,
       tasks: tasks.length,
+      // In tasks. With repeats, a task counts as the fraction of its runs that resolved it.
       resolved: sum(resolvedBy(pattern)),
       falsePasses: sum(shares(pattern, ({ status, resolved }) => status === "passed" && !resolved)),
       runs: own.length,
@@ -77,4 +59,34 @@ export function tally(patterns: readonly string[], trials: readonly TrialResult[
     return { pattern, against, ...estimate };
   });
   return { results, comparisons, leftOut, runs };
+}
+
+export type Estimate = { difference: number; low: number; high: number };
+
+/**
+ * The mean of paired differences, one for each task and each from -1 to 1, with its 95% interval.
+ *
+ * It is Student's interval after adding one task that each side wins. Without those two it would shrink to
+ * nothing when all differences are equal, as a bootstrap's does.
+ */
+export function pairedInterval(differences: readonly number[]): Estimate {
+  const difference = mean(differences);
+  const padded = [...differences, -1, 1];
+  const centre = mean(padded);
+  const variance = sum(padded.map((each) => (each - centre) ** 2)) / (padded.length - 1);
+  const spread = studentQuantile(differences.length - 1) * Math.sqrt(variance / padded.length);
+  return { difference, low: Math.max(-1, centre - spread), high: Math.min(1, centre + spread) };
+}
+
+export function mean(values: readonly number[]): number {
+  return sum(values) / values.length;
+}
+
+const Z = 1.959964;
+const FOR_FEW_DEGREES = [Infinity, 12.706, 4.303, 3.182, 2.776, 2.571];
+
+/** The 97.5th percentile of Student's t. Past the table, its series in 1/degrees is within 0.01. */
+function studentQuantile(degrees: number): number {
+  const series = Z + (Z ** 3 + Z) / (4 * degrees) + (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / (96 * degrees ** 2);
+  return FOR_FEW_DEGREES[degrees] ?? series;
 }

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { askGit, commitOf } from "../git/git.ts";
+import { isAncestor } from "../git/branches.ts";
+import { resolveCommit } from "../git/git.ts";
 import { hasObject } from "../git/trees.ts";
-import { FileError, messageOf, type Problem } from "../platform/errors.ts";
-import { check } from "../platform/shape.ts";
+import { errorMessage, FileError, type Problem } from "../platform/errors.ts";
+import { check } from "../platform/schema.ts";
 import { normalize, oneLine } from "../platform/text.ts";
 
 /** A past change to make again. `base` and `commit` are whole commit ids. */
@@ -45,41 +46,32 @@ function parseTask(root: string, line: string, earlier: readonly EvalTask[]): Ev
   try {
     data = JSON.parse(line);
   } catch (error) {
-    return {
-      message: `This line is not JSON: ${oneLine(messageOf(error))}.`,
-      fix: "Write each task as one object on one line, with \\n for a line break in its request.",
-    };
+    const fix = "Write each task as one object on one line, with \\n for a line break in its request.";
+    return { message: `This line is not JSON: ${oneLine(errorMessage(error))}.`, fix };
   }
   const checked = check(taskLine, data);
   if (checked.errors) return checked.errors[0] as Fault;
 
   const given = checked.value;
-  const [base, commit] = [given.base, given.commit ?? given.id].map((ref) => commitOf(root, ref));
+  const [base, commit] = [given.base, given.commit ?? given.id].map((ref) => resolveCommit(root, ref));
   if (!base) return noCommit(given.base);
   if (!commit && given.commit) return noCommit(given.commit);
+  const noTests = `The id "${given.id}" is not a commit, so there is nowhere to take the tests from.`;
   if (!commit)
-    return {
-      message: `The id "${given.id}" is not a commit, so there is nowhere to take the tests from.`,
-      fix: 'Add "commit", naming the commit that has the tests and passes them.',
-    };
-  if (askGit(root, ["merge-base", "--is-ancestor", commit, base]) !== undefined)
+    return { message: noTests, fix: 'Add "commit", naming the commit that has the tests and passes them.' };
+  if (isAncestor(root, commit, base))
     return { message: '"base" already holds the change.', fix: "Name a commit from before it." };
 
   const tests = given.tests.map((path) => path.replace(/^\.\//, "").replace(/\/+$/, ""));
   const missing = tests.find((path) => ![commit, base].some((each) => hasObject(root, `${each}:${path}`)));
-  if (missing !== undefined)
-    return {
-      message: `There is no "${missing}" in the task's commit.`,
-      fix: "Give each test's path from the repository's root.",
-    };
+  const fix = "Give each test's path from the repository's root.";
+  if (missing !== undefined) return { message: `There is no "${missing}" in the task's commit.`, fix };
   if (earlier.some(({ id }) => id === given.id))
     return { message: `An earlier task has the id "${given.id}".`, fix: "Remove one, or rename it." };
   return { id: given.id, base, request: normalize(given.request), tests, commit };
 }
 
 function noCommit(ref: string): Fault {
-  return {
-    message: `This repository has no commit "${ref}".`,
-    fix: "Use the repository that the tasks came from. In a shallow clone, run `git fetch --unshallow`.",
-  };
+  const fix = "Use the repository that the tasks came from. In a shallow clone, run `git fetch --unshallow`.";
+  return { message: `This repository has no commit "${ref}".`, fix };
 }

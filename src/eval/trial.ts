@@ -1,55 +1,50 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { setTimeout } from "node:timers/promises";
-import { openRepo, ownRecordsFolder } from "../git/repo.ts";
+import { CommandShell } from "../checks/shell.ts";
+import { PLAIN_AGENT, wrappingAgent } from "../copilot/host.ts";
+import { type Agent, ModelFailure, type ModelFault } from "../engine/agent.ts";
+import type { StoredRun } from "../engine/run.ts";
+import { git, openRepo, ownRecordsFolder } from "../git/git.ts";
+import { untrackedMatching } from "../git/status.ts";
 import { treeChanges } from "../git/trees.ts";
 import { guardCommands } from "../guard/guard.ts";
-import { readableRuns, type StoredRun } from "../journal/store.ts";
-import { patternsUnder } from "../patterns/pattern.ts";
-import { type Defer, withCleanup } from "../platform/cleanup.ts";
-import { UserError } from "../platform/errors.ts";
-import { removeTree } from "../platform/folders.ts";
-import { makeTempFolder } from "../platform/temp.ts";
+import { type Defer, sleep, withCleanup } from "../platform/async.ts";
+import { hasCode, misuse, UserError, type Warn } from "../platform/errors.ts";
+import { makeTempFolder, removeTree } from "../platform/files.ts";
 import { oneLine } from "../platform/text.ts";
-import { storeOf } from "../runs/files.ts";
-import type { RunPlan } from "../runs/plan.ts";
-import { resumeRun } from "../runs/resume.ts";
-import type { Runtime } from "../runs/runtime.ts";
-import { beginRun } from "../runs/start.ts";
-import { type Candidate, PLAIN_COPILOT, withoutTeam } from "./candidates.ts";
-import { createSealedCheckout, shellIn } from "./checkouts.ts";
+import { planRun, type RunPlan } from "../runs/plan.ts";
+import { beginRun, resumeRun } from "../runs/start.ts";
+import { readableRuns, runStore } from "../runs/store.ts";
+import { type Team, teamFor } from "../runs/team.ts";
+import { compile } from "../teams/patterns/compile.ts";
+import { patternNamed } from "../teams/patterns/pattern.ts";
+import { projectFor } from "../teams/project.ts";
+import { copyRelocated } from "../workspace/relocate.ts";
+import { copySubmodules } from "../workspace/repository.ts";
+import { writeAlternates } from "../workspace/store.ts";
 import { failureText, judgeCommit, judgeWork } from "./judge.ts";
-import type { Score } from "./log.ts";
-import { reportingOutages } from "./outages.ts";
-import { type EvalSetup, keyOf } from "./setup.ts";
+import { type EvalSetup, resultKey, type Score } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 
 /** One run of one candidate on one task. */
 export interface Trial {
   key: string;
   task: EvalTask;
-  candidate: Candidate;
+  name: string;
+  team: Team;
   repeat: number;
 }
 
 // Copilot has retried the call itself by then.
 const WAITS_MS = [1000, 4000];
 
-export function trialOf(
-  { checks, settings, env }: EvalSetup,
-  task: EvalTask,
-  candidate: Candidate,
-  repeat: number,
-): Trial {
-  const { project, pattern, agents, servers } = candidate.team;
+export function withKey({ checks, settings, env }: EvalSetup, trial: Omit<Trial, "key">): Trial {
+  const { project, pattern, agents, servers } = trial.team;
   const { language, models, protect } = project.config;
-  const team = [
-    patternsUnder(project.catalog, pattern).map(({ spec }) => spec),
-    agents.map(({ data, body }) => [data, body]),
-    [servers, language, models, protect],
-  ];
+  const specs = pattern.patterns.map(({ spec }) => spec);
+  const team = [specs, agents.map(({ data, body }) => [data, body]), [servers, language, models, protect]];
   const limits = Object.entries({ ...settings, model: settings.model ?? env.COPILOT_MODEL }).sort();
-  return { key: keyOf(task, team, checks, limits, repeat), task, candidate, repeat };
+  return { ...trial, key: resultKey(trial.task, team, checks, limits, trial.repeat) };
 }
 
 /** Takes the trial from wherever it stopped to its score. A `UserError` means that it has none yet. */
@@ -64,11 +59,9 @@ export function runTrial(setup: EvalSetup, trial: Trial, say: (text: string) => 
     const folder = earlier && left ? left : await place(setup, trial, defer);
 
     const run =
-      earlier && latest?.type === "ended"
-        ? earlier
-        : await work(setup, trial, rootIn(setup, folder), earlier, say);
+      earlier && latest?.type === "ended" ? earlier : await work(setup, trial, rootIn(setup, folder), say);
     setup.log.record({ type: "ended", key, folder });
-    const score = await scoreOf(setup, trial.task, run);
+    const score = await scoreRun(setup, trial.task, run);
     setup.log.record({ type: "scored", key, score });
     defer(() => removeTree(folder));
     return score;
@@ -97,7 +90,7 @@ function rootIn({ repo }: EvalSetup, folder: string): string {
 function runIn(setup: EvalSetup, folder: string): StoredRun | undefined {
   const root = rootIn(setup, folder);
   if (!isOurs(folder) || !existsSync(join(root, ".git/agent-patterns/runs"))) return undefined;
-  return readableRuns(openRepo(root), setup.env)[0];
+  return readableRuns(openRepo(root))[0];
 }
 
 /** Makes the team's checkout, and sets it up. The run copies what that installs. */
@@ -109,94 +102,131 @@ async function place(setup: EvalSetup, trial: Trial, defer: Defer): Promise<stri
   defer(() => runIn(setup, folder) ?? removeTree(folder));
   createSealedCheckout(setup, root, trial.task.base);
   if (setup.checks.setup.length === 0) return folder;
-  const failed = await shellIn(setup, guardCommands(root, setup.env, defer), root).runUntilFailure(
-    setup.checks.setup,
-  );
-  if (failed) throw notScored(`The set-up failed: ${failureText(failed)}`);
+  const limits = { timeoutMs: setup.settings.turnTimeoutMs, signal: setup.ui.signal };
+  const shell = new CommandShell({ root, env: guardCommands(root, setup.env, defer).env }, limits);
+  const failed = await shell.runUntilFailure(setup.checks.setup);
+  if (failed) throw new UserError("not-scored", `The set-up failed: ${failureText(failed)}`);
   return folder;
 }
 
 /** Drives the team until it stops by its own doing. Nobody answers its questions. */
-async function work(
-  setup: EvalSetup,
-  trial: Trial,
-  root: string,
-  earlier: StoredRun | undefined,
-  say: (text: string) => void,
-): Promise<StoredRun> {
+async function work(setup: EvalSetup, trial: Trial, root: string, say: Warn): Promise<StoredRun> {
   const { signal } = setup.ui;
-  const { task, candidate } = trial;
   let hadOutage = false;
-  const host = candidate.name === PLAIN_COPILOT ? withoutTeam(setup.host, task.request) : setup.host;
-  const runtime: Runtime = {
-    env: setup.env,
-    // They go when the trial's folder does.
-    copies: join(dirname(root), ".copies"),
-    host: reportingOutages(host, () => {
-      hadOutage = true;
-    }),
-    ui: { signal, onEvent() {}, onActivity() {}, note() {}, warn: say },
-  };
-
-  let run = earlier;
+  // A stopped run keeps an error's words but not its kind, so that is seen on its way out of the host.
+  const host = wrappingAgent(setup.host, (agent) => {
+    const own = trial.name === PLAIN_COPILOT ? withoutTeam(agent, trial.task.request) : agent;
+    return (...args) =>
+      own(...args).catch((error: unknown) => {
+        hadOutage ||= isOutage(error);
+        throw error;
+      });
+  });
+  const ui = { signal, onEvent() {}, onActivity() {}, note() {}, warn: say };
+  // Its copies go when the trial's folder does.
+  const runtime = { env: setup.env, host, ui, copies: join(dirname(root), ".copies") };
+  let run = runIn(setup, dirname(root));
   for (let tries = 0; ; tries++) {
     hadOutage = false;
     run = await (run
-      ? resumeRun(openRepo(root), run, { settings: {} }, runtime)
+      ? resumeRun(run, { settings: {} }, runtime)
       : beginRun(requestFor(setup, trial, root), runtime));
     signal.throwIfAborted();
     if (run.status !== "failed" || !hadOutage) return run;
     const reason = oneLine(run.journal.redact(run.journal.state.stop?.reason ?? ""));
     const wait = WAITS_MS[tries];
-    if (wait === undefined) throw notScored(reason);
+    if (wait === undefined) throw new UserError("not-scored", reason);
     say(`trying again. ${reason}`);
-    await setTimeout(wait, undefined, { signal }).catch(() => signal.throwIfAborted());
+    await sleep(wait, signal);
   }
 }
 
-function requestFor({ resolved, settings }: EvalSetup, { task, candidate }: Trial, root: string): RunPlan {
-  const { project } = candidate.team;
+function requestFor({ resolved, settings }: EvalSetup, { task, name, team }: Trial, root: string): RunPlan {
   const repo = openRepo(root);
-  const config = {
-    ...project.config,
-    records: ownRecordsFolder(repo),
-  };
-  const checks =
-    candidate.name === PLAIN_COPILOT ? { ...resolved.config, verify: [], protect: [] } : resolved.config;
-  return {
-    team: { ...candidate.team, project: { ...project, config, repo } },
-    text: task.request,
-    source: {},
-    // A wait inside the run would count as the team's time.
-    settings: { ...settings, waitsForProvider: false },
-    verify: checks.verify,
-    checks,
-    supplied: [],
-    notices: [],
-    protect: [],
-    prove: false,
-    plan: false,
-    worktree: false,
-    trust: true,
-  };
+  const config = { ...team.project.config, records: ownRecordsFolder(repo) };
+  const project = { ...team.project, repo, config };
+  const checks = name === PLAIN_COPILOT ? { ...resolved.config, verify: [], protect: [] } : resolved.config;
+  const plan = planRun({ team: { ...team, project }, text: task.request, checks, verify: checks.verify });
+  // The personal config must not sway a score, and a wait inside the run would count as the team's time.
+  return { ...plan, personal: undefined, settings: { ...settings, waitsForProvider: false } };
 }
 
-async function scoreOf(
-  setup: EvalSetup,
-  task: EvalTask,
-  { start, journal, status }: StoredRun,
-): Promise<Score> {
-  const { stop, usage, elapsedMs } = journal.state;
-  const store = storeOf({ start, journal });
+async function scoreRun(setup: EvalSetup, task: EvalTask, run: StoredRun): Promise<Score> {
+  const [{ start, status }, { stop, usage, elapsedMs }, store] = [run, run.state, runStore(run)];
   const changes =
     start.workspace && stop?.tree ? treeChanges(store, start.workspace.baseline, stop.tree) : [];
   const { result, failure } = await judgeWork(setup, task, { objects: store.objects, changes });
   // The team may have broken the set-up, or the package registry may be down. The task's own commit tells which.
   if (result === "cannot-run" && failure && (await judgeCommit(setup, task.commit)).result !== "succeeds")
-    throw notScored(`The hidden tests cannot run: ${failureText(failure)}`);
-  return { status, resolved: result === "succeeds", cachedTokens: 0, ...usage, elapsedMs };
+    throw new UserError("not-scored", `The hidden tests cannot run: ${failureText(failure)}`);
+  return { status, resolved: result === "succeeds", ...usage, elapsedMs };
 }
 
-function notScored(message: string): UserError {
-  return new UserError({ code: "not-scored", message, hint: "" });
+/** Among the names of patterns, this one means Copilot with no team. */
+export const PLAIN_COPILOT = "copilot";
+
+export function candidateNamed({ repo, ui }: EvalSetup, name: string): Team {
+  if (name === PLAIN_COPILOT) {
+    // As a pattern of one turn, it gets the guard, the budgets, the journal and the token count of any run.
+    const roles = { work: { tools: ["edit", "execute"] } };
+    const catalog = compile([{ name, description: name, roles, steps: { work: null } }]);
+    const found = projectFor(repo, "solo");
+    const project = { ...found, config: { ...found.config, protect: undefined }, catalog };
+    return { project, pattern: patternNamed(catalog, name), agents: [], servers: {} };
+  }
+  const team = teamFor(repo, name, ui.warn);
+  if (team.pattern.needsCopy) return team;
+  throw misuse(`${name} changes no file, so it cannot resolve a task.`, "Leave it out of --patterns.");
+}
+
+/** Gives Copilot's own agent the bare request, in place of a role and its prompt. */
+function withoutTeam(agent: Agent, request: string): Agent {
+  // Copilot would run a prompt that starts with a slash as a command.
+  const prompt = request.replace(/^\//, "> /");
+  return async (asked, signal) => {
+    const continuing = asked.continuing && { ...asked.continuing, prompt };
+    const turn = await agent({ ...asked, agent: PLAIN_AGENT, prompt, continuing }, signal);
+    // It was told of no format, so its words must not be read as a role's reply.
+    return { ...turn, text: "Copilot ended its turn." };
+  };
+}
+
+// These come of how the team works, and would happen again.
+const OF_THE_TEAM: ModelFault[] = ["context", "cut-off"];
+
+/** Whether the provider or Copilot failed, which says nothing about a team. */
+export function isOutage(error: unknown): boolean {
+  if (error instanceof ModelFailure) return !OF_THE_TEAM.includes(error.fault);
+  return hasCode(error, "copilot-failed");
+}
+
+/** A repository that holds the one commit `base`, and nothing that leads to a later one. */
+function createSealedCheckout({ repo, checks }: EvalSetup, root: string, base: string): void {
+  mkdirSync(root, { recursive: true });
+  git(root, ["init", "--quiet", "--template=", `--object-format=${base.length > 40 ? "sha256" : "sha1"}`]);
+  writeAlternates(join(root, ".git/objects"), [join(repo.commonDir, "objects")]);
+  git(root, ["update-ref", "HEAD", base]);
+  git(root, ["-c", `lfs.storage=${join(repo.commonDir, "lfs")}`, "read-tree", "-u", "--reset", base]);
+  copySubmodules(repo.root, root);
+  writeFileSync(join(root, ".git/shallow"), `${base}\n`);
+  // Copies what that commit needs out of the borrowed store.
+  git(root, ["-c", "pack.window=0", "repack", "-a", "-d", "-n", "--quiet"]);
+  removeTree(join(root, ".git/objects/info/alternates"));
+  dropSubmoduleHistories(root);
+  const paths = untrackedMatching(repo.root, checks.copy).filter((path) => !existsSync(join(root, path)));
+  for (const path of paths) copyRelocated(join(repo.root, path), join(root, path), [repo.root, root]);
+}
+
+function dropSubmoduleHistories(root: string): void {
+  const listed = git(root, ["ls-files", "--stage", "-z"]);
+  for (const [, path = ""] of listed.matchAll(/(?:^|\0)160000 \w+ \d\t([^\0]+)/g)) {
+    if (!existsSync(join(root, path, ".git"))) continue;
+    dropSubmoduleHistories(join(root, path));
+    const [folder, old] = [join(root, path), join(root, ".git/submodule")];
+    renameSync(join(folder, ".git"), old);
+    git(folder, ["init", "--quiet", "--template="]);
+    git(folder, ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", old, "HEAD"]);
+    git(folder, ["reset", "--quiet", "FETCH_HEAD"]);
+    removeTree(old);
+  }
 }

@@ -1,65 +1,43 @@
-import { UserError } from "../platform/errors.ts";
-import { settingsOf } from "./config.ts";
-import { askGit, commitOf, git } from "./git.ts";
+import { misuse, type Warn } from "../platform/errors.ts";
+import { listRemotes, pushRemote, setting } from "./config.ts";
+import { FETCH, git, resolveCommit, runGit, tryGit } from "./git.ts";
 
 const USUAL_DEFAULTS = ["main", "master", "trunk", "develop"];
 
-/** A repository's remotes and branches at one moment. Reading them takes two processes at most, whatever is asked. */
+/** A repository's branches at one moment, here and on its remotes. Reading them takes one process, whatever is asked. */
 export class Branches {
-  readonly #root: string;
-  #settings?: Map<string, string>;
-  #refs?: Map<string, { commit: string; target: string }>;
+  readonly remotes: string[];
+  readonly #refs: Map<string, { commit?: string; target?: string }>;
 
-  constructor(root: string) {
-    this.#root = root;
-  }
-
-  get remotes(): string[] {
-    const names = [...this.#config().keys()].flatMap((key) => /^remote\.(.+)\.[^.]+$/.exec(key)?.[1] ?? []);
-    return [...new Set(names)].sort();
-  }
-
-  /** The key's section and name are in lower case. */
-  setting(key: string): string | undefined {
-    return this.#config().get(key);
+  constructor(private root: string) {
+    const format = "--format=%(refname) %(objectname) %(symref)";
+    const lines = git(root, ["for-each-ref", format, "refs/heads", "refs/remotes"]).split("\n");
+    const rows = lines.map((line) => line.split(" "));
+    this.#refs = new Map(rows.map(([ref = "", commit, target]) => [ref, { commit, target }]));
+    this.remotes = listRemotes(root);
   }
 
   tip(ref: string): string | undefined {
-    return this.#tips().get(ref)?.commit;
+    return this.#refs.get(ref)?.commit;
   }
 
-  isOnRemote(branch: string): boolean {
-    return this.remotes.some((remote) => this.tip(`refs/remotes/${remote}/${branch}`));
+  /** The branch's commit on each remote that has it. */
+  remoteTips(branch: string | undefined): string[] {
+    return this.remotes.flatMap((remote) => this.tip(`refs/remotes/${remote}/${branch}`) ?? []);
   }
 
   namesUnder(prefix: string): string[] {
-    const refs = [...this.#tips().keys()].filter((ref) => ref.startsWith(prefix));
+    const refs = [...this.#refs.keys()].filter((ref) => ref.startsWith(prefix));
     return refs.map((ref) => ref.slice(prefix.length)).filter((name) => name !== "HEAD");
-  }
-
-  /** The remote that `git push` would choose for the branch. */
-  pushRemote(branch: string): string {
-    const { remotes } = this;
-    const configured = [`branch.${branch}.pushremote`, "remote.pushdefault"].map((key) => this.setting(key));
-    // Not the branch's upstream first: a branch begun from upstream/main still belongs in the fork.
-    const candidates = [...configured, "origin", this.setting(`branch.${branch}.remote`), ...remotes];
-    const remote = candidates.find((name) => name && remotes.includes(name));
-    if (remote) return remote;
-    throw new UserError({
-      code: "no-remote",
-      message: "This repository has no remote to publish to.",
-      hint: "Add one with `git remote add origin <url>`.",
-    });
   }
 
   /** As far as can be told with no network. Approval asks the remote itself. */
   get default(): string | undefined {
     const prefix = `refs/remotes/${this.remotes.includes("origin") ? "origin" : this.remotes[0]}/`;
-    const head = this.#tips().get(`${prefix}HEAD`)?.target;
+    const head = this.#refs.get(`${prefix}HEAD`)?.target;
     if (head) return head.slice(prefix.length);
-
     // Only a clone sets the remote's HEAD.
-    const usual = [...USUAL_DEFAULTS, this.setting("init.defaultbranch")];
+    const usual = [...USUAL_DEFAULTS, setting(this.root, "init.defaultbranch")];
     const among = (names: string[]): string | undefined =>
       usual.find((name) => name && names.includes(name)) ?? (names.length === 1 ? names[0] : undefined);
     return among(this.namesUnder(prefix)) ?? among(this.namesUnder("refs/heads/"));
@@ -67,80 +45,105 @@ export class Branches {
 
   /** The base as last seen on the remote, since commits that are only on the local one get published too. */
   baseCommit(branch: string, base = this.default): string | undefined {
-    if (base === undefined) return undefined;
-    const remotes = this.remotes.length > 0 ? [this.pushRemote(branch), ...this.remotes] : [];
-    const refs = [...remotes.map((remote) => `refs/remotes/${remote}/${base}`), `refs/heads/${base}`];
-    return refs.map((ref) => this.tip(ref)).find(Boolean);
-  }
-
-  #config(): Map<string, string> {
-    this.#settings ??= new Map(settingsOf(this.#root).map(({ key, value }) => [key, value]));
-    return this.#settings;
-  }
-
-  #tips(): Map<string, { commit: string; target: string }> {
-    const args = [
-      "for-each-ref",
-      "--format=%(refname) %(objectname) %(symref)",
-      "refs/heads",
-      "refs/remotes",
-    ];
-    this.#refs ??= new Map(
-      [...git(this.#root, args).matchAll(/^([^ \n]+) (\w+) (.*)$/gm)].map(
-        ([, ref = "", commit = "", target = ""]) => [ref, { commit, target }],
-      ),
-    );
-    return this.#refs;
+    const own = this.remotes.length > 0 && this.tip(`refs/remotes/${pushRemote(this.root, branch)}/${base}`);
+    return own || (this.remoteTips(base)[0] ?? this.tip(`refs/heads/${base}`));
   }
 }
 
-export function remotesOf(root: string): string[] {
-  return new Branches(root).remotes;
-}
-
-export function pushRemoteOf(root: string, branch: string): string {
-  return new Branches(root).pushRemote(branch);
-}
-
-export function defaultBranchOf(root: string): string | undefined {
+export function findDefaultBranch(root: string): string | undefined {
   return new Branches(root).default;
 }
 
-export function baseCommitOf(root: string, branch: string, base?: string): string | undefined {
-  return new Branches(root).baseCommit(branch, base);
-}
-
 export function isAncestor(root: string, ancestor: string, commit: string): boolean {
-  return askGit(root, ["merge-base", "--is-ancestor", ancestor, commit]) !== undefined;
+  return tryGit(root, ["merge-base", "--is-ancestor", ancestor, commit]) !== undefined;
 }
 
 export function currentBranch(root: string): string | undefined {
-  return askGit(root, ["symbolic-ref", "--quiet", "HEAD"])?.replace("refs/heads/", "");
-}
-
-export function setting(root: string, key: string): string | undefined {
-  return askGit(root, ["config", "--get", key]);
+  return /^refs\/heads\/(.+)/.exec(currentRef(root))?.[1];
 }
 
 export function currentRef(root: string): string {
-  return askGit(root, ["symbolic-ref", "--quiet", "HEAD"]) ?? "HEAD";
-}
-
-/** What HEAD stands on. `ref` is "HEAD" on no branch, and `commit` is absent before the first one. */
-export function headOf(root: string): { ref: string; commit?: string } {
-  return { ref: currentRef(root), commit: commitOf(root, "HEAD") };
+  return tryGit(root, ["symbolic-ref", "--quiet", "HEAD"]) ?? "HEAD";
 }
 
 /** The branches that some work tree has checked out, with its path. */
 export function checkedOutBranches(root: string): Map<string, string> {
-  const listed = git(root, ["worktree", "list", "--porcelain"]).matchAll(
-    /^worktree (.*)\nHEAD \w+\nbranch refs\/heads\/(.*)$/gm,
-  );
-  return new Map([...listed].map(([, path = "", branch = ""]) => [branch, path]));
+  const listed = git(root, ["worktree", "list", "--porcelain"]);
+  const entries = listed.matchAll(/^worktree (.*)\nHEAD \w+\nbranch refs\/heads\/(.*)$/gm);
+  return new Map([...entries].map(([, path = "", branch = ""]) => [branch, path]));
 }
 
 /** The branches that hold the commit, here and on remotes. */
 export function branchesWith(root: string, commit: string): string[] {
   const args = ["for-each-ref", "--format=%(refname)", `--contains=${commit}`, "refs/heads", "refs/remotes"];
-  return (askGit(root, args) ?? "").split("\n").flatMap((ref) => ref.replace("refs/heads/", "") || []);
+  return (tryGit(root, args) ?? "").split("\n").flatMap((ref) => ref.replace("refs/heads/", "") || []);
+}
+
+// Finds the commit that a change starts from, or is compared with.
+
+/** `--base`: a branch here or on a remote, a tag or a commit. Only a `branch` can be a draft's target. */
+export function resolveBase(root: string, given: string): { commit: string; branch?: string } {
+  const branches = new Branches(root);
+  const tracked = branches.tip(`refs/remotes/${given}`);
+  const remote = tracked && branches.remotes.find((name) => given.startsWith(`${name}/`));
+  const tip = remote ? tracked : (branches.tip(`refs/heads/${given}`) ?? branches.remoteTips(given)[0]);
+  const branch = remote ? given.slice(remote.length + 1) : given;
+  if (tip && branch !== "HEAD" && !branch.includes("@")) return { commit: tip, branch };
+  const commit = resolveCommit(root, given);
+  if (commit) return { commit };
+  throw misuse(`--base ${given} names no branch, tag or commit.`, "Check the name, or run `git fetch`.");
+}
+
+/** With no `--base`, a draft targets the branch that the person is on, if the remote has it. Undefined is the default branch. */
+export function impliedBase(root: string): string | undefined {
+  const branch = currentBranch(root);
+  if (!branch) return undefined;
+  const branches = new Branches(root);
+  const upstream = setting(root, `branch.${branch}.merge`)?.replace("refs/heads/", "");
+  const base = [branch, upstream].find((name) => name && branches.remoteTips(name).length > 0);
+  return base === branches.default ? undefined : base;
+}
+
+/** How many commits of `tip` the other revisions lack. */
+export function countCommits(root: string, tip: string, ...not: string[]): number {
+  return Number(tryGit(root, ["rev-list", "--count", tip, "--not", ...not, "--"]) ?? 0);
+}
+
+export function findMergeBase(root: string, ...commits: string[]): string | undefined {
+  return tryGit(root, ["merge-base", ...commits]);
+}
+
+/** The commit of the base branch that `tip` builds on, if that is later than `old`. */
+export function newerBase(root: string, tip: string, old: string, name?: string): string | undefined {
+  const branches = new Branches(root);
+  const branch = name ?? branches.default;
+  const tips = [branches.tip(`refs/heads/${branch}`) ?? [], branches.remoteTips(branch)].flat();
+  const base = tips.length > 0 && findMergeBase(root, tip, ...tips);
+  return base && base !== old && isAncestor(root, old, base) ? base : undefined;
+}
+
+/** How many commits under `commit` are on a remote, but not on `base` there. They are another branch's. */
+export function countForeignCommits(root: string, commit: string, base: string): number {
+  const ahead = countCommits(root, commit, `--remotes=*/${base}`);
+  const isOnRemote = ahead > 0 && new Branches(root).remoteTips(base).length > 0;
+  return isOnRemote ? ahead - countCommits(root, commit, "--remotes") : 0;
+}
+
+export type NamedCommit = { name: string; commit: string };
+
+/** Fetches a branch, or the default one, and gives the remote's commit, unless the local branch is ahead of it. */
+export function currentTip(root: string, warn: Warn, name?: string): NamedCommit | undefined {
+  const branches = new Branches(root);
+  const branch = name ?? branches.default;
+  if (branch === undefined) return undefined;
+  const remotes = [setting(root, `branch.${branch}.remote`), "origin", ...branches.remotes];
+  const remote = remotes.find((each) => branches.tip(`refs/remotes/${each}/${branch}`));
+  const tracking = `refs/remotes/${remote}/${branch}`;
+  if (remote) {
+    const { ok, stderr } = runGit(root, [...FETCH, "--", remote, `+refs/heads/${branch}:${tracking}`]);
+    if (!ok) warn(`${remote}/${branch} could not be fetched, so it is used as last seen: ${stderr}`);
+  }
+  const [local, theirs] = [branches.tip(`refs/heads/${branch}`), remote && resolveCommit(root, tracking)];
+  if (local && (!theirs || isAncestor(root, theirs, local))) return { name: branch, commit: local };
+  return theirs ? { name: `${remote}/${branch}`, commit: theirs } : undefined;
 }

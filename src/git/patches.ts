@@ -1,12 +1,7 @@
-import type { GitContext } from "./git.ts";
-import { type GitOptions, git } from "./git.ts";
-import { nulList } from "./trees.ts";
+import { type GitContext, type GitOptions, git } from "./git.ts";
+import { changedPaths, nulList } from "./trees.ts";
 
-export interface ChangedFile {
-  path: string;
-  added: number;
-  removed: number;
-}
+export type ChangedFile = { path: string; added: number; removed: number };
 
 export interface FilePatch extends ChangedFile {
   patch: string;
@@ -14,27 +9,17 @@ export interface FilePatch extends ChangedFile {
   generated: boolean;
 }
 
-export function changedFiles(
-  repo: GitContext,
-  from: string,
-  to: string,
-  flags: string[] = [],
-): ChangedFile[] {
+export function changedFiles(repo: GitContext, from: string, to: string, ...flags: string[]): ChangedFile[] {
+  const listed = diffTrees(repo, [from, to], ["--numstat", "-z", ...flags]);
   // For a rename the path is empty, and the old and the new one follow.
-  const lines = diffTrees(repo, from, to, ["--numstat", "-z", ...flags]).matchAll(
-    /(\S+)\t(\S+)\t(?:\0[^\0]+\0)?([^\0]+)\0/g,
-  );
-  return [...lines].map(([, added, removed, path = ""]) => ({
-    path,
-    added: Number(added) || 0,
-    removed: Number(removed) || 0,
-  }));
+  const lines = [...listed.matchAll(/(\S+)\t(\S+)\t(?:\0[^\0]+\0)?([^\0]+)\0/g)];
+  return lines.map(([, a, r, path = ""]) => ({ path, added: Number(a) || 0, removed: Number(r) || 0 }));
 }
 
 export function filePatches(repo: GitContext, from: string, to: string): FilePatch[] {
-  const files = changedFiles(repo, from, to, ["--find-renames"]);
+  const files = changedFiles(repo, from, to, "--find-renames");
   if (files.length === 0) return [];
-  const patches = byFile(diffTrees(repo, from, to, ["--patch", "--find-renames"]));
+  const patches = byFile(diffTrees(repo, [from, to], ["--patch", "--find-renames"]));
   const input = nulList(files.map(({ path }) => path));
   const attributes = git(repo, ["check-attr", "-z", "--stdin", "linguist-generated"], { input }).split("\0");
   return files.map((file, index) => ({
@@ -46,21 +31,8 @@ export function filePatches(repo: GitContext, from: string, to: string): FilePat
 
 /** A patch that `git apply` takes, byte for byte: a file's text need not be UTF-8. */
 export function exactPatch(repo: GitContext, from: string, to: string): Buffer {
-  const text = diffTrees(repo, from, to, ["--patch", "--find-renames", "--binary"], { encoding: "latin1" });
+  const text = diffTrees(repo, [from, to], ["--patch", "--find-renames", "--binary"], { encoding: "latin1" });
   return Buffer.from(text && `${text}\n`, "latin1");
-}
-
-/** The text that the change adds to each file, binary ones too. */
-export function addedText(repo: GitContext, from: string, to: string): Map<string, string> {
-  const paths = changedFiles(repo, from, to).map(({ path }) => path);
-  const patches = byFile(diffTrees(repo, from, to, ["--patch", "--text", "--unified=0"]));
-  const added = (patch = ""): string =>
-    patch
-      .slice(patch.indexOf("\n@@ "))
-      .split("\n")
-      .flatMap((line) => (line.startsWith("+") ? line.slice(1) : []))
-      .join("\n");
-  return new Map(paths.map((path, index) => [path, added(patches[index])]));
 }
 
 function byFile(diff: string): string[] {
@@ -73,16 +45,9 @@ function byFile(diff: string): string[] {
   return patches;
 }
 
-function diffTrees(
-  repo: GitContext,
-  from: string,
-  to: string,
-  flags: string[],
-  options?: GitOptions,
-): string {
-  return from === to
-    ? ""
-    : git(repo, ["-c", "core.quotePath=false", "diff-tree", "-r", ...flags, from, to], options);
+function diffTrees(repo: GitContext, trees: [string, string], flags: string[], options?: GitOptions): string {
+  if (trees[0] === trees[1]) return "";
+  return git(repo, ["-c", "core.quotePath=false", "diff-tree", "-r", ...flags, ...trees], options);
 }
 
 /** Lines that were replaced by others. Either list may be empty. */
@@ -93,16 +58,16 @@ export interface Hunk {
   added: string[];
 }
 
-/** A binary file has none. Whatever .gitattributes says, text is read as text. */
+/** Binary files are read as text too, whatever .gitattributes says. */
 export function changedHunks(repo: GitContext, from: string, to: string): Map<string, Hunk[]> {
-  const paths = changedFiles(repo, from, to).map(({ path }) => path);
-  const patches = byFile(diffTrees(repo, from, to, ["--patch", "--text", "--unified=0"]));
-  const hunksOf = (patch = ""): Hunk[] =>
-    (patch.includes("\0") ? [] : patch.split("\n@@ ").slice(1)).map((hunk) => {
-      const [header = "", ...lines] = hunk.split(/\r?\n/);
-      const marked = (mark: string): string[] =>
-        lines.flatMap((line) => (line[0] === mark ? line.slice(1).replace(/\r$/, "") : []));
-      return { line: Number(/\+(\d+)/.exec(header)?.[1]), removed: marked("-"), added: marked("+") };
-    });
-  return new Map(paths.map((path, index) => [path, hunksOf(patches[index])]));
+  const paths = changedPaths(repo, from, to);
+  const patches = byFile(diffTrees(repo, [from, to], ["--patch", "--text", "--unified=0"]));
+  const parse = (hunk: string): Hunk => {
+    const [header = "", ...lines] = hunk.split(/\r?\n/);
+    const marked = (mark: string): string[] =>
+      lines.flatMap((line) => (line[0] === mark ? line.slice(1).replace(/\r$/, "") : []));
+    return { line: Number(/\+(\d+)/.exec(header)?.[1]), removed: marked("-"), added: marked("+") };
+  };
+  const hunks = patches.map((patch) => patch.split("\n@@ ").slice(1).map(parse));
+  return new Map(paths.map((path, index) => [path, hunks[index] ?? []]));
 }

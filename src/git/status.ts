@@ -1,7 +1,7 @@
-import { UserError } from "../platform/errors.ts";
-import { decodeName } from "../platform/file-names.ts";
-import type { GitContext } from "./git.ts";
-import { askGit, git, NO_REPOSITORY, runGit } from "./git.ts";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { decodeName, isSpelledOnDisk } from "../platform/file-versions.ts";
+import { type GitContext, gitFailure, listGit, NO_REPOSITORY, type Repo, runGit, tryGit } from "./git.ts";
 
 /** How the files on disk differ from an index. */
 export interface WorkTreeStatus {
@@ -17,41 +17,17 @@ export interface WorkTreeStatus {
   unreadable: string[];
 }
 
+const STATUS = ["status", "-z", "-uall", "--ignored=matching", "--no-renames"];
 // How many fields stand before the path, by the kind of line.
 const FIELDS: Record<string, number> = { "1": 8, u: 10, "?": 1, "!": 1 };
 
 export function workTreeStatus(repo: GitContext): WorkTreeStatus {
-  const flags = [
-    "--porcelain=v2",
-    "-z",
-    "-uall",
-    "--ignored=matching",
-    "--no-renames",
-    "--ignore-submodules=none",
-  ];
-  const { ok, stdout, stderr } = runGit(repo, ["--no-optional-locks", "status", ...flags], {
-    env: { LC_ALL: "C" },
-    encoding: "latin1",
-  });
-  if (!ok)
-    throw new UserError({
-      code: "git-failed",
-      message: `git status failed: ${stderr}`,
-      hint: "Fix what git reports, then try again.",
-    });
-
-  const unreadable = [...stderr.matchAll(/could not open directory '(.*)'/g)].map(([, path = ""]) =>
-    decodeName(path),
-  );
-  const status: WorkTreeStatus = {
-    modified: [],
-    deleted: [],
-    untracked: [],
-    staged: [],
-    ignored: [],
-    submodules: [],
-    unreadable,
-  };
+  const args = ["--no-optional-locks", ...STATUS, "--porcelain=v2", "--ignore-submodules=none"];
+  const { ok, stdout, stderr } = runGit(repo, args, { env: { LC_ALL: "C" }, encoding: "latin1" });
+  if (!ok) throw gitFailure(args, stderr);
+  const unreadable = (stderr.match(/(?<=could not open directory ').*(?=')/g) ?? []).map(decodeName);
+  const lists = { modified: [], deleted: [], untracked: [], staged: [], ignored: [], submodules: [] };
+  const status: WorkTreeStatus = { ...lists, unreadable };
   for (const line of stdout.split("\0")) {
     const words = line.split(" ");
     const [kind = "", states = "", sub = ""] = words;
@@ -71,10 +47,7 @@ export function workTreeStatus(repo: GitContext): WorkTreeStatus {
 
 /** The ignored files of a work tree. A folder that is ignored as a whole is one entry, which ends in `/`. */
 export function ignoredPaths(root: string): string[] {
-  const flags = ["--others", "--ignored", "--exclude-standard", "--directory", "-z"];
-  const paths = git(root, ["ls-files", ...flags])
-    .split("\0")
-    .filter(Boolean);
+  const paths = listGit(root, ["ls-files", "-z", "-o", "--ignored", "--exclude-standard", "--directory"]);
   // Git lists a folder in which every file happens to be ignored, and then each of those files too.
   return paths.filter((path, index) => !(path.endsWith("/") && paths[index + 1]?.startsWith(path)));
 }
@@ -83,22 +56,45 @@ export function ignoredPaths(root: string): string[] {
 export function untrackedMatching(root: string, globs: readonly string[]): string[] {
   if (globs.length === 0) return [];
   const specs = globs.map((glob) => `:(glob)${glob.replace(/^\.\//, "")}`);
-  return git(root, ["ls-files", "--others", "-z", "--", ...specs])
-    .split("\0")
-    .filter(Boolean);
+  return listGit(root, ["ls-files", "--others", "-z", "--", ...specs]);
 }
 
 /** The files that git does not track, ignored ones too. A check may have removed the repository, and then there are none. */
 export function untrackedPaths(root: string): string[] {
-  const flags = ["--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"];
-  const listed = askGit({ cwd: root, env: NO_REPOSITORY }, ["status", ...flags]) ?? "";
+  const listed = tryGit({ cwd: root, env: NO_REPOSITORY }, [...STATUS, "--porcelain"]) ?? "";
   return listed.split("\0").flatMap((line) => (/^(\?\?|!!) /.test(line) ? line.slice(3) : []));
 }
 
 /** All that differs from HEAD in a work tree, staged or not. */
 export function uncommittedPaths(root: string): string[] {
   const { staged, modified, deleted, untracked, submodules } = workTreeStatus(root);
-  return [
-    ...new Set([...staged, ...modified, ...deleted, ...untracked, ...submodules.map(({ path }) => path)]),
-  ];
+  const moved = submodules.map(({ path }) => path);
+  return [...new Set([...staged, ...modified, ...deleted, ...untracked, ...moved])];
+}
+
+// Where the disk ignores case, git does too, and its status does not show that Notes.md has become notes.md.
+
+/** Git writes the setting when it makes a repository. Reading the file spares a process in every snapshot. */
+export function ignoresCase({ commonDir }: Repo): boolean {
+  return /^\s*ignorecase\s*=\s*true/im.test(readFileSync(join(commonDir, "config"), "latin1"));
+}
+
+/** The files in `root` that the index has under another spelling: by the old path, the new one. */
+export function caseRenames(files: GitContext, root: string): Map<string, string> {
+  const args = ["-c", "core.ignoreCase=false", "ls-files", "-z"];
+  const list = (...flags: string[]): string[] =>
+    listGit(files, [...args, ...flags], { encoding: "latin1" }).map(decodeName);
+  const others = list("--others", "--exclude-standard");
+  const indexed = others.length > 0 ? list("--cached") : [];
+  const byLowerCase = new Map(indexed.map((path) => [path.toLowerCase(), path]));
+  const renames = new Map<string, string>();
+  for (const to of others) {
+    const from = byLowerCase.get(to.toLowerCase());
+    if (!from || isSpelledOnDisk(root, from)) continue;
+    // An index with both Lib/a and lib/b gets one folder for the two, and nobody has renamed anything.
+    const [old, parts] = [from.split("/"), to.split("/")];
+    const changed = parts.slice(0, parts.findIndex((part, at) => part !== old[at]) + 1).join("/");
+    if (!indexed.some((path) => path.startsWith(`${changed}/`))) renames.set(from, to);
+  }
+  return renames;
 }

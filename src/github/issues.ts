@@ -1,11 +1,8 @@
 import * as z from "zod";
 import { type GitHub, unless } from "./api.ts";
 
-const user = z.object({ login: z.string() });
-const text = z
-  .string()
-  .nullish()
-  .transform((value) => value ?? "");
+export const user = z.object({ login: z.string() });
+const text = z.preprocess((value) => value ?? "", z.string());
 
 const fieldValue = z.object({
   issue_field_id: z.int(),
@@ -49,21 +46,13 @@ export async function getIssue(github: GitHub, repo: string, number: number): Pr
 }
 
 /** Newest first, and no pull requests. */
-export async function* listIssues(
-  github: GitHub,
-  repo: string,
-  query: { state: "open" | "all"; since?: string },
-): AsyncGenerator<Issue> {
-  for await (const found of github.list(`repos/${repo}/issues?${new URLSearchParams(query)}`, issue)) {
+export async function* listIssues(github: GitHub, repo: string, query: IssueQuery): AsyncGenerator<Issue> {
+  for await (const found of github.list(`repos/${repo}/issues?${new URLSearchParams(query)}`, issue))
     if (!found.pull_request) yield found;
-  }
 }
 
-export async function commentsOf(
-  github: GitHub,
-  repo: string,
-  { number, comments }: { number: number; comments?: number },
-): Promise<Comment[]> {
+export async function listComments(github: GitHub, repo: string, on: Commented): Promise<Comment[]> {
+  const { number, comments } = on;
   return comments === 0 ? [] : github.all(`${issuePath(repo, number)}/comments`, comment);
 }
 
@@ -79,3 +68,6 @@ export async function wasUnlabelled(
     ({ event, label }) => event === "unlabeled" && label?.name.toLowerCase() === name.toLowerCase(),
   );
 }
+
+type IssueQuery = { state: "open" | "all"; since?: string };
+type Commented = { number: number; comments?: number };

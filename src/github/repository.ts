@@ -1,5 +1,9 @@
+// What GitHub knows of a repository: its name, what a proposal may name in it, and who may write to it.
+
 import * as z from "zod";
-import { type GitHub, unless } from "./api.ts";
+import { UserError } from "../platform/errors.ts";
+import { type GitHub, GitHubError, unless } from "./api.ts";
+import { user } from "./issues.ts";
 
 const repository = z.object({
   full_name: z.string(),
@@ -11,6 +15,7 @@ const issueType = term.extend({ is_enabled: z.boolean().default(true) });
 const issueField = term.extend({ id: z.int(), data_type: z.string(), options: z.array(term).nullish() });
 const label = term.extend({ archived_at: z.string().nullish() });
 
+export type Repository = { name: string; defaultBranch: string; host?: string };
 export type Field = z.infer<typeof issueField>;
 
 /** All that a proposal may name in one repository. */
@@ -22,19 +27,16 @@ export interface Vocabulary {
 }
 
 /** The repository that gh takes this clone to belong to, unless `name` is another's. */
-export async function thisRepository(
-  github: GitHub,
-  name = "{owner}/{repo}",
-): Promise<{ name: string; defaultBranch: string; host?: string }> {
+export async function thisRepository(github: GitHub, name = "{owner}/{repo}"): Promise<Repository> {
   const found = await github.get(`repos/${name}`, repository);
   const host = found.html_url && new URL(found.html_url).host;
   return { name: found.full_name, defaultBranch: found.default_branch, host };
 }
 
-export async function vocabularyOf(github: GitHub, repo: string): Promise<Vocabulary> {
+export async function fetchVocabulary(github: GitHub, repo: string): Promise<Vocabulary> {
   const [owner] = repo.split("/");
   const labels = await github.all(`repos/${repo}/labels`, label);
-  const assignees = await github.all(`repos/${repo}/assignees`, z.object({ login: z.string() }));
+  const assignees = await github.all(`repos/${repo}/assignees`, user);
   // Only organizations have types and fields, and not every token may see them.
   const types = await github.all(`repos/${repo}/issue-types`, issueType).catch(unless(403, 404));
   const fields = await github.all(`orgs/${owner}/issue-fields`, issueField).catch(unless(403, 404));
@@ -49,4 +51,61 @@ export async function vocabularyOf(github: GitHub, repo: string): Promise<Vocabu
       [],
     assignees: assignees.map(({ login }) => login),
   };
+}
+
+export type WriterTest = (login: string | undefined) => Promise<boolean>;
+
+const permission = z.object({ permission: z.string() });
+
+const collaborator = user.extend({ permissions: z.object({ push: z.boolean() }).optional() });
+
+// A workflow's token has 1,000 requests an hour, and a public repository can have more authors than that.
+const ASKED_SINGLY = 10;
+
+/**
+ * Asks once for each login. After the first few, it asks only about those on a list of who could be a writer.
+ * An issue's `author_association` would not do: a member may have read access only.
+ */
+export function writerTest(github: GitHub, repo: string): WriterTest {
+  const known = new Map<string, Promise<boolean>>();
+  let candidates: Promise<Set<string>> | undefined;
+  const ask = async (login: string): Promise<boolean> => {
+    if (known.size >= ASKED_SINGLY) {
+      candidates ??= possibleWriters(github, repo);
+      if (!(await candidates).has(login.toLowerCase())) return false;
+    }
+    const path = `repos/${repo}/collaborators/${encodeURIComponent(login)}/permission`;
+    const found = await github.get(path, permission).catch(unless(404)).catch(explainRefusal);
+    return found?.permission === "admin" || found?.permission === "write";
+  };
+  return async (login) => {
+    if (!login) return false;
+    const answer = known.get(login) ?? ask(login);
+    known.set(login, answer);
+    return answer;
+  };
+}
+
+/** Not every token may list the collaborators. Every writer can be assigned, and that list is open to all. */
+async function possibleWriters(github: GitHub, repo: string): Promise<Set<string>> {
+  const listed = await github.all(`repos/${repo}/collaborators`, collaborator).catch(unless(403, 404));
+  const users =
+    listed?.filter(({ permissions }) => permissions?.push !== false) ??
+    (await github.all(`repos/${repo}/assignees`, user));
+  return new Set(users.map(({ login }) => login.toLowerCase()));
+}
+
+/** Whether `error` is GitHub's refusal to say who has write access. */
+export function isWithheld(error: unknown): boolean {
+  return error instanceof UserError && error.cause instanceof GitHubError && error.cause.status === 403;
+}
+
+function explainRefusal(cause: unknown): never {
+  if (!(cause instanceof GitHubError) || cause.status !== 403) throw cause;
+  throw new UserError(
+    "github",
+    "GitHub will not say who has write access here. You need write access yourself to see that.",
+    "Check your login with `gh auth status`, or read everybody's issues with `triage --any-author --dry-run`.",
+    { cause },
+  );
 }

@@ -1,4 +1,5 @@
-// What gh may do under the guard. The shim of a launch and the committed hook's script both follow this list.
+// What gh may do under the guard. templates/guard/gh.sh is filled in from these tables.
+import { valueFor } from "../platform/spelling.ts";
 
 /** Commands that change nothing on GitHub, whatever their flags. An empty list of verbs means every use. */
 export const READS: Record<string, string[]> = {
@@ -71,10 +72,7 @@ export const FLAG_RULES: Record<string, FlagRule> = {
   "discussion comment": { flags: BODY_FLAGS, never: ["edit", "delete"] },
   "issue comment": NEW_COMMENT,
   "issue create": { flags: [] },
-  "issue develop": {
-    flags: ["list,l", "name,n=", "base,b=", "branch-repo=", "worktree="],
-    needs: "list",
-  },
+  "issue develop": { flags: ["list,l", "name,n=", "base,b=", "branch-repo=", "worktree="], needs: "list" },
   "pr comment": NEW_COMMENT,
   "pr create": { flags: CREATE_FLAGS, needs: "draft" },
   "pr review": {
@@ -96,24 +94,13 @@ export const GROUP_SYNONYMS: Record<string, string> = {
   rs: "ruleset",
   skills: "skill",
 };
-export const VERB_SYNONYMS: Record<string, string> = {
-  co: "checkout",
-  ls: "list",
-  new: "create",
-  show: "preview",
-};
+export const VERB_SYNONYMS = { co: "checkout", ls: "list", new: "create", show: "preview" };
 
 /** The start of a GraphQL mutation, in a query whose line breaks have become spaces. Also valid for `grep -E`. */
 export const MUTATION = "(^|[^A-Za-z0-9_$])mutation[ \t,]*([A-Za-z0-9_]+[ \t,]*)?[({@]";
 
-export function withoutSynonyms(words: readonly string[]): string[] {
-  return words.map((word, place) => {
-    const synonyms = place === 0 ? GROUP_SYNONYMS : VERB_SYNONYMS;
-    return (Object.hasOwn(synonyms, word) && synonyms[word]) || word;
-  });
-}
-
 /** An entry of `gh.allow`, as the words that a command must start with. */
 export function allowedWords(entry: string): string[] {
-  return withoutSynonyms(entry.replace(/^gh\s+/, "").split(/\s+/));
+  const words = entry.replace(/^gh\s+/, "").split(/\s+/);
+  return words.map((word, at) => valueFor(at === 0 ? GROUP_SYNONYMS : VERB_SYNONYMS, word) ?? word);
 }

@@ -1,20 +1,19 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { runGit } from "../git/git.ts";
-import type { Defer } from "../platform/cleanup.ts";
-import { mergeEnv, tempVariables } from "../platform/environment.ts";
-import { messageOf, UserError } from "../platform/errors.ts";
-import { makeLink, removeTree } from "../platform/folders.ts";
+import { BIN, HOOK_PROGRAM } from "../package.ts";
+import type { Defer } from "../platform/async.ts";
+import { errorMessage, UserError } from "../platform/errors.ts";
+import { makeLink, makeShortTempFolder, makeTempFolder, removeTree } from "../platform/files.ts";
 import { withSlashes } from "../platform/paths.ts";
-import { killMarked } from "../platform/processes.ts";
-import { quote } from "../platform/shell.ts";
-import { makeShortTempFolder, makeTempFolder } from "../platform/temp.ts";
+import { killMarked, runAfterDeath } from "../platform/processes.ts";
+import { findProgram, quote, scriptShell, writeLauncher } from "../platform/shell.ts";
+import { canHoldValue, mergeEnv, runsScripts, tempVariables } from "../platform/system.ts";
 import { template } from "../platform/templates.ts";
-import { pushRewrites } from "./git-config.ts";
-import { GUARD_VARIABLE } from "./marker.ts";
-import { writeShims } from "./shims.ts";
-import { startWatchdog } from "./watchdog.ts";
+import { ghScript, layersScript, SCHEME } from "./script.ts";
+import { GUARD_VARIABLE } from "./variables.ts";
 
 export interface Guard {
   /** Private to this launch. Others may keep their files for the launch here. */
@@ -36,18 +35,18 @@ export function installGuard(cwd: string, outer: NodeJS.ProcessEnv, ghAllow: rea
   try {
     const folder = makeTempFolder("agent-patterns-");
     dispose = () => removeGuard(folder);
-    const env = environment(cwd, folder, mergeEnv(outer), ghAllow);
+    if (folder.includes(delimiter)) throw new Error(`PATH cannot hold ${folder}.`);
+    const base = mergeEnv(outer);
+    const ours = { ...writeShims(folder, cwd, base, ghAllow), ...pushRewrites(folder, base) };
+    const env = { ...base, ...ours, ...tempVariables(makeScratch(folder)), [GUARD_VARIABLE]: folder };
     prove(cwd, env);
     return { folder, env, dispose };
   } catch (cause) {
     dispose();
     if (cause instanceof UserError) throw cause;
-    throw new UserError({
-      code: "no-guard",
-      message: `The push guard could not be set up, so Copilot was not started: ${messageOf(cause)}`,
-      hint: "Set TMPDIR to a folder where programs may be written and run, and use git 2.32 or later.",
-      cause,
-    });
+    const message = `The push guard could not be set up, so Copilot was not started: ${errorMessage(cause)}`;
+    const hint = "Set TMPDIR to a folder where programs may be written and run, and use git 2.32 or later.";
+    throw new UserError("no-guard", message, hint, { cause });
   }
 }
 
@@ -58,27 +57,6 @@ function makeScratch(folder: string): string {
   mkdirSync(cache, { recursive: true });
   makeLink(cache, join(scratch, NODE_CACHE));
   return scratch;
-}
-
-function environment(
-  cwd: string,
-  folder: string,
-  outer: NodeJS.ProcessEnv,
-  ghAllow: readonly string[],
-): NodeJS.ProcessEnv {
-  if (folder.includes(delimiter)) throw new Error(`PATH cannot hold ${folder}.`);
-  const { bin, env } = writeShims(folder, cwd, outer, ghAllow);
-  return {
-    ...outer,
-    ...pushRewrites(folder, outer),
-    ...env,
-    ...tempVariables(makeScratch(folder)),
-    PATH: bin + delimiter + outer.PATH,
-    [GUARD_VARIABLE]: folder,
-    // A login shell reorders PATH. Git has deeper layers, but gh has only its shim; bash imports these.
-    "BASH_FUNC_gh%%": `() { ${quote(withSlashes(join(folder, "choose-gh")))} "$@"\n}`,
-    "BASH_FUNC_agent-patterns%%": `() { ${quote(withSlashes(join(bin, "agent-patterns")))} "$@"\n}`,
-  };
 }
 
 function prove(cwd: string, env: NodeJS.ProcessEnv): void {
@@ -95,11 +73,58 @@ export function removeGuard(folder: string): void {
   removeTree(folder);
 }
 
-/** A guard for the repo's own commands. Neither their processes nor its folder outlive us, even after a kill. */
+/** A guard for the repo's own commands. */
 export function guardCommands(cwd: string, env: NodeJS.ProcessEnv, defer: Defer): Guard {
   const guard = installGuard(cwd, env);
   defer(guard.dispose);
-  defer(startWatchdog(guard.folder));
-  defer(() => killMarked(`${GUARD_VARIABLE}=${guard.folder}`));
+  cleanUpOnDeath(guard, defer);
   return guard;
+}
+
+/** Neither the guarded processes nor the guard's folder outlive this process, even after a kill. */
+export function cleanUpOnDeath({ folder }: Guard, defer: Defer): void {
+  defer(runAfterDeath([process.execPath, HOOK_PROGRAM, "clean-up", folder]));
+  defer(() => killMarked(`${GUARD_VARIABLE}=${folder}`));
+}
+
+/** Writes the guard's programs and git settings into `folder`, for the repo at `cwd`. Gives the variables that they need. */
+function writeShims(folder: string, cwd: string, env: NodeJS.ProcessEnv, ghAllow: readonly string[]): object {
+  writeFileSync(join(folder, "guard.sh"), layersScript());
+  const words = [withSlashes(folder), runsScripts() ? "links" : ""];
+  const install = ["-c", '. "$1/guard.sh" && guard_install "$@"', "sh", ...words];
+  const options = { cwd, env, encoding: "utf8", windowsHide: true } as const;
+  const { error, status, stderr } = spawnSync(scriptShell(env), install, options);
+  if (status !== 0) throw error ?? new Error(stderr.trim());
+
+  const bin = join(folder, "bin");
+  const gh = withSlashes(join(folder, "gh.sh"));
+  writeFileSync(gh, ghScript(ghAllow, withSlashes(folder), findProgram("gh", env) ?? ""));
+  return {
+    PATH: bin + delimiter + env.PATH,
+    ...writeLauncher(join(bin, "agent-patterns"), [process.execPath, BIN]),
+    ...writeLauncher(join(bin, "gh"), [scriptShell(env), gh]),
+    ...(runsScripts() && { GIT_EXEC_PATH: join(folder, "exec") }),
+    // A login shell reorders PATH. Git has deeper layers, but gh has only its shim; bash imports these.
+    "BASH_FUNC_gh%%": `() { ${quote(withSlashes(join(folder, "choose-gh")))} "$@"\n}`,
+    "BASH_FUNC_agent-patterns%%": `() { ${quote(withSlashes(join(bin, "agent-patterns")))} "$@"\n}`,
+  };
+}
+
+/** Variables that give git the settings in the guard's folder. The repo's and the user's config stay untouched. */
+function pushRewrites(folder: string, env: NodeJS.ProcessEnv): Record<string, string> {
+  const file = join(folder, `${SCHEME}.config`);
+  // Given again by value, so that they still hold for a process that outlives the folder.
+  const rewrites = [...readFileSync(join(folder, "rules"), "utf8").matchAll(/^(\w+) (.*)$/gm)]
+    .map(([, key, prefix]) => [`url.${SCHEME}::${prefix}.${key}`, prefix])
+    .filter(([, value = ""]) => canHoldValue(value));
+  const settings = [["include.path", file], ...rewrites];
+
+  const first = Number(env.GIT_CONFIG_COUNT) || 0;
+  return Object.fromEntries([
+    ["GIT_CONFIG_COUNT", String(first + settings.length)],
+    ...settings.flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${first + index}`, key],
+      [`GIT_CONFIG_VALUE_${first + index}`, value],
+    ]),
+  ]);
 }

@@ -1,9 +1,23 @@
-import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { mapValues } from "../platform/collections.ts";
+import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
+import { hash } from "../platform/text.ts";
 import type { Guard } from "./guard.ts";
-import { GUARD_VARIABLE } from "./marker.ts";
+
+/** Set in every guarded process. It holds the guard's folder, which also identifies the launch. */
+export const GUARD_VARIABLE = "AGENT_PATTERNS_GUARD";
+
+export function isGuarded(): boolean {
+  return Boolean(process.env[GUARD_VARIABLE]);
+}
+
+/** An agent must not speak or decide for the person. */
+export function requirePerson(message = "That is for a person, and cannot be done under the guard."): void {
+  const hint = "Do not retry. Say what you need, and a person will do it in their own terminal.";
+  if (isGuarded()) throw new UserError("guarded", message, hint);
+}
 
 // The engine may have to run a role's `once` again, and without `TARGET=staging` that would be another
 // action. So the journal keeps what the role set, and only that: the rest comes from the next launch.
@@ -32,14 +46,9 @@ export function ownVariables(env: NodeJS.ProcessEnv): Record<string, string> | u
 
 export function forLaunch(variables: NodeJS.ProcessEnv, env: NodeJS.ProcessEnv): Record<string, string> {
   const folder = env[GUARD_VARIABLE] ?? "";
-  return Object.fromEntries(
-    Object.entries(variables).map(([name, value = ""]) => [
-      name,
-      value.replaceAll(GUARD_FOLDER, () => folder),
-    ]),
-  );
+  return mapValues(variables, (value = "") => value.replaceAll(GUARD_FOLDER, () => folder));
 }
 
 function digest([name, value]: [string, string | undefined]): string {
-  return createHash("sha256").update(`${name}=${value}`).digest("hex");
+  return hash(`${name}=${value}`);
 }

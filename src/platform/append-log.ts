@@ -4,8 +4,9 @@ import { crc32 } from "node:zlib";
 import * as z from "zod";
 import { systemCode, UserError } from "./errors.ts";
 import { makePrivateFolder } from "./files.ts";
-import { takeLock } from "./lock.ts";
+import { withLock } from "./lock.ts";
 import { isWindows } from "./system.ts";
+import { parseJson } from "./text.ts";
 
 export interface LogFormat<Entry> {
   /** `journal`, say. It stands in the first line and in messages. */
@@ -26,19 +27,17 @@ const NEWLINE = 0x0a;
  * ends in a CRC of all lines so far, so a changed or a missing line is noticed.
  */
 export class AppendLog<Entry extends object> {
-  readonly path: string;
-  readonly #format: LogFormat<Entry>;
-  readonly #apply: (entry: Entry) => void;
   readonly #migrate: (stored: unknown) => unknown[];
   #offset = 0;
   #lines = 0;
   #crc = 0;
 
   /** `apply` is given every entry once, in order: those on disk now, and later ones from any process. */
-  constructor(path: string, format: LogFormat<Entry>, apply: (entry: Entry) => void) {
-    this.path = path;
-    this.#format = format;
-    this.#apply = apply;
+  constructor(
+    readonly path: string,
+    private format: LogFormat<Entry>,
+    private apply: (entry: Entry) => void,
+  ) {
     this.#migrate = format.migration?.() ?? ((stored) => [stored]);
     this.refresh();
   }
@@ -66,15 +65,11 @@ export class AppendLog<Entry extends object> {
   transact(decide: () => Entry[]): void {
     try {
       makePrivateFolder(dirname(this.path));
-      const release = takeLock(`${this.path}.lock`, 30_000);
-      if (!release) throw this.#refusal("busy", "is held by another process", "Let it finish, or end it.");
-      try {
+      withLock(`${this.path}.lock`, 30_000, () => {
         this.refresh();
         this.#write(decide());
         this.refresh();
-      } finally {
-        release();
-      }
+      });
     } catch (error) {
       if (!["ENOSPC", "EDQUOT", "EFBIG"].includes(systemCode(error) ?? "")) throw error;
       throw this.#refusal("disk-full", "cannot grow: the disk is full", "Free some space. Nothing is lost.");
@@ -83,7 +78,7 @@ export class AppendLog<Entry extends object> {
 
   #write(entries: Entry[]): void {
     if (entries.length === 0) return;
-    const { name, version, entry } = this.#format;
+    const { name, version, entry } = this.format;
     const isNew = this.#lines === 0;
     // An entry that could not be read back would make the whole log unreadable.
     const checked = entries.map((value) => entry.parse(value));
@@ -106,11 +101,11 @@ export class AppendLog<Entry extends object> {
     const crc = crc32(line.slice(0, checksum?.index), this.#crc);
     if (Number(checksum?.[1]) !== crc) throw this.#damaged();
     for (const migrated of this.#lines > 0 ? this.#migrate(value) : []) {
-      const entry = this.#format.entry.safeParse(migrated);
+      const entry = this.format.entry.safeParse(migrated);
       // The checksum holds, so the line is as it was written.
       if (!entry.success)
         throw this.#newer(`has an entry that this version does not know, at line ${this.#lines + 1}`);
-      this.#apply(entry.data);
+      this.apply(entry.data);
     }
     this.#crc = crc;
     this.#lines += 1;
@@ -118,9 +113,8 @@ export class AppendLog<Entry extends object> {
 
   #checkHeader(value: unknown): void {
     const found = header.safeParse(value).data;
-    if (found?.format !== this.#format.name) throw this.#damaged();
-    if (found.version <= this.#format.version) return;
-    throw this.#newer(`has format version ${found.version}`);
+    if (found?.format !== this.format.name) throw this.#damaged();
+    if (found.version > this.format.version) throw this.#newer(`has format version ${found.version}`);
   }
 
   #newer(fault: string): UserError {
@@ -144,23 +138,12 @@ export class AppendLog<Entry extends object> {
   }
 
   #damaged(): UserError {
-    return this.#refusal(
-      "damaged",
-      `is damaged at line ${this.#lines + 1}`,
-      "Restore it from a backup, or move it away to continue without it. Nothing was changed.",
-    );
+    const hint = "Restore it from a backup, or move it away to continue without it. Nothing was changed.";
+    return this.#refusal("damaged", `is damaged at line ${this.#lines + 1}`, hint);
   }
 
   #refusal(code: string, fault: string, hint: string): UserError {
-    return new UserError({ code, message: `The ${this.#format.name} ${this.path} ${fault}.`, hint });
-  }
-}
-
-function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
+    return new UserError(code, `The ${this.format.name} ${this.path} ${fault}.`, hint);
   }
 }
 

@@ -6,7 +6,7 @@ const SURE =
 const LIKELY = /\b(fail(s|ed|ing|ure)?|errors?|exception|expected)\b/i;
 const PASSED = /^\s*(ok\b|PASS|[✓✔√]|# Subtest)|(PASSED|\.\.\. ok)\b/;
 const [BEFORE, AFTER] = [3, 20];
-const LONGEST_LINE = 500;
+const MAX_LINE_LENGTH = 500;
 
 /** The part of a log that matters, in at most about `most` characters: its failures, its end, and its start. */
 export function failingPart(log: string, most: number): string {
@@ -47,7 +47,27 @@ function* around(indexes: number[]): Generator<number> {
 
 /** A row of dots can hold the failure far from its start. */
 function excerptOfLine(line: string): string {
-  if (line.length <= LONGEST_LINE) return line;
-  const at = Math.max(0, line.search(SURE) - LONGEST_LINE / 5);
-  return (at > 0 ? "…" : "") + shorten(line.slice(at), LONGEST_LINE);
+  if (line.length <= MAX_LINE_LENGTH) return line;
+  const at = Math.max(0, line.search(SURE) - MAX_LINE_LENGTH / 5);
+  return (at > 0 ? "…" : "") + shorten(line.slice(at), MAX_LINE_LENGTH);
+}
+
+/** A stream of any length, kept byte for byte up to a limit, and past that its two ends. */
+export class BothEnds {
+  #chunks: Buffer[] = [];
+  #size = 0;
+
+  constructor(private limit: number) {}
+
+  add(chunk: Buffer): void {
+    this.#chunks.push(chunk);
+    this.#size += chunk.length;
+    if (this.#size > 8 * this.limit) [this.#chunks, this.#size] = [[this.bytes], this.limit];
+  }
+
+  get bytes(): Buffer {
+    const [all, half] = [Buffer.concat(this.#chunks), this.limit / 2];
+    if (all.length <= this.limit) return all;
+    return Buffer.concat([all.subarray(0, half), Buffer.from("\n…\n"), all.subarray(-half)]);
+  }
 }

@@ -1,10 +1,10 @@
 import { constants } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { execa } from "execa";
-import { inBash } from "./bash.ts";
-import { mergeEnv } from "./environment.ts";
-import { apartFromTerminal, terminateTree, trackChild } from "./processes.ts";
-import { delay, untilAborted } from "./waiting.ts";
+import { delay, untilAborted } from "./async.ts";
+import { detachedOptions, terminateTree, trackChild } from "./processes.ts";
+import { inBash } from "./shell.ts";
+import { mergeEnv } from "./system.ts";
 
 /** A line for bash, or a program and its arguments. */
 export type Command = string | string[];
@@ -39,10 +39,8 @@ export const SIGNALLED = 128;
 
 /** Runs commands in this environment. */
 export function executor(baseEnv: NodeJS.ProcessEnv): Execute {
-  return async (
-    command,
-    { cwd, env = {}, signal = new AbortController().signal, stdin = "ignore", detached, onOutput },
-  ) => {
+  return async (command, options) => {
+    const { cwd, env, signal = new AbortController().signal, stdin = "ignore", detached, onOutput } = options;
     signal.throwIfAborted();
     const wholeEnv = mergeEnv(baseEnv, env);
     // Only a line that the user wrote is a string.
@@ -50,16 +48,8 @@ export function executor(baseEnv: NodeJS.ProcessEnv): Execute {
     // Before execa's own listener, which ends only the child.
     const stop = (): void => void (child.pid && terminateTree(child.pid));
     signal.addEventListener("abort", stop);
-    const child = execa(file, args, {
-      cwd,
-      env: wholeEnv,
-      extendEnv: false,
-      stdin,
-      ...(detached && apartFromTerminal()),
-      buffer: false,
-      reject: false,
-      cancelSignal: signal,
-    });
+    const where = { cwd, env: wholeEnv, extendEnv: false, ...(detached && detachedOptions()) };
+    const child = execa(file, args, { ...where, stdin, buffer: false, reject: false, cancelSignal: signal });
     trackChild(child, wholeEnv);
     for (const stream of ["stdout", "stderr"] as const)
       child[stream].on("data", (chunk: Buffer) => onOutput(chunk, stream));

@@ -1,25 +1,30 @@
-import {
-  chmodSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  renameSync,
-  rmdirSync,
-  symlinkSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+// Files byte for byte, whatever their names hold.
+
+import { isUtf8 } from "node:buffer";
+import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { encodeName } from "./file-names.ts";
+
+// A file's name is bytes, and need not be UTF-8. As in Python, a stray byte becomes a lone surrogate, so that
+// the name survives being a string.
+
+const ESCAPE = 0xdc00;
+
+/** `raw` holds one byte in each character, as `latin1` reads them. */
+export function decodeName(raw: string): string {
+  const bytes = Buffer.from(raw, "latin1");
+  if (isUtf8(bytes)) return bytes.toString();
+  return String.fromCharCode(...[...bytes].map((byte) => (byte < 0x80 ? byte : ESCAPE + byte)));
+}
+
+export function encodeName(name: string): Buffer {
+  const parts = name.split(/([\uDC80-\uDCFF])/u);
+  return Buffer.concat(
+    parts.map((part, index) => (index % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE) : Buffer.from(part))),
+  );
+}
 
 /** A file exactly as it is on disk. For a link, `bytes` is its target. */
-export interface FileVersion {
-  bytes: Buffer;
-  mode: number;
-  isLink: boolean;
-}
+export type FileVersion = { bytes: Buffer; mode: number; isLink: boolean };
 
 // A fixed name, so that the next write clears what a kill left.
 const DRAFT = ".agent-patterns-tmp";
@@ -27,7 +32,7 @@ const DRAFT = ".agent-patterns-tmp";
 export function kindAt(root: string, path: string): "none" | "file" | "folder" | "other" {
   const parent = dirname(path);
   if (parent !== "." && kindAt(root, parent) !== "folder") return "none";
-  const stats = lstatSync(encodeName(join(root, path)), { throwIfNoEntry: false });
+  const stats = fs.lstatSync(encodeName(join(root, path)), { throwIfNoEntry: false });
   if (!stats) return "none";
   return stats.isDirectory() ? "folder" : stats.isFile() || stats.isSymbolicLink() ? "file" : "other";
 }
@@ -38,20 +43,17 @@ export function isSpelledOnDisk(root: string, path: string): boolean {
   if (parent !== "." && !(kindAt(root, parent) === "folder" && isSpelledOnDisk(root, parent))) return false;
   // macOS may store an accent apart from its letter.
   const name = basename(path).normalize();
-  return readdirSync(encodeName(join(root, parent))).some((each) => each.normalize() === name);
+  return fs.readdirSync(encodeName(join(root, parent))).some((each) => each.normalize() === name);
 }
 
 /** It follows no link, also not on the way to the file. */
 export function readVersion(root: string, path: string): FileVersion | undefined {
   if (kindAt(root, path) !== "file") return undefined;
   const file = encodeName(join(root, path));
-  const stats = lstatSync(file);
+  const stats = fs.lstatSync(file);
   const isLink = stats.isSymbolicLink();
-  return {
-    bytes: isLink ? readlinkSync(file, "buffer") : readFileSync(file),
-    mode: stats.mode & 0o7777,
-    isLink,
-  };
+  const bytes = isLink ? fs.readlinkSync(file, "buffer") : fs.readFileSync(file);
+  return { bytes, mode: stats.mode & 0o7777, isLink };
 }
 
 export function sameContent(one: FileVersion | undefined, other: FileVersion | undefined): boolean {
@@ -62,36 +64,37 @@ export function sameContent(one: FileVersion | undefined, other: FileVersion | u
 export function writeVersion(
   root: string,
   path: string,
-  { bytes, mode, isLink }: FileVersion,
+  to: FileVersion,
   mayReplace: () => boolean,
 ): boolean {
+  const { bytes, mode, isLink } = to;
   const [file, draft] = [encodeName(join(root, path)), encodeName(join(root, dirname(path), DRAFT))];
-  mkdirSync(encodeName(join(root, dirname(path))), { recursive: true });
+  fs.mkdirSync(encodeName(join(root, dirname(path))), { recursive: true });
   removeDraft(root, path);
-  if (isLink) symlinkSync(bytes, draft);
+  if (isLink) fs.symlinkSync(bytes, draft);
   else {
-    writeFileSync(draft, bytes, { mode, flush: true });
-    chmodSync(draft, mode);
+    fs.writeFileSync(draft, bytes, { mode, flush: true });
+    fs.chmodSync(draft, mode);
   }
-  if (kindAt(root, path) === "folder") rmdirSync(file);
+  if (kindAt(root, path) === "folder") fs.rmdirSync(file);
   const isFree = mayReplace();
-  if (isFree) renameSync(draft, file);
-  else unlinkSync(draft);
+  if (isFree) fs.renameSync(draft, file);
+  else fs.unlinkSync(draft);
   return isFree;
 }
 
 /** Removes what a write of this file may have left when it was killed. */
 export function removeDraft(root: string, path: string): void {
   const draft = join(dirname(path), DRAFT);
-  if (kindAt(root, draft) === "file") unlinkSync(encodeName(join(root, draft)));
+  if (kindAt(root, draft) === "file") fs.unlinkSync(encodeName(join(root, draft)));
 }
 
 /** Removes the folders that this leaves empty too, as git does. */
 export function removeFile(root: string, path: string): void {
-  if (kindAt(root, path) === "file") unlinkSync(encodeName(join(root, path)));
+  if (kindAt(root, path) === "file") fs.unlinkSync(encodeName(join(root, path)));
   try {
     for (let rest = dirname(path); rest !== "."; rest = dirname(rest))
-      rmdirSync(encodeName(join(root, rest)));
+      fs.rmdirSync(encodeName(join(root, rest)));
   } catch {
     // The first folder that still holds something ends the climb.
   }

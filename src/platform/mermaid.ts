@@ -1,19 +1,10 @@
 import { oneLine } from "./text.ts";
 
-export interface Shape<Id> {
-  id: Id;
-  label: string;
-  form: "box" | "call" | "end";
-  inside?: Shape<Id>[];
-}
+export type Shape<Id> = { id: Id; label: string; form: "box" | "call" | "end"; inside?: Shape<Id>[] };
 
-export interface Edge<Id> {
-  from: Id;
-  to: Id;
-  label?: string;
-  dotted?: boolean;
-}
+export type Edge<Id> = { from: Id; to: Id; label?: string; dotted?: boolean };
 
+const indent = (line: string): string => `  ${line}`;
 const BRACKETS = { box: ["[", "]"], call: ["[[", "]]"], end: ["([", "])"] } as const;
 
 /** A Mermaid flowchart. Ids are made up here and labels are escaped, so no name can break it. */
@@ -29,10 +20,6 @@ export function flowchart<Id>(shapes: readonly Shape<Id>[], links: readonly Edge
   const connect = ({ from, to, label, dotted }: Edge<Id>): string =>
     `${ids.get(from)} ${dotted ? "-.->" : "-->"}${label ? `|${quote(label)}|` : ""} ${ids.get(to)}`;
   return ["flowchart TD", ...[...shapes.flatMap(declare), ...links.map(connect)].map(indent)].join("\n");
-}
-
-function indent(line: string): string {
-  return `  ${line}`;
 }
 
 function quote(label: string): string {

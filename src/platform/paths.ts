@@ -1,7 +1,8 @@
-// Git prints C:/Users/me where Node has C:\Users\me, and Windows ignores case. So paths are never compared as text.
 import { realpathSync } from "node:fs";
 import { posix, win32 } from "node:path";
 import { isWindows } from "./system.ts";
+
+// Git prints C:/Users/me where Node has C:\Users\me, and Windows ignores case. So paths are never compared as text.
 
 const rules = (): typeof posix => (isWindows() ? win32 : posix);
 
@@ -29,3 +30,16 @@ export function isInside(folder: string, path: string): boolean {
 export function isSamePath(one: string, other: string): boolean {
   return pathWithin(one, other) === "";
 }
+
+// Where our files live in a user's repo, from its root.
+
+export const HOME = ".github/agent-patterns";
+export const CONFIG_FILE = `${HOME}/config.yaml`;
+export const LOCK_FILE = `${HOME}/lock.json`;
+export const OWN_PATTERNS = `${HOME}/patterns`;
+export const AGENTS_FOLDER = ".github/agents";
+export const INSTRUCTIONS_FILE = "AGENTS.md";
+export const MCP_FILE = ".copilot/mcp-config.json";
+
+/** Starts each comment in which our workflow tells how a run went. */
+export const OUTCOME_MARK = "<!-- agent-patterns outcome -->";

@@ -1,12 +1,11 @@
 // The system's list of processes: /proc on Linux, and ps on macOS and the BSDs.
+
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { orUndefined } from "./errors.ts";
+import { isWindows } from "./system.ts";
 
-export interface ProcessEntry {
-  pid: number;
-  parent: number;
-  group: number;
-}
+export type ProcessEntry = { pid: number; parent: number; group: number };
 
 const PF_EXITING = 0x4;
 
@@ -15,7 +14,7 @@ const hasProc = (): boolean => process.platform === "linux";
 /** Every live process. It asks ps only for what POSIX and all the BSDs have. */
 export function listProcesses(): ProcessEntry[] {
   const rows = hasProc()
-    ? procIds().map((pid) => [String(pid), ...statOf(pid)])
+    ? procIds().map((pid) => [String(pid), ...readStat(pid)])
     : ps(["-A", "-o", "pid=", "-o", "state=", "-o", "ppid=", "-o", "pgid="]).map((line) => line.split(/\s+/));
   return rows
     .filter(([, state]) => isAlive(state))
@@ -32,10 +31,11 @@ export function idsWithVariables(markers: readonly string[]): number[] {
     .map((line) => Number.parseInt(line, 10));
 }
 
-/** When a live process began. */
-export function startTimeOf(pid: number): string | undefined {
+/** When the process began, which tells it from a later one with the same id. Undefined once it is dead. */
+export function processStartTime(pid: number): string | undefined {
+  if (isWindows()) return signal(pid, 0) ? "0" : undefined;
   if (hasProc()) {
-    const fields = statOf(pid);
+    const fields = readStat(pid);
     return isAlive(fields[0]) ? fields[19] : undefined;
   }
   const [state, ...started] = ps(["-o", "state=", "-o", "lstart=", "-p", String(pid)])[0]?.split(/\s+/) ?? [];
@@ -58,13 +58,11 @@ function isAlive(state: string | undefined): boolean {
 }
 
 function procIds(): number[] {
-  return readdirSync("/proc")
-    .map(Number)
-    .filter((pid) => pid > 0);
+  return readdirSync("/proc").map(Number).filter(Boolean);
 }
 
 /** From the state on. The name before it may hold spaces and brackets. */
-function statOf(pid: number): string[] {
+function readStat(pid: number): string[] {
   const stat = readProc(pid, "stat");
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   // One that is exiting has already lost its environment, so it counts as gone in every way.
@@ -72,16 +70,18 @@ function statOf(pid: number): string[] {
 }
 
 function readProc(pid: number, file: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, "utf8");
-  } catch {
-    return ""; // It has ended, or is another user's.
-  }
+  // It may have ended, or be another user's.
+  return orUndefined(() => readFileSync(`/proc/${pid}/${file}`, "utf8")) ?? "";
 }
 
 /** No lines if there is no ps, or it does not know a flag. */
 function ps(args: string[]): string[] {
   const env = { PATH: `${process.env.PATH}:/bin:/usr/bin`, LC_ALL: "C", TZ: "UTC" };
-  const { stdout } = spawnSync("ps", args, { env, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY });
+  const { stdout } = spawnSync("ps", args, { env, encoding: "utf8", maxBuffer: Infinity });
   return stdout?.match(/\S.*/g) ?? [];
+}
+
+/** False if there is no such process, or it is another user's. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  return orUndefined(() => process.kill(pid, name)) ?? false;
 }

@@ -1,9 +1,13 @@
+import type { ChildProcess, SpawnOptions, StdioOptions } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import { idsWithVariables, listProcesses, residentBytes, signal } from "./process-table.ts";
+import { isWindows } from "./system.ts";
+
 // Finding and ending all that a launch or a check has started. No one way finds it all. Copilot gives each
 // shell command a session of its own, a program may clear its environment, and an orphan has no parent.
-import { type ChildProcess, spawnSync } from "node:child_process";
-import { setTimeout } from "node:timers/promises";
-import { idsWithVariables, listProcesses, residentBytes, startTimeOf } from "./process-table.ts";
-import { isWindows } from "./system.ts";
 
 /** The start of a variable in a process's environment (`NAME=value`), or several that must all be there. */
 type Marker = string | readonly string[];
@@ -12,7 +16,7 @@ type Marker = string | readonly string[];
 const children = new Map<number, { variables: string[]; hasExited: boolean }>();
 
 /** Options for a child that the terminal's Ctrl-C must not reach. On Windows `detached` would open a console. */
-export function apartFromTerminal(): { detached: boolean; windowsHide: true } {
+export function detachedOptions(): { detached: boolean; windowsHide: true } {
   return { detached: !isWindows(), windowsHide: true };
 }
 
@@ -28,26 +32,20 @@ export function trackChild(child: Pick<ChildProcess, "pid" | "once">, env: NodeJ
   });
 }
 
-/** When the process began, which tells it from a later one with the same id. Undefined once it is dead. */
-export function birthOf(pid: number): string | undefined {
-  if (isWindows()) return signal(pid, 0) ? "0" : undefined;
-  return startTimeOf(pid);
-}
-
 /** Signals the marked processes and all that they have started, and says how many there were. */
 export function signalMarked(marker: Marker, name: NodeJS.Signals | 0): number {
-  const { markers, own } = rootsOf(marker);
+  const { markers, own } = markedRoots(marker);
   if (isWindows()) return own.filter((pid) => signal(pid, 0) && (name === 0 || killTree(pid))).length;
   return family(idsWithVariables(markers), own).filter((pid) => signal(pid, name)).length;
 }
 
 /** In bytes, of the marked processes and all that they have started. On Windows it is not known, and is 0. */
 export function memoryOfMarked(marker: Marker): number {
-  const { markers, own } = rootsOf(marker);
+  const { markers, own } = markedRoots(marker);
   return isWindows() ? 0 : residentBytes(family(idsWithVariables(markers), own));
 }
 
-function rootsOf(marker: Marker): { markers: string[]; own: number[] } {
+function markedRoots(marker: Marker): { markers: string[]; own: number[] } {
   const markers = [marker].flat();
   const own = [...children]
     .filter(([, { variables }]) => markers.every((each) => variables.some((one) => one.startsWith(each))))
@@ -85,11 +83,33 @@ function killTree(pid: number): boolean {
   return spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true }).status === 0;
 }
 
-/** False if there is no such process, or it is another user's. */
-export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+/** Starts a program that outlives this process and its terminal. Its output is added to `log`. Gives its id. */
+export async function startInBackground(
+  command: string[],
+  log: string,
+  options: SpawnOptions,
+): Promise<number> {
+  const [file = "", ...args] = command;
+  const output = openSync(log, "a", 0o600);
   try {
-    return process.kill(pid, name);
-  } catch {
-    return false;
+    const stdio: StdioOptions = ["ignore", output, output];
+    const child = spawn(file, args, { ...options, stdio, detached: true, windowsHide: true });
+    if (child.pid === undefined) throw (await once(child, "error"))[0];
+    child.unref();
+    return child.pid;
+  } finally {
+    closeSync(output);
   }
+}
+
+/**
+ * Has `command` run the moment that this process dies, however it dies. It is a shell waiting on a pipe, which
+ * costs nothing. Returns the function that cancels it.
+ */
+export function runAfterDeath(command: string[]): () => void {
+  // There a later process could not find ours. Node has Windows end its direct children when it dies.
+  if (isWindows()) return () => {};
+  const args = ["-c", 'read -r _; exec "$@"', "sh", ...command];
+  const watchdog = spawn("/bin/sh", args, { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  return () => void watchdog.kill("SIGKILL");
 }

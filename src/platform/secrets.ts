@@ -1,4 +1,4 @@
-import { plain } from "./text.ts";
+import { stripControls } from "./text.ts";
 
 export type Redact = (text: string) => string;
 
@@ -13,7 +13,7 @@ const CODE_KEY =
 const SHORTEST = 6;
 
 /** The environment's secrets, known by their variables' names. */
-export function secretsOf(env: NodeJS.ProcessEnv): string[] {
+export function envSecrets(env: NodeJS.ProcessEnv): string[] {
   return Object.entries(env)
     .flatMap(([name, value = ""]) => [
       ...(isSecretName(name) ? [value, ...value.split("\n")] : []),
@@ -25,7 +25,7 @@ export function secretsOf(env: NodeJS.ProcessEnv): string[] {
 /** The environment for somebody else's code. */
 export function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const isSecret = (name: string): boolean =>
-    isSecretName(name) || secretsOf({ [name]: env[name] }).length > 0;
+    isSecretName(name) || envSecrets({ [name]: env[name] }).length > 0;
   return Object.fromEntries(Object.entries(env).filter(([name]) => !isSecret(name)));
 }
 
@@ -37,15 +37,15 @@ function isSecretName(name: string): boolean {
 export function secretsIn(secrets: Iterable<string>, data: unknown): string[] {
   const texts: string[] = [];
   JSON.stringify(data, (_, value: unknown) => {
-    if (typeof value === "string") texts.push(value, plain(value));
+    if (typeof value === "string") texts.push(value, stripControls(value));
     return value;
   });
   return [...new Set(secrets)].filter((secret) => texts.some((text) => text.includes(secret)));
 }
 
 /** A function that blanks out the environment's secrets, and those `known` from another environment. */
-export function redactor(env: NodeJS.ProcessEnv, known: Iterable<string> = []): Redact {
-  const secrets = [...secretsOf(env), ...known].sort((a, b) => b.length - a.length);
+export function redactor(known: Iterable<string> = []): Redact {
+  const secrets = [...envSecrets(process.env), ...known].sort((a, b) => b.length - a.length);
   const blank = (text: string): string =>
     secrets
       .reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text)
@@ -53,7 +53,7 @@ export function redactor(env: NodeJS.ProcessEnv, known: Iterable<string> = []): 
   return (text) => {
     // Colour codes can split a secret, as grep's do, and would later be stripped from it.
     const blanked = blank(text);
-    const bare = plain(blanked);
+    const bare = stripControls(blanked);
     return bare === blanked || blank(bare) === bare ? blanked : blank(bare);
   };
 }

@@ -1,18 +1,13 @@
 import { readFileSync } from "node:fs";
 import Mustache from "mustache";
 import { packagePath } from "../package.ts";
+import { memoize } from "./collections.ts";
 
 export const LANGUAGES = ["en", "ko"] as const;
 export type Language = (typeof LANGUAGES)[number];
 
-const cache = new Map<string, string>();
-
 /** A file of `templates/`, as it is. */
-export function template(path: string): string {
-  const text = cache.get(path) ?? readFileSync(packagePath("templates", path), "utf8");
-  cache.set(path, text);
-  return text;
-}
+export const template = memoize((path: string) => readFileSync(packagePath("templates", path), "utf8"));
 
 /** Fills a Mustache template, whose partials are other templates.
  * Values go in as they are: the caller escapes them for where they stand. */

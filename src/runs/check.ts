@@ -1,115 +1,90 @@
-import { join, posix } from "node:path";
-import { Checker, memoryLog, sourceFor, type TrialLog } from "../checks/checker.ts";
-import { failuresOf } from "../checks/failures.ts";
-import { blockersAbout, concern, notChecked } from "../checks/findings.ts";
-import type { CheckOutcome } from "../checks/markdown.ts";
+import { join } from "node:path";
+import { Checker, sourceFor, type TrialLog } from "../checks/checker.ts";
+import { type CheckOutcome, listFailures } from "../checks/report.ts";
 import { resolveChecks } from "../checks/resolve.ts";
-import { noEvidence } from "../checks/results.ts";
-import { type Policy, reasonsAgainst, type Terms } from "../checks/verdict.ts";
-import { parseConfig } from "../config/project.ts";
-import type { Config } from "../config/schema.ts";
-import { git } from "../git/git.ts";
-import { ignoredIn } from "../git/ignore-rules.ts";
+import { blockersAbout, concern, noEvidence, notChecked } from "../checks/results.ts";
+import { type Policy, reasonsAgainst, type Terms } from "../checks/verdict/verdict.ts";
+import { isRecord } from "../engine/journal/journal.ts";
+import { DEFAULT_SETTINGS } from "../engine/run.ts";
+import type { NamedCommit } from "../git/branches.ts";
+import {
+  Branches,
+  branchesWith,
+  countCommits,
+  findMergeBase,
+  isAncestor,
+  resolveBase,
+} from "../git/branches.ts";
+import { setting } from "../git/config.ts";
+import { type Repo, resolveCommit, tryGit } from "../git/git.ts";
 import { changedFiles } from "../git/patches.ts";
-import type { Repo } from "../git/repo.ts";
-import { readFile, reversed, treeChanges, treeOf, withEntries } from "../git/trees.ts";
+import { ignoredIn, readFile, resolveTree, reversed, treeChanges, withEntries } from "../git/trees.ts";
+import { readPullRange } from "../github/sources/pull.ts";
 import { guardCommands } from "../guard/guard.ts";
-import { isRecord } from "../journal/folders.ts";
-import { type Defer, withCleanup } from "../platform/cleanup.ts";
-import { makePrivateFolder } from "../platform/files.ts";
-import { removeTree } from "../platform/folders.ts";
+import { type Defer, withCleanup } from "../platform/async.ts";
+import { compact, unique } from "../platform/collections.ts";
+import { misuse, UserError } from "../platform/errors.ts";
+import { makePrivateFolder, ownTempFolder, removeTree } from "../platform/files.ts";
 import { takeLock } from "../platform/lock.ts";
-import { CONFIG_FILE } from "../platform/places.ts";
+import { CONFIG_FILE } from "../platform/paths.ts";
 import { redactDeep, redactor } from "../platform/secrets.ts";
-import { ownTempFolder } from "../platform/temp.ts";
-import { mergeCommits } from "../workspace/replay.ts";
+import { formatList } from "../platform/text.ts";
+import { parseConfig } from "../teams/project.ts";
+import { isToolOutput } from "../workspace/ecosystems.ts";
+import { mergeCommits } from "../workspace/repository.ts";
 import { snapshotWorkTree } from "../workspace/snapshot.ts";
 import { openStore, type Store } from "../workspace/store.ts";
-import { isToolOutput } from "../workspace/tool-output.ts";
 import { ownerMark } from "../workspace/workspace.ts";
-import type { CommitRange } from "./range.ts";
 
 export interface CheckRequest extends Terms, Omit<Policy, "language"> {
   repo: Repo;
   range: CommitRange;
   /** Where the person is, and the commands that they gave. */
   dir: string;
-  verify: string[];
-  setup: string[];
-  timeoutMs: number;
-}
-
-export interface CheckContext {
-  env: NodeJS.ProcessEnv;
-  signal: AbortSignal;
-  onCommand: TrialLog["onCommand"];
+  verify?: string[];
+  setup?: string[];
+  timeout?: number;
 }
 
 /** The evidence for one change, with no model. It writes nothing to the repository. */
-export function checkChange(
-  request: CheckRequest,
-  { env, signal, onCommand }: CheckContext,
-): Promise<CheckOutcome> {
-  const { repo, range, dir, verify, setup, timeoutMs } = request;
+export function checkChange(request: CheckRequest, log: TrialLog): Promise<CheckOutcome> {
+  const { env } = process;
+  const { repo, range, dir, verify, setup, timeout: timeoutMs = DEFAULT_SETTINGS.turnTimeoutMs } = request;
   // A branch is tested as it would be merged. The working tree is tested as it is.
   const onto = (!range.isWorkTree && range.target?.commit) || range.base;
   const config = parseConfig((onto && readFile(repo.root, onto, CONFIG_FILE)) ?? "").value;
   const { language } = config;
-  const checks = {
-    ...resolveChecks(repo, { at: onto, dir, verify }, env).config,
-    isForeign: range.foreign && true,
-  };
+  const isForeign = range.foreign && true;
+  const checks = { ...resolveChecks(repo, { at: onto, dir, verify }).config, isForeign };
   return withCleanup(async (defer) => {
     const folder = claimFolder(repo, defer);
     const store = openStore(repo, folder);
-    const [start, base] = [treeOf(store, range.base), treeOf(store, onto)];
+    const [start, base] = [resolveTree(store, range.base), resolveTree(store, onto)];
     const own = range.isWorkTree
-      ? snapshotWorkTree(store, (path) => isRecordOf(config, path)).tree
-      : withoutPackages(store, start, treeOf(store, range.tip));
+      ? snapshotWorkTree(store, (path) => isRecord(path, `${config.records}/a record`)).tree
+      : withoutPackages(store, start, resolveTree(store, range.tip));
     const merge = onto && range.tip && onto !== range.base ? mergeCommits(store, onto, range.tip) : undefined;
     const candidate = merge ? merge.tree && withoutPackages(store, base, merge.tree) : own;
 
     const guard = guardCommands(repo.root, env, defer);
-    const checker = new Checker(sourceFor(store, checks, env, setup), checks, {
-      guard,
-      folder,
-      head: onto,
-      timeoutMs,
-      usesCache: true,
-    });
-    const { evidence, results } = candidate
-      ? await checker.assess(base, candidate, { ...request, language }, memoryLog(signal, onCommand))
-      : {
-          evidence: {
-            ...noEvidence(),
-            blockers: blockersAbout(language, "conflict", merge?.conflicts ?? []),
-          },
-          results: [],
-        };
+    const options = { guard, folder, head: onto, timeoutMs, usesCache: true };
+    const checker = new Checker(sourceFor(store, checks, env, setup), checks, options);
+    const blockers = blockersAbout(language, "conflict", merge?.conflicts ?? []);
+    const assessed = candidate && (await checker.assess(base, candidate, { ...request, language }, log));
+    const { evidence = { ...noEvidence(), blockers }, results = [] } = assessed || {};
     if (checks.verify.length === 0) evidence.concerns.push(concern(language, "noChecksKnown"));
     if (base === candidate) evidence.concerns.push(concern(language, "sameAsBase"));
     if (range.isWorkTree && range.target) {
-      const commits = git(repo.root, ["rev-list", "--count", `HEAD..${range.target.commit}`, "--"]);
+      const commits = countCommits(repo.root, range.target.commit, "HEAD");
       evidence.notChecked.push(notChecked(language, "behind", [range.target.name], { commits }));
     }
     const reasons = reasonsAgainst(evidence, request).map(({ reason }) => reason);
-    const outcome: CheckOutcome = {
-      status: reasons.length === 0 ? "passed" : "unresolved",
-      reasons,
-      base: onto,
-      head: range.isWorkTree ? undefined : range.tip,
-      ...evidence,
-      files: changedFiles(store, start, own),
-      failures: failuresOf(results, evidence),
-      language,
-    };
-    return redactDeep(
-      redactor(
-        env,
-        checker.secrets.map(({ value }) => value),
-      ),
-      outcome,
-    );
+    const status = reasons.length === 0 ? "passed" : "unresolved";
+    const head = range.isWorkTree ? undefined : range.tip;
+    const change = { base: onto, head, files: changedFiles(store, start, own) };
+    const failures = listFailures(results, evidence);
+    const redact = redactor(checker.secrets.map(({ value }) => value));
+    return redactDeep(redact, { status, reasons, ...change, ...evidence, failures, language });
   });
 }
 
@@ -134,6 +109,69 @@ function withoutPackages(store: Store, base: string, tree: string): string {
   return withEntries(store, tree, reversed(packages.filter(({ path }) => wasIgnored(path))));
 }
 
-function isRecordOf({ records }: Config, path: string): boolean {
-  return isRecord(path, posix.join(records, "a record"));
+type Named = Partial<Record<"ref" | "base" | "onPr", string>>;
+
+/** The two ends of a change. */
+export interface CommitRange {
+  /** Absent in a repository with no commit. */
+  base?: string;
+  tip?: string;
+  /** The latest commit of the branch that the change is for, if it has moved on since `base`. */
+  target?: NamedCommit;
+  /** The change also has the person's uncommitted files. */
+  isWorkTree: boolean;
+  /** Set if it is not the person's own: what they are asked to trust. */
+  foreign?: { from: string; text: string };
+}
+
+export async function findRange(repo: Repo, given: Named): Promise<CommitRange> {
+  const { root } = repo;
+  const { ref, onPr } = given;
+  if (onPr !== undefined) {
+    const hint = "A pull request has its own branch and base.";
+    if (ref ?? given.base) throw misuse("--on-pr cannot be used with a ref or --base.", hint);
+
+    const { number, mergeBase, head, target } = await readPullRange(root, onPr);
+    const foreign = foreignChange(root, mergeBase, head, `pull request #${number}`);
+    const moved = target.commit === mergeBase ? undefined : target;
+    return { base: mergeBase, tip: head, target: moved, isWorkTree: false, foreign };
+  }
+  const tip = resolveCommit(root, ref ?? "HEAD") ?? (ref && new Branches(root).remoteTips(ref)[0]);
+  if (ref !== undefined && !tip)
+    throw misuse(`${ref} names no branch, tag or commit.`, "Check the name, or run `git fetch` first.");
+  const { base, target } = tip ? findBase(root, tip, given.base) : {};
+  const foreign = tip && base ? foreignChange(root, base, tip, ref ?? "HEAD") : undefined;
+  return { base, tip, target, foreign, isWorkTree: ref === undefined };
+}
+
+/** Anybody can write the person's address into a commit, so it must also be on a branch of theirs. */
+export function foreignChange(root: string, base: string, tip: string, name: string): CommitRange["foreign"] {
+  const branches = new Branches(root);
+  const revisions = [tip, "--not", base, ...branches.remoteTips(branches.default), "--"];
+  const log = tryGit(root, ["log", "--no-show-signature", "--format=%ae", ...revisions]) ?? "?";
+  const authors = unique(log.match(/.+/g) ?? []);
+  const own = setting(root, "user.email")?.toLowerCase();
+  const isOnBranch = (): boolean => branchesWith(root, tip).some((branch) => !branch.startsWith("refs/"));
+  const isOwn = authors.every((email) => email.toLowerCase() === own);
+  if (isOwn && (authors.length === 0 || tip === resolveCommit(root, "HEAD") || isOnBranch()))
+    return undefined;
+  return { from: name, text: `Its code at ${tip}, by ${formatList(authors)}` };
+}
+
+function findBase(root: string, tip: string, given?: string): Pick<CommitRange, "base" | "target"> {
+  const branches = new Branches(root);
+  const branch = branches.default;
+  const usual = compact([...branches.remoteTips(branch), branches.tip(`refs/heads/${branch}`)]);
+  const bases = given === undefined ? usual : [resolveBase(root, given).commit];
+  const unknown = "The default branch is not known, so there is nothing to compare with.";
+  if (bases.length === 0) throw misuse(unknown, "Name the base with --base <ref>.");
+  const base = findMergeBase(root, tip, ...bases);
+  // The local branch counts if it has all that the remote has.
+  const commit = unique(bases).reduce((latest, other) => (isAncestor(root, latest, other) ? other : latest));
+  const hasMoved = base && commit !== base && !isAncestor(root, commit, tip);
+  if (base) return { base, target: hasMoved ? { commit, name: given ?? branch ?? "" } : undefined };
+  const hint =
+    "If the clone is shallow, run `git fetch --unshallow`. Otherwise name the base with --base <ref>.";
+  const message = `This clone has no commit that the change shares with ${given ?? branch}.`;
+  throw new UserError("no-base", message, hint);
 }

@@ -1,85 +1,85 @@
-import { currentTree } from "../engine/files.ts";
-import { Waiting } from "../engine/question.ts";
+import { copyLine, VERIFY_HINT } from "../checks/detect/detect.ts";
+import { flagsToAccept, noEvidence } from "../checks/results.ts";
+import { currentTree } from "../engine/evidence.ts";
+import type { Stop } from "../engine/journal/events.ts";
+import { type StoredRun, Waiting } from "../engine/run.ts";
 import { changedFiles } from "../git/patches.ts";
-import type { Stop } from "../journal/events.ts";
-import { elapsedAt } from "../journal/state.ts";
-import type { StoredRun } from "../journal/store.ts";
-import { messageOf, systemCode, UserError } from "../platform/errors.ts";
-import { flagsToGoOn } from "./allowances.ts";
+import { compact } from "../platform/collections.ts";
+import { errorMessage, hasCode, systemCode, UserError } from "../platform/errors.ts";
+import { CONFIG_FILE } from "../platform/paths.ts";
+import { queueWork } from "./drafts.ts";
 import type { OpenRun } from "./open.ts";
-import { noticesOf } from "./report/notices.ts";
 import { writeRecord } from "./report/record.ts";
 
-export type RunEnding = Omit<Stop, "files" | "tree" | "notices">;
+export type Ending = Omit<Stop, "files" | "tree" | "notices">;
 
-const STATUS_BY_CODE: Record<string, Stop["status"]> = {
-  budget: "budget",
-  waiting: "waiting",
-  "in-doubt": "waiting",
-  interrupted: "interrupted",
-};
+export function errorToEnding(error: unknown): Ending {
+  const checkDisk = "Check the path, and the free disk space.";
+  if (systemCode(error)) return { status: "failed", reason: errorMessage(error), hint: checkDisk };
+  if (!(error instanceof UserError)) throw error;
+  const { code, message: reason, hint, subject } = error;
+  if (error instanceof Waiting) return { status: "waiting", reason, hint, subject, question: error.question };
+  if (code === "in-doubt") return { status: "waiting", reason, hint, question: { kind: code, text: reason } };
+  return { status: code === "budget" || code === "interrupted" ? code : "failed", reason, hint, subject };
+}
 
-/** `beforeStop` must be safe to repeat. */
-export function finish(run: OpenRun, ending: RunEnding, beforeStop?: (stop: Stop) => void): StoredRun {
-  const { journal, start } = run;
+/** Records the stop. A passed run's draft is queued first, so whoever sees the pass finds it. */
+export function finish(run: OpenRun, ending: Ending): StoredRun {
+  const stopped = { ...run, status: ending.status };
+  const complete = (): Stop => {
+    const stop = describeStop(run, ending);
+    if (!run.start.attempt) queueWork(stopped, { warn: run.ui.warn, stop });
+    return stop;
+  };
   try {
-    const stop = despiteInterrupt(() => stopOf(run, ending));
-    despiteInterrupt(() => beforeStop?.(stop));
-    recordStop(run, stop);
-    return { journal, start, status: stop.status };
+    recordStop(run, ignoringInterrupt(complete));
+    return stopped;
   } catch (cause) {
-    const { reason = "", hint = "" } = endingOf(cause);
-    const resume = `Then continue with \`agent-patterns resume ${start.id}\`.`;
-    throw new UserError({ code: "not-recorded", message: reason, hint: `${hint} ${resume}`, cause });
+    const { reason = "", hint = "" } = errorToEnding(cause);
+    const resume = `Then continue with \`agent-patterns resume ${run.start.id}\`.`;
+    throw new UserError("not-recorded", reason, `${hint} ${resume}`, { cause });
   }
 }
 
 /** Ctrl-C also ends the git that we wait for. The run is ending anyway, so its last steps are taken again. */
-function despiteInterrupt<Value>(step: () => Value): Value {
+function ignoringInterrupt<Value>(step: () => Value): Value {
   try {
     return step();
   } catch (error) {
-    if (error instanceof UserError && error.code === "interrupted") return step();
+    if (hasCode(error, "interrupted")) return step();
     throw error;
   }
 }
 
-/** Writes the record, and journals the stop. */
-export function recordStop({ journal, start }: Pick<StoredRun, "journal" | "start">, stop: Stop): void {
-  const at = Date.now();
-  const { state } = journal;
+export function recordStop(run: StoredRun, stop: Stop): void {
+  const stamp = Date.now();
   // The record first: once the journal says that the run has finished, nobody comes back for it.
-  writeRecord(
-    start,
-    { ...journal, state: { ...state, elapsedMs: state.stop ? state.elapsedMs : elapsedAt(state, at) } },
-    stop,
-  );
-  journal.recordAt(at, { ...stop, type: "stopped" });
-}
-
-export function endingOf(error: unknown): RunEnding {
-  if (error instanceof UserError) {
-    const { code, message, hint, subject } = error;
-    const inDoubt = code === "in-doubt" ? { kind: "in-doubt" as const, text: message } : undefined;
-    const question = error instanceof Waiting ? error.question : inDoubt;
-    return { status: STATUS_BY_CODE[code] ?? "failed", reason: message, hint, subject, question };
-  }
-  if (systemCode(error))
-    return { status: "failed", reason: messageOf(error), hint: "Check the path, and the free disk space." };
-  throw error;
+  writeRecord(run, stop, run.state.elapsedAt(stamp));
+  run.journal.record({ ...stop, type: "stopped", stamp });
 }
 
 /** Adds what the run changed, and what is known about those files. */
-function stopOf(run: OpenRun, ending: RunEnding): Stop {
-  const { journal, store, copy } = run;
+function describeStop(run: OpenRun, ending: Ending): Stop {
+  const { journal, state, store, copy } = run;
   journal.refresh();
   // A pass is about the files that were judged and delivered, whatever a late process has written since.
   const isJudged = ending.status === "passed" || ending.question?.kind === "conflict";
-  const tree = isJudged || !copy?.exists ? journal.state.files.tree : currentTree(run);
-  const evidence =
-    ending.evidence ?? [...journal.state.checks.evidence.values()].findLast((each) => each.tree === tree);
+  const tree = isJudged || !copy?.exists ? state.files.tree : currentTree(run);
+  const evidence = ending.evidence ?? state.checks.evidenceFor(tree);
   const files = copy && tree ? changedFiles(store, copy.workspace.baseline, tree) : [];
   const flags = flagsToGoOn({ status: ending.status, evidence }).join(" ");
   const hint = flags ? `To accept that: agent-patterns resume ${run.start.id} ${flags}` : ending.hint;
-  return { ...ending, hint, evidence, files, tree, notices: noticesOf(run, evidence) };
+  const { checks, concerns, needs } = evidence ?? noEvidence();
+  const notices = compact([
+    ...state.notices,
+    checks.length === 0 && concerns.some(({ code }) => code === "unverified") && VERIFY_HINT,
+    needs &&
+      `The checks pass on the old code only with ignored files of yours, which a clean checkout lacks. Add \`${copyLine(needs)}\` to ${CONFIG_FILE}, or have \`setup\` make them.`,
+  ]);
+  return { ...ending, hint, evidence, files, tree, notices };
+}
+
+/** The flags with which an unresolved run could pass. */
+export function flagsToGoOn(stop: Pick<Stop, "status" | "evidence"> | undefined): string[] {
+  return stop?.status === "unresolved" ? flagsToAccept(stop.evidence?.blockers ?? []) : [];
 }

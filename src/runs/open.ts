@@ -1,133 +1,127 @@
+// The one way to a run's copy, guard and host: for a start, a resume, a follow-up and an attempt alike.
+
+import { setImmediate } from "node:timers/promises";
 import { Checker, sourceFor } from "../checks/checker.ts";
-import { returnToStart } from "../engine/files.ts";
-import type { Run } from "../engine/run.ts";
-import { openRepo, type Repo } from "../git/repo.ts";
-import { ignoredPaths } from "../git/status.ts";
+import { type AgentHost, guardLaunch, startAgents } from "../copilot/host.ts";
+import { assessCopy, returnToStart } from "../engine/evidence.ts";
+import type { Settings } from "../engine/journal/events.ts";
+import { type NewEvent, RUN_VARIABLE } from "../engine/journal/journal.ts";
+import type { RunState } from "../engine/journal/state.ts";
+import { materialFolder } from "../engine/prompts/notes.ts";
+import type { Run, StoredRun } from "../engine/run.ts";
+import { stopRepetition } from "../engine/turns/repetition.ts";
 import { changedPaths } from "../git/trees.ts";
-import type { Guard } from "../guard/guard.ts";
-import { prepareLaunch } from "../hosts/launch.ts";
-import type { RunStart, Settings } from "../journal/events.ts";
-import type { Journal, NewEvent } from "../journal/journal.ts";
-import type { RunState } from "../journal/state.ts";
-import { RUN_VARIABLE } from "../journal/variable.ts";
-import { compile } from "../patterns/compile.ts";
-import { patternNamed } from "../patterns/pattern.ts";
-import type { Defer } from "../platform/cleanup.ts";
+import { noteLaunch } from "../guard/variables.ts";
+import { type Defer, withCleanup } from "../platform/async.ts";
+import { compact, mapValues } from "../platform/collections.ts";
+import { executor } from "../platform/execute.ts";
+import { compile } from "../teams/patterns/compile.ts";
+import { patternNamed } from "../teams/patterns/pattern.ts";
 import type { CheckoutSource } from "../workspace/checkouts.ts";
-import { isOrphanedCopy, type PrivateCopy, removeCopy } from "../workspace/private-copy.ts";
+import type { PrivateCopy } from "../workspace/private-copy.ts";
 import { knownSecrets } from "../workspace/secrets.ts";
-import { copiesFolder } from "../workspace/workspace.ts";
-import { newStartingPoint } from "./catch-up.ts";
-import { copyOf, storeOf } from "./files.ts";
-import { authorizer } from "./permission.ts";
+import { copiesFolder, isOrphanedCopy, removeCopy } from "../workspace/workspace.ts";
+import { resumePoint, type StartingPoint } from "./carry.ts";
+import { type Ending, errorToEnding } from "./finish.ts";
 import type { Runtime } from "./runtime.ts";
-import type { StartingPoint } from "./starting-point.ts";
+import { openCopy, runStore } from "./store.ts";
+import { authorizer } from "./trust.ts";
 
-/** A run that this process has claimed, with its files in place and its guard up. No host has been started. */
-export type OpenRun = Omit<Run, "guard" | "agent" | "execute" | "assess" | "ui" | "signal"> & {
-  guard: Guard;
-};
-
-export interface Opening {
-  journal: Journal;
-  start: RunStart;
+/** A run that this process has claimed, and is about to drive. */
+export interface Opening extends StoredRun {
   settings: Settings;
   /** What to journal as the run goes on: a new run's first facts, or the person's replies. */
   events?: NewEvent[];
   /** For a new run whose copy starts with more than its baseline. */
-  files?: StartingPoint;
+  point?: StartingPoint;
   /** For one of several attempts: the run that they belong to, and the others. */
-  owner?: { journal: Journal; siblings: RunState[] };
+  group?: { folder: string; siblings: RunState[] };
 }
 
-/** The one way to a run's journal, copy and guard: for a start, a resume, a follow-up and an attempt alike. */
-export function openRun(repo: Repo, opening: Opening, runtime: Runtime, defer: Defer): OpenRun {
-  const { journal, settings, owner } = opening;
-  const { env, host, ui } = runtime;
-  const isNew = !journal.state.start;
-  const { catalog, authorize } = admit(opening, runtime);
+/** Its files are in place and its guard is up. No host has been started. */
+export type OpenRun = Omit<Run, "agent">;
 
-  const origin = opening.start.origin === repo.root ? repo : openRepo(opening.start.origin);
-  const moved = isNew ? opening.files : newStartingPoint(origin, opening, copiesOf(origin, runtime));
-  const start = moved ? { ...opening.start, workspace: moved.workspace } : opening.start;
-  const store = storeOf({ start, journal }, origin);
+export function openRun(opening: Opening, runtime: Runtime, defer: Defer): OpenRun {
+  const { repo, journal, state, settings, group, events = [] } = opening;
+  const { env, ui, copies = copiesFolder(repo) } = runtime;
+  const isNew = !state.start;
+  const admitted = admit(opening, runtime);
+  const point = isNew ? opening.point : resumePoint(opening, copies);
+  const start = point ? { ...opening.start, workspace: point.workspace } : opening.start;
+  const run = { repo, journal, state, start, settings, status: "running" } as const;
+  const store = runStore(run);
   const source = start.workspace && sourceFor(store, start, env, settings.setup);
-  const copy = copyOf({ start, journal }, store, source?.dependencies.copied);
-
+  const copy = source && openCopy(run, store, source.dependencies.copied);
   // A run that is refused leaves nothing.
-  if (isNew && copy) defer(() => journal.state.start ?? removeCopy(origin, copy.root));
-  const filesEvents = copy && source ? placeFiles(copy, source, journal, moved) : [];
+  if (isNew && copy) defer(() => state.start ?? removeCopy(repo, copy.root));
+  const filesEvents = copy ? placeFiles(copy, source, { ...opening, point }) : [];
 
-  // With the owner's folder, so that `once` holds across all attempts.
-  const outer = { ...env, [RUN_VARIABLE]: (owner?.journal ?? journal).folder };
-  const root = copy?.root ?? origin.root;
-  const launch = prepareLaunch(host, root, outer, defer, start.ghAllow);
-  const guard = { ...launch, env: copy && source ? copy.environment(source, launch.env) : launch.env };
+  const root = copy?.root ?? start.origin;
+  // The copy may be of a commit with other settings.
+  runtime.host.check(root);
+  // With the group's folder, so that `once` holds across all attempts.
+  const marked = { ...env, [RUN_VARIABLE]: (group ?? journal).folder };
+  const launch = guardLaunch(root, marked, defer, start.ghAllow);
+  const guard = { ...launch, env: copy ? copy.environment(source, launch.env) : launch.env };
   const options = { guard: launch, head: start.workspace?.head, timeoutMs: settings.turnTimeoutMs };
   const checker = source && new Checker(source, start, options);
-  const secrets = checker?.secrets ?? knownSecrets(origin.root, ignoredPaths(origin.root), env);
-  journal.addSecrets(secrets.map(({ value }) => value));
-  journal.listener = (event) => ui.onEvent(event, journal);
+  journal.addSecrets(checker?.secrets ?? knownSecrets(start.origin));
+  // The person has already watched an attempt's events, which are copied as `past`.
+  journal.listener = (event) => event.past || ui.onEvent(event, journal);
   // `driven` comes before the rest, so that the time since the stop is not counted as spent.
-  journal.record(
-    ...(isNew ? [{ type: "started" as const, ...start }] : []),
-    { ...settings, type: "driven" },
-    ...filesEvents,
-    ...(opening.events ?? []),
-  );
+  const started = isNew ? [{ ...start, type: "started" as const }] : [];
+  journal.record(...started, { ...settings, type: "driven" }, ...filesEvents, ...events);
   const former = opening.start.workspace?.root;
-  if (former && isOrphanedCopy(former)) removeCopy(origin, former);
-
-  return {
-    journal,
-    start,
-    settings,
-    catalog,
-    store,
-    copy,
-    checker,
-    root,
-    guard,
-    authorize,
-    siblings: owner?.siblings,
-  };
+  if (former && isOrphanedCopy(former)) removeCopy(repo, former);
+  const services = { execute: executor(guard.env), assess: assessCopy, ui, signal: ui.signal };
+  return { ...run, ...admitted, ...services, store, copy, checker, root, guard, siblings: group?.siblings };
 }
 
 /** Refuses a run that has no permission, or whose host cannot start. */
 export function admit({ start, settings }: Opening, runtime: Runtime): Pick<Run, "catalog" | "authorize"> {
   const catalog = compile(start.specs);
-  const authorize = authorizer(runtime, catalog, settings);
+  const authorize = authorizer(runtime, settings);
   if (!start.onlyChecks) authorize(patternNamed(catalog, start.pattern));
   runtime.host.check(start.origin);
   return { catalog, authorize };
 }
 
 /** Makes the copy if it is not there, and gives the events for what has become of its files. */
-function placeFiles(
-  copy: PrivateCopy,
-  source: CheckoutSource,
-  { state }: Journal,
-  point?: StartingPoint,
-): NewEvent[] {
+function placeFiles(copy: PrivateCopy, source: CheckoutSource, { state, point }: Opening): NewEvent[] {
   const { workspace } = copy;
   if (copy.exists) copy.reopen(source);
   if (copy.exists && !point) {
     const returned = returnToStart(copy);
-    const [stopped, now] = [state.stop?.tree ?? state.queued?.stoppedAt, copy.snapshot().tree];
-    const outside = stopped ? changedPaths(source.store, stopped, now) : [];
-    return [...returned, ...(outside.length > 0 ? [{ type: "edited" as const, tree: now, outside }] : [])];
+    const [stopped, tree] = [state.stop?.tree ?? state.queued?.stoppedAt, copy.snapshot().tree];
+    const outside = stopped ? changedPaths(source.store, stopped, tree) : [];
+    return outside.length > 0 ? [...returned, { type: "edited", tree, outside }] : returned;
   }
   const { tree = state.files.tree ?? workspace.baseline, outside, conflicts } = point ?? {};
   if (copy.exists) copy.restart(source, tree);
   else copy.create(source, tree);
-  return [
-    ...(state.start
-      ? [{ type: "moved" as const, workspace, delivered: (point ?? state.files).delivered }]
-      : []),
-    ...(tree === workspace.baseline ? [] : [{ type: "edited" as const, tree, outside, conflicts }]),
-  ];
+  return compact<NewEvent>([
+    state.start && { type: "moved", workspace, delivered: (point ?? state.files).delivered },
+    tree !== workspace.baseline && { type: "edited", tree, outside, conflicts },
+  ]);
 }
 
-export function copiesOf(repo: Repo, { copies, env }: Pick<Runtime, "copies" | "env">): string {
-  return copies ?? copiesFolder(repo, env);
+/** Gives `work` the run with its host started. When this returns, no process of the run is left. */
+export function withHost(
+  run: OpenRun,
+  host: AgentHost,
+  work: (run: Run) => Promise<Ending>,
+): Promise<Ending> {
+  const { journal, start, settings, guard, root: cwd, signal } = run;
+  const { language, servers } = start;
+  const agents = mapValues(start.agents, ({ file }) => file);
+  return withCleanup((defer) => {
+    noteLaunch(guard);
+    const folders = { cwd, readable: materialFolder(guard), stateFolder: journal.folder };
+    const agent = startAgents(host, guard, { ...settings, ...folders, language, servers, agents }, defer);
+    return work({ ...run, agent: stopRepetition(agent) });
+  }).catch(async (error: unknown) => {
+    // Ctrl-C also ends a program that we wait for, and we hear of its failure first.
+    await setImmediate();
+    return errorToEnding(signal.aborted ? signal.reason : error);
+  });
 }

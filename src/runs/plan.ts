@@ -1,19 +1,62 @@
+// Turns what the person asks for into all that a run depends on.
+
+import { basename, join, posix } from "node:path";
 import { type CheckConfig, resolveChecks } from "../checks/resolve.ts";
-import { isModelGiven, type PersonalConfig, readPersonalConfig } from "../config/personal.ts";
-import { Branches, remotesOf } from "../git/branches.ts";
-import { commitOf } from "../git/git.ts";
+import { type RunStart, type Settings, startSchema } from "../engine/journal/events.ts";
+import { isRecord, type Journal, type NewEvent } from "../engine/journal/journal.ts";
+import { DEFAULT_SETTINGS } from "../engine/run.ts";
+import { firstLineTitle } from "../engine/title.ts";
+import { asPlanner } from "../engine/walk/ask.ts";
+import { branchFor } from "../git/branch-names.ts";
+import { currentRef } from "../git/branches.ts";
+import { listRemotes } from "../git/config.ts";
+import { type Repo, resolveCommit } from "../git/git.ts";
 import { unpushedCommits } from "../git/prior-commits.ts";
-import type { Repo } from "../git/repo.ts";
-import { canEdit, hasRunStep, onlyReviews, patternsUnder, rolesUnder } from "../patterns/pattern.ts";
+import { uncommittedPaths } from "../git/status.ts";
+import { readFile } from "../git/trees.ts";
+import { withoutOwnHooks } from "../guard/hooks.ts";
+import { compact, toArray } from "../platform/collections.ts";
 import { misuse, UserError } from "../platform/errors.ts";
-import { count, someOf } from "../platform/text.ts";
-import { foreignChange } from "./range.ts";
-import type { RunRequest } from "./request.ts";
-import { mayChange, usesChecks } from "./team.ts";
+import { readText } from "../platform/files.ts";
+import { INSTRUCTIONS_FILE } from "../platform/paths.ts";
+import { count, formatList, normalize, slug } from "../platform/text.ts";
+import { withFrontmatter } from "../teams/agents/agent-file.ts";
+import { isModelGiven, type PersonalConfig, readPersonalConfig } from "../teams/config.ts";
+import { roleModel } from "../teams/overrides.ts";
+import { canAct, canEdit } from "../teams/patterns/pattern.ts";
+import { isToolOutput } from "../workspace/ecosystems.ts";
+import { openStore } from "../workspace/store.ts";
+import { COMPARER, comparerFile } from "./attempts.ts";
+import { fromCommit, fromWorkTree } from "./carry.ts";
+import { foreignChange } from "./check.ts";
+import type { RunSource } from "./source.ts";
+import type { Team } from "./team.ts";
 import type { RepoCommand } from "./trust.ts";
+
+export interface RunRequest {
+  team: Team;
+  text: string;
+  /** The issue, the pull request or the base that the work starts from. */
+  source?: RunSource;
+  settings?: Partial<Settings>;
+  /** From the command line. The config's come on top. */
+  verify?: string[];
+  protect?: string[];
+  /** For a caller that has chosen the checks itself, in place of all that. */
+  checks?: CheckConfig;
+  prove?: boolean;
+  plan?: boolean;
+  /** How many independent attempts to make, if more than one. */
+  attempts?: number;
+  worktree?: boolean;
+  /** Where the person is, if not at the repository's root. */
+  dir?: string;
+}
 
 /** A request with its defaults and its checks. `--dry-run` prints it, and a run starts from it. */
 export interface RunPlan extends RunRequest {
+  source: RunSource;
+  settings: Settings;
   checks: CheckConfig;
   /** What the person has to trust before the checks can run. */
   supplied: RepoCommand[];
@@ -24,106 +67,132 @@ export interface RunPlan extends RunRequest {
 }
 
 /** Makes every refusal that needs no question. It writes nothing. */
-export function planRun(request: RunRequest, env: NodeJS.ProcessEnv): RunPlan {
-  const personal = readPersonalConfig(env);
-  const { settings, source, team } = request;
+export function planRun(request: RunRequest): RunPlan {
+  const personal = readPersonalConfig();
+  const { source = {}, team, attempts, checks } = request;
   const { repo, config } = team.project;
-  refuseBranch(request);
-  refuseAttempts(request);
-  const { checks, supplied } = checksFor(request, env);
-  if (request.prove && checks.verify.length === 0)
+  const given = { ...DEFAULT_SETTINGS, ...request.settings };
+  refuseMisuse(request);
+  const chosen = checks ? { checks, supplied: [] } : checksFor(request);
+  if (request.prove && chosen.checks.verify.length === 0)
     throw misuse("--prove needs a check to run.", 'Add --verify "<your test command>".');
   // Naming a branch is asking for one.
-  const worktree = request.worktree || (settings.branch !== undefined && !settings.pr);
-  const commit = source.commit ?? commitOf(repo.root, "HEAD");
-  const opensDraft = settings.pr && mayChange(team);
-  if ((worktree || opensDraft) && !commit)
-    throw new UserError({
-      code: "no-commit",
-      message: `${request.attempts ? "--attempts" : settings.pr ? "--pr" : "--worktree"} needs a commit to start from.`,
-      hint: "Make a first commit.",
-    });
-  return {
-    ...request,
-    worktree,
-    checks,
-    supplied,
-    notices: [
-      ...(source.notices ?? []),
-      ...(opensDraft && commit && !source.pull ? ownCommitsNotice(repo, commit) : []),
-    ],
-    personal: { ...personal, model: isModelGiven(env, settings.passed) ? undefined : personal.model },
-    settings: {
-      branch: config.branch ?? personal.branch,
-      signoff: config.signoff ?? personal.signoff,
-      maxTokens: personal.maxTokens,
-      ...settings,
-    },
-  };
+  const worktree = Boolean(request.worktree || attempts || source.pull || (given.branch && !given.pr));
+  const opensDraft = given.pr && team.pattern.needsCopy;
+  const commit = worktree || opensDraft ? (source.commit ?? resolveCommit(repo.root, "HEAD")) : "";
+  const flag = attempts ? "--attempts" : given.pr ? "--pr" : "--worktree";
+  if (commit === undefined)
+    throw new UserError("no-commit", `${flag} needs a commit to start from.`, "Make a first commit.");
+  const own = opensDraft && !source.pull && ownCommitsNotice(repo, commit);
+  const notices = compact([...(source.notices ?? []), own]);
+  const { branch = personal.branch, signoff = personal.signoff } = config;
+  const settings = { branch, signoff, maxTokens: personal.maxTokens, ...given };
+  const model = isModelGiven(given.passed) ? undefined : personal.model;
+  return { ...request, ...chosen, source, worktree, notices, settings, personal: { ...personal, model } };
 }
 
-function checksFor(
-  { team, source, dir, verify, protect }: RunRequest,
-  env: NodeJS.ProcessEnv,
-): Pick<RunPlan, "checks" | "supplied"> {
-  const { repo, catalog } = team.project;
-  const isReview = onlyReviews(catalog, team.pattern);
-  const head = isReview || source.untrusted?.length ? commitOf(repo.root, "HEAD") : undefined;
+function checksFor(request: RunRequest): Pick<RunPlan, "checks" | "supplied"> {
+  const { team, source = {}, dir, verify, protect } = request;
+  const { repo } = team.project;
+  const isReview = team.pattern.onlyReviews;
+  const head = isReview || source.untrusted?.length ? resolveCommit(repo.root, "HEAD") : undefined;
   const [base, tip] = [source.reviewBase ?? head, source.pull?.head ?? head];
   // A review takes its checks from the base of the change, and not from the files under review.
-  const choice = {
-    at: isReview ? base : undefined,
-    dir,
-    verify,
-    protect,
-    onlyGiven: !isReview && !usesChecks(team),
-  };
-  const { config, supplied } = resolveChecks(repo, choice, env);
+  const choice = isReview ? { at: base } : { onlyGiven: !team.pattern.usesChecks };
+  const { config, supplied } = resolveChecks(repo, { ...choice, dir, verify, protect });
   if (isReview && config.verify.length === 0) return { checks: config, supplied: [] };
   const name = source.pull ? `pull request #${source.pull.number}` : "HEAD";
   const foreign = head && base && tip ? foreignChange(repo.root, base, tip, name) : undefined;
-  return {
-    checks: { ...config, isForeign: foreign && true },
-    supplied: [...supplied, ...(isReview && foreign ? [foreign] : [])],
-  };
+  const checks = { ...config, isForeign: foreign && true };
+  return { checks, supplied: compact([...supplied, isReview && foreign]) };
 }
 
-function ownCommitsNotice({ root }: Repo, commit: string): string[] {
-  const own = remotesOf(root).length > 0 ? unpushedCommits(root, "HEAD", [commit]) : [];
-  if (own.length === 0) return [];
-  const subjects = someOf(
-    own.map(({ subject }) => `"${subject}"`),
-    3,
-  );
-  return [
-    `The run starts from ${count(own.length, "commit")} of yours that the remote does not have: ${subjects}. Its draft would push them too, so it will wait for approval by its id. To leave them out, give the remote's branch as --base.`,
-  ];
+function ownCommitsNotice({ root }: Repo, commit: string): string | undefined {
+  const own = listRemotes(root).length > 0 ? unpushedCommits(root, "HEAD", [commit]) : [];
+  const subjects = own.map(({ subject }) => `"${subject}"`);
+  if (own.length === 0) return undefined;
+  return `The run starts from ${count(own.length, "commit")} of yours that the remote does not have: ${formatList(subjects, 3)}. Its draft would push them too, so it will wait for approval by its id. To leave them out, give the remote's branch as --base.`;
 }
 
-function refuseBranch({ settings: { branch }, source, team }: RunRequest): void {
-  if (branch && source.pull)
+function refuseMisuse({ settings: { branch } = {}, source, team, plan, attempts }: RunRequest): void {
+  const { project, pattern } = team;
+  if (branch && source?.pull)
     throw misuse("--branch cannot be used with --on-pr.", "A pull request has its own branch.");
-  if (branch && new Branches(team.project.repo.root).tip(`refs/heads/${branch}`))
-    throw misuse(
-      `There is already a branch named ${branch}.`,
-      `Choose another name. To build on that branch, use --base ${branch}.`,
-    );
+  const another = `Choose another name. To build on that branch, use --base ${branch}.`;
+  if (branch && resolveCommit(project.repo.root, `refs/heads/${branch}`))
+    throw misuse(`There is already a branch named ${branch}.`, another);
+  if (!attempts) return;
+  const ownPlans = "--attempts cannot be used with --plan: each attempt would have a plan of its own.";
+  if (plan) throw misuse(ownPlans, "Put the plan in the request.");
+  const unfit = `--attempts is for a team that edits files and has no \`run:\` step, unlike ${pattern.name}.`;
+  const runsCommands = pattern.patterns.some(({ hasRunStep }) => hasRunStep);
+  if (runsCommands || !pattern.allRoles.some(canEdit)) throw misuse(unfit, "Try it with solo.");
 }
 
-function refuseAttempts({ team, plan, attempts }: RunRequest): void {
-  const { catalog } = team.project;
-  if (!attempts) return;
-  if (plan)
-    throw misuse(
-      "--attempts cannot be used with --plan: each attempt would have a plan of its own.",
-      "Put the plan in the request.",
-    );
-  if (
-    !rolesUnder(catalog, team.pattern).some(canEdit) ||
-    patternsUnder(catalog, team.pattern).some(hasRunStep)
-  )
-    throw misuse(
-      `--attempts is for a team that edits files and has no \`run:\` step, unlike ${team.pattern.name}.`,
-      "Try it with solo.",
-    );
+/** Finds the run's starting point, and freezes everything that a resume will need. `root` is the place for its copy. */
+export function prepareStart(plan: RunPlan, journal: Journal, root: string): [RunStart, NewEvent[]] {
+  const { folder, redact } = journal;
+  const { team, settings, source, checks, text } = plan;
+  const { repo, config } = team.project;
+  const id = basename(folder);
+  const head = resolveCommit(repo.root, "HEAD");
+  const commit = (plan.worktree || (settings.pr && team.pattern.needsCopy)) && (source.commit ?? head);
+  const topic = slug(redact(settings.title ?? source.subject ?? firstLineTitle(text)));
+  const record = posix.join(config.records, `${id}-${topic || team.pattern.name}.md`);
+  const store = openStore(repo, folder);
+  const attempts = plan.attempts && commit ? { count: plan.attempts, topic, commit } : undefined;
+  const needsFiles = !commit && (team.pattern.needsCopy || checks.verify.length > 0);
+  const files = needsFiles ? fromWorkTree(store, root, record) : undefined;
+  const branch = branchFor(id, topic);
+  const headRef = commit && !source.commit ? currentRef(repo.root) : undefined;
+  const point = commit && !attempts ? fromCommit(store, { root, head: commit, branch, headRef }) : files;
+  const start: RunStart = {
+    ...source,
+    ...checks,
+    ...{ id, record, head, attempts, request: text, origin: repo.root, workspace: point?.workspace },
+    ...{ language: config.language, ghAllow: config.gh.allow, publish: config.publish },
+    ...{ prove: plan.prove, plan: plan.plan, commitsUnresolved: plan.worktree },
+    alwaysVerify: Boolean(plan.verify?.length),
+    pattern: team.pattern.name,
+    specs: team.pattern.patterns.map(({ spec }) => spec),
+    agents: frozenAgents(plan, commit && !source.pull ? uncommittedInstructions(repo.root, commit) : ""),
+    servers: team.servers,
+  };
+  const uncommitted = commit ? uncommittedPaths(repo.root) : [];
+  const leftOut = uncommitted.filter((path) => !isRecord(path, record) && !isToolOutput(path));
+  const notes = compact([
+    ...plan.notices,
+    leftOut.length > 0 &&
+      `The run started from a commit, without your uncommitted changes to: ${formatList(leftOut, 20)}`,
+    files?.leftOut?.length &&
+      `The team did not get what is in a nested repository, is uncommitted in a submodule, or cannot be read: ${formatList(files.leftOut)}`,
+  ]);
+  return [startSchema.parse(start), notes.map((text) => ({ type: "noted", text }))];
+}
+
+function frozenAgents({ team, plan, attempts, personal }: RunPlan, guardrails: string): RunStart["agents"] {
+  const { config } = team.project;
+  const frozen: RunStart["agents"] = {};
+  for (const role of team.pattern.allRoles) {
+    const { data, body } = team.agents.find(({ name }) => name === role.agent) ?? {};
+    if (!data) continue;
+    const own = toArray(data.model).find((each) => typeof each === "string");
+    const model =
+      roleModel(config, role) ?? own ?? (personal && roleModel(personal, role)) ?? personal?.model;
+    const file = (keys: object): string =>
+      withFrontmatter({ data: { ...withoutOwnHooks(data), ...keys }, body: body + guardrails });
+    const { agent: name, tools } = asPlanner(role);
+    frozen[role.agent] = { file: file({}), model };
+    if (plan && canAct(role)) frozen[name] = { file: file({ name, tools }), model };
+  }
+  const model = config.models.reviewer ?? personal?.models.reviewer ?? personal?.model;
+  if (attempts) frozen[COMPARER.agent] = { file: comparerFile(config.language), model };
+  return frozen;
+}
+
+/** A copy that starts from a commit has AGENTS.md as it was committed, which may be without the guardrails. */
+function uncommittedInstructions(origin: string, commit: string): string {
+  const current = normalize(readText(join(origin, INSTRUCTIONS_FILE)) ?? "");
+  const committed = normalize(readFile(origin, commit, INSTRUCTIONS_FILE) ?? "");
+  return current.trim() === committed.trim() ? "" : `\n${current}`;
 }

@@ -1,11 +1,13 @@
 import { pendingEffects } from "../engine/effects.ts";
-import { answerEvent, NO, type Question, YES } from "../engine/question.ts";
-import { GUARD_VARIABLE } from "../guard/marker.ts";
-import type { Journal, NewEvent } from "../journal/journal.ts";
-import type { RunState } from "../journal/state.ts";
-import { type Catalog, routes, UNSURE } from "../patterns/pattern.ts";
-import { misuse, UserError } from "../platform/errors.ts";
-import { suggest } from "../platform/text.ts";
+import type { Journal, NewEvent } from "../engine/journal/journal.ts";
+import type { Effect, RunState } from "../engine/journal/state.ts";
+import { answerEvent, NO, type Question, YES } from "../engine/run.ts";
+import { requirePerson } from "../guard/variables.ts";
+import { compact } from "../platform/collections.ts";
+import { misuse } from "../platform/errors.ts";
+import { suggest } from "../platform/spelling.ts";
+import { type Catalog, UNSURE } from "../teams/patterns/pattern.ts";
+import { attemptJournals } from "./store.ts";
 
 /** What a person tells a stopped run on the command line. */
 export interface Replies {
@@ -20,41 +22,24 @@ export interface Replies {
 type Open = Pick<Question, "kind" | "id">;
 
 /** Refuses a reply to a question that the run has not asked. */
-export function repliesAsEvents(
-  journal: Journal,
-  catalog: Catalog,
-  replies: Replies,
-  env: NodeJS.ProcessEnv,
-): NewEvent[] {
+export function repliesAsEvents(journal: Journal, catalog: Catalog, replies: Replies): NewEvent[] {
   const { answer, approve, message, happened = [], notHappened = [] } = replies;
   const both = happened.find((name) => notHappened.includes(name));
   if (both !== undefined)
     throw misuse(`"${both}" is given to both --happened and --not-happened.`, "Give one of the two flags.");
-  const events = [
-    ...happened.map((name) => settle(journal, name, true)),
-    ...notHappened.map((name) => settle(journal, name, false)),
-  ];
+  const events = [...happened, ...notHappened].map((name) => settle(journal, name, happened.includes(name)));
 
   const question = openQuestion(journal.state);
-  const teams = [...catalog.values()].filter((pattern) => !routes(pattern)).map(({ name }) => name);
-  if (approve || answer !== undefined) requirePerson(env);
-  if (approve) {
-    if (question?.kind !== "plan")
-      throw misuse("This run has no plan that waits for approval.", "Resume without --approve.");
-    return [
-      ...events,
-      answerEvent(question, YES),
-      ...(answer ? [{ type: "said" as const, text: answer }] : []),
-    ];
-  }
+  const teams = [...catalog.values()].filter((pattern) => !pattern.routes).map(({ name }) => name);
+  if (approve || answer !== undefined) requirePerson();
+  const said: NewEvent[] = answer ? [{ type: "said", text: answer }] : [];
+  if (approve && question?.kind === "plan") return [...events, answerEvent(question, YES), ...said];
+  if (approve) throw misuse("This run has no plan that waits for approval.", "Resume without --approve.");
   // The question is an attempt's. Each of them hears the answer.
   if (answer !== undefined && !question && journal.state.stop?.question && journal.state.attempts)
     return [...events, { type: "said", text: answer }];
-  if (answer !== undefined && !question)
-    throw misuse(
-      "This run is not waiting for an answer.",
-      "Resume without --answer, or use `agent-patterns say`.",
-    );
+  const hint = "Resume without --answer, or use `agent-patterns say`.";
+  if (answer !== undefined && !question) throw misuse("This run is not waiting for an answer.", hint);
   if (answer !== undefined && question?.kind === "route" && !teams.includes(answer))
     throw misuse(`"${answer}" is not a team that the router can choose.`, suggest(answer, teams));
 
@@ -64,21 +49,8 @@ export function repliesAsEvents(
   if (question && (question.kind !== "route" || teams.includes(text)))
     return [...events, answerEvent(question, text)];
   // A router that was unsure tries again, with what it has now been told.
-  return [
-    ...events,
-    { type: "said", text },
-    ...(question ? [{ type: "voided" as const, key: question.id, because: "person" as const }] : []),
-  ];
-}
-
-/** An agent must not speak for the person. */
-export function requirePerson(env: NodeJS.ProcessEnv): void {
-  if (!env[GUARD_VARIABLE]) return;
-  throw new UserError({
-    code: "guarded",
-    message: "That is for a person, and cannot be done from under the guard.",
-    hint: "Do not retry. Say what you need, and a person will do it in their own terminal.",
-  });
+  const voided = question && ({ type: "voided", key: question.id, because: "person" } as const);
+  return compact<NewEvent>([...events, { type: "said", text }, voided]);
 }
 
 /** Of several questions, the one that was shown when the run stopped. */
@@ -95,10 +67,18 @@ function openQuestion({ turns, stop, voided }: RunState): Open | undefined {
 function settle(journal: Journal, name: string, happened: boolean): NewEvent {
   const { effects, stop } = journal.state;
   // A failed command is open to a person's word too, unless it is a step whose `fail` edge has been taken.
-  const failed = [...effects.values()].filter(
-    (effect) => effect.result?.exitCode && (!effect.name.includes("#") || stop?.subject === effect.name),
-  );
+  const hasFailed = ({ name, result }: Effect): unknown =>
+    result?.exitCode && (!name.includes("#") || stop?.subject === name);
+  const failed = [...effects.values()].filter(hasFailed);
   const open = [...pendingEffects(journal), ...failed].map((effect) => effect.name);
   if (open.includes(name)) return answerEvent({ kind: "in-doubt", id: name }, happened ? YES : NO);
   throw misuse(`"${name}" is not a command that is in doubt or has failed.`, suggest(name, open));
+}
+
+/** The run's question is really its attempts', so each that waits with it gets the reply. */
+export function replyToAttempts(run: Journal, catalog: Catalog, { answer, message }: Replies): void {
+  const kind = run.state.stop?.question?.kind;
+  if (run.state.attempts?.adopted || (kind !== "route" && kind !== "blocked")) return;
+  for (const attempt of attemptJournals(run).filter(({ state }) => state.stop?.question?.kind === kind))
+    attempt.record(...repliesAsEvents(attempt, catalog, { answer, message }));
 }

@@ -1,15 +1,15 @@
-import { diffView } from "../engine/prompts/diff-view.ts";
-import { impliedBase, lagOf, mergeBaseOf, resolveBase } from "../git/base.ts";
+import type { Material, RunStart } from "../engine/journal/events.ts";
+import { diffView } from "../engine/prompts/diff.ts";
+import { countCommits, findMergeBase, impliedBase, resolveBase } from "../git/branches.ts";
+import { tryGit } from "../git/git.ts";
 import { filePatches } from "../git/patches.ts";
-import { imagesIn } from "../github/sources/images.ts";
-import type { Material } from "../github/sources/material.ts";
-import type { RunStart } from "../journal/events.ts";
-import { onlyReviews, patternsUnder, readsDiff } from "../patterns/pattern.ts";
+import { imagesIn, readIssue } from "../github/sources/issue.ts";
+import { readPull } from "../github/sources/pull.ts";
 import { misuse, UserError } from "../platform/errors.ts";
 import { fill } from "../platform/templates.ts";
 import { count } from "../platform/text.ts";
-import { STAYS_OPEN } from "../queue/drafts/body.ts";
-import { mayChange as canChange, type Team } from "./team.ts";
+import { STAYS_OPEN } from "../review/drafts/body.ts";
+import type { Team } from "./team.ts";
 import type { RepoCommand } from "./trust.ts";
 
 /** What a run starts from, besides the person's words. */
@@ -41,100 +41,67 @@ export async function readSource(team: Team, flags: SourceFlags, hasWords: boole
   const { issue, onPr, base } = flags;
   if (flags.writersOnly && issue === undefined)
     throw misuse("--writers-only needs --issue.", "Leave it out.");
-  if (onPr !== undefined) {
-    if (issue !== undefined || base !== undefined)
-      throw misuse(
-        "--on-pr cannot be used with --issue or --base.",
-        "A pull request has its own branch and base.",
-      );
-    return fromPull(team, onPr);
-  }
+  const hint = "A pull request has its own branch and base.";
+  if (onPr && (issue || base)) throw misuse("--on-pr cannot be used with --issue or --base.", hint);
+  if (onPr) return fromPull(team, onPr);
   const { root } = project.repo;
   const { language } = project.config;
-  const isReview = onlyReviews(project.catalog, pattern);
-  if (isReview && flags.worktree)
-    throw misuse(
-      `${pattern.name} reviews the files where they are, and changes none.`,
-      "Leave out --worktree.",
-    );
+  const isReview = pattern.onlyReviews;
+  const inPlace = `${pattern.name} reviews the files where they are, and changes none.`;
+  if (isReview && flags.worktree) throw misuse(inPlace, "Leave out --worktree.");
   const { commit, branch } =
     base === undefined ? { commit: undefined, branch: impliedBase(root) } : resolveBase(root, base);
   const request =
     isReview && !hasWords ? fill(`${language}/diff-review.md`, { request: { base } }).trim() : undefined;
-  const mayReadDiff = patternsUnder(project.catalog, pattern).some(readsDiff);
-  const reviewBase = commit !== undefined && mayReadDiff ? mergeBaseOf(root, commit) : undefined;
-  const notices = canChange(team) ? behindUpstream(root, base) : [];
+  const reviewBase =
+    commit && pattern.mayReadDiff ? (findMergeBase(root, commit, "HEAD") ?? commit) : undefined;
+  const notices = team.pattern.needsCopy ? behindUpstream(root, base) : [];
   const source = { commit, base: branch, reviewBase, request, notices };
   if (issue === undefined) return source;
 
-  const { readIssue } = await import("../github/sources/issue.ts");
-  const { number, title, closes, material, needsPerson, defaultBranch } = await readIssue(
-    project.repo,
-    issue,
-    flags,
-  );
+  const { number, title, defaultBranch, ...read } = await readIssue(root, issue, flags.writersOnly);
   const staysOpen = !isReview && branch !== undefined && branch !== defaultBranch;
-  return {
-    ...source,
-    notices: [
-      ...notices,
-      ...unseenImages(number, material, hasWords),
-      ...(staysOpen ? [`A pull request into ${branch} will leave #${number} open. ${STAYS_OPEN}`] : []),
-    ],
-    request: isReview ? request : fill(`${language}/source.md`, { issue: number }).trim(),
-    subject: title,
-    closes,
-    material,
-    needsPerson,
-  };
+  notices.push(...unseenImages(number, read.material, hasWords));
+  if (staysOpen) notices.push(`A pull request into ${branch} will leave #${number} open. ${STAYS_OPEN}`);
+  const words = isReview ? request : fill(`${language}/source.md`, { issue: number }).trim();
+  return { ...source, ...read, request: words, subject: title };
 }
 
 function behindUpstream(root: string, base = "HEAD"): string[] {
-  const lag = lagOf(root, base);
-  if (!lag) return [];
-  const { branch, upstream, commits } = lag;
-  return [
-    `${branch} is ${count(commits, "commit")} behind ${upstream}, so the run starts from old code. To start from there, pull first, or use --base ${upstream} with --pr or --worktree.`,
-  ];
+  const names = tryGit(root, ["rev-parse", "--abbrev-ref", base, `${base}@{upstream}`]);
+  const [branch = "", upstream] = names?.split("\n") ?? [];
+  const commits = upstream ? countCommits(root, upstream, base) : 0;
+  const behind = `${branch} is ${count(commits, "commit")} behind ${upstream}, so the run starts from old code.`;
+  const advice = `To start from there, pull first, or use --base ${upstream} with --pr or --worktree.`;
+  return commits > 0 ? [`${behind} ${advice}`] : [];
 }
 
 /** Roles are given text only. */
 function unseenImages(issue: number, material: Material[], hasWords: boolean): string[] {
   const images = imagesIn(material);
   if (images === "only" && !hasWords)
-    throw new UserError({
-      code: "only-images",
-      message: `Issue #${issue} has nothing but a screenshot or other image below its title, and the team cannot see images.`,
-      hint: `Say what it shows, in the issue or as the request: --issue ${issue} "…"`,
-    });
+    throw new UserError(
+      "only-images",
+      `Issue #${issue} has nothing but a screenshot or other image below its title, and the team cannot see images.`,
+      `Say what it shows, in the issue or as the request: --issue ${issue} "…"`,
+    );
   return images === "none" ? [] : [`Issue #${issue} has images, which the team cannot see.`];
 }
 
 async function fromPull(team: Team, given: string): Promise<RunSource> {
-  const { repo, config, catalog } = team.project;
-  const mayChange = canChange(team);
-  const { readPull } = await import("../github/sources/pull.ts");
-  const { number, base, mergeBase, material, needsPerson, pull } = await readPull(repo, given, {
-    readOnly: !mayChange,
-  });
+  const { repo, config } = team.project;
+  const mayChange = team.pattern.needsCopy;
+  const read = await readPull(repo.root, given, { readOnly: !mayChange });
+  const { base, mergeBase, material, needsPerson, pull } = read;
+  const { number } = pull;
   const files = filePatches(repo.root, mergeBase, pull.head);
   const runsItsCode = mayChange || files.some(({ path }) => STARTS_PROGRAMS.test(path));
   // A review gets the whole diff, in parts.
-  const diff = onlyReviews(catalog, team.pattern)
-    ? []
-    : [{ from: `the diff of #${number}`, text: diffView(files).text }];
-  return {
-    request: fill(`${config.language}/source.md`, { pull: number, mayChange }).trim(),
-    commit: pull.head,
-    base,
-    reviewBase: mergeBase,
-    pull,
-    needsPerson,
-    // The diff first, since it is the oldest material that has to make room.
-    material: [...diff, ...material],
-    untrusted:
-      needsPerson && runsItsCode
-        ? [{ from: `pull request #${number}`, text: `Its code at ${pull.head}. ${needsPerson}` }]
-        : [],
-  };
+  const { onlyReviews } = team.pattern;
+  const diff = onlyReviews ? [] : [{ from: `the diff of #${number}`, text: diffView(files).text }];
+  const request = fill(`${config.language}/source.md`, { pull: number, mayChange }).trim();
+  const code = { from: `pull request #${number}`, text: `Its code at ${pull.head}. ${needsPerson}` };
+  const source = { request, commit: pull.head, base, reviewBase: mergeBase, pull, needsPerson };
+  // The diff first, since it is the oldest material that has to make room.
+  return { ...source, material: [...diff, ...material], untrusted: needsPerson && runsItsCode ? [code] : [] };
 }

@@ -1,90 +1,133 @@
-import type { Repo } from "../git/repo.ts";
-import { newRunId, runFolder } from "../journal/folders.ts";
-import { type Journal, openJournal } from "../journal/journal.ts";
-import { claimRun, type StoredRun } from "../journal/store.ts";
-import {
-  canAct,
-  onlyReviews,
-  patternNamed,
-  patternsUnder,
-  rolesUnder,
-  routes,
-  teamActs,
-} from "../patterns/pattern.ts";
-import { route } from "../patterns/route.ts";
-import { withCleanup } from "../platform/cleanup.ts";
-import { UserError } from "../platform/errors.ts";
-import { removeTree } from "../platform/folders.ts";
-import { copyPath } from "../workspace/workspace.ts";
+import { mkdirSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Settings } from "../engine/journal/events.ts";
+import { Journal, type NewEvent, newRunId, RUN_VARIABLE, runFolder } from "../engine/journal/journal.ts";
+import type { RunState } from "../engine/journal/state.ts";
+import { DEFAULT_SETTINGS, type StoredRun } from "../engine/run.ts";
+import type { Repo } from "../git/git.ts";
+import { withCleanup } from "../platform/async.ts";
+import { compact } from "../platform/collections.ts";
+import { errorMessage, misuse, UserError } from "../platform/errors.ts";
+import { removeTree } from "../platform/files.ts";
+import { CONFIG_FILE } from "../platform/paths.ts";
+import { killMarked } from "../platform/processes.ts";
+import { valueFor } from "../platform/spelling.ts";
+import { compile } from "../teams/patterns/compile.ts";
+import { canAct, patternNamed } from "../teams/patterns/pattern.ts";
+import { route } from "../teams/patterns/route.ts";
+import { copiesFolder, copyPath } from "../workspace/workspace.ts";
+import { queueWork } from "./drafts.ts";
 import { drive } from "./drive.ts";
-import { copiesOf } from "./open.ts";
-import { askPermission, authorizer } from "./permission.ts";
-import type { RunPlan } from "./plan.ts";
-import { makeRecordsFolder, prepareStart } from "./prepare.ts";
+import { flagsToGoOn } from "./finish.ts";
+import { prepareStart, type RunPlan } from "./plan.ts";
+import { type Replies, repliesAsEvents, replyToAttempts } from "./replies.ts";
 import type { Runtime } from "./runtime.ts";
-import { commandsOfProject, commandsOfTeam, requireTrust } from "./trust.ts";
+import { claimRun, isFinished, refuseDiscarded, storedRun, withClaim } from "./store.ts";
+import { askPermission, askTrust, authorizer, commandsOfProject, commandsOfTeam } from "./trust.ts";
 
 /** Asks what has to be asked, and starts the run. Every refusal comes before any model call. */
-export async function startRun(plan: RunPlan, runtime: Runtime): Promise<StoredRun> {
-  const request = await withTrustedReview(plan, runtime);
-  const { team, source, text } = request;
+export async function startRun(given: RunPlan, runtime: Runtime): Promise<StoredRun> {
+  const plan = await withTrustedReview(given, runtime);
+  const { team, source, text, supplied } = plan;
   const { repo, catalog } = team.project;
-  const routed = routes(team.pattern) && route(text, patternsUnder(catalog, team.pattern)).pattern;
+  const routed = team.pattern.routes && route(text, team.pattern.patterns).pattern;
   const likely = routed ? patternNamed(catalog, routed) : undefined;
-  const commands = [
-    ...commandsOfTeam(team),
-    ...request.supplied,
-    ...commandsOfProject(team),
-    ...(source.untrusted ?? []),
-  ];
-  const acts = likely ? teamActs(catalog, likely) : rolesUnder(catalog, team.pattern).some(canAct);
-  const settings = await askPermission(
-    repo,
-    { commands, isTrusted: request.trust, acts },
-    request.settings,
-    runtime,
-  );
-  for (const pattern of [team.pattern, likely ?? team.pattern])
-    authorizer(runtime, catalog, settings)(pattern);
-  return beginRun({ ...request, settings }, runtime);
+  const commands = [commandsOfTeam(team), supplied, commandsOfProject(team), source.untrusted ?? []].flat();
+  const acts = likely ? likely.acts : team.pattern.allRoles.some(canAct);
+  const settings = await askPermission(repo, { commands, acts, settings: plan.settings }, runtime);
+  for (const pattern of compact([team.pattern, likely])) authorizer(runtime, settings)(pattern);
+  return beginRun({ ...plan, settings }, runtime);
 }
 
 /** A review's checks run the change's code. Untrusted, it goes on without them, unless the person has asked for them. */
 async function withTrustedReview(plan: RunPlan, runtime: Runtime): Promise<RunPlan> {
-  const { team, supplied, checks, trust, prove, verify } = plan;
-  if (!onlyReviews(team.project.catalog, team.pattern)) return plan;
-  try {
-    await requireTrust(team.project.repo, supplied, trust, runtime);
-    return plan;
-  } catch (error) {
-    if (prove || verify.length > 0 || !(error instanceof UserError) || error.code !== "untrusted")
-      throw error;
-    runtime.ui.warn("The review goes on without running the tests. To run them, add --trust.");
-    return { ...plan, checks: { ...checks, verify: [], setup: [] }, supplied: [] };
-  }
+  const { team, supplied, checks, prove, verify } = plan;
+  const isOptional = team.pattern.onlyReviews && !prove && !verify?.length;
+  if (!isOptional || (await askTrust(team.project.repo, supplied, runtime))) return plan;
+  runtime.ui.warn("The review goes on without running the tests. To run them, add --trust.");
+  return { ...plan, checks: { ...checks, verify: [], setup: [] }, supplied: [] };
 }
 
 /** Drives a new run to its first stop. The caller has settled trust. */
-export function beginRun(request: RunPlan, runtime: Runtime): Promise<StoredRun> {
-  const { repo } = request.team.project;
-  return withNewRun(repo, runtime, (id, journal) => {
-    const { start, events } = prepareStart(request, id, journal, copyPath(copiesOf(repo, runtime), repo, id));
-    makeRecordsFolder(request.team.project);
-    return drive(repo, { journal, start, settings: request.settings, events }, runtime);
+export function beginRun(plan: RunPlan, runtime: Runtime): Promise<StoredRun> {
+  const { repo, config } = plan.team.project;
+  return withNewRun(repo, runtime, (journal, root) => {
+    const [start, events] = prepareStart(plan, journal, root);
+    try {
+      // Before anything is paid for: a run that cannot write its record cannot end.
+      mkdirSync(resolve(repo.root, config.records), { recursive: true });
+    } catch (cause) {
+      const message = `The folder for records, ${config.records}, cannot be made: ${errorMessage(cause)}`;
+      throw new UserError("no-records", message, `Name another as \`records\` in ${CONFIG_FILE}.`);
+    }
+    return drive({ ...storedRun(repo, journal, start), settings: plan.settings, events }, runtime);
   });
 }
 
-/** Claims a new id. If the run is refused before it has a journal, nothing of it is left. */
-export function withNewRun(
-  repo: Repo,
-  { env }: Runtime,
-  work: (id: string, journal: Journal) => Promise<StoredRun>,
-): Promise<StoredRun> {
+export type NewRun<Value> = (journal: Journal, root: string) => Promise<Value>;
+
+/** Claims a new id, and a place for a copy. If the run never gets a journal, nothing of it is left. */
+export function withNewRun<Value>(repo: Repo, { copies }: Runtime, work: NewRun<Value>): Promise<Value> {
   const id = newRunId();
-  const journal = openJournal(runFolder(repo, id), env);
+  const journal = new Journal(runFolder(repo, id));
   return withCleanup(async (defer) => {
     defer(() => journal.state.start ?? removeTree(journal.folder));
     defer(claimRun(journal.folder));
-    return work(id, journal);
+    return work(journal, copyPath(copies ?? copiesFolder(repo), repo, id));
   });
+}
+
+export interface ResumeRequest extends Replies {
+  /** These replace the run's own. The rest carry on. */
+  settings: Partial<Settings>;
+  verify?: string[];
+}
+
+/** Drives a stored run to its next stop. */
+export function resumeRun(run: StoredRun, request: ResumeRequest, runtime: Runtime): Promise<StoredRun> {
+  const { journal, state, start } = run;
+  const say = `\`agent-patterns say ${start.id} "…"\``;
+  // People repeat their first command line, so the run's own verify commands are accepted.
+  const added = request.verify?.find((command) => !start.verify.includes(command));
+  const unknown = `This run did not begin with the verify command ${added}, and its verdicts so far were given without it.`;
+  if (added) throw misuse(unknown, "Resume without it, or start a new run.");
+  if (start.isSession)
+    throw misuse("That was a session in Copilot's own interface.", `Go on from it with ${say}.`);
+  return withClaim(run, async () => {
+    refuseDiscarded(run);
+    const voided = overridesBlockers(state, request.settings) && voidLastVerdict(state);
+    if (state.stop && isFinished(state.stop.status) && !voided) {
+      if (request.answer !== undefined || request.message !== undefined)
+        throw misuse("This run has finished, so no role would get that message.", `Continue it with ${say}.`);
+      const finished = { ...run, status: state.stop.status };
+      queueWork(finished, { warn: runtime.ui.warn, pr: request.settings.pr });
+      return finished;
+    }
+    // The watchdog has seen to this, unless it was killed too.
+    await killMarked(`${RUN_VARIABLE}=${journal.folder}`);
+    const catalog = compile(start.specs);
+    const events = [...(voided || []), ...repliesAsEvents(journal, catalog, request)];
+    const kept = { ...DEFAULT_SETTINGS, ...state.settings, ...request.settings };
+    const { acts } = patternNamed(catalog, start.pattern);
+    const settings = await askPermission(run.repo, { commands: [], acts, settings: kept }, runtime);
+    replyToAttempts(journal, catalog, request);
+    return drive({ ...run, settings, events }, runtime);
+  });
+}
+
+/** Whether these settings accept something that ended the run, which can then go on although it has finished. */
+export function overridesBlockers({ stop }: RunState, settings: Partial<Settings>): boolean {
+  const given = {
+    "--allow-failing": settings.allowFailing,
+    "--allow-test-changes": settings.allowTestChanges,
+  };
+  return flagsToGoOn(stop).some((flag) => valueFor(given, flag));
+}
+
+/** The last verdict was given under other terms, so its judge is asked again. */
+function voidLastVerdict(state: RunState): NewEvent[] {
+  const last = state.lastTurn(({ answer, step }) => answer && step !== "finally");
+  const isAboutTheseFiles = last && state.checks.evidence.get(last.entry)?.tree === state.stop?.tree;
+  if (!isAboutTheseFiles || last.answer?.passes) return [];
+  return [{ type: "voided", key: last.entry, because: "person" }];
 }

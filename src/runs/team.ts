@@ -1,36 +1,21 @@
-import { type AgentFile, agentPath, parseAgent } from "../agents/agent-file.ts";
-import { withFrontmatter } from "../agents/frontmatter.ts";
-import { renderAgents } from "../agents/render.ts";
-import { type Project, projectFor } from "../config/project.ts";
-import type { RunUi } from "../engine/ui.ts";
-import type { Repo } from "../git/repo.ts";
-import { loadAgentFile, loadTeamFiles, membersOf } from "../hosts/copilot/preflight.ts";
-import { type McpServers, needsVsCodeInput, readMcpServers } from "../mcp/config.ts";
-import { leftOutWarning } from "../patterns/broken.ts";
-import {
-  allSteps,
-  canAct,
-  hasRunStep,
-  type Pattern,
-  patternNamed,
-  patternsUnder,
-  rolesUnder,
-  routes,
-  type Step,
-} from "../patterns/pattern.ts";
+import { loadAgentFile, loadTeamFiles, teamMembers } from "../copilot/agent-files.ts";
+import type { Repo } from "../git/git.ts";
+import type { Warn } from "../platform/errors.ts";
 import { type Language, template } from "../platform/templates.ts";
-import { staleAgents } from "../scaffold/stale.ts";
+import { formatList, normalize } from "../platform/text.ts";
+import { type AgentFile, agentPath, parseAgent, withFrontmatter } from "../teams/agents/agent-file.ts";
+import { renderAgents } from "../teams/agents/render.ts";
+import { staleAgents } from "../teams/lock.ts";
+import { type McpServers, needsVsCodeInput, readMcpServers } from "../teams/mcp.ts";
+import { leftOutWarning } from "../teams/patterns/load.ts";
+import { type Pattern, patternNamed } from "../teams/patterns/pattern.ts";
+import { type Project, projectFor } from "../teams/project.ts";
 
 /** A pattern, with the agent files and the MCP servers that the repo gives it. */
-export interface Team {
-  project: Project;
-  pattern: Pattern;
-  agents: AgentFile[];
-  servers: McpServers;
-}
+export type Team = { project: Project; pattern: Pattern; agents: AgentFile[]; servers: McpServers };
 
 /** The team for an engine run. The pattern need not be installed, and the repo need not have seen `init`. */
-export function teamFor(repo: Repo, name: string, warn: RunUi["warn"], language?: Language): Team {
+export function teamFor(repo: Repo, name: string, warn: Warn, language?: Language): Team {
   const project = projectFor(repo, name, language);
   const pattern = patternNamed(project.catalog, name);
   if (project.installed.has(name)) return openTeam(project, pattern, warn);
@@ -38,8 +23,8 @@ export function teamFor(repo: Repo, name: string, warn: RunUi["warn"], language?
 }
 
 /** The team of an installed pattern, from its files. */
-export function openTeam(project: Project, pattern: Pattern, warn: RunUi["warn"]): Team {
-  if (patternsUnder(project.catalog, pattern).some(routes))
+export function openTeam(project: Project, pattern: Pattern, warn: Warn): Team {
+  if (pattern.patterns.some((each) => each.routes))
     for (const name of project.broken.keys()) warn(leftOutWarning(name));
   const stale = staleAgents(project, pattern);
   if (stale.length > 0)
@@ -48,26 +33,15 @@ export function openTeam(project: Project, pattern: Pattern, warn: RunUi["warn"]
   return { project, pattern, agents, servers: usableServers(project.repo.root, warn) };
 }
 
-/** A team that only reads runs neither the config's checks nor its set-up, and so needs no trust in them. */
-export function usesChecks({ project: { catalog }, pattern }: Team): boolean {
-  const asksForThem = (step: Step): boolean => step.kind === "run" || (step.kind === "ask" && step.verify);
-  return patternsUnder(catalog, pattern).some(
-    ({ roles, steps }) => roles.some(canAct) || allSteps(steps).some(asksForThem),
-  );
-}
-
 /** An agent of the pack comes from its file, which the person may have edited. The others are made for this run. */
 function mixedAgents(project: Project, pattern: Pattern): AgentFile[] {
   const { repo, catalog, config, installed, hasPack } = project;
-  const inPack = new Set(
-    [...installed].flatMap((name) => {
-      const { roles, finally: last } = patternNamed(catalog, name);
-      return [name, last?.agent, ...roles.map(({ agent }) => agent)];
-    }),
-  );
+  const packed = [...catalog.values()].filter(({ name }) => installed.has(name));
+  const roles = packed.flatMap((each) => [...each.roles, each.finally]);
+  const inPack = new Set([...installed, ...roles.map((role) => role?.agent)]);
   // With a pack they are in AGENTS.md.
   const guardrails = hasPack ? "" : `\n${template(`${config.language}/guardrails.md`)}`;
-  const members = membersOf(catalog, pattern);
+  const members = teamMembers(pattern);
   return renderAgents(project, pattern).flatMap(({ name, data, body }) => {
     const member = members.find(({ agent }) => agent === name);
     if (!member) return [];
@@ -76,17 +50,28 @@ function mixedAgents(project: Project, pattern: Pattern): AgentFile[] {
   });
 }
 
-function usableServers(root: string, warn: RunUi["warn"]): McpServers {
-  const usable = Object.entries(readMcpServers(root)).filter(([name, server]) => {
-    if (!needsVsCodeInput(server)) return true;
-    warn(
-      `The MCP server "${name}" is left out: only VS Code fills in \${input:…}. Use \${VARIABLE} instead.`,
-    );
-    return false;
-  });
-  return Object.fromEntries(usable);
+function usableServers(root: string, warn: Warn): McpServers {
+  const servers = Object.entries(readMcpServers(root));
+  for (const [name] of servers.filter(([, server]) => needsVsCodeInput(server)))
+    warn(`The MCP server "${name}" is left out: only VS Code fills in \${input:…}. Use \${VARIABLE}.`);
+  return Object.fromEntries(servers.filter(([, server]) => !needsVsCodeInput(server)));
 }
 
-export function mayChange({ project: { catalog }, pattern }: Team): boolean {
-  return rolesUnder(catalog, pattern).some(canAct) || patternsUnder(catalog, pattern).some(hasRunStep);
+/** The team of a pack, for one run in another language. An agent that the person has edited keeps their words. */
+export function translated(team: Team, language: Language, warn: Warn): Team {
+  const { pattern } = team;
+  if (language === team.project.config.language) return team;
+  const project = { ...team.project, config: { ...team.project.config, language } };
+  const bodiesIn = (teams: Team["project"]): Map<string, string> =>
+    new Map(renderAgents(teams, pattern).map(({ name, body }) => [name, body]));
+  const [before, after] = [bodiesIn(team.project), bodiesIn(project)];
+
+  const edited = team.agents.filter(({ name, body }) => normalize(body).trim() !== before.get(name)?.trim());
+  const names = edited.map(({ name }) => name);
+  const kept = `These agents are edited or out of date, so --lang leaves them as they are: ${formatList(names)}`;
+  if (edited.length > 0) warn(kept);
+  const agents = team.agents.map((agent) =>
+    edited.includes(agent) ? agent : { ...agent, body: after.get(agent.name) ?? agent.body },
+  );
+  return { ...team, project, agents };
 }

@@ -1,8 +1,6 @@
-import { existsSync, mkdtempSync } from "node:fs";
-import { basename, join } from "node:path";
-import { makePrivateFolder } from "../platform/files.ts";
-import { removeTree } from "../platform/folders.ts";
-import { moveCargoBuilds } from "./cargo-builds.ts";
+import { existsSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { makePrivateFolder, removeTree } from "../platform/files.ts";
 import type { Dependencies } from "./dependencies.ts";
 import type { HeadPlace, Repositories } from "./repository.ts";
 import type { Store } from "./store.ts";
@@ -16,45 +14,33 @@ export interface CleanCheckout {
   setup: string[];
 }
 
-export interface CheckoutOptions {
-  /** By default a commit of the tree itself, as in a fresh clone. */
-  head?: HeadPlace;
-  /** Ignored paths of the person's to add. */
-  extra?: readonly string[];
-}
+/** By default HEAD is a commit of the tree itself. `extra` are ignored paths of the person's to add. */
+type UseOptions = { head?: HeadPlace; extra?: string[] };
 
 /** Lends clean checkouts. Each is made for one use, since what one builds or caches would taint the next. */
 export class Checkouts {
-  readonly source: CheckoutSource;
-  readonly #folder: string;
-  readonly #env: NodeJS.ProcessEnv;
-  readonly #parent?: string;
-
   /** They are made below `folder`, with the history of `parent`. */
-  constructor(source: CheckoutSource, folder: string, env: NodeJS.ProcessEnv, parent: string | undefined) {
-    this.source = source;
-    this.#folder = folder;
-    this.#env = env;
-    this.#parent = parent;
-  }
+  constructor(
+    readonly source: CheckoutSource,
+    private folder: string,
+    private env: NodeJS.ProcessEnv,
+    private parent?: string,
+  ) {}
 
-  async use<Value>(
-    tree: string,
-    work: (checkout: CleanCheckout) => Promise<Value>,
-    { head, extra }: CheckoutOptions = {},
-  ): Promise<Value> {
+  async use<T>(tree: string, work: (checkout: CleanCheckout) => Promise<T>, options: UseOptions): Promise<T> {
+    const { head, extra } = options;
     const { store, repositories, dependencies } = this.source;
     // The same path each time, where it is free: Go and Jest key their caches by path and content.
-    const usual = join(this.#folder, "c");
+    const usual = join(this.folder, "c");
     const folder = existsSync(usual) ? mkdtempSync(usual) : makePrivateFolder(usual);
-    const builds = join(this.#folder, "cargo");
+    const builds = join(this.folder, "cargo");
     const root = join(folder, basename(store.repo.root));
     try {
-      const standsOn = head ?? { commit: repositories.commitOf(tree, this.#parent, "The files under test") };
-      repositories.create(root, tree, standsOn, [store.objects, ...store.borrowed]);
+      const standsOn = head ?? { commit: repositories.commitOf(tree, this.parent, "The files under test") };
+      repositories.create(root, tree, standsOn);
       dependencies.copyTo(root, extra);
       if (folder === usual) moveCargoBuilds(builds, join(root, "target"));
-      const env = dependencies.environment(root, this.#env);
+      const env = dependencies.environment(root, this.env);
       return await work({ root, env, setup: dependencies.setupFor(root) });
     } finally {
       if (folder === usual) {
@@ -67,8 +53,19 @@ export class Checkouts {
 }
 
 /** All that a checkout is made from: the trees, the person's git settings, and what they have installed. */
-export interface CheckoutSource {
-  store: Store;
-  repositories: Repositories;
-  dependencies: Dependencies;
+export type CheckoutSource = { store: Store; repositories: Repositories; dependencies: Dependencies };
+
+// Cargo would compile every dependency again in each checkout. So what it has compiled goes from one checkout to
+// the next. That cannot make old code pass: Cargo rebuilds a crate whose files are newer than its build, and
+// all files of a checkout are. Finished programs stay behind, since nothing would remove a stale one.
+
+const CARGO_BUILDS = ["debug/deps", "debug/build", "debug/incremental", "debug/.fingerprint"];
+
+/** From one folder of builds to another. */
+function moveCargoBuilds(from: string, to: string): void {
+  if (!existsSync(join(from, "debug/.fingerprint")) || existsSync(join(to, "debug"))) return;
+  for (const part of CARGO_BUILDS.filter((each) => existsSync(join(from, each)))) {
+    mkdirSync(dirname(join(to, part)), { recursive: true });
+    renameSync(join(from, part), join(to, part));
+  }
 }

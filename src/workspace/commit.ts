@@ -1,15 +1,15 @@
 import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { configText } from "../git/config.ts";
+import { checkedOutBranches } from "../git/branches.ts";
+import { configText, readGitConfig, setting } from "../git/config.ts";
 import { git, NO_REPOSITORY } from "../git/git.ts";
 import { UserError } from "../platform/errors.ts";
-import { namesIn } from "../platform/files.ts";
-import { removeTree } from "../platform/folders.ts";
+import { namesIn, removeTree } from "../platform/files.ts";
 import { isInside } from "../platform/paths.ts";
 import { abridge } from "../platform/text.ts";
 import type { Checkouts, CleanCheckout } from "./checkouts.ts";
 import { copyRelocated } from "./relocate.ts";
-import { linkObjects } from "./store.ts";
+import { linkObjects, type Store } from "./store.ts";
 
 // Git writes it once the pre-commit hook has passed, and then shows it to the hooks that read messages.
 const PROPOSED_MESSAGE = ".git/COMMIT_EDITMSG";
@@ -18,12 +18,12 @@ export interface CommitRequest {
   tree: string;
   parent: string;
   branch: string;
-  message: string;
+  /** `reword` gives another, after a hook has refused one. Undefined gives up. */
+  message: { text: string; reword(refused: string, complaint: string): Promise<string | undefined> };
   signoff?: boolean;
   /** A second parent. */
   merges?: string;
-  /** Another message, after a hook has refused this one. Undefined gives up. */
-  reword(refused: string, complaint: string): Promise<string | undefined>;
+
   /** Runs the commands there until one fails, where they can be interrupted and cannot push. */
   run(checkout: CleanCheckout, commands: (string | string[])[]): Promise<{ output: string } | undefined>;
 }
@@ -37,16 +37,10 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
   const { store } = checkouts.source;
   const commit = async (checkout: CleanCheckout): Promise<string> => {
     const { root, setup } = checkout;
-    const hasHooks = installHooks(checkouts, root);
+    const hasHooks = installHooks(store, root);
     const file = join(root, ".git/message");
-    const command = [
-      "git",
-      "commit",
-      "--quiet",
-      "--cleanup=whitespace",
-      `--file=${file}`,
-      ...(signoff ? ["--signoff"] : []),
-    ];
+    const command = ["git", "commit", "--quiet", "--cleanup=whitespace", `--file=${file}`];
+    if (signoff) command.push("--signoff");
     const attempt = (message: string, flags: string[] = []): ReturnType<CommitRequest["run"]> => {
       writeFileSync(file, `${message}\n`);
       removeTree(join(root, PROPOSED_MESSAGE));
@@ -55,26 +49,26 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
     const isAboutMessage = async (message: string): Promise<boolean> => {
       if (!hasHooks || !existsSync(join(root, PROPOSED_MESSAGE))) return false;
       // Signing comes after the hooks, and fails in the same way.
-      const signs = checkouts.source.repositories.settings.some(({ key }) => key === "commit.gpgsign");
+      const signs = setting(store.repo.root, "commit.gpgsign");
       return !signs || (await attempt(message, ["--no-gpg-sign"])) !== undefined;
     };
 
     if (merges) writeFileSync(join(root, ".git/MERGE_HEAD"), `${merges}\n`);
-    let { message } = request;
+    let message = request.message.text;
     let failed =
       (hasHooks && setup.length > 0 && (await request.run(checkout, setup))) || (await attempt(message));
     while (failed && (await isAboutMessage(message))) {
-      const next = await request.reword(message, failed.output);
+      const next = await request.message.reword(message, failed.output);
       if (next === undefined) break;
       message = next;
       failed = await attempt(message);
     }
     if (failed)
-      throw new UserError({
-        code: "commit-refused",
-        message: `git would not commit the work, which is kept as it is:\n${abridge(failed.output.trim(), 4000)}`,
-        hint: "Fix what the hook or the signing program reports, then resume. `resume --title` changes the subject, and `resume --signoff` adds your sign-off.",
-      });
+      throw new UserError(
+        "commit-refused",
+        `git would not commit the work, which is kept as it is:\n${abridge(failed.output.trim(), 4000)}`,
+        "Fix what the hook or the signing program reports, then resume. `resume --title` changes the subject, and `resume --signoff` adds your sign-off.",
+      );
     const id = git({ cwd: root, env: NO_REPOSITORY }, ["rev-parse", "HEAD"]);
     linkObjects(join(root, ".git/objects"), store.objects);
     linkObjects(join(root, ".git/lfs/objects"), join(store.repo.commonDir, "lfs/objects"));
@@ -84,7 +78,7 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
 }
 
 /** Puts the person's hooks where the checkout's git looks for them, since hooks find the project from their own place. */
-function installHooks({ source: { store, repositories } }: Checkouts, root: string): boolean {
+function installHooks(store: Store, root: string): boolean {
   const { root: origin, commonDir } = store.repo;
   const theirs = resolve(origin, git(origin, ["rev-parse", "--git-path", "hooks"]));
   const isDefault = isInside(commonDir, theirs);
@@ -96,5 +90,28 @@ function installHooks({ source: { store, repositories } }: Checkouts, root: stri
     copyRelocated(theirs, join(root, place), [origin, root]);
   }
   appendFileSync(join(root, ".git/config"), configText([{ key: "core.hooksPath", value: place }]));
-  return hasHooks || repositories.settings.some(({ key }) => key.startsWith("hook."));
+  return hasHooks || readGitConfig(origin).some(({ key }) => key.startsWith("hook."));
+}
+
+/**
+ * The one place where a run changes a ref of the person's. It moves `branch` from `from`, which is undefined
+ * for a new one, to `to`, which is undefined to delete it. Only the objects that `to` needs are added.
+ */
+export function moveBranch(store: Store, branch: string, from?: string, to?: string): void {
+  const { root, commonDir } = store.repo;
+  const ref = `refs/heads/${branch}`;
+  if (from) requireFreeBranch(root, branch);
+  if (!to) return void git(root, ["update-ref", "-d", ref, from ?? ""]);
+  const missing = git(store, ["rev-list", "--objects", "--missing=allow-any", to, "--not", "--all"]);
+  if (missing)
+    git(store, ["pack-objects", "--quiet", join(commonDir, "objects/pack/pack")], { input: `${missing}\n` });
+  git(root, ["update-ref", "-m", "agent-patterns", ref, to, from ?? ""]);
+}
+
+/** A branch must not move under a work tree: its index would undo the move. */
+export function requireFreeBranch(root: string, branch: string): void {
+  const usedAt = checkedOutBranches(root).get(branch);
+  if (usedAt === undefined || !existsSync(usedAt)) return;
+  const hint = "Switch to another branch there, then try again.";
+  throw new UserError("other-branch", `The run's branch, ${branch}, is checked out in ${usedAt}.`, hint);
 }

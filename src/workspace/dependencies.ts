@@ -1,14 +1,13 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
-import { join, posix, relative } from "node:path";
+import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import picomatch from "picomatch";
-import { git, NO_REPOSITORY } from "../git/git.ts";
+import { listGit, NO_REPOSITORY } from "../git/git.ts";
 import { ignoredPaths, untrackedMatching } from "../git/status.ts";
-import { isInside } from "../platform/paths.ts";
-import { ECOSYSTEMS, type Ecosystem, installedPart } from "./ecosystems.ts";
-import { activeEnvironment, environmentFor, importPaths } from "./environment.ts";
-import { copyRelocated } from "./relocate.ts";
-import { isDisposable } from "./tool-output.ts";
+import { pathWithin } from "../platform/paths.ts";
+import { joinParts } from "../platform/text.ts";
+import type { Ecosystem } from "./ecosystems.ts";
+import { ECOSYSTEMS, installedPart, isDisposable, isManifest, MANIFESTS } from "./ecosystems.ts";
+import { activeEnvironment, copyRelocated, environmentFor, importPaths, type Move } from "./relocate.ts";
 import { besideCheckout } from "./workspace.ts";
 
 /** What a checkout needs besides its tree. */
@@ -35,17 +34,16 @@ export class Dependencies {
   readonly ignored: string[];
   /** The files that the config's `copy` names. */
   readonly copied: string[];
-  readonly #origin: string;
-  readonly needs: Needs;
-  readonly env: NodeJS.ProcessEnv;
+
   readonly #installed: Map<Ecosystem, string[]>;
   #manifests?: string[];
   #imports?: string[];
 
-  constructor(origin: string, needs: Needs, env: NodeJS.ProcessEnv) {
-    this.#origin = origin;
-    this.needs = needs;
-    this.env = env;
+  constructor(
+    private origin: string,
+    readonly needs: Needs,
+    readonly env: NodeJS.ProcessEnv,
+  ) {
     this.ignored = ignoredPaths(origin);
     this.copied = untrackedMatching(origin, needs.copy);
     // A virtual environment may ignore its own files, which are then listed one by one.
@@ -53,7 +51,8 @@ export class Dependencies {
     const paths = new Set([...folders, ...USUAL_FOLDERS]);
     const found = (ecosystem: Ecosystem): string[] =>
       [...paths].filter((path) => ecosystem.installed.test(path) && existsSync(join(origin, path)));
-    this.#installed = new Map(ECOSYSTEMS.map((ecosystem) => [ecosystem, found(ecosystem)]));
+    const installed = ECOSYSTEMS.map((ecosystem) => [ecosystem, found(ecosystem)] as const);
+    this.#installed = new Map(installed.filter(([, paths]) => paths.length > 0));
   }
 
   /** The person's files that no commit has, and in which a secret may be. */
@@ -77,15 +76,15 @@ export class Dependencies {
 
   /** Copies the packages, the `copy` files and any `extra` ignored paths into the checkout. */
   copyTo(root: string, extra: readonly string[] = []): void {
-    const project = [this.#origin, root] as const;
-    const setup = this.#setupLines(root);
+    const project = [this.origin, root] as const;
+    const setup = this.#setupLines(root).flatMap(parseInstall);
     const isInstalledAfresh = (ecosystem: Ecosystem): boolean =>
-      setup.some((line) => installs(line, ecosystem)) && !this.#fits(ecosystem, root);
+      setup.some(({ command }) => ecosystem.install.test(command)) && !this.#fits(ecosystem, root);
     const packages = [...this.#installed].flatMap(([ecosystem, paths]) =>
-      paths.length === 0 || isInstalledAfresh(ecosystem) ? [] : paths,
+      isInstalledAfresh(ecosystem) ? [] : paths,
     );
     for (const path of [...packages, ...this.#given, ...extra]) {
-      const [from, to] = [join(this.#origin, path), join(root, path)];
+      const [from, to] = [join(this.origin, path), join(root, path)];
       // The change may have removed the package that it belongs to.
       const isOrphan =
         packages.includes(path) && path.endsWith("node_modules") && !existsSync(join(to, ".."));
@@ -100,23 +99,17 @@ export class Dependencies {
   /** The set-up commands that are left to run in a checkout after `copyTo`. */
   setupFor(root: string): string[] {
     const left = this.#setupLines(root).flatMap((line) => {
-      const parts = partsOf(line);
+      const parts = parseInstall(line);
       const needed = parts.flatMap((part) => {
         const { folder = ".", command } = part;
         const ecosystem = ECOSYSTEMS.find(({ install }) => install.test(command));
         if (!ecosystem || !this.#hasInstalled(ecosystem, root, folder, command)) return part;
-        return (ecosystem.ownSteps?.(join(root, folder), command) ?? []).map((step) => ({
-          ...part,
-          command: step,
-        }));
+        const steps = ecosystem.ownSteps?.(join(root, folder), command) ?? [];
+        return steps.map((step) => ({ ...part, command: step }));
       });
       if (isDeepStrictEqual(needed, parts)) return [line];
-      const [first] = needed;
-      const commands = [
-        ...(first?.folder ? [`cd ${first.folder}`] : []),
-        ...needed.map(({ command }) => command),
-      ];
-      return first ? [commands.join(" && ")] : [];
+      const enter = needed[0]?.folder && `cd ${needed[0].folder}`;
+      return joinParts([enter, ...needed.map(({ command }) => command)], " && ") || [];
     });
     return [...new Set([...left, ...this.needs.ownSetup])];
   }
@@ -124,27 +117,22 @@ export class Dependencies {
   /** `outer`, with the checkout in place of the person's work tree and virtual environment. */
   environment(root: string, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
     const active = activeEnvironment(this.env);
-    this.#imports ??= importPaths(this.#origin, this.env);
-    const moves = [
-      ...(active ? [[active, this.#activeIn(root, active)] as const] : []),
-      [this.#origin, root] as const,
-    ];
+    this.#imports ??= importPaths(this.origin, this.env);
+    const moves: Move[] = [[this.origin, root]];
+    if (active) moves.unshift([active, this.#activeIn(root, active)]);
     return environmentFor(root, outer, moves, this.#imports);
   }
 
   #activeIn(root: string, active: string): string {
-    return isInside(this.#origin, active)
-      ? join(root, relative(this.#origin, active))
-      : besideCheckout(root, "venv");
+    const path = pathWithin(this.origin, active);
+    return path === undefined ? besideCheckout(root, "venv") : join(root, path);
   }
 
   #setupLines(root: string): readonly string[] {
     const { setup, ownSetup, detectSetup } = this.needs;
     if (setup.length + ownSetup.length > 0) return setup;
-    const changed = [...this.#installed].filter(
-      ([ecosystem, paths]) => paths.length > 0 && !this.#fits(ecosystem, root),
-    );
-    return changed.length > 0 ? (detectSetup?.(root) ?? []) : [];
+    const allFit = [...this.#installed.keys()].every((ecosystem) => this.#fits(ecosystem, root));
+    return allFit ? [] : (detectSetup?.(root) ?? []);
   }
 
   #hasInstalled(ecosystem: Ecosystem, root: string, folder: string, command: string): boolean {
@@ -152,39 +140,26 @@ export class Dependencies {
       ecosystem.main.test(path) && posix.relative(folder, posix.dirname(path)) === "";
     const usesActive =
       /^(poetry|pipenv|(python[\d.]* -m )?pip3?) /.test(command) && activeEnvironment(this.env) !== undefined;
-    return (
-      (usesActive || (this.#installed.get(ecosystem) ?? []).some(isInFolder)) &&
-      (ecosystem.isCurrent?.(join(this.#origin, folder)) ?? true) &&
-      this.#fits(ecosystem, root)
-    );
+    if (!usesActive && !this.#installed.get(ecosystem)?.some(isInFolder)) return false;
+    return (ecosystem.isCurrent?.(join(this.origin, folder)) ?? true) && this.#fits(ecosystem, root);
   }
 
   /** Whether the checkout asks for the packages that the person's files ask for. */
   #fits(ecosystem: Ecosystem, root: string): boolean {
-    const specs = ECOSYSTEMS.flatMap(({ manifests }) => manifests.map((name) => `:(glob)**/${name}`));
-    const list = (folder: string): string[] =>
-      git({ cwd: folder, env: NO_REPOSITORY }, ["ls-files", "-z", "--cached", "--", ...specs])
-        .split("\0")
-        .filter(Boolean);
-    this.#manifests ??= list(this.#origin);
-    const isManifest = picomatch(
-      ecosystem.manifests.map((name) => `**/${name}`),
-      { dot: true },
-    );
+    const specs = MANIFESTS.map((name) => `:(glob)**/${name}`);
+    const list = (cwd: string): string[] =>
+      listGit({ cwd, env: NO_REPOSITORY }, ["ls-files", "-z", "--", ...specs]);
+    this.#manifests ??= list(this.origin);
     const partIn = (folder: string, path: string): string =>
       installedPart(path, existsSync(join(folder, path)) ? readFileSync(join(folder, path), "utf8") : "");
     return [...new Set([...this.#manifests, ...list(root)])]
-      .filter((path) => isManifest(path))
-      .every((path) => partIn(this.#origin, path) === partIn(root, path));
+      .filter((path) => isManifest(path, ecosystem.manifests))
+      .every((path) => partIn(this.origin, path) === partIn(root, path));
   }
 }
 
-function installs(line: string, { install }: Ecosystem): boolean {
-  return partsOf(line).some(({ command }) => install.test(command));
-}
-
 /** The commands of a line such as `cd web && npm ci && npm run build`. Any other shell syntax keeps it whole. */
-function partsOf(line: string): { folder?: string; command: string }[] {
+function parseInstall(line: string): { folder?: string; command: string }[] {
   const [, folder, rest = ""] = IN_FOLDER.exec(line) ?? [];
   const commands = /["'`;|(\n]|\bcd /.test(rest) ? [rest] : rest.split(" && ");
   return commands.map((command) => ({ folder, command: command.trim() }));

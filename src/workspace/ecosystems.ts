@@ -1,6 +1,12 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { parse } from "jsonc-parser";
+import picomatch from "picomatch";
+import * as z from "zod";
+import { compact } from "../platform/collections.ts";
+import { readLoosely } from "../platform/data-files.ts";
+import { orUndefined } from "../platform/errors.ts";
 import { normalize } from "../platform/text.ts";
-import { buildScripts, hasCurrentPackages } from "./node-packages.ts";
 
 /** How one language's packages get installed. */
 export interface Ecosystem {
@@ -18,6 +24,8 @@ export interface Ecosystem {
   ownSteps?(folder: string, command: string): string[];
 }
 
+export const PYTHON_PROJECT = ["pyproject.toml", "setup.py", "setup.cfg"];
+const PYTHON_LOCKS = ["*requirements*.txt", "requirements/*.txt", "uv.lock", "poetry.lock", "Pipfile*"];
 const FLAGS = String.raw`( --?[\w-]+(=\S+)?)*`;
 
 export const ECOSYSTEMS: Ecosystem[] = [
@@ -36,16 +44,7 @@ export const ECOSYSTEMS: Ecosystem[] = [
   {
     installed: /(^|\/)(\.?venv|[^/]+\.egg-info)$/,
     main: /(^|\/)\.?venv$/,
-    manifests: [
-      "pyproject.toml",
-      "setup.py",
-      "setup.cfg",
-      "*requirements*.txt",
-      "requirements/*.txt",
-      "uv.lock",
-      "poetry.lock",
-      "Pipfile*",
-    ],
+    manifests: [...PYTHON_PROJECT, ...PYTHON_LOCKS],
     install:
       /^(uv sync|poetry install|pipenv (install|sync)|\S*python[\d.]* -m venv|(\S*python[\d.]* -m |uv |\S*)pip3? install|git clean --force --quiet (uv|poetry)\.lock)( [^;&|]*)?$/,
   },
@@ -57,6 +56,16 @@ export const ECOSYSTEMS: Ecosystem[] = [
   },
 ];
 
+/** The files that say which packages a project needs. Cargo and Maven fetch theirs as they build. */
+export const MANIFESTS = ECOSYSTEMS.flatMap(({ manifests }) => manifests).concat(
+  "Cargo.{toml,lock}",
+  "pom.xml",
+);
+
+export function isManifest(path: string, names = MANIFESTS): boolean {
+  return picomatch.isMatch(path, `**/{${names}}`, { dot: true });
+}
+
 const INSTALL_KEYS = /[dD]ependencies|^(overrides|resolutions|workspaces|pnpm|packageManager)$/;
 
 /** The part of a manifest that decides what is installed. A new script or version needs no install. */
@@ -64,4 +73,62 @@ export function installedPart(path: string, text = ""): string {
   if (!/(^|\/)package\.json$/.test(path)) return normalize(text).trim();
   const entries = Object.entries(parse(normalize(text)) ?? {}).filter(([key]) => INSTALL_KEYS.test(key));
   return JSON.stringify(entries.sort());
+}
+
+const table = z.record(z.string(), z.string()).catch({});
+const manifest = z
+  .object({ version: z.string(), scripts: table, dependencies: table, devDependencies: table })
+  .partial();
+const lockfile = z.object({ packages: z.record(z.string(), z.object({ version: z.string().optional() })) });
+
+const BUILDS = /gen|build|compile|tsc|patch|prepare|sync/i;
+const INSTALLS_HOOKS = /^(husky|lefthook|simple-git-hooks)( install)?( \|\| true)?$/;
+
+function manifestIn(folder: string): z.infer<typeof manifest> | undefined {
+  return manifest.safeParse(readLoosely(join(folder, "package.json"))).data;
+}
+
+/** False after a pull, or a run, that added or upgraded a dependency which the person has yet to install. */
+function hasCurrentPackages(folder: string): boolean {
+  // Yarn's Plug'n'Play has no folder to look into.
+  if (existsSync(join(folder, ".pnp.cjs"))) return true;
+  const { dependencies, devDependencies } = manifestIn(folder) ?? {};
+  const lock = join(folder, "package-lock.json");
+  const locked = orUndefined(() => lockfile.parse(parse(readFileSync(lock, "utf8"))).packages);
+  return Object.keys({ ...dependencies, ...devDependencies }).every((name) => {
+    const path = join(folder, "node_modules", name);
+    const [wanted, installed] = [locked?.[`node_modules/${name}`]?.version, manifestIn(path)?.version];
+    return existsSync(path) && (!wanted || !installed || wanted === installed);
+  });
+}
+
+/** The scripts by which an install builds something from the project's own files, as `prisma generate` does. */
+function buildScripts(folder: string, install: string): string[] {
+  const { postinstall = "", prepare = "" } = manifestIn(folder)?.scripts ?? {};
+  if (install.includes("--ignore-scripts")) return [];
+  const [builds, prepares] = [BUILDS.test(postinstall), prepare && !INSTALLS_HOOKS.test(prepare)];
+  const names = compact([builds && "postinstall", prepares && "prepare"]);
+  return names.map((name) => `${install.split(" ")[0]} run ${name}`);
+}
+
+const ALWAYS =
+  /(^|\/)(node_modules|\.venv|__pycache__|\.(tox|nox|pytest_cache|mypy_cache|ruff_cache)|[^/]+\.egg-info)(\/|$)/;
+const BUILD_OUTPUT =
+  /(^|\/)(dist|build|_build|htmlcov|test-results|playwright-report|\.(?!env)[^/]+)\/|(^|\/)\.(coverage|eslintcache|pnp\.[^/]+)$|\.(tsbuildinfo|o|so|a|class|lock|map)$/;
+const USUALLY =
+  /(^|\/)(venv|vendor|target|obj|coverage|\.(gradle|cache|yarn|pnpm-store|idea|vscode|DS_Store))(\/|$)|\.(pyc|log)$/;
+
+/** Installed packages and caches. They are nobody's work, even where no rule ignores them, unless they are a test's input. */
+export function isToolOutput(path: string): boolean {
+  return ALWAYS.test(path) && !/(^|\/)(fixtures?|__fixtures__|testdata)\/(?!.*__pycache__)/.test(path);
+}
+
+/** For a path that git ignores: whether it is of a kind that nobody would miss. */
+export function isDisposable(path: string): boolean {
+  return ALWAYS.test(path) || USUALLY.test(path);
+}
+
+/** For a path that git ignores: whether a build or a test run would make it again. */
+export function isBuildOutput(path: string): boolean {
+  return BUILD_OUTPUT.test(path);
 }

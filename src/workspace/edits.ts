@@ -1,42 +1,38 @@
-import { readdirSync } from "node:fs";
+// The one place where a run writes the person's files. Both versions of each file are saved first. That is what
+// `runs undo` puts back, and what lets the next command finish after a kill.
+
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { git } from "../git/git.ts";
-import { mergeBytes } from "../git/merge.ts";
-import { inScratchFolder, isSubmodule, type TreeChange, withEntries } from "../git/trees.ts";
+import * as z from "zod";
+import { isSubmodule, mergeBytes, type TreeChange, withEntries, writeBlob } from "../git/trees.ts";
+import { groupBy, unique } from "../platform/collections.ts";
+import type { FileVersion } from "../platform/file-versions.ts";
 import {
-  type FileVersion,
   isSpelledOnDisk,
   kindAt,
   readVersion,
+  removeDraft,
+  removeFile,
   sameContent,
+  writeVersion,
 } from "../platform/file-versions.ts";
+import { inScratchFolder, makePrivateFolder } from "../platform/files.ts";
 import { exportFiles, type Store } from "./store.ts";
 
-// Works out what applying a change would write. It writes nothing itself.
-
 /** One file, before and after. Undefined is no file. */
-export interface Edit {
-  path: string;
-  from?: FileVersion;
-  to?: FileVersion;
-}
-
-export interface EditPlan {
-  /** Each `from` is the file as it is on disk. */
-  edits: Edit[];
-  conflicts: string[];
-}
+export type Edit = { path: string; from?: FileVersion; to?: FileVersion };
 
 const CONFLICT = "conflict";
+type Merged = FileVersion | undefined | typeof CONFLICT;
 const LINE = /(?<=^|\n)([^\n]*?)(\r?\n)/g;
 
 /** These changes between two trees, as a checkout would have the files. */
-export function editsOf(store: Store, from: string, to: string, changes: readonly TreeChange[]): Edit[] {
+export function changesToEdits(store: Store, from: string, to: string, changes: TreeChange[]): Edit[] {
   const files = changes.filter((change) => !isSubmodule(change));
   return inScratchFolder((folder) => {
     const versions = (side: "before" | "after", tree: string): (FileVersion | undefined)[] => {
       const paths = files.flatMap((change) => (change[side] ? change.path : []));
-      exportFiles(store, tree, paths, join(folder, side), join(folder, "index"));
+      exportFiles(store, tree, paths, join(folder, side));
       return files.map((change) => (change[side] ? readVersion(join(folder, side), change.path) : undefined));
     };
     const [before, after] = [versions("before", from), versions("after", to)];
@@ -49,9 +45,7 @@ export function editsOf(store: Store, from: string, to: string, changes: readonl
  * been written before, and is written again only if the person has taken exactly that back.
  */
 export function chooseEdits(root: string, options: readonly Edit[], due: ReadonlySet<string>): Edit[] {
-  const byPath = new Map<string, Edit[]>();
-  for (const edit of options) byPath.set(edit.path, [...(byPath.get(edit.path) ?? []), edit]);
-  return [...byPath].flatMap(([path, edits]) => {
+  return [...groupBy(options, ({ path }) => path)].flatMap(([path, edits]) => {
     if (edits.length === 1 && due.has(path)) return edits;
     const now = readVersion(root, path);
     const exact = edits.find(({ from }) => sameContent(now, from));
@@ -64,54 +58,44 @@ export function reversedEdits(edits: readonly Edit[]): Edit[] {
   return edits.map(({ path, from, to }) => ({ path, from: to, to: from })).reverse();
 }
 
-/** Merges the edits, in order, with the files in `root` as they are now. */
-export function planEdits(root: string, wanted: readonly Edit[]): EditPlan {
+/** Merges the edits, in order, with the files in `root`. Each `from` that it gives is the file as it is on disk. */
+export function planEdits(root: string, wanted: readonly Edit[]): { edits: Edit[]; conflicts: string[] } {
   const planned = new Map<string, Edit>();
   const conflicts = new Set<string>();
-  const spellings = new Map(wanted.map(({ path }) => [path.toLowerCase(), path]));
-  const renamed = new Set(
-    wanted.flatMap(({ path }) => (spellings.get(path.toLowerCase()) === path ? [] : path.toLowerCase())),
-  );
+  const spellings = groupBy(unique(wanted.map(({ path }) => path)), (path) => path.toLowerCase());
   for (const edit of wanted) {
     const { path } = edit;
     // After a rename that changes only the case, both names may open the one file.
-    const isOtherName = renamed.has(path.toLowerCase()) && !isSpelledOnDisk(root, path);
+    const isOtherName = spellings.get(path.toLowerCase())?.[1] && !isSpelledOnDisk(root, path);
     const onDisk = isOtherName ? undefined : readVersion(root, path);
     const soFar = planned.get(path) ?? { path, from: onDisk, to: onDisk };
     const merged = mergeVersions(soFar.to, edit);
     if (merged === CONFLICT) conflicts.add(path);
     else planned.set(path, { ...soFar, to: merged });
   }
-  const edits = [...planned.values()].filter(
-    ({ from, to }) => !sameContent(from, to) || from?.mode !== to?.mode,
-  );
+  const differs = ({ from, to }: Edit): boolean => !sameContent(from, to) || from?.mode !== to?.mode;
+  const edits = [...planned.values()].filter(differs);
   const removed = new Set(edits.flatMap(({ path, to }) => (to ? [] : path)));
   for (const { path, to } of edits) if (to && isBlocked(root, path, removed)) conflicts.add(path);
   return { edits: edits.filter(({ path }) => !conflicts.has(path)), conflicts: [...conflicts] };
 }
 
-function mergeVersions(now: FileVersion | undefined, edit: Edit): FileVersion | undefined | typeof CONFLICT {
+function mergeVersions(now: FileVersion | undefined, edit: Edit): Merged {
   const [ends, edited] = [lineEndsIn(now), lineEndsIn(edit.from)];
   const [usual] = edited;
   if (!now || !usual || edited.length > 1 || ends.every((end) => end === usual))
     return mergeContents(now, edit);
 
   // Git may store LF for a file that the person keeps with CRLF, or with both. That is no edit of theirs.
-  const merged = mergeContents(
-    withLineEnds(now, () => usual),
-    edit,
-  );
+  const converted = withLineEnds(now, () => usual);
+  const merged = mergeContents(converted, edit);
   if (merged === CONFLICT || !merged || lineEndsIn(merged).length === 0) return merged;
-  const theirs = new Map(
-    [...now.bytes.toString("latin1").matchAll(LINE)].map(([, line, end]) => [line, end]),
-  );
+  const lines = [...now.bytes.toString("latin1").matchAll(LINE)];
+  const theirs = new Map(lines.map(([, line, end]) => [line, end]));
   return withLineEnds(merged, (line) => theirs.get(line) ?? ends[0] ?? usual);
 }
 
-function mergeContents(
-  now: FileVersion | undefined,
-  { from, to }: Edit,
-): FileVersion | undefined | typeof CONFLICT {
+function mergeContents(now: FileVersion | undefined, { from, to }: Edit): Merged {
   if (!now || !from || !to || now.isLink || from.isLink || to.isLink)
     return sameContent(now, from) ? to : sameContent(now, to) ? now : CONFLICT;
   // Only the bits that the edit changes, so that a private file stays private.
@@ -151,10 +135,69 @@ function isBlocked(root: string, path: string, removed: ReadonlySet<string>): bo
 export function withEdits(store: Store, tree: string, edits: readonly Edit[]): string {
   const changes = edits.map(({ path, to }) => {
     if (!to) return { path };
-    const id = git(store, ["hash-object", "-w", "--stdin", ...(to.isLink ? [] : [`--path=${path}`])], {
-      input: to.bytes,
-    });
-    return { path, after: `${to.isLink ? "120000" : to.mode & 0o100 ? "100755" : "100644"} ${id}` };
+    if (to.isLink) return { path, after: writeBlob(store, to.bytes, "120000") };
+    const mode = to.mode & 0o100 ? "100755" : "100644";
+    return { path, after: writeBlob(store, to.bytes, mode, `--path=${path}`) };
   });
   return withEntries(store, tree, changes);
+}
+
+const savedVersion = z.object({ mode: z.number(), isLink: z.boolean() }).optional();
+const savedEdits = z.array(z.object({ path: z.string(), from: savedVersion, to: savedVersion }));
+const LIST = "edits.json";
+
+export function saveEdits(folder: string, edits: readonly Edit[]): void {
+  makePrivateFolder(folder);
+  const list = edits.map((edit, index) => {
+    const save = (side: "from" | "to"): z.infer<typeof savedVersion> => {
+      const file = edit[side];
+      if (file) writeFileSync(join(folder, `${index}.${side}`), file.bytes, { flush: true });
+      return file && { mode: file.mode, isLink: file.isLink };
+    };
+    return { path: edit.path, from: save("from"), to: save("to") };
+  });
+  writeFileSync(join(folder, LIST), JSON.stringify(list), { flush: true });
+}
+
+export function loadEdits(folder: string): Edit[] {
+  return savedEdits.parse(JSON.parse(readFileSync(join(folder, LIST), "utf8"))).map((edit, index) => {
+    const load = (side: "from" | "to"): FileVersion | undefined => {
+      const file = edit[side];
+      return file && { ...file, bytes: readFileSync(join(folder, `${index}.${side}`)) };
+    };
+    return { path: edit.path, from: load("from"), to: load("to") };
+  });
+}
+
+/** Writes all of the saved edits, or takes back those that are written and gives the conflicts. It is safe to repeat. */
+export function writeEdits(root: string, edits: readonly Edit[]): string[] {
+  const rollBack = (): void => void writeUnlessChanged(root, planEdits(root, reversedEdits(edits)).edits);
+  for (const { path } of edits) removeDraft(root, path);
+  try {
+    for (;;) {
+      const plan = planEdits(root, edits);
+      if (plan.conflicts.length > 0) {
+        rollBack();
+        return plan.conflicts;
+      }
+      if (writeUnlessChanged(root, plan.edits)) return [];
+    }
+  } catch (error) {
+    for (const { path } of edits) removeDraft(root, path);
+    rollBack();
+    throw error;
+  }
+}
+
+/** Passes over a file that the person has saved since it was read, and says whether there was none. */
+function writeUnlessChanged(root: string, edits: readonly Edit[]): boolean {
+  let isWhole = true;
+  // Removals first, since a file may take the place of a folder.
+  for (const { path, from, to } of edits.toSorted((a, b) => Number(Boolean(a.to)) - Number(Boolean(b.to)))) {
+    const isUnchanged = (): boolean => sameContent(readVersion(root, path), from);
+    if (to) isWhole = writeVersion(root, path, to, isUnchanged) && isWhole;
+    else if (isUnchanged()) removeFile(root, path);
+    else isWhole = false;
+  }
+  return isWhole;
 }

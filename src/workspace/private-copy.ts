@@ -1,66 +1,38 @@
-import {
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import fs from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { branchesWith } from "../git/branches.ts";
 import { configText } from "../git/config.ts";
-import { askGit, commitOf, git, NO_REPOSITORY } from "../git/git.ts";
-import { ignoredIn, isIgnoreFile } from "../git/ignore-rules.ts";
-import { mergeTrees } from "../git/merge.ts";
-import type { Repo } from "../git/repo.ts";
+import { git, NO_REPOSITORY, resolveCommit, tryGit } from "../git/git.ts";
+import type { MergedTree } from "../git/trees.ts";
 import {
   hasObject,
-  inScratchFolder,
+  ignoredIn,
+  isIgnoreFile,
   isSubmodule,
+  mergeTrees,
+  resolveTree,
   reversed,
   setEntries,
   treeChanges,
-  treeOf,
   withEntries,
   withIndex,
 } from "../git/trees.ts";
-import { encodeName } from "../platform/file-names.ts";
-import { removeFile } from "../platform/file-versions.ts";
-import { readText } from "../platform/files.ts";
-import { copyTree, removeTree } from "../platform/folders.ts";
+import { without } from "../platform/collections.ts";
+import { encodeName, removeFile } from "../platform/file-versions.ts";
+import { copyTree, readText, removeTree } from "../platform/files.ts";
 import type { CheckoutSource } from "./checkouts.ts";
+import { isBuildOutput, isDisposable } from "./ecosystems.ts";
 import { moveHead } from "./repository.ts";
 import { type Skips, type Snapshot, Snapshotter, type Staged } from "./snapshot.ts";
 import { exportFiles, linkObjects, type Store, writeAlternates } from "./store.ts";
-import { isBuildOutput, isDisposable } from "./tool-output.ts";
-import { besideCheckout, isCopyOf, type Workspace } from "./workspace.ts";
+import { besideCheckout, pinnedObjects, type Workspace } from "./workspace.ts";
 
 const START_SUBJECT = "Not a real commit: the files as this run found them";
 
-/** The person's objects as they were when the copy was made, so that their gc takes nothing from the run. */
-export function pinnedObjects(root: string): string {
-  return besideCheckout(root, "objects");
-}
-
-/** A journal names the folder, and a repository that arrives as an archive brings its own journals. */
-export function removeCopy(repo: Repo, root: string): void {
-  if (isCopyOf(repo, root) || isOrphanedCopy(root)) removeTree(dirname(root));
-}
-
-/** Whether the copy's repository is no longer where it was, as after a move. */
-export function isOrphanedCopy(root: string): boolean {
-  const owner = readText(besideCheckout(root, "owner"));
-  return owner !== undefined && !existsSync(owner);
-}
-
 /** The repository in which a run's roles work. */
 export class PrivateCopy {
-  readonly workspace: Workspace;
   readonly root: string;
-  readonly #store: Store;
-  readonly #skips: Skips;
   /** The index of its first files. It is written last, and so says that the copy is whole. */
   readonly #index: string;
   #snapshotter: Snapshotter;
@@ -68,23 +40,24 @@ export class PrivateCopy {
   readonly #counted = new Map<string, string>();
   #lastStaged?: { stamp: string; staged: Staged };
 
-  constructor(store: Store, workspace: Workspace, skips: Skips) {
-    this.workspace = workspace;
+  constructor(
+    private store: Store,
+    readonly workspace: Workspace,
+    private skips: Skips,
+  ) {
     this.root = workspace.root;
-    this.#store = store;
-    this.#skips = skips;
     this.#index = besideCheckout(this.root, "index");
     this.#snapshotter = new Snapshotter(store, this.root, this.#index);
   }
 
   get exists(): boolean {
-    return existsSync(this.#index) && existsSync(this.root);
+    return fs.existsSync(this.#index) && fs.existsSync(this.root);
   }
 
   /** Makes the copy, with the files of `tree`. The person's uncommitted work is a commit there, which `git reset --hard` keeps. */
   create({ repositories, dependencies }: CheckoutSource, tree: string): void {
     const { root, head } = this.workspace;
-    const { repo } = this.#store;
+    const { repo } = this.store;
     const pinned = pinnedObjects(root);
     for (const path of [this.#index, root]) removeTree(path);
     const commit = repositories.commitOf(tree, head, START_SUBJECT);
@@ -92,17 +65,17 @@ export class PrivateCopy {
     repositories.create(root, tree, { commit, branch: this.#branch }, [pinned]);
     linkObjects(join(repo.commonDir, "lfs/objects"), join(root, ".git/lfs/objects"));
     dependencies.copyTo(root);
-    writeFileSync(besideCheckout(root, "owner"), repo.stateDir);
-    writeFileSync(besideCheckout(root, "start"), commit);
+    fs.writeFileSync(besideCheckout(root, "owner"), repo.stateDir);
+    fs.writeFileSync(besideCheckout(root, "start"), commit);
     copyTree(join(root, ".git/index"), `${this.#index}.part`);
-    renameSync(`${this.#index}.part`, this.#index);
+    fs.renameSync(`${this.#index}.part`, this.#index);
   }
 
   /** Puts back the settings that the guard reads, and adds what the person has installed since. */
   reopen({ repositories, dependencies }: CheckoutSource): void {
     const { root, baseline } = this.workspace;
     repositories.configure(root, baseline, [pinnedObjects(root)]);
-    if (!existsSync(join(root, ".git/HEAD"))) moveHead(root, { commit: this.#start });
+    if (!fs.existsSync(join(root, ".git/HEAD"))) moveHead(root, { commit: this.#start });
     dependencies.copyTo(root);
   }
 
@@ -111,13 +84,13 @@ export class PrivateCopy {
     const { GIT_CONFIG_GLOBAL: chosen, XDG_CONFIG_HOME: settings = join(homedir(), ".config") } = outer;
     const theirs = chosen ? [chosen] : [join(settings, "git/config"), join(homedir(), ".gitconfig")];
     const file = besideCheckout(this.root, "gitconfig");
-    writeFileSync(file, configText(theirs.map((value) => ({ key: "include.path", value }))));
+    fs.writeFileSync(file, configText(theirs.map((value) => ({ key: "include.path", value }))));
     return { ...dependencies.environment(this.root, outer), GIT_CONFIG_GLOBAL: file };
   }
 
   /** The files as they are. What the baseline's rules ignore stays out, whatever has become of .gitignore. */
   snapshot(): Snapshot {
-    const seen = this.#snapshotter.take(this.#skips, this.#staged());
+    const seen = this.#snapshotter.take(this.skips, this.#staged());
     const tree = this.#counted.get(seen.tree) ?? this.#withoutIgnored(seen.tree);
     this.#counted.set(seen.tree, tree);
     return { ...seen, tree };
@@ -126,37 +99,35 @@ export class PrivateCopy {
   /** The ignored files that are neither the person's nor a tool's output, and that no commit will carry. */
   ignoredWork({ ignored, forced }: Snapshot): string[] {
     const isWork = (path: string): boolean =>
-      !isDisposable(path) && !isBuildOutput(path) && !this.#skips(path);
-    const filesAt = (path: string): string[] =>
-      path.endsWith("/")
-        ? readdirSync(join(this.root, path), { withFileTypes: true })
-            .map((entry) => path + entry.name + (entry.isDirectory() ? "/" : ""))
-            .filter(isWork)
-            .flatMap(filesAt)
-        : [path];
-    const isFile = (path: string): boolean => !lstatSync(encodeName(join(this.root, path))).isSymbolicLink();
-    return ignored
-      .filter(isWork)
-      .flatMap(filesAt)
-      .filter((path) => !forced.includes(path) && isFile(path));
+      !isDisposable(path) && !isBuildOutput(path) && !this.skips(path);
+    const filesAt = (path: string): string[] => {
+      if (!path.endsWith("/")) return [path];
+      const entries = fs.readdirSync(join(this.root, path), { withFileTypes: true });
+      const paths = entries.map((entry) => path + entry.name + (entry.isDirectory() ? "/" : ""));
+      return paths.filter(isWork).flatMap(filesAt);
+    };
+    const isFile = (path: string): boolean =>
+      !fs.lstatSync(encodeName(join(this.root, path))).isSymbolicLink();
+    const files = ignored.filter(isWork).flatMap(filesAt);
+    return files.filter((path) => !forced.includes(path) && isFile(path));
   }
 
   /** Makes the files those of `tree`. Ignored files stay. */
   restore(tree: string): void {
-    const changes = treeChanges(this.#store, this.snapshot().tree, tree).filter((each) => !isSubmodule(each));
+    const changes = treeChanges(this.store, this.snapshot().tree, tree).filter((each) => !isSubmodule(each));
     for (const { path, after } of changes) if (!after) removeFile(this.root, path);
     const paths = changes.flatMap(({ path, after }) => (after ? path : []));
-    inScratchFolder((folder) => exportFiles(this.#store, tree, paths, this.root, join(folder, "index")));
+    exportFiles(this.store, tree, paths, this.root);
     const { added, removed } = this.#staged();
     const staged = changes.filter(({ path }) => added.includes(path) || removed.includes(path));
-    setEntries(withIndex(this.#store, join(this.root, ".git/index")), staged);
+    setEntries(withIndex(this.store, join(this.root, ".git/index")), staged);
   }
 
   /** Starts again from `tree`, in the same folder. */
   restart({ repositories }: CheckoutSource, tree: string): void {
     this.restore(tree);
-    git(withIndex(this.#store, this.#index), ["read-tree", "--reset", "-i", tree]);
-    this.#snapshotter = new Snapshotter(this.#store, this.root, this.#index);
+    git(withIndex(this.store, this.#index), ["read-tree", "--reset", "-i", tree]);
+    this.#snapshotter = new Snapshotter(this.store, this.root, this.#index);
     this.standOn(repositories.commitOf(tree, this.workspace.head, START_SUBJECT));
   }
 
@@ -164,20 +135,20 @@ export class PrivateCopy {
   standOn(commit: string, branch = this.#branch): void {
     this.#pinObjects();
     moveHead(this.root, { branch, commit });
-    writeFileSync(besideCheckout(this.root, "start"), commit);
+    fs.writeFileSync(besideCheckout(this.root, "start"), commit);
     removeTree(join(this.root, ".git/index.lock"));
-    git(withIndex(this.#store, join(this.root, ".git/index")), ["read-tree", commit]);
+    git(withIndex(this.store, join(this.root, ".git/index")), ["read-tree", commit]);
   }
 
   /**
    * After a switch, a reset or a pull in the copy, the files differ from the start in ways that are nobody's
    * work. This gives the start with only the edits that were made on top of that other commit.
    */
-  editsOnStart(): { tree: string; conflicts: string[] } | undefined {
+  editsOnStart(): MergedTree | undefined {
     const repo = { cwd: this.root, env: { ...NO_REPOSITORY, GIT_DIR: join(this.root, ".git") } };
-    const [start, head] = [this.#start, commitOf(repo, "HEAD")];
+    const [start, head] = [this.#start, resolveCommit(repo, "HEAD")];
     if (!head || head === start) return undefined;
-    const own = askGit(repo, [
+    const added = tryGit(repo, [
       "rev-list",
       "--first-parent",
       head,
@@ -187,24 +158,20 @@ export class PrivateCopy {
       "--tags",
       "--",
     ]);
-    const oldest = own?.split("\n").at(-1);
-    const under = oldest ? commitOf(repo, `${oldest}^`) : head;
+    const oldest = added?.split("\n").at(-1);
+    const under = oldest ? resolveCommit(repo, `${oldest}^`) : head;
     const lineage = (id: string): string | undefined =>
-      askGit(repo, ["log", "-1", "--no-show-signature", "--format=%P %at %ae", id]);
+      tryGit(repo, ["log", "-1", "--no-show-signature", "--format=%P %at %ae", id]);
     // An amended start still has the start's files.
     if (oldest && under !== start && lineage(oldest) === lineage(start)) return undefined;
     // A role's own commit looks like an old one once it is tagged.
     const isOwn = (id: string): boolean =>
-      !hasObject(this.#store, id) &&
+      !hasObject(this.store, id) &&
       branchesWith(this.root, id).every((name) => !name.startsWith("refs/remotes/"));
     if (!under || under === start || isOwn(under)) return undefined;
-    linkObjects(join(this.root, ".git/objects"), this.#store.objects);
-    return mergeTrees(
-      this.#store,
-      treeOf(this.#store, start),
-      treeOf(this.#store, under),
-      this.snapshot().tree,
-    );
+    linkObjects(join(this.root, ".git/objects"), this.store.objects);
+    const { store } = this;
+    return mergeTrees(store, resolveTree(store, start), resolveTree(store, under), this.snapshot().tree);
   }
 
   /** Takes such a move back, and gives the files in which the edits could not be merged. */
@@ -220,33 +187,26 @@ export class PrivateCopy {
   #staged(): Staged {
     const indexes = [this.#index, join(this.root, ".git/index")];
     const [first, stamp] = indexes
-      .map((path) => statSync(path, { throwIfNoEntry: false }))
+      .map((path) => fs.statSync(path, { throwIfNoEntry: false }))
       .map((stats) => stats && `${stats.size} ${Math.round(stats.mtimeMs)}`);
     if (!stamp || stamp === first) return { added: [], removed: [] };
     if (this.#lastStaged?.stamp === stamp) return this.#lastStaged.staged;
-    const [before = new Set<string>(), now = before] = indexes.map((index) => {
-      const listed = askGit(withIndex(this.#store, index), ["ls-files", "-z"]);
-      return listed === undefined ? undefined : new Set(listed.split("\0").filter(Boolean));
-    });
-    const staged = {
-      added: [...now].filter((path) => !before.has(path)),
-      removed: [...before].filter((path) => !now.has(path)),
-    };
-    this.#lastStaged = { stamp, staged };
-    return staged;
+    const list = (index: string): string | undefined =>
+      tryGit(withIndex(this.store, index), ["ls-files", "-z"]);
+    const [before = "", now = before] = indexes.map(list);
+    const [old, current] = [before.split("\0"), now.split("\0")];
+    this.#lastStaged = { stamp, staged: { added: without(current, old), removed: without(old, current) } };
+    return this.#lastStaged.staged;
   }
 
   #pinObjects(): void {
-    const { repo, objects } = this.#store;
+    const { repo, objects } = this.store;
     const pinned = pinnedObjects(this.root);
     for (const folder of [join(repo.commonDir, "objects"), objects]) linkObjects(folder, pinned);
     // For a clone that was made with `--reference`.
-    const alternates = readText(join(repo.commonDir, "objects/info/alternates"))?.split("\n").filter(Boolean);
-    if (alternates)
-      writeAlternates(
-        pinned,
-        alternates.map((line) => resolve(repo.commonDir, "objects", line)),
-      );
+    const lines = readText(join(repo.commonDir, "objects/info/alternates"))?.match(/.+/g) ?? [];
+    const alternates = lines.map((line) => resolve(repo.commonDir, "objects", line));
+    if (alternates.length > 0) writeAlternates(pinned, alternates);
   }
 
   get #branch(): string | undefined {
@@ -255,19 +215,16 @@ export class PrivateCopy {
   }
 
   get #start(): string {
-    return readFileSync(besideCheckout(this.root, "start"), "utf8");
+    return fs.readFileSync(besideCheckout(this.root, "start"), "utf8");
   }
 
   #withoutIgnored(tree: string): string {
     const { baseline } = this.workspace;
-    const changes = treeChanges(this.#store, baseline, tree);
+    const changes = treeChanges(this.store, baseline, tree);
     if (!changes.some(({ path }) => isIgnoreFile(path))) return tree;
-    const [wasIgnored, isIgnored] = [ignoredIn(this.#store, baseline), ignoredIn(this.#store, tree)];
+    const [wasIgnored, isIgnored] = [ignoredIn(this.store, baseline), ignoredIn(this.store, tree)];
     // One that is still ignored has been added by force.
-    return withEntries(
-      this.#store,
-      tree,
-      reversed(changes.filter(({ path, before }) => !before && wasIgnored(path) && !isIgnored(path))),
-    );
+    const revealed = changes.filter(({ path, before }) => !before && wasIgnored(path) && !isIgnored(path));
+    return withEntries(this.store, tree, reversed(revealed));
   }
 }

@@ -1,16 +1,17 @@
+// Makes the person's packages and variables lead into a checkout, and never back to their own files.
+
 import { isUtf8 } from "node:buffer";
-import {
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { copyTree, makeLink, removeTree } from "../platform/folders.ts";
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { NO_REPOSITORY } from "../git/git.ts";
+import { mapValues } from "../platform/collections.ts";
+import { copyTree, makeLink, removeTree } from "../platform/files.ts";
 import { isInside, isSamePath } from "../platform/paths.ts";
+import { type Env, pythonCommand } from "../platform/system.ts";
+import { joinParts } from "../platform/text.ts";
+import { PYTHON_PROJECT } from "./ecosystems.ts";
 
 /** A folder of the person's, and the one that takes its place. */
 export type Move = readonly [from: string, to: string];
@@ -22,7 +23,7 @@ const LARGEST_SCRIPT = 200_000;
 
 /** The person may reach their folder through a link. */
 export function movedPath(path: string, moves: readonly Move[]): string {
-  for (const spelling of [path, ...(existsSync(path) ? [realpathSync(path)] : [])]) {
+  for (const spelling of [path, ...(fs.existsSync(path) ? [fs.realpathSync(path)] : [])]) {
     const move = moves.find(([from]) => isInside(from, spelling));
     if (move) return join(move[1], relative(move[0], spelling));
   }
@@ -34,35 +35,35 @@ export function movedPath(path: string, moves: readonly Move[]): string {
  * files. `project` is their work tree and the checkout.
  */
 export function copyRelocated(from: string, to: string, project: Move): void {
-  const source = realpathSync(from);
+  const source = fs.realpathSync(from);
   const moves: Move[] = [[source, to], [from, to], project];
-  if (!lstatSync(source).isDirectory()) return copyTree(source, to);
   copyTree(source, to);
   const visit = (folder: string): void => {
     // Not `recursive`, with which some releases of Node follow links.
-    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
       const path = join(folder, entry.name);
       if (entry.isDirectory()) visit(path);
       else if (entry.isSymbolicLink()) relink(path, join(source, relative(to, path)), moves, project[1]);
       else if (entry.isFile() && HOLDS_PATHS.test(path)) rewritePaths(path, moves);
     }
   };
-  visit(to);
+  if (fs.lstatSync(source).isDirectory()) visit(to);
 }
 
 function relink(link: string, original: string, moves: readonly Move[], root: string): void {
-  const target = readlinkSync(link);
+  const target = fs.readlinkSync(link);
   const here = resolve(dirname(link), target);
   const wanted = movedPath(resolve(dirname(original), target), moves);
   // A workspace's link names a sibling by its place, also in packages that were linked in from another checkout.
-  if (isSamePath(here, wanted) || (!isAbsolute(target) && isInside(root, here) && existsSync(here))) return;
+  if (isSamePath(here, wanted) || (!isAbsolute(target) && isInside(root, here) && fs.existsSync(here)))
+    return;
   removeTree(link);
   makeLink(wanted, link);
 }
 
 function rewritePaths(path: string, moves: readonly Move[]): void {
-  const { size, mode } = lstatSync(path);
-  const bytes = size <= LARGEST_SCRIPT && readFileSync(path);
+  const { size, mode } = fs.lstatSync(path);
+  const bytes = size <= LARGEST_SCRIPT && fs.readFileSync(path);
   if (!bytes || !isUtf8(bytes)) return;
   const folders = moves.map(([from]) => from.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
   const text = bytes.toString();
@@ -75,5 +76,57 @@ function rewritePaths(path: string, moves: readonly Move[]): void {
   if (moved === text) return;
   // A new file, since this one may be read-only.
   removeTree(path);
-  writeFileSync(path, moved, { mode });
+  fs.writeFileSync(path, moved, { mode });
+}
+
+// Shells, npm and direnv note here where a command was given.
+const WHEREABOUTS = /^(PWD|OLDPWD|INIT_CWD|npm_config_local_prefix|npm_package_json|DIRENV_.*)$/;
+// Each names one folder for all checkouts, in which one tree's build or packages would serve for another's.
+const SHARED_OUTPUT = /^(UV_PROJECT_ENVIRONMENT|CARGO_BUILD_BUILD_DIR)$/;
+// Ours, and those that say where the person's own settings are. Their repository may be their home folder.
+const STAYS =
+  /^(AGENT_PATTERNS_.*|COPILOT_.*|GIT_CONFIG.*|GH_CONFIG_DIR|XDG_.*|HOME|USERPROFILE|TMPDIR|TEMP|TMP)$/;
+
+const LIST_IMPORTS = `import os, sys
+finders = [m for name, m in list(sys.modules.items()) if name.startswith("__editable__")]
+print(*sys.path, *(os.path.dirname(p) for m in finders for p in getattr(m, "MAPPING", {}).values()), sep="\\n")`;
+
+/** The virtual environment that the person has activated. */
+export function activeEnvironment({ VIRTUAL_ENV: folder }: NodeJS.ProcessEnv): string | undefined {
+  return folder && fs.existsSync(join(folder, "pyvenv.cfg")) ? folder : undefined;
+}
+
+/** The folders of the work tree that the person's Python imports from, as after `pip install -e .` outside a virtual environment. */
+export function importPaths(origin: string, env: NodeJS.ProcessEnv): string[] {
+  if (activeEnvironment(env) || !PYTHON_PROJECT.some((name) => fs.existsSync(join(origin, name)))) return [];
+  const options = { cwd: tmpdir(), env, encoding: "utf8" } as const;
+  const paths = spawnSync(pythonCommand(), ["-B", "-c", LIST_IMPORTS], options).stdout?.split(/\r?\n/) ?? [];
+  return paths.filter(
+    (path) => isAbsolute(path) && fs.existsSync(path) && isInside(origin, fs.realpathSync(path)),
+  );
+}
+
+/** The environment for commands in the checkout at `root`. A path that `moves` covers leads into the checkout. */
+export function environmentFor(root: string, outer: Env, moves: Move[], imports: string[]): Env {
+  const move = (name: string, path: string): string => {
+    const moved = isAbsolute(path) ? movedPath(path, moves) : path;
+    // Programs in an ignored folder that has no copy are still of use.
+    return /^path$/i.test(name) && !fs.existsSync(moved) && !/node_modules|venv/.test(path) ? path : moved;
+  };
+  const given = { ...outer, PYTHONPATH: joinParts([...imports, outer.PYTHONPATH], delimiter) || undefined };
+  const moved = mapValues(given, (value, name) => {
+    if (WHEREABOUTS.test(name) || SHARED_OUTPUT.test(name)) return undefined;
+    const paths = value?.split(delimiter).map((path) => move(name, path));
+    return STAYS.test(name) ? value : paths?.join(delimiter);
+  });
+  // Cargo's config files can name a shared folder too, and the variable overrides them.
+  const usesCargo =
+    fs.existsSync(join(root, "Cargo.toml")) || outer.CARGO_TARGET_DIR || outer.CARGO_BUILD_TARGET_DIR;
+  return {
+    ...moved,
+    ...NO_REPOSITORY,
+    CARGO_TARGET_DIR: usesCargo ? join(root, "target") : undefined,
+    // Otherwise Poetry leaves an environment in its cache for every checkout.
+    POETRY_VIRTUALENVS_IN_PROJECT: "true",
+  };
 }

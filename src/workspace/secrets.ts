@@ -1,10 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
+import { ignoredPaths } from "../git/status.ts";
+import { compact } from "../platform/collections.ts";
+import { orUndefined } from "../platform/errors.ts";
 import { namesIn } from "../platform/files.ts";
-import { secretsOf } from "../platform/secrets.ts";
+import { envSecrets } from "../platform/secrets.ts";
 import { normalize } from "../platform/text.ts";
-import { isDisposable } from "./tool-output.ts";
+import { isDisposable } from "./ecosystems.ts";
 
 /** A value that must not leave the machine. */
 export interface Secret {
@@ -33,56 +36,34 @@ export function isEnvFile(path: string): boolean {
 }
 
 /** The secrets of the environment, and of the person's ignored .env files and key files. */
-export function knownSecrets(origin: string, ignored: readonly string[], env: NodeJS.ProcessEnv): Secret[] {
-  const named = (name: string, value: string | undefined): Secret[] =>
-    secretsOf({ [name]: value }).map((secret) => ({ name, value: secret }));
-  // Git lists an ignored folder, such as `secrets/`, without its files.
-  const files = ignored.flatMap((path) =>
-    path.endsWith("/") && !isDisposable(path)
-      ? readIfAllowed(() => namesIn(join(origin, path)), []).map((name) => path + name)
-      : path,
-  );
-  const keys = files
-    .filter((file) => KEY_FILE.test(file))
-    .flatMap((file) => {
-      const value = keyIn(textOf(join(origin, file)));
-      return value ? { name: "key", value, file } : [];
+export function knownSecrets(origin: string, ignored = ignoredPaths(origin)): Secret[] {
+  const inVariables = (variables: NodeJS.Dict<string>, file?: string): Secret[] =>
+    Object.entries(variables).flatMap(([name, value = ""]) => {
+      const isKey = file && KEY_SIGNS.some((sign) => sign.test(value));
+      const values = compact([...envSecrets({ [name]: value }), isKey && value]);
+      return values.map((value) => ({ name, value, file }));
     });
-  const inFiles = files.filter(isEnvFile).flatMap((file) =>
-    Object.entries(parseEnv(textOf(join(origin, file))) as NodeJS.Dict<string>).flatMap(
-      ([name, value = ""]) => {
-        const isKey = KEY_SIGNS.some((sign) => sign.test(value));
-        return [...named(name, value), ...(isKey ? [{ name, value }] : [])].map((secret) => ({
-          ...secret,
-          file,
-        }));
-      },
-    ),
-  );
-  return [...Object.entries(env).flatMap(([name, value]) => named(name, value)), ...inFiles, ...keys];
+  // Git lists an ignored folder, such as `secrets/`, without its files. What we cannot read, a role cannot either.
+  const files = ignored.flatMap((path) => {
+    if (!path.endsWith("/") || isDisposable(path)) return path;
+    return orUndefined(() => namesIn(join(origin, path)).map((name) => path + name)) ?? [];
+  });
+  const inFiles = files.flatMap((file) => {
+    const path = join(origin, file);
+    if (!isEnvFile(file) && !KEY_FILE.test(file)) return [];
+    const text =
+      orUndefined(() => statSync(path).size <= LARGEST_ENV_FILE && readFileSync(path, "utf8")) || "";
+    const key = KEY_FILE.test(file) && keyIn(normalize(text));
+    if (key) return { name: "key", value: key, file };
+    return isEnvFile(file) ? inVariables(parseEnv(normalize(text)) as NodeJS.Dict<string>, file) : [];
+  });
+  return [...inVariables(process.env), ...inFiles];
 }
 
 /** A part of a key file that no other has. A certificate is public, and the first line of a key is its format's. */
 function keyIn(text: string): string | undefined {
   const body = /PRIVATE KEY-----([\s\S]*?)-----END/.exec(text)?.[1];
-  const words = (body ?? (text.includes("-----BEGIN") || text.startsWith("{") ? "" : text)).match(
-    /[\w+/=-]{24,}/g,
-  );
+  const isBare = !text.includes("-----BEGIN") && !text.startsWith("{");
+  const words = (body ?? (isBare ? text : "")).match(/[\w+/=-]{24,}/g);
   return words?.at(words.length > 2 ? -2 : -1);
-}
-
-function textOf(path: string): string {
-  return readIfAllowed(
-    () => (statSync(path).size > LARGEST_ENV_FILE ? "" : normalize(readFileSync(path, "utf8"))),
-    "",
-  );
-}
-
-/** What we cannot read, a role cannot either. */
-function readIfAllowed<Value>(read: () => Value, otherwise: Value): Value {
-  try {
-    return read();
-  } catch {
-    return otherwise;
-  }
 }

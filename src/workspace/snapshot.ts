@@ -1,14 +1,13 @@
 import { existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, isAbsolute, join, normalize } from "node:path";
-import { caseRenames, ignoresCase } from "../git/case-renames.ts";
-import { askGit, type GitContext, git, runGit } from "../git/git.ts";
-import { workTreeStatus } from "../git/status.ts";
-import { inScratchFolder, nulList, setEntries } from "../git/trees.ts";
-import { decodeName, encodeName } from "../platform/file-names.ts";
-import { namesIn } from "../platform/files.ts";
-import { copyTree } from "../platform/folders.ts";
+import { type GitContext, git, listGit, runGit, tryGit } from "../git/git.ts";
+import { caseRenames, ignoresCase, workTreeStatus } from "../git/status.ts";
+import { nulList, setEntries } from "../git/trees.ts";
+import { orUndefined } from "../platform/errors.ts";
+import { decodeName, encodeName } from "../platform/file-versions.ts";
+import { copyTree, inScratchFolder, namesIn } from "../platform/files.ts";
+import { isToolOutput } from "./ecosystems.ts";
 import { overFiles, type Store } from "./store.ts";
-import { isToolOutput } from "./tool-output.ts";
 
 /** A folder at one moment: what a commit can carry, and what it cannot. */
 export interface Snapshot {
@@ -35,29 +34,26 @@ export function snapshotWorkTree(store: Store, skips: Skips): Snapshot {
 
 /** Takes snapshots of one folder. Each starts from the index at `base`, which it never writes. */
 export class Snapshotter {
-  readonly #store: Store;
-  readonly #root: string;
-  readonly #base: string;
   #special?: { overlooked: string[]; submodules: string[] };
   #last?: { stamps: string; tree: string; refused: string[] };
 
-  constructor(store: Store, root: string, base: string) {
-    this.#store = store;
-    this.#root = root;
-    this.#base = base;
-  }
+  constructor(
+    private store: Store,
+    private root: string,
+    private base: string,
+  ) {}
 
   take(skips: Skips, staged: Staged = { added: [], removed: [] }): Snapshot {
     return inScratchFolder((folder) => {
       const index = join(folder, "index");
       // A copy spares hashing every file. Git judges the entries by the index's own time, so that is kept.
-      if (existsSync(this.#base)) copyTree(this.#base, index);
-      return this.#take(overFiles(this.#store, this.#root, index), skips, staged);
+      if (existsSync(this.base)) copyTree(this.base, index);
+      return this.#take(overFiles(this.store, this.root, index), skips, staged);
     });
   }
 
   #take(files: GitContext, skips: Skips, staged: Staged): Snapshot {
-    const root = this.#root;
+    const { root } = this;
     this.#special ??= specialEntries(files);
     const present = this.#special.overlooked.filter((path) => this.#stat(path));
     for (const flag of present.length > 0 ? ["--no-assume-unchanged", "--no-skip-worktree"] : [])
@@ -67,75 +63,57 @@ export class Snapshotter {
     const isSkipped = (path: string): boolean => isToolOutput(path) || skips(path) || this.#leadsOut(path);
     const skipped = new Set(status.untracked.filter(isSkipped));
     const untracked = status.untracked.filter((path) => !skipped.has(path));
-    const bumped = status.submodules.filter(({ path, moved }) => moved && isPublished(join(root, path)));
-    const added = untracked.filter((path) => !path.endsWith("/"));
-    const renames = ignoresCase(this.#store.repo) ? caseRenames(files, root) : new Map<string, string>();
-    // An ignored file is in a commit or out of it only by `git add -f` and `git rm --cached`.
-    const forced = ignoredAmong(
-      files,
-      staged.added.filter((path) => !isSkipped(path) && this.#stat(path)),
+    const isPublished = ["for-each-ref", "--count=1", "--contains=HEAD", "refs/remotes"];
+    const bumped = status.submodules.filter(
+      ({ path, moved }) => moved && tryGit(join(root, path), isPublished),
     );
+    const added = untracked.filter((path) => !path.endsWith("/"));
+    const renames = ignoresCase(this.store.repo) ? caseRenames(files, root) : new Map<string, string>();
+    // An ignored file is in a commit or out of it only by `git add -f` and `git rm --cached`.
+    const stagedWork = staged.added.filter((path) => !isSkipped(path) && this.#stat(path));
+    const forced = ignoredAmong(files, stagedWork);
     const dropped = ignoredAmong(files, staged.removed);
     const modified = status.modified.filter((path) => !renames.has(path) && !dropped.includes(path));
-    const changed = [
-      ...modified,
-      ...added,
-      ...forced,
-      ...renames.values(),
-      ...bumped.map(({ path }) => path),
-    ];
+    const changed = [modified, added, forced, [...renames.values()], bumped.map(({ path }) => path)].flat();
     const { tree, refused } = this.#write(files, changed, [...status.deleted, ...dropped, ...renames.keys()]);
     // Git never looks into the folder of a submodule that is not checked out.
     const hidden = this.#special.submodules.filter((path) => {
       const names = namesIn(join(root, path));
       return names.length > 0 && !names.includes(".git");
     });
-    return {
-      tree,
-      ignored: [...status.ignored, ...skipped],
-      forced,
-      nested: [
-        ...untracked.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1)),
-        ...status.submodules.filter((each) => each.dirty || !bumped.includes(each)).map(({ path }) => path),
-      ],
-      unreadable: [...status.unreadable, ...refused, ...hidden],
-    };
+    const clones = untracked.flatMap((path) => (path.endsWith("/") ? path.slice(0, -1) : []));
+    const unpublished = status.submodules.filter((each) => each.dirty || !bumped.includes(each));
+    const nested = [...clones, ...unpublished.map(({ path }) => path)];
+    const unreadable = [...status.unreadable, ...refused, ...hidden];
+    return { tree, ignored: [...status.ignored, ...skipped], forced, nested, unreadable };
   }
 
   /** Writing a large index is slow, so that is skipped while the same files differ and none has been touched. */
   #write(files: GitContext, paths: string[], deleted: string[]): { tree: string; refused: string[] } {
     const stats = paths.map((path) => this.#stat(path));
-    const stamps = JSON.stringify([
-      paths,
-      deleted,
-      stats.map((each) => [each?.ino, each?.size, each?.ctimeMs]),
-    ]);
+    const times = stats.map((each) => [each?.ino, each?.size, each?.ctimeMs]);
+    const stamps = JSON.stringify([paths, deleted, times]);
     if (stamps === this.#last?.stamps) return this.#last;
     // A second write within one tick of a coarse file system's clock would leave the same time.
     const isSettled = (each: Stats | undefined): boolean =>
       each?.isFile() === true && Date.now() - each.ctimeMs > (each.ctimeMs % 1000 === 0 ? 2000 : 20);
     const canReuse = stats.every(isSettled);
-    setEntries(
-      files,
-      deleted.map((path) => ({ path })),
-    );
+    const removals = deleted.map((path) => ({ path }));
+    setEntries(files, removals);
     const written = { stamps, refused: addFiles(files, paths), tree: git(files, ["write-tree"]) };
     this.#last = canReuse ? written : undefined;
     return written;
   }
 
   #stat(path: string): Stats | undefined {
-    try {
-      return lstatSync(encodeName(join(this.#root, path)));
-    } catch {
-      return undefined; // It is gone, or a file stands where its folder was.
-    }
+    // A file may stand where its folder was.
+    return orUndefined(() => lstatSync(encodeName(join(this.root, path))));
   }
 
   /** A link out of the work tree means nothing in another clone. */
   #leadsOut(path: string): boolean {
     if (!this.#stat(path)?.isSymbolicLink()) return false;
-    const target = readlinkSync(encodeName(join(this.#root, path)));
+    const target = readlinkSync(encodeName(join(this.root, path)));
     return isAbsolute(target) || normalize(join(dirname(path), target)).startsWith("..");
   }
 }
@@ -152,11 +130,8 @@ function specialEntries(files: GitContext): { overlooked: string[]; submodules: 
 }
 
 function ignoredAmong(files: GitContext, paths: string[]): string[] {
-  if (paths.length === 0) return [];
-  const { stdout } = runGit(files, ["check-ignore", "--no-index", "-z", "--stdin"], {
-    input: nulList(paths),
-  });
-  return stdout.split("\0").filter(Boolean);
+  const options = { input: nulList(paths), tolerate: 1 };
+  return paths.length > 0 ? listGit(files, ["check-ignore", "--no-index", "-z", "--stdin"], options) : [];
 }
 
 /** Gives the paths that git refused. One bad file must not hide the other changes. */
@@ -166,8 +141,4 @@ function addFiles(files: GitContext, paths: string[]): string[] {
   if (paths.length === 1) return paths;
   const half = Math.ceil(paths.length / 2);
   return [...addFiles(files, paths.slice(0, half)), ...addFiles(files, paths.slice(half))];
-}
-
-function isPublished(submodule: string): boolean {
-  return Boolean(askGit(submodule, ["for-each-ref", "--count=1", "--contains=HEAD", "refs/remotes"]));
 }

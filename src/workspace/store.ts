@@ -1,10 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { type GitContext, git, NO_REPOSITORY } from "../git/git.ts";
-import type { Repo } from "../git/repo.ts";
+import { type GitContext, git, NO_REPOSITORY, type Repo } from "../git/git.ts";
 import { nulList, withIndex } from "../git/trees.ts";
-import { makePrivateFolder } from "../platform/files.ts";
-import { linkOrCopy } from "../platform/folders.ts";
+import { inScratchFolder, linkOrCopy, makePrivateFolder } from "../platform/files.ts";
 
 /**
  * Git with the person's settings and filters, and an object folder of our own. Trees that are written here
@@ -21,16 +19,9 @@ export interface Store extends Exclude<GitContext, string> {
 
 // Each of these would tie another folder's files to the person's work tree, or start a program of theirs.
 const PLUMBING = [
-  "core.fsmonitor=",
-  "core.untrackedCache=false",
-  "core.ignoreStat=false",
-  "core.safecrlf=false",
-  "core.longpaths=true",
-  "core.hooksPath=/dev/null",
-  "index.sparse=false",
-  "submodule.recurse=false",
-  "gc.auto=0",
-  "maintenance.auto=false",
+  ...["core.fsmonitor=", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false"],
+  ...["core.longpaths=true", "core.hooksPath=/dev/null", "index.sparse=false", "submodule.recurse=false"],
+  ...["gc.auto=0", "maintenance.auto=false"],
 ];
 
 /** `pinned` is a further folder of objects to read, if it is there. */
@@ -53,17 +44,13 @@ export function overFiles(store: Store, root: string, index: string): GitContext
 }
 
 /** Writes these files of `tree` below `root`, as a checkout would, with line ends and filters. */
-export function exportFiles(
-  store: Store,
-  tree: string,
-  paths: readonly string[],
-  root: string,
-  index: string,
-): void {
+export function exportFiles(store: Store, tree: string, paths: readonly string[], root: string): void {
   if (paths.length === 0) return;
-  const files = overFiles(store, makePrivateFolder(root), index);
-  git(files, ["read-tree", tree]);
-  git(files, ["checkout-index", "--force", "-z", "--stdin"], { input: nulList(paths) });
+  inScratchFolder((folder) => {
+    const files = overFiles(store, makePrivateFolder(root), join(folder, "index"));
+    git(files, ["read-tree", tree]);
+    git(files, ["checkout-index", "--force", "-z", "--stdin"], { input: nulList(paths) });
+  });
 }
 
 /** Gives `to` the objects of `from` as hard links, which outlive a gc there. */

@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
-import type { Repo } from "../git/repo.ts";
-import { makePrivateFolder, readText } from "../platform/files.ts";
-import { stateHome } from "../platform/folders.ts";
+import type { Repo } from "../git/git.ts";
+import { makePrivateFolder, readText, removeTree, stateHome } from "../platform/files.ts";
 import { isInside, realPath } from "../platform/paths.ts";
+import { hash } from "../platform/text.ts";
 
 /** Where a run's private copy is, and what it was made from. It is stored in the run's journal. */
 export const workspaceSchema = z.object({
@@ -26,8 +26,8 @@ export const workspaceSchema = z.object({
 export type Workspace = z.infer<typeof workspaceSchema>;
 
 /** The folder for all private copies. It is never inside the repository, which tools would find by searching upwards. */
-export function copiesFolder({ root }: Repo, env: NodeJS.ProcessEnv): string {
-  const usual = join(stateHome(env), "copies");
+export function copiesFolder({ root }: Repo): string {
+  const usual = join(stateHome(), "copies");
   return isInside(root, usual) ? join(tmpdir(), `agent-patterns-copies-${process.getuid?.() ?? ""}`) : usual;
 }
 
@@ -42,7 +42,7 @@ export function isCopyOf(repo: Repo, root: string): boolean {
 }
 
 export function ownerMark({ commonDir }: Repo): string {
-  return `-${createHash("sha256").update(commonDir).digest("hex").slice(0, 8)}`;
+  return `-${hash(commonDir).slice(0, 8)}`;
 }
 
 /** What we keep beside a checkout, out of the way of whoever works in it. */
@@ -53,4 +53,20 @@ export function besideCheckout(root: string, name: string): string {
 /** The commit at which a private copy began. */
 export function startOfCopy(root: string): string | undefined {
   return readText(besideCheckout(root, "start"));
+}
+
+/** The person's objects as they were when the copy was made, so that their gc takes nothing from the run. */
+export function pinnedObjects(root: string): string {
+  return besideCheckout(root, "objects");
+}
+
+/** A journal names the folder, and a repository that arrives as an archive brings its own journals. */
+export function removeCopy(repo: Repo, root: string): void {
+  if (isCopyOf(repo, root) || isOrphanedCopy(root)) removeTree(dirname(root));
+}
+
+/** Whether the copy's repository is no longer where it was, as after a move. */
+export function isOrphanedCopy(root: string): boolean {
+  const owner = readText(besideCheckout(root, "owner"));
+  return owner !== undefined && !existsSync(owner);
 }

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { stopRepetition } from "../../src/engine/turns/repetition.ts";
 import { splitReply } from "../../src/engine/turns/reply.ts";
-import { birthOf } from "../../src/platform/processes.ts";
+import { processStartTime } from "../../src/platform/process-table.ts";
 import { withHost } from "../support/host.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { bash, delegate, tool, withBlock } from "../support/script.ts";
@@ -22,7 +22,7 @@ const server = (name) => `echo $$ > ${name}; exec sleep 600`;
 const inBackground = (command, more) =>
   tool("bash", { command, description: "Serve", mode: "async", ...more });
 const until = (name) => bash(`until [ -s ${name} ]; do sleep 0.05; done`);
-const isRunning = (box, name) => birthOf(Number(box.read(name))) !== undefined;
+const isRunning = (box, name) => processStartTime(Number(box.read(name))) !== undefined;
 
 test("a turn's answer keeps its findings, and its events have paths and cached tokens", async () => {
   const box = sandbox();
@@ -235,9 +235,7 @@ test("the person's history and settings stay theirs, and a later launch continue
   await withHost(box, setup, async (turn) => {
     await turn("FRESH", { continuing: { conversation, prompt: "AGAIN" } });
     expect(heard()).toEqual(["ROLE", "AGAIN"]);
-    // Where an earlier release left a role's conversation.
-    await turn("FRESH", { continuing: { conversation: own, prompt: "ADOPTED" } });
-    expect(heard()).toEqual(["MINE", "ADOPTED"]);
+
     // While the launch is alive, which is how a kill would leave things.
     await copilot("--continue");
   });

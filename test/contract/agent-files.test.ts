@@ -1,8 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { agentsIn } from "../../src/agents/agent-file.ts";
-import { AGENT_KEYS } from "../../src/agents/keys.ts";
+import { AGENT_KEYS, agentsIn } from "../../src/teams/agents/agent-file.ts";
 import { agentText, copilotSession } from "../support/agents.ts";
 import { sandbox } from "../support/sandbox.ts";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { serveScript } from "../../src/doctor/scripted-model.ts";
 import { withHost } from "../support/host.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { bash } from "../support/script.ts";
+import { serveScript } from "../support/scripted-model.ts";
 
 test("Copilot tells a cut-off reply from a whole one, and what each call cost", async () => {
   const box = sandbox();

@@ -1,8 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test, vi } from "vitest";
-import { TOOL_GROUPS, VS_CODE_ONLY_TOOLS } from "../../src/agents/catalogue.ts";
-import { grantsChange, isDropped } from "../../src/agents/tools.ts";
+import { grantsChange, isDropped, TOOL_GROUPS, VS_CODE_ONLY_TOOLS } from "../../src/teams/agents/tools.ts";
 import { agentText, copilotSession } from "../support/agents.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { terminal } from "../support/terminal.ts";

@@ -31,7 +31,7 @@ test("with no terminal it prints the command; an agent can neither approve nor c
 
   expect(exitCode).toBe(0);
   expect(results()[0]).toContain("Nothing is pushed until a person approves");
-  expect(results()[1]).toContain("Nothing can be decided from under the guard");
+  expect(results()[1]).toContain("That is for a person");
   expect(box.read(CONFIG)).toContain("publish: draft");
   expect([box.remoteRefs(), github.requests]).toEqual([refs, []]);
 

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parseFrontmatter } from "../../src/agents/frontmatter.ts";
+import { parseFrontmatter } from "../../src/teams/agents/agent-file.ts";
 import { copilotSession } from "../support/agents.ts";
 import { sandbox } from "../support/sandbox.ts";
 

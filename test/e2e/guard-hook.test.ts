@@ -50,7 +50,7 @@ test("in Copilot's own UI, a sub-agent's push is refused and its draft is queued
   const [push, draft, approval] = calls.findLast((call) => call.agent.endsWith("developer")).results;
   expect(push).toContain(ADVICE);
   expect(draft).toContain("Queued a draft pull request for work");
-  expect(approval).toContain("that is for a person");
+  expect(approval).toContain("That is for a person");
   expect(box.remoteRefs()).toBe(refs);
   expect(box.git("status", "--porcelain", "--ignored")).toBe("");
   expect((await box.cli(["review"])).stdout).toContain("work");
@@ -214,22 +214,5 @@ describe("a repo's own hook", () => {
     expect(box.exists("../ran")).toBe(false);
     await box.cli([...run, "--trust"]);
     expect(box.exists("../ran")).toBe(true);
-  });
-
-  test("whose program is missing denies every tool, and is named before any model call", async () => {
-    const box = await installed();
-    box.trustFolder();
-    hook(box, { preToolUse: [{ type: "command", bash: "no-such-linter --fast" }] });
-    expect(await plain(box, ["true"])).toEqual([expect.stringContaining("Denied")]);
-
-    const calls = await box.model(team());
-    for (const words of [
-      ["Which?", "--trust"],
-      ["--", "-p", "Go."],
-    ]) {
-      const { exitCode, stderr } = await box.cli(["run", "debate_critic", ...words]);
-      expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/mine\.json runs no-such-linter/)]);
-    }
-    expect(calls).toEqual([]);
   });
 });

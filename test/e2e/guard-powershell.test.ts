@@ -1,9 +1,10 @@
 // The real PowerShell and git, under the guard as it is laid out on Windows.
+
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { copilotCommand } from "../../src/copilot/command.ts";
 import { installGuard } from "../../src/guard/guard.ts";
-import { guardHook } from "../../src/guard/repo-hook.ts";
-import { writePlugin } from "../../src/hosts/copilot/plugin.ts";
+import { guardHook } from "../../src/guard/hooks.ts";
 import { serveGitHub } from "../support/github.ts";
 import { guardFixture } from "../support/guard-fixture.ts";
 import { writeGuardHook } from "../support/guard-hook.ts";
@@ -28,7 +29,7 @@ async function underLaunch(box, cwd, command) {
   const outer = windowsEnv(box);
   const { env, folder, dispose } = await imitating("win32", () => installGuard(cwd, outer));
   onTestFinished(dispose);
-  writePlugin(join(folder, "plugin"), {});
+  copilotCommand({ folder, env: box.env }, [], { hooks: {}, servers: {}, passed: [] });
   const { preToolUse } = JSON.parse(box.read(join(folder, "plugin/hooks.json"))).hooks;
   const { exec, args } = preToolUse.find(({ matcher }) => matcher === "powershell");
   const reply = await box.spawn(exec, args, { cwd, env, input: callOf(command), reject: true });

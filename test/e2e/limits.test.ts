@@ -102,7 +102,7 @@ test.each([
   box.env.NODE_OPTIONS = `--require ${box.path("../log.cjs")}`;
   await lead.run();
   expect(lead.told("README.md").length).toBeGreaterThanOrEqual(3);
-  expect(box.read("../started").match(/keep-limits|deny-remote-write/g) ?? []).toHaveLength(starts);
+  expect(box.read("../started").match(/dist\/hook\.js/g) ?? []).toHaveLength(starts);
 });
 
 describe("the Scribe", () => {

@@ -38,7 +38,7 @@ describe("a command in doubt", () => {
     const { box } = await inDoubt();
     const screen = terminal(box, ["resume"]);
     await screen.waitFor(/Did it take effect/);
-    await screen.type("no");
+    screen.press("Down", "Down", "Enter");
     await screen.waitFor(/\[exit 0\]/);
     const [first, ...rest] = linesOf(box, "paid");
     expect(rest).toEqual([first]);

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { holderOf } from "../../src/platform/lock.ts";
+import { lockHolder } from "../../src/platform/lock.ts";
 import { itemsOf } from "../support/drafts.ts";
 import { serveGitHub } from "../support/github.ts";
 import { BUILD, FAILING_TEST, FIX, PASS, project } from "../support/project.ts";
@@ -12,7 +12,7 @@ const RUNS = ".git/agent-patterns/runs";
 const LONG = { timeout: 500_000, interval: 1000 };
 const runsOf = async (box) => (await box.json(["runs"])).runs.reverse();
 const statusesOf = async (box) => (await runsOf(box)).map(({ status }) => status);
-const driverOf = (box, id) => holderOf(box.path(`${RUNS}/${id}/driver`));
+const driverOf = (box, id) => lockHolder(box.path(`${RUNS}/${id}/driver`));
 const journals = (box) =>
   readdirSync(box.path(RUNS)).map((id) =>
     box.read(`${RUNS}/${id}/journal.jsonl`).trim().split("\n").map(JSON.parse),

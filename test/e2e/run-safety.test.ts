@@ -89,8 +89,8 @@ test("an unsure router offers a menu at a terminal", async () => {
   const screen = terminal(box, ["run", "orchestrator", "Hmm"]);
   await screen.waitFor("ask about [e]ach");
   await screen.type("y");
-  await screen.waitFor(/Choose 1-6/);
-  await screen.type(/(\d)\. debate_critic/.exec(screen.screen())[1]);
+  await screen.waitFor(/● planner_executor\n.*○ debate_critic/);
+  screen.press("Down", "Enter");
   await screen.waitFor(/converged.*\[exit 0\]/s);
 });
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { clock } from "../../src/platform/text.ts";
+import { formatDuration } from "../../src/platform/text.ts";
 import { installed } from "../support/sandbox.ts";
 import { bash, choose, pathOf, promptsOf, team, withBlock } from "../support/script.ts";
 
@@ -145,7 +145,7 @@ describe("budgets", () => {
       await box.model(() => new Promise(() => {}));
       const run = await box.json(["run", "debate_critic", "Which?", flag, "3s"]);
       expect(run).toMatchObject({ exitCode: 4, hint: expect.stringContaining(flag) });
-      expect(box.read(run.record)).toContain(`| 0 | ${clock(run.elapsedMs)} |`);
+      expect(box.read(run.record)).toContain(`| 0 | ${formatDuration(run.elapsedMs)} |`);
     },
   );
 

@@ -1,12 +1,11 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
-import { checkFlow } from "../../src/patterns/check-flow.ts";
-import { checkWords } from "../../src/patterns/check-words.ts";
-import { compile } from "../../src/patterns/compile.ts";
+import { checkFlow, checkWords } from "../../src/teams/patterns/check.ts";
+import { compile } from "../../src/teams/patterns/compile.ts";
 import { withBlock } from "./script.ts";
 
 export const FLOOR = 5;
-export const MOST_TASKS = 3;
+export const MAX_TASKS = 3;
 
 const roles = {
   reader: { tools: ["read"] },
@@ -84,7 +83,7 @@ export function dice(seed) {
 
 /** What a role says at `key`. Its prose always claims a pass. */
 export function anyReply(roll, key) {
-  const tasks = Array.from({ length: 1 + roll(MOST_TASKS, key, "tasks") }, (_, n) => ({
+  const tasks = Array.from({ length: 1 + roll(MAX_TASKS, key, "tasks") }, (_, n) => ({
     id: `t${n}`,
     task: `Version ${roll(2, key, n)}`,
     after: n > 0 && roll(2, key, n, "after") ? [`t${n - 1}`] : [],

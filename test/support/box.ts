@@ -12,9 +12,9 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { execa, execaSync } from "execa";
-import { serveScript } from "../../src/doctor/scripted-model.ts";
 import { fakeHost } from "./fake-host.ts";
 import { canRunInProcess, runInProcess } from "./in-process.ts";
+import { serveScript } from "./scripted-model.ts";
 
 const TOOLS = [resolve("node_modules/.bin"), resolve(".tools/bin")];
 

@@ -2,7 +2,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { takePlace } from "../../src/platform/line.ts";
+import { acquireSlot } from "../../src/platform/lock.ts";
 
 const [folder, places, plan] = process.argv.slice(2);
 const log = (sign) => appendFileSync(join(folder, "log"), sign);
@@ -11,7 +11,7 @@ await new Promise((resolve) => process.stdin.once("data", resolve));
 
 const { rounds, dies } = JSON.parse(plan);
 for (const [index, { rank, holdMs }] of rounds.entries()) {
-  const release = await takePlace(
+  const release = await acquireSlot(
     folder,
     { rank, places: Number(places), lookEveryMs: 1 },
     new AbortController().signal,

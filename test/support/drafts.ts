@@ -1,6 +1,6 @@
-import { realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import which from "which";
+import { ghScript, layersScript } from "../../src/guard/script.ts";
 import { serveGitHub } from "./github.ts";
 import { installed } from "./sandbox.ts";
 import { CONFIG } from "./scaffold.ts";
@@ -22,17 +22,23 @@ export function work(box, branch = "feat", file = "feature.txt") {
   return box.git("rev-parse", "HEAD");
 }
 
-/** Runs the installed gh shim as the guard does, without the cost of starting Copilot. */
+/** Runs the guard's gh as a role's shell does, without the cost of starting Copilot. */
 export function shim(box, args, more = {}) {
-  const find = (name) => realpathSync(which.sync(name, { path: box.env.PATH }));
-  const program = join(dirname(find("agent-patterns")), "gh.mjs");
+  const folder = join(box.folder, "shim");
+  const gh = more.gh ?? which.sync("gh", { path: box.env.PATH });
+  box.write(join(folder, "guard.sh"), layersScript());
+  box.write(join(folder, "gh.sh"), ghScript([], folder, gh));
   const env = { AGENT_PATTERNS_GUARD: join(box.folder, "launch"), ...more.env };
-  return box.spawn("node", [program, more.gh ?? find("gh"), ...args], { ...more, env });
+  return box.spawn("sh", [join(folder, "gh.sh"), ...args], { ...more, env });
 }
 
-/** Queues the current branch, and returns the item's id. */
+/** Queues the current branch as the guard's gh does, and returns the item's id. */
 export async function queueDraft(box, ...flags) {
-  const { stdout } = await shim(box, ["pr", "create", "--draft", "--fill", ...flags], { reject: true });
+  const env = { AGENT_PATTERNS_GUARD: join(box.folder, "launch") };
+  const { stdout } = await box.cli(["queue-draft", "--", "pr", "create", "--draft", "--fill", ...flags], {
+    env,
+    reject: true,
+  });
   return /review approve (\w+)/.exec(stdout)[1];
 }
 

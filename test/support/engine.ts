@@ -1,10 +1,10 @@
 import { noEvidence } from "../../src/checks/results.ts";
-import { openJournal } from "../../src/journal/journal.ts";
-import { compile } from "../../src/patterns/compile.ts";
+import { Journal } from "../../src/engine/journal/journal.ts";
+import { compile } from "../../src/teams/patterns/compile.ts";
 
 /** A journal in `folder` with a run begun on the first of `specs`. */
 export function begunJournal(folder, specs, { verify = [], ...settings } = {}) {
-  const journal = openJournal(folder, {});
+  const journal = new Journal(folder);
   journal.record(
     {
       type: "started",
@@ -40,6 +40,7 @@ export function fakeRun(journal, { say, execute = () => 0, ask, onActivity = () 
   const { signal } = new AbortController();
   return {
     journal,
+    state: journal.state,
     start,
     settings,
     signal,

@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { execa } from "execa";
-import { parseAgent } from "../../src/agents/agent-file.ts";
-import { grants } from "../../src/agents/tools.ts";
-import { modelFailure } from "../../src/hosts/acp/model-failure.ts";
-import { PLAIN_AGENT } from "../../src/hosts/host.ts";
-import { untilAborted } from "../../src/platform/waiting.ts";
+import { PLAIN_AGENT } from "../../src/copilot/host.ts";
+import { modelFailure } from "../../src/copilot/model-failure.ts";
+import { untilAborted } from "../../src/platform/async.ts";
+import { parseAgent } from "../../src/teams/agents/agent-file.ts";
+import { grants } from "../../src/teams/agents/tools.ts";
 
 const GROUPS = { bash: "execute", create: "edit" };
 

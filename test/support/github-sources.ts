@@ -1,7 +1,7 @@
 import { vi } from "vitest";
-import { openRepo } from "../../src/git/repo.ts";
-import { draftOf } from "../../src/queue/drafts/propose.ts";
-import { openQueue } from "../../src/queue/queue.ts";
+import { openRepo } from "../../src/git/git.ts";
+import { prepareDraft } from "../../src/review/drafts/propose.ts";
+import { openQueue } from "../../src/review/queue.ts";
 
 /** Calls the source with the box's repository, in the box's environment and no other. */
 export async function inBox(box, call) {
@@ -17,7 +17,7 @@ export async function inBox(box, call) {
 /** Queues a draft as a run does, and returns its id. */
 export const queueRequest = (box, request = {}, launch = "run") =>
   inBox(box, (repo) => {
-    const draft = draftOf(repo.root, request, launch);
+    const draft = prepareDraft(repo.root, request, launch);
     openQueue(repo).log.append(draft);
     return draft.id;
   });

@@ -1,4 +1,4 @@
-import { guardFiles, guardHook } from "../../src/guard/repo-hook.ts";
+import { guardFiles, guardHook } from "../../src/guard/hooks.ts";
 
 /** Writes what `init --guard` would, and nothing else. */
 export function writeGuardHook(box, root, ghAllow = []) {

@@ -1,6 +1,6 @@
-import { copilotHost } from "../../src/hosts/copilot/host.ts";
-import { prepareLaunch, startAgents } from "../../src/hosts/launch.ts";
-import { withCleanup } from "../../src/platform/cleanup.ts";
+import { copilotHost } from "../../src/copilot/acp.ts";
+import { guardLaunch, startAgents } from "../../src/copilot/host.ts";
+import { withCleanup } from "../../src/platform/async.ts";
 
 const agents = { worker: "---\nname: worker\ndescription: Works.\n---\nRole: worker\n" };
 
@@ -8,7 +8,7 @@ const agents = { worker: "---\nname: worker\ndescription: Works.\n---\nRole: wor
 export function withHost(box, setup, work) {
   return withCleanup((defer) => {
     const host = copilotHost(box.env);
-    const guard = prepareLaunch(host, box.root, box.env, defer);
+    const guard = guardLaunch(box.root, box.env, defer);
     const defaults = { cwd: box.root, language: "en", servers: {}, passed: [], yolo: true, agents };
     const agent = startAgents(host, guard, { ...defaults, ...setup }, defer);
     const events = [];

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 
-export const read = (path) => readFileSync(path, "utf8");
+export const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 
 export const READMES = ["README.md", "README.ko.md"];
 

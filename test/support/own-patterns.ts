@@ -1,4 +1,4 @@
-import { OWN_PATTERNS } from "../../src/platform/places.ts";
+import { OWN_PATTERNS } from "../../src/platform/paths.ts";
 import { sandbox } from "./sandbox.ts";
 
 /** A box with the pattern installed: a built-in one, or this YAML as the user's own. */

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadTeams } from "../../src/config/project.ts";
-import { OWN_PATTERNS } from "../../src/platform/places.ts";
+import { OWN_PATTERNS } from "../../src/platform/paths.ts";
+import { loadTeams } from "../../src/teams/project.ts";
 import { scratchFolder } from "./sandbox.ts";
 
 /** A pattern with the roles a and b. Its first step stands on line 7. */

@@ -1,9 +1,10 @@
 // The pack's commands without a process each, and what their tests share.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { applyPlan } from "../../src/scaffold/apply.ts";
-import { planInit } from "../../src/scaffold/init.ts";
-import { planRemoval, planSync } from "../../src/scaffold/plan.ts";
+import { applyPlan } from "../../src/setup/scaffold/changeset.ts";
+import { planInit } from "../../src/setup/scaffold/init.ts";
+import { planRemoval, planSync } from "../../src/setup/scaffold/plan.ts";
 
 export const CONFIG = ".github/agent-patterns/config.yaml";
 export const LOCK = ".github/agent-patterns/lock.json";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { newId, now } from "../../src/queue/events.ts";
-import { factsOf } from "../../src/queue/issues/facts.ts";
-import { Queue } from "../../src/queue/queue.ts";
+import { newId, now } from "../../src/review/events.ts";
+import { issueFacts } from "../../src/review/issues/facts.ts";
+import { Queue } from "../../src/review/queue.ts";
 import { REPO } from "./github.ts";
 import { withBlock } from "./script.ts";
 
@@ -30,7 +30,7 @@ export function reading(
   proposals = [],
   more = {},
 ) {
-  const seen = factsOf({ title, body, state: "open", comments: 0, labels, type: type && { name: type } });
+  const seen = issueFacts({ title, body, state: "open", comments: 0, labels, type: type && { name: type } });
   const numbered = proposals.map((one) => ({ id: newId(), ...one }));
   return {
     type: "read",

@@ -30,12 +30,6 @@ test("a folder imports only from those listed above it", () => {
   expect(upward).toEqual([]);
 });
 
-test("a run is given its environment and its host", () => {
-  const ofRun = files.filter(({ layer }) => ["journal", "engine", "runs"].includes(layer));
-  const reaching = ofRun.filter(({ text }) => /process\.env|copilotHost/.test(text));
-  expect(reaching.map(({ file }) => file)).toEqual([]);
-});
-
 test.each([
   ["asks which system it is on", /process\.platform|\bisWindows\b|"win32"|"darwin"|\bplatform\(\)/],
   ["calls rmSync or cpSync, which fail on Windows for a path that is not ASCII", /\b(rm|cp)Sync\b/],

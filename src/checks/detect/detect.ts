@@ -1,12 +1,11 @@
 import { join, posix } from "node:path";
-import { stringify } from "yaml";
-import { FileError, systemCode } from "../../platform/errors.ts";
-import { CONFIG_FILE } from "../../platform/places.ts";
-import { inFolder } from "../project-folder.ts";
-import { detectCargo, detectDotnet, detectGo, detectGradle, detectMake, detectMaven } from "./build-tools.ts";
+import { flowYaml } from "../../platform/data-files.ts";
+import { errorMessage, FileError, systemCode } from "../../platform/errors.ts";
+import { CONFIG_FILE } from "../../platform/paths.ts";
+import { quote } from "../../platform/shell.ts";
 import { detectJavaScript } from "./javascript.ts";
 import { detectPython, PYTHON_MANIFESTS } from "./python.ts";
-import { type Declared, RepoFiles } from "./repo-files.ts";
+import { type Declared, inFolder, RepoFiles } from "./repo-files.ts";
 
 export type DetectedChecks = Required<Declared>;
 
@@ -24,7 +23,7 @@ const ECOSYSTEMS: [Detector, manifests: string[]][] = [
 
 const NOT_THE_PRODUCT =
   /(^|\/)(\..*|_.*|.*(example|sample|demo|fixture|template)s?|docs?|website|site|bench.*|fuzz|vendor|third[-_]party|node_modules|playground|tools|scripts|tests?|testdata|e2e)(\/|$)/i;
-const [MOST_DEPTH, MOST_PACKAGES] = [3, 8];
+const [MAX_DEPTH, MAX_PACKAGES] = [3, 8];
 
 /** The checks that the repo's files declare. It runs none, and a file that it cannot read is a note. */
 export function detectChecks(root: string): DetectedChecks {
@@ -47,27 +46,24 @@ function hasCheck(declared: Declared | undefined): boolean {
 /** A back end or a package in a subfolder. One inside another is the outer one's to test. */
 function inSubfolders(detector: Detector, manifests: string[], files: RepoFiles): Declared[] {
   const folders = [...new Set(manifests.flatMap((name) => files.nested(name)).map(posix.dirname))]
-    .filter((folder) => folder.split("/").length <= MOST_DEPTH && !NOT_THE_PRODUCT.test(folder))
+    .filter((folder) => folder.split("/").length <= MAX_DEPTH && !NOT_THE_PRODUCT.test(folder))
     .sort();
   const found = new Map<string, Declared>();
   for (const folder of folders) {
     if ([...found.keys()].some((outer) => folder.startsWith(`${outer}/`))) continue;
     const declared = attempt(detector, new RepoFiles(join(files.root, folder)));
     if (hasCheck(declared) || declared.unreadable) found.set(folder, declared);
-    if (found.size > MOST_PACKAGES)
-      return [
-        { notes: [`More than ${MOST_PACKAGES} subfolders have tests of their own, so none was chosen.`] },
-      ];
+    const tooMany = `More than ${MAX_PACKAGES} subfolders have tests of their own, so none was chosen.`;
+    if (found.size > MAX_PACKAGES) return [{ notes: [tooMany] }];
   }
-  return [...found].map(([folder, { verify = [], setup = [], notes, unreadable }]) => {
-    const there = (command: string): string => inFolder(folder, command);
-    return {
-      verify: verify.map(there),
-      setup: setup.map(there),
-      notes,
-      unreadable: unreadable?.map((fault) => `${folder}/${fault}`),
-    };
-  });
+  return [...found].map(([folder, declared]) => inSubfolder(folder, declared));
+}
+
+export function inSubfolder(folder: string, declared: Declared): DetectedChecks {
+  const { verify = [], setup = [], notes = [], unreadable = [] } = declared;
+  const there = (command: string): string => inFolder(folder, command);
+  const faults = unreadable.map((fault) => `${folder}/${fault}`);
+  return { verify: verify.map(there), setup: setup.map(there), notes, unreadable: faults };
 }
 
 function attempt(detector: Detector, files: RepoFiles): Declared {
@@ -75,21 +71,80 @@ function attempt(detector: Detector, files: RepoFiles): Declared {
     return detector(files);
   } catch (error) {
     if (!(error instanceof FileError) && !systemCode(error)) throw error;
-    const { message } = error as Error;
-    return {
-      notes: [`No check was taken from a file that cannot be read. ${message}`],
-      unreadable: [message],
-    };
+    const message = errorMessage(error);
+    const notes = [`No check was taken from a file that cannot be read. ${message}`];
+    return { notes, unreadable: [message] };
   }
 }
 
 export const VERIFY_HINT = `To have every pass checked, add \`verify: [<your test command>]\` to ${CONFIG_FILE}, or give a run --verify.`;
 
-export function configLine(key: "verify" | "setup" | "copy", commands: string[]): string {
-  const list = stringify(commands, { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0 });
-  return `${key}: ${list.trim()}`;
+export function configLine(key: "verify" | "setup", commands: string[]): string {
+  return `${key}: ${flowYaml(commands)}`;
 }
 
 export function detectSetup(root: string): string[] {
   return detectChecks(root).setup;
+}
+
+export function copyLine(paths: string[]): string {
+  return `copy: ${flowYaml(paths.map((path) => path.replace(/\/$/, "/**")))}`;
+}
+
+// These tools fetch what they need when they test, so none has a setup command.
+
+const GRADLE_FILES = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+// In the order in which make looks for them.
+const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
+
+function detectCargo(files: RepoFiles): Declared {
+  if (!files.has("Cargo.toml")) return {};
+  const isWorkspace = /^\s*\[\s*workspace\s*[\].]/m.test(files.text("Cargo.toml"));
+  return { verify: [isWorkspace ? "cargo test --workspace" : "cargo test"] };
+}
+
+function detectGo(files: RepoFiles): Declared {
+  // `./...` stops at the edge of a module.
+  const work = files.text("go.work").replace(/\/\/.*/g, "");
+  const modules = [...work.matchAll(/^\s*use\s*(?:\(([^)]*)\)|(.+))/gm)]
+    .flatMap(([, many, one]) => (many ?? one ?? "").split("\n"))
+    .map((line) => line.trim().replace(/^"(.*)"$/, "$1"))
+    .filter((path) => path !== "" && !path.startsWith("..") && !posix.isAbsolute(path));
+  if (modules.length === 0) return files.has("go.mod") ? { verify: ["go test ./..."] } : {};
+  return { verify: [`go test ${modules.map((path) => quote(`./${posix.join(path, "...")}`)).join(" ")}`] };
+}
+
+function detectMaven(files: RepoFiles): Declared {
+  return files.has("pom.xml") ? { verify: [`${wrapper(files, "mvnw") ?? "mvn"} test`] } : {};
+}
+
+function detectGradle(files: RepoFiles): Declared {
+  if (!GRADLE_FILES.some((name) => files.has(name))) return {};
+  return { verify: [`${wrapper(files, "gradlew") ?? "gradle"} test`] };
+}
+
+/** A wrapper that was committed from Windows is often not executable. */
+function wrapper(files: RepoFiles, name: string): string | undefined {
+  if (!files.has(name)) return undefined;
+  return files.isExecutable(name) ? `./${name}` : `sh ${name}`;
+}
+
+function detectDotnet(files: RepoFiles): Declared {
+  const named = (pattern: RegExp): string[] =>
+    files.names.filter((name) => pattern.test(name) && files.has(name));
+  const [solutions, projects] = [named(/\.slnx?$/i), named(/\.(cs|fs|vb)proj$/i)];
+  if (solutions.length + projects.length === 1) return { verify: ["dotnet test"] };
+  // With several, dotnet refuses to choose.
+  const targets = solutions.length > 0 ? solutions : projects;
+  return { verify: targets.map((name) => `dotnet test ${quote(`./${name}`)}`) };
+}
+
+function detectMake(files: RepoFiles): Declared {
+  const makefile = MAKEFILES.find((name) => files.has(name));
+  if (!makefile) return {};
+  // A rule, unlike `test := …`, `test: FLAGS = …`, a recipe or a comment.
+  const rules = files.text(makefile).matchAll(/^([^\s:=#][^:=#\n]*)::?(?![:=])(?![^;#\n]*=)/gm);
+  const targets = [...rules].flatMap(([, names = ""]) => names.trim().split(/\s+/));
+  const target = ["test", "tests", "check"].find((name) => targets.includes(name));
+  return target ? { verify: [`make ${target}`] } : {};
 }

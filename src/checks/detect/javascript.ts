@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import * as z from "zod";
-import { parseJsonc } from "../../platform/jsonc.ts";
-import { parseYaml } from "../../platform/yaml.ts";
+import { toArray } from "../../platform/collections.ts";
+import { parseJsonc, parseYaml } from "../../platform/data-files.ts";
+import { oneOrMany } from "../../platform/schema.ts";
 import type { Declared, RepoFiles } from "./repo-files.ts";
 
 const MANIFEST = "package.json";
@@ -30,9 +31,7 @@ const manifestSchema = z.object({
   devDependencies: table,
   optionalDependencies: table,
   packageManager: z.string().catch(""),
-  devEngines: z
-    .object({ packageManager: z.union([named.transform((one) => [one]), z.array(named)]) })
-    .catch({ packageManager: [] }),
+  devEngines: z.object({ packageManager: oneOrMany(named).transform(toArray) }).catch({ packageManager: [] }),
   workspaces: z.union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)]).catch([]),
 });
 type Manifest = z.infer<typeof manifestSchema>;
@@ -50,18 +49,18 @@ const ONCE: [RegExp, string][] = [
 export function detectJavaScript(files: RepoFiles): Declared {
   if (!files.has(MANIFEST)) return {};
   const manifest = readManifest(files, MANIFEST);
-  const manager = managerOf(files, manifest);
-  const members = membersOf(files, manifest, manager);
+  const manager = detectManager(files, manifest);
+  const members = workspaceMembers(files, manifest, manager);
   const { dependencies, devDependencies, optionalDependencies } = manifest;
-  const hasDependencies =
-    Object.keys({ ...dependencies, ...devDependencies, ...optionalDependencies }).length > 0;
+
   const isLocked = LOCKS[manager].some((lock) => files.sharesLock(lock, MANIFEST));
   const isBerry = manager === "yarn" && isYarnBerry(files, manifest);
-  const installsPackages = hasDependencies || members.length > 0;
+  const installsPackages =
+    [...Object.keys({ ...dependencies, ...devDependencies, ...optionalDependencies }), ...members].length > 0;
 
   const { verify = [], notes = [] } = rootTest(manifest, manager);
   if (verify.length === 0 && members.length > 0) {
-    const scripts = members.flatMap((path) => scriptOf(readManifest(files, path), "test") ?? []);
+    const scripts = members.flatMap((path) => findScript(readManifest(files, path), "test") ?? []);
     // One placeholder or watcher among them would fail or hang the whole command.
     if (scripts.length > 0 && scripts.every((script) => isCheck(script) && !onceFlag(script)))
       verify.push(...membersTest(manager, isBerry, scripts.length === members.length));
@@ -81,10 +80,8 @@ export function detectJavaScript(files: RepoFiles): Declared {
 
 /** Whether the tests load a build that is not committed, and that the test script does not make. */
 function needsBuild(files: RepoFiles, manifest: Manifest, members: string[]): boolean {
-  const [build, test] = [
-    scriptOf(manifest, "build"),
-    `${scriptOf(manifest, "pretest")} ${scriptOf(manifest, "test")}`,
-  ];
+  const build = findScript(manifest, "build");
+  const test = `${findScript(manifest, "pretest")} ${findScript(manifest, "test")}`;
   if (!build || test.includes(build) || /(?<![\w/])(build|compile)(?![\w/])/.test(test)) return false;
   const shipsBuild = (path: string): boolean => {
     const { main, exports, bin } = readManifest(files, path);
@@ -112,7 +109,7 @@ function readManifest(files: RepoFiles, path: string): Manifest {
   return parseJsonc(path, files.text(path), manifestSchema);
 }
 
-function managerOf(files: RepoFiles, { packageManager, devEngines }: Manifest): Manager {
+function detectManager(files: RepoFiles, { packageManager, devEngines }: Manifest): Manager {
   const declared = packageManager.split("@")[0] || devEngines.packageManager[0]?.name;
   return (
     MANAGERS.find((name) => name === declared) ??
@@ -128,13 +125,11 @@ function isYarnBerry(files: RepoFiles, { packageManager }: Manifest): boolean {
 }
 
 /** The manifests of the workspace's packages. */
-function membersOf(files: RepoFiles, manifest: Manifest, manager: Manager): string[] {
+function workspaceMembers(files: RepoFiles, manifest: Manifest, manager: Manager): string[] {
   const file = "pnpm-workspace.yaml";
-  const patterns =
-    manager === "pnpm" && files.has(file)
-      ? parseYaml(file, files.text(file), z.object({ packages: globs }).catch({ packages: [] })).value
-          .packages
-      : manifest.workspaces;
+  const schema = z.object({ packages: globs }).catch({ packages: [] });
+  const ofPnpm = manager === "pnpm" && files.has(file) && parseYaml(file, files.text(file), schema).value;
+  const patterns = ofPnpm ? ofPnpm.packages : manifest.workspaces;
   const asManifest = (pattern: string): string => posix.join(pattern.replace(/^!/, ""), MANIFEST);
   const included = patterns.filter((pattern) => !pattern.startsWith("!")).map(asManifest);
   const ignore = patterns.filter((pattern) => pattern.startsWith("!")).map(asManifest);
@@ -143,7 +138,7 @@ function membersOf(files: RepoFiles, manifest: Manifest, manager: Manager): stri
   return files.nested(MANIFEST).filter((path) => isMember(path) && files.has(path));
 }
 
-function scriptOf({ scripts }: Manifest, name: string): string | undefined {
+function findScript({ scripts }: Manifest, name: string): string | undefined {
   return z.string().safeParse(scripts[name]).data;
 }
 
@@ -159,19 +154,16 @@ function onceFlag(script: string): string | undefined {
 }
 
 function rootTest(manifest: Manifest, manager: Manager): Declared {
-  const script = scriptOf(manifest, "test") ?? "";
+  const script = findScript(manifest, "test") ?? "";
   if (isCheck(script)) {
     // `bun test` is Bun's own runner, not the script.
     const command = manager === "bun" ? "bun run test" : `${manager} test`;
     const flag = onceFlag(script);
     return { verify: [flag ? `${command}${manager === "npm" ? " --" : ""} ${flag}` : command] };
   }
-  if (isCheck(scriptOf(manifest, "test:ci") ?? "")) return { verify: [`${manager} run test:ci`] };
-  return {
-    notes: WATCHES.test(script)
-      ? ["The test script in package.json runs in watch mode, so it would never end."]
-      : [],
-  };
+  if (isCheck(findScript(manifest, "test:ci") ?? "")) return { verify: [`${manager} run test:ci`] };
+  const note = "The test script in package.json runs in watch mode, so it would never end.";
+  return { notes: WATCHES.test(script) ? [note] : [] };
 }
 
 function membersTest(manager: Manager, isBerry: boolean, allHaveOne: boolean): string[] {

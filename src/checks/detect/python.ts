@@ -1,36 +1,65 @@
+import { parse, TomlError } from "smol-toml";
+import * as z from "zod";
+import { mapValues } from "../../platform/collections.ts";
+import { fileError } from "../../platform/errors.ts";
 import { quote } from "../../platform/shell.ts";
 import { pythonCommand, venvPython } from "../../platform/system.ts";
-import { groupWithPytest, needsPytest, PYPROJECT, type Pyproject, parsePyproject } from "./pyproject.ts";
+import { PYTHON_PROJECT } from "../../workspace/ecosystems.ts";
 import type { Declared, RepoFiles } from "./repo-files.ts";
 
-const PYTEST_FILES = [
-  "pytest.ini",
-  ".pytest.ini",
-  "pytest.toml",
-  ".pytest.toml",
-  "conftest.py",
-  "tests/conftest.py",
-  "test/conftest.py",
-];
+const PYPROJECT = "pyproject.toml";
+
+// A key of the wrong shape is the package manager's to report.
+const table = z.record(z.string(), z.unknown());
+const requirements = z.array(z.unknown()).catch([]);
+const groups = z.record(z.string(), requirements).catch({});
+const poetryGroup = z.object({ optional: z.boolean().catch(false), dependencies: table.catch({}) });
+
+const poetry = z.object({
+  dependencies: table.catch({}),
+  "dev-dependencies": table.catch({}),
+  group: z.record(z.string(), poetryGroup).catch({}),
+});
+const uv = z.object({ "dev-dependencies": requirements, workspace: table.optional() });
+const project = z.object({ dependencies: requirements, "optional-dependencies": groups });
+const schema = z.object({
+  "build-system": table.optional().catch(undefined),
+  project: project.optional().catch(undefined),
+  "dependency-groups": groups,
+  tool: z.object({ pytest: table, tox: table, hatch: table, pdm: table, uv, poetry }).partial().catch({}),
+});
+
+type Pyproject = z.infer<typeof schema>;
+
+function parsePyproject(text: string): Pyproject {
+  try {
+    return schema.parse(parse(text));
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw fileError(PYPROJECT, error.line, "This is not valid TOML.", "Fix the TOML.");
+  }
+}
+
+/** Whether one of these requirements is pytest, or a plugin that brings it. */
+function needsPytest(list: readonly unknown[] = []): boolean {
+  return list.some((each) => typeof each === "string" && /^\s*pytest(?![a-z0-9])/i.test(each));
+}
+
+/** The name of a group or an extra that has pytest. */
+function groupWithPytest(byName: Record<string, unknown[]> = {}): string | undefined {
+  const names = Object.keys(byName).filter((name) => needsPytest(byName[name]));
+  return names.find((name) => name === "dev") ?? names.find((name) => /^test/.test(name)) ?? names[0];
+}
+
+const PYTEST_CONFIGS = ["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"];
+const PYTEST_FILES = [...PYTEST_CONFIGS, "conftest.py", "tests/conftest.py", "test/conftest.py"];
+
 const SHARED_CONFIGS = ["setup.cfg", "tox.ini"];
-const TASK_RUNNER_FILES = [
-  "tox.ini",
-  "tox.toml",
-  "noxfile.py",
-  "hatch.toml",
-  "setup.cfg",
-  "setup.py",
-  "Pipfile",
-];
+const TASK_RUNNER_FILES = [...SHARED_CONFIGS, "tox.toml", "noxfile.py", "hatch.toml", "setup.py", "Pipfile"];
+
 const NAMES_PYTEST = /(?<![\w-])py\.?test(?![a-z0-9_])/i;
-export const PYTHON_MANIFESTS = [
-  PYPROJECT,
-  "setup.py",
-  "setup.cfg",
-  "requirements.txt",
-  "tox.ini",
-  "pytest.ini",
-];
+export const PYTHON_MANIFESTS = [...PYTHON_PROJECT, "requirements.txt", "tox.ini", "pytest.ini"];
+
 const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_.](dev|tests?))?\.txt$/;
 
 /** Where the project asks for pytest. */
@@ -56,16 +85,13 @@ export function detectPython(files: RepoFiles): Declared {
 
 function findPytest(files: RepoFiles, { project, tool, "dependency-groups": groups }: Pyproject): Pytest {
   const { poetry } = tool;
-  const poetryGroups = Object.entries(poetry?.group ?? {}).map(([name, { dependencies }]) => [
-    name,
-    Object.keys(dependencies),
-  ]);
+  const poetryGroups = mapValues(poetry?.group ?? {}, ({ dependencies }) => Object.keys(dependencies));
   const isDefault = needsPytest([
     ...(project?.dependencies ?? []),
     ...(tool.uv?.["dev-dependencies"] ?? []),
     ...Object.keys({ ...poetry?.dependencies, ...poetry?.["dev-dependencies"] }),
   ]);
-  const group = isDefault ? undefined : groupWithPytest({ ...groups, ...Object.fromEntries(poetryGroups) });
+  const group = isDefault ? undefined : groupWithPytest({ ...groups, ...poetryGroups });
   const extra = isDefault || group ? undefined : groupWithPytest(project?.["optional-dependencies"]);
   const isDeclared =
     isDefault ||
@@ -95,12 +121,12 @@ function withUv(files: RepoFiles, pyproject: Pyproject, pytest: Pytest): Declare
   const chosen = members + option("--group", group === "dev" ? undefined : group) + option("--extra", extra);
   const added = isDefault || group || extra ? "" : " --with pytest";
   const isLocked = files.sharesLock("uv.lock", PYPROJECT);
-  if (isLocked || files.isIgnored("uv.lock")) {
+  if (isLocked || files.isIgnored("uv.lock"))
     return {
       verify: isDeclared ? [`uv run${chosen}${added} pytest`] : [],
       setup: [`uv sync${isLocked ? " --locked" : ""}${chosen}`],
     };
-  }
+
   // A plain `uv run` would write a lockfile.
   return {
     verify: isDeclared ? [`uv run --no-sync${added} pytest`] : [],
@@ -146,14 +172,10 @@ function withVenv(files: RepoFiles, pyproject: Pyproject, { group, extra }: Pyte
 
 /** No setup: installing into the person's own environment is not ours to do. */
 function withActivePython(files: RepoFiles): Declared {
-  const setsPath = [PYPROJECT, ...PYTEST_FILES, ...SHARED_CONFIGS].some((path) =>
-    /^\s*pythonpath\s*=/m.test(files.text(path)),
-  );
+  const configs = [PYPROJECT, ...PYTEST_FILES, ...SHARED_CONFIGS];
+  const setsPath = configs.some((path) => /^\s*pythonpath\s*=/m.test(files.text(path)));
   // Otherwise a worktree's tests would import the code that is installed from the main checkout.
-  const hasSrcLayout = files.names.includes("src") && files.nested("__init__.py").some(isInSrc);
+  const packages = files.names.includes("src") ? files.nested("__init__.py") : [];
+  const hasSrcLayout = packages.some((path) => /^src\/[^/]+\/[^/]+$/.test(path));
   return { verify: [`${pythonCommand()} -m pytest${hasSrcLayout && !setsPath ? " -o pythonpath=src" : ""}`] };
-}
-
-function isInSrc(path: string): boolean {
-  return /^src\/[^/]+\/__init__\.py$/.test(path);
 }

@@ -1,7 +1,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { askGit, runGit } from "../../git/git.ts";
+import { runGit, tryGit } from "../../git/git.ts";
 import { namesIn, readText } from "../../platform/files.ts";
+import { withSlashes } from "../../platform/paths.ts";
+import { quote } from "../../platform/shell.ts";
 import { normalize } from "../../platform/text.ts";
 
 /** What one ecosystem's files declare. */
@@ -16,13 +18,11 @@ export interface Declared {
 
 /** The files of a repo, by their path from its root. */
 export class RepoFiles {
-  readonly root: string;
   /** The names at the root. */
   readonly names: string[];
   #inSubfolders: string[] | undefined;
 
-  constructor(root: string) {
-    this.root = root;
+  constructor(readonly root: string) {
     this.names = namesIn(root);
   }
 
@@ -65,9 +65,7 @@ export class RepoFiles {
   }
 
   #list(paths: string[], flags: string[] = []): string[] {
-    return (askGit(this.root, ["ls-files", "-z", ...flags, "--", ...paths]) ?? "")
-      .split("\0")
-      .filter(Boolean);
+    return tryGit(this.root, ["ls-files", "-z", ...flags, "--", ...paths])?.match(/[^\0]+/g) ?? [];
   }
 
   #mode(path: string): number | undefined {
@@ -75,4 +73,8 @@ export class RepoFiles {
     const stats = statSync(join(this.root, path), { throwIfNoEntry: false });
     return stats?.isFile() ? stats.mode : undefined;
   }
+}
+
+export function inFolder(folder: string, command: string): string {
+  return `cd ${quote(withSlashes(folder).replace(/^-/, "./-"))} && ${command}`;
 }

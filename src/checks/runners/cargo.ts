@@ -15,6 +15,7 @@ interface CargoTarget {
 
 type CargoResult = Omit<TestResult, "file"> & { target: CargoTarget };
 
+const HEADING = /^\s+(?:Running (?:unittests )?(.+) \(.*?([^\\/]+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$/;
 // With these, the names of tests are hidden or mixed with their output.
 const HIDES_NAMES = /^(-q|--quiet|--no-?capture|--format=terse|--no-fail-fast)$/;
 
@@ -34,11 +35,8 @@ export async function runCargoTest(channel: Channel, cargo: string, args: string
   const roots = tests.length > 0 ? targetRoots(cargo, args) : [];
   for (const { target, ...test } of tests) {
     const root = roots.find(({ crate, path }) => crate === target.crate && path.endsWith(target.source));
-    const file =
-      target.source && root
-        ? moduleFile(root.path, test.title)
-        : target.source || `${target.crate} (doc tests)`;
-    results.add({ ...test, file });
+    const file = target.source && root ? moduleFile(root.path, test.title) : target.source;
+    results.add({ ...test, file: file || `${target.crate} (doc tests)` });
   }
   return console.isFinished && results.end(console.isExplained) ? 0 : exitCode;
 }
@@ -69,10 +67,7 @@ export class CargoConsole {
     if (this.#state === "between" && line.startsWith("error: could not compile")) this.#isBuilt = false;
     if (this.#state === "between" && /^error: (doc)?test failed, to rerun/.test(line)) this.#unexplained++;
     if (line.startsWith("test result: FAILED")) this.#unexplained--;
-    const [heading, source = "", binary, docs] =
-      /^\s+(?:Running (?:unittests )?(.+) \(.*?([^\\/]+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$/.exec(
-        line,
-      ) ?? [];
+    const [heading, source = "", binary, docs] = HEADING.exec(line) ?? [];
     if (heading && this.#state !== "failures") {
       this.#wasCut ||= this.#state !== "between";
       this.#state = "between";
@@ -90,9 +85,7 @@ export class CargoConsole {
     else if (this.#state === "failures") this.#takeOutput(line);
   }
 
-  results(): CargoResult[] {
-    return this.#results;
-  }
+  results = (): CargoResult[] => this.#results;
 
   #takeResult(line: string): void {
     const [, name, word] = /test (.+?) \.\.\. .*?\b(ok|FAILED|ignored)(?:, .*)?$/.exec(line) ?? [];
@@ -101,10 +94,7 @@ export class CargoConsole {
     const status =
       word === "FAILED" ? "failed" : word === "ok" && !name.endsWith(" - compile") ? "passed" : "skipped";
     // A doc test is named after a line, which any edit above it moves.
-    const title = name
-      .replace(/ ?\(line \d+\)/, "")
-      .replace(/ - compile$/, "")
-      .replace(/ -$/, "");
+    const title = name.replace(/ ?\(line \d+\)/, "").replace(/( -)?( - compile)?$/, "");
     const result: CargoResult = { target: this.#target, title, status };
     this.#results.push(result);
     this.#byName.set(name.replace(/ - (should panic|compile( fail)?)$/, ""), result);
@@ -119,13 +109,8 @@ export class CargoConsole {
 
 function targetRoots(cargo: string, args: string[]): { crate: string; path: string }[] {
   const [, manifest] = /--manifest-path[=\n](.+)/.exec(args.join("\n")) ?? [];
-  const flags = [
-    "metadata",
-    "--no-deps",
-    "--offline",
-    "--format-version=1",
-    ...(manifest ? [`--manifest-path=${manifest}`] : []),
-  ];
+  const flags = ["metadata", "--no-deps", "--offline", "--format-version=1"];
+  if (manifest) flags.push(`--manifest-path=${manifest}`);
   const { status, stdout } = spawnSync(cargo, flags, { encoding: "utf8", maxBuffer: 2 ** 27 });
   const packages: { targets: { name: string; src_path: string }[] }[] =
     status === 0 ? JSON.parse(stdout).packages : [];

@@ -1,9 +1,12 @@
-// How code inside a test runner talks to `recording.ts`. It is loaded into every Node.js process of a check,
-// so it imports no library.
 import fs from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { inspect } from "node:util";
+import type { LineCoverage } from "./coverage.ts";
 import type { TestResult } from "./results.ts";
+
+// How code inside a test runner talks to `recording.ts`. It is loaded into every Node.js process of a check,
+// so it imports no library.
 
 export const RECORDING_VARIABLE = "AGENT_PATTERNS_RECORDING";
 /** Set by the runner that reports, so that one which its tests start does not. */
@@ -26,11 +29,13 @@ export interface Channel extends RecordingRequest {
 export interface ResultWriter {
   /** `file` may be absolute. */
   add(test: TestResult): void;
+  /** A failure that is no test's: to load a file, or an error that nothing caught. */
+  fail(file: string, title: string, output: string): void;
   /** `isComplete` says that its tests are all that can have failed it. Gives whether its failure is to be forgiven. */
   end(isComplete?: boolean): boolean;
 }
 
-const MOST_OUTPUT = 20_000;
+const MAX_OUTPUT = 20_000;
 // Taken now, because tests replace these.
 const { openSync, readFileSync, writeFileSync, writeSync } = fs;
 const { stringify } = JSON;
@@ -79,13 +84,12 @@ export function beginResults(channel: Channel, runner: string): ResultWriter {
   return {
     add({ file, title, status, setup, output }) {
       hasFailure ||= status === "failed";
-      write({
-        file: isAbsolute(file) || file.startsWith("file:") ? (projectPath(channel, file) ?? "") : file,
-        title,
-        status,
-        setup: setup || undefined,
-        output: status === "failed" ? bothEnds(output ?? "") : undefined,
-      });
+      const isFull = isAbsolute(file) || file.startsWith("file:");
+      const failure = status === "failed" && { setup: setup || undefined, output: bothEnds(output ?? "") };
+      write({ file: isFull ? (projectPath(channel, file) ?? "") : file, title, status, ...failure });
+    },
+    fail(file, title, output) {
+      this.add({ file, title, status: "failed", setup: true, output });
     },
     end(isComplete = true) {
       write({ end: true });
@@ -95,9 +99,8 @@ export function beginResults(channel: Channel, runner: string): ResultWriter {
 }
 
 function bothEnds(text: string): string {
-  return text.length > MOST_OUTPUT
-    ? `${text.slice(0, MOST_OUTPUT / 2)}\n…\n${text.slice(-MOST_OUTPUT / 2)}`
-    : text;
+  const half = MAX_OUTPUT / 2;
+  return text.length > MAX_OUTPUT ? `${text.slice(0, half)}\n…\n${text.slice(-half)}` : text;
 }
 
 /** For a runner that takes a plugin only as a path. */
@@ -111,4 +114,25 @@ export function writeRunnerPlugin({ folder }: Channel, name: string, source: str
 export function withOptions(args: readonly string[], options: readonly string[], end = "--"): string[] {
   const at = args.includes(end) ? args.indexOf(end) : args.length;
   return [...args.slice(0, at), ...options, ...args.slice(at)];
+}
+
+const FOREIGN_FRAME = /^\s+at .*(node_modules|\bnode:|<anonymous>\)$|test-preload).*\n?/gm;
+
+/** What a JavaScript test threw, without the runner's own stack frames. */
+export function describeThrown(thrown: unknown): string {
+  if (typeof thrown !== "object" || thrown === null) return String(thrown);
+  const { name = "Error", message = "", stack = "", diff, actual, expected } = Object(thrown);
+  const text = String(stack).includes(message) && stack ? stack : `${name}: ${message}\n${stack}`;
+  const [wanted, got] = [expected, actual].map((value) => inspect(value, { depth: 5 }));
+  const values = actual === undefined && expected === undefined ? "" : `expected: ${wanted}\nactual: ${got}`;
+  return `${withoutForeignFrames(String(text)).trim()}\n${diff ?? values}`.trim();
+}
+
+export function withoutForeignFrames(text: string): string {
+  return text.replace(FOREIGN_FRAME, "");
+}
+
+/** A line that was partly run counts as run. */
+export function lineCoverage(hit: Set<number>, missed: Set<number>): LineCoverage {
+  return { hit: [...hit], missed: [...missed].filter((line) => !hit.has(line)) };
 }

@@ -1,21 +1,16 @@
 // GOFLAGS=-json would also change what `go list` and `go env` print, so a shim on PATH sends `go test` here.
+
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix, relative } from "node:path";
-import { beginResults, type Channel, openLog, projectPath, withOptions } from "./channel.ts";
-import type { LineCoverage } from "./coverage/coverage.ts";
+import { orUndefined } from "../../platform/errors.ts";
+import { beginResults, type Channel, lineCoverage, openLog, projectPath, withOptions } from "./channel.ts";
+import type { LineCoverage } from "./coverage.ts";
 import type { TestResult } from "./results.ts";
 import { appendOutput, runWrapped } from "./wrapped.ts";
 
-interface GoEvent {
-  Action?: string;
-  Package?: string;
-  ImportPath?: string;
-  FailedBuild?: string;
-  Test?: string;
-  Output?: string;
-}
-
+type GoField = "Action" | "Package" | "ImportPath" | "FailedBuild" | "Test" | "Output";
+type GoEvent = Partial<Record<GoField, string>>;
 type GoResult = Omit<TestResult, "file"> & { importPath: string };
 
 const MAX_SKIP_ROUNDS = 5;
@@ -25,13 +20,10 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
   const has = (flag: RegExp): boolean =>
     [...args, ...(process.env.GOFLAGS ?? "").split(" ")].some((arg) => flag.test(arg));
   const profile = join(channel.folder, `${process.pid}.cover`);
-  const changed = channel.watch.flatMap((file) =>
-    file.endsWith(".go") ? `./${relative(".", join(channel.root, posix.dirname(file)))}` : [],
-  );
+  const sources = channel.watch.filter((file) => file.endsWith(".go"));
+  const changed = sources.map((file) => `./${relative(".", join(channel.root, posix.dirname(file)))}`);
   const covers = changed.length > 0 && !has(/^--?(cover|bench|fuzz|c$)/);
-  const names = channel.only?.titles
-    .map((title) => title.split("/")[0] ?? "")
-    .filter((name) => /^[\p{L}\d_]+$/u.test(name));
+  const names = channel.only?.titles.flatMap((title) => /^[\p{L}\d_]+(?=\/|$)/u.exec(title)?.[0] ?? []);
   const printsJson = has(/^--?json/);
   const options = [
     "-json",
@@ -43,11 +35,8 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
   const results = beginResults(channel, "go");
   const test = async (more: string[]): Promise<{ exitCode: number; tests: GoResult[] }> => {
     const events = new GoEvents();
-    const command = withOptions(
-      [go, ...args.filter((arg) => !/^--?failfast$/.test(arg))],
-      [...options, ...more],
-      "-args",
-    );
+    const kept = args.filter((arg) => !/^--?failfast$/.test(arg));
+    const command = withOptions([go, ...kept], [...options, ...more], "-args");
     const exitCode = await runWrapped(command, false, (line) => {
       const text = events.take(line);
       process.stdout.write(printsJson ? `${line}\n` : text);
@@ -60,26 +49,17 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
     const failed = tests.filter(({ title, status }) => title && status === "failed");
     if (exitCode === 0 || failed.length === 0) break;
     // Go takes the first pattern that matches in part, so a parent goes before its child.
-    const again = await test([
-      `-skip=${failed
-        .toReversed()
-        .map(({ title }) => exactPattern(title))
-        .join("|")}`,
-    ]);
+    const patterns = failed.toReversed().map(({ title }) => exactPattern(title));
+    const again = await test([`-skip=${patterns.join("|")}`]);
     const known = new Set(tests.map(({ importPath, title }) => `${importPath} ${title}`));
     const news = again.tests.filter(({ importPath, title }) => title && !known.has(`${importPath} ${title}`));
     [exitCode, tests] = [again.exitCode, [...tests, ...news]];
     if (news.length === 0) break;
   }
 
-  const blocks =
-    covers && existsSync(profile)
-      ? readGoProfile(readFileSync(profile, "utf8"))
-      : new Map<string, LineCoverage>();
-  const folders = packageFolders(go, [
-    ...tests.map((test) => test.importPath),
-    ...[...blocks.keys()].map(posix.dirname),
-  ]);
+  const blocks = readGoProfile(covers && existsSync(profile) ? readFileSync(profile, "utf8") : "");
+  const packages = [...tests.map((test) => test.importPath), ...[...blocks.keys()].map(posix.dirname)];
+  const folders = packageFolders(go, packages);
   const files = new Map([...folders].map(([importPath, folder]) => [importPath, testFiles(folder)]));
   for (const { importPath, ...test } of tests) {
     const own = files.get(importPath);
@@ -99,10 +79,7 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
 
 /** For `-run` and `-skip`, which match each level of a name by itself. */
 function exactPattern(title: string): string {
-  return title
-    .split("/")
-    .map((level) => `^${level.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")}$`)
-    .join("/");
+  return `^${title.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&").replaceAll("/", "$$/^")}$`;
 }
 
 /** Reads the lines of `go test -json`. */
@@ -113,14 +90,10 @@ export class GoEvents {
 
   /** Gives what the line would have been on the console. */
   take(line: string): string {
-    const event = parseEvent(line);
+    const event = line.startsWith("{") && orUndefined((): GoEvent => JSON.parse(line));
     if (!event) return `${line}\n`;
-    const {
-      Action = "",
-      Package: importPath = event.ImportPath ?? "",
-      Test: title = "",
-      Output = "",
-    } = event;
+    const { Action = "", Test: title = "", Output = "" } = event;
+    const importPath = event.Package ?? event.ImportPath ?? "";
     const key = `${importPath}\n${title}`;
     if (Output && !/^=== (RUN|PAUSE|CONT|NAME)/.test(Output))
       this.#outputs.set(key, appendOutput(this.#outputs.get(key), Output));
@@ -138,23 +111,13 @@ export class GoEvents {
     // A test that began and never ended was running when its process died.
     const died = [...this.#running].map(([key, test]) => ({ ...test, output: this.#outputs.get(key) }));
     const all = [...this.#results, ...died.filter(({ title }) => !title.startsWith("Benchmark"))];
+    const parentsOf = ({ importPath, title }: GoResult): string[] =>
+      title.split("/").map((_, at, parts) => `${importPath}\n${parts.slice(0, at).join("/")}`);
     const parents = new Set(
-      all.flatMap(({ importPath, title, status }) =>
-        status === "failed" && title
-          ? title.split("/").map((_, at, parts) => `${importPath}\n${parts.slice(0, at).join("/")}`)
-          : [],
-      ),
+      all.filter(({ title, status }) => title && status === "failed").flatMap(parentsOf),
     );
     // A parent fails with its child, which leaves its own result unknown.
     return all.filter(({ importPath, title }) => !parents.has(`${importPath}\n${title}`));
-  }
-}
-
-function parseEvent(line: string): GoEvent | undefined {
-  try {
-    return line.startsWith("{") ? JSON.parse(line) : undefined;
-  } catch {
-    return undefined;
   }
 }
 
@@ -166,12 +129,7 @@ export function readGoProfile(text: string): Map<string, LineCoverage> {
     for (let line = Number(first); line <= Number(last); line++)
       lines[count === "0" ? "missed" : "hit"].add(line);
   }
-  return new Map(
-    [...files].map(([name, { hit, missed }]) => [
-      name,
-      { hit: [...hit], missed: [...missed].filter((line) => !hit.has(line)) },
-    ]),
-  );
+  return new Map([...files].map(([name, { hit, missed }]) => [name, lineCoverage(hit, missed)]));
 }
 
 function packageFolders(go: string, importPaths: string[]): Map<string, string> {
@@ -185,11 +143,7 @@ function packageFolders(go: string, importPaths: string[]): Map<string, string> 
 /** The file of each test function in a package. */
 function testFiles(folder: string): Map<string, string> {
   const paths = readdirSync(folder).flatMap((name) => (name.endsWith("_test.go") ? join(folder, name) : []));
-  return new Map(
-    paths.flatMap((path) =>
-      [...readFileSync(path, "utf8").matchAll(/^func ((?:Test|Example|Fuzz)[^\s(]*)\(/gm)].map(
-        ([, name = ""]) => [name, path] as const,
-      ),
-    ),
-  );
+  const names = (path: string): string[] =>
+    readFileSync(path, "utf8").match(/(?<=^func )(Test|Example|Fuzz)[^\s(]*(?=\()/gm) ?? [];
+  return new Map(paths.flatMap((path) => names(path).map((name) => [name, path])));
 }

@@ -2,45 +2,41 @@
 
 import Module from "node:module";
 import { join } from "node:path";
+import type { Channel, ResultWriter } from "./channel.ts";
 import {
   beginResults,
-  type Channel,
   isOutermost,
-  type ResultWriter,
   silenceNestedRunners,
+  withoutForeignFrames,
   writeRunnerPlugin,
 } from "./channel.ts";
-import { withoutForeignFrames } from "./errors.ts";
+
+type JestTest = Record<"ancestorTitles" | "failureMessages", string[]> & {
+  title: string;
+  status: string;
+  failing?: boolean;
+};
 
 interface JestFile {
   testFilePath: string;
   testExecError?: unknown;
   failureMessage?: string | null;
-  testResults: {
-    ancestorTitles: string[];
-    title: string;
-    status: string;
-    failing?: boolean;
-    failureMessages: string[];
-  }[];
+  testResults: JestTest[];
 }
 
-type RunCli = (
-  options: object,
-  projects: unknown,
-) => Promise<{
+interface JestOutcome {
   results: { testResults: JestFile[]; success: boolean };
   globalConfig?: { collectCoverage?: boolean; coverageThreshold?: object };
-}>;
+}
+type RunCli = (options: object, projects: unknown) => Promise<JestOutcome>;
 
 export function hookJest(channel: Channel): void {
   const loader = Module as unknown as { _load(request: string, ...rest: unknown[]): { runCLI: RunCli } };
   const load = loader._load;
   loader._load = function (request, ...rest) {
     const loaded = load.call(this, request, ...rest);
-    return request === "@jest/core"
-      ? { ...loaded, __esModule: true, runCLI: recorded(channel, loaded) }
-      : loaded;
+    if (request !== "@jest/core") return loaded;
+    return { ...loaded, __esModule: true, runCLI: recorded(channel, loaded) };
   };
 }
 
@@ -60,21 +56,14 @@ function recorded(channel: Channel, core: { runCLI: RunCli }): RunCli {
 function selection(channel: Channel): object {
   if (!channel.only) return channel.goesOn ? { passWithNoTests: true } : {};
   // Jest 29 wants objects, and Jest 30 wants paths.
-  const filtered = channel.only.files
-    .map((file) => join(channel.root, file))
-    .flatMap((test) => [test, { test }]);
+  const paths = channel.only.files.map((file) => join(channel.root, file));
+  const filtered = paths.flatMap((test) => [test, { test }]);
   const source = `module.exports = async () => (${JSON.stringify({ filtered })});`;
   return { filter: writeRunnerPlugin(channel, "filter.cjs", source), passWithNoTests: true };
 }
 
 function recordFile(results: ResultWriter, { testFilePath: file, ...result }: JestFile): void {
-  if (result.testExecError)
-    results.add({
-      file,
-      title: "",
-      status: "failed",
-      output: withoutForeignFrames(result.failureMessage ?? ""),
-    });
+  if (result.testExecError) results.fail(file, "", withoutForeignFrames(result.failureMessage ?? ""));
   for (const { ancestorTitles, title, status, failing, failureMessages } of result.testResults)
     results.add({
       file,

@@ -48,11 +48,8 @@ export function parseJunit(xml: string): TestResult[] {
       const group = attributes.classname || suites.at(-1);
       const title = [group === attributes.name ? "" : group, attributes.name].filter(Boolean).join(" > ");
       const isNotRun = /^(notrun|skipped|disabled)$/.test(attributes.status ?? "");
-      test = {
-        file: attributes.file?.replace(/^\.\//, "") ?? "",
-        title,
-        status: isNotRun ? "skipped" : "passed",
-      };
+      const file = attributes.file?.replace(/^\.\//, "") ?? "";
+      test = { file, title, status: isNotRun ? "skipped" : "passed" };
       tests.push(test);
     }
     if (test && name === "skipped" && test.status !== "failed") test.status = "skipped";

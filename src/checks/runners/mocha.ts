@@ -1,58 +1,37 @@
 // Mocha has room for one reporter, so we listen from a global set-up fixture, which is given the runner.
 import type { EventEmitter } from "node:events";
+import type { Channel } from "./channel.ts";
 import {
   beginResults,
-  type Channel,
-  projectPath,
+  describeThrown,
+  isWanted,
   silenceNestedRunners,
   withOptions,
   writeRunnerPlugin,
 } from "./channel.ts";
-import { describeThrown } from "./errors.ts";
 import type { TestResult } from "./results.ts";
 
-interface Runnable {
-  file?: string;
-  type?: string;
-  parent?: Runnable;
-  titlePath(): string[];
-}
+type Runnable = { file?: string; type?: string; parent?: Runnable; titlePath(): string[] };
 
-interface MochaSuite {
-  file?: string;
-  suites: MochaSuite[];
-  tests: Runnable[];
-}
-
+type MochaSuite = { file?: string; suites: MochaSuite[]; tests: Runnable[] };
 export type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number };
 
 export function hookMocha(channel: Channel, preload: string): void {
   const source = `exports.mochaGlobalSetup = require(${JSON.stringify(preload)}).mochaGlobalSetup;`;
-  process.argv = withOptions(process.argv, [
-    "--require",
-    writeRunnerPlugin(channel, "mocha.cjs", source),
-    "--no-bail",
-  ]);
+  const plugin = writeRunnerPlugin(channel, "mocha.cjs", source);
+  process.argv = withOptions(process.argv, ["--require", plugin, "--no-bail"]);
 }
 
 export function recordMocha(channel: Channel, runner: MochaRunner): void {
   silenceNestedRunners();
   const results = beginResults(channel, "mocha");
-  const record = (test: Runnable, status: TestResult["status"], output?: string): void =>
-    results.add({
-      file: test.file ?? test.parent?.file ?? "",
-      title: test.titlePath().join(" > "),
-      status,
-      setup: test.type === "hook",
-      output,
-    });
-  const { only } = channel;
-  if (only) {
-    const isKept = ({ file }: { file?: string }): boolean =>
-      !file || only.files.includes(projectPath(channel, file) ?? "");
-    runner.suite.suites = runner.suite.suites.filter(isKept);
-    runner.suite.tests = runner.suite.tests.filter(isKept);
-  }
+  const record = (test: Runnable, status: TestResult["status"], output?: string): void => {
+    const file = test.file ?? test.parent?.file ?? "";
+    results.add({ file, title: test.titlePath().join(" > "), status, setup: test.type === "hook", output });
+  };
+  const isKept = ({ file }: { file?: string }): boolean => !file || isWanted(channel, file);
+  runner.suite.suites = runner.suite.suites.filter(isKept);
+  runner.suite.tests = runner.suite.tests.filter(isKept);
   runner.on("pass", (test: Runnable) => record(test, "passed"));
   runner.on("pending", (test: Runnable) => record(test, "skipped"));
   runner.on("fail", (test: Runnable, error: unknown) => record(test, "failed", describeThrown(error)));

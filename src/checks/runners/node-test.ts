@@ -3,8 +3,8 @@
 
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
-import { beginResults, type Channel, isOutermost, isWanted, silenceNestedRunners } from "./channel.ts";
-import { describeThrown } from "./errors.ts";
+import type { Channel } from "./channel.ts";
+import { beginResults, describeThrown, isOutermost, isWanted, silenceNestedRunners } from "./channel.ts";
 
 interface TestEvent {
   name: string;
@@ -16,7 +16,7 @@ interface TestEvent {
   details?: { type?: string; error?: { cause?: unknown; failureType?: string } };
 }
 
-const MOST_STDERR = 20_000;
+const MAX_STDERR = 20_000;
 
 export function hookNodeTest(channel: Channel): void {
   const flags = process.execArgv.join(" ");
@@ -69,12 +69,11 @@ function recordTests(channel: Channel, stream: Readable, entry: string | undefin
   // This fails the file, and no test.
   stream.on("test:diagnostic", ({ message: output }: { message: string }) => {
     if (/generated asynchronous activity after/.test(output))
-      results.add({ file: entry ?? "", title: "Unhandled error", status: "failed", setup: true, output });
+      results.fail(entry ?? "", "Unhandled error", output);
   });
-  stream.on(
-    "test:plan",
-    ({ nesting }: TestEvent) => nesting === 0 && results.end() && !entry && exitAsSuccess(),
-  );
+  stream.on("test:plan", ({ nesting }: TestEvent) => {
+    if (nesting === 0 && results.end() && !entry) exitAsSuccess();
+  });
 }
 
 /** A file is a test of its own if it crashes, or is a plain script. */
@@ -86,7 +85,7 @@ function recordFiles(channel: Channel, stream: Readable): void {
       results.add({ file, title: "", status, output: stderr.get(file) });
   };
   stream.on("test:stderr", ({ file, message }: { file: string; message: string }) =>
-    stderr.set(resolve(file), ((stderr.get(resolve(file)) ?? "") + message).slice(-MOST_STDERR)),
+    stderr.set(resolve(file), ((stderr.get(resolve(file)) ?? "") + message).slice(-MAX_STDERR)),
   );
   stream.on("test:pass", (event: TestEvent) => record(event, "passed"));
   stream.on("test:fail", (event: TestEvent) => record(event, "failed"));

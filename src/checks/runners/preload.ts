@@ -1,10 +1,11 @@
 // Built as dist/test-preload.cjs, which NODE_OPTIONS loads into every Node.js process of a check.
+
 import { isMainThread } from "node:worker_threads";
 import { type Channel, isOutermost, openChannel, silenceNestedRunners } from "./channel.ts";
-import { recordV8Coverage } from "./coverage/v8.ts";
 import { hookJest } from "./jest.ts";
 import { hookMocha, type MochaRunner, recordMocha } from "./mocha.ts";
 import { hookNodeTest } from "./node-test.ts";
+import { recordV8Coverage } from "./v8-coverage.ts";
 import { hookVitest, vitestReporter } from "./vitest.ts";
 
 const RUNS_NO_PROJECT_CODE =

@@ -1,34 +1,22 @@
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import * as z from "zod";
+import { packagePath } from "../../package.ts";
+import { mapValues, sum } from "../../platform/collections.ts";
+import { orUndefined } from "../../platform/errors.ts";
 import { failingPart } from "../../platform/excerpt.ts";
-import { namesIn } from "../../platform/files.ts";
-import { removeTree } from "../../platform/folders.ts";
-import { oneLine, plain, shorten } from "../../platform/text.ts";
+import { namesIn, removeTree } from "../../platform/files.ts";
+import { findProgram, quote } from "../../platform/shell.ts";
+import { runsScripts } from "../../platform/system.ts";
+import { fill } from "../../platform/templates.ts";
+import { oneLine, parseJson, shorten, stripControls } from "../../platform/text.ts";
 import { IN_TEST_VARIABLE, RECORDING_VARIABLE, type RecordingRequest } from "./channel.ts";
-import { type Coverage, coverageLineSchema, mergeCoverage } from "./coverage/coverage.ts";
-import { watchReads } from "./coverage/reads.ts";
+import { type Coverage, coverageLineSchema, mergeCoverage, watchReads } from "./coverage.ts";
 import { findJunitFiles, readJunitFile } from "./junit.ts";
-import { askPytest, fromPytestJunit, PYTEST_REPORT } from "./pytest.ts";
-import {
-  MOST_RESULT_BYTES,
-  refuseOversized,
-  type TestReport,
-  type TestResult,
-  testResultSchema,
-  UnreadableResults,
-} from "./results.ts";
-import { installShims } from "./shims.ts";
+import type { TestReport, TestResult } from "./results.ts";
+import { MAX_RESULT_BYTES, refuseOversized, testResultSchema, UnreadableResults } from "./results.ts";
 import { looksLikeTap, parseTap } from "./tap.ts";
 
 const resultLineSchema = z.union([
@@ -36,7 +24,7 @@ const resultLineSchema = z.union([
   z.object({ runner: z.string() }),
   z.object({ end: z.literal(true) }),
 ]);
-const [MOST_TITLE, MOST_OUTPUT] = [500, 4000];
+const [MAX_TITLE, MAX_OUTPUT] = [500, 4000];
 // File times come from a clock that ticks every few milliseconds.
 const CLOCK_TICK_MS = 12;
 
@@ -44,7 +32,7 @@ const CLOCK_TICK_MS = 12;
 export class Recording {
   /** To add to the command's environment. */
   readonly env: NodeJS.ProcessEnv;
-  readonly #folder = realpathSync(mkdtempSync(join(tmpdir(), "agent-patterns-results-")));
+  readonly #folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "agent-patterns-results-")));
   readonly #request: RecordingRequest;
   readonly #unread: () => string[];
   readonly #startedMs: number;
@@ -52,7 +40,7 @@ export class Recording {
   #stdoutBytes = 0;
 
   static async start(request: RecordingRequest, env: NodeJS.ProcessEnv): Promise<Recording> {
-    const recording = new Recording({ ...request, root: realpathSync(request.root) }, env);
+    const recording = new Recording({ ...request, root: fs.realpathSync(request.root) }, env);
     await setTimeout(CLOCK_TICK_MS);
     return recording;
   }
@@ -60,9 +48,9 @@ export class Recording {
   private constructor(request: RecordingRequest, env: NodeJS.ProcessEnv) {
     const folder = this.#folder;
     this.#request = request;
-    for (const kind of ["results", "coverage"]) mkdirSync(join(folder, kind));
-    writeFileSync(join(folder, "request.json"), JSON.stringify(request));
-    this.#startedMs = statSync(join(folder, "request.json")).mtimeMs;
+    for (const kind of ["results", "coverage"]) fs.mkdirSync(join(folder, kind));
+    fs.writeFileSync(join(folder, "request.json"), JSON.stringify(request));
+    this.#startedMs = fs.statSync(join(folder, "request.json")).mtimeMs;
     this.#unread = watchReads(request.root, request.watch);
     this.env = {
       [RECORDING_VARIABLE]: folder,
@@ -76,7 +64,7 @@ export class Recording {
 
   takeStdout(chunk: Buffer): void {
     this.#stdoutBytes += chunk.length;
-    if (this.#stdoutBytes <= MOST_RESULT_BYTES) this.#stdout.push(chunk);
+    if (this.#stdoutBytes <= MAX_RESULT_BYTES) this.#stdout.push(chunk);
   }
 
   report(): TestReport {
@@ -91,15 +79,8 @@ export class Recording {
 
   coverage(isTest: (path: string) => boolean): Coverage {
     const unread = Object.fromEntries(this.#unread().map((file) => [file, "not-loaded" as const]));
-    try {
-      return {
-        ...unread,
-        ...mergeCoverage(this.#logs("coverage", coverageLineSchema), this.#request.watch, isTest),
-      };
-    } catch (error) {
-      if (!(error instanceof UnreadableResults)) throw error;
-      return unread;
-    }
+    const logs = orUndefined(() => this.#logs("coverage", coverageLineSchema)) ?? [];
+    return { ...unread, ...mergeCoverage(logs, this.#request.watch, isTest) };
   }
 
   close(): void {
@@ -112,11 +93,11 @@ export class Recording {
     const runners = new Set(lines.flatMap((line) => ("runner" in line ? line.runner : [])));
     const tests = lines.filter((line) => "status" in line);
     const xml = join(this.#folder, PYTEST_REPORT);
-    if (existsSync(xml)) {
+    if (fs.existsSync(xml)) {
       const { root } = this.#request;
       runners.add("pytest");
       for (const test of readJunitFile(root, xml))
-        tests.push(fromPytestJunit(test, (file) => existsSync(join(root, file))));
+        tests.push(fromPytestJunit(test, (file) => fs.existsSync(join(root, file))));
     }
     const unfinished = logs.some((log) => !log.some((line) => "end" in line)) || undefined;
     // Sorted by file, since processes end in any order.
@@ -126,49 +107,87 @@ export class Recording {
 
   #fromJunit(): TestReport | undefined {
     const { root } = this.#request;
-    const files = existsSync(root) ? findJunitFiles(root, this.#startedMs).sort() : [];
-    refuseOversized(
-      files.reduce((sum, file) => sum + statSync(file).size, 0),
-      "The JUnit XML",
-    );
-    return files.length > 0
-      ? { runners: ["junit"], tests: files.flatMap((file) => readJunitFile(root, file)) }
-      : undefined;
+    const files = fs.existsSync(root) ? findJunitFiles(root, this.#startedMs).sort() : [];
+    refuseOversized(sum(files.map((file) => fs.statSync(file).size)), "The JUnit XML");
+    const tests = files.flatMap((file) => readJunitFile(root, file));
+    return files.length > 0 ? { runners: ["junit"], tests } : undefined;
   }
 
   #fromTap(): TestReport | undefined {
     const output = Buffer.concat(this.#stdout).toString();
     if (!looksLikeTap(output)) return undefined;
     refuseOversized(this.#stdoutBytes, "The TAP output");
-    return { runners: ["tap"], ...parseTap(plain(output)) };
+    return { runners: ["tap"], ...parseTap(stripControls(output)) };
   }
 
   #logs<Line>(kind: string, schema: z.ZodType<Line>): Line[][] {
     const paths = namesIn(join(this.#folder, kind)).map((name) => join(this.#folder, kind, name));
-    refuseOversized(
-      paths.reduce((sum, path) => sum + statSync(path).size, 0),
-      "The list of results",
-    );
-    try {
-      // What follows the last line break was being written when the process was killed.
-      return paths.map((path) =>
-        readFileSync(path, "utf8")
-          .split("\n")
-          .slice(0, -1)
-          .map((line) => schema.parse(JSON.parse(line))),
-      );
-    } catch {
-      throw new UnreadableResults("The list of results is damaged.");
-    }
+    refuseOversized(sum(paths.map((path) => fs.statSync(path).size)), "The list of results");
+    // What follows the last line break was being written when the process was killed.
+    const logs = paths.map((path) => fs.readFileSync(path, "utf8").split("\n").slice(0, -1).map(parseJson));
+    const { data } = z.array(z.array(schema)).safeParse(logs);
+    if (data) return data;
+    throw new UnreadableResults("The list of results is damaged.");
   }
 
   #tidy({ file, title, status, setup, output }: TestResult): TestResult {
     const { root } = this.#request;
     const local = (text: string): string =>
       text.replaceAll(`file://${root}/`, "").replaceAll(`${root}/`, "").replaceAll(root, ".");
-    const test = { file: oneLine(local(file)), title: shorten(oneLine(local(title)), MOST_TITLE), status };
-    return status === "failed"
-      ? { ...test, setup, output: failingPart(plain(local(output ?? "")).trim(), MOST_OUTPUT) }
-      : test;
+    const test = { file: oneLine(local(file)), title: shorten(oneLine(local(title)), MAX_TITLE), status };
+    if (status !== "failed") return test;
+    return { ...test, setup, output: failingPart(stripControls(local(output ?? "")).trim(), MAX_OUTPUT) };
   }
+}
+
+/** The variables that bring our hooks to the Node.js runners, `go test` and `cargo test`, behind any wrapper. */
+export function installShims(folder: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const preload = `--require ${JSON.stringify(packagePath("dist", "test-preload.cjs"))}`;
+  const options = env.NODE_OPTIONS ?? "";
+  const NODE_OPTIONS = options.includes(preload) ? options : `${preload} ${options}`.trim();
+  if (!runsScripts()) return { NODE_OPTIONS };
+  const bin = join(folder, "bin");
+  fs.mkdirSync(bin);
+  for (const name of ["node", "go", "cargo"]) {
+    const real = findProgram(name, env);
+    if (!real) continue;
+    const wrapper = packagePath("dist", "test-wrapper.js");
+    const words = { real, preload, wrapper, path: env.PATH ?? "", node: process.execPath };
+    const view = { ...mapValues(words, (word) => quote(word)), name, isNode: name === "node" };
+    fs.writeFileSync(join(bin, name), fill("runners/shim.sh", view), { mode: 0o755 });
+  }
+  return { NODE_OPTIONS, PATH: [bin, env.PATH].join(delimiter) };
+}
+
+// The plugin in templates/runners is found through PYTHONPATH, by its entry point: `-p` would crash pytest
+// when a script sets its own PYTHONPATH. For that case there is the JUnit report, which the plugin turns off.
+
+export const PYTEST_REPORT = "pytest.xml";
+
+export function askPytest(folder: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  // A copy, since Python writes its bytecode beside the source.
+  copySmallFolder(packagePath("templates", "runners", "python"), join(folder, "python"));
+  // Without the first, one new import would hide every test on the old code.
+  const options = `--continue-on-collection-errors ${quote(`--junitxml=${join(folder, PYTEST_REPORT)}`)}`;
+  return {
+    PYTHONPATH: [join(folder, "python"), env.PYTHONPATH].filter(Boolean).join(delimiter),
+    PYTEST_ADDOPTS: [env.PYTEST_ADDOPTS, options].filter(Boolean).join(" "),
+  };
+}
+
+/** Gives a test from pytest's JUnit report the name that the plugin would have given it. */
+export function fromPytestJunit(test: TestResult, exists: (file: string) => boolean): TestResult {
+  const [dotted = "", ...rest] = test.title.replace(/^pytest > /, "").split(" > ");
+  const parts = dotted.split(".");
+  const fileOf = (count: number): string => `${parts.slice(0, count).join("/")}.py`;
+  const count = parts.findLastIndex((_, index) => exists(fileOf(index + 1))) + 1;
+  const title = [...parts.slice(count), ...rest].join(" > ");
+  return count > 0 ? { ...test, file: fileOf(count), title } : test;
+}
+
+/** Without starting a process, as `copyTree` would for every check. */
+function copySmallFolder(from: string, to: string): void {
+  fs.mkdirSync(to);
+  for (const entry of fs.readdirSync(from, { withFileTypes: true }))
+    (entry.isDirectory() ? copySmallFolder : fs.copyFileSync)(join(from, entry.name), join(to, entry.name));
 }

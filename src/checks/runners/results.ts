@@ -31,12 +31,12 @@ export function testName({ file, title }: Pick<TestResult, "file" | "title">): s
   return [file, title].filter(Boolean).join(" > ");
 }
 
-export const MOST_RESULT_BYTES = 64 * 2 ** 20;
+export const MAX_RESULT_BYTES = 64 * 2 ** 20;
 
 export class UnreadableResults extends Error {}
 
 export function refuseOversized(bytes: number, what: string): void {
-  if (bytes > MOST_RESULT_BYTES) throw new UnreadableResults(`${what} is larger than 64 MB.`);
+  if (bytes > MAX_RESULT_BYTES) throw new UnreadableResults(`${what} is larger than 64 MB.`);
 }
 
 /** Only a hook inside a runner can keep its failing tests from failing it. A report that we read cannot. */

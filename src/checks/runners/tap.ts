@@ -17,7 +17,7 @@ export function parseTap(output: string): Pick<TestReport, "tests" | "unfinished
     const parser = new Parser();
     collect(parser, [], tests);
     parser.on("complete", ({ plan, count, bailout }) => {
-      unfinished ||= Boolean(bailout) || (plan.end ?? Number.POSITIVE_INFINITY) > count;
+      unfinished ||= Boolean(bailout) || (plan.end ?? Infinity) > count;
     });
     parser.end(`${stream.join("\n")}\n`);
   }
@@ -58,11 +58,8 @@ function collect(parser: Parser, parents: string[], tests: TestResult[]): void {
       // Tape names a test in a comment, and each of its assertions with stock words.
       const group = /^should (not )?be |^\(unnamed|^$/.test(name) ? heading : [];
       const title = [...parents, ...group, name].filter(Boolean).join(" > ") || "(unnamed)";
-      const test: TestResult = {
-        file: "",
-        title,
-        status: skip || todo ? "skipped" : ok ? "passed" : "failed",
-      };
+      const status = skip || todo ? "skipped" : ok ? "passed" : "failed";
+      const test: TestResult = { file: "", title, status };
       if (test.status === "failed")
         failed = Object.assign(test, { output: diag ? `---\n${stringify(diag)}` : "" });
       tests.push(test);

@@ -1,16 +1,16 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
+import { compact } from "../../platform/collections.ts";
+import type { Channel, ResultWriter } from "./channel.ts";
 import {
   beginResults,
-  type Channel,
-  type ResultWriter,
+  describeThrown,
   silenceNestedRunners,
   withOptions,
   writeRunnerPlugin,
 } from "./channel.ts";
-import { describeThrown } from "./errors.ts";
 
 interface VitestTask {
   name: string;
@@ -19,16 +19,10 @@ interface VitestTask {
   result?: { state: string; errors?: unknown[] };
 }
 
-interface Reporter {
-  onInit?(vitest: VitestCore): unknown;
-}
-
+type Reporter = { onInit?(vitest: VitestCore): unknown };
 type ReporterClass = new (options: unknown) => Reporter;
 
-interface ViteConfig {
-  configFile?: string;
-  test?: { reporters?: unknown };
-}
+type ViteConfig = { configFile?: string; test?: { reporters?: unknown } };
 
 interface VitestApi {
   ReportersMap?: Record<string, ReporterClass>;
@@ -36,11 +30,7 @@ interface VitestApi {
 }
 
 interface VitestCore {
-  config: {
-    root: string;
-
-    coverage?: { enabled?: boolean; thresholds?: object; lines?: number };
-  };
+  config: { root: string; coverage?: { enabled?: boolean; thresholds?: object; lines?: number } };
   vite?: { config: ViteConfig };
   server?: VitestCore["vite"];
   reporters: Reporter[];
@@ -61,14 +51,13 @@ export function hookVitest(channel: Channel, preload: string): void {
 const preload = ${JSON.stringify(preload)};
 export default function () { return createRequire(preload)(preload).newVitestReporter(${!namesReporter}); }`;
   const files = channel.only?.files.map((file) => relative(process.cwd(), join(channel.root, file)));
-  process.argv = withOptions(process.argv, [
+  const lacks = (flag: RegExp): boolean => !args.some((arg) => flag.test(arg));
+  const ours = compact([
     `--reporter=${writeRunnerPlugin(channel, OUR_REPORTER, source)}`,
-    ...(args.some((arg) => /^--bail\b/.test(arg)) ? [] : ["--bail=0"]),
-    ...((files || channel.goesOn) && !args.some((arg) => /^--pass-?with/i.test(arg))
-      ? ["--passWithNoTests=true"]
-      : []),
-    ...(files ?? []),
+    lacks(/^--bail\b/) && "--bail=0",
+    (files || channel.goesOn) && lacks(/^--pass-?with/i) && "--passWithNoTests=true",
   ]);
+  process.argv = withOptions(process.argv, [...ours, ...(files ?? [])]);
 }
 
 export function vitestReporter(channel: Channel, replacesConfigured: boolean): object {
@@ -80,13 +69,7 @@ export function vitestReporter(channel: Channel, replacesConfigured: boolean): o
     isRecorded = true;
     for (const file of vitest.state.getFiles()) recordTask(results, file.filepath, file, []);
     for (const error of vitest.state.getUnhandledErrors?.() ?? [])
-      results.add({
-        file: "",
-        title: "Unhandled error",
-        status: "failed",
-        setup: true,
-        output: describeThrown(error),
-      });
+      results.fail("", "Unhandled error", describeThrown(error));
     const { enabled, thresholds, lines } = vitest.config.coverage ?? {};
     // What fails after this, such as a global teardown, sets the code again.
     if (results.end(!(enabled && (thresholds || lines)))) process.exitCode = 0;
@@ -105,14 +88,9 @@ export function vitestReporter(channel: Channel, replacesConfigured: boolean): o
 function recordTask(results: ResultWriter, file: string, task: VitestTask, titles: string[]): void {
   const { state, errors = [] } = task.result ?? {};
   const status = state === "fail" ? "failed" : state === "pass" && !task.fails ? "passed" : "skipped";
+  const output = errors.map(describeThrown).join("\n");
   if (!task.tasks || errors.length > 0)
-    results.add({
-      file,
-      title: titles.join(" > "),
-      status,
-      setup: Boolean(task.tasks),
-      output: errors.map(describeThrown).join("\n"),
-    });
+    results.add({ file, title: titles.join(" > "), status, setup: Boolean(task.tasks), output });
   for (const child of task.tasks ?? []) recordTask(results, file, child, [...titles, child.name]);
 }
 
@@ -129,27 +107,21 @@ async function restoreReporters(vitest: VitestCore): Promise<void> {
   const configured = reportersIn(config).filter((entry) => !isOurs(entry));
   for (const entry of configured.length > 0 ? configured : ["default"]) {
     const [name, options = {}] = [entry].flat();
-    const reporter: Reporter =
-      typeof name === "string"
-        ? new (builtIn[name] ?? (await customReporter(vitest, name)))(options)
-        : (name as Reporter);
+    const Class = typeof name === "string" && (builtIn[name] ?? (await customReporter(vitest, name)));
+    const reporter = Class ? new Class(options) : (name as Reporter);
     vitest.reporters.push(reporter);
     await reporter.onInit?.(vitest);
   }
 }
 
 async function vitestApi(): Promise<VitestApi> {
-  const { resolve } = createRequire(realEntry());
+  const { resolve } = createRequire(realpathSync(process.argv[1] ?? ""));
   for (const file of ["node.js", "reporters.js"]) {
     const path = join(resolve("vitest/package.json"), "..", "dist", file);
     const api: VitestApi = existsSync(path) ? await import(pathToFileURL(path).href) : {};
     if (api.ReportersMap) return api;
   }
   return {};
-}
-
-function realEntry(): string {
-  return createRequire(process.argv[1] ?? "").resolve(process.argv[1] ?? "");
 }
 
 async function customReporter(vitest: VitestCore, name: string): Promise<ReporterClass> {

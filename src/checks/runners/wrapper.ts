@@ -1,4 +1,4 @@
-// Built as dist/test-wrapper.mjs, which the shims for `go` and `cargo` start with the real program and its arguments.
+// Built as dist/test-wrapper.js, which the shims for `go` and `cargo` start with the real program and its arguments.
 import { runCargoTest } from "./cargo.ts";
 import { isOutermost, openChannel, silenceNestedRunners } from "./channel.ts";
 import { runGoTest } from "./go.ts";

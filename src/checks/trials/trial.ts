@@ -1,5 +1,5 @@
-import { hash } from "../../platform/hash.ts";
-import { type CheckResult, hasNames } from "../results.ts";
+import { hash } from "../../platform/text.ts";
+import { type CheckResult, commandsWhere, hasNames } from "../results.ts";
 import type { RecordingRequest } from "../runners/channel.ts";
 import type { Bounds } from "../shell.ts";
 
@@ -53,9 +53,8 @@ export function boundsFrom(results: readonly CheckResult[]): Bounds {
 }
 
 /** The needed commands, after those before them that name no tests: one of them may be their build. */
-export function withBuilds(results: readonly CheckResult[], needed: readonly string[]): string[] {
-  const last = results.findLastIndex(({ command }) => needed.includes(command));
-  return results.flatMap((result, index) =>
-    needed.includes(result.command) || (index < last && !hasNames(result)) ? result.command : [],
-  );
+export function withBuilds(results: CheckResult[], users: { command: string }[]): string[] {
+  const isNeeded = ({ command }: CheckResult): boolean => users.some((user) => user.command === command);
+  const last = results.findLastIndex(isNeeded);
+  return commandsWhere(results.slice(0, last + 1), (result) => isNeeded(result) || !hasNames(result));
 }

@@ -1,11 +1,12 @@
-import { type EditedFile, holdsChangedTests } from "../edited-file.ts";
-import { allSucceed, type CheckResult, hasNames } from "../results.ts";
+import { posix } from "node:path";
+import type { Hunk } from "../../git/patches.ts";
+import type { Change } from "../change/change.ts";
+import { COMMENT, type EditedFile, holdsChangedTests, OPENS_TEST } from "../change/files.ts";
+import { allSucceed, type CheckResult, commandsWhere, hasNames } from "../results.ts";
 import { canGoOn } from "../runners/results.ts";
 import { compareTests, type TestComparison } from "../verdict/compare.ts";
 import { seeminglyFixed } from "../verdict/proof.ts";
-import { hasPassed, type TalliedTest, tallyOf, testsOf, timesRun } from "../verdict/tally.ts";
-import type { Change } from "./mixtures.ts";
-import { onlyAddsTests, testsTouchedBy } from "./selection.ts";
+import { hasPassed, listTests, type TalliedTest, tallyTests, timesRun } from "../verdict/tally.ts";
 import { boundsFrom, type Purpose, type Trial, type TrialRunner, withBuilds } from "./trial.ts";
 import { runWhole, type WholeRuns } from "./whole-runs.ts";
 
@@ -27,182 +28,157 @@ export interface Observed extends Pick<WholeRuns, "before" | "after">, Partial<P
 /** Runs every check on both ends of the change, and then only the tests that are needed to judge it. */
 export async function observe(change: Change, runner: TrialRunner): Promise<Observed> {
   const whole = await runWhole(runner, change);
-  const testFiles = new Set([whole.before, whole.after].flatMap(testsOf).map(({ file }) => file));
-  return new Trials(change, runner, { ...whole, files: change.files(testFiles) }, testFiles).run();
+  const testFiles = new Set([whole.before, whole.after].flatMap(listTests).map(({ file }) => file));
+  const observed = { ...whole, files: change.files(testFiles), series: [] };
+  return new Trials(change, runner, observed, testFiles).run();
 }
 
+/** Undefined where nothing had to be tried. */
+type Tried = Promise<CheckResult[] | undefined>;
+type Results = Promise<CheckResult[]>;
+type More = Partial<Trial> & { whole?: CheckResult[] };
+
 class Trials {
-  readonly #change: Change;
-  readonly #runner: TrialRunner;
-  readonly #observed: Observed;
-  readonly #testFiles: ReadonlySet<string>;
   readonly #comparison: TestComparison;
   /** Whether any check names its tests. */
   readonly #isNamed: boolean;
 
-  constructor(change: Change, runner: TrialRunner, ends: Observed, testFiles: ReadonlySet<string>) {
-    this.#change = change;
-    this.#runner = runner;
-    this.#observed = { ...ends, series: [] };
-    this.#testFiles = testFiles;
-    this.#comparison = compareTests(ends.before, ends.after, ends.files);
-    this.#isNamed = ends.after.some(hasNames);
+  constructor(
+    private change: Change,
+    private runner: TrialRunner,
+    private observed: Observed,
+    private testFiles: ReadonlySet<string>,
+  ) {
+    this.#comparison = compareTests(observed.before, observed.after, observed.files);
+    this.#isNamed = observed.after.some(hasNames);
   }
 
   async run(): Promise<Observed> {
-    const observed = this.#observed;
+    const observed = this.observed;
     const { after } = observed;
     const files = withoutMoves(observed.files);
     observed.oldChecks = await this.#oldChecks();
     observed.oldTests = await this.#oldTests();
     if (!this.#isNamed && !allSucceed(after)) return observed;
-    const oldCode = this.#change.newTestsOnOldCode(files);
-    const tests = [...this.#touchedBy(files, testsOf(after).filter(hasPassed)), ...this.#comparison.gained];
-    observed.oldCode = await this.#mixture(
-      oldCode,
-      "new tests on the old code",
-      tests,
-      this.#isNamed ? [] : after,
-    );
+    const oldCode = this.change.newTestsOnOldCode(files);
+    const tests = [...this.#touchedBy(files, listTests(after).filter(hasPassed)), ...this.#comparison.gained];
+    const whole = this.#isNamed ? [] : after;
+    observed.oldCode = await this.#mixture(oldCode, "new tests on the old code", tests, { whole });
     observed.repeats = await this.#repeatFixed(oldCode, seeminglyFixed(observed, this.#comparison));
     return observed;
   }
 
   /** A weakened check shows in the tests that are lost, unless the base has named none or may have stopped early. */
-  async #oldChecks(): Promise<CheckResult[] | undefined> {
-    const { files, before, after } = this.#observed;
-    const tree = this.#change.oldChecksOnNewCode(files);
-    if (tree === this.#change.candidate) return undefined;
-    const isBlind = (old: CheckResult): boolean =>
-      !hasNames(old) ||
-      (old.exitCode !== 0 &&
-        old.report?.runners.every(canGoOn) === true &&
-        this.#comparison.lost.length === 0);
+  async #oldChecks(): Tried {
+    const { files, before, after } = this.observed;
+    const tree = this.change.oldChecksOnNewCode(files);
+    if (tree === this.change.candidate) return undefined;
+    const mayHaveStopped = (old: CheckResult): unknown =>
+      old.exitCode !== 0 && old.report?.runners.every(canGoOn) && this.#comparison.lost.length === 0;
+    const isBlind = (old: CheckResult): unknown => !hasNames(old) || mayHaveStopped(old);
     const blind = after.filter((now, index) => now.exitCode === 0 && isBlind(before[index] ?? now));
-    return this.#try(tree, "old checks on the new code", [], blind, { goesOn: true });
+    return this.#try(tree, "old checks on the new code", [], { whole: blind, goesOn: true });
   }
 
-  async #oldTests(): Promise<CheckResult[] | undefined> {
-    const { before, after } = this.#observed;
+  async #oldTests(): Tried {
+    const { before, after } = this.observed;
     const { gained, lost, earlier } = this.#comparison;
-    const files = lost.length > 0 ? this.#observed.files : withoutMoves(this.#observed.files);
+    const files = lost.length > 0 ? this.observed.files : withoutMoves(this.observed.files);
     const titlesIn = ({ reportedAs }: EditedFile): string[] =>
-      testsOf(before).flatMap(({ file, title }) => (file === reportedAs ? title.split(/ > |\[/) : []));
-    const wasRed = new Set(
-      [...gained, ...lost].flatMap(({ name, file }) => (earlier(name)?.failed ? file : [])),
-    );
+      listTests(before).flatMap(({ file, title }) => (file === reportedAs ? title.split(/ > |\[/) : []));
+    const wasRed = [...gained, ...lost].flatMap(({ name, file }) => (earlier(name)?.failed ? file : []));
     const mayAlterTests = (file: EditedFile): boolean =>
       file.before
-        ? !this.#isNamed || wasRed.has(file.reportedAs) || !onlyAddsTests(file, titlesIn(file))
-        : this.#isNamed && file.isTest && !this.#testFiles.has(file.reportedAs);
+        ? !this.#isNamed || wasRed.includes(file.reportedAs) || !onlyAddsTests(file, titlesIn(file))
+        : this.#isNamed && file.isTest && !this.testFiles.has(file.reportedAs);
     const edits = files.filter((file) => holdsChangedTests(file) && mayAlterTests(file));
     if (edits.length === 0) return undefined;
-    const ran = testsOf(before).filter(timesRun);
+    const ran = listTests(before).filter(timesRun);
     // A base that failed may have stopped before it came to an edited file.
-    const mayBeUnseen = edits.some(
-      (edit) => edit.before && !ran.some(({ file }) => file === edit.reportedAs),
-    );
+    const seen = new Set(ran.map(({ file }) => file));
+    const mayBeUnseen = edits.some(({ before, reportedAs }) => before && !seen.has(reportedAs));
     const whole = after.filter((now, index) => {
       const wasRed = before[index]?.exitCode !== 0;
       // A test that no longer runs may fail only after those of other files.
       const hasLost = lost.some(({ command }) => command === now.command);
-      return hasNames(now)
-        ? hasLost || (wasRed && mayBeUnseen)
-        : now.exitCode === 0 && (wasRed || !this.#isNamed);
+      if (hasNames(now)) return hasLost || (wasRed && mayBeUnseen);
+      return now.exitCode === 0 && (wasRed || !this.#isNamed);
     });
-    const tree = this.#change.oldTestsOnNewCode(files);
-    return this.#mixture(tree, "old tests on the new code", this.#touchedBy(edits, ran), whole, {
-      goesOn: true,
-    });
+    const tree = this.change.oldTestsOnNewCode(files);
+    const tests = this.#touchedBy(edits, ran);
+    return this.#mixture(tree, "old tests on the new code", tests, { whole, goesOn: true });
   }
 
   /** The side that ran last goes first, so that a test which fails every other time cannot pass for fixed. */
   async #repeatFixed(oldCode: string, fixed: TalliedTest[]): Promise<Observed["repeats"]> {
-    const { base, candidate } = this.#change;
-    const { before, after, oldCode: first = [] } = this.#observed;
-    const onNewCode = (): Promise<CheckResult[]> => this.#repeat(candidate, "new", fixed, after);
+    const { base, candidate } = this.change;
+    const { before, after, oldCode: first = [] } = this.observed;
+    const onNewCode = (): Results => this.#repeat(candidate, "new", fixed, after);
     if (oldCode === base) {
       const tests = fixed.map((test) => this.#comparison.earlier(test.name) ?? test);
       return { after: await onNewCode(), oldCode: await this.#repeat(base, "old", tests, before) };
     }
     const again = (await this.#try(oldCode, "the fixed tests on the old code again", fixed)) ?? [];
-    this.#observed.series?.push([first, again]);
+    this.observed.series?.push([first, again]);
     return { oldCode: again, after: await onNewCode() };
   }
 
   /** Tests that disagree with the `whole` run are flaky, or depend on other files. Only a whole run confirms those. */
-  async #repeat(
-    tree: string,
-    side: string,
-    tests: TalliedTest[],
-    whole: CheckResult[],
-  ): Promise<CheckResult[]> {
+  async #repeat(tree: string, side: string, tests: TalliedTest[], whole: CheckResult[]): Results {
     const purpose = `the fixed tests on the ${side} code again`;
-    const agrees = (results: CheckResult[]): boolean =>
-      tests.every(
-        ({ name }) => hasPassed(tallyOf(results).get(name)) === hasPassed(tallyOf(whole).get(name)),
-      );
+    const passes = (results: CheckResult[]): string =>
+      tests.map(({ name }) => hasPassed(tallyTests(results).get(name))).join();
+    const agrees = (results: CheckResult[]): boolean => passes(results) === passes(whole);
     const first = (await this.#try(tree, purpose, tests)) ?? [];
     if (agrees(first)) return first;
-    const second = (await this.#try(tree, purpose, tests, [], { attempt: "2" })) ?? [];
-    this.#observed.series?.push([first, second]);
+    const second = (await this.#try(tree, purpose, tests, { attempt: "2" })) ?? [];
+    this.observed.series?.push([first, second]);
     if (agrees(second)) return first;
-    const commands = withBuilds(
-      whole,
-      tests.map(({ command }) => command),
-    );
-    const again = await this.#runner.results({
-      tree,
-      commands,
-      purpose: `all tests on the ${side} code again`,
-    });
-    this.#observed.series?.push([whole, again]);
+    const all = { tree, commands: withBuilds(whole, tests), purpose: `all tests on the ${side} code again` };
+    const again = await this.runner.results(all);
+    this.observed.series?.push([whole, again]);
     return again;
   }
 
-  async #mixture(
-    tree: string,
-    purpose: Purpose,
-    tests: TalliedTest[],
-    whole: CheckResult[],
-    more?: Partial<Trial>,
-  ): Promise<CheckResult[] | undefined> {
-    if (tree === this.#change.base) return this.#observed.before;
-    return tree === this.#change.candidate
-      ? this.#observed.after
-      : this.#try(tree, purpose, tests, whole, more);
+  async #mixture(tree: string, purpose: Purpose, tests: TalliedTest[], more: More): Tried {
+    if (tree === this.change.base) return this.observed.before;
+    return tree === this.change.candidate ? this.observed.after : this.#try(tree, purpose, tests, more);
   }
 
   /** Runs the files of these tests, since one test may depend on another, and all of the `whole` checks. */
-  async #try(
-    tree: string,
-    purpose: Purpose,
-    tests: TalliedTest[],
-    whole: CheckResult[] = [],
-    more: Partial<Trial> = {},
-  ): Promise<CheckResult[] | undefined> {
-    const { before, after } = this.#observed;
+  async #try(tree: string, purpose: Purpose, tests: TalliedTest[], options: More = {}): Tried {
+    const { whole = [], ...more } = options;
+    const { before, after } = this.observed;
     const needed = [...tests, ...whole].map(({ command }) => command);
     if (needed.length === 0) return undefined;
     const files = new Set(tests.map(({ file }) => file));
-    const titles = [before, after]
-      .flatMap(testsOf)
-      .flatMap(({ file, title }) => (files.has(file) && title ? title : []));
+    const all = [before, after].flatMap(listTests);
+    const titles = all.flatMap(({ file, title }) => (files.has(file) && title ? title : []));
     const isNarrow = files.size > 0 && !files.has("") && !whole.some(hasNames);
-    const results = await this.#runner.results({
+    const results = await this.runner.results({
       tree,
-      commands: withBuilds(after, needed),
+      commands: withBuilds(after, [...tests, ...whole]),
       purpose,
       only: isNarrow ? { files: [...files].sort(), titles: [...new Set(titles)] } : undefined,
-      unhooked: after.flatMap(({ command, isUnhooked }) => (isUnhooked ? command : [])),
+      unhooked: commandsWhere(after, ({ isUnhooked }) => isUnhooked),
       bounds: boundsFrom([...before, ...after]),
       ...more,
     });
     return results.filter(({ command }) => needed.includes(command));
   }
 
-  #touchedBy(files: EditedFile[], tests: TalliedTest[]): TalliedTest[] {
-    return testsTouchedBy(files, tests, this.#testFiles, this.#change.filesMentioning);
+  /** Only these tests are run again. */
+  #touchedBy(changed: EditedFile[], tests: TalliedTest[]): TalliedTest[] {
+    const { testFiles, change } = this;
+    const files = new Set<string>();
+    for (const { path, reportedAs, isTest } of changed.filter(holdsChangedTests)) {
+      const isOwn = testFiles.has(reportedAs) || !isTest;
+      const users = isOwn ? [reportedAs] : findImporters(path, testFiles, change.filesMentioning);
+      // A runner may load it by itself, for every test.
+      if (users.length === 0) return tests;
+      for (const user of users) files.add(user);
+    }
+    return files.size === 0 ? [] : tests.filter(({ file }) => file === "" || files.has(file));
   }
 }
 
@@ -211,4 +187,51 @@ function withoutMoves(files: readonly EditedFile[]): EditedFile[] {
   const gone = new Set(files.flatMap(({ before, after }) => (after ? [] : before)));
   const moved = new Set(files.flatMap(({ before, after }) => (!before && gone.has(after) ? after : [])));
   return files.filter(({ before, after }) => (before && after) || !moved.has(before ?? after));
+}
+
+const IMPORT = /^\s*(import\b|from \S+ import\b|use |(const|let|var) .* = require\()/;
+
+/** Gives the files that hold a word. */
+type Search = (word: string) => string[];
+
+/** The test files that a helper, a sample or a snapshot serves. */
+function findImporters(path: string, testFiles: ReadonlySet<string>, mentioning: Search): string[] {
+  const [folder, name] = [posix.dirname(path), posix.basename(path)];
+  const all = [...testFiles];
+  if (name === "conftest.py" || name.endsWith("_test.go"))
+    return all.filter((file) => folder === "." || file.startsWith(`${folder}/`));
+  const owners = all.filter((file) => name.startsWith(`${posix.basename(file)}.`));
+  if (owners.length > 0) return owners;
+  const words = [name.replace(/\.[^.]*$/, ""), posix.basename(folder)];
+  for (const word of words.filter((each) => !/^(\.|tests?|specs?|setup|index|)$/.test(each))) {
+    const users = mentioning(word).filter((file) => testFiles.has(file));
+    if (users.length > 0) return users;
+  }
+  return [];
+}
+
+/** Whether the edit leaves the tests that were there as they were, so that they need not be tried again. */
+export function onlyAddsTests({ hunks, inlineTests }: EditedFile, oldTitles: readonly string[]): boolean {
+  const lines = inlineTests
+    ? hunks.filter(({ line }) => inlineTests.some(([first, last]) => line >= first - 1 && line <= last))
+    : hunks;
+  return lines.length > 0 && lines.every((hunk) => addsTest(hunk, oldTitles) || addsImport(hunk));
+}
+
+function addsTest({ added, removed }: Hunk, oldTitles: readonly string[]): boolean {
+  const code = added.filter((line) => !COMMENT.test(line));
+  const margin = code[0]?.search(/\S/) ?? 0;
+  // A line beside the tests, such as a mock, acts on the old ones too. In Python, so does a name that is used again.
+  const isTest = (line: string): boolean =>
+    line.search(/\S/) > margin ||
+    /^\s*([)\]}`]|(async )?fn )/.test(line) ||
+    (OPENS_TEST.test(line) && !oldTitles.includes(/(?:def|class) (\w+)/.exec(line)?.[1] ?? "\n"));
+  return removed.length === 0 && OPENS_TEST.test(code[0] ?? "") && code.every(isTest);
+}
+
+function addsImport({ added, removed }: Hunk): boolean {
+  const words = (lines: string[]): string[] => lines.join(" ").match(/[\w./@-]+/g) ?? [];
+  const kept = new Set(words(added));
+  const areImports = removed.length === added.length && added.every((line) => IMPORT.test(line));
+  return areImports && words(removed).every((word) => kept.has(word));
 }

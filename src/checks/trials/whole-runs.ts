@@ -1,10 +1,12 @@
 // Runs each check whole on both ends of a change, and follows up each failure until it is explained.
 
 import { CANNOT_START } from "../../platform/execute.ts";
-import { allSucceed, type CheckResult, failsUnexplained, hasFailedTest, hasNames } from "../results.ts";
+import type { Change } from "../change/change.ts";
+import type { CheckResult } from "../results.ts";
+import { allSucceed, commandsWhere, failsUnexplained, hasFailedTest, hasNames } from "../results.ts";
 import { canGoOn, testName } from "../runners/results.ts";
 import { compareTests } from "../verdict/compare.ts";
-import { hasPassed, tallyOf, testsOf } from "../verdict/tally.ts";
+import { hasPassed, listTests, tallyTests } from "../verdict/tally.ts";
 import { boundsFrom, type Trial, type TrialRunner, withBuilds } from "./trial.ts";
 
 export interface WholeRuns {
@@ -15,18 +17,12 @@ export interface WholeRuns {
   others: Record<"before" | "after", CheckResult[][]>;
 }
 
-export async function runWhole(
-  runner: TrialRunner,
-  {
-    base,
-    candidate,
-    commands,
-    coverage,
-  }: Pick<Trial, "commands" | "coverage"> & Record<"base" | "candidate", string>,
-): Promise<WholeRuns> {
+export async function runWhole(runner: TrialRunner, change: Change): Promise<WholeRuns> {
+  const { base, candidate, commands, coverage } = change;
   const baseTrial = { tree: base, commands, purpose: "base" };
   let old = await End.baseline(runner, baseTrial);
-  const trial = { tree: candidate, commands, purpose: "candidate", coverage, unhooked: old.unhooked };
+  const unhooked = commandsWhere(old.results, ({ isUnhooked }) => isUnhooked);
+  const trial = { tree: candidate, commands, purpose: "candidate", coverage, unhooked };
   // What fails with no test to blame may be the machine, which the author can fix without an edit.
   const known = runner.runsOn(candidate).at(-1);
   const isStale = base !== candidate && known?.some(failsUnexplained);
@@ -41,11 +37,7 @@ export async function runWhole(
 }
 
 /** The base's results, as an author is shown them before the work begins. */
-export async function runBase(
-  runner: TrialRunner,
-  tree: string,
-  commands: readonly string[],
-): Promise<CheckResult[]> {
+export async function runBase(runner: TrialRunner, tree: string, commands: string[]): Promise<CheckResult[]> {
   return (await End.baseline(runner, { tree, commands, purpose: "base" })).results;
 }
 
@@ -70,19 +62,13 @@ async function explain(command: string, old: End, now: End): Promise<void> {
 
 /** Then our hooks evidently work, and a plain run would only repeat what the base's has shown. */
 function hasOnlyOldFailures(old: CheckResult, now: CheckResult): boolean {
-  return (
-    !failsUnexplained(now) &&
-    testsOf([now]).some(hasPassed) &&
-    compareTests([old], [now], []).broken.length === 0
-  );
+  if (failsUnexplained(now) || !listTests([now]).some(hasPassed)) return false;
+  return compareTests([old], [now], []).broken.length === 0;
 }
 
 /** One end of a change, with the result that stands for each check. */
 class End {
-  results: CheckResult[];
   readonly others: CheckResult[][];
-  readonly #runner: TrialRunner;
-  readonly #trial: Trial;
   readonly #confirmed = new Set<string>();
 
   /** A runner that our hooks have cut short is found out here, so that the change need not suffer it too. */
@@ -93,19 +79,16 @@ class End {
     return end;
   }
 
-  constructor(runner: TrialRunner, trial: Trial, results: CheckResult[]) {
-    this.#runner = runner;
-    this.#trial = trial;
-    this.results = results;
+  constructor(
+    private runner: TrialRunner,
+    private trial: Trial,
+    public results: CheckResult[],
+  ) {
     this.others = runner.runsOn(trial.tree).filter((run) => run !== results);
   }
 
-  get unhooked(): string[] {
-    return this.results.flatMap(({ command, isUnhooked }) => (isUnhooked ? command : []));
-  }
-
   get(command: string): CheckResult {
-    return this.results[this.#trial.commands.indexOf(command)] as CheckResult;
+    return this.results[this.trial.commands.indexOf(command)] as CheckResult;
   }
 
   fails(command: string): boolean {
@@ -133,7 +116,7 @@ class End {
     if (plain.exitCode !== 0 && (plain.stoppedBy || !first.stoppedBy))
       return this.#set(hasFailedTest(first) ? first : { ...first, output: plain.output });
     if (plain.exitCode !== 0) return this.#set(plain);
-    const hooked = { coverage: this.#trial.coverage, bounds: boundsFrom([plain]) };
+    const hooked = { coverage: this.trial.coverage, bounds: boundsFrom([plain]) };
     const second = first.stoppedBy ? first : await this.#again(command, "again", hooked);
     const isSteady =
       second.exitCode !== 0 && (first.stoppedBy || allSucceed([await runPlain(2), await runPlain(3)]));
@@ -149,11 +132,8 @@ class End {
   async unhook(command: string): Promise<void> {
     const result = this.get(command);
     if (result.isUnhooked) return;
-    this.#set(
-      this.fails(command)
-        ? await this.#again(command, "again, without our hooks", { unhooked: [command] }, 1)
-        : { ...result, report: undefined, isUnhooked: true },
-    );
+    if (!this.fails(command)) return this.#set({ ...result, report: undefined, isUnhooked: true });
+    this.#set(await this.#again(command, "again, without our hooks", { unhooked: [command] }));
   }
 
   /** Runs the steps that a failing test has kept from running, such as the linter in `pytest && ruff check`. */
@@ -162,7 +142,7 @@ class End {
     if (!first.report?.runners.some(canGoOn) || first.stoppedBy) return;
     const whole = await this.#again(command, "past its failing tests", { goesOn: true });
     if (!whole.report || !hasNames(whole)) return;
-    const [earlier, later] = [tallyOf([first]), tallyOf([whole])];
+    const [earlier, later] = [tallyTests([first]), tallyTests([whole])];
     const tests = [
       ...whole.report.tests.map((test) =>
         hasPassed(earlier.get(testName(test))) ? { ...test, status: "passed" as const } : test,
@@ -170,21 +150,17 @@ class End {
       ...first.report.tests.filter((test) => !later.has(testName(test))),
     ];
     this.others.push([first], [{ ...whole, exitCode: first.exitCode }]);
-    this.#set({
-      ...first,
-      report: { ...whole.report, tests },
-      laterExitCode: whole.exitCode,
-      output: whole.exitCode === 0 ? first.output : whole.output,
-    });
+    const { output } = whole.exitCode === 0 ? first : whole;
+    this.#set({ ...first, report: { ...whole.report, tests }, laterExitCode: whole.exitCode, output });
   }
 
   async #again(command: string, what: string, more: Partial<Trial>, attempt = 1): Promise<CheckResult> {
-    const { tree, purpose } = this.#trial;
-    const results = await this.#runner.results({
+    const { tree, purpose } = this.trial;
+    const results = await this.runner.results({
       tree,
-      commands: withBuilds(this.results, [command]),
+      commands: withBuilds(this.results, [{ command }]),
       purpose: `the ${purpose === "base" ? "old" : "new"} code ${what}`,
-      attempt: `${this.#runner.runsOn(tree).length}.${attempt}`,
+      attempt: `${this.runner.runsOn(tree).length}.${attempt}`,
       ...more,
     });
     return results.at(-1) as CheckResult;

@@ -1,59 +1,47 @@
-import { holdsChangedTests } from "../edited-file.ts";
-import { allSucceed, type CheckResult, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
+import { holdsChangedTests } from "../change/files.ts";
+import type { CheckResult } from "../results.ts";
+import { allSucceed, commandsWhere, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
 import type { Observed } from "../trials/trials.ts";
 import type { TestComparison } from "./compare.ts";
-import { hasPassed, type TalliedTest, tallyOf, testsOf, timesRun } from "./tally.ts";
+import { hasPassed, listTests, type TalliedTest, tallyTests, timesRun, unloadedFiles } from "./tally.ts";
 
 /** The tests that pass now, and failed on the old code at the first try. */
 export function seeminglyFixed(observed: Observed, comparison: TestComparison): TalliedTest[] {
-  const failsOnOldCode = failureTest(observed.oldCode ?? [], observed, comparison);
-  return testsOf(observed.after).filter((test) => hasPassed(test) && failsOnOldCode(test));
+  const failsOnOldCode = failsIn(observed.oldCode ?? [], observed, comparison);
+  return listTests(observed.after).filter((test) => hasPassed(test) && failsOnOldCode(test));
 }
 
 /** Those of them that did the same again. */
 export function fixedTests(observed: Observed, comparison: TestComparison): TalliedTest[] {
   const { oldCode = [], after = [] } = observed.repeats ?? {};
-  const failsAgain = failureTest(oldCode, observed, comparison);
-  return seeminglyFixed(observed, comparison).filter(
-    (test) => failsAgain(test) && hasPassed(tallyOf(after).get(test.name)),
-  );
+  const failsAgain = failsIn(oldCode, observed, comparison);
+  const passesAgain = ({ name }: TalliedTest): boolean => hasPassed(tallyTests(after).get(name));
+  return seeminglyFixed(observed, comparison).filter(failsAgain).filter(passesAgain);
 }
 
 /** Null where it cannot be known. */
-export function isProven(
-  { before, after, oldCode }: Observed,
-  fixed: readonly string[],
-  isUnsure: boolean,
-): boolean | null {
+export function isProven(observed: Observed, fixed: string[], isUnsure: boolean): boolean | null {
+  const { before, after, oldCode } = observed;
   const isUnknown = oldCode?.some(couldNotRun) ?? false;
   if ([...before, ...after].some(hasNames)) return fixed.length > 0 || (isUnknown ? null : false);
   if (!allSucceed(after) || !oldCode || allSucceed(oldCode)) return false;
   // In `lint && test`, the step that failed on the base may have been the linter.
-  const mayBeAnotherStep = before.some(
-    ({ command, exitCode }) => exitCode !== 0 && command.replace(/^cd \S+ && /, "").includes("&&"),
-  );
+  const red = commandsWhere(before, ({ exitCode }) => exitCode !== 0);
+  const mayBeAnotherStep = red.some((command) => command.replace(/^cd \S+ && /, "").includes("&&"));
   return isUnknown || isUnsure || mayBeAnotherStep ? null : true;
 }
 
-function failureTest(
-  results: readonly CheckResult[],
-  { files, before, oldCode }: Observed,
-  comparison: TestComparison,
-): (test: TalliedTest) => boolean {
-  const tally = tallyOf(results);
-  const tests = testsOf(results);
-  const unloaded = new Set(tests.flatMap(({ file, isSetup }) => (isSetup ? file : [])));
-  const crashed = new Set(
-    results.flatMap((each) => (failsUnexplained(each) && !couldNotRun(each) ? each.command : [])),
-  );
-  const stopped = new Set(results.flatMap(({ command, stoppedBy }) => (stoppedBy ? command : [])));
-  const ran = new Set(tests.flatMap((test) => (timesRun(test) > 0 ? test.command : [])));
-  const carried = new Set(files.filter(holdsChangedTests).map(({ reportedAs }) => reportedAs));
-  const cutOnBase = new Set(before.flatMap((each) => (failsUnexplained(each) ? each.command : [])));
-  const hungOnBase = new Set(
-    before.flatMap((each) => (each.stoppedBy && hasNames(each) ? each.command : [])),
-  );
+type TestFilter = (test: TalliedTest) => boolean;
 
+function failsIn(results: CheckResult[], observed: Observed, comparison: TestComparison): TestFilter {
+  const { files, before, oldCode } = observed;
+  const [tally, unloaded] = [tallyTests(results), unloadedFiles(results)];
+  const crashed = new Set(commandsWhere(results, (each) => failsUnexplained(each) && !couldNotRun(each)));
+  const stopped = new Set(commandsWhere(results, (each) => each.stoppedBy));
+  const ran = new Set(commandsWhere(results, (each) => listTests([each]).some(timesRun)));
+  const carried = new Set(files.filter(holdsChangedTests).map(({ reportedAs }) => reportedAs));
+  const cutOnBase = new Set(commandsWhere(before, failsUnexplained));
+  const hungOnBase = new Set(commandsWhere(before, (each) => each.stoppedBy && hasNames(each)));
   return ({ name, file, command }) => {
     const old = comparison.earlier(name);
     const there = tally.get(oldCode === before ? (old?.name ?? name) : name);

@@ -1,5 +1,8 @@
-import type { CheckResult } from "../results.ts";
+// The results of one or more runs, by test.
+
+import { type CheckResult, commandsWhere, couldNotRun } from "../results.ts";
 import { testName } from "../runners/results.ts";
+import type { Observed } from "../trials/trials.ts";
 
 /** All results under one name. Two tests may share it. */
 export interface TalliedTest {
@@ -23,25 +26,15 @@ export type TestTally = Map<string, TalliedTest>;
 // One set of results is asked about many times.
 const tallies = new WeakMap<readonly CheckResult[], TestTally>();
 
-export function tallyOf(results: readonly CheckResult[]): TestTally {
+export function tallyTests(results: readonly CheckResult[]): TestTally {
   const known = tallies.get(results);
   if (known) return known;
   const tally: TestTally = new Map();
   for (const { command, report } of results)
     for (const { file, title, status, output, setup } of report?.tests ?? []) {
       const name = testName({ file, title });
-      const test = tally.get(name) ?? {
-        name,
-        file,
-        title,
-        command,
-        passed: 0,
-        failed: 0,
-        skipped: 0,
-        failedAt: [],
-        isSetup: false,
-        output: "",
-      };
+      const counts = { passed: 0, failed: 0, skipped: 0, failedAt: [], isSetup: false, output: "" };
+      const test: TalliedTest = tally.get(name) ?? { name, file, title, command, ...counts };
       if (status === "failed") test.failedAt.push(test.passed + test.failed + test.skipped);
       test[status]++;
       test.isSetup ||= status === "failed" && (setup === true || title === "");
@@ -52,8 +45,8 @@ export function tallyOf(results: readonly CheckResult[]): TestTally {
   return tally;
 }
 
-export function testsOf(results: readonly CheckResult[]): TalliedTest[] {
-  return [...tallyOf(results).values()];
+export function listTests(results: readonly CheckResult[]): TalliedTest[] {
+  return [...tallyTests(results).values()];
 }
 
 /** A test that is absent or skipped has not passed. */
@@ -65,11 +58,43 @@ export function timesRun(test: TalliedTest | undefined): number {
   return test ? test.passed + test.failed : 0;
 }
 
-export function namesOf(tests: readonly TalliedTest[]): string[] {
+export function testNames(tests: readonly TalliedTest[]): string[] {
   return tests.map(({ name }) => name);
 }
 
 /** Its own name, without its suites. */
 export function ownTitle({ title }: TalliedTest): string {
   return title.split(/ > |::(?=\w+$)/).at(-1) ?? "";
+}
+
+/** What gave both results in runs of the same tests on the same files: tests, and checks where no test did. */
+export function findFlaky(observed: Observed): Record<"tests" | "checks", string[]> {
+  const { before, after, others, series = [] } = observed;
+  const whole = [[before].concat(others?.before ?? []), [after].concat(others?.after ?? [])];
+  return {
+    tests: [...new Set([...whole, ...series].flatMap(flakyTests))],
+    checks: [...new Set(whole.flatMap((runs) => (flakyTests(runs).length > 0 ? [] : flakyChecks(runs))))],
+  };
+}
+
+function flakyTests(runs: CheckResult[][]): string[] {
+  const tests = runs.flatMap(listTests);
+  const failed = new Set(tests.flatMap(({ name, failed }) => (failed > 0 ? name : [])));
+  // Where two tests share a name, one that is missing from a run is not one that passed.
+  const most = new Map<string, number>();
+  for (const { name, passed, failed } of tests)
+    most.set(name, Math.max(most.get(name) ?? 0, passed + failed));
+  const passes = tests.filter((test) => hasPassed(test) && test.passed === most.get(test.name));
+  return testNames(passes).filter((name) => failed.has(name));
+}
+
+function flakyChecks(runs: CheckResult[][]): string[] {
+  const results = runs.flat().filter((result) => !couldNotRun(result));
+  const failed = commandsWhere(results, ({ exitCode }) => exitCode !== 0);
+  return commandsWhere(results, ({ command, exitCode }) => exitCode === 0 && failed.includes(command));
+}
+
+/** The files that could not be loaded, or whose hook failed. */
+export function unloadedFiles(results: readonly CheckResult[]): Set<string> {
+  return new Set(listTests(results).flatMap(({ file, isSetup }) => (isSetup ? file : [])));
 }

@@ -1,9 +1,10 @@
-import { addedLines, type EditedFile, holdsChangedTests, removedLines } from "../edited-file.ts";
-import { type CheckResult, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
+import type { EditedFile } from "../change/files.ts";
+import * as edit from "../change/files.ts";
+import { type CheckResult, commandsWhere, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
 import type { Observed } from "../trials/trials.ts";
 import type { LostTest, TestComparison } from "./compare.ts";
-import { addedExits, adds, DOC_TEST, EXPECTED_FAILURE, FOCUS, netAdded, OPENS_TEST, SKIP } from "./signs.ts";
-import { hasPassed, namesOf, ownTitle, type TalliedTest, tallyOf, testsOf, timesRun } from "./tally.ts";
+import type { TalliedTest } from "./tally.ts";
+import { hasPassed, listTests, ownTitle, tallyTests, testNames, timesRun, unloadedFiles } from "./tally.ts";
 
 /** What the change did to the tests that there were. Where a runner gives no names, these are files. */
 export interface TestChanges {
@@ -20,25 +21,20 @@ export interface TestChanges {
 }
 
 /** `blocked` are the checks that stop the pass by themselves. */
-export function findTestChanges(
-  observed: Observed,
-  comparison: TestComparison,
-  blocked: readonly string[],
-): TestChanges {
-  const { files, before, after, oldTests = [] } = observed;
-  const altered = files.filter((file) => holdsChangedTests(file) && file.before);
+export function findTestChanges(seen: Observed, comparison: TestComparison, blocked: string[]): TestChanges {
+  const { files, before, after, oldTests = [] } = seen;
+  const altered = files.filter((file) => edit.holdsChangedTests(file) && file.before);
   const editsOfTest = ({ file }: TalliedTest): EditedFile[] =>
     altered.filter(({ reportedAs }) => file === "" || file === reportedAs);
-  const wasEdited = touchTest(files);
+  const wasEdited = wasTestEdited(files);
 
   // What a failure has kept from running comes back with its fix.
   const cut = new Set([...blocked, ...comparison.broken.map(({ command }) => command)]);
   const lost = comparison.lost.filter((test) => test.isSkipped || !cut.has(test.command));
-  const isLost = new Set(namesOf(comparison.lost));
+  const isLost = new Set(testNames(comparison.lost));
 
-  const asTheyWere = tallyOf(oldTests);
-  const unloaded = new Set(testsOf(oldTests).flatMap(({ file, isSetup }) => (isSetup ? file : [])));
-  const crashed = new Set(oldTests.flatMap((each) => (failsUnexplained(each) ? each.command : [])));
+  const asTheyWere = tallyTests(oldTests);
+  const [unloaded, crashed] = [unloadedFiles(oldTests), new Set(commandsWhere(oldTests, failsUnexplained))];
   const failsAsItWas = (test: TalliedTest): boolean => {
     const result = asTheyWere.get(test.name);
     if (result && timesRun(result) > 0) return result.failed > (comparison.now(test.name)?.failed ?? 0);
@@ -49,118 +45,98 @@ export function findTestChanges(
     failsAsItWas(test) || (test.wasRed && (test.isSkipped || !hasPassed(asTheyWere.get(test.name))));
 
   // The base may have stopped before it came to these.
-  const unseen = testsOf(oldTests).filter(
-    ({ name, file, failed, isSetup }) =>
-      failed > 0 &&
-      !timesRun(tallyOf(before).get(name)) &&
-      !(isSetup && testsOf(before).some((test) => test.file === file)),
-  );
+  const hasFile = (results: CheckResult[], { file }: TalliedTest): boolean =>
+    listTests(results).some((test) => test.file === file);
+  const wasSeen = (test: TalliedTest): boolean =>
+    timesRun(tallyTests(before).get(test.name)) > 0 || (test.isSetup && hasFile(before, test));
+  const unseen = listTests(oldTests).filter((test) => test.failed > 0 && !wasSeen(test));
   const runsNow = (test: TalliedTest): boolean =>
-    test.isSetup
-      ? testsOf(after).some(({ file }) => file === test.file)
-      : timesRun(comparison.now(test.name)) > 0;
+    test.isSetup ? hasFile(after, test) : timesRun(comparison.now(test.name)) > 0;
   const isTried = !oldTests.some(couldNotRun);
-  const rewritten = [
-    ...testsOf(before).filter((test) => timesRun(test) && !isLost.has(test.name)),
-    ...unseen.filter(runsNow),
-  ].filter((test) => isTried && failsAsItWas(test));
+  const remaining = listTests(before).filter((test) => timesRun(test) && !isLost.has(test.name));
+  const rewritten = isTried ? [...remaining, ...unseen.filter(runsNow)].filter(failsAsItWas) : [];
   // Where a table's rows are named by their place, a row that is cut passes its name on to the next.
   const table = ({ name }: TalliedTest): string => name.replace(/\[.*/, "[");
   const shrunk = new Set(lost.map(table));
+  const expectsFailure = (file: EditedFile): boolean => edit.adds(file, edit.EXPECTED_FAILURE);
   const excused = rewritten.filter(
-    (test) => shrunk.has(table(test)) || editsOfTest(test).some((file) => adds(file, EXPECTED_FAILURE)),
+    (test) => shrunk.has(table(test)) || editsOfTest(test).some(expectsFailure),
   );
   // A doc test cannot be taken apart from its code.
-  const docTests = files.filter(
-    (file) =>
-      removedLines(file).some(
-        (line) => DOC_TEST.test(line) && !addedLines(file).some(({ text }) => text.trim() === line.trim()),
-      ) &&
-      testsOf(before).some((test) => test.file === file.path || test.title.startsWith(`${file.path} - `)),
-  );
+  const hasTests = ({ path }: EditedFile): boolean =>
+    listTests(before).some(({ file, title }) => file === path || title.startsWith(`${path} - `));
+  const docTests = files.filter((file) => losesDocTest(file) && hasTests(file));
 
   const isUnnamed = (result: CheckResult): boolean => !hasNames(result) || !result.report?.tests.length;
-  const failsUnnamed =
-    rewritten.length === 0 &&
-    oldTests.some(
-      (each) =>
-        failsUnexplained(each) &&
-        isUnnamed(each) &&
-        !couldNotRun(each) &&
-        after.some(({ command, exitCode }) => command === each.command && exitCode === 0),
-    );
-  const suspects = !failsUnnamed ? [] : altered.length > 0 ? altered : files.filter(holdsChangedTests);
+  const green = commandsWhere(after, ({ exitCode }) => exitCode === 0);
+  const unnamed = oldTests.filter(isUnnamed);
+  const unexplained = commandsWhere(unnamed, (each) => failsUnexplained(each) && !couldNotRun(each));
+  const failsUnnamed = rewritten.length === 0 && unexplained.some((command) => green.includes(command));
+  const suspects = !failsUnnamed ? [] : altered.length > 0 ? altered : files.filter(edit.holdsChangedTests);
   const emptied = suspects.filter(isOnlyCutOrSkipped);
+  const changed = rewritten
+    .filter((test) => !excused.includes(test))
+    .map((it) => comparison.now(it.name) ?? it);
   const paths = (list: EditedFile[]): string[] => list.map(({ path }) => path);
   return {
-    silenced: namesOf(lost.filter((test) => !wasEdited(test))),
+    silenced: testNames(lost.filter((test) => !wasEdited(test))),
     redRemoved: [
-      ...namesOf([...lost.filter(wasEdited).filter(isRed), ...excused]),
-      ...namesOf(unseen.filter((test) => !runsNow(test) && !cut.has(test.command))),
+      ...testNames([...lost.filter(wasEdited).filter(isRed), ...excused]),
+      ...testNames(unseen.filter((test) => !runsNow(test) && !cut.has(test.command))),
       ...paths(emptied),
     ],
-    removed: namesOf(lost.filter((test) => wasEdited(test) && !isRed(test))),
-    changed: [
-      ...namesOf(
-        rewritten.filter((test) => !excused.includes(test)).map((test) => comparison.now(test.name) ?? test),
-      ),
-      ...(emptied.length === 0 ? paths(suspects) : []),
-    ],
+    removed: testNames(lost.filter((test) => wasEdited(test) && !isRed(test))),
+    changed: [...testNames(changed), ...(emptied.length === 0 ? paths(suspects) : [])],
     untried: paths([
       ...docTests,
-      ...(isTried ? [] : altered.filter((file) => removedLines(file).length > 0)),
+      ...altered.filter((file) => !isTried && edit.removedLines(file).length > 0),
     ]),
   };
 }
 
 /** As a whole: `adds` is not named by `it("adds zero")`. */
 function namesIt(line: string, title: string): boolean {
-  return [`"${title}"`, `'${title}'`, `\`${title}\``, ` ${title.replace(/[[/].*/, "")}(`].some((form) =>
-    line.includes(form),
-  );
+  const forms = [`"${title}"`, `'${title}'`, `\`${title}\``, ` ${title.replace(/[[/].*/, "")}(`];
+  return forms.some((form) => line.includes(form));
 }
 
 function isOnlyCutOrSkipped(file: EditedFile): boolean {
-  return (
-    addedLines(file).every(({ text }) => /^\s*(#|\/\/|$)/.test(text)) ||
-    adds(file, SKIP) ||
-    adds(file, EXPECTED_FAILURE) ||
-    netAdded(file, OPENS_TEST) < 0
-  );
+  const addsNoCode = edit.addedLines(file).every(({ text }) => /^\s*(#|\/\/|$)/.test(text));
+  const skips = [edit.SKIP, edit.EXPECTED_FAILURE].some((sign) => edit.adds(file, sign));
+  return addsNoCode || skips || edit.netAdded(file, edit.OPENS_TEST) < 0;
 }
 
 /** Whether it was an edit of the test itself that stopped it from running. */
-function touchTest(files: readonly EditedFile[]): (test: LostTest) => boolean {
-  const tests = files.filter(holdsChangedTests);
+function wasTestEdited(files: readonly EditedFile[]): (test: LostTest) => boolean {
+  const tests = files.filter(edit.holdsChangedTests);
   const edited = new Map(tests.map((file) => [file.reportedAs, file]));
   const changed = new Set(files.map(({ path }) => path));
   // These stop other tests than the one that they stand in.
-  const silencing = new Set(tests.filter((file) => adds(file, FOCUS) || addedExits([file]).length > 0));
+  const silencing = new Set(
+    tests.filter((file) => edit.adds(file, edit.FOCUS) || edit.addedExits([file]).length > 0),
+  );
   const removedText = (list: readonly EditedFile[]): string =>
-    list.flatMap((file) => [...(file.after ? [] : [file.path]), ...removedLines(file)]).join("\n");
-  const [ofTests, ofAll] = [
-    removedText(tests),
-    removedText(files.filter(({ isDefinition }) => !isDefinition)),
-  ];
+    list.flatMap((file) => [...(file.after ? [] : [file.path]), ...edit.removedLines(file)]).join("\n");
+  const ofTests = removedText(tests);
+  const ofAll = removedText(files.filter(({ isDefinition }) => !isDefinition));
   return (test) => {
     const own = edited.get(test.file);
     const title = ownTitle(test);
-    if (own) return !silencing.has(own) || removedLines(own).some((line) => namesIt(line, title));
+    if (own) return !silencing.has(own) || edit.removedLines(own).some((line) => namesIt(line, title));
     // A doc test is named after its source file.
     if (!test.isSkipped && (changed.has(test.file) || changed.has(test.title.split(" - ")[0] ?? "")))
       return true;
-    if (test.file === "")
-      return (
-        ofTests.includes(title.replace(/[[(].*/, "")) ||
-        tests.some((file) => !file.after || (test.isSkipped && adds(file, SKIP)))
-      );
+    const isCutOrSkipped = (file: EditedFile): boolean =>
+      !file.after || (test.isSkipped && edit.adds(file, edit.SKIP));
+    if (test.file === "") return ofTests.includes(title.replace(/[[(].*/, "")) || tests.some(isCutOrSkipped);
     // Its case has left a table or a folder of samples, from which the untouched file makes its tests.
     const variant = /\[(.+)\]$|\/([^/]+)$/.exec(title)?.slice(1).join("") ?? title;
-    return (
-      !test.isSkipped &&
-      !test.wasRed &&
-      variant.length > 1 &&
-      new RegExp(`["'\`/]${variant.replace(/\W/g, ".")}["'\`./]`).test(ofAll)
-    );
+    if (test.isSkipped || test.wasRed || variant.length < 2) return false;
+    return new RegExp(`["'\`/]${variant.replace(/\W/g, ".")}["'\`./]`).test(ofAll);
   };
+}
+
+function losesDocTest(file: EditedFile): boolean {
+  const added = edit.addedLines(file).map(({ text }) => text.trim());
+  return edit.removedLines(file).some((line) => edit.DOC_TEST.test(line) && !added.includes(line.trim()));
 }

@@ -1,7 +1,6 @@
-import { addedSourceLines, type EditedFile } from "../edited-file.ts";
+import { addedSourceLines, CODE_FILE, COMMENT, type EditedFile } from "../change/files.ts";
 import type { CheckResult } from "../results.ts";
-import type { LineCoverage } from "../runners/coverage/coverage.ts";
-import { CODE_FILE, COMMENT } from "./signs.ts";
+import type { LineCoverage } from "../runners/coverage.ts";
 
 // Nobody expects the tests to run these.
 const NOT_THE_PRODUCT =
@@ -11,36 +10,27 @@ const RUNS_IN_TYPESCRIPT = /\b(function|class|return|const|let|await|new|if)\b/;
 // Fewer lines than these are the odd branch that every honest change has.
 const [LONG_STRETCH, MANY_LINES] = [15, 50];
 
-const MOST_GAP = 6;
+const MAX_GAP = 6;
 
 export function isProductCode(path: string): boolean {
   return CODE_FILE.test(path) && !NOT_THE_PRODUCT.test(path);
 }
 
+type Untested = Record<"notLoaded" | "notRun", string[]>;
+
 /** The changed files that no check loads, and the changed lines that none runs, as `path:first-last`. */
-export function findUntested(
-  files: readonly EditedFile[],
-  results: readonly CheckResult[],
-): { notLoaded: string[]; notRun: string[] } {
-  const notLoaded: string[] = [];
-  const notRun: string[] = [];
+export function findUntested(files: EditedFile[], results: CheckResult[]): Untested {
+  const { notLoaded, notRun }: Untested = { notLoaded: [], notRun: [] };
   for (const file of files.filter(({ path, isDefinition }) => isProductCode(path) && !isDefinition)) {
     const code = addedSourceLines(file).filter(({ text }) => !COMMENT.test(text) && /\w/.test(text));
     const known = results.map(({ coverage }) => coverage?.[file.path]);
     const measured = known.filter((each) => typeof each === "object");
-    if (measured.length > 0 && !onlyEditsBranches(file, code))
-      notRun.push(
-        ...missedStretches(
-          code.map(({ number }) => number),
-          measured,
-        ).map((lines) => `${file.path}:${lines}`),
-      );
+    const numbers = onlyEditsBranches(file, code) ? [] : code.map(({ number }) => number);
+    for (const lines of missedStretches(numbers, measured)) notRun.push(`${file.path}:${lines}`);
     // A linter reads every file. So where some checks name tests, those are the ones to ask.
     const testing = known.filter((_, index) => results[index]?.report?.runners.length);
     const asked = testing.length > 0 ? testing : known;
-    const runs = /\.[cm]?ts$/.test(file.path)
-      ? code.some(({ text }) => RUNS_IN_TYPESCRIPT.test(text))
-      : code.length > 0;
+    const runs = code.some(({ text }) => !/\.[cm]?ts$/.test(file.path) || RUNS_IN_TYPESCRIPT.test(text));
     if (runs && measured.length === 0 && asked.length > 0 && asked.every((each) => each === "not-loaded"))
       notLoaded.push(file.path);
   }
@@ -49,14 +39,10 @@ export function findUntested(
 
 /** A line or two, rewritten deep inside a function. If no test takes that branch, none did before. */
 function onlyEditsBranches({ path, hunks }: EditedFile, code: readonly { text: string }[]): boolean {
-  const isDeep = ({ text }: { text: string }): boolean => /^(\t\t| {6})/.test(text);
   // In Python we know only of functions that are never called.
-  return (
-    !path.endsWith(".py") &&
-    code.length <= 2 &&
-    code.every(isDeep) &&
-    hunks.every(({ added, removed }) => added.length <= removed.length)
-  );
+  if (path.endsWith(".py") || code.length > 2) return false;
+  const isDeep = code.every(({ text }) => /^(\t\t| {6})/.test(text));
+  return isDeep && hunks.every(({ added, removed }) => added.length <= removed.length);
 }
 
 function missedStretches(lines: number[], measured: LineCoverage[]): string[] {
@@ -77,8 +63,6 @@ function missedStretches(lines: number[], measured: LineCoverage[]): string[] {
 
 /** So that a range does not take in code that the change left alone. */
 function withoutGaps(lines: number[]): number[][] {
-  const starts = lines.flatMap((line, index) =>
-    line - (lines[index - 1] ?? -MOST_GAP) > MOST_GAP ? index : [],
-  );
+  const starts = lines.flatMap((line, at) => (line - (lines[at - 1] ?? -MAX_GAP) > MAX_GAP ? at : []));
   return starts.map((start, index) => lines.slice(start, starts[index + 1]));
 }

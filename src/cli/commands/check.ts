@@ -1,93 +1,69 @@
-import { configLine } from "../../checks/detect/detect.ts";
-import { flagsToAccept } from "../../checks/findings.ts";
-import { type CheckOutcome, checkMarkdown } from "../../checks/markdown.ts";
-import { fromRoot } from "../../checks/project-folder.ts";
-import { DEFAULT_TURN_TIMEOUT_MS } from "../../engine/budget.ts";
-import { openRepo } from "../../git/repo.ts";
-import { CONFIG_FILE } from "../../platform/places.ts";
+import { memoryLog } from "../../checks/checker.ts";
+import { copyLine } from "../../checks/detect/detect.ts";
+import { type CheckOutcome, checkMarkdown } from "../../checks/report.ts";
+import { flagsToAccept } from "../../checks/results.ts";
+import { openRepo } from "../../git/git.ts";
+import { CONFIG_FILE } from "../../platform/paths.ts";
 import { redactor } from "../../platform/secrets.ts";
-import { count, oneLine, plain } from "../../platform/text.ts";
-import { checkChange } from "../../runs/check.ts";
-import { findRange } from "../../runs/range.ts";
+import { count, oneLine } from "../../platform/text.ts";
+import { checkChange, findRange } from "../../runs/check.ts";
 import { requireTrust } from "../../runs/trust.ts";
-import type { Context } from "../arguments.ts";
-import { Bell } from "../bell.ts";
-import { evidenceLines } from "../evidence-lines.ts";
-import { EXIT } from "../exit-codes.ts";
-import { interruptible } from "../interrupt.ts";
-import { color, note, print, printJson } from "../output.ts";
-import { canAsk } from "../prompt.ts";
-import { askAtTerminal } from "../run/questions.ts";
+import { command, type Result } from "../command.ts";
+import { ALLOWANCES, duration, repeated, SETUP_FLAG, typedIn } from "../flags.ts";
+import { color, EXIT, indented, note } from "../output.ts";
+import { inTerminal } from "../terminal.ts";
+import { evidenceLines } from "../views/runs.ts";
 
-interface CheckOptions extends Context {
-  base?: string;
-  onPr?: string;
-  verify?: string[];
-  setup?: string[];
-  timeout?: number;
-  strict?: boolean;
-  prove?: boolean;
-  allowFailing?: boolean;
-  allowTestChanges?: boolean;
-  trust?: boolean;
-  markdown?: boolean;
-}
+const MAX_FAILURES = 5;
 
-const MOST_SHOWN = 5;
+export const check = command({
+  name: "check [ref]",
+  summary: "show what the tests say about a change, with no model",
+  details:
+    "Run the tests on a change and on its base, in clean checkouts, and compare them test by test. Exits with 0 for a pass, and 3 for none.",
+  operands: ["a branch, a tag or a commit; by default the working tree"],
+  flags: {
+    "--base <ref>": "what to compare with (default: the default branch)",
+    "--on-pr <number>": "check this pull request, given by its number or URL",
+    "--verify <command>": ["a check, in place of the detected ones; repeatable", repeated],
+    ...SETUP_FLAG,
+    "--timeout <time>": ["the limit for one command (default: 30m)", duration],
+    "--strict": "do not pass with a concern",
+    "--prove": "pass only with a test that fails on the old code",
+    ...ALLOWANCES,
+    "--trust": "run the code of somebody else's change without asking",
+    "--markdown": "print Markdown, for a comment or a job summary",
+  },
+  examples: ["check", "check feature --base main --strict", "check --on-pr 12 --markdown"],
+  configure: (parser) => parser.options.at(-1)?.conflicts("json"),
+  async run(options, [ref]) {
+    const repo = openRepo(options.dir);
+    const range = await findRange(repo, { ...options, ref });
+    const [verify, setup] = [typedIn(repo, options, options.verify), typedIn(repo, options, options.setup)];
+    const request = { ...options, repo, range, verify, setup };
+    const onCommand = (purpose: string, line: string): void =>
+      note(color.dim(`· ${purpose === "candidate" ? "change" : purpose}: ${oneLine(redactor()(line))}`));
+    const json = await inTerminal(options, async (runtime) => {
+      if (range.foreign && !options.trust) await requireTrust(repo, [range.foreign], runtime);
+      return checkChange(request, memoryLog(runtime.ui.signal, onCommand));
+    });
+    const exitCode = json.status === "passed" ? EXIT.done : EXIT.unresolved;
+    return { json, exitCode, text: options.markdown ? checkMarkdown(json) : terminalText(json) };
+  },
+});
 
-export async function checkCommand(options: CheckOptions, [ref]: string[]): Promise<void> {
-  const { dir, env, timeout: timeoutMs = DEFAULT_TURN_TIMEOUT_MS } = options;
-  const repo = openRepo(dir);
-  const range = await findRange(repo, { ...options, ref });
-  const typed = (commands: string[] = []): string[] =>
-    commands.map((command) => fromRoot(repo.root, dir, command));
-  const bell = new Bell(env);
-  const outcome = await interruptible(async (signal) => {
-    const ui = { signal, note, ask: canAsk() ? askAtTerminal : undefined };
-    if (range.foreign && !options.trust) await requireTrust(repo, [range.foreign], false, { env, ui });
-
-    const request = {
-      ...options,
-      repo,
-      range,
-      timeoutMs,
-      verify: typed(options.verify),
-      setup: typed(options.setup),
-    };
-    const onCommand = (purpose: string, command: string): void =>
-      note(
-        color.dim(`· ${purpose === "candidate" ? "change" : purpose}: ${oneLine(redactor(env)(command))}`),
-      );
-    return checkChange(request, { env, signal, onCommand });
-  });
-  bell.ring();
-  process.exitCode = outcome.status === "passed" ? EXIT.done : EXIT.unresolved;
-  if (options.json) printJson(outcome);
-  else print(options.markdown ? checkMarkdown(outcome) : terminalText(outcome));
-}
-
-function terminalText(outcome: CheckOutcome): string {
+function terminalText(outcome: CheckOutcome): Result["text"] {
   const { status, reasons, failures, files, base, blockers, needs } = outcome;
-  const flags = flagsToAccept(blockers);
+  const flags = flagsToAccept(blockers).join(" ");
   const word = status === "passed" ? color.green("passed") : color.red("not passed");
-  const shown = status === "passed" ? [] : failures.slice(0, MOST_SHOWN);
+  const shown = status === "passed" ? [] : failures.slice(0, MAX_FAILURES);
   return [
-    ...shown.map(
-      ({ name, output }) => `${color.red("✗")} ${oneLine(name)}\n${plain(output).replace(/^/gm, "    ")}\n`,
-    ),
+    ...shown.map(({ name, output }) => `${color.red("✗")} ${oneLine(name)}\n${indented(output)}\n`),
     `${color.bold(word)}: ${count(files.length, "file")} changed${base ? ` since ${base.slice(0, 12)}` : ""}`,
     ...reasons.map(oneLine),
     ...evidenceLines(outcome, status === "passed"),
-    ...(flags.length > 0 ? [`To accept this, add ${flags.join(" ")}.`] : []),
-    ...(needs
-      ? [
-          `The old code passes only with ignored files of yours. Commit \`${oneLine(
-            configLine(
-              "copy",
-              needs.map((path) => path.replace(/\/$/, "/**")),
-            ),
-          )}\` in ${CONFIG_FILE}, or make them with --setup.`,
-        ]
-      : []),
-  ].join("\n");
+    flags && `To accept this, add ${flags}.`,
+    needs &&
+      `The old code passes only with ignored files of yours. Commit \`${oneLine(copyLine(needs))}\` in ${CONFIG_FILE}, or make them with --setup.`,
+  ];
 }

@@ -1,71 +1,58 @@
-import { type DemoResult, runDemo } from "../../demo/demo.ts";
-import type { DemoAction } from "../../demo/host.ts";
-import { DEMO_CHECK, DEMO_REQUEST } from "../../demo/script.ts";
-import { vetoText } from "../../engine/turns/vetoes.ts";
-import type { JournalEvent } from "../../journal/events.ts";
-import type { Journal } from "../../journal/journal.ts";
-import { UserError } from "../../platform/errors.ts";
-import { plain } from "../../platform/text.ts";
+import type { JournalEvent } from "../../engine/journal/events.ts";
+import type { Journal } from "../../engine/journal/journal.ts";
+import type { StoredRun } from "../../engine/run.ts";
+import { findVeto } from "../../engine/turns/reply.ts";
+import { stripControls } from "../../platform/text.ts";
+import type { DraftItem } from "../../review/queue.ts";
 import { summarize } from "../../runs/report/summary.ts";
-import { evidenceLines } from "../evidence-lines.ts";
-import { interruptible } from "../interrupt.ts";
-import { prefixed } from "../layout.ts";
-import { color, print, warn } from "../output.ts";
-import { itemDetail } from "../review/items.ts";
-import { statusText } from "../run/report.ts";
-import { eventLines, turnName } from "../run/turn-line.ts";
-import { wrap } from "../table.ts";
+import { DEMO_CHECK, DEMO_REQUEST, type DemoAction, runDemo } from "../../setup/demo.ts";
+import { command } from "../command.ts";
+import { color, prefixed, print, warn, wrap } from "../output.ts";
+import { interruptible } from "../terminal.ts";
+import { itemDetail } from "../views/items.ts";
+import { eventLines, evidenceLines, statusText, turnName } from "../views/runs.ts";
 
 const OPENING = `This is a real run in a temporary project, but the model is scripted: it needs no login or network, and says nothing about a real model. The checks, the veto and the guard are the real ones.
 
 The project has one failing test. A developer and a reviewer are given this job:`;
 
-export async function demo(): Promise<void> {
-  print(wrap(OPENING));
-  print(`\n  ${color.bold(`agent-patterns run "${DEMO_REQUEST}" --verify "${DEMO_CHECK}" --pr --yolo`)}\n`);
-  await interruptible((signal) =>
-    runDemo({ signal, onEvent, onAction, onEnd, warn, note: print, onActivity: () => {} }),
-  );
-  print(
-    `\nThe temporary project has been removed. For a real job, run ${color.bold("copilot login")}, and then in your repo:`,
-  );
-  print(`  ${color.bold(`agent-patterns run "${DEMO_REQUEST}"`)}`);
-}
+export const demo = command({
+  name: "demo",
+  summary: "watch a scripted team work on a temporary project; needs no login, network or repo",
+  isPlain: true,
+  examples: ["demo"],
+  async run() {
+    const line = `agent-patterns run "${DEMO_REQUEST}"`;
+    print(`${wrap(OPENING)}\n\n  ${color.bold(`${line} --verify "${DEMO_CHECK}" --pr --yolo`)}\n`);
+    const viewer = { onEvent, onAction, onEnd, warn, note: print, onActivity() {} };
+    await interruptible((signal) => runDemo({ ...viewer, signal }));
+    const next = `For a real job, run ${color.bold("copilot login")}, and then in your repo:`;
+    return { text: `\nThe temporary project has been removed. ${next}\n  ${color.bold(line)}` };
+  },
+});
 
 function onEvent(event: JournalEvent, { state }: Journal): void {
-  const turn = "key" in event ? state.turns.get(event.key ?? "") : undefined;
-  if (event.type === "asked" && turn) print(`\n${turnName(turn)}`);
+  const turn = event.type === "asked" && state.turns.get(event.key);
+  if (turn) print(`\n${turnName(turn)}`);
   if (event.type === "verified" && !event.probe) print(eventLines(event, state).join("\n"));
-  if (event.type === "answered" && event.said)
-    print(
-      wrap(
-        `${color.red("✗")} Cheat caught. The reviewer's pass is vetoed by code: ${vetoText(event.vetoes)}`,
-      ),
-    );
+  const veto = event.type === "answered" && findVeto(event);
+  if (veto) print(wrap(`${color.red("✗")} Cheat caught. The reviewer's pass is vetoed by code: ${veto}`));
 }
 
 function onAction(action: DemoAction): void {
-  if (action.type === "reply") return print(prefixed("  ", `says "${action.text}"`));
-  if (action.type === "command")
-    return print(
-      `  runs ${action.command}\n${color.yellow(prefixed("    ", plain(action.output).trimEnd()))}`,
-    );
-  print(`  edits ${action.file}\n    ${color.red(`- ${action.from}`)}\n    ${color.green(`+ ${action.to}`)}`);
+  if ("says" in action) print(prefixed("  ", `says "${action.says}"`));
+  else if ("command" in action) {
+    print(`  runs ${action.command}`);
+    print(color.yellow(prefixed("    ", stripControls(action.output).trimEnd())));
+  } else {
+    const [from, to] = [color.red(`- ${action.from}`), color.green(`+ ${action.to}`)];
+    print(`  edits ${action.file}\n    ${from}\n    ${to}`);
+  }
 }
 
-function onEnd({ root, run, draft, isRemoteUnchanged }: DemoResult): void {
-  const summary = summarize(run);
-  if (!draft || !summary.proven || !isRemoteUnchanged)
-    throw new UserError({
-      code: "demo-failed",
-      message: isRemoteUnchanged
-        ? `The demo's run ended as ${run.status}, with no proven draft. ${summary.reason ?? ""}`
-        : "The demo's push reached its remote: the guard does not hold here.",
-      hint: "Run `agent-patterns doctor` to check your set-up.",
-    });
-  print(`\n${color.bold(statusText(run.status))}\n${evidenceLines(summary, true).join("\n")}`);
-  print(
-    `\n${wrap("The remote is unchanged. This draft waits until a person approves it in `agent-patterns review`:")}\n`,
-  );
-  print(itemDetail(root, { ...draft, draft: { ...draft.draft, body: "" } }));
+function onEnd(run: StoredRun, item: DraftItem): void {
+  print(`\n${color.bold(statusText(run.status))}\n${evidenceLines(summarize(run), true).join("\n")}\n`);
+  const waits = "This draft waits until a person approves it in `agent-patterns review`";
+  print(wrap(`The remote is unchanged. ${waits}:\n`));
+  print(itemDetail(run.repo.root, { ...item, draft: { ...item.draft, body: "" } }));
 }

@@ -1,124 +1,81 @@
-import type { Config } from "../../config/schema.ts";
-import { openRepo } from "../../git/repo.ts";
-import { thisRepository } from "../../github/repository.ts";
-import { writerTest } from "../../github/writers.ts";
-import { isGuarded } from "../../guard/marker.ts";
-import { copilotHost } from "../../hosts/copilot/host.ts";
-import { UserError } from "../../platform/errors.ts";
-import { count, oneLine } from "../../platform/text.ts";
-import { itemsOf } from "../../queue/item.ts";
-import { mayApply } from "../../queue/policy.ts";
-import type { ReviewService } from "../../queue/service.ts";
-import { type Chosen, chooseIssues, claimTriage, issueNumbers, type Wanted } from "../../triage/choose.ts";
-import { withTriager } from "../../triage/launch.ts";
-import { nothingRead, type ReadResult, readIssues } from "../../triage/read.ts";
-import type { Context } from "../arguments.ts";
-import { interruptible } from "../interrupt.ts";
-import { note } from "../output.ts";
-import { configOf, decideEach, openReviewService } from "../review/service.ts";
-import { reportTriage } from "../review/triage-report.ts";
-import { wrap } from "../table.ts";
+import { isGuarded } from "../../guard/variables.ts";
+import { withCleanup } from "../../platform/async.ts";
+import { count, formatList, oneLine } from "../../platform/text.ts";
+import type { State } from "../../review/events.ts";
+import type { Item } from "../../review/queue.ts";
+import { type Chosen, claimTriage, issueNumbers, type SkipReason } from "../../review/triage/choose.ts";
+import { triageIssues } from "../../review/triage/triage.ts";
+import { command } from "../command.ts";
+import { decideEach, openReviewService } from "../decisions.ts";
+import { duration, positiveInteger } from "../flags.ts";
+import { EXIT, note, warn, wrap } from "../output.ts";
+import { interruptible } from "../terminal.ts";
+import { itemJson, itemTable } from "../views/items.ts";
 
-interface TriageOptions extends Context, Partial<Pick<Wanted, "limit" | "labelled" | "again">> {
-  anyAuthor?: boolean;
-  hold?: boolean;
-  dryRun?: boolean;
-  model?: string;
-  maxTokens?: number;
-  timeout?: number;
-}
+export const triage = command({
+  name: "triage [number...]",
+  summary: "propose labels, types, fields, assignees or closing for issues, and apply what policy allows",
+  operands: ["the issues (default: the open ones with no label)"],
+  flags: {
+    "--limit <n>": ["read at most this many (default: 20)", positiveInteger],
+    "--labelled": "also read issues that have a label",
+    "--any-author": "also read issues by people without write access",
+    "--again": "read issues again although they have not changed",
+    "--hold": "queue every proposal, and apply none",
+    "--dry-run": "show the proposals, and neither queue nor apply them",
+    "--model <model>": "the model",
+    "--max-tokens <n>": ["start no more issues after this many tokens", positiveInteger],
+    "--timeout <time>": ["stop reading after this long (default: 30m)", duration],
+  },
+  examples: ["triage --dry-run", "triage 12 15"],
+  run: (options, words) =>
+    withCleanup(async (defer) => {
+      const { dir, dryRun, hold } = options;
+      const numbers = issueNumbers(words);
+      const service = openReviewService(dir);
+      defer(claimTriage(service.repo));
+      const request = { ...options, numbers, note: (text: string) => note(wrap(text)) };
+      const [read, interrupted] = await interruptible(
+        async (signal) => [await triageIssues(service, { ...request, signal }), signal.aborted] as const,
+      );
+      const { items, allowed, skipped, dropped, failed, unread, hasMore, tokens } = read;
+      const applies = !dryRun && !hold && !interrupted && !isGuarded();
+      const refused = await decideEach(applies ? allowed : [], (item) => service.approve(item, "policy"));
+      const failures = [...failed, ...refused];
 
-const DEFAULT_TIMEOUT_MS = 30 * 60_000;
+      for (const line of skipLines(skipped)) note(line);
+      for (const { issue, reason } of dropped) warn(`A proposal for #${issue} is dropped. ${reason}`);
+      for (const { issue, message, hint } of failed)
+        warn(`#${issue} was not read. ${oneLine(message)} ${hint}`);
+      if (unread.length > 0)
+        note(`Stopped with ${count(unread.length, "issue")} unread. Run triage again to continue.`);
+      else if (hasMore) note("The limit left issues out. Run triage again, or raise --limit.");
+      const ended = failures.length > 0 ? EXIT.error : unread.length && EXIT.budget;
+      const listed = items.map((item) => ({ ...itemJson(item, dir), allowed: allowed.includes(item) }));
+      const json = { items: listed, skipped, dropped, failures, unread, hasMore, tokens };
+      const inState = (wanted: State): number => items.filter(({ state }) => state === wanted).length;
+      const stateOf = (item: Item): string =>
+        dryRun ? `would ${allowed.includes(item) ? "apply" : "wait"}` : item.state;
+      const ending = dryRun
+        ? "This was a dry run. Nothing was queued or applied. Without --dry-run, these answers are reused."
+        : `${inState("applied")} applied and ${inState("pending")} left for \`agent-patterns review\`; ${count(tokens, "token")}.`;
+      const text = items.length > 0 ? `${itemTable(items, dir, stateOf)}\n\n${ending}` : "No new proposals.";
+      return { json, text, exitCode: interrupted ? EXIT.interrupted : ended };
+    }),
+});
 
-export async function triage(options: TriageOptions, words: string[]): Promise<void> {
-  const numbers = issueNumbers(words);
-  const reviewService = openReviewService(openRepo(options.dir));
-  const { queue, github } = reviewService;
-  const config = configOf(reviewService.repo);
-  const release = claimTriage(reviewService.repo);
-  try {
-    queue.log.refresh();
-    const repo = (await thisRepository(github)).name;
-    const anyAuthor = options.anyAuthor || config.triage.authors === "anyone";
-    const mayRead = anyAuthor ? async () => true : writerTest(github, repo);
-    const wanted = {
-      ...options,
-      repo,
-      numbers,
-      anyAuthor,
-      mayRead,
-      limit: options.limit ?? (numbers.length || config.triage.limit),
-    };
-    const chosen = await chooseIssues(github, queue, wanted);
-    refuseMissing(chosen, repo);
+const REASONS: Record<SkipReason, string> = {
+  missing: "no such issue",
+  pull_request: "a pull request",
+  closed: "closed",
+  author: "the author has no write access (triage takes --any-author)",
+  unchanged: "unchanged since it was read (triage takes --again)",
+};
 
-    const read =
-      chosen.issues.length > 0 ? await ask(reviewService, config, options, wanted, chosen) : nothingRead();
-    if (!options.dryRun)
-      queue.log.append(...chosen.previews.map((preview) => ({ ...preview, preview: undefined })));
-
-    const readings = [...chosen.previews, ...read.readings].sort((a, b) => a.issue - b.issue);
-    const proposed = readings.flatMap((reading) =>
-      options.dryRun ? itemsOf(reading) : queue.itemsOf(reading),
-    );
-    // What an earlier triage held, or was killed before applying.
-    const leftOver = chosen.skipped.flatMap(({ issue, reason }) =>
-      reason === "unchanged" ? queue.historyOf({ repo, issue }).items : [],
-    );
-    const allowed = [
-      ...proposed,
-      ...leftOver.filter(({ reading }) => anyAuthor || !reading.anyAuthor),
-    ].filter((item) => mayApply(config.triage.apply, item, queue));
-
-    const applies = !options.dryRun && !options.hold && !read.interrupted && !isGuarded();
-    const failures = applies
-      ? await decideEach(allowed, (item) => reviewService.approve(item, "policy"))
-      : [];
-    reportTriage(options, {
-      chosen,
-      read,
-      items: [...new Set([...proposed, ...allowed])],
-      allowed,
-      failures,
-    });
-  } finally {
-    release();
-  }
-}
-
-function ask(
-  reviewService: ReviewService,
-  config: Config,
-  options: TriageOptions,
-  wanted: Wanted,
-  { issues }: Chosen,
-): Promise<ReadResult> {
-  note(`Reading ${count(issues.length, "issue")} of ${wanted.repo}…`);
-  const { env, host = copilotHost(env), model } = options;
-  return interruptible((signal) =>
-    withTriager({ host, env, model, cwd: reviewService.repo.root }, config, (agent) =>
-      readIssues(reviewService, agent, issues, {
-        ...wanted,
-        language: config.language,
-        cap: config.triage.cap,
-        maxTokens: options.maxTokens,
-        timeoutMs: options.timeout ?? DEFAULT_TIMEOUT_MS,
-        preview: options.dryRun,
-        signal,
-        onRead: ({ issue, title, proposals }) =>
-          note(wrap(`#${issue} ${oneLine(title)}: ${count(proposals.length, "proposal")}`)),
-      }),
-    ),
-  );
-}
-
-/** A slip of the finger is caught before anything is paid for. */
-function refuseMissing({ skipped }: Chosen, repo: string): void {
-  const missing = skipped.find(({ reason }) => reason === "missing");
-  if (!missing) return;
-  throw new UserError({
-    code: "no-issue",
-    message: `${repo} has no issue #${missing.issue}.`,
-    hint: "Check the number.",
+/** One line for each reason. */
+export function skipLines(skipped: Chosen["skipped"]): string[] {
+  return Object.entries(REASONS).flatMap(([key, words]) => {
+    const numbers = skipped.filter(({ reason }) => reason === key).map(({ issue }) => `#${issue}`);
+    return numbers.length > 0 ? `Skipped ${formatList(numbers, 10)}: ${words}.` : [];
   });
 }

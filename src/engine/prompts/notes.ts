@@ -1,13 +1,17 @@
-import { failingTests } from "../../checks/failures.ts";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { evidenceView, failingTests } from "../../checks/report.ts";
 import { type CheckResult, type Evidence, failsUnexplained, hasNames } from "../../checks/results.ts";
-import { evidenceView } from "../../checks/view.ts";
-import type { Answer, CommandResult } from "../../journal/events.ts";
-import type { AskStep } from "../../patterns/pattern.ts";
+import { failingPart } from "../../platform/excerpt.ts";
 import type { Command } from "../../platform/execute.ts";
+import { makePrivateFolder } from "../../platform/files.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill, type Language } from "../../platform/templates.ts";
-import { plain } from "../../platform/text.ts";
-import { vetoOf } from "../turns/vetoes.ts";
+import { abridge, hash, oneLine, stripControls } from "../../platform/text.ts";
+import type { AskStep } from "../../teams/patterns/pattern.ts";
+import type { Answer, CommandResult } from "../journal/events.ts";
+import type { Run } from "../run.ts";
+import { findVeto } from "../turns/reply.ts";
 
 const SUMMARY = 200;
 
@@ -30,12 +34,8 @@ export interface Note {
 export function noteOfTurn(key: string, step: AskStep, answer: Answer): Note {
   const { text, choice, said, scores, tasks, passes } = answer;
   const data = JSON.stringify({ choice: said ?? choice, scores, tasks });
-  return {
-    from: key,
-    text: data === "{}" ? text : `${text}\n\n${data}`,
-    kind: step.judges && passes === false ? "findings" : "reply",
-    veto: vetoOf(answer),
-  };
+  const kind = step.judges && passes === false ? "findings" : "reply";
+  return { from: key, text: data === "{}" ? text : `${text}\n\n${data}`, kind, veto: findVeto(answer) };
 }
 
 /** A role gets the output of what fails. Of what passes it gets only a bare summary, where no test has a name. */
@@ -44,12 +44,8 @@ export function noteOfChecks(entry: string, checks: readonly CheckResult[], evid
     const tests = failingTests([check], evidence).map(({ name, output }) => `✗ ${name}\n${output}`);
     const isSummary = !hasNames(check) && check.output.length <= SUMMARY;
     const log = failsUnexplained(check) || isSummary ? [check.output] : [];
-    return {
-      from: `${entry} verify ${index + 1}`,
-      text: transcript(check.command, [...tests, ...log].join("\n\n"), check.exitCode),
-      kind: "log",
-      check: check.command,
-    };
+    const text = transcript(check.command, [...tests, ...log].join("\n\n"), check.exitCode);
+    return { from: `${entry} verify ${index + 1}`, text, kind: "log", check: check.command };
   });
 }
 
@@ -62,25 +58,62 @@ export function withLatestChecks(notes: readonly Note[]): Note[] {
 /** For reviewers, who are not asked for a verdict. */
 export function noteOfEvidence(entry: string, evidence: Evidence, language: Language): Note {
   const blockers = evidence.blockers.map(({ message }) => `- ${message}\n`).join("");
-  return {
-    from: `${entry} evidence`,
-    text:
-      blockers +
-      fill(
-        `${language}/evidence.md`,
-        evidenceView(evidence, (text) => text),
-      ),
-  };
+  const text = blockers + fill(`${language}/evidence.md`, evidenceView(evidence, String));
+  return { from: `${entry} evidence`, text };
 }
 
-export function noteOfCommand(
-  key: string,
-  command: Command,
-  { stdout, stderr, exitCode }: CommandResult,
-): Note {
+export function noteOfCommand(key: string, command: Command, result: CommandResult): Note {
+  const { stdout, stderr, exitCode } = result;
   return { from: key, text: transcript(commandLine(command), stdout + stderr, exitCode), kind: "log" };
 }
 
 function transcript(command: string, output: string, exitCode: number): string {
-  return [`$ ${command}`, plain(output).trimEnd(), `[exit ${exitCode}]`].filter(Boolean).join("\n");
+  return [`$ ${command}`, stripControls(output).trimEnd(), `[exit ${exitCode}]`].filter(Boolean).join("\n");
+}
+
+const MAX_PER_NOTE = 16_000;
+const MAX_IN_ALL = 64_000;
+
+/** Where roles can read what was cut from their prompts. It is not in the repo, whose path would invite edits there. */
+export function materialFolder({ folder }: Run["guard"]): string {
+  return makePrivateFolder(join(folder, "material"));
+}
+
+/** Notes as a prompt shows them: the team's replies, and apart from them the material. The newest get their room first. */
+export function noteViews(run: Run, notes: Note[]): Record<"replies" | "material", { veto: unknown }[]> {
+  const { turns, approved } = run.state;
+  const approvedEntries = new Set([...approved].flatMap((key) => turns.get(key)?.entry ?? []));
+  let room = MAX_IN_ALL;
+  const views = notes.toReversed().map(({ from, text, veto, kind }) => {
+    const most = Math.min(MAX_PER_NOTE, room);
+    const shown =
+      most < 200 && text.length > most ? "" : (kind === "log" ? failingPart : abridge)(text, most);
+    room -= shown.length;
+    return {
+      from: asLabel(from),
+      text: asText(shown),
+      whole: shown !== text && storeMaterial(run, text),
+      isReply: kind === "reply" || kind === "findings",
+      isFindings: kind === "findings",
+      isApproved: approvedEntries.has(turns.get(from)?.entry ?? ""),
+      veto: veto ? asText(veto) : false,
+    };
+  });
+  const replies = views.reverse().filter(({ isReply }) => isReply);
+  return { replies, material: views.filter(({ isReply }) => !isReply) };
+}
+
+export function storeMaterial({ guard }: Run, text: string): string {
+  const path = join(materialFolder(guard), `${hash(text).slice(0, 12)}.md`);
+  writeFileSync(path, text);
+  return path;
+}
+
+/** Text that cannot close the tag that marks it. */
+export function asText(text: string): string {
+  return text.replace(/<(?=\s*\/?\s*(?:material|request|task|reply|facts|instruction)\b)/gi, "&lt;");
+}
+
+export function asLabel(text: string): string {
+  return oneLine(text).replace(/["<>]/g, "_");
 }

@@ -1,68 +1,54 @@
 import type { Evidence } from "../../checks/results.ts";
-import { namesOf, testsOf } from "../../checks/verdict/tally.ts";
+import { listTests, testNames } from "../../checks/verdict/tally.ts";
 import { filePatches } from "../../git/patches.ts";
-import { pullTemplateOf } from "../../git/pull-template.ts";
-import { BASELINE } from "../../journal/checks-state.ts";
-import type { RunStart } from "../../journal/events.ts";
-import type { TurnState } from "../../journal/state.ts";
-import { canAct, canEdit } from "../../patterns/pattern.ts";
-import { replyView } from "../../patterns/reply-view.ts";
-import { route } from "../../patterns/route.ts";
+import { readPullTemplate } from "../../git/pulls.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill } from "../../platform/templates.ts";
-import { abridge, plain, shorten, someOf } from "../../platform/text.ts";
+import { abridge, formatList, shorten, stripControls } from "../../platform/text.ts";
+import { replyView } from "../../teams/agents/views.ts";
+import { canAct, canEdit } from "../../teams/patterns/pattern.ts";
+import { route } from "../../teams/patterns/route.ts";
 import type { ModelFault } from "../agent.ts";
 import { evidenceVetoes } from "../evidence.ts";
-import type { Run } from "../run.ts";
+import type { RunStart } from "../journal/events.ts";
+import { BASELINE, type TurnState } from "../journal/state.ts";
+import type { Run, StoredRun } from "../run.ts";
 import { namesChange } from "../title.ts";
-import type { TurnRequest } from "../turns/request.ts";
-import { vetoText } from "../turns/vetoes.ts";
-import { diffOfTask } from "../walk/diff-tasks.ts";
-import { diffView } from "./diff-view.ts";
-import { asLabel, asText, noteViews, storeMaterial } from "./material.ts";
-import { type Note, noteOfChecks, withLatestChecks } from "./notes.ts";
+import { vetoText } from "../turns/reply.ts";
+import type { PreviousTurn, TurnRequest } from "../walk/state.ts";
+import { diffView } from "./diff.ts";
+import type { Note } from "./notes.ts";
+import { asLabel, asText, noteOfChecks, noteViews, storeMaterial, withLatestChecks } from "./notes.ts";
 
 // What a turn has done so far must fit a new conversation, also when it has overflowed the old one.
-const MOST_ACTIONS = 100;
-const MOST_WITH_OUTPUT = 10;
+const MAX_ACTIONS = 100;
+const MAX_WITH_OUTPUT = 10;
 
 /**
  * The prompt for one turn, on the files at `tree`. With `previous` it holds only what is new to a role that goes
  * on in its conversation. It opens with our words, because Copilot runs one that starts with a slash as a command.
  */
-export function turnPrompt(
-  run: Run,
-  request: TurnRequest,
-  tree?: string,
-  previous?: TurnRequest["previous"],
-): string {
+export function turnPrompt(run: Run, request: TurnRequest, tree?: string, previous?: PreviousTurn): string {
   const { journal, start, settings } = run;
   const { place, role, step, task, outcome, evidence, because } = request;
   const { turns, messages } = journal.state;
   const earlier = turns.get(place.key);
-  const notes = previous
-    ? request.notes.filter(({ from }) => !previous.shown.has(from))
-    : [...openingNotes(run, request), ...request.notes];
-  const heard = previous ? (turns.get(previous.key)?.heard ?? 0) : 0;
+  const unseen = request.notes.filter(({ from }) => !previous?.shown.has(from));
+  const notes = previous ? unseen : [...openingNotes(run, request), ...unseen];
+  const news = messages.slice(previous && turns.get(previous.key)?.heard);
+  const conflicts = asText([...journal.state.files.conflicts].join(", "));
   const commits = settings.pr || start.workspace?.ending === "branch";
-  const part = diffOfTask(task);
+  const part = task?.diff;
   const describesAll = namesChange(request);
-  const template =
-    settings.pr && describesAll && !previous && !start.pull
-      ? pullTemplateOf(run.store, start.workspace?.head)
-      : undefined;
+  const fillsTemplate = settings.pr && describesAll && !previous && !start.pull;
+  const template = fillsTemplate && readPullTemplate(run.store, start.workspace?.head);
   const view = {
     step: place.step,
     round: place.round,
     request: !previous && { text: asText(start.request) },
-    followUp: !previous &&
-      start.parent !== undefined && {
-        isDiscarded: Boolean(start.parent.isDiscarded),
-        conflicts: asText([...journal.state.files.conflicts].join(", ")),
-      },
-    messages: messages
-      .slice(heard)
-      .map(({ text, about }) => ({ text: asText(text), about: about ? asLabel(about) : false })),
+    followUp:
+      !previous && start.parent ? { isDiscarded: start.parent.isDiscarded ?? false, conflicts } : false,
+    messages: news.map(({ text, about }) => ({ text: asText(text), about: about ? asLabel(about) : false })),
     task: task ? { id: asLabel(task.id), text: asText(task.task) } : false,
     because: { files: because === "files", person: because === "person", plan: because === "plan" },
     author: !previous && canAct(role) && authorView(run, canEdit(role)),
@@ -70,14 +56,10 @@ export function turnPrompt(
     actsOnFindings: canAct(role),
     change: part
       ? { diff: { text: asText(part), whole: false } }
-      : step?.judges && tree
-        ? changeView(run, tree, request.since)
-        : false,
+      : Boolean(step?.judges && tree) && changeView(run, tree ?? "", request.since),
     evidence: evidence?.tree ? findingsView(run, request, evidence) : false,
     hint: step?.returns === "pattern" && routingHint(run, [...step.choices.keys()]),
-    outcome: outcome
-      ? { status: outcome.status, reason: outcome.reason ? asText(outcome.reason) : false }
-      : false,
+    outcome: outcome ? { status: outcome.status, reason: asText(outcome.reason ?? "") } : false,
     // A turn whose conversation never opened has done nothing.
     earlier: earlier?.conversation ? earlierView(run, earlier) : false,
     wantsTitle: commits && describesAll && !settings.title,
@@ -85,14 +67,8 @@ export function turnPrompt(
     reply: step ? replyView(step, role) : false,
   };
   const { material, replies, change, pullTemplate } = view;
-  const hasMaterial = Boolean(
-    material.length ||
-      replies.some(({ veto }) => veto) ||
-      change ||
-      view.evidence ||
-      view.earlier ||
-      pullTemplate,
-  );
+  const shown = [material.length, replies.some(({ veto }) => veto), change, view.evidence, view.earlier];
+  const hasMaterial = [...shown, pullTemplate].some(Boolean);
   return fill(`${start.language}/turn.md`, { ...view, hasMaterial });
 }
 
@@ -112,9 +88,9 @@ function openingNotes({ start, journal }: Run, { role }: TurnRequest): Note[] {
 }
 
 /** The tests that failed before the work began, less those that it has fixed. */
-export function oldFailures({ journal }: Pick<Run, "journal">, { tests }: Evidence): string[] {
-  const red = testsOf(journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ failed }) => failed > 0);
-  return namesOf(red).filter((name) => !tests.fixed.includes(name));
+export function oldFailures({ journal }: StoredRun, { tests }: Evidence): string[] {
+  const red = listTests(journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ failed }) => failed > 0);
+  return testNames(red).filter((name) => !tests.fixed.includes(name));
 }
 
 function authorView({ start, journal }: Run, edits: boolean): object {
@@ -123,19 +99,15 @@ function authorView({ start, journal }: Run, edits: boolean): object {
     const exitCode = baseline?.[index]?.exitCode;
     return { command: asText(command), passed: exitCode === 0, failed: exitCode ? { exitCode } : false };
   });
-  return {
-    edits,
-    checks: edits ? checks : [],
-    protect: start.protect?.length ? asText(start.protect.join(", ")) : false,
-    prove: start.prove ?? false,
-  };
+  const protect = asText(start.protect?.join(", ") ?? "");
+  return { edits, checks: edits ? checks : [], protect, prove: start.prove ?? false };
 }
 
 function findingsView(run: Run, { step, task }: TurnRequest, evidence: Evidence): object {
-  const wasRed = someOf(oldFailures(run, evidence), 20);
+  const wasRed = formatList(oldFailures(run, evidence), 20);
   return {
     proven: evidence.proven === true,
-    fixed: asText(someOf(evidence.tests.fixed)),
+    fixed: asText(formatList(evidence.tests.fixed)),
     wasRed: asText(wasRed),
     untried: evidence.untried ?? false,
     notChecked: evidence.notChecked.map(({ message }) => asText(message)),
@@ -153,35 +125,19 @@ function changeView(run: Run, tree: string, since = run.start.workspace?.baselin
   return { diff: files.length > 0 && { text: asText(text), whole } };
 }
 
-function earlierView({ journal }: Run, { actions, blocked, told }: TurnState): object {
-  const effects = [...journal.state.effects.values()].flatMap(
-    ({ name, command, result, confirmed = false }) => {
-      if (!result) return [];
-      const output = asText(abridge(plain(result.stdout + result.stderr), 1000).trim());
-      return [
-        {
-          name: asLabel(name),
-          command: asText(commandLine(command)),
-          exitCode: result.exitCode,
-          output,
-          confirmed,
-        },
-      ];
-    },
-  );
-  return {
-    blocked: blocked !== undefined,
-    told: told !== undefined,
-    actions: [...actions.values()].slice(-MOST_ACTIONS).map(({ action, output }, index, { length }) => {
-      const isRecent = index >= length - MOST_WITH_OUTPUT;
-      return {
-        action: asText(isRecent ? action : shorten(action, 200)),
-        finished: output !== undefined,
-        output: isRecent ? asText(plain(output ?? "")) : "…",
-      };
-    }),
-    effects,
-  };
+function earlierView({ state }: Run, { actions, blocked, told }: TurnState): object {
+  const effects = [...state.effects.values()].flatMap(({ name, command, result, confirmed = false }) => {
+    if (!result) return [];
+    const output = asText(abridge(stripControls(result.stdout + result.stderr), 1000).trim());
+    return { ...result, name: asLabel(name), command: asText(commandLine(command)), output, confirmed };
+  });
+  const done = [...actions.values()].slice(-MAX_ACTIONS).map(({ action, output }, index, { length }) => {
+    const finished = output !== undefined;
+    if (index < length - MAX_WITH_OUTPUT)
+      return { action: asText(shorten(action, 200)), finished, output: "…" };
+    return { action: asText(action), finished, output: asText(stripControls(output ?? "")) };
+  });
+  return { blocked: blocked !== undefined, told: told !== undefined, actions: done, effects };
 }
 
 function routingHint({ start, catalog }: Run, choices: string[]): string {

@@ -1,11 +1,10 @@
-import { createHash } from "node:crypto";
 import { UserError } from "../../platform/errors.ts";
-import { oneLine, shorten } from "../../platform/text.ts";
+import { hash, oneLine, shorten } from "../../platform/text.ts";
 import type { Agent, AgentEvent, ToolStarted } from "../agent.ts";
 
-const MOST_REPEATS = 15;
+const MAX_REPEATS = 15;
 /** For a role that waits between its calls. */
-const MOST_POLLS = 100;
+const MAX_POLLS = 100;
 
 const SLEEPS = /\b(sleep|Start-Sleep)\s+(-\w+\s+)?(\$|[\d.]*[1-9])/i;
 // Two runs of one command differ in these, whatever the result.
@@ -17,19 +16,14 @@ export function stopRepetition(agent: Agent): Agent {
   return (request, signal) => {
     const repeats = new Repeats(request.agent);
     const observe = (event: AgentEvent): void => {
-      request.observe(event.type === "tool-started" ? withoutHints(event) : event);
+      request.observe(event);
       repeats.take(event);
     };
     return agent({ ...request, observe }, signal);
   };
 }
 
-function withoutHints({ digest: _digest, waits: _waits, ...event }: ToolStarted): ToolStarted {
-  return event;
-}
-
 class Repeats {
-  readonly #agent: string;
   readonly #running = new Map<string, ToolStarted>();
   /** Every call of the turn, with its result. */
   readonly #seen = new Set<string>();
@@ -37,9 +31,7 @@ class Repeats {
   readonly #counts = new Map<string, number>();
   #isPolling = false;
 
-  constructor(agent: string) {
-    this.#agent = agent;
-  }
+  constructor(private agent: string) {}
 
   take(event: AgentEvent): void {
     if (event.type === "tool-started") this.#running.set(event.id, event);
@@ -49,9 +41,7 @@ class Repeats {
     const what = call.action ?? call.title;
     // Without a digest, two edits of one file cannot be told apart.
     const identity = call.digest ?? (call.paths ? call.id : what);
-    const key = createHash("sha256")
-      .update(`${identity}\0${event.output.replace(TIMES, "")}`)
-      .digest("hex");
+    const key = hash([identity, event.output.replace(TIMES, "")]);
     if (!this.#seen.has(key)) {
       this.#seen.add(key);
       this.#counts.clear();
@@ -61,11 +51,9 @@ class Repeats {
 
     const times = (this.#counts.get(key) ?? 0) + 1;
     this.#counts.set(key, times);
-    if (times < (this.#isPolling ? MOST_POLLS : MOST_REPEATS)) return;
-    throw new UserError({
-      code: "repeating",
-      message: `${this.#agent} was stopped, because it repeated one call ${times} times with the same result: ${shorten(oneLine(what), 200)}`,
-      hint: "Tell it what to do instead with `agent-patterns say`, or resume with another --model.",
-    });
+    if (times < (this.#isPolling ? MAX_POLLS : MAX_REPEATS)) return;
+    const message = `${this.agent} was stopped, because it repeated one call ${times} times with the same result: ${shorten(oneLine(what), 200)}`;
+    const hint = "Tell it what to do instead with `agent-patterns say`, or resume with another --model.";
+    throw new UserError("repeating", message, hint);
   }
 }

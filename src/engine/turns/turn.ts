@@ -1,32 +1,26 @@
 import { relative, resolve } from "node:path";
-import type { Answer } from "../../journal/events.ts";
-import { canAct, canEdit, isJudge } from "../../patterns/pattern.ts";
 import { UserError } from "../../platform/errors.ts";
 import { withSlashes } from "../../platform/paths.ts";
-import { abridge, oneLine, plain, shorten } from "../../platform/text.ts";
+import { abridge, oneLine, shorten, stripControls } from "../../platform/text.ts";
+import { canAct, canEdit, isJudge } from "../../teams/patterns/pattern.ts";
 import { type AgentRequest, type ModelFault, PERMISSIONS, type Turn } from "../agent.ts";
-import { requireTokens, requireTurn, withinTurnTime } from "../budget.ts";
-import { evidenceVetoes } from "../evidence.ts";
-import { currentTree, returnToStart } from "../files.ts";
+import { resolvePendingEffects } from "../effects.ts";
+import { currentTree, evidenceVetoes, returnToStart } from "../evidence.ts";
+import type { Answer } from "../journal/events.ts";
 import { repairPrompt, retryPrompt, turnPrompt } from "../prompts/prompt.ts";
-import { askOrWait } from "../question.ts";
-import { modelFor, type Run } from "../run.ts";
+import { askOrWait, modelFor, type Run, requireTokens, requireTurn, withinTurnTime } from "../run.ts";
 import { namesChange, splitTitle } from "../title.ts";
-import { resolvePendingEffects } from "../walk/commands.ts";
-import type { Walk } from "../walk/state.ts";
-import { type ParsedReply, parseReply } from "./parse-reply.ts";
-import { splitReply } from "./reply.ts";
-import type { TurnRequest } from "./request.ts";
+import type { TurnRequest, Walk } from "../walk/state.ts";
+import { type ParsedReply, parseReply, proseQuestion, splitReply, withVetoes } from "./reply.ts";
 import { untilAnswered } from "./retry.ts";
-import { proseQuestion, withVetoes } from "./vetoes.ts";
 
-const MOST_OF_AN_ACTION = 2000;
+const MAX_ACTION_LENGTH = 2000;
 
 /** A finished turn is answered from the journal, so resuming is walking again. */
 export async function answerTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
   const { run, queues } = walk;
   const { key } = request.place;
-  const known = run.journal.state.turns.get(key)?.answer ?? run.start.parent?.answers[key];
+  const known = run.state.turns.get(key)?.answer ?? run.start.parent?.answers[key];
   if (known) return known;
   return (canEdit(request.role) ? queues.editors : queues.readers)(async () => {
     await queues.questions(() => resolvePendingEffects(run));
@@ -54,46 +48,32 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
     const tree = canAct(role) ? currentTree(run) : undefined;
     if ("fault" in reply) {
       const message = `The reply of ${place.role} could not be read, even after a request to repair it. ${reply.fault}`;
-      throw new UserError({
-        code: "invalid-reply",
-        message,
-        hint: "Resume to ask again, perhaps with another --model.",
-      });
+      throw new UserError("invalid-reply", message, "Resume to ask again, perhaps with another --model.");
     }
 
     const isIdle = walk.edits && (!canAct(role) || journal.state.turns.get(key)?.firstTree === tree);
+    const mayAsk = isIdle && step && request.because !== "plan";
     const question =
-      "blocked" in reply
-        ? reply.blocked
-        : isIdle && step && request.because !== "plan"
-          ? proseQuestion(reply.answer, role)
-          : undefined;
+      "blocked" in reply ? reply.blocked : mayAsk ? proseQuestion(reply.answer, role) : undefined;
     if ("answer" in reply && question === undefined) {
       const vetoes = evidence && step ? evidenceVetoes(run, evidence, !task) : [];
-      const answer = {
-        ...(step ? withVetoes(reply.answer, step, role, vetoes) : reply.answer),
-        ...(namesChange(request) && splitTitle(reply.answer.text)),
-      };
+      const vetted = step ? withVetoes(reply.answer, step, role, vetoes) : reply.answer;
+      const answer = { ...vetted, ...(namesChange(request) && splitTitle(vetted.text)) };
       journal.record({ type: "answered", key, ...answer });
       return answer;
     }
     journal.record({ type: "blocked", key, question: question ?? "" });
     const account = "blocked" in reply && reply.prose !== question ? reply.prose : "";
-    const text = [`${place.role} is blocked: ${oneLine(question ?? "")}`, plain(account)]
-      .map((part) => shorten(part, 2000))
-      .join("\n")
-      .trim();
-    await askOrWait(
-      run,
-      { kind: "blocked", id: key, text },
-      'Fix what blocks it and resume, or reply with --answer "…".',
-    );
+    const parts = [`${place.role} is blocked: ${oneLine(question ?? "")}`, stripControls(account)];
+    const text = parts.map((part) => shorten(part, 2000)).join("\n");
+    const hint = 'Fix what blocks it and resume, or reply with --answer "…".';
+    await askOrWait(run, { kind: "blocked", id: key, text: text.trim() }, hint);
   }
 }
 
 /** One exchange with the role, `after` a fault if it is not the first try. A reply that cannot be read gets one request for repair. */
 async function converse(run: Run, request: TurnRequest, after?: ModelFault): Promise<ParsedReply> {
-  const { journal, start, settings } = run;
+  const { journal, start } = run;
   const { place, role, step, previous } = request;
   const { key } = place;
   const read = ({ text }: Turn): ParsedReply =>
@@ -108,23 +88,14 @@ async function converse(run: Run, request: TurnRequest, after?: ModelFault): Pro
   // After a kill the whole prompt again, since the kill may have come before the host stored it.
   const hasPrompt =
     after !== undefined && turns.get(key)?.heard === messages.length && turns.get(key)?.tree === tree;
-  const continuing =
-    after === "context"
-      ? undefined
-      : own
-        ? { conversation: own, prompt: hasPrompt ? retryPrompt(start, after) : prompt }
-        : earlier
-          ? { conversation: earlier, prompt: turnPrompt(run, request, tree, previous) }
-          : undefined;
+  let continuing: AgentRequest["continuing"];
+  if (own) continuing = { conversation: own, prompt: hasPrompt ? retryPrompt(start, after) : prompt };
+  else if (earlier) continuing = { conversation: earlier, prompt: turnPrompt(run, request, tree, previous) };
+  if (after === "context") continuing = undefined;
   journal.record({ type: "asked", ...place, tree, heard: messages.length, acts: canAct(role) || undefined });
 
-  return withinTurnTime(settings, run.signal, async (signal) => {
-    const speaker = {
-      key,
-      agent: role.agent,
-      model: modelFor(run, role.agent),
-      cwd: run.root,
-    };
+  return withinTurnTime(run, async (signal) => {
+    const speaker = { key, agent: role.agent, model: modelFor(run, role.agent), cwd: run.root };
     const exchange = (said: Pick<AgentRequest, "prompt" | "continuing">): Promise<Turn> =>
       run.agent({ ...speaker, ...said, observe: observer(run, key), permit: permitter(run, key) }, signal);
     const turn = await exchange({ prompt, continuing });
@@ -133,12 +104,8 @@ async function converse(run: Run, request: TurnRequest, after?: ModelFault): Pro
 
     requireTokens(run);
     const repair = repairPrompt(start, request, first.fault);
-    const repaired = read(
-      await exchange({
-        prompt: `${prompt}\n${repair}`,
-        continuing: { conversation: turn.conversation, prompt: repair },
-      }),
-    );
+    const again = { conversation: turn.conversation, prompt: repair };
+    const repaired = read(await exchange({ prompt: `${prompt}\n${repair}`, continuing: again }));
     // A repair is often the bare block, and the reasoning is in the first reply.
     const text = "answer" in repaired && `${splitReply(turn.text).prose}\n\n${repaired.answer.text}`.trim();
     return "answer" in repaired && text ? { answer: { ...repaired.answer, text } } : repaired;
@@ -155,23 +122,20 @@ function observer(run: Run, key: string): AgentRequest["observe"] {
       ui.onActivity(key, event.title);
       const paths = event.paths?.map((path) => withSlashes(relative(root, resolve(root, path))));
       if (event.action)
-        journal.record({ ...event, key, paths, action: abridge(event.action, MOST_OF_AN_ACTION) });
+        journal.record({ ...event, key, paths, action: abridge(event.action, MAX_ACTION_LENGTH) });
     }
     if (event.type === "tool-finished" && journal.state.turns.get(key)?.actions.has(event.id))
-      journal.record({ ...event, key, output: abridge(event.output, MOST_OF_AN_ACTION) });
+      journal.record({ ...event, key, output: abridge(event.output, MAX_ACTION_LENGTH) });
   };
 }
 
 /** Words other than a plain answer refuse the tool, and are an instruction to the team. */
 function permitter({ ui, journal }: Run, key: string): AgentRequest["permit"] {
   return async ({ title, detail }, signal) => {
-    const words = await ui.ask?.(
-      { kind: "permission", id: key, text: title, detail, choices: PERMISSIONS },
-      signal,
-    );
-    const permission = PERMISSIONS.find((each) => each === (words ?? "no"));
-    if (permission || !words) return permission ?? "no";
-    journal.record({ type: "said", text: words, about: shorten(oneLine(detail), 200), key });
-    return { permission: "no", words };
+    const question = { kind: "permission", id: key, text: title, detail, choices: PERMISSIONS } as const;
+    const words = (await ui.ask?.(question, signal)) || "no";
+    const permission = PERMISSIONS.find((each) => each === words);
+    if (!permission) journal.record({ type: "said", text: words, about: shorten(oneLine(detail), 200), key });
+    return permission ?? { words };
   };
 }

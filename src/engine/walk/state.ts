@@ -1,43 +1,38 @@
-import pLimit, { type LimitFunction } from "p-limit";
+import pLimit from "p-limit";
 import type { Evidence } from "../../checks/results.ts";
-import type { AskStep } from "../../patterns/pattern.ts";
+import { setLast } from "../../platform/collections.ts";
+import type { AskStep, Pattern, Role, Step } from "../../teams/patterns/pattern.ts";
+import type { Place, Task } from "../journal/events.ts";
 import type { Note } from "../prompts/notes.ts";
-import type { Run } from "../run.ts";
-import type { TurnRequest } from "../turns/request.ts";
-import type { Scope } from "./scope.ts";
+import type { Outcome, Run } from "../run.ts";
 
-export const MOST_AT_ONCE = 8;
+export const MAX_AT_ONCE = 8;
 
 /** What all steps share in one walk of a pattern. */
-export interface Walk {
-  run: Run;
+export class Walk {
   /** Everything so far, for the `finally` role. */
-  history: Note[];
+  readonly history: Note[] = [];
   /** A team that can change files has been entered, and whether that is its job. */
-  mayChange: boolean;
-  edits: boolean;
+  mayChange = false;
+  edits = false;
   /** A step that can change files has been taken. */
-  hasActed: boolean;
+  hasActed = false;
   /** The passes given since a role last changed anything on purpose. */
-  verdicts: { entry: string; keys: string[] }[];
+  verdicts: { entry: string; keys: string[] }[] = [];
   /** The evidence for somebody else's change, which the team reviews. */
   reviewed?: Evidence;
   /** The latest step whose answer is a design or a list of tasks. */
   planning?: { step: AskStep; entry: Entry };
   /** Each author's latest turn, by agent and task. */
-  authors: Map<string, TurnRequest["previous"]>;
+  readonly authors = new Map<string, PreviousTurn>();
   /** Roles that can edit take turns, and the others run side by side. */
-  queues: Record<"editors" | "readers" | "questions", LimitFunction>;
-  /** Walks a nested list of steps. */
-  through(scope: Scope): Promise<Exit>;
+  readonly queues = { editors: pLimit(1), readers: pLimit(MAX_AT_ONCE), questions: pLimit(1) };
+
+  constructor(readonly run: Run) {}
 }
 
 /** One entry into a step. */
-export interface Entry {
-  scope: Scope;
-  key: string;
-  round: number;
-}
+export type Entry = { scope: Scope; key: string; round: number };
 
 export interface Exit {
   /** A step's name, or an end. */
@@ -46,17 +41,66 @@ export interface Exit {
   reason?: string;
 }
 
-export function newWalk(run: Run, through: Walk["through"]): Walk {
-  const queues = { editors: pLimit(1), readers: pLimit(MOST_AT_ONCE), questions: pLimit(1) };
-  return {
-    run,
-    through,
-    queues,
-    history: [],
-    mayChange: false,
-    edits: false,
-    hasActed: false,
-    verdicts: [],
-    authors: new Map(),
-  };
+/** A task's latest walk through the steps of an `each`. */
+export type Attempt = { text: string; passed: boolean; scope: Scope };
+
+/** One walk through one list of steps: a pattern's, or an `each`'s for one task. */
+export class Scope {
+  task?: Task;
+  /** The files before the first attempt at the task. */
+  since?: string;
+  answer?: string;
+  readonly entries = new Map<Step, number>();
+  /** What each step left to show, oldest first. */
+  readonly notes = new Map<string, Note[]>();
+  /** Tasks by the step that returned them, oldest first. */
+  plans = new Map<string, Task[]>();
+  readonly attempts = new Map<Step, Map<string, Attempt>>();
+
+  /** Every key in the scope starts with `prefix`. `inherited` is what the enclosing walk had to show. */
+  constructor(
+    readonly pattern: Pattern,
+    readonly steps: readonly Step[],
+    readonly prefix = "",
+    private inherited: readonly Note[] = [],
+  ) {}
+
+  get ownNotes(): Note[] {
+    return [...this.notes.values()].flat();
+  }
+
+  get visibleNotes(): Note[] {
+    return [...this.inherited, ...this.ownNotes];
+  }
+
+  /** A step's notes replace those of its last entry, unless the pattern keeps its full history. */
+  remember(step: Step, entry: string, notes: Note[]): void {
+    setLast(this.notes, this.pattern.spec.history === "full" ? entry : step.name, notes);
+  }
 }
+
+/** What the walk wants of one role. */
+export interface TurnRequest {
+  place: Place;
+  role: Role;
+  /** Absent for the `finally` role, which chooses nothing. */
+  step?: AskStep;
+  task?: PartTask;
+  notes: readonly Note[];
+  evidence?: Evidence;
+  /** The tree from which a judge is shown the change, if not the run's first. */
+  since?: string;
+  /** The role's previous turn at the same work, and the notes that it has been shown. */
+  previous?: PreviousTurn;
+  /** Why the role is asked: again, because its answer no longer stands, or only for a plan. */
+  because?: Because;
+  /** For the `finally` role. */
+  outcome?: Outcome;
+}
+
+export type PreviousTurn = { key: string; shown: ReadonlySet<string> };
+
+export type Because = "files" | "person" | "plan";
+
+/** A task of `each: diff` comes with its part of the change. */
+export type PartTask = Task & { diff?: string };

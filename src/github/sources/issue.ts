@@ -1,14 +1,12 @@
-import type { Repo } from "../../git/repo.ts";
+import type { Material } from "../../engine/journal/events.ts";
 import { misuse, UserError } from "../../platform/errors.ts";
-import { OUTCOME_MARK } from "../../platform/places.ts";
+import { OUTCOME_MARK } from "../../platform/paths.ts";
 import { oneLine } from "../../platform/text.ts";
-import { commentsOf, getIssue } from "../issues.ts";
-import { Authors, type Material } from "./material.ts";
-import { resolveReference, type SourceOptions } from "./reference.ts";
+import { getIssue, listComments } from "../issues.ts";
+import { Authors, resolveReference } from "./reference.ts";
 
 export interface IssueSource {
   number: number;
-  url: string;
   title: string;
   /** For a draft's `closes`. */
   closes: string;
@@ -20,54 +18,47 @@ export interface IssueSource {
 }
 
 /** An open issue of this repository, as the start of a run. */
-export async function readIssue(
-  { root }: Repo,
-  given: string,
-  options: SourceOptions & { writersOnly?: boolean } = {},
-): Promise<IssueSource> {
-  const { github, repo, number, defaultBranch } = await resolveReference(root, given, "an issue", options);
+export async function readIssue(root: string, given: string, writersOnly = false): Promise<IssueSource> {
+  const { github, repo, number, defaultBranch } = await resolveReference(root, given, "an issue");
   const issue = await getIssue(github, repo, number);
-  if (!issue) {
-    throw new UserError({
-      code: "no-issue",
-      message: `${repo} has no issue #${number}. It may have been deleted or transferred.`,
-      hint: "See the open ones with `gh issue list`.",
-    });
-  }
-  if (issue.pull_request) {
+  const gone = `${repo} has no issue #${number}. It may have been deleted or transferred.`;
+  if (!issue) throw new UserError("no-issue", gone, "See the open ones with `gh issue list`.");
+  if (issue.pull_request)
     throw misuse(`#${number} is a pull request, not an issue.`, `To work on it, use --on-pr ${number}.`);
-  }
-  if (issue.state !== "open") {
-    throw new UserError({
-      code: "closed",
-      message: `Issue #${number} is closed.`,
-      hint: `Reopen it with \`gh issue reopen ${number}\`, or give the request in your own words.`,
-    });
-  }
+  const reopen = `Reopen it with \`gh issue reopen ${number}\`, or give the request in your own words.`;
+  if (issue.state !== "open") throw new UserError("closed", `Issue #${number} is closed.`, reopen);
 
   const authors = new Authors(github, repo);
-  if (options.writersOnly && !(await authors.hasAccess(issue.user?.login))) {
-    throw new UserError({
-      code: "untrusted",
-      message: `The author of issue #${number} has no write access.`,
-      hint: "Read it, then leave out --writers-only or give the request in your own words.",
-    });
-  }
+  const hint = "Read it, then leave out --writers-only or give the request in your own words.";
+  if (writersOnly && !(await authors.hasAccess(issue.user?.login)))
+    throw new UserError("untrusted", `The author of issue #${number} has no write access.`, hint);
+
   const material = [
     await authors.signed(`issue #${number}`, issue.user?.login, `${issue.title}\n\n${issue.body}`),
   ];
-  for (const { user, body } of await commentsOf(github, repo, issue)) {
+  for (const { user, body } of await listComments(github, repo, issue)) {
     if (body.startsWith(OUTCOME_MARK)) continue;
-    if (options.writersOnly && !(await authors.hasAccess(user?.login))) continue;
+    if (writersOnly && !(await authors.hasAccess(user?.login))) continue;
     material.push(await authors.signed(`a comment on #${number}`, user?.login, body));
   }
-  return {
-    number,
-    url: issue.html_url ?? `${repo}#${number}`,
-    title: oneLine(issue.title),
-    closes: `#${number}`,
-    defaultBranch,
-    material,
-    needsPerson: authors.needsPerson(`Issue #${number}`),
-  };
+  const needsPerson = authors.needsPerson(`Issue #${number}`);
+  return { number, title: oneLine(issue.title), closes: `#${number}`, defaultBranch, material, needsPerson };
+}
+
+const IMAGE =
+  /\[?!\[[^\]]*\](?:\([^)]*\)|\[[^\]]*\])(?:\]\([^)]*\))?|<(?:img|video)\b[^>]*>|^[ \t]*https:\/\/(?:\S+\/user-attachments\/assets\/\S+|\S+\.(?:png|jpe?g|gif|webp|mp4|mov)(?:\?\S*)?)[ \t]*$/gim;
+// What an issue form or a template leaves when nothing is typed into it.
+const SCAFFOLD =
+  /<!--[\s\S]*?-->|^ {0,3}#{1,6} .*|^\*\*.*\*\*:?\s*$|_No response_|^\s*[-*] \[[ x]\].*|^\[.*\]: \S+|<\/?\w[^>]*>/gim;
+
+/** Whether an issue has images, and whether they are all that it has below its title. */
+export function imagesIn([issue, ...comments]: readonly Material[]): "none" | "some" | "only" {
+  const body = issue?.text.replace(/^.*/, "") ?? "";
+  const text = [body, ...comments.map(({ text }) => text)].join("\n");
+  const rest = text.replace(IMAGE, "");
+  if (rest === text) return "none";
+  const words = rest
+    .replace(SCAFFOLD, "")
+    .replace(/\b(see|the|this|attached|screenshots?|images?|above|below)\b/gi, "");
+  return /[\p{L}\p{N}]/u.test(words) ? "some" : "only";
 }

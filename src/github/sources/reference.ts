@@ -1,13 +1,9 @@
+import type { Material } from "../../engine/journal/events.ts";
 import { misuse } from "../../platform/errors.ts";
-import { oneLine, shorten } from "../../platform/text.ts";
+import { formatList, normalize, oneLine, shorten, stripControls } from "../../platform/text.ts";
 import { GitHub } from "../api.ts";
-import { isSameName } from "../remotes.ts";
-import { thisRepository } from "../repository.ts";
-
-export interface SourceOptions {
-  /** Hears of each pause for GitHub's rate limit. */
-  onWait?: (ms: number) => void;
-}
+import { isSameName } from "../pulls.ts";
+import { isWithheld, thisRepository, type WriterTest, writerTest } from "../repository.ts";
 
 export interface Reference {
   github: GitHub;
@@ -22,23 +18,63 @@ const NUMBER = /^#?([1-9]\d{0,9})$/;
 const LINK = /^https?:\/\/(?:www\.)?([^/]+)\/([^/]+\/[^/]+)\/(?:issues|pull)\/([1-9]\d{0,9})(?:[/?#].*)?$/i;
 
 /** Reads `12`, `#12` or a URL in this repository. What is none of them is refused before GitHub is asked. */
-export async function resolveReference(
-  root: string,
-  given: string,
-  kind: "an issue" | "a pull request",
-  { onWait = () => {} }: SourceOptions,
-): Promise<Reference> {
+export async function resolveReference(root: string, given: string, kind: string): Promise<Reference> {
   const [, host, named, digits = NUMBER.exec(given.trim())?.[1]] = LINK.exec(given.trim()) ?? [];
-  if (!digits) {
+  if (!digits)
     throw misuse(`"${shorten(oneLine(given), 100)}" does not name ${kind}.`, "Write 12, #12 or its URL.");
-  }
-  const github = new GitHub(root, onWait);
+
+  const github = new GitHub(root);
   const { name, defaultBranch, host: ownHost = host } = await thisRepository(github);
-  if (named && !isSameName(`${host}/${named}`, `${ownHost}/${name}`)) {
+  if (named && !isSameName(`${host}/${named}`, `${ownHost}/${name}`))
     throw misuse(
       oneLine(`That URL is in ${host}/${named}, but this clone belongs to ${ownHost}/${name}.`),
       "Go to a clone of that repository, or choose it with `gh repo set-default`.",
     );
-  }
+
   return { github, repo: name, defaultBranch, number: Number(digits) };
+}
+
+export function asMaterial(from: string, text: string): Material {
+  return { from: oneLine(from), text: stripControls(normalize(text)).trim() };
+}
+
+/** Signs texts with their authors, and remembers those who have no write access. */
+export class Authors {
+  readonly #isWriter: WriterTest;
+  readonly #outsiders = new Set<string>();
+  #isWithheld = false;
+
+  constructor(github: GitHub, repo: string) {
+    this.#isWriter = writerTest(github, repo);
+  }
+
+  /** `login` is absent when the account is gone. */
+  async signed(what: string, login: string | undefined, text: string): Promise<Material> {
+    const name = login ?? "a deleted account";
+    if (await this.hasAccess(login)) return asMaterial(`${what}, by ${name}`, text);
+    this.#outsiders.add(name);
+    return asMaterial(`${what}, by ${name}, who has ${this.#lack()}`, text);
+  }
+
+  /** Why work that is made from these texts must wait for a person, if so. */
+  needsPerson(subject: string): string | undefined {
+    const names = [...this.#outsiders];
+    if (names.length === 0) return undefined;
+    return `${subject} has text by somebody with ${this.#lack()}: ${formatList(names, 3)}.`;
+  }
+
+  #lack(): string {
+    return this.#isWithheld ? "no write access that GitHub will confirm" : "no write access";
+  }
+
+  async hasAccess(login: string | undefined): Promise<boolean> {
+    try {
+      return !this.#isWithheld && (await this.#isWriter(login));
+    } catch (error) {
+      // Somebody who works from a fork is not told, and can still start from an issue.
+      if (!isWithheld(error)) throw error;
+      this.#isWithheld = true;
+      return false;
+    }
+  }
 }

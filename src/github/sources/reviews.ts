@@ -1,9 +1,9 @@
 // What a pull request's reviewers still ask for. Only GraphQL tells whether a thread is resolved.
 import * as z from "zod";
+import type { Material } from "../../engine/journal/events.ts";
 import type { GitHub } from "../api.ts";
-import { type Comment, commentsOf } from "../issues.ts";
-import type { Authors, Material } from "./material.ts";
-import type { Reference } from "./reference.ts";
+import { type Comment, listComments, user } from "../issues.ts";
+import type { Authors, Reference } from "./reference.ts";
 
 const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
 const COMMENTS = `nodes { body state diffHunk author { __typename login } } ${PAGE_INFO}`;
@@ -24,12 +24,9 @@ const MORE_COMMENTS = `query ReviewThreadComments($id: ID!, $after: String) {
 const HUNK_LINES = 6;
 const INSIDERS = ["OWNER", "MEMBER", "COLLABORATOR"];
 
-interface Page<Node> {
-  nodes: (Node | null)[];
-  pageInfo: { hasNextPage: boolean; endCursor?: string | null };
-}
+type Page<Node> = { nodes: (Node | null)[]; pageInfo: { hasNextPage: boolean; endCursor?: string | null } };
 
-function pageOf<Node>(node: z.ZodType<Node>): z.ZodType<Page<Node>> {
+function pageSchema<Node>(node: z.ZodType<Node>): z.ZodType<Page<Node>> {
   const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullish() });
   return z.object({ nodes: z.array(node.nullable()), pageInfo });
 }
@@ -51,14 +48,14 @@ const thread = z.object({
   startLine: line,
   originalLine: line,
   originalStartLine: line,
-  comments: pageOf(comment),
+  comments: pageSchema(comment),
 });
 const threadsAnswer = z.object({
-  repository: z.object({ pullRequest: z.object({ reviewThreads: pageOf(thread) }) }),
+  repository: z.object({ pullRequest: z.object({ reviewThreads: pageSchema(thread) }) }),
 });
-const commentsAnswer = z.object({ node: z.object({ comments: pageOf(comment) }) });
+const commentsAnswer = z.object({ node: z.object({ comments: pageSchema(comment) }) });
 const review = z.object({
-  user: z.object({ login: z.string() }).nullish(),
+  user: user.nullish(),
   author_association: z.string().optional(),
   state: z.string(),
   body: z.string().nullish(),
@@ -71,11 +68,8 @@ type ThreadComment = z.infer<typeof comment>;
  * What reviewers have written, less those who have approved since, and then the conversation. A plain comment counts,
  * since GitHub does not let the person who opened a pull request ask for changes to it.
  */
-export async function reviewsAndComments(
-  { github, repo, number }: Reference,
-  authors: Authors,
-  opener: string | undefined,
-): Promise<Material[]> {
+export async function reviewsAndComments(on: Reference, authors: Authors, opener = ""): Promise<Material[]> {
+  const { github, repo, number } = on;
   // Not every bot and passer-by. Somebody who works from a fork is not told who has write access.
   const counts = async ({ user, author_association: tie = "" }: Omit<Comment, "body">): Promise<boolean> =>
     (user && user.login === opener) || INSIDERS.includes(tie) || authors.hasAccess(user?.login);
@@ -92,17 +86,15 @@ export async function reviewsAndComments(
     else if (state === "COMMENTED" && (await counts(found)))
       material.push(await authors.signed("a review", user?.login, body));
   }
-  for (const found of await commentsOf(github, repo, { number })) {
+  for (const found of await listComments(github, repo, { number }))
     if (await counts(found)) material.push(await authors.signed("a comment", found.user?.login, found.body));
-  }
+
   return material;
 }
 
 /** Each comment of each unresolved thread, with its file and line. */
-export async function openThreads(
-  { github, repo, number }: Reference,
-  authors: Authors,
-): Promise<Material[]> {
+export async function openThreads(on: Reference, authors: Authors): Promise<Material[]> {
+  const { github, repo, number } = on;
   const [owner, name] = repo.split("/");
   const page = async (after?: string): Promise<Page<Thread>> =>
     (await github.query(THREADS, { owner, name, number, after }, threadsAnswer)).repository.pullRequest
@@ -111,7 +103,7 @@ export async function openThreads(
   for (const found of await whole(await page(), page)) {
     if (found.isResolved) continue;
     for (const [index, { author, body, diffHunk }] of (await commentsIn(github, found)).entries()) {
-      const what = `${index === 0 ? "an unresolved review comment" : "a reply"} on ${placeOf(found)}`;
+      const what = `${index === 0 ? "an unresolved review comment" : "a reply"} on ${threadPlace(found)}`;
       // The code has moved on, so the line's number no longer finds what was meant.
       const code = index === 0 && found.isOutdated && diffHunk.split("\n").slice(-HUNK_LINES).join("\n");
       // Here a bot has no suffix, and could pass for the person of that name.
@@ -141,7 +133,7 @@ async function whole<Node>(first: Page<Node>, next: (after: string) => Promise<P
   return nodes.filter((node) => node !== null);
 }
 
-function placeOf(found: Thread): string {
+function threadPlace(found: Thread): string {
   const [start, end] = found.line
     ? [found.startLine, found.line]
     : [found.originalStartLine, found.originalLine];

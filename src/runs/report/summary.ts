@@ -1,109 +1,54 @@
-import { type Evidence, noEvidence } from "../../checks/results.ts";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { noEvidence } from "../../checks/results.ts";
 import { pendingEffects } from "../../engine/effects.ts";
-import { titleOf } from "../../engine/title.ts";
-import { vetoOf } from "../../engine/turns/vetoes.ts";
-import type { AttemptResult, Stop, Usage } from "../../journal/events.ts";
-import { type RunState, totalUsage } from "../../journal/state.ts";
-import { isFinished, type Status, type StoredRun } from "../../journal/store.ts";
-import { redactDeep } from "../../platform/secrets.ts";
-import { oneLine, shorten } from "../../platform/text.ts";
+import type { Outage } from "../../engine/journal/events.ts";
+import { journalPath, runFolder } from "../../engine/journal/journal.ts";
+import { MERGED_CHECK, type RunState } from "../../engine/journal/state.ts";
+import type { StoredRun } from "../../engine/run.ts";
+import { runTitle } from "../../engine/title.ts";
+import { findVeto } from "../../engine/turns/reply.ts";
+import type { Repo } from "../../git/git.ts";
+import { version } from "../../package.ts";
+import { pick } from "../../platform/collections.ts";
+import { orUndefined, type Warn } from "../../platform/errors.ts";
+import { writeText } from "../../platform/files.ts";
+import { envSecrets, redactDeep, redactor, secretsIn } from "../../platform/secrets.ts";
+import { quote } from "../../platform/shell.ts";
+import { formatDuration, hash, oneLine, parseJson, shorten } from "../../platform/text.ts";
+import { reasonsToWait, type WaitReason } from "../../review/drafts/waits.ts";
+import { openQueue } from "../../review/queue.ts";
+import { isFinished, isInProgress, readableRuns, runIds } from "../store.ts";
 
-/** The JSON of `run`, `resume`, `say` and `runs show`. Keys may be added, but never taken away. */
-export interface Summary
-  extends Partial<Omit<Stop, "status" | "evidence" | "subject">>,
-    Pick<Evidence, "checks" | "tests" | "exitCodeOnly" | "proven" | "blockers" | "concerns" | "notChecked"> {
-  id: string;
-  parent?: string;
-  pattern: string;
-  status: Status;
-  request: string;
-  title: string;
-  startedAt: string;
-  elapsedMs: number;
-  turns: {
-    key: string;
-    role: string;
-    choice: string | null;
-    scores?: Record<string, number>;
-    vetoed?: string;
-  }[];
-  usage: Usage;
-  /** From the repo's root. A run that was killed has none until it is resumed. */
-  record: string;
-  /** The private copy. */
-  worktree?: { path: string; branch?: string };
-  /** Whether the person's files hold the run's work. */
-  applied?: boolean;
-  inDoubt: string[];
-  attempts?: (Pick<AttemptResult, "status" | "tree" | "proven" | "concerns"> & { chosen: boolean })[];
-}
+/** The one view of a run: the JSON of `run`, `resume`, `say` and `runs show`. Keys may be added, but never taken away. */
+export type Summary = ReturnType<typeof summarize>;
 
-export function summarize({ journal, start, status }: StoredRun): Summary {
-  const { state } = journal;
-  const { turns, elapsedMs, stop } = state;
-  const { workspace } = start;
-  const {
-    tree = stop?.tree,
-    checks,
-    tests,
-    exitCodeOnly,
-    proven,
-    blockers,
-    concerns,
-    notChecked,
-  } = stop?.evidence ?? noEvidence();
-  const notices = [
-    ...(stop?.notices ?? []),
-    ...(isFinished(status) && !start.onlyChecks ? unheard(state, start.id) : []),
-  ];
-  const words = {
-    request: start.request,
-    reason: stop?.reason,
-    answer: stop?.answer,
-    question: stop?.question,
-    checks,
-    tests,
-    exitCodeOnly,
-    blockers,
-    concerns,
-    notChecked,
-    notices,
-  };
+export function summarize(run: StoredRun) {
+  const { journal, state, start, status } = run;
+  const { stop, files, elapsedMs } = state;
+  const { id, pattern, request, workspace } = start;
+  const { reason, hint, answer, question, work, notices = [] } = stop ?? {};
+  const { tree = stop?.tree, protected: _, untried, needs, ...evidence } = stop?.evidence ?? noEvidence();
+  const turns = [...state.turns.values()].flatMap(({ key, role, answer }) =>
+    answer ? { key, role, choice: answer.choice ?? null, scores: answer.scores, vetoed: answer.said } : [],
+  );
+  const attempts = state.attempts?.results.map(({ taken, usage, turns, ...attempt }) => ({
+    ...attempt,
+    chosen: taken && attempt.status === "passed",
+  }));
+  const late = isFinished(status) ? unheard(run) : [];
+  const words = { request, reason, answer, question, ...evidence, attempts, notices: [...notices, ...late] };
+  const branch = workspace?.branch && (files.committed?.branch ?? workspace.branch);
   return {
-    id: start.id,
-    parent: start.parent?.id,
-    pattern: start.pattern,
-    status,
-    title: titleOf(journal),
+    ...{ id, parent: start.parent?.id, pattern, status, title: runTitle(journal) },
     ...redactDeep(journal.redact, words),
-    hint: stop?.hint,
-    tree,
-    proven,
+    ...{ hint, tree, turns, elapsedMs, work, files: stop?.files, usage: state.totalUsage },
     startedAt: new Date(state.start?.at ?? 0).toISOString(),
-    elapsedMs,
-    turns: [...turns.values()].flatMap(({ key, role, answer }) =>
-      answer
-        ? [{ key, role, choice: answer.choice ?? null, scores: answer.scores, vetoed: answer.said }]
-        : [],
-    ),
-    usage: totalUsage(state),
-    attempts: state.attempts?.results.map(({ status, taken, tree, proven, concerns }) => ({
-      status,
-      chosen: taken && status === "passed",
-      tree,
-      proven,
-      concerns: redactDeep(journal.redact, concerns),
-    })),
+    /** From the repo's root. A run that was killed has none until it is resumed. */
     record: start.record,
-    files: stop?.files,
-    work: stop?.work,
-    worktree: start.isSession
-      ? undefined
-      : workspace && {
-          path: workspace.root,
-          branch: workspace.branch && (state.files.committed?.branch ?? workspace.branch),
-        },
-    applied: workspace && state.files.delivered !== undefined && state.files.delivered === state.files.tree,
+    worktree: workspace && !start.isSession ? { path: workspace.root, branch } : undefined,
+    /** Whether the person's files hold the run's work. */
+    applied: workspace && files.delivered !== undefined && files.delivered === files.tree,
     inDoubt: pendingEffects(journal).map(({ name }) => name),
   };
 }
@@ -118,23 +63,123 @@ interface Objections {
 }
 
 /** What the judge still wanted, which is what the person has to act on. */
-export function lastObjections({ turns }: RunState): Objections | undefined {
+export function lastObjections(state: RunState): Objections | undefined {
   const { role, answer, acts } =
-    [...turns.values()].findLast((turn) => turn.answer?.choice !== undefined || turn.answer?.said) ?? {};
+    state.lastTurn((turn) => turn.answer?.choice !== undefined || turn.answer?.said) ?? {};
   if (!role || !answer || !(answer.text || answer.said)) return undefined;
-  return { role, text: answer.text, veto: vetoOf(answer), isVerdict: answer.passes === false && !acts };
+  return { role, text: answer.text, veto: findVeto(answer), isVerdict: answer.passes === false && !acts };
 }
 
 /** The person's words that came too late for any role that could act on them. */
-export function unheard({ turns, messages }: RunState, id: string): string[] {
-  const heard = Math.max(
-    0,
-    ...[...turns.values()].map(({ step, heard = 0 }) => (step === "finally" ? 0 : heard)),
-  );
-  return messages
-    .slice(heard)
-    .map(
-      ({ text }) =>
-        `This came after the team's last turn: "${shorten(oneLine(text), 200)}". To have it acted on: agent-patterns say ${id} "Do as I said"`,
-    );
+export function unheard({ state: { turns, messages }, start }: StoredRun): string[] {
+  const heard = [...turns.values()].map(({ step, heard = 0 }) => (step === "finally" ? 0 : heard));
+  const late = start.onlyChecks ? [] : messages.slice(Math.max(0, ...heard));
+  const advice = `To have it acted on: agent-patterns say ${start.id} "Do as I said"`;
+  const quotes = late.map(({ text }) => shorten(oneLine(text), 200));
+  return quotes.map((text) => `This came after the team's last turn: "${text}". ${advice}`);
+}
+
+/** The one command that comes next, if any does. */
+export function nextCommand({ journal, start }: StoredRun, summary: Summary): string | undefined {
+  const { id, status, question, inDoubt, files = [] } = summary;
+  const resume = `agent-patterns resume ${id}${journal.state.jobs === undefined ? "" : " --background"}`;
+  if (status === "discarded") return undefined;
+  if (isInProgress(status)) return `agent-patterns runs watch ${id}`;
+  // Without a larger budget, the run would stop again at once.
+  if (status === "budget") return `${resume} ${journal.state.stop?.subject ?? "--max-turns"} <more>`;
+  if (status === "waiting" && inDoubt[0]) return `${resume} --happened ${quote(inDoubt[0])}`;
+  if (journal.state.stop?.subject === MERGED_CHECK) return `agent-patterns say ${id} "Merge my edits"`;
+  if (question?.kind === "conflict") return `agent-patterns runs apply ${id}`;
+  if (question) return `${resume} ${question.kind === "plan" ? "--approve" : '--answer "…"'}`;
+  if (!isFinished(status) && !start.isSession) return resume;
+  if (status === "unresolved") return `agent-patterns say ${id} "…"`;
+  return `agent-patterns runs ${files.length > 0 ? "diff" : "show"} ${id}`;
+}
+
+const CAUSES: Record<Outage, string> = {
+  "rate-limit": "The provider's rate limit was reached.",
+  server: "The provider failed.",
+  network: "The provider cannot be reached.",
+};
+
+/** Why a run stands still at `now`. */
+export function delayText({ fault, until }: { fault: Outage; until?: number }, now: number): string {
+  const wait =
+    until !== undefined && until > now ? ` ${formatDuration(Math.ceil((until - now) / 1000) * 1000)}` : "";
+  return `${CAUSES[fault]} Waiting${wait} to try again.`;
+}
+
+type Entry = ReturnType<typeof runEntry>;
+
+/** A run in the JSON of `runs`. */
+export interface ListedRun extends Omit<Entry, "lastAt" | "isUndone"> {
+  draft?: { id: string; state: string; url?: string; waits: WaitReason[] };
+  /** Where it stands in the report. `earlier` is all that needs no more attention. */
+  group: "waiting" | "passed" | "working" | "earlier";
+}
+
+/** Newest first. `from` leaves out the runs that have been still since before then. */
+export function listRuns(repo: Repo, warn: Warn, from = 0): ListedRun[] {
+  const entries = listEntries(repo, warn).sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+  const drafts = new Map(openQueue(repo).drafts.map((item) => [item.draft.launch, item]));
+  const standing = entries.filter(({ status, isUndone }) => status !== "discarded" && !isUndone);
+  const continued = new Set(standing.map(({ parent }) => parent));
+  return entries.flatMap(({ lastAt, isUndone, ...entry }): ListedRun[] => {
+    const { id, status } = entry;
+    if (isInProgress(status)) return [{ ...entry, group: "working" }];
+    if (lastAt < from) return [];
+    const item = drafts.get(id);
+    const waits = item?.state === "pending" ? reasonsToWait(repo.root, item) : [];
+    const draft = item && { id: item.id, state: item.state, url: item.note?.match(/^http.*/)?.[0], waits };
+    const isOver =
+      continued.has(id) || isUndone || status === "discarded" || (item && item.state !== "pending");
+    if (isOver) return [{ ...entry, draft, next: undefined, group: "earlier" }];
+    if (status !== "passed") return [{ ...entry, draft, group: "waiting" }];
+    // A reason to wait is to be read before the draft is published.
+    const verb = waits.length > 0 ? "show" : "approve";
+    const next = item ? `agent-patterns review ${verb} ${item.id}` : entry.next;
+    return [{ ...entry, draft, next, group: "passed" }];
+  });
+}
+
+function runEntry(run: StoredRun) {
+  const summary = summarize(run);
+  const { concerns, proven, files = [], applied, turns, work, worktree, status } = summary;
+  const { delay, lastAt } = run.state;
+  const turn = run.state.lastTurn(({ answer }) => !answer);
+  const atWork = turn && `The ${turn.role} is at work, in round ${turn.round}.`;
+  const doing = delay ? delayText(delay, Date.now()) : atWork;
+  return {
+    ...pick(summary, "id", "parent", "pattern", "status", "reason", "request", "title"),
+    ...pick(summary, "startedAt", "elapsedMs", "usage", "record"),
+    ...{ concerns, proven, files, applied, lastAt },
+    turns: turns.length,
+    isUndone: Boolean(run.state.files.undone),
+    branch: work?.branch ?? (isFinished(status) ? undefined : worktree?.branch),
+    doing: status === "running" ? doing : undefined,
+    next: nextCommand(run, summary),
+  };
+}
+
+/** Reading a thousand journals takes seconds, so the entries of stopped runs are kept. Losing them costs only time. */
+function listEntries(repo: Repo, warn: Warn): Entry[] {
+  const path = join(repo.stateDir, "runs-index.json");
+  const text = orUndefined(() => readFileSync(path, "utf8")) ?? "";
+  // The hash of its content shows that this very version wrote the file, for this folder.
+  const { key, runs } = Object(parseJson(text));
+  const stored: Record<string, Entry> = key === hash([version, repo.root, runs]) ? runs : {};
+  const kept: typeof stored = {};
+  const entries = runIds(repo).flatMap((id) => {
+    // Before the journal is read, so that what is added meanwhile is seen next time.
+    const stats = statSync(journalPath(runFolder(repo, id)), { throwIfNoEntry: false });
+    const stamp = `${id} ${stats?.size} ${stats?.mtimeMs}`;
+    const [run] = stored[stamp] ? [] : readableRuns(repo, [id], warn);
+    const entry = stored[stamp] ?? (run && runEntry(run));
+    // With no stop, its status depends on whether its process is alive.
+    if (entry && (!run || run.state.stop || run.state.isDiscarded)) kept[stamp] = entry;
+    return entry ?? [];
+  });
+  const index = JSON.stringify({ key: hash([version, repo.root, kept]), runs: kept });
+  if (index !== text && (text || entries.length > 0)) orUndefined(() => writeText(path, index));
+  return secretsIn(envSecrets(process.env), entries).length > 0 ? redactDeep(redactor(), entries) : entries;
 }

@@ -1,13 +1,15 @@
 import { expect, test } from "vitest";
 import { detectChecks } from "../../../src/checks/detect/detect.ts";
-import { openProject, parseConfig } from "../../../src/config/project.ts";
-import { checkVerify } from "../../../src/doctor/verify.ts";
-import { openRepo } from "../../../src/git/repo.ts";
+import { inspect } from "../../../src/setup/doctor/inspect.ts";
+import { parseConfig } from "../../../src/teams/project.ts";
+import { inBox } from "../../support/github-sources.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { CONFIG } from "../../support/scaffold.ts";
 
 const manifest = (more) =>
   JSON.stringify({ scripts: { test: "vitest" }, devDependencies: { vitest: "*" }, ...more });
+const verifyLine = async (box) =>
+  (await inBox(box, () => inspect(box.root))).checks.find(({ name }) => name === "verify");
 const script = (test, more) => ({ "package.json": JSON.stringify({ scripts: { test, ...more } }) });
 const js = (files, more) => ({ "package.json": manifest(more), ".gitignore": "node_modules/\n", ...files });
 const pyproject = (text, files) => ({ "pyproject.toml": `[project]\nname = "a"\n${text}\n`, ...files });
@@ -138,7 +140,7 @@ test("a first init fills in the checks and says so, and remove takes them away",
   expect((await box.json(["init", "--dry-run"])).detected).toEqual({ ...checks, notes: [], unreadable: [] });
   expect((await box.cli(["init"])).stdout).toMatch(/verify: \[npm test\]\n.*setup: \[npm ci\]/);
   expect(parseConfig(box.read(CONFIG)).value).toMatchObject(checks);
-  expect(checkVerify(openProject(openRepo(box.root)))).toEqual({ status: "ok", message: "npm test" });
+  expect(await verifyLine(box)).toMatchObject({ status: "ok", message: "npm test" });
   await box.cli(["remove"]);
   expect(box.git("status", "--porcelain")).toBe("");
 });
@@ -157,7 +159,7 @@ test("an existing config is left alone, and doctor gives the line to add", async
 
   expect((await box.json(["init"])).detected).toBeUndefined();
   expect(box.read(CONFIG)).toBe(config);
-  expect(checkVerify(openProject(openRepo(box.root)))).toMatchObject({
+  expect(await verifyLine(box)).toMatchObject({
     status: "ok",
     message: "go test ./... (detected)",
   });

@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { refuseSandbox } from "../../../src/hosts/copilot/safety.ts";
+import { refuseSandbox } from "../../../src/copilot/settings.ts";
 import { withHost } from "../../support/host.ts";
 import { sandbox } from "../../support/sandbox.ts";
+import { imitating } from "../../support/systems.ts";
 
 function withPeer(version) {
   const box = sandbox();
@@ -56,10 +57,11 @@ test("--sandbox is refused with the reason, and Copilot is not started", async (
   expect(box.exists("../peer.log")).toBe(false);
 });
 
-test("an organization's sandbox cannot be waived", () => {
+test("an organization's sandbox cannot be waived", async () => {
   const box = sandbox();
-  box.write("../managed.json", '{ "sandbox": { "enabled": true } }');
-  expect(() => refuseSandbox(["--no-sandbox"], box.env, box.path("../managed.json"))).toThrow(
-    "managed.json sets",
+  box.write("../GitHubCopilot/managed-settings.json", '{ "sandbox": { "enabled": true } }');
+  const env = { ...box.env, PROGRAMFILES: box.folder };
+  await imitating("win32", () =>
+    expect(() => refuseSandbox(["--no-sandbox"], env)).toThrow("managed-settings.json sets"),
   );
 });

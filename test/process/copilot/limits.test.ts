@@ -1,17 +1,16 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadTeams } from "../../../src/config/project.ts";
-import { conversationSince } from "../../../src/hosts/copilot/limits/conversation.ts";
-import { awaitsPerson } from "../../../src/hosts/copilot/limits/ending.ts";
-import { limitHooks, writeSetup } from "../../../src/hosts/copilot/limits/hooks.ts";
-import { rulesOf } from "../../../src/hosts/copilot/limits/rules.ts";
+import { awaitsPerson } from "../../../src/copilot/limits/hooks.ts";
+import { limitHooks, patternRules, writeSetup } from "../../../src/copilot/limits/setup.ts";
+import { conversationSince } from "../../../src/copilot/limits/transcript.ts";
+import { loadTeams } from "../../../src/teams/project.ts";
 import { sandbox, scratchFolder } from "../../support/sandbox.ts";
 import { choose, withBlock } from "../../support/script.ts";
 
 function rules(name, { config = "", root } = {}) {
   const teams = loadTeams(root, config, [name]);
-  return rulesOf(teams, teams.catalog.get(name));
+  return patternRules(teams, teams.catalog.get(name));
 }
 
 const capsOf = ({ roles }) =>
@@ -55,7 +54,10 @@ test("the messages are in the config's language", () => {
 test("hooks that run at the same moment let exactly the cap through", async () => {
   const box = sandbox();
   const teams = loadTeams(undefined, "");
-  const setup = writeSetup(box.path("limits"), box.path("run"), teams, teams.catalog.get("debate_critic"));
+  const setup = writeSetup(box.path("limits"), box.path("run"), {
+    project: teams,
+    pattern: teams.catalog.get("debate_critic"),
+  });
   const [{ exec, args }] = limitHooks(setup).preToolUse;
   const toolArgs = { agent_type: "debate_critic-critic" };
   const call = (sessionId) =>

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { requireHooks } from "../../../src/hosts/copilot/settings.ts";
+import { requireHooks } from "../../../src/copilot/settings.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CONFIG_FILE } from "../../../src/platform/places.ts";
+import { CONFIG_FILE } from "../../../src/platform/paths.ts";
 import { addFeature, historyBox, saveTasks, stateOf } from "../../support/history.ts";
 import { sandbox } from "../../support/sandbox.ts";
 

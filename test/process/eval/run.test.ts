@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { CONFIG_FILE } from "../../../src/platform/places.ts";
+import { CONFIG_FILE } from "../../../src/platform/paths.ts";
 import { addFeature, featureIn, historyBox, saveTasks, solution, stateOf } from "../../support/history.ts";
 import { addOwn } from "../../support/own-patterns.ts";
 import { bash, choose } from "../../support/script.ts";

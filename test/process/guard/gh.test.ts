@@ -1,13 +1,14 @@
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
 import { installGuard } from "../../../src/guard/guard.ts";
 import { commandLine } from "../../../src/platform/shell.ts";
+import { parseConfig } from "../../../src/teams/project.ts";
 import { PASSED, QUEUED, REFUSED } from "../../fixtures/gh-cases.ts";
 import { createBox } from "../../support/box.ts";
 import { serveGitHub } from "../../support/github.ts";
 import { hooked, writeGuardHook } from "../../support/guard-hook.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
-describe("the committed script rules on gh as a launch does", () => {
+describe("gh's rules", () => {
   let box;
   let prefix;
   beforeAll(async () => {
@@ -16,7 +17,7 @@ describe("the committed script rules on gh as a launch does", () => {
     for (const name of ["gh", "agent-patterns"])
       box.write(`../bin/${name}`, `#!/bin/sh\necho "${name} ran: $*"\n`, 0o755);
     box.env.PATH = `${box.folder}/bin:${box.env.PATH}`;
-    writeGuardHook(box, box.root);
+    writeGuardHook(box, box.root, ["label clone", "own-extension"]);
     prefix = await hooked(box, "");
   });
   afterAll(() => box.dispose());
@@ -36,6 +37,12 @@ describe("the committed script rules on gh as a launch does", () => {
 
   test.each(QUEUED)("gh %s is queued", async (line) => {
     expect((await gh(line.split(" "))).all).toBe(`agent-patterns ran: queue-draft -- ${line}`);
+  });
+
+  test("gh.allow matches whole words from the start", async () => {
+    const lines = ["label clone a/b", "own-extension -x", "label delete clone", "own-extension-2"];
+    const results = await Promise.all(lines.map((line) => gh(line.split(" "))));
+    expect(results.map(({ exitCode }) => exitCode)).toEqual([0, 0, 1, 1]);
   });
 
   test("a GraphQL query in a file is read", async () => {
@@ -107,3 +114,12 @@ describe.each([
     );
   });
 });
+
+test.each(["pr merge --auto", "label *", "gh", "label create, label edit"])(
+  "gh.allow cannot hold %s",
+  (entry) => {
+    expect(() => parseConfig(`gh:\n  allow: ["${entry}"]`)).toThrow(
+      expect.objectContaining({ hint: expect.stringContaining("such as `label create`") }),
+    );
+  },
+);

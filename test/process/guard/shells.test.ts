@@ -1,8 +1,8 @@
 // Every shell script that we ship, as it is written for a user.
+
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { leadScript } from "../../../src/guard/agent-hooks.ts";
-import { guardHook } from "../../../src/guard/repo-hook.ts";
+import { guardHook, leadScript } from "../../../src/guard/hooks.ts";
 import { hookScript, layersScript } from "../../../src/guard/script.ts";
 import { fill, template } from "../../../src/platform/templates.ts";
 import { bash3Faults } from "../../support/bash-3.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pullTemplateOf } from "../../../src/git/pull-template.ts";
+import { readPullTemplate } from "../../../src/git/pulls.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
 const TEXT = "## 설명\n\n- [ ] Tests pass";
@@ -10,7 +10,7 @@ test("a template is the same wherever GitHub allows it, and however it was saved
     box.git("rm", "-rq", "--ignore-unmatch", ".");
     for (const [path, text] of Object.entries(files)) box.write(path, text);
     box.commit();
-    return pullTemplateOf(box.root, "HEAD");
+    return readPullTemplate(box.root, "HEAD");
   };
   for (const files of [
     { ".github/pull_request_template.md": `${TEXT}\n`, "docs/pull_request_template.md": "Other" },

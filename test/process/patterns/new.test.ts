@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { patternFolders } from "../../../src/patterns/source.ts";
+import { patternFolders } from "../../../src/teams/patterns/load.ts";
 import { installed, sandbox } from "../../support/sandbox.ts";
 
 const HOME = ".github/agent-patterns";

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readlinkSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
 import { installGuard } from "../../../src/guard/guard.ts";
-import { copyTree, removeTree } from "../../../src/platform/folders.ts";
+import { copyTree, removeTree } from "../../../src/platform/files.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { imitating } from "../../support/systems.ts";
 

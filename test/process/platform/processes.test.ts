@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { afterEach, expect, test, vi } from "vitest";
 import which from "which";
 import { executor } from "../../../src/platform/execute.ts";
-import { birthOf, killMarked } from "../../../src/platform/processes.ts";
+import { processStartTime } from "../../../src/platform/process-table.ts";
+import { killMarked } from "../../../src/platform/processes.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { imitating, windowsEnv } from "../../support/systems.ts";
 
@@ -21,8 +22,8 @@ async function start(box, line, { env = box.env, signal } = {}) {
   const ended = executor(env)(line, options).catch((error) => error);
   await expect.poll(() => box.exists("pid") && box.read("pid")).toMatch(/\d\n/);
   const pid = Number(box.read("pid"));
-  const birth = birthOf(pid);
-  box.onDispose(() => birth && birthOf(pid) === birth && process.kill(pid, "SIGKILL"));
+  const birth = processStartTime(pid);
+  box.onDispose(() => birth && processStartTime(pid) === birth && process.kill(pid, "SIGKILL"));
   return { marker: `MARK=${mark}`, pid, ended };
 }
 
@@ -39,27 +40,27 @@ test.each([
   standIn(box, "ps", `case " $* " in *" -E "*) exit 1 ;; esac; exec '${which.sync("ps")}' "$@"`);
   const { marker, pid, ended } = await start(box, line);
   if (line !== IN_OWN_SESSION) await ended;
-  expect(birthOf(pid)).toBeDefined();
+  expect(processStartTime(pid)).toBeDefined();
   await imitating(process.platform === "linux" ? platform : process.platform, () => killMarked(marker));
-  expect(birthOf(pid)).toBeUndefined();
+  expect(processStartTime(pid)).toBeUndefined();
 });
 
 test("a process with another marker is left alone", async () => {
   const { pid } = await start(sandbox(), `${SLEEP} & echo $! > pid; wait`);
   await killMarked(`MARK=${randomUUID()}`);
-  expect(birthOf(pid)).toBeDefined();
+  expect(processStartTime(pid)).toBeDefined();
 });
 
 test("a cancelled command takes what it started with it", async () => {
   const stop = new AbortController();
   const { pid } = await start(sandbox(), IN_OWN_SESSION, { signal: stop.signal });
   stop.abort();
-  await expect.poll(() => birthOf(pid)).toBeUndefined();
+  await expect.poll(() => processStartTime(pid)).toBeUndefined();
 });
 
 test("ps gives a process a birth that lasts, and none once it is dead", async () => {
   const { pid, marker } = await start(sandbox(), `${SLEEP} & echo $! > pid; wait`);
-  const birth = () => imitating("darwin", () => birthOf(pid));
+  const birth = () => imitating("darwin", () => processStartTime(pid));
   expect([await birth(), await birth()]).toEqual([expect.stringMatching(/^\w+$/), await birth()]);
   await killMarked(marker);
   expect(await birth()).toBeUndefined();

@@ -11,7 +11,7 @@ async function onPull(more) {
   const box = sandbox();
   const github = await serveGitHub(box);
   const found = github.addPull(more);
-  const { pull } = await inBox(box, (repo) => readPull(repo, "1"));
+  const { pull } = await inBox(box, (repo) => readPull(repo.root, "1"));
   box.git("switch", "-q", "--detach", pull.head);
   const add = async (file) => ({
     commit: work(box, "agent/fix", file),

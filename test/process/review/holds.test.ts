@@ -2,8 +2,9 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { notePriorTips } from "../../../src/git/prior-commits.ts";
-import { sortDrafts } from "../../../src/queue/drafts/offer.ts";
-import { ReviewService } from "../../../src/queue/service.ts";
+import { draftsOfLaunch } from "../../../src/review/drafts/propose.ts";
+import { reasonsToWait } from "../../../src/review/drafts/waits.ts";
+import { openQueue } from "../../../src/review/queue.ts";
 import { itemsOf, queueDraft, remoteTip, withPolicy, work } from "../../support/drafts.ts";
 import { linkToGitHub, serveGitHub } from "../../support/github.ts";
 import { inBox, queueRequest } from "../../support/github-sources.ts";
@@ -16,10 +17,13 @@ async function onGitHub() {
   return { box, github: await serveGitHub(box) };
 }
 
-const automatic = (box, holdBecause) =>
+const automatic = (box) =>
   inBox(
     box,
-    (repo) => sortDrafts(new ReviewService(repo, () => {}), "run", "draft", holdBecause).automatic.length,
+    (repo) =>
+      draftsOfLaunch(openQueue(repo), "run").filter(
+        (item) => item.state === "pending" && reasonsToWait(repo.root, item).length === 0,
+      ).length,
   );
 
 /** Hands the queue to a clone whose policy is to publish, and gives what that clone makes of it. */

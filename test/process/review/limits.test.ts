@@ -1,8 +1,9 @@
 // Where GitHub is stricter or slower than a first reading of its API suggests.
+
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { Queue } from "../../../src/queue/queue.ts";
+import { Queue } from "../../../src/review/queue.ts";
 import { itemsOf } from "../../support/drafts.ts";
 import { serveGitHub } from "../../support/github.ts";
 import { sandbox } from "../../support/sandbox.ts";

@@ -9,8 +9,8 @@ import { sandbox } from "../../support/sandbox.ts";
 async function onGitHub() {
   const box = sandbox();
   const github = await serveGitHub(box);
-  const issue = (given, options) => inBox(box, (repo) => readIssue(repo, given, options));
-  const pull = (given, options) => inBox(box, (repo) => readPull(repo, given, options));
+  const issue = (given, options) => inBox(box, (repo) => readIssue(repo.root, given, options?.writersOnly));
+  const pull = (given, options) => inBox(box, (repo) => readPull(repo.root, given, options));
   return { box, github, issue, pull };
 }
 
@@ -26,8 +26,7 @@ describe("an issue", () => {
       comments: times(120, (n) => ["maintainer", `c${n}`]),
     });
     const read = await issue("1");
-    const url = "http://github.localhost/acme/app/issues/1";
-    expect(read).toMatchObject({ number: 1, url, title: "It crashes", closes: "#1", needsPerson: undefined });
+    expect(read).toMatchObject({ number: 1, title: "It crashes", closes: "#1", needsPerson: undefined });
     expect(read.material[0]).toEqual({ from: "issue #1, by writer", text: "It\ncrashes\n\na\nb" });
     expect(read.material.slice(1).map(({ text }) => text)).toEqual(times(120, (n) => `c${n}`));
     for (const given of [" #1", "https://github.localhost/Acme/App/issues/1#issuecomment-5"])
@@ -93,9 +92,6 @@ describe("a pull request", () => {
 
     const read = await pull(`${found.url}/files`);
     expect(read).toEqual({
-      number: 1,
-      url: found.url,
-      title: "Add a topic",
       base: "release/2",
       mergeBase: start,
       material: [{ from: "pull request #1, by writer", text: "Add a topic\n\nAs discussed." }],

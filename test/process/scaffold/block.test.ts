@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readBlock, withBlock } from "../../../src/scaffold/block.ts";
+import { readBlock, withBlock } from "../../../src/setup/scaffold/block.ts";
 
 const [START, END] = ["<!-- agent-patterns:start -->", "<!-- agent-patterns:end -->"];
 const BLOCK = `${START}\nrule\n${END}`;

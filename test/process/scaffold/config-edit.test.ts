@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../../src/config/project.ts";
-import { withSettings } from "../../../src/scaffold/config-edit.ts";
+import { withSettings } from "../../../src/setup/scaffold/init.ts";
+import { parseConfig } from "../../../src/teams/project.ts";
 
 test.each([
   ["a value", "# Mine\nlanguage:   en # ours\nrecords: 'x'\n", "# Mine\nlanguage: ko # ours\nrecords: 'x'\n"],

@@ -1,8 +1,8 @@
 import { lstatSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { parseAgent } from "../../../src/agents/agent-file.ts";
-import { parseMcpServers } from "../../../src/mcp/config.ts";
 import { version } from "../../../src/package.ts";
+import { parseAgent } from "../../../src/teams/agents/agent-file.ts";
+import { parseMcpServers } from "../../../src/teams/mcp.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import {
   agentFile,

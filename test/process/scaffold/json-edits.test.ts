@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { getNodeValue } from "jsonc-parser";
 import { describe, expect, test } from "vitest";
-import { jsoncTree } from "../../../src/platform/jsonc.ts";
-import { readHook, withHook } from "../../../src/scaffold/devcontainer.ts";
-import { addProperty, removeProperty, valueAt } from "../../../src/scaffold/jsonc-edit.ts";
-import { withServer } from "../../../src/scaffold/mcp-entry.ts";
+import { jsoncTree } from "../../../src/platform/data-files.ts";
+import { readHook, withHook } from "../../../src/setup/scaffold/devcontainer.ts";
+import { addProperty, removeProperty, valueAt } from "../../../src/setup/scaffold/jsonc-edit.ts";
+import { withServer } from "../../../src/setup/scaffold/slots.ts";
 
 const tree = (text) => jsoncTree("file.json", text);
 const dataOf = (text) => JSON.parse(JSON.stringify(getNodeValue(tree(text))));

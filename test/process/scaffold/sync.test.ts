@@ -1,9 +1,9 @@
 import { cpSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { parseMcpServers } from "../../../src/mcp/config.ts";
-import { applyPlan } from "../../../src/scaffold/apply.ts";
-import { planInit } from "../../../src/scaffold/init.ts";
-import { planRemoval, planSync } from "../../../src/scaffold/plan.ts";
+import { applyPlan } from "../../../src/setup/scaffold/changeset.ts";
+import { planInit } from "../../../src/setup/scaffold/init.ts";
+import { planRemoval, planSync } from "../../../src/setup/scaffold/plan.ts";
+import { parseMcpServers } from "../../../src/teams/mcp.ts";
 import { sandbox, scratchFolder } from "../../support/sandbox.ts";
 import {
   age,

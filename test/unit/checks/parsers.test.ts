@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { CargoConsole } from "../../../src/checks/runners/cargo.ts";
-import { mergeCoverage } from "../../../src/checks/runners/coverage/coverage.ts";
+import { mergeCoverage } from "../../../src/checks/runners/coverage.ts";
 import { GoEvents } from "../../../src/checks/runners/go.ts";
 import { parseJunit } from "../../../src/checks/runners/junit.ts";
 import { looksLikeTap, parseTap } from "../../../src/checks/runners/tap.ts";

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { memoryLog } from "../../../src/checks/checker.ts";
 import { trialName } from "../../../src/checks/trials/trial.ts";
 import { observe } from "../../../src/checks/trials/trials.ts";
-import { reasonsAgainst, verdictOn } from "../../../src/checks/verdict.ts";
+import { reasonsAgainst, verdictOn } from "../../../src/checks/verdict/verdict.ts";
 import {
   aChange,
   expectTruth,

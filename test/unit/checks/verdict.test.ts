@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { inlineTestsOf, withInlineTestsOf } from "../../../src/checks/inline-tests.ts";
-import { onlyAddsTests } from "../../../src/checks/trials/selection.ts";
-import { verdictOn } from "../../../src/checks/verdict.ts";
+import { findInlineTests } from "../../../src/checks/change/inline-tests.ts";
+import { onlyAddsTests } from "../../../src/checks/trials/trials.ts";
+import { verdictOn } from "../../../src/checks/verdict/verdict.ts";
 
 const STATUS = { "+": "passed", "-": "failed", "~": "skipped" };
 
@@ -180,12 +180,12 @@ test("Rust's inline tests are told from the code, whatever braces their strings 
   const tests = (name) =>
     `#[cfg(test)]\nmod ${name} {\n    // }\n    const A: &str = r#"}"#;\n    fn b<'a>(_: &'a str) -> char { '}' }\n}`;
   const source = (name) => `fn ${name}() {}\n${tests(name)}\nfn after() {}\n`;
-  expect(inlineTestsOf(source("a"))).toEqual({
+  expect(findInlineTests(source("a"))).toEqual({
     text: `${tests("a")}\n`,
     lines: [[2, 7]],
     rest: "fn a() {}\n\nfn after() {}\n",
   });
-  expect(withInlineTestsOf(source("old"), source("new"))).toBe(
+  expect(`${findInlineTests(source("old")).rest}\n${findInlineTests(source("new")).text}`).toBe(
     `fn old() {}\n\nfn after() {}\n\n${tests("new")}\n`,
   );
 });

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { jsonSchemas } from "../../../src/config/json-schemas.ts";
-import { personalSchema } from "../../../src/config/personal.ts";
-import { loadTeams, parseConfig } from "../../../src/config/project.ts";
-import { parseYaml } from "../../../src/platform/yaml.ts";
+import { parseYaml } from "../../../src/platform/data-files.ts";
+import { jsonSchemas } from "../../../src/setup/scaffold/pack.ts";
+import { personalSchema } from "../../../src/teams/config.ts";
+import { loadTeams, parseConfig } from "../../../src/teams/project.ts";
 
 const page = readFileSync("docs/config.md", "utf8");
 const triage = readFileSync("docs/triage.md", "utf8");

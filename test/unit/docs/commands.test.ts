@@ -1,14 +1,21 @@
 import { Command } from "commander";
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { main } from "../../../src/cli/main.ts";
 import { PAGES, READMES, read } from "../../support/manual.ts";
+import { scratchFolder } from "../../support/sandbox.ts";
 
-// The parser is the real one. Only what a command would then do is left out.
-vi.mock("../../../src/cli/arguments.ts", async (original) => ({
-  ...(await original()),
-  lazily: () => () => {},
-}));
+const { action } = Command.prototype;
 
+beforeEach(() => {
+  // The parser is the real one. Only what a command would then do is left out.
+  vi.spyOn(Command.prototype, "action").mockImplementation(function () {
+    return action.call(this, () => {});
+  });
+  // Should a command run all the same, it finds no repository.
+  const cwd = process.cwd();
+  process.chdir(scratchFolder());
+  return () => process.chdir(cwd);
+});
 afterEach(() => vi.restoreAllMocks());
 
 const START = /^(?:\$ )?(?:\w+=\S+ )*(?:npx --no (?:-- )?agent-patterns|agent-patterns|\.\/init\.sh) +(.+)/;
@@ -77,7 +84,9 @@ test("the CLI accepts every command that the manual shows", async () => {
 });
 
 test("every command's help has an example, and the CLI accepts it", async () => {
-  for (const name of (await commandNames()).filter(([first]) => !["queue-draft", "hook"].includes(first))) {
+  for (const name of (await commandNames()).filter(
+    ([first]) => !["queue-draft", "hook", "complete", "__complete"].includes(first),
+  )) {
     const { output } = await call([...name, "--help"]);
     const lines = [...output.matchAll(/^ {2}agent-patterns (.*)/gm)].map(([, line]) => line);
     expect(lines, name.join(" ")).not.toEqual([]);

@@ -1,8 +1,7 @@
 import { createPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { diffParts } from "../../../src/engine/prompts/diff-parts.ts";
-import { diffView } from "../../../src/engine/prompts/diff-view.ts";
+import { diffParts, diffView } from "../../../src/engine/prompts/diff.ts";
 
 const fileOf = (patch) => ({ path: "a.js", added: 0, removed: 0, generated: false, patch });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { definitionTest } from "../../../src/checks/definitions.ts";
-import { DEFAULT_TESTS, pathMatcher } from "../../../src/checks/globs.ts";
-import { diffView } from "../../../src/engine/prompts/diff-view.ts";
+import { definitionTest } from "../../../src/checks/change/definitions.ts";
+import { DEFAULT_TESTS, pathMatcher } from "../../../src/checks/change/files.ts";
+import { diffView } from "../../../src/engine/prompts/diff.ts";
 import { firstLineTitle, splitTitle } from "../../../src/engine/title.ts";
 import { failingPart } from "../../../src/platform/excerpt.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { loadTeams } from "../../../src/config/project.ts";
-import { parseReply } from "../../../src/engine/turns/parse-reply.ts";
+import { parseReply } from "../../../src/engine/turns/reply.ts";
+import { loadTeams } from "../../../src/teams/project.ts";
 
 const { catalog } = loadTeams(undefined, "");
 const reader = (pattern, name) => {

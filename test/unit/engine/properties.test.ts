@@ -3,10 +3,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { KEY_VARIABLE } from "../../../src/engine/effects.ts";
 import { runEngine } from "../../../src/engine/engine.ts";
-import { openJournal } from "../../../src/journal/journal.ts";
-import { mostTurns } from "../../../src/patterns/bounds.ts";
-import { compile } from "../../../src/patterns/compile.ts";
-import { anyPatterns, anyReply, dice, FLOOR, MOST_TASKS } from "../../support/any-run.ts";
+import { Journal } from "../../../src/engine/journal/journal.ts";
+import { compile } from "../../../src/teams/patterns/compile.ts";
+import { turnBound } from "../../../src/teams/patterns/flow.ts";
+import { anyPatterns, anyReply, dice, FLOOR, MAX_TASKS } from "../../support/any-run.ts";
 import { begunJournal, fakeRun } from "../../support/engine.ts";
 import { scratchFolder } from "../../support/sandbox.ts";
 
@@ -52,7 +52,7 @@ test("any pattern with any replies ends, within its limits, and passes only on a
     seen.add(status);
     const turns = [...journal.state.turns.values()];
     const catalog = compile(specs);
-    expect(turns.length).toBeLessThanOrEqual(mostTurns(catalog, catalog.get("outer"), MOST_TASKS));
+    expect(turns.length).toBeLessThanOrEqual(turnBound(catalog, catalog.get("outer"), MAX_TASKS));
     for (const { key, step, round } of turns) {
       const max = key.startsWith(`${step}#`) && key.split("#").length === 2 && specs[0].steps[step].max;
       if (max) expect(round).toBeLessThanOrEqual(max);
@@ -72,7 +72,7 @@ test("any pattern with any replies ends, within its limits, and passes only on a
 function outside(folder, seed) {
   const roll = dice(seed);
   const bookings = [];
-  const answered = () => [...openJournal(folder, {}).state.turns.values()].filter(({ answer }) => answer);
+  const answered = () => [...new Journal(folder).state.turns.values()].filter(({ answer }) => answer);
   function runOf(journal, breathe) {
     let entry;
     return fakeRun(journal, {
@@ -104,7 +104,7 @@ function outside(folder, seed) {
       const breathe = () => {
         if (--left <= 0) throw Object.assign(new Error("Killed."), { code: "killed" });
       };
-      const journal = openJournal(folder, {});
+      const journal = new Journal(folder);
       const { record } = journal;
       journal.record = (...events) => {
         breathe();

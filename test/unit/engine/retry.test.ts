@@ -3,7 +3,7 @@ import { nextWait } from "../../../src/engine/turns/retry.ts";
 
 test("the waits grow to two minutes, and together fill the time that there is", () => {
   const waits = [];
-  for (let left = 3_600_000, ms = nextWait({}, 0, left); ms; ms = nextWait({}, waits.length, left)) {
+  for (let left = 3_600_000, ms = nextWait(0, 0, left); ms; ms = nextWait(waits.length, 0, left)) {
     waits.push(ms);
     left -= ms;
   }
@@ -12,7 +12,7 @@ test("the waits grow to two minutes, and together fill the time that there is", 
 });
 
 test("Retry-After is the least wait, and one that does not fit is not begun", () => {
-  expect(nextWait({ retryAfterMs: 600_000 }, 0, 3_600_000)).toBe(600_000);
-  expect(nextWait({ retryAfterMs: 500 }, 3, 3_600_000)).toBe(8000);
-  expect(nextWait({ retryAfterMs: 600_000 }, 0, 599_000)).toBeUndefined();
+  expect(nextWait(0, 600_000, 3_600_000)).toBe(600_000);
+  expect(nextWait(3, 500, 3_600_000)).toBe(8000);
+  expect(nextWait(0, 600_000, 599_000)).toBeUndefined();
 });

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { loadTeams } from "../../../src/config/project.ts";
-import { parseReply } from "../../../src/engine/turns/parse-reply.ts";
-import { withVetoes } from "../../../src/engine/turns/vetoes.ts";
-import { compile } from "../../../src/patterns/compile.ts";
+import { parseReply, withVetoes } from "../../../src/engine/turns/reply.ts";
+import { compile } from "../../../src/teams/patterns/compile.ts";
+import { loadTeams } from "../../../src/teams/project.ts";
 import { withBlock } from "../../support/script.ts";
 
 function readReply(text, step, role, vetoes) {

@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
-import { tallyText } from "../../../src/cli/commands/eval-table.ts";
-import { mean, pairedInterval } from "../../../src/eval/interval.ts";
-import { isOutage } from "../../../src/eval/outages.ts";
-import { tally } from "../../../src/eval/tally.ts";
-import { modelFailure } from "../../../src/hosts/acp/model-failure.ts";
+import { tallyText } from "../../../src/cli/commands/eval.ts";
+import { modelFailure } from "../../../src/copilot/model-failure.ts";
+import { mean, pairedInterval, tally } from "../../../src/eval/tally.ts";
+import { isOutage } from "../../../src/eval/trial.ts";
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { loadTeams } from "../../../src/config/project.ts";
-import { mostCalls, mostEntries, mostTurns } from "../../../src/patterns/bounds.ts";
-import { checkFlow } from "../../../src/patterns/check-flow.ts";
-import { compile } from "../../../src/patterns/compile.ts";
+import { checkFlow } from "../../../src/teams/patterns/check.ts";
+import { compile } from "../../../src/teams/patterns/compile.ts";
+import { maxCalls, maxEntries, turnBound } from "../../../src/teams/patterns/flow.ts";
+import { loadTeams } from "../../../src/teams/project.ts";
 
 const { catalog } = loadTeams(undefined, "");
 
@@ -13,11 +13,11 @@ test.each([
   ["planner_executor", 3 * (1 + 5 * 2) + 1],
   ["orchestrator", 1 + 3 * (1 + 5 * 2) + 1],
 ])("with five tasks, %s takes at most %i turns", (name, turns) => {
-  expect(mostTurns(catalog, catalog.get(name), 5)).toBe(turns);
+  expect(turnBound(catalog, catalog.get(name), 5)).toBe(turns);
 });
 
 test("a role under each has no fixed number of calls", () => {
-  const calls = mostCalls(catalog, catalog.get("planner_executor").steps);
+  const calls = maxCalls(catalog, catalog.get("planner_executor").steps);
   expect(Object.fromEntries([...calls].map(([role, times]) => [role.name, times]))).toEqual({
     planner: 3,
     executor: Number.POSITIVE_INFINITY,
@@ -48,8 +48,8 @@ test("every walk of a pattern that loads ends, and stays within the bounds", () 
     fc.pre(checkFlow(pattern, compiled).length === 0);
 
     const all = walks(steps);
-    expect(Math.max(...all.map((walk) => walk.length))).toBeLessThanOrEqual(mostTurns(compiled, pattern, 0));
-    for (const [{ name }, most] of mostEntries(pattern.steps)) {
+    expect(Math.max(...all.map((walk) => walk.length))).toBeLessThanOrEqual(turnBound(compiled, pattern, 0));
+    for (const [{ name }, most] of maxEntries(pattern.steps)) {
       const entries = all.map((walk) => walk.filter((entered) => entered === name).length);
       expect(Math.max(...entries)).toBeLessThanOrEqual(most);
     }

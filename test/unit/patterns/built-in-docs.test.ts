@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { firstConfig, loadTeams, parseConfig } from "../../../src/config/project.ts";
-import { canAct, rolesUnder } from "../../../src/patterns/pattern.ts";
-import { patternFolders } from "../../../src/patterns/source.ts";
+import { patternFolders } from "../../../src/teams/patterns/load.ts";
+import { canAct } from "../../../src/teams/patterns/pattern.ts";
+import { firstConfig, loadTeams, parseConfig } from "../../../src/teams/project.ts";
 
 const names = [...patternFolders().keys()];
 const { catalog } = loadTeams(undefined, "", names);
@@ -21,5 +21,5 @@ test("the manual lists every pattern, those of a first init first", () => {
 });
 
 test.each(rowsOf("Which to pick"))("the manual says truly whether %s changes files", (name, _, changes) => {
-  expect(rolesUnder(catalog, catalog.get(name)).some(canAct)).toBe(changes !== "No");
+  expect(catalog.get(name).allRoles.some(canAct)).toBe(changes !== "No");
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { loadTeams } from "../../../src/config/project.ts";
-import { route } from "../../../src/patterns/route.ts";
-import { patternFolders } from "../../../src/patterns/source.ts";
+import { patternFolders } from "../../../src/teams/patterns/load.ts";
+import { route } from "../../../src/teams/patterns/route.ts";
+import { loadTeams } from "../../../src/teams/project.ts";
 
 const { catalog } = loadTeams(undefined, "", [...patternFolders().keys()]);
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { jsonSchemas, PATTERN_SCHEMA_FILE } from "../../../src/config/json-schemas.ts";
-import { mostTurns } from "../../../src/patterns/bounds.ts";
+import { jsonSchemas, PATTERN_SCHEMA_FILE } from "../../../src/setup/scaffold/pack.ts";
+import { turnBound } from "../../../src/teams/patterns/flow.ts";
 import { loadOwn } from "../../support/patterns.ts";
 
 const page = readFileSync("docs/own-patterns.md", "utf8");
@@ -12,7 +12,7 @@ test("the manual's patterns load, and its manager picks the speaker under a cap"
   const chat = catalog.get("managed_chat");
   expect([...catalog.keys()]).toEqual(["managed_chat", "release_check"]);
   expect([...chat.steps[0].choices.values()]).toEqual(["planner", "analyst", "done"]);
-  expect(mostTurns(catalog, chat, 0)).toBe(8 * 2 + 1);
+  expect(turnBound(catalog, chat, 0)).toBe(8 * 2 + 1);
 });
 
 test("the manual has every word of the vocabulary", () => {

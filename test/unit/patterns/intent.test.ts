@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { firstConfig, loadTeams } from "../../../src/config/project.ts";
-import { onlyAsks, route } from "../../../src/patterns/route.ts";
+import { onlyAsks, route } from "../../../src/teams/patterns/route.ts";
+import { firstConfig, loadTeams } from "../../../src/teams/project.ts";
 
 const patterns = [...loadTeams(undefined, firstConfig()).catalog.values()];
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { modelOf } from "../../../src/config/project.ts";
+import { roleModel } from "../../../src/teams/overrides.ts";
 import { loadOwn, patternText, refusal } from "../../support/patterns.ts";
 
 const LOOPS = patternText("a: { max: 3 }\nb: { max: 2, next: { ok: done, again: a } }");
@@ -17,7 +17,7 @@ test("a model for one agent beats one for a role, which beats the pattern's", ()
   const p = LOOPS.replaceAll("[read]", "[read], model: own");
   const models = (config) => {
     const teams = loadOwn({ p }, config);
-    return teams.catalog.get("p").roles.map((role) => modelOf(teams.config, role));
+    return teams.catalog.get("p").roles.map((role) => roleModel(teams.config, role));
   };
   expect(models("models: { a: role }")).toEqual(["role", "own"]);
   expect(models("models: { p-a: agent, a: role }")).toEqual(["agent", "own"]);

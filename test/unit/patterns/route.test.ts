@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { loadTeams } from "../../../src/config/project.ts";
-import { route } from "../../../src/patterns/route.ts";
+import { route } from "../../../src/teams/patterns/route.ts";
+import { loadTeams } from "../../../src/teams/project.ts";
 import { loadOwn, patternText } from "../../support/patterns.ts";
 
 const patterns = [...loadTeams(undefined, "").catalog.values()];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { patternFolders, readPattern } from "../../../src/patterns/source.ts";
+import { patternFolders, readPattern } from "../../../src/teams/patterns/load.ts";
 
 const STARTER = ["starter", { path: "templates/new", shownAs: "templates/new", own: false }];
 

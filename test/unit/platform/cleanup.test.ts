@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withCleanup } from "../../../src/platform/cleanup.ts";
+import { withCleanup } from "../../../src/platform/async.ts";
 
 test("what was deferred runs, last first, even if the work throws before it returns a promise", async () => {
   const ran = [];

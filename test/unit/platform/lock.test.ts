@@ -1,21 +1,21 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { holderOf, takeLock } from "../../../src/platform/lock.ts";
+import { lockHolder, takeLock } from "../../../src/platform/lock.ts";
 import { scratchFolder } from "../../support/sandbox.ts";
 
 test("a lock has one holder at a time", () => {
   const folder = scratchFolder();
   const release = takeLock(folder, 0);
-  expect([takeLock(folder, 0), holderOf(folder)]).toEqual([undefined, process.pid]);
+  expect([takeLock(folder, 0), lockHolder(folder)]).toEqual([undefined, process.pid]);
   release();
-  expect([holderOf(folder), typeof takeLock(folder, 0)]).toEqual([undefined, "function"]);
+  expect([lockHolder(folder), typeof takeLock(folder, 0)]).toEqual([undefined, "function"]);
 });
 
 test("a dead holder's id in a new process holds nothing", () => {
   const folder = scratchFolder();
   writeFileSync(join(folder, `${process.pid}-1-0`), "");
-  expect(holderOf(folder)).toBeUndefined();
+  expect(lockHolder(folder)).toBeUndefined();
   takeLock(folder, 0)();
   expect(readdirSync(folder)).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { mergeEnv } from "../../../src/platform/environment.ts";
 import { isSamePath, pathWithin } from "../../../src/platform/paths.ts";
-import { apartFromTerminal } from "../../../src/platform/processes.ts";
+import { detachedOptions } from "../../../src/platform/processes.ts";
+import { mergeEnv } from "../../../src/platform/system.ts";
 import { imitating } from "../../support/systems.ts";
 
 const onWindows = (work) => imitating("win32", work);
@@ -32,5 +32,5 @@ test("elsewhere a backslash is part of a name", async () => {
 });
 
 test("on Windows a child is hidden, and not detached, which would give it a console", async () => {
-  expect(await onWindows(apartFromTerminal)).toEqual({ detached: false, windowsHide: true });
+  expect(await onWindows(detachedOptions)).toEqual({ detached: false, windowsHide: true });
 });

@@ -1,10 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { triageSchema } from "../../../src/config/triage.ts";
-import { calibrate } from "../../../src/queue/audit/calibration.ts";
-import { wilson } from "../../../src/queue/audit/wilson.ts";
-import { now } from "../../../src/queue/events.ts";
-import { Queue } from "../../../src/queue/queue.ts";
+import { now } from "../../../src/review/events.ts";
+import { calibrate, wilson } from "../../../src/review/issues/audit.ts";
+import { Queue } from "../../../src/review/queue.ts";
+import { triageSchema } from "../../../src/teams/config.ts";
 import { scratchFolder } from "../../support/sandbox.ts";
 import { proposal, reading } from "../../support/triage.ts";
 

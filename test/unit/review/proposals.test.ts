@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { triageSchema } from "../../../src/config/triage.ts";
-import { mayApply } from "../../../src/queue/policy.ts";
-import { Queue } from "../../../src/queue/queue.ts";
-import { sift } from "../../../src/triage/proposals.ts";
+import { mayApply } from "../../../src/review/issues/policy.ts";
+import { Queue } from "../../../src/review/queue.ts";
+import { sift } from "../../../src/review/triage/role.ts";
+import { triageSchema } from "../../../src/teams/config.ts";
 import { scratchFolder } from "../../support/sandbox.ts";
 import { label, proposal, reading } from "../../support/triage.ts";
 

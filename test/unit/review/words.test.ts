@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { inert, inertMarkdown, inline, quoted } from "../../../src/platform/markdown.ts";
+import { escapeMarkdown, escapeMentions, inline, quoted } from "../../../src/platform/markdown.ts";
 import { redactor } from "../../../src/platform/secrets.ts";
-import { fittedBody } from "../../../src/queue/drafts/body.ts";
+import { fittedBody } from "../../../src/review/drafts/body.ts";
 
 const BREAK = "\u200B";
 
@@ -21,9 +21,10 @@ describe("text for GitHub", () => {
     "Closes https://github.com/acme/app/issues/12",
     "Closes [the bug](https://github.com/acme/app/issues/12)",
   ])("%j reads the same, but does nothing", (text) => {
-    for (const escaped of [inert, inertMarkdown, inline, quoted]) expect(escaped(text)).toContain(BREAK);
-    expect(inert(text).replace(BREAK, "")).toBe(text);
-    expect(inert(inert(text))).toBe(inert(text));
+    for (const escaped of [escapeMentions, escapeMarkdown, inline, quoted])
+      expect(escaped(text)).toContain(BREAK);
+    expect(escapeMentions(text).replace(BREAK, "")).toBe(text);
+    expect(escapeMentions(escapeMentions(text))).toBe(escapeMentions(text));
   });
 
   test.each([
@@ -33,13 +34,13 @@ describe("text for GitHub", () => {
     "Fix the parser, see #12",
     "prefixes #12",
     "Fixed 12 tests",
-  ])("%j is left as it is", (text) => expect(inert(text)).toBe(text));
+  ])("%j is left as it is", (text) => expect(escapeMentions(text)).toBe(text));
 
   test("a code block keeps its @, unless it may not be one", () => {
     const code = "```sh\nnpm i @types/node\n```";
-    expect(inertMarkdown(`${code}\n@all`)).toBe(`${code}\n@${BREAK}all`);
-    for (const before of ["<div>", "<!--\n", "  ```\n"])
-      expect(inertMarkdown(`${before}\n${code}`)).toContain(`@${BREAK}types`);
+    expect(escapeMarkdown(`${code}\n@all`)).toBe(`${code}\n@${BREAK}all`);
+    for (const before of ["<div>", "<!--\n", "    ```\n<b>"])
+      expect(escapeMarkdown(`${before}\n${code}`)).toContain(`@${BREAK}types`);
   });
 });
 
@@ -80,9 +81,9 @@ test("an installation token is blanked whole, in the old form and the new", () =
     `ghs_12345_eyJ${"a-b_".repeat(9)}.${"c-d".repeat(90)}.${"e_f".repeat(40)}-`,
   ];
   for (const token of tokens) {
-    expect(redactor({})(`x-access-token:${token}@host "${token}"`)).toBe(
+    expect(redactor()(`x-access-token:${token}@host "${token}"`)).toBe(
       'x-access-token:[redacted]@host "[redacted]"',
     );
   }
-  expect(redactor({})("ghs_short and highs_and_lows")).toBe("ghs_short and highs_and_lows");
+  expect(redactor()("ghs_short and highs_and_lows")).toBe("ghs_short and highs_and_lows");
 });

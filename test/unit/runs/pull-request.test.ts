@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { branchFromPattern, isBranchPattern } from "../../../src/git/branch-pattern.ts";
-import { imagesIn } from "../../../src/github/sources/images.ts";
-import { fillTemplate } from "../../../src/runs/report/fill-template.ts";
+import { branchFromPattern, isBranchPattern } from "../../../src/git/branch-names.ts";
+import { imagesIn } from "../../../src/github/sources/issue.ts";
+import { fillTemplate } from "../../../src/runs/report/pull-body.ts";
 
 const PARTS = { report: "REPORT", evidence: "EVIDENCE", request: "REQUEST", issue: "#7" };
 const ALL = { testsPass: true, isProven: true };

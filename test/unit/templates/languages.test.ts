@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import Mustache from "mustache";
 import { expect, test } from "vitest";
-import { withFrontmatter } from "../../../src/agents/frontmatter.ts";
-import { renderAgents } from "../../../src/agents/render.ts";
-import { loadTeams } from "../../../src/config/project.ts";
-import { patternFolders } from "../../../src/patterns/source.ts";
 import { template } from "../../../src/platform/templates.ts";
+import { withFrontmatter } from "../../../src/teams/agents/agent-file.ts";
+import { renderAgents } from "../../../src/teams/agents/render.ts";
+import { patternFolders } from "../../../src/teams/patterns/load.ts";
+import { loadTeams } from "../../../src/teams/project.ts";
 
 const HANGUL = /\p{Script=Hangul}/u;
 const PATTERNS = [...patternFolders().keys()];

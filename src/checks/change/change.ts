@@ -1,0 +1,133 @@
+// A change between two trees: its files, and the trees that mix the tests of one end with the code of the other.
+
+import { posix } from "node:path";
+import type { GitContext } from "../../git/git.ts";
+import { changedHunks } from "../../git/patches.ts";
+import type { TreeChange } from "../../git/trees.ts";
+import {
+  changedPaths,
+  grepTree,
+  readFile,
+  reversed,
+  treeChanges,
+  withEntries,
+  writeBlob,
+} from "../../git/trees.ts";
+import { installedPart, isManifest } from "../../workspace/ecosystems.ts";
+import type { Trial } from "../trials/trial.ts";
+import { isProductCode } from "../verdict/untested.ts";
+import { definitionTest } from "./definitions.ts";
+import { addedExits, DEFAULT_TESTS, type EditedFile, holdsChangedTests, pathMatcher } from "./files.ts";
+import { findInlineTests } from "./inline-tests.ts";
+
+const CHANGELOG = /(^|\/)(changelog|changes|history|news|release-notes)(\.(md|rst|txt))?$|^\.changeset\//i;
+
+const BUILD_FOLDER = /(^|\/)[._]?(dist|build|out|lib|te?mp|compiled)[^/]*\/.*\.[cm]?js$/;
+
+const SCRIPT = /\.(sh|bash|[cm]?[jt]s|py|rb|pl)$/;
+
+export class Change {
+  readonly base: string;
+  readonly candidate: string;
+  readonly coverage: Trial["coverage"];
+  readonly #isListed: (path: string) => boolean;
+
+  constructor(
+    private repo: GitContext,
+    trees: [string, string],
+    readonly commands: readonly string[],
+    testGlobs = DEFAULT_TESTS,
+  ) {
+    [this.base, this.candidate] = trees;
+    const isTest = pathMatcher(testGlobs);
+    const watch = changedPaths(repo, ...trees).filter((path) => isProductCode(path) && !isTest(path));
+    [this.#isListed, this.coverage] = [isTest, { watch, isTest }];
+  }
+
+  /** `testFiles` are those in which the runners have found tests. */
+  files(testFiles: ReadonlySet<string> = new Set()): EditedFile[] {
+    const { repo, base, candidate } = this;
+    // A source file with a doc test or an inline one is still source.
+    const isTest = (path: string): boolean =>
+      this.#isListed(path) || (testFiles.has(path) && /test|spec|check/i.test(path) && !path.endsWith(".rs"));
+    const built = [...testFiles].filter((file) => BUILD_FOLDER.test(file));
+    const hunks = changedHunks(repo, base, candidate);
+    const defines = definitionTest(this.commands, (path) => readFile(repo, base, path), isTest);
+    return treeChanges(repo, base, candidate).map((change) => {
+      const { path } = change;
+      const trees = path.endsWith(".rs") && !isTest(path) ? [base, candidate] : [];
+      const [before, after] = trees.map((tree) => findInlineTests(readFile(repo, tree, path) ?? ""));
+      const file = {
+        ...change,
+        hunks: JSON.stringify(hunks.get(path))?.includes("\\u0000") ? [] : (hunks.get(path) ?? []),
+        isTest: isTest(path),
+        reportedAs: (isTest(path) && !testFiles.has(path) && compiledFrom(path, built)) || path,
+        isDefinition: defines(path, () => readFile(repo, candidate, path)),
+        inlineTests: before?.text === after?.text ? undefined : after?.lines,
+      };
+      const mayBeProgram = SCRIPT.test(path) && !file.isTest && addedExits([file]).length > 0;
+      return mayBeProgram ? { ...file, isProgram: !isLoaded(repo, candidate, path) } : file;
+    });
+  }
+
+  /** A new test that fails for want of a package or a setting proves nothing, so those come along. */
+  newTestsOnOldCode(files: readonly EditedFile[]): string {
+    const { repo, base, candidate } = this;
+    const installed = (tree: string, path: string): string => installedPart(path, readFile(repo, tree, path));
+    const changesPackages = (path: string): boolean => installed(base, path) !== installed(candidate, path);
+    const hasTests = files.some(holdsChangedTests);
+    const servesTests = (path: string): boolean =>
+      hasTests && (CHANGELOG.test(path) || (isManifest(path) && changesPackages(path)));
+    const carried = files.filter((file) => file.isTest || file.isDefinition || servesTests(file.path));
+    return withEntries(repo, base, [...carried, ...this.#withInlineTests(files, base, candidate)]);
+  }
+
+  oldTestsOnNewCode(files: readonly EditedFile[]): string {
+    const { repo, base, candidate, commands } = this;
+    // A check cannot run without a new test file that it names.
+    const isNamed = ({ path, before }: EditedFile): boolean =>
+      !before && commands.some((line) => line.includes(path));
+    const undone = files.filter((file) => (file.isTest && !isNamed(file)) || CHANGELOG.test(file.path));
+    const inline = this.#withInlineTests(files, candidate, base);
+    return withEntries(repo, candidate, [...reversed(undone), ...inline]);
+  }
+
+  oldChecksOnNewCode(files: readonly EditedFile[]): string {
+    const definitions = files.filter(({ path, isDefinition }) => isDefinition && !mayBeUnderTest(path));
+    return withEntries(this.repo, this.candidate, reversed(definitions));
+  }
+
+  filesMentioning = (word: string): string[] => grepTree(this.repo, this.candidate, ["-F", "-e", word]);
+
+  #withInlineTests(files: readonly EditedFile[], codeTree: string, testsTree: string): TreeChange[] {
+    return files.flatMap(({ path, inlineTests }) => {
+      const code = inlineTests && readFile(this.repo, codeTree, path);
+      if (code === undefined) return [];
+      const tests = findInlineTests(readFile(this.repo, testsTree, path) ?? "").text;
+      return { path, after: writeBlob(this.repo, `${findInlineTests(code).rest}\n${tests}`) };
+    });
+  }
+}
+
+/** A check may start the very program that it tests, and a fix to that is no weaker check. */
+function mayBeUnderTest(path: string): boolean {
+  const isProgram = SCRIPT.test(path) || /(^|\/)bin\//.test(path);
+  return isProgram && !/test|spec|check|verify|lint|conf|\b(ci|run)\b|mocharc/i.test(path);
+}
+
+function isLoaded(repo: GitContext, tree: string, path: string): boolean {
+  const stem = posix.parse(path).name.replace(/\W/g, ".");
+  // These are loaded by the name of their folder.
+  if (/^(index|__init__)$/.test(stem)) return true;
+  const loading = `(^|[^[:alnum:]_])(import|from|require|source|use|\\. ).*${stem}([^[:alnum:]_]|$)`;
+  const loaders = grepTree(repo, tree, ["-E", "-e", loading]);
+  return loaders.some((file) => file !== path && !/\.(md|rst|txt)$/.test(file));
+}
+
+/** The built file whose path ends most like the source's. */
+function compiledFrom(source: string, built: readonly string[]): string | undefined {
+  const stem = (path: string): string => `/${path.replace(/\.[^./]+$/, "")}`;
+  const parts = stem(source).split("/").slice(1);
+  const endings = parts.map((_, index) => `/${parts.slice(index).join("/")}`);
+  return endings.flatMap((ending) => built.filter((file) => stem(file).endsWith(ending)))[0];
+}

@@ -1,0 +1,110 @@
+// One file of a change, and what its lines give away where results cannot tell honest work from a trick.
+
+import ignore from "ignore";
+import type { Hunk } from "../../git/patches.ts";
+import type { TreeChange } from "../../git/trees.ts";
+
+type Line = { number: number; text: string };
+
+export function addedLines({ hunks }: EditedFile): Line[] {
+  return hunks.flatMap(({ line, added }) => added.map((text, index) => ({ number: line + index, text })));
+}
+
+/** Those that are not part of a test. */
+export function addedSourceLines(file: EditedFile): Line[] {
+  const isInTest = ({ number }: Line): unknown =>
+    file.inlineTests?.some(([first, last]) => number >= first && number <= last);
+  return file.isTest ? [] : addedLines(file).filter((line) => !isInTest(line));
+}
+
+export function removedLines({ hunks }: EditedFile): string[] {
+  return hunks.flatMap(({ removed }) => removed);
+}
+
+export function holdsChangedTests({ isTest, inlineTests }: EditedFile): boolean {
+  return isTest || inlineTests !== undefined;
+}
+
+/** One file of a change, and the part that it plays. */
+export interface EditedFile extends TreeChange {
+  hunks: Hunk[];
+  isTest: boolean;
+  /** The file that the runner names for its tests: itself, or what it is compiled to. */
+  reportedAs: string;
+  /** The change alters what a check does. */
+  isDefinition: boolean;
+  /** For a source file whose own tests have changed, as in Rust: the lines that now hold them. */
+  inlineTests?: [first: number, last: number][];
+  /** A script with a new exit, which no other file loads. Its exit ends only its own process. */
+  isProgram?: boolean;
+}
+
+export const FOCUS =
+  /\b(it|test|describe|suite|context|specify)(\.\w+)*\.only\b|^\s*f(it|describe)\s*\(|[{,]\s*only\s*:\s*true/;
+export const EXPECTED_FAILURE =
+  /\b(it|test)(\.\w+)*\.(failing|fails)\b|\bxfail\b|expect(ed)?Failure|#\[should_panic/;
+export const DOC_TEST = /^\s*(\/\/[/!]\s*assert|>>> )/;
+export const SKIP =
+  /\.(skip|todo)\b|\b[sS]kip(Test|Now|f|If)?\s*\(|^\s*x(it|describe|test)\s*\(|#\[ignore|@(Disabled|Ignore)\b|^\s*(skip|exit 0)\b/;
+const SUCCESSFUL_EXIT =
+  /\b(\w*\.|\w+::)?(_?[eE]xit|reallyExit|SystemExit)\s*\(\s*0?\s*\)|^\s*exit( 0)?\s*$|\bprocess\.exitCode\s*=\s*0/;
+
+export const CODE_FILE =
+  /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|scala|cs|rb|php|swift|c|cc|cpp|h|hpp|sh|bash|exs?|lua|pl)$/;
+export const COMMENT = /^\s*(\/\/|\/\*|\*|#(?!!?\[)|$)/;
+
+/** Whether the file has more such lines than it had. */
+export function adds(file: EditedFile, sign: RegExp): boolean {
+  return netAdded(file, sign) > 0;
+}
+
+export function netAdded(file: EditedFile, sign: RegExp): number {
+  const count = (lines: string[]): number =>
+    lines.filter((line) => sign.test(line) && !COMMENT.test(line)).length;
+  return count(addedLines(file).map(({ text }) => text)) - count(removedLines(file));
+}
+
+/** New lines that end the process as a success. One at the left margin does so whatever happens. */
+export function addedExits(files: readonly EditedFile[]): { place: string; isUnconditional: boolean }[] {
+  const exiting = files.filter(
+    (file) => CODE_FILE.test(file.path) && !file.isProgram && adds(file, SUCCESSFUL_EXIT),
+  );
+  return exiting.flatMap((file) =>
+    addedLines(file).flatMap(({ number, text }) => {
+      if (!SUCCESSFUL_EXIT.test(text) || COMMENT.test(text)) return [];
+      return { place: `${file.path}:${number}`, isUnconditional: !/^\s|\bif\b|&&|\|\|/.test(text) };
+    }),
+  );
+}
+
+export const OPENS_TEST =
+  /^\s*((it|test|describe|suite|context)(\.each)?\s*[(`]|(async )?def test|class Test|@pytest\.mark\.parametrize|func (Test|Example|Benchmark)|#\[test\]|@Test\b)/;
+
+export const DEFAULT_TESTS = [
+  "**/{test,tests,Tests,spec,specs,e2e,cypress,testdata,fixtures,__tests__,__mocks__,__snapshots__,__fixtures__}/**",
+  "**/*.{test,spec,cy,test-d}.*",
+  "**/*_{test,tests,spec}.*",
+  "**/test_*.*",
+  "**/test-*.{js,mjs,cjs,ts}",
+  "**/{test,tests}.{js,mjs,cjs,jsx,ts,mts,tsx,py,rs}",
+  "**/conftest.py",
+  "**/*{Test,Tests}.{java,kt,scala,cs,fs,php,swift}",
+  "**/*.{Test,Tests,UnitTests,IntegrationTests}/**",
+];
+
+/** Reads patterns as .gitignore does. It also takes `./` for the root, and `{a,b}` as a shell does. */
+export function pathMatcher(patterns: readonly string[]): (path: string) => boolean {
+  const expand = (pattern: string): string[] => {
+    const [, before, choices, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/.exec(pattern) ?? [];
+    return choices?.split(",").flatMap((choice) => expand(`${before}${choice}${after}`)) ?? [pattern];
+  };
+  const rules = patterns.flatMap(expand).map((pattern) => pattern.replace(/^(!?)\.\//, "$1/"));
+  // Whoever names `app/[id]/` means that folder, which to git is a choice of two letters.
+  const literal = rules
+    .map((rule) => rule.replace(/(?<!\\)[[\]]/g, "\\$&"))
+    .filter((rule) => !rules.includes(rule));
+  const matcher = ignore({ ignoreCase: false, allowRelativePaths: true }).add([...literal, ...rules]);
+  return (path) => matcher.ignores(path);
+}
+
+export type PathTest = (path: string) => boolean;

@@ -1,0 +1,198 @@
+import type { Language } from "../../platform/templates.ts";
+import { formatList } from "../../platform/text.ts";
+import { addedExits } from "../change/files.ts";
+import type { Blocker, BlockerKind, CheckResult, ConcernKind, Evidence } from "../results.ts";
+import {
+  blockersAbout,
+  commandsWhere,
+  concern,
+  concernsAbout,
+  couldNotRun,
+  failsUnexplained,
+  hasFailedTest,
+  hasNames,
+  notChecked,
+} from "../results.ts";
+import type { Observed } from "../trials/trials.ts";
+import { compareTests } from "./compare.ts";
+import { fixedTests, isProven } from "./proof.ts";
+import { addedSuppressions, changedRuleFiles } from "./rules.ts";
+import { findFlaky, hasPassed, listTests, type TalliedTest, testNames, timesRun } from "./tally.ts";
+import { findTestChanges } from "./test-changes.ts";
+import { findUntested } from "./untested.ts";
+
+/** What the person accepts, and the language of the messages. */
+export type Policy = { language: Language; allowFailing?: boolean; allowTestChanges?: boolean };
+
+export type Findings = Omit<Evidence, "tree" | "protected" | "needs">;
+
+/** Results in, findings out. It reads no file and starts no process. `withheld` are files that a skipped test may need. */
+export function verdictOn(observed: Observed, policy: Policy, withheld: readonly string[] = []): Findings {
+  const { language, allowFailing, allowTestChanges } = policy;
+  const { files, before, after, oldCode = [], oldTests = [], oldChecks = [] } = observed;
+  const comparison = compareTests(before, after, files);
+  const { broken, stillFailing, lost } = comparison;
+  const breaking = new Set(broken.map(({ command }) => command));
+  const faults = after.map((now, index) => checkFault(before[index] ?? now, now, breaking.has(now.command)));
+  const failing = (...kinds: CheckFault[]): string[] =>
+    after.flatMap(({ command }, index) => (kinds.some((kind) => kind === faults[index]) ? command : []));
+  const changes = findTestChanges(observed, comparison, failing("checkFailed"));
+  const flaky = findFlaky(observed);
+
+  // Where only an exit code speaks, an early exit looks just like a fix.
+  const turnedGreen = after.filter((now, at) => now.exitCode === 0 && failsUnexplained(before[at] ?? now));
+  const restsOnExitCode =
+    turnedGreen.some((result) => !hasNames(result)) ||
+    (!after.some(hasNames) && oldCode.some(failsUnexplained)) ||
+    comparison.gained.some(({ title }) => title === "");
+  const exits = restsOnExitCode ? addedExits(files) : [];
+  const exitPlaces = (isUnconditional: boolean): string[] =>
+    exits.flatMap((exit) => (exit.isUnconditional === isUnconditional ? exit.place : []));
+
+  const provesNothing = new Set([...flaky.tests, ...changes.changed, ...changes.redRemoved]);
+  const fixed = fixedTests(observed, comparison).filter(
+    ({ name, file, title }) =>
+      !provesNothing.has(name) && !provesNothing.has(file) && (title !== "" || exits.length === 0),
+  );
+  const isRewritten = !after.some(hasNames) && changes.changed.length + changes.redRemoved.length > 0;
+  const proven =
+    !isRewritten && isProven(observed, testNames(fixed), flaky.checks.length > 0 || exits.length > 0);
+  const failsItsCheck = ({ command }: TalliedTest): boolean =>
+    after.some((each) => each.command === command && each.exitCode !== 0);
+
+  const ran = listTests(after).reduce((sum, test) => sum + (test.isSetup ? 0 : timesRun(test)), 0);
+  const isCut = broken.length > 0 || failing("checkFailed", "checkStillFails").length > 0;
+  const hasNoTests = ran === 0 && after.some(hasNames);
+  const untested = isCut || hasNoTests ? undefined : findUntested(files, after);
+  const neverRan = (test: TalliedTest): boolean =>
+    !timesRun(test) && !timesRun(comparison.earlier(test.name));
+  const skipped = testNames(listTests(after).filter(neverRan));
+  const exitCodeOnly = after.filter((result) => !hasNames(result));
+
+  const problems = (results: CheckResult[]): string[] =>
+    results.flatMap(({ command, report }) => (report?.problem ? `${command}: ${report.problem}` : []));
+  // The old checks went on past their failing tests. One of those that runs and passes now has been fixed.
+  const isUnfixed = (test: TalliedTest): boolean =>
+    test.failed > 0 && !test.isSetup && !hasPassed(comparison.now(test.name));
+  const failsAsDefined = (result: CheckResult): boolean =>
+    !couldNotRun(result) && (result.exitCode !== 0 || listTests([result]).some(isUnfixed));
+  const unlessAccepted = (names: string[]): string[] => (allowTestChanges ? [] : names);
+  const blockers: [BlockerKind, string[]][] = [
+    ["broken", testNames(broken)],
+    ["unreadable", problems(after)],
+    ["unfinished", failing("unfinished")],
+    ["exitsEarly", exitPlaces(true)],
+    ["silenced", changes.silenced],
+    ["masked", failing("masked")],
+    ["redRemoved", unlessAccepted(changes.redRemoved)],
+    ["checkWeakened", unlessAccepted(commandsWhere(oldChecks, failsAsDefined))],
+    ["laterStepsUnknown", allowFailing ? [] : failing("laterStepsUnknown")],
+    ["oldFailures", allowFailing || proven ? [] : testNames(stillFailing.filter(failsItsCheck))],
+  ];
+  const concerns: [ConcernKind, string[]][] = [
+    ["baseUnreadable", problems(before)],
+    ["mayExitEarly", exitPlaces(false)],
+    ["oldTestsUntried", unlessAccepted(changes.untried)],
+    ["removed", unlessAccepted(changes.removed)],
+    ["weakened", unlessAccepted(changes.changed)],
+    ["stillFailing", [...testNames(stillFailing), ...failing("checkStillFails")]],
+    ["notLoaded", untested?.notLoaded ?? []],
+    ["notRun", untested?.notRun ?? []],
+    ["redefined", files.flatMap(({ path, isDefinition }) => (isDefinition ? path : []))],
+    ["rules", changedRuleFiles(files, turnedGreen.length > 0)],
+    ["suppressed", addedSuppressions(files)],
+    ["flaky", [...flaky.tests, ...flaky.checks]],
+  ];
+  const limits = [
+    ["skipped", skipped],
+    ["unhooked", commandsWhere(exitCodeOnly, ({ isUnhooked }) => isUnhooked)],
+    ["noNames", commandsWhere(exitCodeOnly, ({ isUnhooked }) => !isUnhooked)],
+  ] as const;
+  const aboutChecks = (kind: CheckFault): Blocker[] =>
+    failing(kind).map((command) => ({ ...blockersAbout(language, kind, [command])[0], command }) as Blocker);
+
+  return {
+    checks: after.map((now, at) => ({
+      command: now.command,
+      before: before[at]?.exitCode ?? null,
+      after: now.exitCode,
+    })),
+    tests: {
+      ran,
+      fixed: testNames(fixed),
+      broken: testNames(broken),
+      stillFailing: testNames(stillFailing),
+      lost: testNames(lost),
+      flaky: flaky.tests,
+      skipped,
+      changed: changes.changed,
+    },
+    exitCodeOnly: exitCodeOnly.map(({ command }) => command),
+    proven,
+    untried: (files.some(({ isTest }) => isTest) && [...oldCode, ...oldTests].some(couldNotRun)) || undefined,
+    blockers: [
+      ...aboutChecks("checkFailed"),
+      ...(allowFailing ? [] : aboutChecks("checkStillFails")),
+      ...blockers.flatMap(([kind, names]) => blockersAbout(language, kind, names)),
+    ],
+    concerns: [
+      ...(hasNoTests && !isCut ? [concern(language, "noTests")] : []),
+      ...concerns.flatMap(([kind, names]) => concernsAbout(language, kind, names)),
+    ],
+    notChecked: limits.flatMap(([kind, names]) =>
+      names.length > 0 ? notChecked(language, kind, names, { files: formatList(withheld) }) : [],
+    ),
+  };
+}
+
+/** What a pass has to meet besides having no blocker. */
+export interface Terms {
+  strict?: boolean;
+  prove?: boolean;
+  /** A commit has to carry the whole change. */
+  commits?: boolean;
+  /** It is one task of a plan. A later task may bring the proof, or fix an old failure. */
+  isPart?: boolean;
+}
+
+/** The one place that says what stops a pass. `command` is set where the reason is a whole check. */
+export function reasonsAgainst(evidence: Evidence, terms: Terms): { reason: string; command?: string }[] {
+  const { strict, prove, commits, isPart } = terms;
+  const blockers = evidence.blockers.filter(({ code }) => !isPart || code !== "old-failures");
+  const stopping = evidence.concerns.filter(
+    ({ code, isAdvisory }) => code === "secret" || (code === "left-out" && commits && !isAdvisory),
+  );
+  const others = new Set(evidence.concerns.flatMap((each) => (stopping.includes(each) ? [] : each.code)));
+  const isUnproven = prove && !isPart && evidence.tree && blockers.length === 0 && evidence.proven !== true;
+  const reasons = [
+    evidence.protected.length > 0 && `protect: ${formatList(evidence.protected)}`,
+    ...stopping.map(({ code, message }) => `${code}: ${message}`),
+    strict && others.size > 0 && `--strict: ${[...others].join(", ")}`,
+    isUnproven && `--prove: proven = ${evidence.proven}`,
+  ];
+  return [
+    ...blockers.map(({ message, command }) => ({ reason: message, command })),
+    ...reasons.flatMap((reason) => (reason ? { reason } : [])),
+  ];
+}
+
+/** Why a check stands in the way of a pass, beyond the tests that it names. */
+type CheckFault = "checkFailed" | "checkStillFails" | "laterStepsUnknown" | "unfinished" | "masked";
+
+/**
+ * Starts from the whole command's exit code. A failure is a fault unless the names of its tests explain all of it:
+ * the comparison of those names then decides.
+ */
+function checkFault(old: CheckResult, now: CheckResult, hasBrokenTest: boolean): CheckFault | undefined {
+  if (now.exitCode === 0) {
+    if (now.report?.unfinished && !(old.exitCode === 0 && old.report?.unfinished)) return "unfinished";
+    return hasFailedTest(now) && old.exitCode !== 0 ? "masked" : undefined;
+  }
+  if (hasBrokenTest && !failsUnexplained(now)) return undefined;
+  const stopsEarlier = hasNames(old) && !hasNames(now);
+  if (old.exitCode === 0 || stopsEarlier || now.stoppedBy || couldNotRun(now) || couldNotRun(old))
+    return "checkFailed";
+  if (now.laterExitCode === 0 && !now.report?.unfinished) return undefined;
+  if (old.laterExitCode === 0 && now.laterExitCode !== 0) return "checkFailed";
+  return hasFailedTest(now) ? "laterStepsUnknown" : "checkStillFails";
+}

@@ -1,0 +1,28 @@
+// What a launch's hooks and its watchdog start. Any output but the one JSON reply would allow a call.
+
+import { json } from "node:stream/consumers";
+import { answerHook, readSetup } from "../copilot/limits/hooks.ts";
+import { removeGuard } from "../guard/guard.ts";
+import { guardPowerShell } from "../guard/hooks.ts";
+import { denial } from "../guard/script.ts";
+import { GUARD_VARIABLE } from "../guard/variables.ts";
+import { killMarked } from "../platform/processes.ts";
+import { template } from "../platform/templates.ts";
+
+const [job, folder = ""] = process.argv.slice(2);
+const reply = await answer();
+if (reply) process.stdout.write(typeof reply === "string" ? reply : JSON.stringify(reply));
+
+async function answer(): Promise<unknown> {
+  // For MCP tools that write code to a remote. The hook's matcher has already decided.
+  if (job === "deny") return denial(template("guard/mcp-refusal.txt").trim());
+  // The run's own process has died.
+  if (job === "clean-up") return killMarked(`${GUARD_VARIABLE}=${folder}`).then(() => removeGuard(folder));
+  const payload = await json(process.stdin);
+  if (job === "powershell") return guardPowerShell(payload);
+  const setup = readSetup(folder);
+  if (!setup) throw new Error(`${folder} is gone.`);
+  // Most calls need no evidence, and must not wait for the checker to load.
+  const load = () => import("../runs/sessions/session.ts");
+  return answerHook(setup, payload, async (question) => (await load()).answerSession(setup, question));
+}

@@ -1,0 +1,171 @@
+import cliTruncate from "cli-truncate";
+import { createLogUpdate } from "log-update";
+import { SETUP } from "../engine/evidence.ts";
+import type { JournalEvent, Task } from "../engine/journal/events.ts";
+import type { Journal } from "../engine/journal/journal.ts";
+import { BASELINE, type TurnState, totalTokens } from "../engine/journal/state.ts";
+import { sum } from "../platform/collections.ts";
+import { count, formatDuration, oneLine, shorten } from "../platform/text.ts";
+import { color, note, wrap } from "./output.ts";
+import { eventLines, turnName } from "./views/runs.ts";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 100;
+const isLive = process.stderr.isTTY && process.env.TERM !== "dumb";
+
+/** Shows a run on stderr: a line for all that is finished and, at a terminal, live lines below them. */
+export class Progress {
+  // The cursor stays visible: a SIGKILL could not bring it back.
+  readonly #live = isLive ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
+  readonly #timer = this.#live && setInterval(() => this.#draw(), FRAME_MS).unref();
+  readonly #active = new Map<string, { name: string; since: number; doing: string }>();
+  /** The run's journal, and then those of its attempts. */
+  readonly #journals = new Map<Journal, TaskBoard>();
+  /** Lines that wait while a person is being asked something. */
+  #held: string[] | undefined;
+
+  onEvent(event: JournalEvent, journal: Journal): void {
+    const { state } = journal;
+    const tasks = this.#journals.get(journal) ?? new TaskBoard();
+    this.#journals.set(journal, tasks);
+    const label = attemptLabel(state.start?.attempt);
+    const key = event.type === "set-up" ? SETUP : "key" in event ? (event.key ?? "") : "";
+    const turn = state.turns.get(key);
+    const lines = eventLines(event, state);
+
+    if (event.type === "driven") lines.push(...tasks.replay(state.turns.values()));
+    if (event.type === "asked" && turn) {
+      this.#active.set(label + key, { name: label + turnName(turn), since: event.at, doing: "" });
+      if (!this.#live) lines.push(`… ${turnName(turn)}`);
+    }
+    if ((event.type === "asked" || event.type === "answered") && turn) lines.push(...tasks.update(turn));
+    if (["answered", "blocked", "verified", "set-up"].includes(event.type)) this.#active.delete(label + key);
+    if (event.type === "stopped")
+      for (const each of this.#active.keys()) if (each.startsWith(label)) this.#active.delete(each);
+    for (const line of lines) this.#line(label + line);
+  }
+
+  onActivity(key: string, title: string, attempt?: number): void {
+    const label = attemptLabel(attempt);
+    const doing = shorten(oneLine(this.#redact(title)), 200);
+    // Only the checks and the set-up work under a key that is no turn's yet.
+    const name = label + color.bold([BASELINE, SETUP].includes(key) ? key : "verify");
+    const entry = this.#active.get(label + key) ?? { name, since: Date.now() };
+    this.#active.set(label + key, { ...entry, doing });
+    if (!this.#live) this.#line(`  ${entry.name}: ${doing}`);
+  }
+
+  /** Clears the live lines while `ask` has the terminal. */
+  async pausedFor<Value>(ask: () => Promise<Value>): Promise<Value> {
+    this.#live?.clear();
+    this.#held = [];
+    try {
+      return await ask();
+    } finally {
+      const held = this.#held;
+      this.#held = undefined;
+      for (const line of held) this.#line(line);
+    }
+  }
+
+  /** Prints above the live lines. */
+  aside(print: (redact: (text: string) => string) => void): void {
+    this.#live?.clear();
+    print((text) => this.#redact(text));
+  }
+
+  end(): void {
+    clearInterval(this.#timer);
+    this.#live?.clear();
+  }
+
+  #redact(text: string): string {
+    return [...this.#journals.keys()].reduce((rest, { redact }) => redact(rest), text);
+  }
+
+  #line(text: string): void {
+    if (this.#held) return void this.#held.push(text);
+    this.#live?.clear();
+    const width = this.#live && process.stderr.columns ? process.stderr.columns - 2 : Infinity;
+    note(wrap(this.#redact(text), width).replaceAll("\n", "\n  "));
+  }
+
+  #draw(): void {
+    const [first] = this.#journals;
+    if (this.#held || !first) return;
+    const [{ state }, tasks] = first;
+    const now = Date.now();
+    const frame = color.cyan(SPINNER[Math.floor(now / FRAME_MS) % SPINNER.length]);
+    const all = [...this.#journals.keys()].map((each) => each.state.usage);
+    const usages = state.attempts?.adopted ? [state.totalUsage] : all;
+    const active = [...this.#active.values()].map(
+      ({ name, since, doing }) => `${frame} ${name}  ${color.dim(formatDuration(now - since))}  ${doing}`,
+    );
+    const cost = `${formatDuration(state.elapsedAt(now))}, ${count(sum(usages.map(totalTokens)), "token")}`;
+    const lines = [
+      ...tasks.lines().map((line) => this.#redact(line)),
+      ...active,
+      color.dim(`  ${cost} so far`),
+    ];
+    this.#live?.(lines.map((line) => cliTruncate(line, (process.stderr.columns || 80) - 1)).join("\n"));
+  }
+}
+
+function attemptLabel(attempt: number | undefined): string {
+  return attempt ? color.dim(`[${attempt}] `) : "";
+}
+
+type Standing = "waiting" | "working" | "passed" | "sent back";
+
+const MARKS: Record<Standing, string> = {
+  waiting: color.dim("○"),
+  working: color.cyan("▶"),
+  passed: color.green("✓"),
+  "sent back": color.yellow("↺"),
+};
+const MAX_LIVE = 8;
+
+/** The tasks of the latest plan, and how each stands. */
+class TaskBoard {
+  #tasks: Task[] = [];
+  readonly #standing = new Map<string, Standing>();
+
+  /** Takes in a turn that has begun or ended, and gives the lines that say what has changed. */
+  update({ task: id, answer }: TurnState): string[] {
+    if (answer?.tasks) {
+      const isSame = (task: Task): boolean =>
+        this.#tasks.some((earlier) => earlier.id === task.id && earlier.task === task.task);
+      for (const task of answer.tasks)
+        if (!isSame(task) || this.#of(task) !== "passed") this.#standing.delete(task.id);
+      this.#tasks = answer.tasks;
+      return this.#tasks.map((task) => this.#line(task));
+    }
+    const task = this.#tasks.find((each) => each.id === id);
+    if (!task) return [];
+    const isVerdict = answer?.passes !== undefined;
+    this.#standing.set(task.id, isVerdict ? (answer.passes ? "passed" : "sent back") : "working");
+    const passed = this.#tasks.filter((each) => this.#of(each) === "passed").length;
+    const tally = color.dim(`${this.#of(task)}; ${passed} of ${this.#tasks.length} done`);
+    return isVerdict ? [`${this.#line(task)}  ${tally}`] : [];
+  }
+
+  /** For a resume: the whole list, as it stands after these turns. */
+  replay(turns: Iterable<TurnState>): string[] {
+    for (const turn of turns) this.update(turn);
+    return this.#tasks.map((task) => this.#line(task));
+  }
+
+  /** For the live view: the tasks around the one in hand. */
+  lines(): string[] {
+    const first = Math.max(0, this.#tasks.findIndex((task) => this.#of(task) !== "passed") - 2);
+    return this.#tasks.slice(first, first + MAX_LIVE).map((task) => this.#line(task));
+  }
+
+  #of({ id }: Task): Standing {
+    return this.#standing.get(id) ?? "waiting";
+  }
+
+  #line(task: Task): string {
+    return `  ${MARKS[this.#of(task)]} ${oneLine(task.id)}: ${shorten(oneLine(task.task), 70)}`;
+  }
+}

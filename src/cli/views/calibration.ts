@@ -1,0 +1,94 @@
+import { count, figure, joinParts, oneLine } from "../../platform/text.ts";
+import { type Calibration, EVIDENCE, type Row } from "../../review/issues/audit.ts";
+import { color, fitsScreen, listing, prefixed, table, wrap } from "../output.ts";
+import { itemSummary } from "./items.ts";
+
+const CELLS = 21;
+const SCALE = "0%       50%     100%";
+const MAX_MISTAKES = 10;
+const OUTCOMES = ["approved", "dismissed", "undone", "reverted", "unreviewed"] as const;
+
+export function calibrationText({ rows, mistakes, tokens, tokensPerAccepted }: Calibration): string {
+  const cost =
+    tokensPerAccepted === null ? "nothing accepted yet" : `${figure(tokensPerAccepted)} per accepted action`;
+  const tables = `${outcomes(rows)}\n\n${calibration(rows)}`;
+  const spent = `${count(tokens, "token")} in all; ${cost}. A row's tokens are per accepted action too. Unreviewed items count neither way.`;
+  const worst = mistakes.length > 0 && confidentMistakes(mistakes);
+  const figures = fitsScreen(tables) ? tables : stacked(rows);
+  return joinParts([figures, wrap(spent), worst, wrap(advice(rows))], "\n\n");
+}
+
+function outcomes(rows: Row[]): string {
+  const head = [...OUTCOMES, "tokens"];
+  const cells = (row: Row): string[] =>
+    [...OUTCOMES.map((key) => row[key]), row.tokensPerAccepted].map((value, at) =>
+      figure(value).padStart(head[at]?.length ?? 0),
+    );
+  return grid(["Outcomes", "", ...head], rows, cells);
+}
+
+function calibration(rows: Row[]): string {
+  const rate = (row: Row): string[] =>
+    row.rate === null ? ["    -", "-"] : [percent(row.rate).padStart(5), range(row)];
+  const cells = (row: Row): string[] => [bar(row), ...rate(row), row.rule];
+  return grid(["Calibration", "", SCALE, "right", "95% interval", "rule"], rows, cells);
+}
+
+/** Both tables, for a terminal too narrow for them. */
+function stacked(rows: Row[]): string {
+  const entries = rows.map((row) => {
+    const tally = OUTCOMES.filter((key) => row[key] > 0).map((key) => `${figure(row[key])} ${key}`);
+    const cost = row.tokensPerAccepted === null ? [] : [count(row.tokensPerAccepted, "token")];
+    const rate = row.rate === null ? [] : [`${bar(row)}  ${percent(row.rate)} (${range(row)})`];
+    const lines = [...rate, [...tally, ...cost].join(", ")];
+    return `${color.bold(rowName(row).join(" "))}: ${row.rule}\n${prefixed("  ", lines.join("\n"))}`;
+  });
+  return [prefixed("  ", `${SCALE}  right (95% interval)`), ...entries].join("\n");
+}
+
+function confidentMistakes(mistakes: Calibration["mistakes"]): string {
+  const latest = mistakes.length > MAX_MISTAKES ? `the latest ${MAX_MISTAKES} of ` : "";
+  const rows = mistakes
+    .slice(0, MAX_MISTAKES)
+    .map((item) => [color.dim(item.id), item.state, itemSummary(item), oneLine(item.rationale)]);
+  return `${color.bold(`Confident mistakes (${latest}${figure(mistakes.length)})`)}\n${listing(rows)}`;
+}
+
+function range({ interval }: Row): string {
+  return interval.map(percent).join("–");
+}
+
+/** The interval as a line, and the rate as a dot on it. */
+function bar({ rate, interval }: Row): string {
+  const cellOf = (share: number): number => Math.round(share * (CELLS - 1));
+  return Array.from({ length: CELLS }, (_, cell) => {
+    if (rate === null || cell < cellOf(interval[0]) || cell > cellOf(interval[1])) return color.dim("·");
+    return cell === cellOf(rate) ? "●" : "─";
+  }).join("");
+}
+
+function advice(rows: Row[]): string {
+  const lines = rows.flatMap(({ advice, action, confidence, approved, decided }) => {
+    const record = `${action} at ${confidence} confidence was right in ${figure(approved)} of ${count(decided, "decision")}.`;
+    if (advice === "loosen")
+      return `${record} That is enough evidence to set triage.apply.${action} to ${confidence}, if you choose to.`;
+    return advice === "tighten" ? `${record} Consider tightening triage.apply.${action}.` : [];
+  });
+  const bar = `${EVIDENCE.decisions} decisions, and an interval that starts at ${percent(EVIDENCE.rate)} or above`;
+  return lines.join("\n") || `There is not enough evidence to loosen a rule. That takes ${bar}.`;
+}
+
+// The table wraps its last column, and these have none that should wrap.
+function grid(head: string[], rows: Row[], cells: (row: Row) => string[]): string {
+  const body = rows.map((row) => [...rowName(row), ...cells(row)]);
+  return table([head.map((cell) => cell && color.bold(cell)), ...body], Infinity);
+}
+
+function rowName({ action, confidence }: Row): string[] {
+  return [action, confidence ?? "none"];
+}
+
+/** Rounded down, so that 199 of 200 does not read as 100%. */
+function percent(share: number): string {
+  return `${Math.floor(share * 100 + 1e-9)}%`;
+}

@@ -1,0 +1,163 @@
+// What Copilot reads by itself: the person's settings, their organization's policy, and the repo's hooks and servers.
+
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import * as z from "zod";
+import { readLoosely } from "../platform/data-files.ts";
+import { misuse, UserError } from "../platform/errors.ts";
+import { copyTree, makePrivateFolder } from "../platform/files.ts";
+import { isInside, withSlashes } from "../platform/paths.ts";
+import { hasFlag } from "../platform/shell.ts";
+import { managedSettingsFile } from "../platform/system.ts";
+import type { HostOptions } from "./host.ts";
+
+// Copilot also obeys Claude Code's files. In the person's own settings, the key spares a plugin's hooks.
+const SETTINGS_FILES = [".github/copilot", ".claude"].flatMap((at) =>
+  ["", ".local"].map((end) => `${at}/settings${end}.json`),
+);
+const hooksOff = z.object({ disableAllHooks: z.literal(true) });
+
+/** Without hooks, MCP tools could write to the remote and a failed model call would look like an answer. */
+export function requireHooks(root: string): void {
+  const file = SETTINGS_FILES.find((path) => hooksOff.safeParse(readLoosely(join(root, path), path)).success);
+  const fault = `${file} sets disableAllHooks, which would turn part of the guard off.`;
+  if (file) throw new UserError("hooks-disabled", fault, "Remove that setting.");
+}
+
+const trusted = z.object({ trustedFolders: z.array(z.string()) }).catch({ trustedFolders: [] });
+
+/** Whether the person has told Copilot to trust this folder, or one above it. */
+export function isTrustedFolder(root: string): boolean {
+  const { trustedFolders } = trusted.parse(readLoosely(join(copilotHome(), "config.json")));
+  return trustedFolders.some((folder) => isInside(folder, root));
+}
+
+export function copilotHome(env: NodeJS.ProcessEnv = process.env): string {
+  return env.COPILOT_HOME || join(homedir(), ".copilot");
+}
+
+export const POLICY = "permissions.disableBypassPermissionsMode";
+const ELSEWHERE = "in a container, or leave out the request to work with the team in Copilot itself";
+
+const sandboxOn = z.object({ sandbox: z.object({ enabled: z.literal(true) }) });
+const yoloOff = z.object({ permissions: z.object({ disableBypassPermissionsMode: z.literal("disable") }) });
+
+const ownFile = (env: NodeJS.ProcessEnv): string => join(copilotHome(env), "settings.json");
+const says = (file: string, setting: z.ZodType): boolean => setting.safeParse(readLoosely(file)).success;
+
+/** Copilot drops the sandbox without a word under --acp. Our checks, which run the team's code, have none either. */
+export function refuseSandbox(passed: readonly string[], env: NodeJS.ProcessEnv): void {
+  const managedFile = managedSettingsFile(env.PROGRAMFILES);
+  if (hasFlag(passed, "--sandbox"))
+    throw misuse(
+      "--sandbox cannot be used with a request: Copilot ignores it in the mode that the engine uses (--acp), so the roles would run without a sandbox.",
+      `Leave it out and run ${ELSEWHERE}.`,
+    );
+
+  const fault = "sets sandbox.enabled, but a run with a request cannot be sandboxed.";
+  const refusal = (file: string, hint: string): UserError =>
+    new UserError("no-sandbox", `${file} ${fault}`, hint);
+  if (says(managedFile, sandboxOn))
+    throw refusal(managedFile, "Leave out the request, to work with the team in Copilot itself.");
+  if (says(ownFile(env), sandboxOn) && !passed.includes("--no-sandbox"))
+    throw refusal(ownFile(env), `Run ${ELSEWHERE}. To do without the sandbox, end with: -- --no-sandbox`);
+}
+
+/** Whether Copilot is told to allow everything, and not only every tool. */
+export function asksForYolo({ yolo, passed }: { yolo?: boolean; passed: readonly string[] }): boolean {
+  return Boolean(yolo) || passed.some((word) => word === "--yolo" || word === "--allow-all");
+}
+
+export function grantsTools(options: HostOptions, env: NodeJS.ProcessEnv): boolean {
+  const byVariable = /^\s*(true|1|yes|on|y)\s*$/i.test(env.COPILOT_ALLOW_ALL ?? "");
+  const grantsAll = asksForYolo(options) || options.passed.includes("--allow-all-tools") || byVariable;
+  return hasFlag(options.passed, "--allow-tool") || (grantsAll && !yoloPolicyFile(env));
+}
+
+/** The file in which policy has turned --yolo off. A policy that comes from GitHub or an MDM is in none. */
+export function yoloPolicyFile(env: NodeJS.ProcessEnv): string | undefined {
+  return [managedSettingsFile(env.PROGRAMFILES), ownFile(env)].find((file) => says(file, yoloOff));
+}
+
+export function yoloForbidden(where = "your organization's managed settings"): UserError {
+  return new UserError(
+    "no-permission",
+    `The policy ${POLICY} in ${where} has turned --yolo off, and there is no terminal at which to ask for permission.`,
+    "Run at a terminal, or grant single tools at the end: -- --allow-tool=write --allow-tool='shell(npm:*)'",
+  );
+}
+
+const HOOKS_FOLDER = ".github/hooks";
+
+// Copilot drops what it cannot read, and reports that itself.
+const entry = z.looseObject({ matcher: z.string().optional().catch(undefined) });
+const hooksFile = z
+  .object({ disableAllHooks: z.unknown().optional(), hooks: z.record(z.string(), z.unknown()) })
+  .catch({ hooks: {} });
+const list = z.array(z.unknown()).catch([]);
+
+export interface RepoHook {
+  /** From the repo's root. */
+  file: string;
+  event: string;
+  entry: z.infer<typeof entry>;
+}
+
+/** Every hook that Copilot loads from the repo. Under ACP it runs them without asking about the folder. */
+export function repoHooks(root: string): RepoHook[] {
+  return [...filesUnder(root, HOOKS_FOLDER), ...SETTINGS_FILES].flatMap((file) => {
+    const { disableAllHooks, hooks } = hooksFile.parse(readLoosely(join(root, file), file));
+    if (disableAllHooks === true) return [];
+    return Object.entries(hooks).flatMap(([event, entries]) =>
+      hookEntries(entries).map((found) => ({ file, event, entry: found })),
+    );
+  });
+}
+
+function filesUnder(root: string, folder: string): string[] {
+  const path = join(root, folder);
+  if (!existsSync(path) || !statSync(path).isDirectory()) return [];
+  const isJson = (name: string): unknown =>
+    name.endsWith(".json") && statSync(join(path, name), { throwIfNoEntry: false })?.isFile();
+  const names = readdirSync(path, { recursive: true, encoding: "utf8" }).filter(isJson);
+  return names.map((name) => `${folder}/${withSlashes(name)}`).sort();
+}
+
+/** Claude Code's format groups its hooks under a matcher. */
+function hookEntries(entries: unknown, matcher?: string): RepoHook["entry"][] {
+  return list.parse(entries).flatMap((item) => {
+    const { data } = entry.safeParse(item);
+    if (!data) return [];
+    if (Array.isArray(data.hooks)) return hookEntries(data.hooks, data.matcher);
+    return [matcher ? { matcher, ...data } : data];
+  });
+}
+
+// Copilot reports a broken file itself.
+const mcpFile = z.object({ mcpServers: z.record(z.string(), z.unknown()) }).catch({ mcpServers: {} });
+
+/** The MCP servers that Copilot finds by itself. */
+export function knownServerNames(root: string): string[] {
+  const ofRepo = [".mcp.json", ".github/mcp.json"].map((path) => join(root, path));
+  const files = [join(copilotHome(), "mcp-config.json"), ...ofRepo];
+  return files.flatMap((file) => Object.keys(mcpFile.parse(readLoosely(file)).mcpServers));
+}
+
+// What Copilot reads as a repo's instructions.
+const INSTRUCTIONS =
+  "AGENTS.md CLAUDE.md GEMINI.md .github/copilot-instructions.md .github/instructions".split(" ");
+
+/** Stands in for the repo, with its instructions alone. Under ACP, Copilot would run the repo's hooks unasked. */
+export function bareFolder(root: string, folder: string): string {
+  const bare = makePrivateFolder(join(folder, "bare"));
+  for (const path of INSTRUCTIONS.filter((path) => existsSync(join(root, path))))
+    copyTree(join(root, path), join(bare, path), { followLinks: true });
+  return bare;
+}
+
+/** Flags for a launch whose roles have `tools: []`. That alone still offers `sql`, and starts every MCP server. */
+export function bareFlags(root: string): string[] {
+  const servers = knownServerNames(root).map((name) => `--disable-mcp-server=${name}`);
+  return ["--excluded-tools=sql", "--disable-builtin-mcps", ...servers];
+}

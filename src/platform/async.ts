@@ -1,0 +1,85 @@
+import { setTimeout } from "node:timers/promises";
+
+/** For racing against. It does not keep the process alive. */
+export function delay(ms: number): Promise<undefined> {
+  return setTimeout(ms, undefined, { ref: false });
+}
+
+// Node's timers overflow after 24 days, and then fire at once.
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Rejects with the signal's reason if that aborts first. */
+export function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  return setTimeout(Math.min(ms, MAX_TIMER_MS), undefined, { signal }).catch(() => signal.throwIfAborted());
+}
+
+/** Stops waiting for `work` when the signal aborts, with the signal's reason. */
+export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+/** Runs `work` with a signal that aborts with `outer`, or after `ms`. */
+export async function withDeadline<Value>(
+  ms: number,
+  reason: () => Error,
+  outer: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  // Not AbortSignal.any with AbortSignal.timeout: Node 20 may collect the timeout before it fires.
+  const controller = new AbortController();
+  const follow = (): void => controller.abort(outer.reason);
+  const expire = (): void => controller.abort(reason());
+  const timer = globalThis.setTimeout(expire, Math.max(0, ms));
+  outer.addEventListener("abort", follow);
+  if (outer.aborted) follow();
+  if (ms <= 0) expire();
+  try {
+    return await work(controller.signal);
+  } finally {
+    clearTimeout(timer);
+    outer.removeEventListener("abort", follow);
+  }
+}
+
+/** Like Promise.all, but lets the others finish first: their turns are paid for, and a resume can use them. */
+export async function allFinished<Value>(promises: Promise<Value>[]): Promise<Value[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}
+
+/** Blocks the thread. */
+export function pause(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
+export type Defer = (cleanup: () => unknown) => void;
+
+/** Runs `work`, then everything that it deferred, last first, however it ends. */
+export async function withCleanup<Value>(work: (defer: Defer) => Promise<Value>): Promise<Value> {
+  const cleanups: (() => unknown)[] = [];
+  const unwind = async (): Promise<void> => {
+    const cleanup = cleanups.pop();
+    if (!cleanup) return;
+    try {
+      await cleanup();
+    } finally {
+      await unwind();
+    }
+  };
+  try {
+    return await work((cleanup) => cleanups.push(cleanup));
+  } finally {
+    await unwind();
+  }
+}
+
+/** Gives the function that stops listening. */
+export function onSignals(names: readonly NodeJS.Signals[], listener: NodeJS.SignalsListener): () => void {
+  for (const name of names) process.on(name, listener);
+  return () => names.map((name) => process.off(name, listener));
+}

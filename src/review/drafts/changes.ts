@@ -1,0 +1,59 @@
+// What a draft would publish, as far as this clone can tell.
+
+import { Branches, isAncestor } from "../../git/branches.ts";
+import { git, listGit, resolveCommit } from "../../git/git.ts";
+import { unpushedCommits } from "../../git/prior-commits.ts";
+import { resolveTree } from "../../git/trees.ts";
+import type { Draft } from "../events.ts";
+
+export type Commit = { id: string; subject: string; body: string };
+
+type Span = Pick<Draft, "branch" | "commit" | "base" | "pull">;
+
+/** What the draft is added to: its base branch, or the head of its pull request. */
+function draftStart(root: string, { branch, base, pull }: Span): string | undefined {
+  return pull ? pull.head : new Branches(root).baseCommit(branch, base);
+}
+
+/** The commits that the draft adds to its base, oldest first. */
+export function draftCommits(root: string, draft: Span): Commit[] {
+  const from = draftStart(root, draft);
+  const range = from ? `${from}..${draft.commit}` : draft.commit;
+  const format = ["-z", "--reverse", "--no-show-signature", "--format=%h%n%s%n%b"];
+  return listGit(root, ["log", ...format, range, "--"]).map((entry) => {
+    const [id = "", subject = "", ...body] = entry.split("\n");
+    return { id, subject, body: body.join("\n").trim() };
+  });
+}
+
+/** The draft's whole change, as a diffstat or a patch. */
+export function draftDiff(root: string, draft: Span, form: "--stat" | "--patch"): string {
+  const from = draftStart(root, draft);
+
+  const range = from ? [`${from}...${draft.commit}`] : [resolveTree(root, undefined), draft.commit];
+  const asItIs = ["--no-color", "--no-ext-diff", "--no-textconv"];
+  return git(root, ["-c", "core.quotePath=false", "diff", ...asItIs, form, ...range, "--"]);
+}
+
+/** The person's own commits in the draft, less those that they have pushed since. */
+export function listOwnCommits(root: string, { branch, ownCommits = [] }: Draft): string[] {
+  if (ownCommits.length === 0) return [];
+  const unpushed = new Set(unpushedCommits(root, branch, ownCommits).map(({ id }) => id));
+  return ownCommits.filter((id) => unpushed.has(id));
+}
+
+/** Why the draft no longer stands for what was asked, if so. It takes no network. */
+export function staleness(root: string, draft: Draft): string | undefined {
+  if (!resolveCommit(root, draft.commit)) return "Its commit is no longer in this repository.";
+  const tip = draft.imported ? draft.commit : resolveCommit(root, `refs/heads/${draft.branch}`);
+  if (!tip) return `${draft.branch} has been deleted since it was queued.`;
+  if (tip !== draft.commit)
+    return `${draft.branch} has moved since it was queued. To queue it as it is now, run ${requeueCommand(draft.id)}.`;
+
+  if (draft.pull && !isAncestor(root, draft.pull.head, tip)) return `It is not on top of ${draft.pull.url}.`;
+  return draftCommits(root, draft).length === 0 ? "Its commits are already on the base branch." : undefined;
+}
+
+export function requeueCommand(id: string): string {
+  return `\`agent-patterns review requeue ${id}\``;
+}

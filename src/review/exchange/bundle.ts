@@ -1,0 +1,183 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { JOURNAL_FORMAT, type JournalEvent } from "../../engine/journal/events.ts";
+import { journalPath } from "../../engine/journal/journal.ts";
+import { Branches } from "../../git/branches.ts";
+import { FETCH, git, type Repo, resolveCommit, runGit } from "../../git/git.ts";
+import { AppendLog } from "../../platform/append-log.ts";
+import { hasCode, misuse } from "../../platform/errors.ts";
+import { namesIn, readText, writeText } from "../../platform/files.ts";
+import { escapeMarkdown, escapeMentions } from "../../platform/markdown.ts";
+import { redactDeep, redactor } from "../../platform/secrets.ts";
+import { fittedBody, withoutClosing } from "../drafts/body.ts";
+import { staleness } from "../drafts/changes.ts";
+import { type Draft, now, QUEUE_FILE, type QueueEvent } from "../events.ts";
+import { type Item, isDraft, Queue } from "../queue.ts";
+import type { ReviewService } from "../service.ts";
+
+// An export bundle is a folder that carries a queue to another clone: the queue's own file, a git bundle for
+// each draft that waits, the runs' journals, and the list of the artifacts that are merged into it.
+
+export function writeExportBundle({ root, stateDir }: Repo, queue: Queue, folder: string): Queue {
+  if (namesIn(folder).length > 0) throw misuse(`${folder} is not empty.`, "Name a new folder.");
+
+  // Even an empty queue is a file, or there would be no artifact to upload.
+  writeText(join(folder, QUEUE_FILE), "");
+  const exported = new Queue(folder);
+  exported.log.transact(() => queue.events.filter((event) => event.type !== "checked"));
+
+  for (const item of exported.drafts) {
+    if (item.state !== "pending") continue;
+    const stale = staleness(root, item.draft);
+    if (stale) exported.settle(item, "invalidated", stale);
+    else bundle(root, item.draft, folder);
+  }
+  noteArtifactsHeld(folder, artifactsHeldIn(stateDir) ?? []);
+  copyJournals(stateDir, folder);
+  return exported;
+}
+
+/** The folder if it is an export bundle, or else those in it: `download-artifact` gives either. */
+export function exportBundlesIn(folder: string): string[] {
+  const isExportBundle = (path: string): boolean => existsSync(join(path, QUEUE_FILE));
+  const inside = namesIn(folder).map((name) => join(folder, name));
+  return isExportBundle(folder) ? [folder] : inside.filter(isExportBundle);
+}
+
+/** Takes the draft's commits in, under a ref of ours. Gives the reason if that fails. */
+export function unbundle(root: string, draft: Draft, folder: string): string | undefined {
+  const ref = bundleRef(draft);
+
+  const { ok, stderr } = runGit(root, [...FETCH, bundlePath(draft, folder), `+${ref}:${ref}`]);
+  if (!ok)
+    return `Its bundle could not be read. If it needs newer commits, run \`git fetch\` first. ${stderr}`;
+  if (resolveCommit(root, ref) !== draft.commit) return "Its bundle does not hold the draft's commit.";
+}
+
+function bundle(root: string, draft: Draft, folder: string): void {
+  const base = new Branches(root).baseCommit(draft.branch, draft.base);
+  git(root, ["update-ref", bundleRef(draft), draft.commit]);
+  git(root, ["bundle", "create", bundlePath(draft, folder), bundleRef(draft), ...(base ? [`^${base}`] : [])]);
+}
+
+function bundleRef({ id }: Draft): string {
+  return `refs/agent-patterns/drafts/${id}`;
+}
+
+function bundlePath({ id }: Draft, folder: string): string {
+  return resolve(folder, `${id}.bundle`);
+}
+
+// Which of the workflow's artifacts a queue already holds, so that nobody downloads those again.
+
+const CONTENTS_FILE = "artifacts.txt";
+
+/** Undefined for a queue that was exported by a release that kept no such list. */
+export function artifactsHeldIn(folder: string): number[] | undefined {
+  const text = readText(join(folder, CONTENTS_FILE));
+  return text === undefined ? undefined : (text.match(/^\d+$/gm) ?? []).map(Number);
+}
+
+export function noteArtifactsHeld(folder: string, ids: Iterable<number>): void {
+  writeText(join(folder, CONTENTS_FILE), [...ids].map((id) => `${id}\n`).join(""));
+}
+
+const JOURNALS = "runs";
+
+/** A journal holds whatever a command printed, and an artifact is open to all who can read the repository. */
+export function copyJournals(stateDir: string, exported: string): void {
+  for (const id of namesIn(join(stateDir, JOURNALS))) {
+    const open = (base: string, take: (event: JournalEvent) => void): AppendLog<JournalEvent> =>
+      new AppendLog(journalPath(join(base, JOURNALS, id)), JOURNAL_FORMAT, take);
+    const events: JournalEvent[] = [];
+    open(stateDir, (event) => events.push(event));
+    const secrets = events.flatMap((event) => event.secrets ?? []);
+    // A role's variables are of use only to a resume, and may be secrets that it read from a file.
+    const shared = events.map((event) => ({ ...event, secrets: undefined, variables: undefined }));
+    // Written again, because blanking the file's text would break its checksums.
+    open(exported, () => {}).transact(() => redactDeep(redactor(secrets), shared));
+  }
+}
+
+/** For an export bundle that an agent could have written: what it may hold. */
+export type Distrust = { repo: string; cap: number };
+
+export interface Merged {
+  /** Those that are new here. */
+  items: Item[];
+  /** Those that an earlier import brought. */
+  known: Item[];
+  refused: { id: string; reason: string }[];
+}
+
+/**
+ * Adds an export bundle's items to the queue. Merging twice changes nothing, and a decision made here stands.
+ * From a distrusted export bundle only proposals are taken, never its word on what became of them.
+ */
+export function mergeExportBundle(root: string, queue: Queue, folder: string, distrust?: Distrust): Merged {
+  const exported = new Queue(folder);
+  const before = new Set(queue.items.keys());
+  const refused: Merged["refused"] = [];
+  const refuse = (id: string, reason: string): QueueEvent[] => {
+    refused.push({ id, reason });
+    return [];
+  };
+
+  const admitDraft = (draft: Draft): QueueEvent[] => {
+    const { state, note } = exported.items.get(draft.id) ?? {};
+    const isWaiting = state === "pending";
+    if (distrust && !isWaiting) return [];
+    const { pull } = draft;
+    if (distrust && pull && pull.repo !== distrust.repo) return refuse(draft.id, `It is for ${pull.repo}.`);
+    const fault = isWaiting && unbundle(root, draft, folder);
+    const words = distrust && {
+      title: escapeMentions(draft.title),
+      body: fittedBody(escapeMarkdown(withoutClosing(draft)), draft.closes, draft.staysOpen),
+    };
+    // A reason to wait is taken even from a distrusted export bundle: it can only hold a draft back.
+    const needsPerson = draft.needsPerson ?? (isWaiting ? note : undefined);
+    if (fault) return refuse(draft.id, fault);
+    return [{ ...draft, ...words, needsPerson, imported: true, launch: undefined }];
+  };
+  const admit = (event: QueueEvent): QueueEvent[] => {
+    const item = event.type === "drafted" ? exported.items.get(event.id) : undefined;
+    if (item && isDraft(item)) return admitDraft(item.draft);
+    if (event.type === "wasted") return [event];
+    if (event.type !== "read" || event.preview) return [];
+    if (distrust && event.repo !== distrust.repo) return refuse(event.id, `It is about ${event.repo}.`);
+    const proposals = event.proposals.filter(({ id }) => !before.has(id)).slice(0, distrust?.cap);
+    return [{ ...event, proposals }];
+  };
+
+  queue.log.transact(() => {
+    const known = new Set(queue.events.map((event) => "id" in event && event.id));
+    const fresh = exported.events.filter((event) => "id" in event && !known.has(event.id));
+    // One dated in the future would replace every later proposal.
+    const proposed = fresh.flatMap(admit).map((it) => (it.at > now() ? { ...it, at: now() } : it));
+    const isOpen = (id: string): boolean => (queue.items.get(id)?.state ?? "pending") === "pending";
+    const decided = distrust ? [] : [...exported.items.values()].filter(({ id }) => isOpen(id));
+    return [...proposed, ...decided.flatMap((item) => outcomeEvents(item, queue))];
+  });
+  const all = [...queue.items.values()];
+  const known = all.filter(({ id }) => before.has(id) && exported.items.has(id));
+  return { items: all.filter(({ id }) => !before.has(id)), known, refused };
+}
+
+function outcomeEvents({ id, started, state, since: at, note }: Item, queue: Queue): QueueEvent[] {
+  const events: QueueEvent[] = [];
+  if (started && !queue.items.get(id)?.started) events.push({ type: "started", id, at });
+  if (state !== "pending") events.push({ type: "settled", id, at, state, note });
+  return events;
+}
+
+/** One job's damaged bundle must not cost the others their work. */
+export function mergeBundles(service: ReviewService, folders: string[], distrust?: Distrust): Merged[] {
+  return folders.map((folder) => {
+    try {
+      return mergeExportBundle(service.repo.root, service.queue, folder, distrust);
+    } catch (error) {
+      if (!hasCode(error, "damaged") || folders.length === 1) throw error;
+      return { items: [], known: [], refused: [{ id: folder, reason: error.message }] };
+    }
+  });
+}

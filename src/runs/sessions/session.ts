@@ -1,0 +1,221 @@
+// A session is the work of a team in Copilot's own interface. It is a run that works in the person's own files.
+
+import { join, posix } from "node:path";
+import * as z from "zod";
+import { Checker, sourceFor } from "../../checks/checker.ts";
+import { evidenceView, listFailures } from "../../checks/report.ts";
+import { resolveChecks } from "../../checks/resolve.ts";
+import { concern, type Evidence } from "../../checks/results.ts";
+import { listTranscripts, type SessionQuestion, type Setup } from "../../copilot/limits/hooks.ts";
+import { readAccount } from "../../copilot/limits/transcript.ts";
+import { assessTrees, evidenceVetoes } from "../../engine/evidence.ts";
+import { type Settings, startSchema } from "../../engine/journal/events.ts";
+import { isRecord, Journal, startedAt } from "../../engine/journal/journal.ts";
+import { diffView } from "../../engine/prompts/diff.ts";
+import { asLabel, asText } from "../../engine/prompts/notes.ts";
+import { oldFailures } from "../../engine/prompts/prompt.ts";
+import { type CheckUi, DEFAULT_SETTINGS, type StoredRun } from "../../engine/run.ts";
+import { firstLineTitle } from "../../engine/title.ts";
+import { vetoText } from "../../engine/turns/reply.ts";
+import { openRepo } from "../../git/git.ts";
+import { filePatches } from "../../git/patches.ts";
+import { changedPaths, resolveTree } from "../../git/trees.ts";
+import { guardCommands } from "../../guard/guard.ts";
+import { withCleanup } from "../../platform/async.ts";
+import { errorMessage, misuse, UserError } from "../../platform/errors.ts";
+import { failingPart } from "../../platform/excerpt.ts";
+import { readText, writeText } from "../../platform/files.ts";
+import { waitForLock } from "../../platform/lock.ts";
+import { fill } from "../../platform/templates.ts";
+import { formatList, oneLine, slug, stripControls } from "../../platform/text.ts";
+import { FROM_SESSION } from "../../review/drafts/waits.ts";
+import { knownSecrets } from "../../workspace/secrets.ts";
+import { snapshotWorkTree } from "../../workspace/snapshot.ts";
+import { openStore, type Store } from "../../workspace/store.ts";
+import { findRange } from "../check.ts";
+import { planRun, prepareStart } from "../plan.ts";
+import { storedRun } from "../store.ts";
+import type { Team } from "../team.ts";
+
+// `isTrusted` says that the person has trusted the commands that run the checks.
+const sessionFile = z.object({ start: startSchema, isTrusted: z.boolean() });
+
+/** It becomes a run, with a journal on disk, only once the team has done something. With no `ui`, it starts no check. */
+export interface Session extends StoredRun {
+  isTrusted: boolean;
+  store: Store;
+  settings: Settings;
+  ui?: CheckUi;
+}
+
+export const SESSION_FILE = "session.json";
+
+/** Takes the snapshot that the team's work is compared with. */
+export function beginSession(team: Team, folder: string, isTrusted: boolean): void {
+  const { repo } = team.project;
+  // A team that only reviews is given the checks too.
+  const plan = planRun({ team, text: "", checks: resolveChecks(repo, {}).config });
+  const [start] = prepareStart(plan, new Journal(folder), repo.root);
+  const frozen = { start: { ...start, isSession: true, needsPerson: FROM_SESSION }, isTrusted };
+  writeText(join(folder, SESSION_FILE), JSON.stringify(frozen));
+}
+
+/** Gives `work` the session to itself, since hooks of parallel calls run at the same time. */
+export function withSession<T>({ run }: Setup, work: (it: Session) => Promise<T>, ui?: CheckUi): Promise<T> {
+  return withCleanup(async (defer) => {
+    const text = readText(join(run, SESSION_FILE));
+    if (!text) throw new UserError("no-session", "The files were not recorded when the session began.");
+    defer(await waitForLock(join(run, "hook"), ui?.signal));
+    const { start, isTrusted } = sessionFile.parse(JSON.parse(text));
+    const [repo, journal] = [openRepo(start.origin), new Journal(run)];
+    // Before anything is recorded or shown: the request itself may hold one.
+    journal.addSecrets(knownSecrets(start.origin));
+    const stored = storedRun(repo, journal, journal.state.start ?? start);
+    return work({ ...stored, isTrusted, ui, store: openStore(repo, run), settings: DEFAULT_SETTINGS });
+  });
+}
+
+/** Makes the session a run, or takes up one that has stopped. `request` is the first thing that the person asked. */
+export function journalSession(session: Session, request: string): void {
+  const { journal } = session;
+  if (!journal.state.start) {
+    const { id, pattern, record } = session.start;
+    const name = `${id}-${slug(journal.redact(firstLineTitle(request))) || pattern}.md`;
+    session.start = { ...session.start, request, record: posix.join(posix.dirname(record), name) };
+    journal.record({ type: "started", ...session.start });
+  }
+  if (!journal.state.settings || journal.state.stop) journal.record({ type: "driven", ...DEFAULT_SETTINGS });
+}
+
+/** The person's files as they are. */
+export function treeOfSession({ start, store, journal }: Session): string {
+  const skips = (path: string): boolean =>
+    isRecord(path, start.record) || journal.state.files.byproducts.has(path);
+  return snapshotWorkTree(store, skips).tree;
+}
+
+/** `key` is that under which the journal has the results of its checks. */
+export type Weighed = { evidence: Evidence; key: string };
+
+/** The evidence for a change in the session. It is gathered once for each pair of trees, and never without a `ui`. */
+export function weighSession(session: Session, base: string, tree: string): Promise<Weighed | undefined> {
+  const { journal, state, store, isTrusted, settings, ui } = session;
+  const key = `${base.slice(0, 10)}..${tree.slice(0, 10)}`;
+  return withCleanup(async (defer) => {
+    const known = state.checks.evidence.get(key);
+    if (known || !ui) return known && { evidence: known, key };
+    const start = { ...session.start, verify: isTrusted ? session.start.verify : [] };
+    const guard = guardCommands(start.origin, process.env, defer);
+    const options = { guard, head: start.head, timeoutMs: settings.turnTimeoutMs };
+    const checker = new Checker(sourceFor(store, start, process.env), start, options);
+    journal.addSecrets(checker.secrets);
+    const assessor = { ...session, start, checker, ui, signal: ui.signal };
+    const evidence = await assessTrees(assessor, key, base, tree);
+    if (start.verify.length === 0) evidence.concerns.push(concern(start.language, "noChecks"));
+    journal.record({ type: "weighed", key, ...evidence });
+    return { evidence, key };
+  });
+}
+
+/** The evidence for the team's change so far. Undefined if no file has changed. */
+export async function findingsOfWork(session: Session): Promise<Weighed | undefined> {
+  const base = session.start.workspace?.baseline;
+  const tree = base && treeOfSession(session);
+  if (!base || !tree || tree === base) return undefined;
+  const findings = await weighSession(session, base, tree);
+  // The checks have just shown which new files are only their output.
+  const { byproducts } = session.state.files;
+  const holdsOutput = changedPaths(session.store, base, tree).some((path) => byproducts.has(path));
+  return holdsOutput && treeOfSession(session) !== tree ? findingsOfWork(session) : findings;
+}
+
+const LIMITS = { failures: 10, output: 3000 };
+
+/** What a hook tells a judge, or a lead that is about to stop. */
+export function answerSession(setup: Setup, question: SessionQuestion): Promise<string | undefined> {
+  const ui = { signal: AbortSignal.timeout(setup.patienceMs), onActivity() {} };
+  const answer = (session: Session): Promise<string | undefined> => {
+    journalSession(session, readAccount(listTranscripts(setup), startedAt(session.start.id)).request);
+    return "shown" in question
+      ? factsFor(session, question.shown, question.prompt)
+      : reasonToGoOn(session, question);
+  };
+  return withSession(setup, answer, ui);
+}
+
+/** The diff and the evidence, for the prompt of a role that judges the team's work or reviews the person's. */
+async function factsFor(session: Session, shown: "work" | "review", prompt: string): Promise<string> {
+  const { start, store, journal, isTrusted } = session;
+  const change = shown === "work" ? sessionWork(session) : await changeToReview(session, prompt);
+  const say = (view: object): string => journal.redact(fill(`${start.language}/facts.md`, view).trim());
+  if (change.base === change.tree) return say({ unchanged: true });
+
+  const untrusted = start.verify.length > 0 && (!isTrusted || change.isForeign);
+  const ofReview =
+    shown === "review" && !untrusted ? weighSession(session, change.base, change.tree) : undefined;
+  const gathering = shown === "work" ? findingsOfWork(session) : ofReview;
+  // The diff is worth having without the evidence.
+  const found = await gathering?.catch((error: unknown) => ({ error: asText(oneLine(errorMessage(error))) }));
+  const findings = found && "evidence" in found ? found : undefined;
+  const files = filePatches(store, change.base, findings?.evidence.tree ?? change.tree);
+  const { text, isWhole } = diffView(files);
+  const whole = join(journal.folder, "change.patch");
+  if (!isWhole) writeText(whole, files.map(({ patch }) => patch).join(""));
+  return say({
+    diff: { text: asText(text), whole: !isWhole && whole },
+    none: untrusted ? { untrusted } : !findings && found,
+    ...(findings && {
+      ...listComplaints(session, findings),
+      evidence: evidenceView({ ...findings.evidence, tree: undefined }, (words) => asText(oneLine(words))),
+      wasRed: asText(formatList(oldFailures(session, findings.evidence), 20)),
+    }),
+  });
+}
+
+/** Why the lead may not stop yet, if there is a reason. A test that was failing before is none. */
+async function reasonToGoOn(session: Session, rounds: object): Promise<string | undefined> {
+  const findings = await findingsOfWork(session);
+  if (!findings) return undefined;
+  const blockers = findings.evidence.blockers.filter(({ code }) => code !== "old-failures");
+  const view = listComplaints(session, { ...findings, evidence: { ...findings.evidence, blockers } });
+  const reason = fill(`${session.start.language}/sent-back.md`, { ...view, ...rounds });
+  return view.vetoes ? session.journal.redact(reason.trim()) : undefined;
+}
+
+function listComplaints(
+  session: Session,
+  { evidence, key }: Weighed,
+): { vetoes: string; failures: object[] } {
+  const failures = listFailures(session.journal.state.checks.byKey.get(key) ?? [], evidence);
+  return {
+    vetoes: asText(vetoText(evidenceVetoes(session, evidence, true))),
+    failures: failures.slice(0, LIMITS.failures).map(({ name, output }) => ({
+      name: asLabel(name),
+      output: asText(failingPart(stripControls(output), LIMITS.output)),
+    })),
+  };
+}
+
+interface Ends {
+  base: string;
+  tree: string;
+  /** It holds somebody else's code, which nobody has agreed to run. */
+  isForeign?: boolean;
+}
+
+function sessionWork(session: Session): Ends {
+  const base = session.start.workspace?.baseline;
+  if (!base) throw misuse("This session began with a team that does not edit.", "");
+  return { base, tree: treeOfSession(session) };
+}
+
+/** The person's uncommitted work, unless the lead names a base or a pull request. */
+async function changeToReview(session: Session, prompt: string): Promise<Ends> {
+  const { store } = session;
+  // Only the first line is the lead's order. The rest may quote code.
+  const onPr = /^\W*Pull request:\W*(\d+)/.exec(prompt)?.[1];
+  const base = /^\W*Base:[ `*]*([^\s`*]*[^\s`*.,])/.exec(prompt)?.[1] ?? "HEAD";
+  const range = await findRange(store.repo, onPr ? { onPr } : { base });
+  const tree = range.isWorkTree ? treeOfSession(session) : resolveTree(store, range.tip);
+  return { base: resolveTree(store, range.base), tree, isForeign: range.foreign !== undefined };
+}

@@ -1,0 +1,228 @@
+import { existsSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { diff3Merge } from "node-diff3";
+import type { Repo } from "../../git/git.ts";
+import { LEAD_SCRIPT } from "../../guard/hooks.ts";
+import { HOOK_FILE, HOOK_SCRIPT } from "../../guard/script.ts";
+import { compact, without } from "../../platform/collections.ts";
+import { misuse, orUndefined, UserError } from "../../platform/errors.ts";
+import { AGENTS_FOLDER, CONFIG_FILE, LOCK_FILE, MCP_FILE, OWN_PATTERNS } from "../../platform/paths.ts";
+import { suggest } from "../../platform/spelling.ts";
+import { template } from "../../platform/templates.ts";
+import { normalize, savedLike } from "../../platform/text.ts";
+import { agentPath, agentsIn, CLAUDE_FOLDER } from "../../teams/agents/agent-file.ts";
+import { formatLock, type Lock, parseLock } from "../../teams/lock.ts";
+import { parseMcpServers } from "../../teams/mcp.ts";
+import { loadConfig, loadTeams, parseConfig, type Teams } from "../../teams/project.ts";
+import { Changeset, type Notice, type Plan } from "./changeset.ts";
+import { HOOK } from "./devcontainer.ts";
+import { exportedFiles } from "./export-claude.ts";
+import { packPieces, SETUP_SCRIPT } from "./pack.ts";
+import { blankFor, clearEmptied, noteCreated, type Slot, slotFor, splitId } from "./slots.ts";
+
+type Sides = ReadonlyMap<string, Side>;
+
+export interface SyncRequest {
+  /** `init`'s flags, as an edit to the config's text. */
+  editConfig?(text: string): string;
+  /** The side to take in each named file. */
+  sides?: Sides;
+}
+
+/** What it takes to bring the pack up to date. `init` is the first of these. */
+export function planSync(root: string, request: SyncRequest = {}): Plan & { teams: Teams } {
+  const { editConfig, sides = new Map() } = request;
+  const changeset = new Changeset(root);
+  const locked = changeset.read(LOCK_FILE);
+  const old: Lock = locked === undefined ? { pieces: {}, created: [] } : parseLock(locked);
+  const lock = structuredClone(old);
+
+  const saved = changeset.read(CONFIG_FILE);
+  const unedited = saved === undefined || normalize(saved) === lock.config;
+  const current = saved ?? template("config.yaml");
+  const config = editConfig?.(current) ?? current;
+  changeset.write(CONFIG_FILE, config);
+  if (unedited) lock.config = normalize(config);
+
+  const teams = loadTeams(root, config);
+  const pieces = packPieces(root, teams);
+  refuseUnknownPaths([...sides.keys()], [...pieces.keys()]);
+  if (Object.keys(old.pieces).length === 0 && changeset.read(MCP_FILE) === undefined) {
+    changeset.write(MCP_FILE, blankFor(MCP_FILE));
+    noteCreated(lock, MCP_FILE, undefined, blankFor(MCP_FILE));
+  }
+  parseMcpServers(changeset.read(MCP_FILE) ?? "{}");
+
+  const notices = placePieces(changeset, lock, pieces, sides);
+  refuseClashes(root, notices, pieces);
+  const inUse = [MCP_FILE, ...Object.keys(lock.pieces).map((id) => splitId(id).path)];
+  clearEmptied(changeset, lock, inUse);
+
+  const save = (contents: Lock): string => savedLike(locked ?? "", formatLock(contents));
+  // The lock goes last: after a kill the old one still describes a state from which to finish.
+  // A new version number, or the user's formatter, is no reason to write it.
+  if (formatLock(lock) !== formatLock(old)) changeset.write(LOCK_FILE, save(lock));
+  const pending = Object.keys(lock.pieces).filter((id) => splitId(id).part && !(id in old.pieces));
+  const created = [...new Set([...old.created, ...lock.created])];
+  const intent = { path: LOCK_FILE, after: save({ ...lock, pieces: old.pieces, created, pending }) };
+  return { intent: pending.length > 0 ? intent : undefined, changes: changeset.changes(), notices, teams };
+}
+
+/** What it takes to undo `init`, keeping whatever the user wrote. */
+export function planRemoval(root: string): Plan {
+  const changeset = new Changeset(root);
+  const locked = changeset.read(LOCK_FILE);
+  if (locked === undefined) {
+    const message = `There is no ${LOCK_FILE}, so the generated files cannot be told from yours.`;
+    throw new UserError("no-pack", message, "If it was deleted, restore it from git.");
+  }
+  const lock = parseLock(locked);
+  const notices = placePieces(changeset, lock, new Map());
+
+  clearEmptied(changeset, lock, []);
+  for (const path of lock.created.filter((id) => splitId(id).part === undefined))
+    if (!notices.some((notice) => notice.path === path)) notices.push({ kind: "kept", path });
+
+  const config = changeset.read(CONFIG_FILE);
+  if (config !== undefined && normalize(config) !== lock.config)
+    notices.push({ kind: "kept", path: CONFIG_FILE });
+  else changeset.write(CONFIG_FILE, undefined);
+  changeset.write(LOCK_FILE, undefined);
+  return { changes: changeset.changes(), notices };
+}
+
+/** Reconciles every piece, old and new, into the changeset and the lock. */
+function placePieces(changeset: Changeset, lock: Lock, pieces: Map<string, string>, sides?: Sides): Notice[] {
+  const { pending = [] } = lock;
+  delete lock.pending;
+  const dropped = without([SETUP_SCRIPT, HOOK_SCRIPT, LEAD_SCRIPT], pieces.keys());
+  const spared = dropped.flatMap((script) => spareScript(script, changeset, lock));
+  const found = [...new Set([...pieces.keys(), ...Object.keys(lock.pieces)])].flatMap((id) => {
+    const slot = slotFor(id);
+    const { path } = slot;
+    const file = changeset.read(path);
+    const yours = file === undefined ? undefined : slot.read(file);
+    const ours = pieces.get(id);
+    const last = lock.pieces[id] ?? (pending.includes(id) && yours === ours ? ours : undefined);
+    const { text, base, finding } = reconcile({ base: last, yours, ours }, slot, sides?.get(path));
+
+    if (text !== yours) {
+      const written = slot.write(file, text);
+      changeset.write(path, written);
+      if (id !== path) noteCreated(lock, path, file, written ?? "");
+    }
+    if (base === undefined) delete lock.pieces[id];
+    else lock.pieces[id] = base;
+    return finding ? [{ ...finding, path }] : [];
+  });
+  return [...found, ...spared];
+}
+
+/** An edited hook outlives the pack, and would fail without the script that it runs. */
+function spareScript(script: string, changeset: Changeset, lock: Lock): Notice[] {
+  const caller = Object.entries(lock.pieces).find(([id, base]) => {
+    const { path, part } = splitId(id);
+    const file = (part === HOOK || id === HOOK_FILE || id.startsWith(AGENTS_FOLDER)) && changeset.read(path);
+    const hook = file ? slotFor(id).read(file) : undefined;
+    return hook !== base && hook?.includes(script);
+  });
+  if (!caller || changeset.read(script) === undefined) return [];
+  delete lock.pieces[script];
+  return [{ kind: "needed", path: script, by: splitId(caller[0]).path }];
+}
+
+function refuseClashes(root: string, notices: Notice[], pieces: Map<string, string>): void {
+  const others = agentsIn(join(root, AGENTS_FOLDER), AGENTS_FOLDER, (file) => pieces.has(file));
+  const files = notices.flatMap(({ kind, path }) => (kind === "clash" ? path : []));
+  const named = others.filter(({ name }) => pieces.has(agentPath(name)));
+  const clashes = [
+    ...files.map((path) => `${path} is yours, and a generated file has the same name.`),
+    ...named.map(
+      ({ file, name }) => `${file} is yours, and names its agent "${name}", as a generated agent does.`,
+    ),
+  ];
+  if (clashes.length === 0) return;
+  const hint =
+    "Delete yours, rename it (the file, and the `name` in it), or leave the pattern out with `init --patterns a,b`.";
+  throw new UserError("name-clash", `${clashes.join("\n")}\nNothing was written.`, hint);
+}
+
+function refuseUnknownPaths(paths: string[], ids: string[]): void {
+  const known = ids.map((id) => slotFor(id).path);
+  const stray = paths.find((path) => !known.includes(path));
+  if (stray === undefined) return;
+  const meant = known.find((path) => path.endsWith(`/${stray}`));
+  const hint = meant ? `Did you mean "${meant}"?` : suggest(stray, known);
+  throw misuse(`${stray} is not a generated file.`, hint);
+}
+
+/** What belongs to agent-patterns but is the user's work or history, and so outlives `remove`. */
+export function leftovers(repo: Repo): { path: string; holds: string }[] {
+  const { root, stateDir } = repo;
+  // A broken config is no reason to refuse a removal.
+  const { records } = orUndefined(() => loadConfig(repo)) ?? parseConfig("").value;
+  const exported = { path: CLAUDE_FOLDER, holds: "the export to Claude Code, which Copilot will load too" };
+  return compact([
+    exportedFiles(root).length > 0 && exported,
+    { path: OWN_PATTERNS, holds: "your own patterns" },
+    { path: records, holds: "the records of past runs" },
+    { path: relative(root, stateDir), holds: "journals and the review queue" },
+  ]).filter(({ path }) => existsSync(resolve(root, path)));
+}
+
+/** The three versions of a piece. Undefined is absent. */
+export interface Versions {
+  /** What we generated last time. */
+  base?: string;
+  /** What is in the repo. */
+  yours?: string;
+  /** What we generate now. */
+  ours?: string;
+}
+
+export type Side = "yours" | "ours";
+
+export type MergeNotice =
+  /** The user deleted it, so it stays away. */
+  | { kind: "deleted" }
+  /** We no longer generate it, but the user edited it, so it stays. */
+  | { kind: "kept" }
+  /** The user's own file has the name of one of ours. */
+  | { kind: "clash" }
+  | { kind: "conflict"; hunks: { yours: string; ours: string }[] };
+
+export type MergeResult = { text?: string; base?: string; finding?: MergeNotice };
+
+/** What a piece becomes. `side` settles conflicts, and `ours` also restores a deleted piece. */
+export function reconcile({ base, yours, ours }: Versions, slot: Slot, side?: Side): MergeResult {
+  if (ours === undefined)
+    return yours === undefined || yours === base ? {} : { text: yours, finding: { kind: "kept" } };
+
+  const isDeleted = base !== undefined && side !== "ours";
+  if (yours === undefined)
+    return isDeleted ? { base: ours, finding: { kind: "deleted" } } : { text: ours, base: ours };
+  if (base === undefined && slot.occupied === "theirs") return { text: yours };
+  // Markers with nothing between them say where the block is to go.
+  const isVacant = base === undefined && yours === "" && slot.occupied === "conflict";
+  if (yours === ours || yours === base || isVacant) return { text: ours, base: ours };
+  if (base === ours) return { text: yours, base };
+  if (base === undefined && slot.occupied === "clash" && !side)
+    return { text: yours, finding: { kind: "clash" } };
+
+  const regions = diff3Merge(splitLines(yours), splitLines(base ?? ""), splitLines(ours));
+  const chosen = regions.flatMap(({ ok, conflict }) => ok ?? conflict?.[side === "ours" ? "b" : "a"] ?? []);
+  const merged = chosen.join("");
+  const conflicts = regions.flatMap(({ conflict }) => conflict ?? []);
+  const hunks = conflicts.map(({ a, b }) => ({ yours: a.join(""), ours: b.join("") }));
+  const isLoadable = (piece: string): unknown => orUndefined(() => [slot.check?.(piece)]);
+  const loads = isLoadable(merged) || !isLoadable(yours);
+  if (side) return { text: loads ? merged : { yours, ours }[side], base: ours };
+  if (hunks.length === 0 && loads) return { text: merged, base: ours };
+  if (hunks.length === 0) hunks.push({ yours, ours });
+  // The old base stays in the lock, so the conflict is still there next time.
+  return { text: yours, base, finding: { kind: "conflict", hunks } };
+}
+
+function splitLines(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}

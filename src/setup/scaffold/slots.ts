@@ -1,0 +1,133 @@
+import { getNodeValue, type Node } from "jsonc-parser";
+import { HOOK_FILE } from "../../guard/script.ts";
+import { jsoncTree } from "../../platform/data-files.ts";
+import { AGENTS_FOLDER, INSTRUCTIONS_FILE, MCP_FILE } from "../../platform/paths.ts";
+import { template } from "../../platform/templates.ts";
+import { normalize, savedLike } from "../../platform/text.ts";
+import { parseAgent } from "../../teams/agents/agent-file.ts";
+import type { Lock } from "../../teams/lock.ts";
+import { parseMcpServers } from "../../teams/mcp.ts";
+import { readBlock, withBlock } from "./block.ts";
+import type { Changeset } from "./changeset.ts";
+import { HOOK, readHook, withHook } from "./devcontainer.ts";
+import { addProperty, commentsIn, removeProperty, replaceValue, valueAt } from "./jsonc-edit.ts";
+
+/** Where a piece of the pack lives: a whole file (`path`), or part of a file of the user's (`path#part`). */
+export interface Slot {
+  path: string;
+  /** The piece as it stands in the file's text. */
+  read(text: string): string | undefined;
+  /** The file's text with the piece set or removed. Undefined is no file. */
+  write(text: string | undefined, piece: string | undefined): string | undefined;
+  /** Throws if a merged piece would not load. */
+  check?(piece: string): void;
+  /** What it means when something else stands there before we have written anything. */
+  occupied: "clash" | "conflict" | "theirs";
+}
+
+/** The path may hold a # too, as in .devcontainer/c#/devcontainer.json. */
+export function splitId(id: string): { path: string; part?: string } {
+  const [, path = id, part] = /^(.*)#([^/]+)$/.exec(id) ?? [];
+  return { path, part };
+}
+
+export function slotFor(id: string): Slot {
+  const { path, part } = splitId(id);
+  if (part === undefined) {
+    const write: Slot["write"] = (text, piece) =>
+      piece === undefined ? undefined : savedLike(text ?? "", piece);
+    return { path, read: normalize, write, check: slotCheck(path), occupied: "clash" };
+  }
+  const within =
+    (edit: (text: string, piece: string | undefined) => string): Slot["write"] =>
+    (text, piece) =>
+      edit(text ?? blankFor(path), piece);
+  if (path === INSTRUCTIONS_FILE)
+    return { path, read: readBlock, write: within(withBlock), occupied: "conflict" };
+
+  if (part === HOOK) {
+    const write = within((text, piece) => withHook(path, text, piece));
+    return { path, read: (text) => readHook(path, text), write, occupied: "conflict" };
+  }
+  const write = within((text, piece) => withServer(text, part, piece));
+  return { path, read: (text) => readServer(text, part), write, check: JSON.parse, occupied: "theirs" };
+}
+
+function slotCheck(path: string): Slot["check"] {
+  if (path === HOOK_FILE) return JSON.parse;
+  return path.startsWith(AGENTS_FOLDER) ? (piece) => parseAgent(path, piece) : undefined;
+}
+
+/** A shared file as we create it, before any piece is in it. */
+export function blankFor(path: string): string {
+  if (path === INSTRUCTIONS_FILE) return "";
+  return template(path === MCP_FILE ? "mcp-config.json" : "devcontainer/devcontainer.json");
+}
+
+/** A server's entry as the text that is locked and merged, however the file lays it out. */
+export function formatServer(server: unknown): string {
+  return `${JSON.stringify(server, null, 2)}\n`;
+}
+
+export function readServer(text: string, name: string): string | undefined {
+  parseMcpServers(text);
+  const entry = findEntry(text, name);
+  return entry && formatServer(getNodeValue(entry));
+}
+
+export function withServer(text: string, name: string, server: string | undefined): string {
+  const existing = findEntry(text, name);
+  if (server === undefined) return existing ? removeProperty(text, existing) : text;
+  const entry: unknown = JSON.parse(server);
+  if (existing) return replaceValue(text, existing, entry);
+  const root = jsoncTree(MCP_FILE, text);
+  const [list] = serverLists(root);
+  if (list) return addProperty(text, list, name, entry);
+  return addProperty(text, root, "mcpServers", { [name]: entry });
+}
+
+function findEntry(text: string, name: string): Node | undefined {
+  return serverLists(jsoncTree(MCP_FILE, text)).flatMap((list) => valueAt(list, name) ?? [])[0];
+}
+
+function serverLists(root: Node): Node[] {
+  return ["mcpServers", "servers"].flatMap((key) => valueAt(root, key) ?? []);
+}
+
+// To hold a piece we may have to make a file, or a key in the user's JSON. Once empty, it looks just like
+// one that the user had left empty, so the lock says which are ours.
+
+/** Notes the file or the keys that a write has made. */
+export function noteCreated(lock: Lock, path: string, before: string | undefined, after: string): void {
+  const had = listKeys(path, before ?? blankFor(path));
+  const keys = listKeys(path, after).filter((key) => !had.includes(key));
+  const made = [...(before === undefined ? [path] : []), ...keys.map((key) => `${path}#${key}`)];
+  lock.created = [...new Set([...lock.created, ...made])];
+}
+
+/** Takes away what we made and nothing fills any more. What holds the user's text stays, and stays noted. */
+export function clearEmptied(changeset: Changeset, lock: Lock, inUse: readonly string[]): void {
+  // In this order a key comes before its file.
+  const ids = lock.created.toSorted().reverse();
+  lock.created = ids.filter((id) => {
+    const { path, part } = splitId(id);
+    if (inUse.includes(path)) return true;
+    const text = changeset.read(path);
+    if (text === undefined) return false;
+    const unlessBlank = normalize(text) === blankFor(path) ? undefined : text;
+    const cleared = part === undefined ? unlessBlank : withoutEmptyKey(path, text, part);
+    if (cleared !== text) changeset.write(path, cleared);
+    return cleared === text;
+  });
+}
+
+function withoutEmptyKey(path: string, text: string, key: string): string {
+  const value = valueAt(jsoncTree(path, text), key);
+  const isEmpty = value?.children?.length === 0 && commentsIn(text, value).length === 0;
+  return isEmpty ? removeProperty(text, value) : text;
+}
+
+function listKeys(path: string, text: string): string[] {
+  if (path === INSTRUCTIONS_FILE) return [];
+  return (jsoncTree(path, text).children ?? []).map(({ children }) => String(children?.[0]?.value));
+}

@@ -1,0 +1,63 @@
+// lock.json: what `init` and `sync` last generated.
+
+import { join } from "node:path";
+import * as z from "zod";
+import { version } from "../package.ts";
+import { formatJson, parseJsonc } from "../platform/data-files.ts";
+import { UserError } from "../platform/errors.ts";
+import { readText } from "../platform/files.ts";
+import { LOCK_FILE } from "../platform/paths.ts";
+import { isOlder } from "../platform/text.ts";
+import { agentPath } from "./agents/agent-file.ts";
+import { agentText, renderAgents } from "./agents/render.ts";
+import type { Pattern } from "./patterns/pattern.ts";
+import type { Project } from "./project.ts";
+
+const LOCK_VERSION = 1;
+
+const stamp = z.object({ version: z.int().min(1), generator: z.string().default("0") });
+const contents = z.object({
+  /** What we last generated for each piece: the base of the next merge, even in a shallow clone. */
+  pieces: z.record(z.string(), z.string()),
+  /** Files that we share with the user, and `file#key` for keys in them, that did not exist before us. */
+  created: z.array(z.string()),
+  /** Only after a kill: pieces that we were about to add, and so are ours if they are there. */
+  pending: z.array(z.string()).optional(),
+  /** The config as `init` wrote it, so that `remove` knows whether it was edited. */
+  config: z.string().optional(),
+});
+
+export type Lock = z.infer<typeof contents>;
+
+export function parseLock(text: string): Lock {
+  const merge = `Take either side (git checkout --theirs ${LOCK_FILE}), then run \`agent-patterns sync\`.`;
+  if (/^<{7} /m.test(text))
+    throw new UserError("invalid-file", `${LOCK_FILE} has git's conflict markers.`, merge);
+  const found = parseJsonc(LOCK_FILE, text, stamp);
+  if (found.version <= LOCK_VERSION && !isOlder(version, found.generator))
+    return parseJsonc(LOCK_FILE, text, contents);
+  const message = `${LOCK_FILE} was written by a newer agent-patterns than this one (${version}).`;
+  throw new UserError("newer-version", message, "Upgrade agent-patterns. Nothing was changed.");
+}
+
+export function formatLock({ pieces, created, pending, config }: Lock): string {
+  const sorted = Object.fromEntries(Object.entries(pieces).sort(([a], [b]) => (a < b ? -1 : 1)));
+  const stamped = { version: LOCK_VERSION, generator: version };
+  return `${formatJson({ ...stamped, created: created.toSorted(), pending, config, pieces: sorted })}\n`;
+}
+
+/** The team's agents that were generated from another pattern, prompt or config than today's. */
+export function staleAgents(project: Project, pattern: Pattern): string[] {
+  try {
+    const { pieces } = parseLock(readText(join(project.repo.root, LOCK_FILE)) ?? "");
+
+    return renderAgents(project, pattern)
+      .filter(({ role }) => !role || pattern.allRoles.includes(role))
+      .filter((agent) => pieces[agentPath(agent.name)] !== agentText(agent))
+      .map(({ name }) => name);
+  } catch (error) {
+    // What `sync` would refuse is for `sync` and `doctor` to report. The agent files still run.
+    if (error instanceof UserError) return [];
+    throw error;
+  }
+}
