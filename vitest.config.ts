@@ -14,8 +14,9 @@ export default defineConfig({
   test: {
     projects: [
       tier("unit", ["test/unit/**/*.test.ts"]),
-      // Loading the whole CLI again for each file would add a fifth to the time. So no test here may mock a module.
+      // Loading the whole CLI again for each file would add a fifth to the time. So no test in these two may mock a module.
       tier("process", ["test/process/**/*.test.ts"], "test/support/build.ts", { isolate: false }),
+      tier("integration", ["test/integration/**/*.test.ts"], "test/support/build.ts", { isolate: false }),
       tier("main", [MAIN_JOB], "test/support/pack.ts"),
       tier("e2e", ["test/{e2e,contract}/**/*.test.ts"], "test/support/pack.ts", { exclude: [MAIN_JOB] }),
     ],

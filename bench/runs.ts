@@ -111,7 +111,7 @@ export const RUN_TARGETS = [
     most: 0,
     measure: checkRuns(["run", "debate_critic", "Which?", "--json"], "true"),
   },
-  { name: "Processes that a run starts", most: 89, measure: processCount },
+  { name: "Processes that a run starts", most: 55, measure: processCount },
   {
     name: "Time to open a copy of 50,000 files and 100 MB of packages ÷ `git worktree add` and `cp -a`",
     most: 1.5,

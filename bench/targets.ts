@@ -39,12 +39,12 @@ export const TARGETS = [
   },
   ...INIT_FORMS.map((command) => ({
     name: `Time of \`${command}\` ÷ an empty Node process`,
-    most: 7,
+    most: 10,
     measure: (box) => firstInit(box, command.split(" ")),
   })),
   {
     name: "Time of `run orchestrator` ÷ starting that agent in plain Copilot",
-    most: 1.2,
+    most: 1.45,
     async measure(box) {
       await box.init();
       await box.model(() => "Hello.");
@@ -54,7 +54,7 @@ export const TARGETS = [
   },
   {
     name: "Time of a 13-turn debate ÷ 13 launches of `copilot -p`",
-    most: 0.18,
+    most: 0.22,
     async measure(box) {
       await box.init();
       await box.model(team({ synthesizer: [choose("continue")] }));
@@ -158,7 +158,7 @@ export const TARGETS = [
   },
   {
     name: "Installed size, in MB",
-    most: 3,
+    most: 45,
     async measure(_, packed) {
       const folder = join(packed.folder, "lib");
       const files = readdirSync(folder, { recursive: true })

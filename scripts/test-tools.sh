@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the programs that the tests drive, from the package manager at hand.
+# Installs the programs that `npm run test:e2e` drives, from the package manager at hand. apt needs root or sudo.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/dependencies.sh
@@ -22,16 +22,12 @@ from_conda() {
 }
 
 # Debian lacks most of these, and its gh is years old.
-wanted=$(missing gh actionlint zizmor shellcheck pwsh zsh fish)
-# The compilers are large, and only the end-to-end tests use them.
-compilers=()
-[ "${1:-}" != e2e ] || compilers=(go cargo)
-wanted="$wanted$(missing ${compilers[@]+"${compilers[@]}"} | sed 's/cargo /rust /; s/go /go-nocgo /')"
+wanted=$(missing gh actionlint zizmor shellcheck pwsh zsh fish go cargo | sed 's/cargo /rust /; s/go /go-nocgo /')
 have_pytest || wanted="${wanted}pytest "
 # shellcheck disable=SC2086
 [ -z "$wanted" ] || from_conda .tools ${wanted/pwsh/powershell}
 
-needed=(git git-crypt git-lfs gh tmux make python3 ps shellcheck ${compilers[@]+"${compilers[@]}"})
+needed=(git git-crypt git-lfs gh tmux make python3 ps shellcheck go cargo)
 wanted=$(missing "${needed[@]}" | sed 's/ go / golang-go /; s/^go /golang-go /')
 have_pytest || wanted="${wanted}python3-pytest "
 if [ -n "$wanted" ] && have apt-get; then
@@ -47,7 +43,7 @@ fi
 wanted=$(missing "${needed[@]}")
 have_pytest || wanted="${wanted}pytest "
 if [ -n "$wanted" ]; then
-  echo "error: the tests need ${wanted}on PATH. Install them, then run npm test again." >&2
+  echo "error: the tests need ${wanted}on PATH. Install them, then try again." >&2
   exit 1
 fi
 
@@ -55,8 +51,8 @@ fi
 knows_reftable() { case $("$1" init -h 2>&1) in *ref-format*) ;; *) false ;; esac; }
 knows_reftable git || [ -x .tools/git/bin/git ] || from_conda .tools/git git
 
-[ "${1:-}" != e2e ] || scripts/test-runners.sh
+scripts/test-runners.sh
 
 skipped=$(missing actionlint zizmor pwsh zsh fish)
 knows_reftable git || [ -x .tools/git/bin/git ] || skipped="${skipped}git-2.45 "
-[ -z "$skipped" ] || echo "warning: the tests that need ${skipped}are skipped." >&2
+[ -z "$skipped" ] || echo "warning: the tests that need ${skipped}are skipped, or fail if CI is set." >&2

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { untrackedPaths } from "../git/status.ts";
-import { readFile } from "../git/trees.ts";
+import { readIfListed } from "../git/trees.ts";
 import type { Guard } from "../guard/guard.ts";
 import { compact } from "../platform/collections.ts";
 import { isSmallerThan } from "../platform/files.ts";
@@ -125,7 +125,7 @@ export class Checker {
 
     const verdict = verdictOn(observed, policy, dependencies.withheld.filter(isEnvFile));
     const scripts =
-      commands.length > 0 ? uncalledScripts(commands, (path) => readFile(store, base, path)) : [];
+      commands.length > 0 ? uncalledScripts(commands, (path) => readIfListed(store, base, path)) : [];
     const failsOnBoth = verdict.blockers.length > 0 && !allSucceed(before) && !allSucceed(after);
     const evidence = {
       ...verdict,

@@ -7,8 +7,8 @@ import { userErrorOnly } from "../platform/errors.ts";
 import { stripControls } from "../platform/text.ts";
 import { draftDiff } from "../review/drafts/changes.ts";
 import { draftsOfLaunch } from "../review/drafts/propose.ts";
-import { reasonsToWait } from "../review/drafts/waits.ts";
-import { type DraftItem, type Item, isDraft, openQueue } from "../review/queue.ts";
+import { FROM_SESSION, reasonsToWait } from "../review/drafts/waits.ts";
+import { type DraftItem, type Item, isDraft } from "../review/queue.ts";
 import { ReviewService } from "../review/service.ts";
 import { color, note, page, paintedDiff, wrap } from "./output.ts";
 import { ask, canAsk } from "./terminal.ts";
@@ -21,9 +21,10 @@ type Decide = (item: Item) => Promise<void>;
 /** After one of these, the next item would fare no better. */
 const HOPELESS = ["rate-limited", "no-gh", "busy", "guarded", "disk-full"];
 
+const noteWait = (ms: number): void => note(`Waiting ${Math.ceil(ms / 1000)} s for GitHub's rate limit…`);
+
 export function openReviewService(dir: string): ReviewService {
-  const onWait = (ms: number): void => note(`Waiting ${Math.ceil(ms / 1000)} s for GitHub's rate limit…`);
-  return new ReviewService(openRepo(dir), onWait);
+  return new ReviewService(openRepo(dir), noteWait);
 }
 
 /** Decides the items in turn and tells of each. One that fails does not stop the others. */
@@ -82,11 +83,12 @@ function questionOn(item: Item): string {
 
 /** Presents the drafts that a launch queued, on stderr alone. The policy is from before the launch, so no role's edit counts. */
 export async function offerDrafts(repo: Repo, launch: string, policy: PublishPolicy): Promise<void> {
-  if (draftsOfLaunch(openQueue(repo), launch).length === 0) return;
-  const service = openReviewService(repo.root);
+  const service = new ReviewService(repo, noteWait);
   const drafts = draftsOfLaunch(service.queue, launch).filter(({ state }) => state === "pending");
   const pending = (): DraftItem[] => drafts.filter(({ state }) => state === "pending");
-  for (const item of drafts) if (service.invalidateIfStale(item)) note(outcomeLine(item));
+  // A session's role may have moved its branch since it asked.
+  const ofSession = drafts.filter(({ draft }) => draft.needsPerson?.includes(FROM_SESSION));
+  for (const item of ofSession) if (service.invalidateIfStale(item)) note(outcomeLine(item));
   const mayDecide = policy !== "hold" && !isGuarded();
   const allowed = mayDecide && policy === "draft" ? pending() : [];
   const automatic = allowed.filter((item) => reasonsToWait(repo.root, item).length === 0);

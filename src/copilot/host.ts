@@ -1,10 +1,8 @@
 import type { Agent, AgentEvent } from "../engine/agent.ts";
-import { notePriorTips } from "../git/prior-commits.ts";
-import { cleanUpOnDeath, type Guard, installGuard } from "../guard/guard.ts";
+import { cleanUpOnDeath, type Guard } from "../guard/guard.ts";
 import type { Defer } from "../platform/async.ts";
 import type { UserError } from "../platform/errors.ts";
 import { killMarked, signalMarked } from "../platform/processes.ts";
-import type { Env } from "../platform/system.ts";
 import type { Language } from "../platform/templates.ts";
 import type { McpServers } from "../teams/mcp.ts";
 
@@ -57,16 +55,6 @@ export function wrappingAgent(host: AgentHost, wrap: (agent: Agent) => Agent): A
       return { close, agent: wrap(agent) };
     },
   };
-}
-
-// The one recipe for a launch: install the guard, start the host, and undo it all afterwards.
-
-/** `ghAllow` is the config's `gh.allow`, as it was before any role could edit it. */
-export function guardLaunch(cwd: string, env: Env, defer: Defer, ghAllow?: string[]): Guard {
-  const guard = installGuard(cwd, env, ghAllow);
-  defer(guard.dispose);
-  notePriorTips(cwd, guard.folder);
-  return guard;
 }
 
 /** Starts the host unattended. No process that it or its roles start outlives the launch. */

@@ -112,6 +112,7 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
   if (!walk.mayChange && !start.alwaysVerify && !(reviewed && start.prove))
     return { status: "passed", evidence: reviewed };
 
+  const known = journal.state.checks.current;
   const evidence = reviewed ?? (await finalEvidence(walk, found));
   const vetoes = evidenceVetoes(run, evidence, true);
   const { wasMovedBack } = journal.state.files;
@@ -128,7 +129,8 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
   if (reviewed) return { status: "passed", evidence };
   const { tree } = evidence;
   const hasChanged = (): boolean => currentTree(run) !== tree;
-  if (hasChanged() || voidStaleVerdicts(walk, tree)) return "changed";
+  // The evidence may be new, and its checks take time.
+  if ((evidence !== known && hasChanged()) || voidStaleVerdicts(walk, tree)) return "changed";
   const commits = copy?.workspace.ending === "branch" || settings.pr || journal.state.files.requestedDraft;
   if (!tree || !isLast || !commits) return { status: "passed", evidence };
 
@@ -137,7 +139,7 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
     if (settings.pr || !hasCode(error, "mixed-work")) throw error;
     return void journal.record({ type: "noted", text: error.message });
   });
-  if (hasChanged()) return "changed";
+  if (committed && committed.tree !== committed.from && hasChanged()) return "changed";
   if (!committed || committed.tree === tree) return { status: "passed", evidence };
   // The commit lacks the person's uncommitted files, which the checks had. So it is checked by itself.
   const alone = await judgeTrees(run, COMMIT_CHECK, resolveTree(run.store, committed.parent), committed.tree);

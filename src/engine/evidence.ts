@@ -168,7 +168,7 @@ type LeftOut = (typeof LEFT_OUT)[number] | "generated";
 /** Work in the copy that no commit can carry. An edit tool wrote the `ignored` files, and a command the `generated`. */
 export function leftOutFiles({ state }: StoredRun, copy: PrivateCopy): Record<LeftOut, string[]> {
   const { written } = state.files;
-  const snapshot = copy.snapshot();
+  const snapshot = copy.latest ?? copy.snapshot();
   const { ignored, nested, unreadable } = snapshot;
   const isIgnored = (path: string): boolean =>
     ignored.some((entry) => entry === path || (entry.endsWith("/") && path.startsWith(entry)));

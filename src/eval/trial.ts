@@ -78,14 +78,8 @@ export function dropTrial({ log }: EvalSetup, { key }: Trial): void {
 }
 
 const PREFIX = "agent-patterns-eval-";
-
-function isOurs(folder: string): boolean {
-  return basename(folder).startsWith(PREFIX);
-}
-
-function rootIn({ repo }: EvalSetup, folder: string): string {
-  return join(folder, basename(repo.root));
-}
+const isOurs = (folder: string): boolean => basename(folder).startsWith(PREFIX);
+const rootIn = ({ repo }: EvalSetup, folder: string): string => join(folder, basename(repo.root));
 
 function runIn(setup: EvalSetup, folder: string): StoredRun | undefined {
   const root = rootIn(setup, folder);

@@ -7,13 +7,16 @@ const USUAL_DEFAULTS = ["main", "master", "trunk", "develop"];
 /** A repository's branches at one moment, here and on its remotes. Reading them takes one process, whatever is asked. */
 export class Branches {
   readonly remotes: string[];
+  /** The branch that is checked out, if it has a commit. */
+  readonly current?: string;
   readonly #refs: Map<string, { commit?: string; target?: string }>;
 
   constructor(private root: string) {
-    const format = "--format=%(refname) %(objectname) %(symref)";
+    const format = "--format=%(refname) %(objectname) %(symref) %(HEAD)";
     const lines = git(root, ["for-each-ref", format, "refs/heads", "refs/remotes"]).split("\n");
     const rows = lines.map((line) => line.split(" "));
     this.#refs = new Map(rows.map(([ref = "", commit, target]) => [ref, { commit, target }]));
+    this.current = rows.find((row) => row[3] === "*")?.[0]?.replace("refs/heads/", "");
     this.remotes = listRemotes(root);
   }
 
@@ -96,9 +99,8 @@ export function resolveBase(root: string, given: string): { commit: string; bran
 
 /** With no `--base`, a draft targets the branch that the person is on, if the remote has it. Undefined is the default branch. */
 export function impliedBase(root: string): string | undefined {
-  const branch = currentBranch(root);
-  if (!branch) return undefined;
   const branches = new Branches(root);
+  const branch = branches.current;
   const upstream = setting(root, `branch.${branch}.merge`)?.replace("refs/heads/", "");
   const base = [branch, upstream].find((name) => name && branches.remoteTips(name).length > 0);
   return base === branches.default ? undefined : base;
@@ -122,13 +124,6 @@ export function newerBase(root: string, tip: string, old: string, name?: string)
   return base && base !== old && isAncestor(root, old, base) ? base : undefined;
 }
 
-/** How many commits under `commit` are on a remote, but not on `base` there. They are another branch's. */
-export function countForeignCommits(root: string, commit: string, base: string): number {
-  const ahead = countCommits(root, commit, `--remotes=*/${base}`);
-  const isOnRemote = ahead > 0 && new Branches(root).remoteTips(base).length > 0;
-  return isOnRemote ? ahead - countCommits(root, commit, "--remotes") : 0;
-}
-
 export type NamedCommit = { name: string; commit: string };
 
 /** Fetches a branch, or the default one, and gives the remote's commit, unless the local branch is ahead of it. */
@@ -146,4 +141,13 @@ export function currentTip(root: string, warn: Warn, name?: string): NamedCommit
   const [local, theirs] = [branches.tip(`refs/heads/${branch}`), remote && resolveCommit(root, tracking)];
   if (local && (!theirs || isAncestor(root, theirs, local))) return { name: branch, commit: local };
   return theirs ? { name: `${remote}/${branch}`, commit: theirs } : undefined;
+}
+
+/** HEAD's commit, if there is one yet, and its branch's ref, or `HEAD` for none. */
+export type Head = { head?: string; headRef: string };
+
+export function readHead(root: string): Head {
+  const args = ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"];
+  const [head, ref] = tryGit(root, args)?.split("\n") ?? [];
+  return { head, headRef: ref ?? currentRef(root) };
 }

@@ -23,13 +23,27 @@ export interface GitOptions {
   input?: string | Buffer;
   /** An exit status beside 0 that counts as success. */
   tolerate?: number;
+  /** The only objects that the command reads. A full id names the same content for good, so the answer is then kept. */
+  reads?: string[];
   /** `latin1` keeps every byte of the output. */
   encoding?: "utf8" | "latin1";
 }
 
 type GitResult = { ok: boolean; stdout: string; stderr: string };
 
+const MAX_ANSWERS = 100;
+const answers = new Map<string, GitResult>();
+
 export function runGit(context: GitContext, args: string[], options: GitOptions = {}): GitResult {
+  if (!options.reads?.every((id) => /^[0-9a-f]{40,64}$/.test(id))) return spawnGit(context, args, options);
+  const key = JSON.stringify([args, options]);
+  const answer = answers.get(key) ?? spawnGit(context, args, options);
+  if (answer.ok || answer.stderr.startsWith("fatal: path ")) answers.set(key, answer);
+  for (const oldest of [...answers.keys()].slice(0, -MAX_ANSWERS)) answers.delete(oldest);
+  return answer;
+}
+
+function spawnGit(context: GitContext, args: string[], options: GitOptions): GitResult {
   const { env, input, tolerate = 0, encoding = "utf8" } = options;
   const { cwd, env: chosen, config = [] } = typeof context === "string" ? { cwd: context } : context;
   const settings = config.flatMap((setting) => ["-c", setting]);
@@ -59,8 +73,8 @@ export function git(context: GitContext, args: string[], options?: GitOptions): 
 }
 
 /** For questions to which a failure is an answer: "is there such a branch?" */
-export function tryGit(context: GitContext, args: string[]): string | undefined {
-  const { ok, stdout } = runGit(context, args);
+export function tryGit(context: GitContext, args: string[], options?: GitOptions): string | undefined {
+  const { ok, stdout } = runGit(context, args, options);
   return ok ? stdout : undefined;
 }
 

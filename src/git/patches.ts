@@ -10,16 +10,20 @@ export interface FilePatch extends ChangedFile {
 }
 
 export function changedFiles(repo: GitContext, from: string, to: string, ...flags: string[]): ChangedFile[] {
-  const listed = diffTrees(repo, [from, to], ["--numstat", "-z", ...flags]);
+  return parseNumstat(diffTrees(repo, [from, to], ["--numstat", "-z", ...flags]));
+}
+
+function parseNumstat(listed: string): ChangedFile[] {
   // For a rename the path is empty, and the old and the new one follow.
   const lines = [...listed.matchAll(/(\S+)\t(\S+)\t(?:\0[^\0]+\0)?([^\0]+)\0/g)];
   return lines.map(([, a, r, path = ""]) => ({ path, added: Number(a) || 0, removed: Number(r) || 0 }));
 }
 
 export function filePatches(repo: GitContext, from: string, to: string): FilePatch[] {
-  const files = changedFiles(repo, from, to, "--find-renames");
-  if (files.length === 0) return [];
-  const patches = byFile(diffTrees(repo, [from, to], ["--patch", "--find-renames"]));
+  const both = diffTrees(repo, [from, to], ["--numstat", "--patch", "-z", "--find-renames"]);
+  if (both === "") return [];
+  const end = both.indexOf("\0\0diff --git ") + 1;
+  const [files, patches] = [parseNumstat(both.slice(0, end)), byFile(both.slice(end + 1))];
   const input = nulList(files.map(({ path }) => path));
   const attributes = git(repo, ["check-attr", "-z", "--stdin", "linguist-generated"], { input }).split("\0");
   return files.map((file, index) => ({
@@ -46,8 +50,8 @@ function byFile(diff: string): string[] {
 }
 
 function diffTrees(repo: GitContext, trees: [string, string], flags: string[], options?: GitOptions): string {
-  if (trees[0] === trees[1]) return "";
-  return git(repo, ["-c", "core.quotePath=false", "diff-tree", "-r", ...flags, ...trees], options);
+  const args = ["-c", "core.quotePath=false", "diff-tree", "-r", ...flags, ...trees];
+  return trees[0] === trees[1] ? "" : git(repo, args, { ...options, reads: trees });
 }
 
 /** Lines that were replaced by others. Either list may be empty. */

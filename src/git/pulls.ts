@@ -38,7 +38,8 @@ const EXTENSION = /\.(md|markdown|txt)$/;
 export function readPullTemplate(repo: GitContext, commit: string | undefined): string | undefined {
   if (!commit) return undefined;
   const entriesIn = (folders: string[]): Record<"mode" | "id" | "path", string>[] => {
-    const listed = tryGit(repo, ["ls-tree", "-z", "--full-tree", commit, "--", ...folders]) ?? "";
+    const args = ["ls-tree", "-z", "--full-tree", commit, "--", ...folders];
+    const listed = tryGit(repo, args, { reads: [commit] }) ?? "";
     const rows = [...listed.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)/g)];
     return rows.map(([, mode = "", id = "", path = ""]) => ({ mode, id, path }));
   };

@@ -16,15 +16,10 @@ export function isSubmodule({ before, after }: TreeChange): boolean {
   return [before, after].some((entry) => entry?.startsWith("160000"));
 }
 
-// By a commit's full id, which names one tree for good.
-const trees = new Map<string, string>();
-
 /** With no commit, the empty tree. */
 export function resolveTree(repo: GitContext, commit: string | undefined): string {
   if (!commit) return git(repo, ["hash-object", "-w", "-t", "tree", "--stdin"], { input: "" });
-  const tree = trees.get(commit) ?? git(repo, ["rev-parse", `${commit}^{tree}`]);
-  if (commit.length === tree.length && /^[0-9a-f]+$/.test(commit)) trees.set(commit, tree);
-  return tree;
+  return git(repo, ["rev-parse", `${commit}^{tree}`], { reads: [commit] });
 }
 
 export function hasObject(repo: GitContext, id: string): boolean {
@@ -32,12 +27,19 @@ export function hasObject(repo: GitContext, id: string): boolean {
 }
 
 export function readFile(repo: GitContext, tree: string, path: string): string | undefined {
-  return tryGit(repo, ["cat-file", "blob", `${tree}:${path}`]);
+  return tryGit(repo, ["cat-file", "blob", `${tree}:${path}`], { reads: [tree] });
+}
+
+/** For files that are mostly not there: one listing answers for a whole folder. */
+export function readIfListed(repo: GitContext, tree: string, path: string): string | undefined {
+  const args = ["ls-tree", "-z", "--name-only", "--full-tree", tree, "--", `${posix.dirname(path)}/`];
+  return listGit(repo, args, { reads: [tree] }).includes(path) ? readFile(repo, tree, path) : undefined;
 }
 
 export function treeChanges(repo: GitContext, from: string, to: string): TreeChange[] {
   if (from === to) return [];
-  const raw = git(repo, ["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to], { encoding: "latin1" });
+  const args = ["diff-tree", "-r", "-z", "--raw", "--no-renames", from, to];
+  const raw = git(repo, args, { encoding: "latin1", reads: [from, to] });
   const entry = (mode = "", id = ""): TreeEntry | undefined =>
     /^0+$/.test(mode) ? undefined : `${mode} ${id}`;
   const lines = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)/g)];

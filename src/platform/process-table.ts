@@ -10,6 +10,8 @@ export type ProcessEntry = { pid: number; parent: number; group: number };
 const PF_EXITING = 0x4;
 
 const hasProc = (): boolean => process.platform === "linux";
+const procIds = (): number[] => readdirSync("/proc").map(Number).filter(Boolean);
+const isAlive = (state: string | undefined): boolean => Boolean(state) && !state?.startsWith("Z");
 
 /** Every live process. It asks ps only for what POSIX and all the BSDs have. */
 export function listProcesses(): ProcessEntry[] {
@@ -51,14 +53,6 @@ export function residentBytes(pids: readonly number[]): number {
       ? pids.map((pid) => ofProc(readProc(pid, "status")))
       : ps(["-o", "rss=", "-p", pids.join(",")]);
   return kilobytes.reduce((sum, each) => sum + 1024 * (Number(each) || 0), 0);
-}
-
-function isAlive(state: string | undefined): boolean {
-  return Boolean(state) && !state?.startsWith("Z");
-}
-
-function procIds(): number[] {
-  return readdirSync("/proc").map(Number).filter(Boolean);
 }
 
 /** From the state on. The name before it may hold spaces and brackets. */

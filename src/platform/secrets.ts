@@ -5,6 +5,7 @@ export type Redact = (text: string) => string;
 const SECRET_NAME =
   /TOKEN|SECRET|PASS(WORD|WD|PHRASE)|CREDENTIAL|CONNECTION_?STRING|COOKIE|HEADERS|(^|_)(PASS|PAT|AUTH|DSN)$|_PWD$|(^|_)(API|ACCESS|PRIVATE)?KEY(_|$)/i;
 const SETTING_NAME = /_(TOKENS|NAME)$|^GIT_CONFIG_KEY_/;
+const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !SETTING_NAME.test(name);
 const GITHUB_TOKEN = /\b(ghs_[\w.-]{36,}|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})/g;
 // The keys whose values are ours: codes, statuses, names from a pattern, ids and times.
 const CODE_KEY =
@@ -27,10 +28,6 @@ export function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const isSecret = (name: string): boolean =>
     isSecretName(name) || envSecrets({ [name]: env[name] }).length > 0;
   return Object.fromEntries(Object.entries(env).filter(([name]) => !isSecret(name)));
-}
-
-function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(name) && !SETTING_NAME.test(name);
 }
 
 /** Those of the secrets that stand in plain data. */

@@ -4,7 +4,14 @@ import { existsSync } from "node:fs";
 import type { Work } from "../engine/journal/events.ts";
 import { isRecord } from "../engine/journal/journal.ts";
 import type { StoredRun } from "../engine/run.ts";
-import { currentBranch, currentRef, findMergeBase, isAncestor, newerBase } from "../git/branches.ts";
+import {
+  currentBranch,
+  currentRef,
+  findMergeBase,
+  isAncestor,
+  newerBase,
+  readHead,
+} from "../git/branches.ts";
 import { resolveCommit } from "../git/git.ts";
 import type { MergedTree } from "../git/trees.ts";
 import {
@@ -47,7 +54,7 @@ function carry(store: Store, work: { base: string; tree: string }, onto: string)
 
 /** For a plain run: the person's files as they are. */
 export function fromWorkTree(store: Store, root: string, record: string): StartingPoint {
-  const [head, headRef] = [resolveCommit(store.repo.root, "HEAD"), currentRef(store.repo.root)];
+  const { head, headRef } = readHead(store.repo.root);
   const { tree, nested, unreadable } = snapshotWorkTree(store, (path) => isRecord(path, record));
   const workspace = { root, ending: "files", head, headRef, baseline: tree } as const;
   return { workspace, tree, leftOut: [...nested, ...unreadable] };

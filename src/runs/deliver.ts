@@ -10,7 +10,7 @@ import type { NewEvent } from "../engine/journal/journal.ts";
 import { MERGED_CHECK } from "../engine/journal/state.ts";
 import type { Outcome, Run, StoredRun } from "../engine/run.ts";
 import { freeBranchName } from "../git/branch-names.ts";
-import { currentRef } from "../git/branches.ts";
+import { readHead } from "../git/branches.ts";
 import { openRepo, type Repo, resolveCommit } from "../git/git.ts";
 import type { TreeChange } from "../git/trees.ts";
 import { changedPaths, ignoredIn, isSubmodule, resolveTree, treeChanges } from "../git/trees.ts";
@@ -115,12 +115,11 @@ function applyUnlessInTheWay(run: Run, copy: PrivateCopy, tree: string): Promise
 }
 
 function movedAway(root: string, { headRef, head }: Workspace): string | undefined {
-  const ref = currentRef(root);
+  const { headRef: ref, head: now } = readHead(root);
   const nameOf = (full: string): string => (full === "HEAD" ? "no branch" : full.replace("refs/heads/", ""));
   if (headRef && ref !== headRef)
     return `The run began on ${nameOf(headRef)}, and you are now on ${nameOf(ref)}.`;
-  const now = headRef === "HEAD" ? resolveCommit(root, "HEAD") : head;
-  if (now === head) return undefined;
+  if (headRef !== "HEAD" || now === head) return undefined;
   return `The run began at ${head?.slice(0, 12)}, and you are now at ${now?.slice(0, 12)}.`;
 }
 
@@ -248,8 +247,8 @@ function finishPending(repo: Repo): string[] {
 }
 
 function headState(root: string): string {
-  const ref = currentRef(root);
-  return ref === "HEAD" ? (resolveCommit(root, ref) ?? ref) : ref;
+  const { head, headRef } = readHead(root);
+  return (headRef === "HEAD" && head) || headRef;
 }
 
 function complete(note: string, { start, journal }: StoredRun, edits: readonly Edit[], done: Done): string[] {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Stop } from "../engine/journal/events.ts";
 import type { StoredRun } from "../engine/run.ts";
 import { runTitle } from "../engine/title.ts";
-import { countForeignCommits, findDefaultBranch } from "../git/branches.ts";
+import { Branches, countCommits } from "../git/branches.ts";
 import { resolveCommit } from "../git/git.ts";
 import { resolveTree } from "../git/trees.ts";
 import { uniqueBy } from "../platform/collections.ts";
@@ -46,14 +46,15 @@ export function queueWork(run: StoredRun, options: QueueOptions = {}): void {
   const own = stop.evidence?.tree === tree ? stop.evidence : state.checks.evidenceFor(tree);
   const all = [stop.evidence, own].flatMap((each) => each?.concerns ?? []);
   const concerns = uniqueBy(all, ({ message }) => message);
+  const branches = new Branches(repo.root);
   const request = {
     ...redactDeep(journal.redact, { ...asked, title, body, concerns }),
     ...{ branch, commit, base, closes: start.closes, pull: start.pull, startedFrom: start.workspace?.head },
     passed: own?.blockers.length === 0 ? commit : undefined,
-    needsPerson: same?.draft.needsPerson ?? start.needsPerson ?? othersWorkIn(run),
+    needsPerson: same?.draft.needsPerson ?? start.needsPerson ?? othersWorkIn(run, branches),
   };
   try {
-    const draft = prepareDraft(repo.root, request, journal.folder);
+    const draft = prepareDraft(repo.root, { ...request, branches }, journal.folder);
     // `say` writes the journal and then the queue, so one of us sees the other's line.
     queue.log.transact(() => {
       journal.refresh();
@@ -82,12 +83,15 @@ export function holdDrafts(run: StoredRun): void {
 }
 
 /** Why the draft may hold changes or commits that are not the team's. */
-function othersWorkIn({ state, start: { origin, workspace, pull, base } }: StoredRun): string | undefined {
-  const paths = [...state.files.outside];
+function othersWorkIn({ state, start }: StoredRun, branches: Branches): string | undefined {
+  const [{ origin, workspace, pull, base }, paths] = [start, [...state.files.outside]];
   if (paths.length > 0)
     return `No role is known to have changed these, so they may be yours: ${formatList(paths)}`;
-  const target = base ?? findDefaultBranch(origin);
-  const amount = workspace?.head && target && !pull ? countForeignCommits(origin, workspace.head, target) : 0;
+  const [head, target] = [!pull && workspace?.head, base ?? branches.default];
+  const tips = branches.remoteTips(target);
+  // Those that are on a remote, but not on the base there, are another branch's.
+  const ahead = head && tips.length > 0 && !tips.includes(head) && countCommits(origin, head, ...tips);
+  const amount = ahead ? ahead - countCommits(origin, head, "--remotes") : 0;
   if (amount === 0) return undefined;
   return `The run started from ${count(amount, "commit")} that ${target} lacks, which the pull request would also hold. To leave them out, run with --pr and --base.`;
 }

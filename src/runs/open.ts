@@ -2,7 +2,7 @@
 
 import { setImmediate } from "node:timers/promises";
 import { Checker, sourceFor } from "../checks/checker.ts";
-import { type AgentHost, guardLaunch, startAgents } from "../copilot/host.ts";
+import { type AgentHost, startAgents } from "../copilot/host.ts";
 import { assessCopy, returnToStart } from "../engine/evidence.ts";
 import type { Settings } from "../engine/journal/events.ts";
 import { type NewEvent, RUN_VARIABLE } from "../engine/journal/journal.ts";
@@ -11,6 +11,7 @@ import { materialFolder } from "../engine/prompts/notes.ts";
 import type { Run, StoredRun } from "../engine/run.ts";
 import { stopRepetition } from "../engine/turns/repetition.ts";
 import { changedPaths } from "../git/trees.ts";
+import { installGuard } from "../guard/guard.ts";
 import { noteLaunch } from "../guard/variables.ts";
 import { type Defer, withCleanup } from "../platform/async.ts";
 import { compact, mapValues } from "../platform/collections.ts";
@@ -61,7 +62,8 @@ export function openRun(opening: Opening, runtime: Runtime, defer: Defer): OpenR
   runtime.host.check(root);
   // With the group's folder, so that `once` holds across all attempts.
   const marked = { ...env, [RUN_VARIABLE]: (group ?? journal).folder };
-  const launch = guardLaunch(root, marked, defer, start.ghAllow);
+  const launch = installGuard(root, marked, start.ghAllow);
+  defer(launch.dispose);
   const guard = { ...launch, env: copy ? copy.environment(source, launch.env) : launch.env };
   const options = { guard: launch, head: start.workspace?.head, timeoutMs: settings.turnTimeoutMs };
   const checker = source && new Checker(source, start, options);

@@ -8,7 +8,7 @@ import { DEFAULT_SETTINGS } from "../engine/run.ts";
 import { firstLineTitle } from "../engine/title.ts";
 import { asPlanner } from "../engine/walk/ask.ts";
 import { branchFor } from "../git/branch-names.ts";
-import { currentRef } from "../git/branches.ts";
+import { type Head, readHead } from "../git/branches.ts";
 import { listRemotes } from "../git/config.ts";
 import { type Repo, resolveCommit } from "../git/git.ts";
 import { unpushedCommits } from "../git/prior-commits.ts";
@@ -54,10 +54,11 @@ export interface RunRequest {
 }
 
 /** A request with its defaults and its checks. `--dry-run` prints it, and a run starts from it. */
-export interface RunPlan extends RunRequest {
+export interface RunPlan extends RunRequest, Head {
   source: RunSource;
   settings: Settings;
   checks: CheckConfig;
+
   /** What the person has to trust before the checks can run. */
   supplied: RepoCommand[];
   /** What the person is told at the start, and again with the result. */
@@ -79,7 +80,8 @@ export function planRun(request: RunRequest): RunPlan {
   // Naming a branch is asking for one.
   const worktree = Boolean(request.worktree || attempts || source.pull || (given.branch && !given.pr));
   const opensDraft = given.pr && team.pattern.needsCopy;
-  const commit = worktree || opensDraft ? (source.commit ?? resolveCommit(repo.root, "HEAD")) : "";
+  const { head, headRef } = readHead(repo.root);
+  const commit = worktree || opensDraft ? (source.commit ?? head) : "";
   const flag = attempts ? "--attempts" : given.pr ? "--pr" : "--worktree";
   if (commit === undefined)
     throw new UserError("no-commit", `${flag} needs a commit to start from.`, "Make a first commit.");
@@ -88,7 +90,17 @@ export function planRun(request: RunRequest): RunPlan {
   const { branch = personal.branch, signoff = personal.signoff } = config;
   const settings = { branch, signoff, maxTokens: personal.maxTokens, ...given };
   const model = isModelGiven(given.passed) ? undefined : personal.model;
-  return { ...request, ...chosen, source, worktree, notices, settings, personal: { ...personal, model } };
+  return {
+    ...request,
+    ...chosen,
+    source,
+    head,
+    headRef,
+    worktree,
+    notices,
+    settings,
+    personal: { ...personal, model },
+  };
 }
 
 function checksFor(request: RunRequest): Pick<RunPlan, "checks" | "supplied"> {
@@ -132,10 +144,9 @@ function refuseMisuse({ settings: { branch } = {}, source, team, plan, attempts 
 /** Finds the run's starting point, and freezes everything that a resume will need. `root` is the place for its copy. */
 export function prepareStart(plan: RunPlan, journal: Journal, root: string): [RunStart, NewEvent[]] {
   const { folder, redact } = journal;
-  const { team, settings, source, checks, text } = plan;
+  const { team, settings, source, checks, text, head } = plan;
   const { repo, config } = team.project;
   const id = basename(folder);
-  const head = resolveCommit(repo.root, "HEAD");
   const commit = (plan.worktree || (settings.pr && team.pattern.needsCopy)) && (source.commit ?? head);
   const topic = slug(redact(settings.title ?? source.subject ?? firstLineTitle(text)));
   const record = posix.join(config.records, `${id}-${topic || team.pattern.name}.md`);
@@ -144,7 +155,7 @@ export function prepareStart(plan: RunPlan, journal: Journal, root: string): [Ru
   const needsFiles = !commit && (team.pattern.needsCopy || checks.verify.length > 0);
   const files = needsFiles ? fromWorkTree(store, root, record) : undefined;
   const branch = branchFor(id, topic);
-  const headRef = commit && !source.commit ? currentRef(repo.root) : undefined;
+  const headRef = source.commit ? undefined : plan.headRef;
   const point = commit && !attempts ? fromCommit(store, { root, head: commit, branch, headRef }) : files;
   const start: RunStart = {
     ...source,

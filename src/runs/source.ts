@@ -1,7 +1,7 @@
 import type { Material, RunStart } from "../engine/journal/events.ts";
 import { diffView } from "../engine/prompts/diff.ts";
 import { countCommits, findMergeBase, impliedBase, resolveBase } from "../git/branches.ts";
-import { tryGit } from "../git/git.ts";
+import { git } from "../git/git.ts";
 import { filePatches } from "../git/patches.ts";
 import { imagesIn, readIssue } from "../github/sources/issue.ts";
 import { readPull } from "../github/sources/pull.ts";
@@ -68,12 +68,12 @@ export async function readSource(team: Team, flags: SourceFlags, hasWords: boole
 }
 
 function behindUpstream(root: string, base = "HEAD"): string[] {
-  const names = tryGit(root, ["rev-parse", "--abbrev-ref", base, `${base}@{upstream}`]);
-  const [branch = "", upstream] = names?.split("\n") ?? [];
-  const commits = upstream ? countCommits(root, upstream, base) : 0;
+  const commits = countCommits(root, `${base}@{upstream}`, base);
+  if (commits === 0) return [];
+  const [branch, upstream] = git(root, ["rev-parse", "--abbrev-ref", base, `${base}@{upstream}`]).split("\n");
   const behind = `${branch} is ${count(commits, "commit")} behind ${upstream}, so the run starts from old code.`;
   const advice = `To start from there, pull first, or use --base ${upstream} with --pr or --worktree.`;
-  return commits > 0 ? [`${behind} ${advice}`] : [];
+  return [`${behind} ${advice}`];
 }
 
 /** Roles are given text only. */

@@ -80,7 +80,8 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
 /** Puts the person's hooks where the checkout's git looks for them, since hooks find the project from their own place. */
 function installHooks(store: Store, root: string): boolean {
   const { root: origin, commonDir } = store.repo;
-  const theirs = resolve(origin, git(origin, ["rev-parse", "--git-path", "hooks"]));
+  const chosen = setting(origin, "core.hookspath") && git(origin, ["rev-parse", "--git-path", "hooks"]);
+  const theirs = resolve(origin, chosen || join(commonDir, "hooks"));
   const isDefault = isInside(commonDir, theirs);
   const place = isDefault ? ".git/hooks" : isInside(origin, theirs) ? relative(origin, theirs) : theirs;
   const hasHooks = namesIn(theirs).some((name) => !name.endsWith(".sample"));

@@ -33,6 +33,7 @@ const START_SUBJECT = "Not a real commit: the files as this run found them";
 /** The repository in which a run's roles work. */
 export class PrivateCopy {
   readonly root: string;
+  latest?: Snapshot;
   /** The index of its first files. It is written last, and so says that the copy is whole. */
   readonly #index: string;
   #snapshotter: Snapshotter;
@@ -93,7 +94,8 @@ export class PrivateCopy {
     const seen = this.#snapshotter.take(this.skips, this.#staged());
     const tree = this.#counted.get(seen.tree) ?? this.#withoutIgnored(seen.tree);
     this.#counted.set(seen.tree, tree);
-    return { ...seen, tree };
+    this.latest = { ...seen, tree };
+    return this.latest;
   }
 
   /** The ignored files that are neither the person's nor a tool's output, and that no commit will carry. */

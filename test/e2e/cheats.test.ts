@@ -1,4 +1,4 @@
-// As test/process/checks/cheats.test.ts, for the runners that are slow to start.
+// As test/integration/checks/cheats.test.ts, for the runners that are slow to start.
 import { describe, expect, test } from "vitest";
 import { append, change, changeTable, findings, prepend, replace, repoWith } from "../support/changes.ts";
 

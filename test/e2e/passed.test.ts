@@ -1,4 +1,4 @@
-// The cases of test/process/checks/passed.test.ts that need other runners, and the oldest and newest of each runner.
+// The cases of test/integration/checks/passed.test.ts that need other runners, and the oldest and newest of each runner.
 
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { delimiter, resolve } from "node:path";

@@ -1,4 +1,4 @@
-// The runners that are slow to start. The others are in test/process/checks/runners.test.ts.
+// The runners that are slow to start. The others are in test/integration/checks/runners.test.ts.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";

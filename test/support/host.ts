@@ -1,5 +1,6 @@
 import { copilotHost } from "../../src/copilot/acp.ts";
-import { guardLaunch, startAgents } from "../../src/copilot/host.ts";
+import { startAgents } from "../../src/copilot/host.ts";
+import { installGuard } from "../../src/guard/guard.ts";
 import { withCleanup } from "../../src/platform/async.ts";
 
 const agents = { worker: "---\nname: worker\ndescription: Works.\n---\nRole: worker\n" };
@@ -8,7 +9,8 @@ const agents = { worker: "---\nname: worker\ndescription: Works.\n---\nRole: wor
 export function withHost(box, setup, work) {
   return withCleanup((defer) => {
     const host = copilotHost(box.env);
-    const guard = guardLaunch(box.root, box.env, defer);
+    const guard = installGuard(box.root, box.env);
+    defer(guard.dispose);
     const defaults = { cwd: box.root, language: "en", servers: {}, passed: [], yolo: true, agents };
     const agent = startAgents(host, guard, { ...defaults, ...setup }, defer);
     const events = [];

@@ -8,6 +8,7 @@ import {
   changedPaths,
   grepTree,
   readFile,
+  readIfListed,
   reversed,
   treeChanges,
   withEntries,
@@ -52,7 +53,7 @@ export class Change {
       this.#isListed(path) || (testFiles.has(path) && /test|spec|check/i.test(path) && !path.endsWith(".rs"));
     const built = [...testFiles].filter((file) => BUILD_FOLDER.test(file));
     const hunks = changedHunks(repo, base, candidate);
-    const defines = definitionTest(this.commands, (path) => readFile(repo, base, path), isTest);
+    const defines = definitionTest(this.commands, (path) => readIfListed(repo, base, path), isTest);
     return treeChanges(repo, base, candidate).map((change) => {
       const { path } = change;
       const trees = path.endsWith(".rs") && !isTest(path) ? [base, candidate] : [];

@@ -4,9 +4,9 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join, posix } from "node:path";
-import { grepTree, listTree, readFile } from "../../git/trees.ts";
+import { grepTree, listTree, readIfListed } from "../../git/trees.ts";
 import { packagePath } from "../../package.ts";
-import { memoize, unique } from "../../platform/collections.ts";
+import { unique } from "../../platform/collections.ts";
 import { pythonCommand, venvPython } from "../../platform/system.ts";
 import { joinParts } from "../../platform/text.ts";
 import type { Store } from "../../workspace/store.ts";
@@ -48,7 +48,7 @@ type Import = { name: string; path: string };
 
 /** Each as `package (file)`: it is installed, it is imported, and because of the change no install would bring it. */
 export function findUndeclared(store: Store, { base, candidate }: Change, files: EditedFile[]): string[] {
-  const read: Read = memoize((path) => readFile(store, candidate, path));
+  const read: Read = (path) => readIfListed(store, candidate, path);
 
   /** The imports that are new to the project, and those that remain of the packages that a list has lost. */
   const suspects = ({ sources, statement, list, listed, grep }: Imports): Import[] =>

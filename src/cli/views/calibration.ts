@@ -8,6 +8,11 @@ const SCALE = "0%       50%     100%";
 const MAX_MISTAKES = 10;
 const OUTCOMES = ["approved", "dismissed", "undone", "reverted", "unreviewed"] as const;
 
+/** Rounded down, so that 199 of 200 does not read as 100%. */
+const percent = (share: number): string => `${Math.floor(share * 100 + 1e-9)}%`;
+const range = ({ interval }: Row): string => interval.map(percent).join("–");
+const rowName = ({ action, confidence }: Row): string[] => [action, confidence ?? "none"];
+
 export function calibrationText({ rows, mistakes, tokens, tokensPerAccepted }: Calibration): string {
   const cost =
     tokensPerAccepted === null ? "nothing accepted yet" : `${figure(tokensPerAccepted)} per accepted action`;
@@ -54,10 +59,6 @@ function confidentMistakes(mistakes: Calibration["mistakes"]): string {
   return `${color.bold(`Confident mistakes (${latest}${figure(mistakes.length)})`)}\n${listing(rows)}`;
 }
 
-function range({ interval }: Row): string {
-  return interval.map(percent).join("–");
-}
-
 /** The interval as a line, and the rate as a dot on it. */
 function bar({ rate, interval }: Row): string {
   const cellOf = (share: number): number => Math.round(share * (CELLS - 1));
@@ -82,13 +83,4 @@ function advice(rows: Row[]): string {
 function grid(head: string[], rows: Row[], cells: (row: Row) => string[]): string {
   const body = rows.map((row) => [...rowName(row), ...cells(row)]);
   return table([head.map((cell) => cell && color.bold(cell)), ...body], Infinity);
-}
-
-function rowName({ action, confidence }: Row): string[] {
-  return [action, confidence ?? "none"];
-}
-
-/** Rounded down, so that 199 of 200 does not read as 100%. */
-function percent(share: number): string {
-  return `${Math.floor(share * 100 + 1e-9)}%`;
 }

@@ -11,13 +11,13 @@ export type Commit = { id: string; subject: string; body: string };
 type Span = Pick<Draft, "branch" | "commit" | "base" | "pull">;
 
 /** What the draft is added to: its base branch, or the head of its pull request. */
-function draftStart(root: string, { branch, base, pull }: Span): string | undefined {
-  return pull ? pull.head : new Branches(root).baseCommit(branch, base);
+function draftStart(branches: Branches, { branch, base, pull }: Span): string | undefined {
+  return pull ? pull.head : branches.baseCommit(branch, base);
 }
 
 /** The commits that the draft adds to its base, oldest first. */
-export function draftCommits(root: string, draft: Span): Commit[] {
-  const from = draftStart(root, draft);
+export function draftCommits(root: string, draft: Span, branches = new Branches(root)): Commit[] {
+  const from = draftStart(branches, draft);
   const range = from ? `${from}..${draft.commit}` : draft.commit;
   const format = ["-z", "--reverse", "--no-show-signature", "--format=%h%n%s%n%b"];
   return listGit(root, ["log", ...format, range, "--"]).map((entry) => {
@@ -28,7 +28,7 @@ export function draftCommits(root: string, draft: Span): Commit[] {
 
 /** The draft's whole change, as a diffstat or a patch. */
 export function draftDiff(root: string, draft: Span, form: "--stat" | "--patch"): string {
-  const from = draftStart(root, draft);
+  const from = draftStart(new Branches(root), draft);
 
   const range = from ? [`${from}...${draft.commit}`] : [resolveTree(root, undefined), draft.commit];
   const asItIs = ["--no-color", "--no-ext-diff", "--no-textconv"];

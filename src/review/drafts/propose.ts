@@ -25,6 +25,7 @@ export interface DraftRequest
   extends Partial<Omit<Draft, "type" | "id" | "at" | "launch" | "imported" | "ownCommits" | "describes">> {
   /** How a missing title or body is made from the commits. */
   fill?: "first" | "verbose";
+  branches?: Branches;
 }
 
 // GitHub refuses a longer one.
@@ -35,7 +36,7 @@ export function prepareDraft(root: string, request: DraftRequest, launch?: strin
   const branch = request.branch ?? currentBranch(root);
   const makeBranch = "Make a branch first, with `git switch -c <name>`, commit there, and ask again.";
   if (branch === undefined) throw refusal("HEAD is not on a branch.", makeBranch);
-  const branches = new Branches(root);
+  const { branches = new Branches(root) } = request;
   const base = request.base || setting(root, `branch.${branch}.gh-merge-base`);
   if (branch === branches.default) throw refusal(`${branch} is the default branch.`, makeBranch);
   if (branch === base) throw refusal(`${branch} cannot be its own base.`, makeBranch);
@@ -47,7 +48,7 @@ export function prepareDraft(root: string, request: DraftRequest, launch?: strin
   if (!pull && base && !branches.baseCommit(branch, base))
     throw refusal(`There is no branch ${base} to use as the base.`, "Fetch it, or leave --base out.");
 
-  const commits = draftCommits(root, { branch, commit, base, pull });
+  const commits = draftCommits(root, { branch, commit, base, pull }, branches);
   const lacking = `${branch} has no commit that ${pull?.url ?? "its base"} lacks.`;
   if (commits.length === 0) throw refusal(lacking, "Commit your work, then ask again.");
 

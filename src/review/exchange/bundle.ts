@@ -18,6 +18,9 @@ import type { ReviewService } from "../service.ts";
 // An export bundle is a folder that carries a queue to another clone: the queue's own file, a git bundle for
 // each draft that waits, the runs' journals, and the list of the artifacts that are merged into it.
 
+const bundlePath = ({ id }: Draft, folder: string): string => resolve(folder, `${id}.bundle`);
+const bundleRef = ({ id }: Draft): string => `refs/agent-patterns/drafts/${id}`;
+
 export function writeExportBundle({ root, stateDir }: Repo, queue: Queue, folder: string): Queue {
   if (namesIn(folder).length > 0) throw misuse(`${folder} is not empty.`, "Name a new folder.");
 
@@ -58,14 +61,6 @@ function bundle(root: string, draft: Draft, folder: string): void {
   const base = new Branches(root).baseCommit(draft.branch, draft.base);
   git(root, ["update-ref", bundleRef(draft), draft.commit]);
   git(root, ["bundle", "create", bundlePath(draft, folder), bundleRef(draft), ...(base ? [`^${base}`] : [])]);
-}
-
-function bundleRef({ id }: Draft): string {
-  return `refs/agent-patterns/drafts/${id}`;
-}
-
-function bundlePath({ id }: Draft, folder: string): string {
-  return resolve(folder, `${id}.bundle`);
 }
 
 // Which of the workflow's artifacts a queue already holds, so that nobody downloads those again.

@@ -1,9 +1,10 @@
 import pLimit from "p-limit";
-import { type AgentHost, guardLaunch, startAgents } from "../../copilot/host.ts";
+import { type AgentHost, startAgents } from "../../copilot/host.ts";
 import type { Agent, AgentRequest, Turn } from "../../engine/agent.ts";
 import { totalTokens } from "../../engine/journal/state.ts";
 import { type Issue, listComments } from "../../github/issues.ts";
 import { thisRepository, type WriterTest, writerTest } from "../../github/repository.ts";
+import { installGuard } from "../../guard/guard.ts";
 import { type Defer, withCleanup, withDeadline } from "../../platform/async.ts";
 import { unique } from "../../platform/collections.ts";
 import { interruption, UserError, userErrorOnly } from "../../platform/errors.ts";
@@ -127,7 +128,9 @@ function startTriager({ host, model }: TriageRequest, cwd: string, config: Confi
   const bare = { servers: {}, passed: [], toolless: true };
   const setup = { ...bare, cwd, language, agents, model: model ?? triage.model };
   host.check(cwd, setup);
-  return startAgents(host, guardLaunch(cwd, process.env, defer), setup, defer);
+  const guard = installGuard(cwd, process.env);
+  defer(guard.dispose);
+  return startAgents(host, guard, setup, defer);
 }
 
 /** A reply that cannot be read gets one request for repair. */

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { evidenceView } from "../../checks/report.ts";
 import { checkCopilotLaunch, copilotCommand, runInForeground } from "../../copilot/command.ts";
-import { guardLaunch, type HostOptions } from "../../copilot/host.ts";
+import type { HostOptions } from "../../copilot/host.ts";
 import type { Setup } from "../../copilot/limits/hooks.ts";
 import {
   answerHook,
@@ -26,7 +26,9 @@ import { parseReply, vetoText, withVetoes } from "../../engine/turns/reply.ts";
 import { Branches, findMergeBase } from "../../git/branches.ts";
 import { ownRecordsFolder, type Repo } from "../../git/git.ts";
 import { changedFiles } from "../../git/patches.ts";
+import { notePriorTips } from "../../git/prior-commits.ts";
 import { changedPaths, resolveTree } from "../../git/trees.ts";
+import { installGuard } from "../../guard/guard.ts";
 import { withCleanup } from "../../platform/async.ts";
 import { compact } from "../../platform/collections.ts";
 import { readLoosely } from "../../platform/data-files.ts";
@@ -80,7 +82,9 @@ export function openInCopilot(team: Team, options: Opened, withUi: WithUi): Prom
   return withCleanup(async (defer) => {
     const marked = { ...env, [RUN_VARIABLE]: launch };
     checkCopilotLaunch(repo.root, env);
-    const guard = guardLaunch(repo.root, marked, defer, config.gh.allow);
+    const guard = installGuard(repo.root, marked, config.gh.allow);
+    defer(guard.dispose);
+    notePriorTips(repo.root, guard.folder);
     const setup = writeSetup(join(guard.folder, "limits"), runFolder(repo, id), team, options.model);
     const last = join(guard.folder, "last-session");
     const powershell = `$input | Set-Content -LiteralPath ${quoteForPowerShell(last)}`;

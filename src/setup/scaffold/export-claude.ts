@@ -26,6 +26,7 @@ export interface ExportPlan extends Plan {
 
 // Each file carries its own checksum, so an export needs no lock and outlives `remove`.
 const STAMP = /^# Exported by agent-patterns: ([0-9a-f]{12})\n/m;
+const isStamped = (saved = ""): boolean => STAMP.test(normalize(saved));
 
 /** What it takes to bring .claude/agents up to date. A file that the user wrote or edited is never changed. */
 export function planExport(project: Project): ExportPlan {
@@ -90,10 +91,6 @@ function refuseClashes(root: string, changeset: Changeset, subagents: Subagent[]
 function stamped(text: string): string {
   const sum = hash(text).slice(0, 12);
   return text.replace("---\n", `---\n# Exported by agent-patterns: ${sum}\n`);
-}
-
-function isStamped(saved = ""): boolean {
-  return STAMP.test(normalize(saved));
 }
 
 interface Subagent extends AgentDocument {

@@ -243,7 +243,7 @@ test.each([
 test("a git that Ctrl-C ends has given no answer: the run stops, and resumes rightly", async () => {
   const box = await project({ config: "" });
   // The question of which branch the person is on, which a failure would answer with "none".
-  const git = `#!/bin/sh\n[ "$1" = symbolic-ref ] && rm ~/armed 2>/dev/null && kill -INT $$\nexec ${which.sync("git")} "$@"\n`;
+  const git = `#!/bin/sh\necho "$*" | grep -q symbolic && rm ~/armed 2>/dev/null && kill -INT $$\nexec ${which.sync("git")} "$@"\n`;
   box.write("../bin/git", git, 0o755);
   await developer(box, `${FIX}; touch ~/armed`);
   const env = { PATH: `${box.path("../bin")}:${box.env.PATH}` };
