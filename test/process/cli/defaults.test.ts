@@ -55,7 +55,7 @@ test("a request in a language without spaces is no pattern", async () => {
 test("say, review show and review requeue take the last run when no id is given", async () => {
   const box = plainProject();
   const calls = await developer(box, FIX, "echo '# More.' >> add.sh");
-  const first = await box.json(["run", "Fix add", "--pr", "--yolo"]);
+  const first = await box.json(["run", "Fix add", "--pr", "--yolo", "--verify", "sh check.sh"]);
 
   for (const id of [first.id.slice(-6), "9f2c4e"])
     expect(await box.cli(["say", id])).toMatchObject({
