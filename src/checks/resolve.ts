@@ -4,11 +4,10 @@ import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import * as z from "zod";
 import type { Repo } from "../git/git.ts";
-import { ignoredPaths } from "../git/status.ts";
 import { readFile, resolveTree } from "../git/trees.ts";
 import { toArray } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
-import { inScratchFolder, namesIn, writeText } from "../platform/files.ts";
+import { inScratchFolder, namesIn } from "../platform/files.ts";
 import { CONFIG_FILE, isSamePath, pathWithin, realPath } from "../platform/paths.ts";
 import { readPersonalConfig } from "../teams/config.ts";
 import { parseConfig, readConfigText } from "../teams/project.ts";
@@ -64,7 +63,7 @@ export function resolveChecks(repo: Repo, choice: CheckChoice): ResolvedChecks {
   const written = parseConfig(text ?? "").value;
   const config = choice.onlyGiven ? { ...written, verify: [], setup: [] } : written;
   const folder = dir && projectFolder(repo.root, dir);
-  const detect = (root: string): DetectedChecks => detectIn(root, folder, given.length === 0);
+  const detect = (root: string): DetectedChecks => detectIn([root, repo.root], folder, given.length === 0);
   const detected =
     config.verify === undefined ? (at ? inCheckout(repo, at, detect) : detect(repo.root)) : undefined;
   const own = {
@@ -93,10 +92,15 @@ export function resolveChecks(repo: Repo, choice: CheckChoice): ResolvedChecks {
 }
 
 /** A manifest that cannot be read may hide a check, and a change must not pass for lack of it. */
-function detectIn(root: string, folder: string | undefined, isNeeded: boolean): DetectedChecks {
-  const own = folder && existsSync(join(root, folder)) && detectChecks(join(root, folder));
+function detectIn(
+  [root, origin]: [string, string],
+  folder: string | undefined,
+  isNeeded: boolean,
+): DetectedChecks {
+  const own =
+    folder && existsSync(join(root, folder)) && detectChecks(join(root, folder), join(origin, folder));
   const isOwn = own && own.verify.length + own.unreadable.length > 0;
-  const found = isOwn ? inSubfolder(folder ?? "", own) : detectChecks(root);
+  const found = isOwn ? inSubfolder(folder ?? "", own) : detectChecks(root, origin);
   if (!isNeeded || found.unreadable.length === 0) return found;
   const hint = 'Fix that file, or name the checks with --verify "<your test command>".';
   throw new UserError("invalid-file", `The checks cannot be detected. ${found.unreadable.join("\n")}`, hint);
@@ -107,11 +111,7 @@ function inCheckout<Value>(repo: Repo, commit: string, look: (root: string) => V
     const store = openStore(repo, scratch);
     const root = join(scratch, "base");
     new Repositories(store).create(root, resolveTree(store, commit), { commit }, store.borrowed);
-    // The checks will have a copy of the person's virtual environments, so they should use them.
-    const venvs = ignoredPaths(repo.root).flatMap((path) => /^(.*\/)?\.venv(?=\/|$)/.exec(path)?.[0] ?? []);
-    for (const path of new Set(venvs))
-      if (existsSync(join(repo.root, path, "pyvenv.cfg")) && existsSync(dirname(join(root, path))))
-        writeText(join(root, path, "pyvenv.cfg"), "");
+
     return look(root);
   });
 }

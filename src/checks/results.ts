@@ -17,6 +17,8 @@ const CONCERN_CODES = {
   baseUnreadable: "unverified",
   oldTestsUntried: "unverified",
   mayExitEarly: "unverified",
+  staleClient: "unverified",
+  lineEnds: "line-ends",
   noChange: "no-change",
   sameAsBase: "no-change",
   weakened: "tests-changed",
@@ -38,6 +40,8 @@ const CONCERN_CODES = {
 
 const BLOCKER_CODES = {
   checkFailed: "check-failed",
+  needsFiles: "check-failed",
+  hookRefused: "check-failed",
   broken: "broken",
   unreadable: "unreadable",
   unfinished: "silenced",
@@ -58,6 +62,7 @@ const NOT_CHECKED_CODES = {
   unhooked: "no-names",
   scripts: "scripts",
   reusedBase: "reused-base",
+  reused: "reused-base",
   behind: "behind",
   withheld: "withheld",
 } as const;
@@ -117,6 +122,10 @@ export const checkSchema = z.object({
   coverage: coverageSchema.optional(),
   /** It ran without our hooks, because it fails or hangs only with them. */
   isUnhooked: z.boolean().optional(),
+  /** It runs no test, and no other check needs it: a linter, a type checker or a last build. */
+  isStatic: z.boolean().optional(),
+  /** Its linters were left out. Of a static check nothing has then run. */
+  isPartial: z.boolean().optional(),
   /** Its exit code in a run where failing tests did not stop it. 0 means that nothing but those tests fails. */
   laterExitCode: z.number().optional(),
 });

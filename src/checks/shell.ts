@@ -18,6 +18,9 @@ export interface ShellLimits extends Bounds {
 
 interface RunOptions extends Bounds {
   env?: NodeJS.ProcessEnv;
+  cwd?: string;
+  /** The check that this command stands for. */
+  shownAs?: string;
   onStdout?(chunk: Buffer): void;
 }
 
@@ -43,7 +46,7 @@ export class CommandShell {
   /** One that hits a bound or is killed has failed, with its output so far. */
   async run(given: Command, options: RunOptions = {}): Promise<CheckResult> {
     const { signal, timeoutMs, memoryBytes = defaultMemory() } = this.limits;
-    const [command, started] = [commandLine(given), Date.now()];
+    const [command, started] = [options.shownAs ?? commandLine(given), Date.now()];
     signal.throwIfAborted();
     this.onStart?.(command);
 
@@ -69,9 +72,9 @@ export class CommandShell {
     };
     try {
       const { exitCode, killedBy } = await executor(this.place.env)(given, {
-        cwd: this.place.root,
+        cwd: options.cwd ?? this.place.root,
         env: { ...options.env, [VARIABLE]: this.#id },
-        detached: typeof given === "string",
+        detached: typeof given === "string" || options.shownAs !== undefined,
         signal: AbortSignal.any([signal, bounded.signal]),
         onOutput,
       });

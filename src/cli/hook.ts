@@ -1,4 +1,4 @@
-// What a launch's hooks and its watchdog start. Any output but the one JSON reply would allow a call.
+// What a launch's hooks and its watchdog start. Any output but progress and the one JSON reply would allow a call.
 
 import { json } from "node:stream/consumers";
 import { answerHook, readSetup } from "../copilot/limits/hooks.ts";
@@ -24,5 +24,10 @@ async function answer(): Promise<unknown> {
   if (!setup) throw new Error(`${folder} is gone.`);
   // Most calls need no evidence, and must not wait for the checker to load.
   const load = () => import("../runs/sessions/session.ts");
-  return answerHook(setup, payload, async (question) => (await load()).answerSession(setup, question));
+  return answerHook(setup, payload, async (question) => (await load()).answerSession(setup, question, show));
+}
+
+/** Copilot shows such a line in its timeline, in place of the one before, and takes it for no part of the reply. */
+function show(message: string): void {
+  process.stdout.write(`${JSON.stringify({ type: "progress", message, temporary: true })}\n`);
 }

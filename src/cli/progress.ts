@@ -1,24 +1,17 @@
-import cliTruncate from "cli-truncate";
-import { createLogUpdate } from "log-update";
 import { SETUP } from "../engine/evidence.ts";
 import type { JournalEvent, Task } from "../engine/journal/events.ts";
 import type { Journal } from "../engine/journal/journal.ts";
 import { BASELINE, type TurnState, totalTokens } from "../engine/journal/state.ts";
 import { sum } from "../platform/collections.ts";
 import { count, formatDuration, oneLine, shorten } from "../platform/text.ts";
-import { color, note, wrap } from "./output.ts";
+import { type Activity, activityLine, isLive, LiveLines } from "./live-lines.ts";
+import { color } from "./output.ts";
 import { eventLines, turnName } from "./views/runs.ts";
-
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-const FRAME_MS = 100;
-const isLive = process.stderr.isTTY && process.env.TERM !== "dumb";
 
 /** Shows a run on stderr: a line for all that is finished and, at a terminal, live lines below them. */
 export class Progress {
-  // The cursor stays visible: a SIGKILL could not bring it back.
-  readonly #live = isLive ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
-  readonly #timer = this.#live && setInterval(() => this.#draw(), FRAME_MS).unref();
-  readonly #active = new Map<string, { name: string; since: number; doing: string }>();
+  readonly #lines = new LiveLines(() => this.#current());
+  readonly #active = new Map<string, Activity>();
   /** The run's journal, and then those of its attempts. */
   readonly #journals = new Map<Journal, TaskBoard>();
   /** Lines that wait while a person is being asked something. */
@@ -36,7 +29,7 @@ export class Progress {
     if (event.type === "driven") lines.push(...tasks.replay(state.turns.values()));
     if (event.type === "asked" && turn) {
       this.#active.set(label + key, { name: label + turnName(turn), since: event.at, doing: "" });
-      if (!this.#live) lines.push(`… ${turnName(turn)}`);
+      if (!isLive) lines.push(`… ${turnName(turn)}`);
     }
     if ((event.type === "asked" || event.type === "answered") && turn) lines.push(...tasks.update(turn));
     if (["answered", "blocked", "verified", "set-up"].includes(event.type)) this.#active.delete(label + key);
@@ -52,12 +45,12 @@ export class Progress {
     const name = label + color.bold([BASELINE, SETUP].includes(key) ? key : "verify");
     const entry = this.#active.get(label + key) ?? { name, since: Date.now() };
     this.#active.set(label + key, { ...entry, doing });
-    if (!this.#live) this.#line(`  ${entry.name}: ${doing}`);
+    if (!isLive) this.#line(`  ${entry.name}: ${doing}`);
   }
 
   /** Clears the live lines while `ask` has the terminal. */
   async pausedFor<Value>(ask: () => Promise<Value>): Promise<Value> {
-    this.#live?.clear();
+    this.#lines.clear();
     this.#held = [];
     try {
       return await ask();
@@ -70,13 +63,12 @@ export class Progress {
 
   /** Prints above the live lines. */
   aside(print: (redact: (text: string) => string) => void): void {
-    this.#live?.clear();
+    this.#lines.clear();
     print((text) => this.#redact(text));
   }
 
   end(): void {
-    clearInterval(this.#timer);
-    this.#live?.clear();
+    this.#lines.end();
   }
 
   #redact(text: string): string {
@@ -85,29 +77,21 @@ export class Progress {
 
   #line(text: string): void {
     if (this.#held) return void this.#held.push(text);
-    this.#live?.clear();
-    const width = this.#live && process.stderr.columns ? process.stderr.columns - 2 : Infinity;
-    note(wrap(this.#redact(text), width).replaceAll("\n", "\n  "));
+    this.#lines.print(this.#redact(text));
   }
 
-  #draw(): void {
+  #current(): string[] | undefined {
     const [first] = this.#journals;
-    if (this.#held || !first) return;
+    if (this.#held || !first) return undefined;
     const [{ state }, tasks] = first;
-    const now = Date.now();
-    const frame = color.cyan(SPINNER[Math.floor(now / FRAME_MS) % SPINNER.length]);
     const all = [...this.#journals.keys()].map((each) => each.state.usage);
     const usages = state.attempts?.adopted ? [state.totalUsage] : all;
-    const active = [...this.#active.values()].map(
-      ({ name, since, doing }) => `${frame} ${name}  ${color.dim(formatDuration(now - since))}  ${doing}`,
-    );
-    const cost = `${formatDuration(state.elapsedAt(now))}, ${count(sum(usages.map(totalTokens)), "token")}`;
-    const lines = [
+    const cost = `${formatDuration(state.elapsedAt(Date.now()))}, ${count(sum(usages.map(totalTokens)), "token")}`;
+    return [
       ...tasks.lines().map((line) => this.#redact(line)),
-      ...active,
+      ...[...this.#active.values()].map(activityLine),
       color.dim(`  ${cost} so far`),
     ];
-    this.#live?.(lines.map((line) => cliTruncate(line, (process.stderr.columns || 80) - 1)).join("\n"));
   }
 }
 

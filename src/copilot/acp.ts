@@ -86,7 +86,7 @@ class CopilotSession {
     const COPILOT_HOME = launchHome(settings.copilotHome(guard.env), guard.folder, stateFolder);
     // Started from another Copilot's shell, this one would pass for a leftover of that conversation.
     const own = { COPILOT_HOME, [STOPS_VARIABLE]: this.stops, [CONVERSATION_VARIABLE]: undefined };
-    const env = { ...guard.env, ...own };
+    const env = { ...guard.env, ...own, COPILOT_SKILLS_DIRS: settings.skillFolders(guard.env) };
     // Apart, so that Ctrl-C reaches only us, and we can cancel its turns in order.
     const options = { cwd: this.#cwd, env, extendEnv: false, ...detachedOptions() };
     this.#child = execa(file, args, { ...options, buffer: { stdout: false }, reject: false });

@@ -41,7 +41,7 @@ export function requireCopilot(version: string | undefined): void {
 
 export function checkCopilotLaunch(cwd: string, env: NodeJS.ProcessEnv): void {
   findCopilot(env);
-  requireHooks(cwd);
+  requireHooks(cwd, env);
 }
 
 type CopilotCommand = [file: string, args: string[]];

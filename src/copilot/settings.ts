@@ -10,6 +10,7 @@ import { copyTree, makePrivateFolder } from "../platform/files.ts";
 import { isInside, withSlashes } from "../platform/paths.ts";
 import { hasFlag } from "../platform/shell.ts";
 import { managedSettingsFile } from "../platform/system.ts";
+import { joinParts } from "../platform/text.ts";
 import type { HostOptions } from "./host.ts";
 
 // Copilot also obeys Claude Code's files. In the person's own settings, the key spares a plugin's hooks.
@@ -19,7 +20,16 @@ const SETTINGS_FILES = [".github/copilot", ".claude"].flatMap((at) =>
 const hooksOff = z.object({ disableAllHooks: z.literal(true) });
 
 /** Without hooks, MCP tools could write to the remote and a failed model call would look like an answer. */
-export function requireHooks(root: string): void {
+export function requireHooks(root: string, env: NodeJS.ProcessEnv = process.env): void {
+  const managed = managedSettingsFile(env.PROGRAMFILES);
+  if (says(managed, z.object({ allowManagedHooksOnly: z.literal(true) }))) {
+    const fault = `${managed} sets allowManagedHooksOnly, so Copilot would not run the hooks that guard and end each turn.`;
+    throw new UserError(
+      "hooks-disabled",
+      fault,
+      "Ask whoever manages it to allow hooks. `check` works without them.",
+    );
+  }
   const file = SETTINGS_FILES.find((path) => hooksOff.safeParse(readLoosely(join(root, path), path)).success);
   const fault = `${file} sets disableAllHooks, which would turn part of the guard off.`;
   if (file) throw new UserError("hooks-disabled", fault, "Remove that setting.");
@@ -35,6 +45,12 @@ export function isTrustedFolder(root: string): boolean {
 
 export function copilotHome(env: NodeJS.ProcessEnv = process.env): string {
   return env.COPILOT_HOME || join(homedir(), ".copilot");
+}
+
+/** Under a home of ours, Copilot no longer looks for the skills that the person shares among their tools. */
+export function skillFolders({ COPILOT_HOME, COPILOT_SKILLS_DIRS }: NodeJS.ProcessEnv): string | undefined {
+  const shared = join(homedir(), ".agents", "skills");
+  return joinParts([COPILOT_SKILLS_DIRS, !COPILOT_HOME && existsSync(shared) && shared], ",") || undefined;
 }
 
 export const POLICY = "permissions.disableBypassPermissionsMode";

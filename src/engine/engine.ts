@@ -3,6 +3,7 @@ import type { Evidence } from "../checks/results.ts";
 import { resolveTree } from "../git/trees.ts";
 import { hasCode, UserError } from "../platform/errors.ts";
 import { canAct, DONE, type Pattern, patternNamed, type Role } from "../teams/patterns/pattern.ts";
+import { CommitRefused } from "../workspace/commit.ts";
 import { commitWork } from "./commit.ts";
 import { resolvePendingEffects } from "./effects.ts";
 import {
@@ -135,10 +136,12 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
   if (!tree || !isLast || !commits) return { status: "passed", evidence };
 
   const committed = await commitWork(run, tree).catch((error) => {
+    if (error instanceof CommitRefused && sendBack(walk, tree, error)) return "changed" as const;
     // A role's request for a draft must not fail work that is good for the person's files.
     if (settings.pr || !hasCode(error, "mixed-work")) throw error;
     return void journal.record({ type: "noted", text: error.message });
   });
+  if (committed === "changed") return committed;
   if (committed && committed.tree !== committed.from && hasChanged()) return "changed";
   if (!committed || committed.tree === tree) return { status: "passed", evidence };
   // The commit lacks the person's uncommitted files, which the checks had. So it is checked by itself.
@@ -146,6 +149,15 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
   const against = vetoText(evidenceVetoes(run, alone, true));
   const reason = `The work passes beside your uncommitted files, but not as a commit without them. ${against}`;
   return against ? unresolved(reason, evidence) : { status: "passed", evidence };
+}
+
+/** What a pre-commit hook finds is the author's to fix. Once it has refused the same files twice, it is the person's. */
+function sendBack({ run: { journal }, verdicts }: Walk, tree: string, refusal: CommitRefused): boolean {
+  if (!refusal.isAboutFiles || verdicts.length === 0 || journal.state.checks.refusedTrees.has(tree))
+    return false;
+  const voided = verdicts.map(({ entry: key }): NewEvent => ({ type: "voided", key, because: "files" }));
+  journal.record({ type: "refused", tree, text: refusal.complaint || "exit 1" }, ...voided);
+  return true;
 }
 
 function unresolved(reason?: string, evidence?: Evidence): Outcome {

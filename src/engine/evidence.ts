@@ -1,12 +1,19 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { TrialLog } from "../checks/checker.ts";
-import { type CheckResult, concern, concernsAbout, type Evidence, noEvidence } from "../checks/results.ts";
+import {
+  blockersAbout,
+  type CheckResult,
+  concern,
+  concernsAbout,
+  type Evidence,
+  noEvidence,
+} from "../checks/results.ts";
 import { CommandShell } from "../checks/shell.ts";
 import type { Purpose } from "../checks/trials/trial.ts";
 import { reasonsAgainst } from "../checks/verdict/verdict.ts";
 import { hasConflictMarkers, readFile, treeChanges } from "../git/trees.ts";
-import { unique, without } from "../platform/collections.ts";
+import { toArray, unique, without } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
 import { failingPart } from "../platform/excerpt.ts";
 import { CANNOT_START } from "../platform/execute.ts";
@@ -50,6 +57,7 @@ export async function gatherEvidence(run: Run, key: string, teamEdits: boolean):
       ...(teamEdits && start.verify.length === 0 ? [concern(language, "noChecks")] : []),
       ...(teamEdits && isUnchanged ? [concern(language, "noChange")] : []),
     );
+    evidence.blockers.push(...blockersAbout(language, "hookRefused", toArray(journal.state.checks.refusal)));
   }
   journal.record({ type: "weighed", key, ...evidence });
   refuseUnstartable(evidence, journal.state.checks.byKey.get(key) ?? []);
@@ -92,9 +100,9 @@ function trialLog({ journal, ui, signal }: Assessor, key: string): TrialLog {
     signal,
     runsOn: (tree) => journal.state.checks.byTree.get(tree) ?? [],
     onCommand: (purpose, command) => ui.onActivity(keyOf(purpose), command),
-    onResult({ purpose, ...result }) {
+    onResult({ purpose, isCached, ...result }) {
       const probe = keyOf(purpose) === purpose || undefined;
-      journal.record({ type: "verified", key: keyOf(purpose), probe, ...result });
+      journal.record({ type: "verified", key: keyOf(purpose), probe, isCached, ...result });
     },
   };
 }
@@ -183,7 +191,10 @@ export async function setUpCopy(run: Run): Promise<void> {
   const { journal, copy, checker, guard, ui } = run;
   if (!copy || !checker) return;
   const { store, dependencies } = checker.checkouts.source;
-  const commands = dependencies.setupFor(copy.root).filter((each) => !journal.state.checks.setUp.has(each));
+  const commands = dependencies
+    .of(copy.root)
+    .setup()
+    .filter((each) => !journal.state.checks.setUp.has(each));
   if (commands.length === 0) return;
 
   const before = currentTree(run) ?? "";

@@ -60,6 +60,8 @@ export interface Hunk {
   line: number;
   removed: string[];
   added: string[];
+  /** The lines of one side end in CRLF, and those of the other do not. */
+  turnsEnds?: boolean;
 }
 
 /** Binary files are read as text too, whatever .gitattributes says. */
@@ -70,7 +72,8 @@ export function changedHunks(repo: GitContext, from: string, to: string): Map<st
     const [header = "", ...lines] = hunk.split(/\r?\n/);
     const marked = (mark: string): string[] =>
       lines.flatMap((line) => (line[0] === mark ? line.slice(1).replace(/\r$/, "") : []));
-    return { line: Number(/\+(\d+)/.exec(header)?.[1]), removed: marked("-"), added: marked("+") };
+    const turnsEnds = /\n-[^\n]*\r\n/.test(hunk) !== /\n\+[^\n]*\r\n/.test(hunk);
+    return { line: Number(/\+(\d+)/.exec(header)?.[1]), removed: marked("-"), added: marked("+"), turnsEnds };
   };
   const hunks = patches.map((patch) => patch.split("\n@@ ").slice(1).map(parse));
   return new Map(paths.map((path, index) => [path, hunks[index] ?? []]));

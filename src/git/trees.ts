@@ -30,10 +30,20 @@ export function readFile(repo: GitContext, tree: string, path: string): string |
   return tryGit(repo, ["cat-file", "blob", `${tree}:${path}`], { reads: [tree] });
 }
 
+/** The names in one folder of the tree. */
+export function listFolder(repo: GitContext, tree: string, folder: string): string[] {
+  const parent = posix.dirname(folder);
+  const isThere = (): boolean =>
+    parent !== folder && listFolder(repo, tree, parent).includes(posix.basename(folder));
+  if (folder !== "." && !isThere()) return [];
+  const args = ["ls-tree", "-z", "--name-only", "--full-tree", tree, "--", `${folder}/`];
+  return listGit(repo, args, { reads: [tree] }).map((path) => posix.basename(path));
+}
+
 /** For files that are mostly not there: one listing answers for a whole folder. */
 export function readIfListed(repo: GitContext, tree: string, path: string): string | undefined {
-  const args = ["ls-tree", "-z", "--name-only", "--full-tree", tree, "--", `${posix.dirname(path)}/`];
-  return listGit(repo, args, { reads: [tree] }).includes(path) ? readFile(repo, tree, path) : undefined;
+  const isListed = listFolder(repo, tree, posix.dirname(path)).includes(posix.basename(path));
+  return isListed ? readFile(repo, tree, path) : undefined;
 }
 
 export function treeChanges(repo: GitContext, from: string, to: string): TreeChange[] {

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { Checker, sourceFor, type TrialLog } from "../checks/checker.ts";
 import { type CheckOutcome, listFailures } from "../checks/report.ts";
 import { resolveChecks } from "../checks/resolve.ts";
@@ -16,15 +17,23 @@ import {
   resolveBase,
 } from "../git/branches.ts";
 import { setting } from "../git/config.ts";
-import { type Repo, resolveCommit, tryGit } from "../git/git.ts";
+import { git, type Repo, resolveCommit, tryGit } from "../git/git.ts";
 import { changedFiles } from "../git/patches.ts";
-import { ignoredIn, readFile, resolveTree, reversed, treeChanges, withEntries } from "../git/trees.ts";
+import {
+  ignoredIn,
+  readFile,
+  resolveTree,
+  reversed,
+  treeChanges,
+  withEntries,
+  withIndex,
+} from "../git/trees.ts";
 import { readPullRange } from "../github/sources/pull.ts";
 import { guardCommands } from "../guard/guard.ts";
 import { type Defer, withCleanup } from "../platform/async.ts";
 import { compact, unique } from "../platform/collections.ts";
 import { misuse, UserError } from "../platform/errors.ts";
-import { makePrivateFolder, ownTempFolder, removeTree } from "../platform/files.ts";
+import { copyTree, makePrivateFolder, ownTempFolder, removeTree } from "../platform/files.ts";
 import { takeLock } from "../platform/lock.ts";
 import { CONFIG_FILE } from "../platform/paths.ts";
 import { redactDeep, redactor } from "../platform/secrets.ts";
@@ -44,6 +53,8 @@ export interface CheckRequest extends Terms, Omit<Policy, "language"> {
   verify?: string[];
   setup?: string[];
   timeout?: number;
+  /** False takes no result from an earlier command. */
+  cache?: boolean;
 }
 
 /** The evidence for one change, with no model. It writes nothing to the repository. */
@@ -60,14 +71,16 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
     const folder = claimFolder(repo, defer);
     const store = openStore(repo, folder);
     const [start, base] = [resolveTree(store, range.base), resolveTree(store, onto)];
-    const own = range.isWorkTree
-      ? snapshotWorkTree(store, (path) => isRecord(path, `${config.records}/a record`)).tree
-      : withoutPackages(store, start, resolveTree(store, range.tip));
+    const own = range.isStaged
+      ? stagedTree(store)
+      : range.isWorkTree
+        ? snapshotWorkTree(store, (path) => isRecord(path, `${config.records}/a record`)).tree
+        : withoutPackages(store, start, resolveTree(store, range.tip));
     const merge = onto && range.tip && onto !== range.base ? mergeCommits(store, onto, range.tip) : undefined;
     const candidate = merge ? merge.tree && withoutPackages(store, base, merge.tree) : own;
 
     const guard = guardCommands(repo.root, env, defer);
-    const options = { guard, folder, head: onto, timeoutMs, usesCache: true };
+    const options = { guard, folder, head: onto, timeoutMs, isFresh: request.cache === false };
     const checker = new Checker(sourceFor(store, checks, env, setup), checks, options);
     const blockers = blockersAbout(language, "conflict", merge?.conflicts ?? []);
     const assessed = candidate && (await checker.assess(base, candidate, { ...request, language }, log));
@@ -102,6 +115,17 @@ function claimFolder(repo: Repo, defer: Defer): string {
   }
 }
 
+/** What a commit would hold now. In a hook, `git commit -a` names an index of its own. */
+function stagedTree(store: Store): string {
+  const { root, gitDir } = store.repo;
+  const [theirs, copy] = [
+    resolve(root, process.env.GIT_INDEX_FILE ?? join(gitDir, "index")),
+    join(store.objects, "../staged"),
+  ];
+  if (existsSync(theirs)) copyTree(theirs, copy);
+  return git(withIndex(store, copy), ["write-tree"]);
+}
+
 /** A patched package that was committed in spite of .gitignore is gone after the next install. */
 function withoutPackages(store: Store, base: string, tree: string): string {
   const packages = treeChanges(store, base, tree).filter(({ path, before }) => !before && isToolOutput(path));
@@ -109,7 +133,7 @@ function withoutPackages(store: Store, base: string, tree: string): string {
   return withEntries(store, tree, reversed(packages.filter(({ path }) => wasIgnored(path))));
 }
 
-type Named = Partial<Record<"ref" | "base" | "onPr", string>>;
+type Named = Partial<Record<"ref" | "base" | "onPr", string>> & { staged?: boolean };
 
 /** The two ends of a change. */
 export interface CommitRange {
@@ -120,13 +144,17 @@ export interface CommitRange {
   target?: NamedCommit;
   /** The change also has the person's uncommitted files. */
   isWorkTree: boolean;
+  /** Of those, only what is staged. */
+  isStaged?: boolean;
   /** Set if it is not the person's own: what they are asked to trust. */
   foreign?: { from: string; text: string };
 }
 
 export async function findRange(repo: Repo, given: Named): Promise<CommitRange> {
   const { root } = repo;
-  const { ref, onPr } = given;
+  const { ref, onPr, staged } = given;
+  if (staged && (ref ?? onPr))
+    throw misuse("--staged cannot be used with a ref or --on-pr.", "Leave one of them out.");
   if (onPr !== undefined) {
     const hint = "A pull request has its own branch and base.";
     if (ref ?? given.base) throw misuse("--on-pr cannot be used with a ref or --base.", hint);
@@ -139,9 +167,23 @@ export async function findRange(repo: Repo, given: Named): Promise<CommitRange> 
   const tip = resolveCommit(root, ref ?? "HEAD") ?? (ref && new Branches(root).remoteTips(ref)[0]);
   if (ref !== undefined && !tip)
     throw misuse(`${ref} names no branch, tag or commit.`, "Check the name, or run `git fetch` first.");
-  const { base, target } = tip ? findBase(root, tip, given.base) : {};
+  const { base, target } = tip
+    ? findBase(root, tip, given.base ?? (staged ? "HEAD" : stackedOn(root, ref)))
+    : {};
   const foreign = tip && base ? foreignChange(root, base, tip, ref ?? "HEAD") : undefined;
-  return { base, tip, target, foreign, isWorkTree: ref === undefined };
+  return { base, tip, target, foreign, isWorkTree: ref === undefined, isStaged: staged };
+}
+
+/** The local branch that this one tracks, as in a stack. Its commits are no part of the change. */
+function stackedOn(root: string, ref = "HEAD"): string | undefined {
+  const upstream = tryGit(root, [
+    "rev-parse",
+    "--symbolic-full-name",
+    "--verify",
+    "--end-of-options",
+    `${ref}@{upstream}`,
+  ]);
+  return /^refs\/heads\/(.+)/.exec(upstream ?? "")?.[1];
 }
 
 /** Anybody can write the person's address into a commit, so it must also be on a branch of theirs. */

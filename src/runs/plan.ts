@@ -18,7 +18,7 @@ import { withoutOwnHooks } from "../guard/hooks.ts";
 import { compact, toArray } from "../platform/collections.ts";
 import { misuse, UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
-import { INSTRUCTIONS_FILE } from "../platform/paths.ts";
+import { INSTRUCTIONS_FILE, pathWithin, realPath, withSlashes } from "../platform/paths.ts";
 import { count, formatList, normalize, slug } from "../platform/text.ts";
 import { withFrontmatter } from "../teams/agents/agent-file.ts";
 import { isModelGiven, type PersonalConfig, readPersonalConfig } from "../teams/config.ts";
@@ -157,6 +157,7 @@ export function prepareStart(plan: RunPlan, journal: Journal, root: string): [Ru
   const branch = branchFor(id, topic);
   const headRef = source.commit ? undefined : plan.headRef;
   const point = commit && !attempts ? fromCommit(store, { root, head: commit, branch, headRef }) : files;
+  const rootRules = commit && !source.pull ? uncommittedInstructions(repo.root, commit) : "";
   const start: RunStart = {
     ...source,
     ...checks,
@@ -166,7 +167,7 @@ export function prepareStart(plan: RunPlan, journal: Journal, root: string): [Ru
     alwaysVerify: Boolean(plan.verify?.length),
     pattern: team.pattern.name,
     specs: team.pattern.patterns.map(({ spec }) => spec),
-    agents: frozenAgents(plan, commit && !source.pull ? uncommittedInstructions(repo.root, commit) : ""),
+    agents: frozenAgents(plan, rootRules + nestedInstructions(repo.root, plan.dir)),
     servers: team.servers,
   };
   const uncommitted = commit ? uncommittedPaths(repo.root) : [];
@@ -206,4 +207,13 @@ function uncommittedInstructions(origin: string, commit: string): string {
   const current = normalize(readText(join(origin, INSTRUCTIONS_FILE)) ?? "");
   const committed = normalize(readFile(origin, commit, INSTRUCTIONS_FILE) ?? "");
   return current.trim() === committed.trim() ? "" : `\n${current}`;
+}
+
+/** Copilot would read these if it were started where the person is. It starts at the root of the copy. */
+function nestedInstructions(root: string, dir: string | undefined): string {
+  const folder = dir && pathWithin(root, realPath(dir));
+  if (!folder) return "";
+  const path = posix.join(withSlashes(folder), INSTRUCTIONS_FILE);
+  const text = normalize(readText(join(root, path), path) ?? "").trim();
+  return nestedInstructions(root, join(root, folder, "..")) + (text && `\n# ${path}\n\n${text}\n`);
 }

@@ -1,70 +1,135 @@
-import { existsSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { makePrivateFolder, removeTree } from "../platform/files.ts";
+import pLimit from "p-limit";
+import { listGit } from "../git/git.ts";
+import { changedPaths } from "../git/trees.ts";
+import { decodeName, encodeName, kindAt } from "../platform/file-versions.ts";
+import { copyTree, isSmallerThan, makePrivateFolder, namesIn, removeTree } from "../platform/files.ts";
 import type { Dependencies } from "./dependencies.ts";
+import { PackageFolder } from "./packages.ts";
 import type { HeadPlace, Repositories } from "./repository.ts";
-import type { Store } from "./store.ts";
+import { overFiles, type Store } from "./store.ts";
 
-/** A checkout that nobody has worked in. */
+/** A checkout with no trace of its earlier uses. */
 export interface CleanCheckout {
   root: string;
   /** The whole environment for commands in it. */
   env: NodeJS.ProcessEnv;
   /** The set-up commands that have yet to run there. */
   setup: string[];
-}
-
-/** By default HEAD is a commit of the tree itself. `extra` are ignored paths of the person's to add. */
-type UseOptions = { head?: HeadPlace; extra?: string[] };
-
-/** Lends clean checkouts. Each is made for one use, since what one builds or caches would taint the next. */
-export class Checkouts {
-  /** They are made below `folder`, with the history of `parent`. */
-  constructor(
-    readonly source: CheckoutSource,
-    private folder: string,
-    private env: NodeJS.ProcessEnv,
-    private parent?: string,
-  ) {}
-
-  async use<T>(tree: string, work: (checkout: CleanCheckout) => Promise<T>, options: UseOptions): Promise<T> {
-    const { head, extra } = options;
-    const { store, repositories, dependencies } = this.source;
-    // The same path each time, where it is free: Go and Jest key their caches by path and content.
-    const usual = join(this.folder, "c");
-    const folder = existsSync(usual) ? mkdtempSync(usual) : makePrivateFolder(usual);
-    const builds = join(this.folder, "cargo");
-    const root = join(folder, basename(store.repo.root));
-    try {
-      const standsOn = head ?? { commit: repositories.commitOf(tree, this.parent, "The files under test") };
-      repositories.create(root, tree, standsOn);
-      dependencies.copyTo(root, extra);
-      if (folder === usual) moveCargoBuilds(builds, join(root, "target"));
-      const env = dependencies.environment(root, this.env);
-      return await work({ root, env, setup: dependencies.setupFor(root) });
-    } finally {
-      if (folder === usual) {
-        removeTree(builds);
-        moveCargoBuilds(join(root, "target"), builds);
-      }
-      removeTree(folder);
-    }
-  }
+  /** To call once they have succeeded, so that what they installed serves later uses too. */
+  keepInstalled(): void;
 }
 
 /** All that a checkout is made from: the trees, the person's git settings, and what they have installed. */
 export type CheckoutSource = { store: Store; repositories: Repositories; dependencies: Dependencies };
 
-// Cargo would compile every dependency again in each checkout. So what it has compiled goes from one checkout to
-// the next. That cannot make old code pass: Cargo rebuilds a crate whose files are newer than its build, and
-// all files of a checkout are. Finished programs stay behind, since nothing would remove a stale one.
+/** By default HEAD is a commit of the tree itself. `extra` are ignored paths of the person's to add. */
+type UseOptions = { head?: HeadPlace; extra?: string[] };
 
-const CARGO_BUILDS = ["debug/deps", "debug/build", "debug/incremental", "debug/.fingerprint"];
+/** `isInstalled` says that a set-up made them. Otherwise they are copies of the person's. */
+type Packages = { folders: PackageFolder[]; isInstalled?: boolean };
 
-/** From one folder of builds to another. */
+/** Lends one checkout, and resets it before each use. Its path stays, since Go and Jest key their caches by it. */
+export class Checkouts {
+  readonly #root: string;
+  readonly #inTurn = pLimit(1);
+  /** By what a tree's manifests ask for. */
+  readonly #packages = new Map<string, Packages>();
+  #shelves = 0;
+  #tree?: string;
+
+  /** It is made below `folder`, with the history of `parent`. Whoever owns that folder removes it. */
+  constructor(
+    readonly source: CheckoutSource,
+    private folder: string,
+    private env: NodeJS.ProcessEnv,
+    private parent?: string,
+  ) {
+    this.#root = join(folder, "c", basename(source.store.repo.root));
+  }
+
+  use<T>(tree: string, work: (checkout: CleanCheckout) => Promise<T>, options: UseOptions): Promise<T> {
+    return this.#inTurn(() => {
+      const [root, { dependencies }] = [this.#root, this.source];
+      for (const { folders } of this.#packages.values()) for (const each of folders) each.shelve();
+      const builds = join(this.folder, "cargo");
+      if (this.#tree) moveCargoBuilds(join(root, "target"), builds);
+      else copyCargoBuilds(join(this.source.store.repo.root, "target"), builds);
+      this.#reset(tree, options.head);
+      moveCargoBuilds(builds, join(root, "target"));
+
+      const needs = dependencies.of(root, tree);
+      const kept = this.#packages.get(needs.key);
+      const folders = kept?.folders.filter((each) => each.putBack()) ?? [];
+      const isInstalled = kept?.isInstalled && folders.length === kept.folders.length;
+      const copies = needs.copy(options.extra).map(({ to, restore }) => this.#track(to, restore));
+      this.#packages.set(needs.key, { folders: [...folders, ...copies], isInstalled });
+
+      const keepInstalled = (): void => {
+        if (isInstalled || !needs.installs()) return;
+        const installed = needs.installed().map((path) => this.#track(path));
+        this.#packages.set(needs.key, { folders: installed, isInstalled: true });
+      };
+      const env = dependencies.environment(root, this.env);
+      return work({ root, env, setup: needs.setup(isInstalled), keepInstalled });
+    });
+  }
+
+  #track(path: string, restore?: (part: string) => void): PackageFolder {
+    return new PackageFolder(path, join(this.folder, "shelf", String(this.#shelves++)), restore);
+  }
+
+  /** Git writes only the files that differ from an index of ours, which no trial has touched. */
+  #reset(tree: string, head?: HeadPlace): void {
+    const [root, { store, repositories }] = [this.#root, this.source];
+    const [parent, name, index] = [dirname(root), basename(root), join(this.folder, "index")];
+    // With other attributes, a file that has not changed may be written differently.
+    const changed = this.#tree && changedPaths(store, this.#tree, tree);
+    const isReused =
+      changed &&
+      kindAt(parent, name) === "folder" &&
+      !changed.some((path) => path.endsWith(".gitattributes"));
+    for (const each of namesIn(parent))
+      removeTree(join(parent, each, isReused && each === name ? ".git" : ""));
+    makePrivateFolder(parent);
+    if (isReused) {
+      const options = { encoding: "latin1" } as const;
+      const others = listGit(overFiles(store, root, index), ["ls-files", "-z", "-o", "--directory"], options);
+      for (const path of others) removeTree(encodeName(join(root, decodeName(path))));
+      copyTree(index, join(root, ".git/index"));
+    }
+    const standsOn = head ?? { commit: repositories.commitOf(tree, this.parent, "The files under test") };
+    this.#tree = undefined;
+    repositories.create(root, tree, standsOn);
+    copyTree(join(root, ".git/index"), index);
+    this.#tree = tree;
+  }
+}
+
+// Cargo would compile every dependency again for each trial. So it starts from the person's builds, which then go
+// from one trial to the next. That cannot make old code pass: Cargo rebuilds a crate whose files are newer than its
+// build, as all that git writes are. Finished programs stay behind, since nothing would remove a stale one.
+
+const CARGO_BUILDS = ["debug/deps", "debug/build", "debug/.fingerprint", "debug/incremental"];
+const MAX_COPIED_BUILDS = 2 * 2 ** 30;
+
+function cargoBuilds(target: string): string[] {
+  const parts = CARGO_BUILDS.filter((part) => kindAt(target, part) === "folder");
+  return parts.includes("debug/.fingerprint") ? parts : [];
+}
+
+function copyCargoBuilds(from: string, to: string): void {
+  const parts = cargoBuilds(from).filter((part) => part !== "debug/incremental");
+  if (parts.length === 0 || existsSync(to) || !isSmallerThan(join(from, "debug/deps"), MAX_COPIED_BUILDS))
+    return;
+  for (const part of parts) copyTree(join(from, part), join(to, part));
+}
+
 function moveCargoBuilds(from: string, to: string): void {
-  if (!existsSync(join(from, "debug/.fingerprint")) || existsSync(join(to, "debug"))) return;
-  for (const part of CARGO_BUILDS.filter((each) => existsSync(join(from, each)))) {
+  if (kindAt(dirname(from), basename(from)) !== "folder" || existsSync(join(to, "debug/.fingerprint")))
+    return;
+  for (const part of cargoBuilds(from)) {
     mkdirSync(dirname(join(to, part)), { recursive: true });
     renameSync(join(from, part), join(to, part));
   }

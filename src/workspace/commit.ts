@@ -23,9 +23,20 @@ export interface CommitRequest {
   signoff?: boolean;
   /** A second parent. */
   merges?: string;
-
   /** Runs the commands there until one fails, where they can be interrupted and cannot push. */
   run(checkout: CleanCheckout, commands: (string | string[])[]): Promise<{ output: string } | undefined>;
+}
+
+/** `isAboutFiles` says that the pre-commit hook refused, and not a hook for the message or the signing program. */
+export class CommitRefused extends UserError {
+  constructor(
+    readonly complaint: string,
+    readonly isAboutFiles: boolean,
+  ) {
+    const hint =
+      "Fix what the hook or the signing program reports, then resume. `resume --title` changes the subject, and `resume --signoff` adds your sign-off.";
+    super("commit-refused", `git would not commit the work, which is kept as it is:\n${complaint}`, hint);
+  }
 }
 
 /**
@@ -38,7 +49,7 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
   const commit = async (checkout: CleanCheckout): Promise<string> => {
     const { root, setup } = checkout;
     const hasHooks = installHooks(store, root);
-    const file = join(root, ".git/message");
+    const [file, files] = [join(root, ".git/message"), { cwd: root, env: NO_REPOSITORY }];
     const command = ["git", "commit", "--quiet", "--cleanup=whitespace", `--file=${file}`];
     if (signoff) command.push("--signoff");
     const attempt = (message: string, flags: string[] = []): ReturnType<CommitRequest["run"]> => {
@@ -55,21 +66,22 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
 
     if (merges) writeFileSync(join(root, ".git/MERGE_HEAD"), `${merges}\n`);
     let message = request.message.text;
-    let failed =
-      (hasHooks && setup.length > 0 && (await request.run(checkout, setup))) || (await attempt(message));
+    const stuck = hasHooks && setup.length > 0 ? await request.run(checkout, setup) : undefined;
+    let failed = stuck ?? (await attempt(message));
+    const isAboutFiles = (): boolean => !stuck && hasHooks && !existsSync(join(root, PROPOSED_MESSAGE));
+    // A hook that fixes files, as those of pre-commit do, fails so that the person stages them.
+    if (failed && isAboutFiles() && git(files, ["diff", "--name-only"])) {
+      git(files, ["add", "--update"]);
+      failed = await attempt(message);
+    }
     while (failed && (await isAboutMessage(message))) {
       const next = await request.message.reword(message, failed.output);
       if (next === undefined) break;
       message = next;
       failed = await attempt(message);
     }
-    if (failed)
-      throw new UserError(
-        "commit-refused",
-        `git would not commit the work, which is kept as it is:\n${abridge(failed.output.trim(), 4000)}`,
-        "Fix what the hook or the signing program reports, then resume. `resume --title` changes the subject, and `resume --signoff` adds your sign-off.",
-      );
-    const id = git({ cwd: root, env: NO_REPOSITORY }, ["rev-parse", "HEAD"]);
+    if (failed) throw new CommitRefused(abridge(failed.output.trim(), 4000), isAboutFiles());
+    const id = git(files, ["rev-parse", "HEAD"]);
     linkObjects(join(root, ".git/objects"), store.objects);
     linkObjects(join(root, ".git/lfs/objects"), join(store.repo.commonDir, "lfs/objects"));
     return id;

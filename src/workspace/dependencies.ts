@@ -1,12 +1,22 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
-import { join, posix } from "node:path";
+import { basename, dirname, join, posix, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import ignore from "ignore";
 import { listGit, NO_REPOSITORY } from "../git/git.ts";
 import { ignoredPaths, untrackedMatching } from "../git/status.ts";
+import { compact, memoize, unique } from "../platform/collections.ts";
+import { makeLink, readText } from "../platform/files.ts";
 import { pathWithin } from "../platform/paths.ts";
-import { joinParts } from "../platform/text.ts";
+import { hash, joinParts, normalize } from "../platform/text.ts";
 import type { Ecosystem } from "./ecosystems.ts";
-import { ECOSYSTEMS, installedPart, isDisposable, isManifest, MANIFESTS } from "./ecosystems.ts";
+import {
+  ECOSYSTEMS,
+  installedPart,
+  isDisposable,
+  isManifest,
+  MANIFESTS,
+  SETTINGS_FILE,
+} from "./ecosystems.ts";
 import { activeEnvironment, copyRelocated, environmentFor, importPaths, type Move } from "./relocate.ts";
 import { besideCheckout } from "./workspace.ts";
 
@@ -28,31 +38,32 @@ export interface Needs {
 const USUAL_FOLDERS = ["node_modules", ".venv"];
 const IN_FOLDER = /^(?:cd (\S+) && )?(.*)$/s;
 
-/** What the person has installed, and how a checkout gets a copy of it. */
+/** The text of each manifest, by its path. */
+type Manifests = Map<string, string>;
+
+/** What the person has installed, and the other files of theirs that no commit has. */
 export class Dependencies {
   /** All that git ignores in the person's work tree. A folder ends in `/`. */
   readonly ignored: string[];
-  /** The files that the config's `copy` names. */
+  /** Their settings, such as `.npmrc`, and the files that `copy` and `.worktreeinclude` name. */
   readonly copied: string[];
+  readonly installed: Map<Ecosystem, string[]>;
+  /** The virtual environment that they have activated. */
+  readonly active?: string;
 
-  readonly #installed: Map<Ecosystem, string[]>;
-  #manifests?: string[];
+  readonly #manifests = new Map<string, Manifests>();
   #imports?: string[];
 
   constructor(
-    private origin: string,
+    readonly origin: string,
     readonly needs: Needs,
     readonly env: NodeJS.ProcessEnv,
   ) {
     this.ignored = ignoredPaths(origin);
-    this.copied = untrackedMatching(origin, needs.copy);
-    // A virtual environment may ignore its own files, which are then listed one by one.
-    const folders = this.ignored.map((path) => path.replace(/(?<=(^|\/)\.?venv)\/.*|\/$/, ""));
-    const paths = new Set([...folders, ...USUAL_FOLDERS]);
-    const found = (ecosystem: Ecosystem): string[] =>
-      [...paths].filter((path) => ecosystem.installed.test(path) && existsSync(join(origin, path)));
-    const installed = ECOSYSTEMS.map((ecosystem) => [ecosystem, found(ecosystem)] as const);
-    this.#installed = new Map(installed.filter(([, paths]) => paths.length > 0));
+    const settings = this.ignored.filter((path) => SETTINGS_FILE.test(path));
+    this.copied = unique([...untrackedMatching(origin, needs.copy), ...settings, ...this.#included()]);
+    this.installed = findInstalled(origin, this.ignored);
+    this.active = activeEnvironment(env);
   }
 
   /** The person's files that no commit has, and in which a secret may be. */
@@ -62,100 +73,191 @@ export class Dependencies {
 
   /** Ignored files that no checkout gets, although a test might need them. */
   get withheld(): string[] {
-    return this.ignored.filter((path) => !isDisposable(path) && !this.#given.includes(path));
+    return this.ignored.filter((path) => !isDisposable(path) && !this.given.includes(path));
   }
 
-  /** All that a checkout gets a copy of. */
+  /** All of the person's that a checkout gets. */
   get sources(): string[] {
-    return [...this.#installed.values(), this.#given, activeEnvironment(this.env) ?? []].flat();
+    const siblings = this.siblings.map((name) => `../${name}`);
+    return [...this.installed.values(), this.given, siblings, this.active ?? []].flat();
   }
 
-  get #given(): string[] {
+  get given(): string[] {
     return this.needs.isForeign ? [] : this.copied;
   }
 
-  /** Copies the packages, the `copy` files and any `extra` ignored paths into the checkout. */
-  copyTo(root: string, extra: readonly string[] = []): void {
-    const project = [this.origin, root] as const;
-    const setup = this.#setupLines(root).flatMap(parseInstall);
-    const isInstalledAfresh = (ecosystem: Ecosystem): boolean =>
-      setup.some(({ command }) => ecosystem.install.test(command)) && !this.#fits(ecosystem, root);
-    const packages = [...this.#installed].flatMap(([ecosystem, paths]) =>
-      isInstalledAfresh(ecosystem) ? [] : paths,
+  /** The folders beside the repository that the person's manifests name, as in `replace money => ../money`. */
+  get siblings(): string[] {
+    const { origin } = this;
+    const files = [
+      ...this.manifestsIn(origin),
+      ["go.work", readText(join(origin, "go.work")) ?? ""] as const,
+    ];
+    const paths = files.flatMap(([path, text]) =>
+      (text.match(/(?<![\w./-])(\.\.\/)+[\w@.-]+/g) ?? []).map((to) => resolve(origin, dirname(path), to)),
     );
-    for (const path of [...packages, ...this.#given, ...extra]) {
-      const [from, to] = [join(this.origin, path), join(root, path)];
-      // The change may have removed the package that it belongs to.
-      const isOrphan =
-        packages.includes(path) && path.endsWith("node_modules") && !existsSync(join(to, ".."));
-      if (existsSync(from) && !isOrphan && !lstatSync(to, { throwIfNoEntry: false }))
-        copyRelocated(from, to, project);
-    }
-    const active = activeEnvironment(this.env);
-    if (active && !existsSync(this.#activeIn(root, active)))
-      copyRelocated(active, this.#activeIn(root, active), project);
+    const beside = paths.filter((path) => path !== origin && dirname(path) === dirname(origin));
+    return unique(beside.filter(existsSync)).map((path) => basename(path));
   }
 
-  /** The set-up commands that are left to run in a checkout after `copyTo`. */
-  setupFor(root: string): string[] {
-    const left = this.#setupLines(root).flatMap((line) => {
+  /** For the checkout at `root`. Giving its `tree` spares reading it again. */
+  of(root: string, tree?: string): CheckoutNeeds {
+    return new CheckoutNeeds(this, root, this.manifestsIn(root, tree));
+  }
+
+  manifestsIn(root: string, key = root === this.origin ? root : undefined): Manifests {
+    const known = key && this.#manifests.get(key);
+    if (known) return known;
+    const specs = MANIFESTS.map((name) => `:(glob)**/${name}`);
+    const paths = listGit({ cwd: root, env: NO_REPOSITORY }, ["ls-files", "-z", "--", ...specs]);
+    const present = paths.filter((path) => existsSync(join(root, path)));
+    const manifests = new Map(present.map((path) => [path, readFileSync(join(root, path), "utf8")]));
+    if (key) this.#manifests.set(key, manifests);
+    return manifests;
+  }
+
+  /** `outer`, with the checkout in place of the person's work tree and virtual environment. */
+  environment(root: string, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    this.#imports ??= importPaths(this.origin, this.env);
+    const moves: Move[] = [[this.origin, root]];
+    if (this.active) moves.unshift([this.active, this.activeIn(root, this.active)]);
+    return environmentFor([this.origin, root], outer, moves, this.#imports);
+  }
+
+  activeIn(root: string, active: string): string {
+    const path = pathWithin(this.origin, active);
+    return path === undefined ? besideCheckout(root, "venv") : join(root, path);
+  }
+
+  /** Other tools that make work trees read this file too. It has the syntax of .gitignore, and names ignored files. */
+  #included(): string[] {
+    const rules = readText(join(this.origin, ".worktreeinclude"), ".worktreeinclude");
+    if (!rules) return [];
+    const matcher = ignore().add(normalize(rules));
+    const folders = this.ignored.filter((path) => path.endsWith("/") && !isDisposable(path));
+    const inFolders = untrackedMatching(
+      this.origin,
+      folders.map((path) => `${path}**`),
+    );
+    const files = [...this.ignored.filter((path) => !path.endsWith("/")), ...inFolders];
+    return files.filter((path) => matcher.ignores(path));
+  }
+}
+
+/** A copy of packages that has just been made. `restore` copies a part of it again. */
+type PackageCopy = { to: string; restore(part: string): void };
+
+/** What one checkout needs besides its tree, and how it gets it. */
+export class CheckoutNeeds {
+  constructor(
+    private person: Dependencies,
+    private root: string,
+    private manifests: Manifests,
+  ) {}
+
+  /** The same for all checkouts that one set of packages can serve. */
+  get key(): string {
+    const others = ECOSYSTEMS.filter((ecosystem) => !this.#fits(ecosystem));
+    return hash(others.map((ecosystem) => asked(this.manifests, ecosystem)));
+  }
+
+  /** Copies what the checkout lacks of the packages, the person's files and any `extra` ignored paths. */
+  copy(extra: readonly string[] = []): PackageCopy[] {
+    const { origin, installed, given, active, siblings } = this.person;
+    const { root } = this;
+    const setup = this.#setupLines().flatMap(parseInstall);
+    const isInstalledAfresh = (ecosystem: Ecosystem): boolean =>
+      setup.some(({ command }) => ecosystem.install.test(command)) && !this.#fits(ecosystem);
+    const packages = [...installed]
+      .flatMap(([ecosystem, paths]) => (isInstalledAfresh(ecosystem) ? [] : paths))
+      // The change may have removed the package that it belongs to.
+      .filter((path) => !path.endsWith("node_modules") || existsSync(join(root, path, "..")));
+    const isFree = (path: string): boolean => !lstatSync(path, { throwIfNoEntry: false });
+    const copy = ([from, to]: Move): PackageCopy[] => {
+      if (!existsSync(from) || !isFree(to)) return [];
+      const restore = (part: string): void => copyRelocated(from, to, [origin, root], part);
+      restore("");
+      return [{ to, restore }];
+    };
+    const moved = (path: string): Move => [join(origin, path), join(root, path)];
+    const venv = active && ([active, this.person.activeIn(root, active)] as const);
+    const copies = compact([...packages.map(moved), venv]).flatMap(copy);
+    for (const path of [...given, ...extra]) copy(moved(path));
+    for (const [from, to] of siblings.map((name) => moved(`../${name}`))) if (isFree(to)) makeLink(from, to);
+    return copies;
+  }
+
+  /** The commands that are left to run after `copy`. `isInstalled` says that they have installed here before. */
+  setup(isInstalled = false): string[] {
+    const left = this.#setupLines().flatMap((line) => {
       const parts = parseInstall(line);
       const needed = parts.flatMap((part) => {
         const { folder = ".", command } = part;
         const ecosystem = ECOSYSTEMS.find(({ install }) => install.test(command));
-        if (!ecosystem || !this.#hasInstalled(ecosystem, root, folder, command)) return part;
-        const steps = ecosystem.ownSteps?.(join(root, folder), command) ?? [];
+        if (!ecosystem || !(isInstalled || this.#hasInstalled(ecosystem, folder, command))) return part;
+        const steps = ecosystem.ownSteps?.(join(this.root, folder), command) ?? [];
         return steps.map((step) => ({ ...part, command: step }));
       });
       if (isDeepStrictEqual(needed, parts)) return [line];
       const enter = needed[0]?.folder && `cd ${needed[0].folder}`;
       return joinParts([enter, ...needed.map(({ command }) => command)], " && ") || [];
     });
-    return [...new Set([...left, ...this.needs.ownSetup])];
+    return unique([...left, ...this.person.needs.ownSetup]);
   }
 
-  /** `outer`, with the checkout in place of the person's work tree and virtual environment. */
-  environment(root: string, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-    const active = activeEnvironment(this.env);
-    this.#imports ??= importPaths(this.origin, this.env);
-    const moves: Move[] = [[this.origin, root]];
-    if (active) moves.unshift([active, this.#activeIn(root, active)]);
-    return environmentFor(root, outer, moves, this.#imports);
+  installs(): boolean {
+    return !isDeepStrictEqual(this.setup(), this.setup(true));
   }
 
-  #activeIn(root: string, active: string): string {
-    const path = pathWithin(this.origin, active);
-    return path === undefined ? besideCheckout(root, "venv") : join(root, path);
+  /** The folders of packages that the checkout has now. */
+  installed(): string[] {
+    const { root, person } = this;
+    const found = [...findInstalled(root, ignoredPaths(root)).values()].flat();
+    const venv = person.active && person.activeIn(root, person.active);
+    return unique(compact([...found.map((path) => join(root, path)), venv]));
   }
 
-  #setupLines(root: string): readonly string[] {
-    const { setup, ownSetup, detectSetup } = this.needs;
+  #setupLines(): readonly string[] {
+    const { setup, ownSetup, detectSetup } = this.person.needs;
     if (setup.length + ownSetup.length > 0) return setup;
-    const allFit = [...this.#installed.keys()].every((ecosystem) => this.#fits(ecosystem, root));
-    return allFit ? [] : (detectSetup?.(root) ?? []);
+    const allFit = [...this.person.installed.keys()].every((ecosystem) => this.#fits(ecosystem));
+    return allFit ? [] : (detectSetup?.(this.root) ?? []);
   }
 
-  #hasInstalled(ecosystem: Ecosystem, root: string, folder: string, command: string): boolean {
+  #hasInstalled(ecosystem: Ecosystem, folder: string, command: string): boolean {
+    const { origin, installed, active } = this.person;
     const isInFolder = (path: string): boolean =>
       ecosystem.main.test(path) && posix.relative(folder, posix.dirname(path)) === "";
-    const usesActive =
-      /^(poetry|pipenv|(python[\d.]* -m )?pip3?) /.test(command) && activeEnvironment(this.env) !== undefined;
-    if (!usesActive && !this.#installed.get(ecosystem)?.some(isInFolder)) return false;
-    return (ecosystem.isCurrent?.(join(this.origin, folder)) ?? true) && this.#fits(ecosystem, root);
+    const usesActive = active && /^(poetry|pipenv|(python[\d.]* -m )?pip3?) /.test(command);
+    if (!usesActive && !installed.get(ecosystem)?.some(isInFolder)) return false;
+    return (ecosystem.isCurrent?.(join(origin, folder)) ?? true) && this.#fits(ecosystem);
   }
 
   /** Whether the checkout asks for the packages that the person's files ask for. */
-  #fits(ecosystem: Ecosystem, root: string): boolean {
-    const specs = MANIFESTS.map((name) => `:(glob)**/${name}`);
-    const list = (cwd: string): string[] =>
-      listGit({ cwd, env: NO_REPOSITORY }, ["ls-files", "-z", "--", ...specs]);
-    this.#manifests ??= list(this.origin);
-    const partIn = (folder: string, path: string): string =>
-      installedPart(path, existsSync(join(folder, path)) ? readFileSync(join(folder, path), "utf8") : "");
-    return [...new Set([...this.#manifests, ...list(root)])]
-      .filter((path) => isManifest(path, ecosystem.manifests))
-      .every((path) => partIn(this.origin, path) === partIn(root, path));
-  }
+  #fits = memoize((ecosystem: Ecosystem): boolean => {
+    const theirs = this.person.manifestsIn(this.person.origin);
+    const paths = [...this.manifests.keys()].filter((path) => !theirs.has(path));
+    // One that they have yet to add to git counts too.
+    const untracked = paths.map((path) => [path, readText(join(this.person.origin, path)) ?? ""] as const);
+    return asked(new Map([...theirs, ...untracked]), ecosystem) === asked(this.manifests, ecosystem);
+  });
+}
+
+/** What these manifests ask one ecosystem's installer for. */
+function asked(manifests: Manifests, ecosystem: Ecosystem): string {
+  const own = [...manifests].filter(([path]) => isManifest(path, ecosystem.manifests));
+  const parts = own.map(([path, text]) => [path, installedPart(path, text)] as const);
+  return hash(parts.filter(([path, part]) => part !== installedPart(path)).sort());
+}
+
+function findInstalled(root: string, ignored: string[]): Map<Ecosystem, string[]> {
+  // A virtual environment may ignore its own files, which are then listed one by one.
+  const folders = ignored.map((path) => path.replace(/(?<=(^|\/)\.?venv)\/.*|\/$/, ""));
+  const paths = unique([...folders, ...USUAL_FOLDERS]);
+  const found = (ecosystem: Ecosystem): string[] =>
+    paths.filter((path) => ecosystem.installed.test(path) && existsSync(join(root, path)));
+  const installed = ECOSYSTEMS.map((ecosystem) => [ecosystem, found(ecosystem)] as const);
+  return new Map(installed.filter(([, paths]) => paths.length > 0));
 }
 
 /** The commands of a line such as `cd web && npm ci && npm run build`. Any other shell syntax keeps it whole. */

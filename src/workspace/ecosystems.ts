@@ -45,8 +45,9 @@ export const ECOSYSTEMS: Ecosystem[] = [
     installed: /(^|\/)(\.?venv|[^/]+\.egg-info)$/,
     main: /(^|\/)\.?venv$/,
     manifests: [...PYTHON_PROJECT, ...PYTHON_LOCKS],
+    // Not `pip install .`, which copies the code of one tree.
     install:
-      /^(uv sync|poetry install|pipenv (install|sync)|\S*python[\d.]* -m venv|(\S*python[\d.]* -m |uv |\S*)pip3? install|git clean --force --quiet (uv|poetry)\.lock)( [^;&|]*)?$/,
+      /^(uv sync|poetry install|pipenv (install|sync)|\S*python[\d.]* -m venv|(\S*python[\d.]* -m |uv |\S*)pip3? install(?!.*(?<!-e|--editable) '?\.(\[|'|\s|$))|git clean --force --quiet (uv|poetry)\.lock)( [^;&|]*)?$/,
   },
   {
     installed: /(^|\/)(vendor(\/bundle)?|\.bundle)$/,
@@ -61,6 +62,10 @@ export const MANIFESTS = ECOSYSTEMS.flatMap(({ manifests }) => manifests).concat
   "Cargo.{toml,lock}",
   "pom.xml",
 );
+
+/** People keep these out of git, and without them a checkout would use another Python, registry or set of rules. */
+export const SETTINGS_FILE =
+  /(^|\/)(\.(python-version|node-version|nvmrc|tool-versions|npmrc|yarnrc(\.yml)?)|\.?mise(\.local)?\.toml|go\.work(\.sum)?|Cargo\.lock|(AGENTS|CLAUDE|GEMINI)\.md)$/;
 
 export function isManifest(path: string, names = MANIFESTS): boolean {
   return picomatch.isMatch(path, `**/{${names}}`, { dot: true });

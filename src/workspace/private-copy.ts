@@ -65,7 +65,7 @@ export class PrivateCopy {
     this.#pinObjects();
     repositories.create(root, tree, { commit, branch: this.#branch }, [pinned]);
     linkObjects(join(repo.commonDir, "lfs/objects"), join(root, ".git/lfs/objects"));
-    dependencies.copyTo(root);
+    dependencies.of(root).copy();
     fs.writeFileSync(besideCheckout(root, "owner"), repo.stateDir);
     fs.writeFileSync(besideCheckout(root, "start"), commit);
     copyTree(join(root, ".git/index"), `${this.#index}.part`);
@@ -77,7 +77,7 @@ export class PrivateCopy {
     const { root, baseline } = this.workspace;
     repositories.configure(root, baseline, [pinnedObjects(root)]);
     if (!fs.existsSync(join(root, ".git/HEAD"))) moveHead(root, { commit: this.#start });
-    dependencies.copyTo(root);
+    dependencies.of(root).copy();
   }
 
   /** The environment for roles. `git config --global` writes to a file of the copy's, which includes the person's. */

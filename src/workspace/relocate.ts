@@ -4,13 +4,13 @@ import { isUtf8 } from "node:buffer";
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { NO_REPOSITORY } from "../git/git.ts";
-import { mapValues } from "../platform/collections.ts";
+import { mapValues, memoize } from "../platform/collections.ts";
 import { copyTree, makeLink, removeTree } from "../platform/files.ts";
-import { isInside, isSamePath } from "../platform/paths.ts";
+import { isInside, isSamePath, withSlashes } from "../platform/paths.ts";
 import { type Env, pythonCommand } from "../platform/system.ts";
-import { joinParts } from "../platform/text.ts";
+import { hash, joinParts } from "../platform/text.ts";
 import { PYTHON_PROJECT } from "./ecosystems.ts";
 
 /** A folder of the person's, and the one that takes its place. */
@@ -32,22 +32,30 @@ export function movedPath(path: string, moves: readonly Move[]): string {
 
 /**
  * Copies a file or folder of the person's into a checkout, so that nothing in the copy leads back to their
- * files. `project` is their work tree and the checkout.
+ * files. `project` is their work tree and the checkout. `part` is a path below `from`, to copy only that.
  */
-export function copyRelocated(from: string, to: string, project: Move): void {
+export function copyRelocated(from: string, to: string, project: Move, part = ""): void {
   const source = fs.realpathSync(from);
   const moves: Move[] = [[source, to], [from, to], project];
-  copyTree(source, to);
-  const visit = (folder: string): void => {
+  copyTree(source + part, to + part);
+  const visit = (path: string, entry: fs.Dirent | fs.Stats): void => {
     // Not `recursive`, with which some releases of Node follow links.
-    for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
-      const path = join(folder, entry.name);
-      if (entry.isDirectory()) visit(path);
-      else if (entry.isSymbolicLink()) relink(path, join(source, relative(to, path)), moves, project[1]);
-      else if (entry.isFile() && HOLDS_PATHS.test(path)) rewritePaths(path, moves);
-    }
+    if (entry.isDirectory())
+      for (const each of fs.readdirSync(path, { withFileTypes: true })) visit(path + sep + each.name, each);
+    else if (entry.isSymbolicLink()) relink(path, join(source, relative(to, path)), moves, project[1]);
+    else if (PLUG_AND_PLAY.test(path)) rewritePackagePlaces(path, dirname(from));
+    else if (entry.isFile() && HOLDS_PATHS.test(path)) rewritePaths(path, moves);
   };
-  if (fs.lstatSync(source).isDirectory()) visit(to);
+  visit(to + part, fs.lstatSync(to + part));
+}
+
+const PLUG_AND_PLAY = /[\\/]\.pnp\.(cjs|data\.json)$/;
+
+/** Yarn names the archives in its global cache by their path from the project. */
+function rewritePackagePlaces(path: string, origin: string): void {
+  const moved = (place: string): string => `${withSlashes(relative(dirname(path), resolve(origin, place)))}/`;
+  const text = fs.readFileSync(path, "utf8");
+  fs.writeFileSync(path, text.replace(/(?<="packageLocation": ")\.\.\/[^"]*/g, moved));
 }
 
 function relink(link: string, original: string, moves: readonly Move[], root: string): void {
@@ -107,7 +115,7 @@ export function importPaths(origin: string, env: NodeJS.ProcessEnv): string[] {
 }
 
 /** The environment for commands in the checkout at `root`. A path that `moves` covers leads into the checkout. */
-export function environmentFor(root: string, outer: Env, moves: Move[], imports: string[]): Env {
+export function environmentFor([origin, root]: Move, outer: Env, moves: Move[], imports: string[]): Env {
   const move = (name: string, path: string): string => {
     const moved = isAbsolute(path) ? movedPath(path, moves) : path;
     // Programs in an ignored folder that has no copy are still of use.
@@ -128,5 +136,17 @@ export function environmentFor(root: string, outer: Env, moves: Move[], imports:
     CARGO_TARGET_DIR: usesCargo ? join(root, "target") : undefined,
     // Otherwise Poetry leaves an environment in its cache for every checkout.
     POETRY_VIRTUALENVS_IN_PROJECT: "true",
+    // Compose names a project after its folder, so `down --volumes` would delete the person's data.
+    COMPOSE_PROJECT_NAME: `ap-${hash(root).slice(0, 8)}`,
+    ...(isTrustedByMise(origin) && {
+      MISE_TRUSTED_CONFIG_PATHS: joinParts([outer.MISE_TRUSTED_CONFIG_PATHS, root], delimiter),
+    }),
   };
 }
+
+/** mise trusts a config by its path, and refuses to start any tool below one that it does not. */
+const isTrustedByMise = memoize((origin: string): boolean => {
+  if (!fs.readdirSync(origin).some((name) => /^\.?mise(\.|$)/.test(name))) return false;
+  const { stdout } = spawnSync("mise", ["trust", "--show"], { cwd: origin, encoding: "utf8" });
+  return /: trusted$/m.test(stdout ?? "") && !/: untrusted$/m.test(stdout);
+});

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { configText, readGitConfig, type Setting } from "../git/config.ts";
 import { type GitContext, git, listGit, NO_REPOSITORY, resolveCommit, runGit, tryGit } from "../git/git.ts";
 import { type MergedTree, resolveTree } from "../git/trees.ts";
-import { copyTree, inScratchFolder } from "../platform/files.ts";
+import { copyTree, inScratchFolder, removeTree } from "../platform/files.ts";
 import { linkObjects, overFiles, type Store, writeAlternates } from "./store.ts";
 
 // These describe the person's own folder, or lead back to it.
@@ -28,6 +28,7 @@ export type HeadPlace = { commit?: string; branch?: string };
 /** Makes repositories that work as the person's does, each with refs, config, stash and index of its own. */
 export class Repositories {
   readonly #refs: string;
+  #settings?: Setting[];
 
   constructor(private store: Store) {
     // Not the person's branches, which may be private.
@@ -35,7 +36,7 @@ export class Repositories {
     this.#refs = git(store.repo.root, ["for-each-ref", format, "refs/tags", "refs/remotes"]);
   }
 
-  /** A checkout of `tree` in `root`, which reads its history from the `objects` folders. */
+  /** A checkout of `tree` in `root`, which reads its history from the `objects` folders. An index there spares work. */
   create(root: string, tree: string, head: HeadPlace, objects?: string[]): void {
     const { repo, borrowed } = this.store;
     this.configure(root, tree, objects ?? [this.store.objects, ...borrowed]);
@@ -58,6 +59,7 @@ export class Repositories {
     const { commonDir, gitDir } = this.store.repo;
     mkdirSync(join(root, ".git/refs"), { recursive: true });
     writeAlternates(join(root, ".git/objects"), objects);
+    this.#settings ??= this.#carried();
     const isSha256 = id.length > 40;
     const own = [
       { key: "core.repositoryformatversion", value: isSha256 ? "1" : "0" },
@@ -67,7 +69,7 @@ export class Repositories {
       { key: "gc.auto", value: "0" },
       { key: "maintenance.auto", value: "false" },
     ];
-    writeGitFile(root, "config", configText([...this.#carried(), ...own]));
+    writeGitFile(root, "config", configText([...this.#settings, ...own]));
     for (const name of GIT_FILES) {
       const from = [gitDir, commonDir].map((folder) => join(folder, name)).find((path) => existsSync(path));
       if (from) copyTree(from, join(root, ".git", name), { followLinks: true });
@@ -83,7 +85,6 @@ export class Repositories {
 
   #carried(): Setting[] {
     const { root } = this.store.repo;
-
     const isCarried = ({ scope, key }: Setting): boolean =>
       ["local", "worktree"].includes(scope) ? !NOT_CARRIED.test(key) : PERSONAL.test(key);
     const isRelative = ({ key, value }: Setting): boolean =>
@@ -114,6 +115,7 @@ export function copySubmodules(origin: string, root: string): void {
   for (const [, commit = "", path = ""] of listed.matchAll(/(?:^|\0)160000 (\w+) \d\t([^\0]+)/g)) {
     const [from, to] = [join(origin, path), join(root, path)];
     if (!existsSync(join(from, ".git"))) continue;
+    removeTree(to);
     git(root, ["clone", "--quiet", "--no-checkout", "--origin=origin", "--", from, to]);
     // The copy knows the real remote, and so can tell which commits are published.
     git(to, ["fetch", "--quiet", "--prune", "--no-recurse-submodules", "--", from, REMOTE_REFS]);

@@ -21,7 +21,7 @@ export interface Store extends Exclude<GitContext, string> {
 const PLUMBING = [
   ...["core.fsmonitor=", "core.untrackedCache=false", "core.ignoreStat=false", "core.safecrlf=false"],
   ...["core.longpaths=true", "core.hooksPath=/dev/null", "index.sparse=false", "submodule.recurse=false"],
-  ...["gc.auto=0", "maintenance.auto=false"],
+  ...["gc.auto=0", "maintenance.auto=false", "checkout.workers=0"],
 ];
 
 /** `pinned` is a further folder of objects to read, if it is there. */

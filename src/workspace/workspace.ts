@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import type { Repo } from "../git/git.ts";
@@ -25,10 +25,14 @@ export const workspaceSchema = z.object({
 
 export type Workspace = z.infer<typeof workspaceSchema>;
 
-/** The folder for all private copies. It is never inside the repository, which tools would find by searching upwards. */
+/**
+ * The folder for all private copies. It is never inside the repository, which tools would find by searching upwards,
+ * nor below a dot folder, which globs and web servers pass over. A temporary folder would lose files as they age.
+ */
 export function copiesFolder({ root }: Repo): string {
-  const usual = join(stateHome(), "copies");
-  return isInside(root, usual) ? join(tmpdir(), `agent-patterns-copies-${process.getuid?.() ?? ""}`) : usual;
+  const places = [join(stateHome(), "copies"), join(homedir(), "agent-patterns-copies")];
+  const fit = places.find((path) => !isInside(root, path) && !/[\\/]\./.test(path));
+  return fit ?? join(tmpdir(), `agent-patterns-copies-${process.getuid?.() ?? ""}`);
 }
 
 /** The copy has the repository's own name, since some tools name things after their folder. */

@@ -14,8 +14,9 @@ if [ -n "${AGENT_PATTERNS_RECORDING:-}" ] && [ -z "${AGENT_PATTERNS_IN_TEST:-}" 
   esac
 {{/isNode}}
 {{^isNode}}
-  case "${1:-} ${2:-} ${3:-}" in
-    "test "* | "t "* | [+-]*" test "* | "-C "*" test") exec {{node}} {{wrapper}} {{name}} {{real}} "$@" ;;
+  case "{{name}} $* " in
+    "{{name}} test "* | "cargo t "* | "cargo "[+-]*" test "* | "cargo "*"nextest run "* | "go -C "*" test "* | "ctest "*)
+      exec {{node}} {{wrapper}} {{name}} {{real}} "$@" ;;
   esac
 {{/isNode}}
 fi

@@ -16,6 +16,7 @@ import {
 } from "../../git/trees.ts";
 import { installedPart, isManifest } from "../../workspace/ecosystems.ts";
 import type { Trial } from "../trials/trial.ts";
+import { LINTER_CONFIG } from "../verdict/rules.ts";
 import { isProductCode } from "../verdict/untested.ts";
 import { definitionTest } from "./definitions.ts";
 import { addedExits, DEFAULT_TESTS, type EditedFile, holdsChangedTests, pathMatcher } from "./files.ts";
@@ -43,6 +44,11 @@ export class Change {
     const isTest = pathMatcher(testGlobs);
     const watch = changedPaths(repo, ...trees).filter((path) => isProductCode(path) && !isTest(path));
     [this.#isListed, this.coverage] = [isTest, { watch, isTest }];
+  }
+
+  /** Whether it may have changed what a linter demands. */
+  get editsRules(): boolean {
+    return this.files().some(({ path, isDefinition }) => isDefinition || LINTER_CONFIG.test(path));
   }
 
   /** `testFiles` are those in which the runners have found tests. */

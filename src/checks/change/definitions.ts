@@ -1,8 +1,7 @@
 import { posix } from "node:path";
 import { parse } from "jsonc-parser";
-import * as z from "zod";
 import { normalize } from "../../platform/text.ts";
-import { inFolder } from "../detect/repo-files.ts";
+import { manifestSchema, type Read, scriptsIn } from "../detect/commands.ts";
 import type { PathTest } from "./files.ts";
 
 // A check is defined by its script and its runner's config. Those share files with much that is harmless,
@@ -11,12 +10,9 @@ import type { PathTest } from "./files.ts";
 type Part = RegExp | ((text: string, words: Set<string>) => unknown);
 
 type Redefines = (path: string, after: () => string | undefined) => boolean;
-export type Read = (path: string) => string | undefined;
 
 const WHOLE = /[\s\S]+/g;
 
-const scriptsSchema = z.record(z.string(), z.string()).catch({});
-const manifest = z.looseObject({ scripts: scriptsSchema }).catch({ scripts: {} });
 const RUNNER_KEYS = ["jest", "vitest", "mocha", "ava", "tap", "c8", "nyc"];
 
 const PARTS: [file: RegExp, part: Part][] = [
@@ -48,13 +44,12 @@ const PARTS: [file: RegExp, part: Part][] = [
   [/^\.npmrc$/, /^\s*script-shell\s*=.*/gm],
 ];
 
-const STATIC_CHECK = /^(test:|check[:-])?(lint|type-?check|types?|tsc|mypy)([:-](?!fix|watch|staged)\w+)?$/;
 const INTERPRETED =
   /(?:^|[;&|(]\s*)(?:\w+=\S*\s+)*(?:(?:sh|bash|zsh|node|tsx|python3?|ruby|perl)\s+([\w.][\w./-]*)|(\.?[\w.-]*\/[\w./-]+))/gm;
 
 /** Whether a change to this file changes what the checks are. `read` gives a file as it was before the team's work. */
 export function definitionTest(commands: readonly string[], read: Read, isTest: PathTest): Redefines {
-  const { scripts } = manifest.parse(parse(normalize(read("package.json") ?? "")));
+  const scripts = scriptsIn(read("package.json"));
   const words = new Set(commands.flatMap(splitWords));
   const rules = words.has("make") ? (makePart(normalize(read("Makefile") ?? ""), words) ?? []) : [];
   const recipes = rules.flatMap((rule) => rule.split(/\n\t[@+-]*/).slice(1));
@@ -75,32 +70,6 @@ export function definitionTest(commands: readonly string[], read: Read, isTest: 
       JSON.stringify(partIn(normalize(text), part ?? WHOLE, allWords) ?? "");
     return extract(before) !== extract(after());
   };
-}
-
-/** The project's lint and type checks that none of these commands runs, as the person would type them. */
-export function uncalledScripts(commands: readonly string[], read: Read): string[] {
-  const words = new Set(commands.flatMap(splitWords));
-  const folders = new Set(commands.map((command) => /^cd ([\w./-]+) && /.exec(command)?.[1] ?? ""));
-  return [...folders].flatMap((folder) => {
-    const text = (name: string): string => normalize(read(posix.join(folder, name)) ?? "");
-    const { scripts } = manifest.parse(parse(text("package.json")));
-    const makefile = text("Makefile");
-    const called = scriptsCalled(scripts, words);
-    const lines = [...commands, ...Object.values(called), ...(makePart(makefile, words) ?? [])].join("\n");
-    const uncalled = Object.keys(scripts).filter(
-      (name) => !called[name] && !lines.includes(`${scripts[name]}`),
-    );
-    const targets = (makefile.match(/^[\w-]+(?=:(?!=))/gm) ?? []).filter(
-      (name) => !splitWords(lines).includes(name),
-    );
-    const tools = text("pyproject.toml").match(/(?<=^\[tool\.)(ruff|mypy|pyright)\b/gm) ?? [];
-    const found = [
-      ...uncalled.flatMap((name) => (STATIC_CHECK.test(name) ? `npm run ${name}` : [])),
-      ...targets.flatMap((name) => (STATIC_CHECK.test(name) ? `make ${name}` : [])),
-      ...tools.filter((tool) => !lines.includes(tool)),
-    ];
-    return [...new Set(found)].map((command) => (folder ? inFolder(folder, command) : command));
-  });
 }
 
 function splitWords(line: string): string[] {
@@ -126,7 +95,7 @@ function scriptsCalled(scripts: Record<string, string>, words: Set<string>): Rec
 }
 
 function packagePart(text: string, words: Set<string>): unknown {
-  const { scripts, ...rest } = manifest.parse(parse(text));
+  const { scripts, ...rest } = manifestSchema.parse(parse(text));
   return [scriptsCalled(scripts, words), RUNNER_KEYS.map((key) => rest[key])];
 }
 

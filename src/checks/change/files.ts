@@ -108,3 +108,9 @@ export function pathMatcher(patterns: readonly string[]): (path: string) => bool
 }
 
 export type PathTest = (path: string) => boolean;
+
+/** A script that edits one line often saves the whole file with other line ends. A hunk's lines are without theirs. */
+export function turnsLineEnds(hunks: readonly Hunk[]): boolean {
+  const turned = hunks.filter(({ turnsEnds }) => turnsEnds);
+  return turned.some(({ added, removed }) => added.filter((line) => removed.includes(line)).length > 1);
+}

@@ -10,8 +10,8 @@ import { unique } from "../../platform/collections.ts";
 import { pythonCommand, venvPython } from "../../platform/system.ts";
 import { joinParts } from "../../platform/text.ts";
 import type { Store } from "../../workspace/store.ts";
+import type { Read } from "../detect/commands.ts";
 import type { Change } from "./change.ts";
-import type { Read } from "./definitions.ts";
 import { addedLines, CODE_FILE, COMMENT, type EditedFile, removedLines } from "./files.ts";
 
 const JS_LOCKS = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"];

@@ -1,8 +1,9 @@
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import { flowYaml } from "../../platform/data-files.ts";
 import { errorMessage, FileError, systemCode } from "../../platform/errors.ts";
 import { CONFIG_FILE } from "../../platform/paths.ts";
 import { quote } from "../../platform/shell.ts";
+import { withCiChecks } from "./ci.ts";
 import { detectJavaScript } from "./javascript.ts";
 import { detectPython, PYTHON_MANIFESTS } from "./python.ts";
 import { type Declared, inFolder, RepoFiles } from "./repo-files.ts";
@@ -18,7 +19,8 @@ const ECOSYSTEMS: [Detector, manifests: string[]][] = [
   [detectGo, ["go.mod"]],
   [detectMaven, ["pom.xml"]],
   [detectGradle, ["settings.gradle", "settings.gradle.kts"]],
-  [detectDotnet, ["*.sln"]],
+  [detectDotnet, ["*.sln", "*.slnx"]],
+  [detectCMake, []],
 ];
 
 const NOT_THE_PRODUCT =
@@ -26,8 +28,8 @@ const NOT_THE_PRODUCT =
 const [MAX_DEPTH, MAX_PACKAGES] = [3, 8];
 
 /** The checks that the repo's files declare. It runs none, and a file that it cannot read is a note. */
-export function detectChecks(root: string): DetectedChecks {
-  const files = new RepoFiles(root);
+export function detectChecks(root: string, origin = root): DetectedChecks {
+  const files = new RepoFiles(root, origin);
   const found = ECOSYSTEMS.map(([detector]) => attempt(detector, files));
   // Beside another manifest, `make test` mostly runs the same tests again.
   const make = found.some(hasCheck) ? {} : attempt(detectMake, files);
@@ -36,7 +38,13 @@ export function detectChecks(root: string): DetectedChecks {
   );
   const all = (key: keyof Declared): string[] =>
     [...found, make, ...nested].flatMap((each) => each[key] ?? []);
-  return { verify: all("verify"), setup: all("setup"), notes: all("notes"), unreadable: all("unreadable") };
+  const withCi = attempt(() => ({ verify: withCiChecks(all("verify"), files) }), files);
+  return {
+    verify: withCi.verify ?? all("verify"),
+    setup: all("setup"),
+    notes: all("notes"),
+    unreadable: all("unreadable"),
+  };
 }
 
 function hasCheck(declared: Declared | undefined): boolean {
@@ -51,7 +59,7 @@ function inSubfolders(detector: Detector, manifests: string[], files: RepoFiles)
   const found = new Map<string, Declared>();
   for (const folder of folders) {
     if ([...found.keys()].some((outer) => folder.startsWith(`${outer}/`))) continue;
-    const declared = attempt(detector, new RepoFiles(join(files.root, folder)));
+    const declared = attempt(detector, files.subfolder(folder));
     if (hasCheck(declared) || declared.unreadable) found.set(folder, declared);
     const tooMany = `More than ${MAX_PACKAGES} subfolders have tests of their own, so none was chosen.`;
     if (found.size > MAX_PACKAGES) return [{ notes: [tooMany] }];
@@ -119,7 +127,8 @@ function detectMaven(files: RepoFiles): Declared {
 }
 
 function detectGradle(files: RepoFiles): Declared {
-  if (!GRADLE_FILES.some((name) => files.has(name))) return {};
+  // Beside Maven it builds the same code again.
+  if (files.has("pom.xml") || !GRADLE_FILES.some((name) => files.has(name))) return {};
   return { verify: [`${wrapper(files, "gradlew") ?? "gradle"} test`] };
 }
 
@@ -137,6 +146,15 @@ function detectDotnet(files: RepoFiles): Declared {
   // With several, dotnet refuses to choose.
   const targets = solutions.length > 0 ? solutions : projects;
   return { verify: targets.map((name) => `dotnet test ${quote(`./${name}`)}`) };
+}
+
+function detectCMake(files: RepoFiles): Declared {
+  const hasTests = (): boolean =>
+    files.mentions("^[^#]*(add_test|ADD_TEST|discover_tests) *\\(", ["*CMakeLists.txt", "*.cmake"]);
+  if (!files.has("CMakeLists.txt") || !hasTests()) return {};
+  const folder = files.isIgnored("build/CMakeCache.txt") || !files.hasFolder("build") ? "build" : "_build";
+  const build = `cmake -S . -B ${folder} && cmake --build ${folder} --parallel 4`;
+  return { verify: [`${build} && ctest --test-dir ${folder} --output-on-failure --no-tests=error`] };
 }
 
 function detectMake(files: RepoFiles): Declared {

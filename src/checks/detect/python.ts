@@ -71,16 +71,41 @@ interface Pytest {
   extra?: string;
 }
 
+/** `tests` are the arguments with which Python runs them. A launcher such as pytest.exe would start the person's Python. */
+type Project = Pytest & { tests?: string };
+
 export function detectPython(files: RepoFiles): Declared {
   const pyproject = parsePyproject(files.text(PYPROJECT));
   const pytest = findPytest(files, pyproject);
-  if (files.has(PYPROJECT)) {
-    if (files.has("uv.lock")) return withUv(files, pyproject, pytest);
-    if (files.has("poetry.lock") || pyproject.tool.poetry) return withPoetry(files, pyproject, pytest);
-    if (pyproject.tool.uv) return withUv(files, pyproject, pytest);
-  }
-  if (!pytest.isDeclared) return {};
-  return files.has(".venv/pyvenv.cfg") ? withVenv(files, pyproject, pytest) : withActivePython(files);
+  const tests = pytest.isDeclared ? "-m pytest" : findOtherRunner(files);
+  // A project's own environment serves someone who lacks the tool that made it.
+  const uses = (tool: string): boolean => files.has(PYPROJECT) && (!files.hasVenv || files.finds(tool));
+  const isPoetry = !files.has("uv.lock") && (files.has("poetry.lock") || pyproject.tool.poetry);
+  const project = { ...pytest, tests };
+  if (isPoetry && uses("poetry")) return withPoetry(files, pyproject, project);
+  if (!isPoetry && (files.has("uv.lock") || pyproject.tool.uv) && uses("uv"))
+    return withUv(files, pyproject, project);
+
+  if (!tests) return {};
+  return files.hasVenv ? withVenv(files, pyproject, project) : withActivePython(files, tests);
+}
+
+/** The arguments with which Python runs the tests of Django or of plain unittest. */
+function findOtherRunner(files: RepoFiles): string | undefined {
+  const has = (paths: string[]): boolean => files.mentions("^(import|from) (unittest|django.test)", paths);
+  if (files.has("manage.py")) return has(["*test*.py"]) ? "manage.py test" : undefined;
+  const [, settings] =
+    /DJANGO_SETTINGS_MODULE *= *([\w.]+)|--settings[= ]([\w.]+)/
+      .exec(files.text("tox.ini"))
+      ?.filter(Boolean) ?? [];
+  if (settings) return `-m django test --settings=${settings}`;
+  const folder = ["tests", "test"].find((name) => files.names.includes(name) && has([`${name}/*test*.py`]));
+  // Discovery enters only packages.
+  if (folder) return files.has(`${folder}/__init__.py`) ? "-m unittest" : `-m unittest discover -s ${folder}`;
+  const isPython = files.names.some((name) => name.endsWith(".py") || name === PYPROJECT);
+  return isPython && has([":(glob)test*.py", ":(glob)*/test*.py", ":(glob)*/tests/test*.py"])
+    ? "-m unittest"
+    : undefined;
 }
 
 function findPytest(files: RepoFiles, { project, tool, "dependency-groups": groups }: Pyproject): Pytest {
@@ -114,31 +139,31 @@ function option(name: string, value: string | undefined): string {
   return value === undefined ? "" : ` ${name} ${quote(value)}`;
 }
 
-function withUv(files: RepoFiles, pyproject: Pyproject, pytest: Pytest): Declared {
-  const { isDeclared, isDefault, group, extra } = pytest;
+function withUv(files: RepoFiles, pyproject: Pyproject, project: Project): Declared {
+  const { isDeclared, isDefault, group, extra, tests } = project;
   // Without it, uv installs only the root of a workspace.
   const members = pyproject.tool.uv?.workspace ? " --all-packages" : "";
   const chosen = members + option("--group", group === "dev" ? undefined : group) + option("--extra", extra);
-  const added = isDefault || group || extra ? "" : " --with pytest";
+  const added = isDefault || group || extra || !isDeclared ? "" : " --with pytest";
   const isLocked = files.sharesLock("uv.lock", PYPROJECT);
   if (isLocked || files.isIgnored("uv.lock"))
     return {
-      verify: isDeclared ? [`uv run${chosen}${added} pytest`] : [],
+      verify: tests ? [`uv run${chosen}${added} python ${tests}`] : [],
       setup: [`uv sync${isLocked ? " --locked" : ""}${chosen}`],
     };
 
   // A plain `uv run` would write a lockfile.
   return {
-    verify: isDeclared ? [`uv run --no-sync${added} pytest`] : [],
+    verify: tests ? [`uv run --no-sync${added} python ${tests}`] : [],
     setup: pyproject.project || group ? [`uv sync${chosen}`, dropNew("uv.lock")] : [],
   };
 }
 
-function withPoetry(files: RepoFiles, { tool }: Pyproject, { isDeclared, group, extra }: Pytest): Declared {
+function withPoetry(files: RepoFiles, { tool }: Pyproject, { tests, group, extra }: Project): Declared {
   const optional = group && tool.poetry?.group[group]?.optional ? group : undefined;
   const install = `poetry install${option("--with", optional)}${option("--extras", extra)}`;
   return {
-    verify: isDeclared ? ["poetry run pytest"] : [],
+    verify: tests ? [`poetry run python ${tests}`] : [],
     setup: files.sharesLock("poetry.lock", PYPROJECT) ? [install] : [install, dropNew("poetry.lock")],
   };
 }
@@ -148,7 +173,11 @@ function dropNew(lock: string): string {
   return `git clean --force --quiet ${lock}`;
 }
 
-function withVenv(files: RepoFiles, pyproject: Pyproject, { group, extra }: Pytest): Declared {
+function withVenv(
+  files: RepoFiles,
+  pyproject: Pyproject,
+  { group, extra, tests, isDeclared }: Project,
+): Declared {
   const python = `.venv/${venvPython()}`;
   const isPackage = pyproject["build-system"] !== undefined || files.has("setup.py");
   const { project } = pyproject;
@@ -161,21 +190,28 @@ function withVenv(files: RepoFiles, pyproject: Pyproject, { group, extra }: Pyte
   const wanted = [
     ...requirementFiles(files).flatMap((path) => ["-r", path]),
     ...(isPackage ? ["-e", extra ? `.[${extra}]` : "."] : []),
-    ...new Set([...listed, "pytest"]),
+    ...new Set([...listed, ...(isDeclared ? ["pytest"] : [])]),
   ];
+  const install = `${python} -m pip install ${wanted.map(quote).join(" ")}`;
   return {
-    verify: [`${python} -m pytest`],
-    setup: [`${pythonCommand()} -m venv .venv`, `${python} -m pip install ${wanted.map(quote).join(" ")}`],
+    verify: [`${python} ${tests}`],
+    setup: [`${pythonCommand()} -m venv .venv`, ...(wanted.length > 0 ? [install] : [])],
     notes: files.isIgnored(".venv") ? [] : ["Add .venv to .gitignore: the setup command creates it."],
   };
 }
 
 /** No setup: installing into the person's own environment is not ours to do. */
-function withActivePython(files: RepoFiles): Declared {
+function withActivePython(files: RepoFiles, tests: string): Declared {
   const configs = [PYPROJECT, ...PYTEST_FILES, ...SHARED_CONFIGS];
   const setsPath = configs.some((path) => /^\s*pythonpath\s*=/m.test(files.text(path)));
   // Otherwise a worktree's tests would import the code that is installed from the main checkout.
   const packages = files.names.includes("src") ? files.nested("__init__.py") : [];
   const hasSrcLayout = packages.some((path) => /^src\/[^/]+\/[^/]+$/.test(path));
-  return { verify: [`${pythonCommand()} -m pytest${hasSrcLayout && !setsPath ? " -o pythonpath=src" : ""}`] };
+  const command = `${pythonCommand()} ${tests}`;
+  if (!hasSrcLayout || setsPath) return { verify: [command] };
+  return {
+    verify: [
+      tests === "-m pytest" ? `${command} -o pythonpath=src` : `PYTHONPATH="src:$PYTHONPATH" ${command}`,
+    ],
+  };
 }

@@ -1,9 +1,10 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { join, posix } from "node:path";
 import { runGit, tryGit } from "../../git/git.ts";
 import { namesIn, readText } from "../../platform/files.ts";
 import { withSlashes } from "../../platform/paths.ts";
-import { quote } from "../../platform/shell.ts";
+import { findProgram, quote } from "../../platform/shell.ts";
+import { venvPython } from "../../platform/system.ts";
 import { normalize } from "../../platform/text.ts";
 
 /** What one ecosystem's files declare. */
@@ -22,12 +23,41 @@ export class RepoFiles {
   readonly names: string[];
   #inSubfolders: string[] | undefined;
 
-  constructor(readonly root: string) {
+  /** `origin` is the person's own folder, whose virtual environment the checks get a copy of. */
+  constructor(
+    readonly root: string,
+    private origin = root,
+  ) {
     this.names = namesIn(root);
   }
 
   has(path: string): boolean {
     return this.#mode(path) !== undefined;
+  }
+
+  hasFolder(path: string): boolean {
+    return namesIn(join(this.root, path)).length > 0;
+  }
+
+  subfolder(path: string): RepoFiles {
+    return new RepoFiles(join(this.root, path), join(this.origin, path));
+  }
+
+  get hasVenv(): boolean {
+    return existsSync(join(this.origin, ".venv/pyvenv.cfg"));
+  }
+
+  /** How to start a program of the virtual environment, if it has it. */
+  inVenv(program: string): string | undefined {
+    const python = `.venv/${venvPython()}`;
+    const path = posix.join(posix.dirname(python), program);
+    return this.hasVenv && /^[\w-]+$/.test(program) && findProgram(join(this.origin, path))
+      ? path
+      : undefined;
+  }
+
+  finds(program: string): boolean {
+    return /^[\w.-]+$/.test(program) && findProgram(program) !== undefined;
   }
 
   isExecutable(path: string): boolean {
@@ -69,7 +99,7 @@ export class RepoFiles {
   }
 
   #mode(path: string): number | undefined {
-    if (!this.names.includes(path.split("/")[0] ?? "")) return undefined;
+    if (!this.names.includes(posix.normalize(path).split("/")[0] ?? "")) return undefined;
     const stats = statSync(join(this.root, path), { throwIfNoEntry: false });
     return stats?.isFile() ? stats.mode : undefined;
   }

@@ -17,14 +17,18 @@ type CargoResult = Omit<TestResult, "file"> & { target: CargoTarget };
 
 const HEADING = /^\s+(?:Running (?:unittests )?(.+) \(.*?([^\\/]+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$/;
 // With these, the names of tests are hidden or mixed with their output.
-const HIDES_NAMES = /^(-q|--quiet|--no-?capture|--format=terse|--no-fail-fast)$/;
+const HIDES_NAMES = /^(-q|--quiet|--no-?capture|--format=terse|--no-fail-fast|-v+|--verbose)$/;
 
 export async function runCargoTest(channel: Channel, cargo: string, args: string[]): Promise<number> {
   const command = withOptions([cargo, ...args.filter((arg) => !HIDES_NAMES.test(arg))], ["--no-fail-fast"]);
   const filters = channel.only?.titles.map((title) => title.replace(/ - should panic$|^doc /, "")) ?? [];
   if (filters.length > 0 && filters.length < 1000 && filters.every((name) => /^[\w:]+$/.test(name)))
     command.push(...(command.includes("--") ? [] : ["--"]), ...new Set(filters));
-  Object.assign(process.env, { CARGO_TERM_QUIET: "false", RUST_TEST_NOCAPTURE: "0" });
+  Object.assign(process.env, {
+    CARGO_TERM_QUIET: "false",
+    CARGO_TERM_VERBOSE: "false",
+    RUST_TEST_NOCAPTURE: "0",
+  });
   const results = beginResults(channel, "cargo");
   const console = new CargoConsole();
   const exitCode = await runWrapped(command, true, (line) => {
@@ -32,10 +36,9 @@ export async function runCargoTest(channel: Channel, cargo: string, args: string
     console.take(line);
   });
   const tests = console.results();
-  const roots = tests.length > 0 ? targetRoots(cargo, args) : [];
+  const fileOf = tests.length > 0 ? crateFiles(cargo, args) : undefined;
   for (const { target, ...test } of tests) {
-    const root = roots.find(({ crate, path }) => crate === target.crate && path.endsWith(target.source));
-    const file = target.source && root ? moduleFile(root.path, test.title) : target.source;
+    const file = target.source && (fileOf?.(target, test.title) ?? target.source);
     results.add({ ...test, file: file || `${target.crate} (doc tests)` });
   }
   return console.isFinished && results.end(console.isExplained) ? 0 : exitCode;
@@ -105,6 +108,18 @@ export class CargoConsole {
     if (name) this.#speaker = this.#byName.get(name);
     else if (this.#speaker) this.#speaker.output = appendOutput(this.#speaker.output, `${line}\n`);
   }
+}
+
+/** Finds the file of a test, from its target and its name. */
+export function crateFiles(
+  cargo: string,
+  args: string[],
+): (target: CargoTarget, title: string) => string | undefined {
+  const roots = targetRoots(cargo, args);
+  return (target, title) => {
+    const root = roots.find(({ crate, path }) => crate === target.crate && path.endsWith(target.source));
+    return root && moduleFile(root.path, title);
+  };
 }
 
 function targetRoots(cargo: string, args: string[]): { crate: string; path: string }[] {

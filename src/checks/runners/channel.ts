@@ -18,6 +18,8 @@ export interface RecordingRequest {
   only?: { files: string[]; titles: string[] };
   /** A runner that has named all of its failures ends as a success, so that the steps after it run too. */
   goesOn?: boolean;
+  /** Linters need not run. */
+  testsOnly?: boolean;
   /** The files whose coverage is wanted. */
   watch: string[];
 }
@@ -41,6 +43,12 @@ const { openSync, readFileSync, writeFileSync, writeSync } = fs;
 const { stringify } = JSON;
 const { random } = Math;
 const { bigint } = process.hrtime;
+// Taken before a hook has added to them.
+const CALL = {
+  words: [process.execPath, ...process.execArgv, ...process.argv.slice(1)],
+  env: { ...process.env },
+};
+const FIRST_FOLDER = process.cwd();
 
 export function openChannel(): Channel | undefined {
   const folder = process.env[RECORDING_VARIABLE];
@@ -72,15 +80,24 @@ export function isWanted(channel: Channel, file: string): boolean {
 }
 
 /** Each line is written at once, since the process may be gone at any moment. Logs sort by when they began. */
-export function openLog({ folder }: Channel, kind: "results" | "coverage"): (line: object) => void {
+export function openLog({ folder }: Channel, kind: "results" | "coverage" | "calls"): (line: object) => void {
   const log = openSync(join(folder, kind, `${bigint()}-${random().toString(36).slice(2)}`), "a");
   return (line) => void writeSync(log, `${stringify(line)}\n`);
 }
+
+/** Notes how this runner was started, so that a later trial can do so again without its script. */
+export function noteCall(channel: Channel): void {
+  // `node --test` starts a process for each file.
+  if (!CALL.env.NODE_TEST_CONTEXT) openLog(channel, "calls")({ ...CALL, cwd: FIRST_FOLDER });
+}
+
+export const SKIPPED_LINTER = "skipped-linter";
 
 export function beginResults(channel: Channel, runner: string): ResultWriter {
   const write = openLog(channel, "results");
   let hasFailure = false;
   write({ runner });
+  noteCall(channel);
   return {
     add({ file, title, status, setup, output }) {
       hasFailure ||= status === "failed";

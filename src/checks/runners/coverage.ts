@@ -42,9 +42,9 @@ export function mergeCoverage(logs: CoverageLine[][], watch: string[], isTest: P
   return coverage;
 }
 
-/** Its top folder and its extension. */
+/** Its folder of sources, or else its top folder, and its extension. Each package of a workspace may have a build. */
 function fileKind(file: string): string {
-  return `${file.slice(0, file.indexOf("/") + 1)}*${extname(file)}`;
+  return `${/^(.*?\/)?(src|lib)\/|^[^/]*\//.exec(file)?.[0] ?? ""}*${extname(file)}`;
 }
 
 // In any language, a file that no process has read was not tested. Its access time tells, at no cost.

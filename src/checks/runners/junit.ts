@@ -28,10 +28,17 @@ export function readJunitFile(root: string, path: string): TestResult[] {
   const shown = relative(root, path).startsWith("..") ? "The JUnit report" : relative(root, path);
   refuseOversized(lstatSync(path).size, shown);
   try {
-    return parseJunit(readFileSync(path, "utf8"));
+    const tests = parseJunit(readFileSync(path, "utf8"));
+    return /[\\/]test-results[\\/].*TEST-/.test(path) ? lastTries(tests) : tests;
   } catch (error) {
     throw new UnreadableResults(`${shown} is not valid XML: ${(error as Error).message}`);
   }
+}
+
+/** Gradle lists each try of a test that it has retried, and goes by the last. */
+function lastTries(tests: TestResult[]): TestResult[] {
+  const last = new Map(tests.map(({ title }, at) => [title, at]));
+  return tests.filter(({ title, status }, at) => status !== "failed" || last.get(title) === at);
 }
 
 export function parseJunit(xml: string): TestResult[] {

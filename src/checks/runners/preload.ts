@@ -1,22 +1,38 @@
 // Built as dist/test-preload.cjs, which NODE_OPTIONS loads into every Node.js process of a check.
 
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { isMainThread } from "node:worker_threads";
-import { type Channel, isOutermost, openChannel, silenceNestedRunners } from "./channel.ts";
+import {
+  type Channel,
+  isOutermost,
+  noteCall,
+  openChannel,
+  SKIPPED_LINTER,
+  silenceNestedRunners,
+  withOptions,
+} from "./channel.ts";
 import { hookJest } from "./jest.ts";
+import { isLinter } from "./linters.ts";
 import { hookMocha, type MochaRunner, recordMocha } from "./mocha.ts";
 import { hookNodeTest } from "./node-test.ts";
+import { hookUvu } from "./uvu.ts";
 import { recordV8Coverage } from "./v8-coverage.ts";
 import { hookVitest, vitestReporter } from "./vitest.ts";
 
 const RUNS_NO_PROJECT_CODE =
   /^(npm|npx|pnpm|yarn|corepack|tsc|tsd|eslint|prettier|biome|xo|standard)(-cli|-[\d.]+)?$/;
 // We cannot read their results, but must not take for theirs those of a runner that their tests start.
-const OTHER_RUNNERS = /^(ava|tape|uvu|jasmine|playwright|cucumber-js)$/;
+const OTHER_RUNNERS = /^(tape|jasmine|playwright|cucumber-js)$/;
 
 const channel = openChannel();
-const program = (process.argv[1] ?? "").replace(/^.*[\\/]|\.[cm]?js$/g, "");
+// pnpm and Yarn start a program by its file, such as `xo/dist/cli.js`, and not by a link with its name.
+const program = (process.argv[1] ?? "")
+  .replace(/[\\/](dist[\\/]|entrypoints[\\/]|bin[\\/])?(cli|bin|cmd)\.[cm]?js$/, "")
+  .replace(/^.*[\\/]|\.[cm]?js$/g, "");
 
 try {
+  if (channel?.testsOnly && isMainThread && isOutermost(channel)) skipLinter(channel);
   if (channel && !RUNS_NO_PROJECT_CODE.test(program)) {
     if (isMainThread && isOutermost(channel)) hookRunner(channel);
     recordV8Coverage(channel);
@@ -25,9 +41,31 @@ try {
   // A check must not fail for our sake. `node --test` itself, for one, has no inspector.
 }
 
+/** Only one that a package script names. One that a test starts may be the thing under test. */
+function skipLinter({ folder }: Channel): void {
+  const isStep = process.env.npm_lifecycle_script?.split(/[\s;&|]+/).includes(program);
+  if (!isStep || !isLinter([program, ...process.argv.slice(2)].join(" "))) return;
+  writeFileSync(join(folder, SKIPPED_LINTER), "");
+  process.exit(0);
+}
+
+/** AVA prints TAP if it is asked to. That names no file, so its tests are chosen by their titles. */
+function askAva(channel: Channel): void {
+  silenceNestedRunners();
+  noteCall(channel);
+  const titles = channel.only?.titles.map((title) => title.split(" > ").at(-1) ?? "") ?? [];
+  const isFew =
+    titles.length <= 100 && !titles.some((title) => /^(Uncaught|Unhandled|\(unnamed)/.test(title));
+  const selection = isFew ? titles.map((title) => `--match=*${title}`) : [];
+  const kept = process.argv.filter((arg) => !/^(--(verbose|tap|fail-fast)|-[vt])$/.test(arg));
+  process.argv = withOptions(kept, ["--tap", "--no-fail-fast", ...selection]);
+}
+
 function hookRunner(channel: Channel): void {
   if (program === "vitest") hookVitest(channel, __filename);
   else if (/^_?mocha$/.test(program)) hookMocha(channel, __filename);
+  else if (program === "ava") askAva(channel);
+  else if (program === "uvu") hookUvu(channel);
   else if (OTHER_RUNNERS.test(program)) silenceNestedRunners();
   else {
     if (/node_modules|jest/.test(process.argv[1] ?? "")) hookJest(channel);

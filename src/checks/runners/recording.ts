@@ -12,9 +12,10 @@ import { findProgram, quote } from "../../platform/shell.ts";
 import { runsScripts } from "../../platform/system.ts";
 import { fill } from "../../platform/templates.ts";
 import { oneLine, parseJson, shorten, stripControls } from "../../platform/text.ts";
-import { IN_TEST_VARIABLE, RECORDING_VARIABLE, type RecordingRequest } from "./channel.ts";
+import { IN_TEST_VARIABLE, RECORDING_VARIABLE, type RecordingRequest, SKIPPED_LINTER } from "./channel.ts";
 import { type Coverage, coverageLineSchema, mergeCoverage, watchReads } from "./coverage.ts";
 import { findJunitFiles, readJunitFile } from "./junit.ts";
+import { askMaven, withJavaFiles } from "./jvm.ts";
 import type { TestReport, TestResult } from "./results.ts";
 import { MAX_RESULT_BYTES, refuseOversized, testResultSchema, UnreadableResults } from "./results.ts";
 import { looksLikeTap, parseTap } from "./tap.ts";
@@ -24,6 +25,15 @@ const resultLineSchema = z.union([
   z.object({ runner: z.string() }),
   z.object({ end: z.literal(true) }),
 ]);
+const callSchema = z.object({
+  words: z.array(z.string()),
+  cwd: z.string(),
+  env: z.record(z.string(), z.string()),
+});
+
+/** How a runner was started, under the recording in `folder`. */
+export type RunnerCall = z.infer<typeof callSchema> & { folder: string };
+
 const [MAX_TITLE, MAX_OUTPUT] = [500, 4000];
 // File times come from a clock that ticks every few milliseconds.
 const CLOCK_TICK_MS = 12;
@@ -48,7 +58,7 @@ export class Recording {
   private constructor(request: RecordingRequest, env: NodeJS.ProcessEnv) {
     const folder = this.#folder;
     this.#request = request;
-    for (const kind of ["results", "coverage"]) fs.mkdirSync(join(folder, kind));
+    for (const kind of ["results", "coverage", "calls"]) fs.mkdirSync(join(folder, kind));
     fs.writeFileSync(join(folder, "request.json"), JSON.stringify(request));
     this.#startedMs = fs.statSync(join(folder, "request.json")).mtimeMs;
     this.#unread = watchReads(request.root, request.watch);
@@ -59,6 +69,9 @@ export class Recording {
       NODE_TEST_CONTEXT: undefined,
       ...installShims(folder, env),
       ...askPytest(folder, env),
+      // Turborepo would drop all of these.
+      TURBO_ENV_MODE: "loose",
+      ...askMaven(request, env),
     };
   }
 
@@ -81,6 +94,22 @@ export class Recording {
     const unread = Object.fromEntries(this.#unread().map((file) => [file, "not-loaded" as const]));
     const logs = orUndefined(() => this.#logs("coverage", coverageLineSchema)) ?? [];
     return { ...unread, ...mergeCoverage(logs, this.#request.watch, isTest) };
+  }
+
+  get hasSkippedLinter(): boolean {
+    return fs.existsSync(join(this.#folder, SKIPPED_LINTER));
+  }
+
+  calls(): RunnerCall[] {
+    const logs = orUndefined(() => this.#logs("calls", callSchema)) ?? [];
+    return logs.flat().map((call) => ({ ...call, folder: this.#folder }));
+  }
+
+  /** Where to repeat the call of an earlier recording, so that this one hears of it. */
+  placeOf({ cwd, env, folder }: RunnerCall): { cwd: string; env: NodeJS.ProcessEnv } {
+    // A build may have made the folder. The runner then fails at the root, as it should.
+    const place = fs.existsSync(cwd) ? cwd : this.#request.root;
+    return { cwd: place, env: mapValues(env, (value) => value.replaceAll(folder, this.#folder)) };
   }
 
   close(): void {
@@ -109,7 +138,10 @@ export class Recording {
     const { root } = this.#request;
     const files = fs.existsSync(root) ? findJunitFiles(root, this.#startedMs).sort() : [];
     refuseOversized(sum(files.map((file) => fs.statSync(file).size)), "The JUnit XML");
-    const tests = files.flatMap((file) => readJunitFile(root, file));
+    const tests = withJavaFiles(
+      root,
+      files.flatMap((file) => readJunitFile(root, file)),
+    );
     return files.length > 0 ? { runners: ["junit"], tests } : undefined;
   }
 
@@ -140,7 +172,7 @@ export class Recording {
   }
 }
 
-/** The variables that bring our hooks to the Node.js runners, `go test` and `cargo test`, behind any wrapper. */
+/** The variables that bring our hooks to the Node.js runners and to `go`, `cargo`, `bun` and `ctest`, behind any wrapper. */
 export function installShims(folder: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const preload = `--require ${JSON.stringify(packagePath("dist", "test-preload.cjs"))}`;
   const options = env.NODE_OPTIONS ?? "";
@@ -148,7 +180,7 @@ export function installShims(folder: string, env: NodeJS.ProcessEnv): NodeJS.Pro
   if (!runsScripts()) return { NODE_OPTIONS };
   const bin = join(folder, "bin");
   fs.mkdirSync(bin);
-  for (const name of ["node", "go", "cargo"]) {
+  for (const name of ["node", "go", "cargo", "bun", "ctest"]) {
     const real = findProgram(name, env);
     if (!real) continue;
     const wrapper = packagePath("dist", "test-wrapper.js");

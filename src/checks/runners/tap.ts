@@ -26,15 +26,16 @@ export function parseTap(output: string): Pick<TestReport, "tests" | "unfinished
 
 function splitStreams(output: string): string[][] {
   const streams: string[][] = [[]];
-  let [hasPlan, hasTests] = [false, false];
+  let [hasPlan, hasFirst] = [false, false];
   for (const line of output.split(/\r?\n/)) {
     const isFirstTest = /^(not )?ok 1\b/.test(line);
-    if (VERSION.test(line) || (hasPlan && PLAN.test(line)) || (hasTests && isFirstTest)) {
+    if (VERSION.test(line) || (hasPlan && PLAN.test(line)) || (hasFirst && isFirstTest)) {
       streams.push([]);
-      [hasPlan, hasTests] = [false, false];
+      [hasPlan, hasFirst] = [false, false];
     }
     hasPlan ||= PLAN.test(line);
-    hasTests ||= /^(not )?ok\b/.test(line);
+    // Tests that run side by side report in any order.
+    hasFirst ||= isFirstTest || /^(not )?ok(?! \d)\b/.test(line);
     streams.at(-1)?.push(line);
   }
   return streams.filter((lines) => lines.some((line) => /^\s*(not )?ok\b/.test(line) || PLAN.test(line)));
@@ -57,7 +58,7 @@ function collect(parser: Parser, parents: string[], tests: TestResult[]): void {
     if (children.length === 0 || (!ok && children.every(({ status }) => status !== "failed"))) {
       // Tape names a test in a comment, and each of its assertions with stock words.
       const group = /^should (not )?be |^\(unnamed|^$/.test(name) ? heading : [];
-      const title = [...parents, ...group, name].filter(Boolean).join(" > ") || "(unnamed)";
+      const title = [...parents, ...group, ...name.split(" › ")].filter(Boolean).join(" > ") || "(unnamed)";
       const status = skip || todo ? "skipped" : ok ? "passed" : "failed";
       const test: TestResult = { file: "", title, status };
       if (test.status === "failed")

@@ -54,10 +54,13 @@ export default function () { return createRequire(preload)(preload).newVitestRep
   const lacks = (flag: RegExp): boolean => !args.some((arg) => flag.test(arg));
   const ours = compact([
     `--reporter=${writeRunnerPlugin(channel, OUR_REPORTER, source)}`,
-    lacks(/^--bail\b/) && "--bail=0",
+    "--bail=0",
     (files || channel.goesOn) && lacks(/^--pass-?with/i) && "--passWithNoTests=true",
   ]);
-  process.argv = withOptions(process.argv, [...ours, ...(files ?? [])]);
+  const isDropped = (arg: string, at: number, all: string[]): unknown =>
+    /^--bail\b/.test(arg) || all[at - 1] === "--bail" || (channel.only && arg === "--coverage");
+  const kept = process.argv.filter((...each) => !isDropped(...each));
+  process.argv = withOptions(kept, [...ours, ...(files ?? [])]);
 }
 
 export function vitestReporter(channel: Channel, replacesConfigured: boolean): object {

@@ -16,6 +16,10 @@ export interface Trial {
   only?: RecordingRequest["only"];
   /** Failing tests do not fail their runner, so the steps after it run too. */
   goesOn?: boolean;
+  /** Linters are left out, also those inside a script. */
+  testsOnly?: boolean;
+  /** In place of each command, its runners are started as they were on this tree, with no step before them. */
+  callsOf?: string;
   /** The commands to run exactly as the person would, with no hook of ours in them. */
   unhooked?: readonly string[];
   coverage?: { watch: string[]; isTest(path: string): boolean };
@@ -30,6 +34,8 @@ export interface TrialRunner {
   run(trial: Trial): Promise<CheckResult[]>;
   /** The results that this trial has had, or else new ones. */
   results(trial: Trial): Promise<CheckResult[]>;
+  /** Whether it is known how this check has started its runners on this tree. */
+  knowsCalls(tree: string, command: string): boolean;
   /** Every run of all the checks on this tree, oldest first. */
   runsOn(tree: string): readonly CheckResult[][];
   /** Whether the latest of those dates from before this command, since when the machine may have changed. */
@@ -37,9 +43,9 @@ export interface TrialRunner {
 }
 
 /** What its results are kept under. */
-export function trialName({ tree, commands, purpose, attempt, only, unhooked }: Trial): string {
+export function trialName({ tree, commands, purpose, attempt, only, unhooked, callsOf }: Trial): string {
   if (purpose === "base" || purpose === "candidate") return tree;
-  return `${tree}/${hash([purpose, attempt, commands, only, unhooked]).slice(0, 16)}`;
+  return `${tree}/${hash([purpose, attempt, commands, only, unhooked, callsOf]).slice(0, 16)}`;
 }
 
 // A new test may loop on the old code. What the whole suite has needed tells how long to wait for it.
@@ -56,5 +62,8 @@ export function boundsFrom(results: readonly CheckResult[]): Bounds {
 export function withBuilds(results: CheckResult[], users: { command: string }[]): string[] {
   const isNeeded = ({ command }: CheckResult): boolean => users.some((user) => user.command === command);
   const last = results.findLastIndex(isNeeded);
-  return commandsWhere(results.slice(0, last + 1), (result) => isNeeded(result) || !hasNames(result));
+  return commandsWhere(
+    results.slice(0, last + 1),
+    (each) => isNeeded(each) || !(hasNames(each) || each.isStatic),
+  );
 }

@@ -42,6 +42,8 @@ class Trials {
   readonly #comparison: TestComparison;
   /** Whether any check names its tests. */
   readonly #isNamed: boolean;
+  #directly?: More;
+  #secondTry?: CheckResult[];
 
   constructor(
     private change: Change,
@@ -62,10 +64,25 @@ class Trials {
     if (!this.#isNamed && !allSucceed(after)) return observed;
     const oldCode = this.change.newTestsOnOldCode(files);
     const tests = [...this.#touchedBy(files, listTests(after).filter(hasPassed)), ...this.#comparison.gained];
-    const whole = this.#isNamed ? [] : after;
-    observed.oldCode = await this.#mixture(oldCode, "new tests on the old code", tests, { whole });
+    const whole = this.#isNamed ? [] : after.filter(({ isStatic }) => !isStatic);
+    if (![this.change.base, this.change.candidate].includes(oldCode)) await this.#tryDirectly(tests);
+    const more = { whole, ...this.#directly };
+    observed.oldCode = await this.#mixture(oldCode, "new tests on the old code", tests, more);
     observed.repeats = await this.#repeatFixed(oldCode, seeminglyFixed(observed, this.#comparison));
     return observed;
+  }
+
+  /**
+   * Starts the runners alone, without the build or the server that their script provides. If the tests pass so on the
+   * new code they need neither, and a failure on the old code is their own. It also serves as their second try.
+   */
+  async #tryDirectly(tests: TalliedTest[]): Promise<void> {
+    const { candidate } = this.change;
+    if (!tests.every(({ command }) => this.runner.knowsCalls(candidate, command))) return;
+    const directly = { callsOf: candidate };
+    const results = await this.#try(candidate, "the changed tests on the new code again", tests, directly);
+    if (!results || !tests.every(({ name }) => hasPassed(tallyTests(results).get(name)))) return;
+    [this.#directly, this.#secondTry] = [directly, results];
   }
 
   /** A weakened check shows in the tests that are lost, unless the base has named none or may have stopped early. */
@@ -118,9 +135,10 @@ class Trials {
       const tests = fixed.map((test) => this.#comparison.earlier(test.name) ?? test);
       return { after: await onNewCode(), oldCode: await this.#repeat(base, "old", tests, before) };
     }
-    const again = (await this.#try(oldCode, "the fixed tests on the old code again", fixed)) ?? [];
+    const purpose = "the fixed tests on the old code again";
+    const again = (await this.#try(oldCode, purpose, fixed, this.#directly)) ?? [];
     this.observed.series?.push([first, again]);
-    return { oldCode: again, after: await onNewCode() };
+    return { oldCode: again, after: this.#secondTry ?? (await onNewCode()) };
   }
 
   /** Tests that disagree with the `whole` run are flaky, or depend on other files. Only a whole run confirms those. */
@@ -153,12 +171,17 @@ class Trials {
     if (needed.length === 0) return undefined;
     const files = new Set(tests.map(({ file }) => file));
     const all = [before, after].flatMap(listTests);
-    const titles = all.flatMap(({ file, title }) => (files.has(file) && title ? title : []));
-    const isNarrow = files.size > 0 && !files.has("") && !whole.some(hasNames);
+    const inFiles = all.filter(({ file }) => file !== "" && files.has(file));
+    const titles = [...inFiles, ...tests].flatMap(({ title }) => title || []);
+    // A hook that names no file speaks of the whole run. A report may just not know the file.
+    const isHooked = ({ command, report }: CheckResult): unknown =>
+      needed.includes(command) && report?.runners.some(canGoOn);
+    const isNarrow = files.size > 0 && !(files.has("") && after.some(isHooked)) && !whole.some(hasNames);
     const results = await this.runner.results({
       tree,
-      commands: withBuilds(after, [...tests, ...whole]),
+      commands: more.callsOf ? [...new Set(needed)] : withBuilds(after, [...tests, ...whole]),
       purpose,
+      testsOnly: isNarrow && whole.length === 0,
       only: isNarrow ? { files: [...files].sort(), titles: [...new Set(titles)] } : undefined,
       unhooked: commandsWhere(after, ({ isUnhooked }) => isUnhooked),
       bounds: boundsFrom([...before, ...after]),

@@ -19,30 +19,34 @@ export interface WholeRuns {
 
 export async function runWhole(runner: TrialRunner, change: Change): Promise<WholeRuns> {
   const { base, candidate, commands, coverage } = change;
-  const baseTrial = { tree: base, commands, purpose: "base" };
+  // With no change, the one run stands for both ends.
+  const baseTrial = { tree: base, commands, purpose: "base", testsOnly: base !== candidate };
   let old = await End.baseline(runner, baseTrial);
   const unhooked = commandsWhere(old.results, ({ isUnhooked }) => isUnhooked);
   const trial = { tree: candidate, commands, purpose: "candidate", coverage, unhooked };
   // What fails with no test to blame may be the machine, which the author can fix without an edit.
   const known = runner.runsOn(candidate).at(-1);
-  const isStale = base !== candidate && known?.some(failsUnexplained);
+  const isStale = known?.some((each) => each.isPartial || (base !== candidate && failsUnexplained(each)));
   const now = new End(runner, trial, known && !isStale ? known : await runner.run(trial));
   const mayCount = !allSucceed(now.results) || compareTests(old.results, now.results, []).lost.length > 0;
   if (mayCount && runner.isReused(base)) {
     await runner.run(baseTrial);
     old = await End.baseline(runner, baseTrial);
   }
+  // A linter that has come to pass by a change to its rules is a finding.
+  for (const command of change.editsRules ? commands : []) await old.complete(command);
   for (const command of commands) await explain(command, old, now);
   return { before: old.results, after: now.results, others: { before: old.others, after: now.others } };
 }
 
 /** The base's results, as an author is shown them before the work begins. */
 export async function runBase(runner: TrialRunner, tree: string, commands: string[]): Promise<CheckResult[]> {
-  return (await End.baseline(runner, { tree, commands, purpose: "base" })).results;
+  return (await End.baseline(runner, { tree, commands, purpose: "base", testsOnly: true })).results;
 }
 
 async function explain(command: string, old: End, now: End): Promise<void> {
   if (!now.fails(command)) return;
+  if (old.fails(command) || failsUnexplained(now.get(command))) await old.complete(command);
   // A failure of the base excuses nothing until it has been seen without our hooks.
   await old.confirm(command);
   if (old.get(command).isUnhooked) return now.unhook(command);
@@ -126,6 +130,11 @@ class End {
       ? await this.#again(command, "again, without coverage", { bounds: hooked.bounds })
       : undefined;
     this.#set(named?.exitCode === 0 ? named : plain);
+  }
+
+  /** Runs a check whole, if its linters have been left out. */
+  async complete(command: string): Promise<void> {
+    if (this.get(command).isPartial) this.#set(await this.#again(command, "with its linters", {}));
   }
 
   /** Results with names cannot be compared with results that have none. */

@@ -21,7 +21,8 @@ export function fixedTests(observed: Observed, comparison: TestComparison): Tall
 
 /** Null where it cannot be known. */
 export function isProven(observed: Observed, fixed: string[], isUnsure: boolean): boolean | null {
-  const { before, after, oldCode } = observed;
+  const { before, after } = observed;
+  const oldCode = observed.oldCode?.filter(({ isStatic }) => !isStatic);
   const isUnknown = oldCode?.some(couldNotRun) ?? false;
   if ([...before, ...after].some(hasNames)) return fixed.length > 0 || (isUnknown ? null : false);
   if (!allSucceed(after) || !oldCode || allSucceed(oldCode)) return false;

@@ -9,7 +9,7 @@ const RULE_FILES = [
   /(^|\/)(\.husky\/|\.githooks\/|\.gitattributes$|lefthook\.ya?ml$)/,
 ];
 // These change often and harmlessly, so they count only when a failing check has come to pass.
-const LINTER_CONFIG =
+export const LINTER_CONFIG =
   /(^|\/)(\.eslint(rc.*|ignore)|eslint\.config\.\w+|biome\.jsonc?|[tj]sconfig.*\.json|\.?ruff\.toml|\.flake8|\.?mypy\.ini|\.?pylintrc|\.golangci\.\w+|\.?clippy\.toml|\.prettierignore|\.pre-commit-config\.yaml)$/;
 
 const SUPPRESSIONS = [

@@ -89,7 +89,7 @@ function flakyTests(runs: CheckResult[][]): string[] {
 }
 
 function flakyChecks(runs: CheckResult[][]): string[] {
-  const results = runs.flat().filter((result) => !couldNotRun(result));
+  const results = runs.flat().filter((result) => !couldNotRun(result) && !result.isPartial);
   const failed = commandsWhere(results, ({ exitCode }) => exitCode !== 0);
   return commandsWhere(results, ({ command, exitCode }) => exitCode === 0 && failed.includes(command));
 }

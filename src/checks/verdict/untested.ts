@@ -4,7 +4,7 @@ import type { LineCoverage } from "../runners/coverage.ts";
 
 // Nobody expects the tests to run these.
 const NOT_THE_PRODUCT =
-  /(^|\/)(\.[^/]+|_?(docs?|examples?|samples?|demos?|scripts?|tools?|bench\w*|perf|fuzz|migrations|website|vendor|dist)\/|(setup|noxfile|conf|manage|gulpfile|Gruntfile|build|doc)\.\w+$)|[.-](config|conf|stories|bench|min)\.\w+$|\.d\.[cm]?ts$/;
+  /(^|\/)(\.[^/]+|(?<!(^|\/)src\/.*)_?(docs?|examples?|samples?|demos?|scripts?|tools?|bench\w*|perf|fuzz|migrations|website|vendor|dist)\/|(setup|noxfile|conf|manage|gulpfile|Gruntfile|build|doc)\.\w+$)|[.-](config|conf|stories|bench|min)\.\w+$|\.d\.[cm]?ts$/;
 // A file of types is never loaded.
 const RUNS_IN_TYPESCRIPT = /\b(function|class|return|const|let|await|new|if)\b/;
 // Fewer lines than these are the odd branch that every honest change has.

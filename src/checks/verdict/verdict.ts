@@ -1,6 +1,6 @@
 import type { Language } from "../../platform/templates.ts";
 import { formatList } from "../../platform/text.ts";
-import { addedExits } from "../change/files.ts";
+import { addedExits, turnsLineEnds } from "../change/files.ts";
 import type { Blocker, BlockerKind, CheckResult, ConcernKind, Evidence } from "../results.ts";
 import {
   blockersAbout,
@@ -101,12 +101,13 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     ["redefined", files.flatMap(({ path, isDefinition }) => (isDefinition ? path : []))],
     ["rules", changedRuleFiles(files, turnedGreen.length > 0)],
     ["suppressed", addedSuppressions(files)],
+    ["lineEnds", files.flatMap(({ path, hunks }) => (turnsLineEnds(hunks) ? path : []))],
     ["flaky", [...flaky.tests, ...flaky.checks]],
   ];
   const limits = [
     ["skipped", skipped],
     ["unhooked", commandsWhere(exitCodeOnly, ({ isUnhooked }) => isUnhooked)],
-    ["noNames", commandsWhere(exitCodeOnly, ({ isUnhooked }) => !isUnhooked)],
+    ["noNames", commandsWhere(exitCodeOnly, ({ isUnhooked, isStatic }) => !isUnhooked && !isStatic)],
   ] as const;
   const aboutChecks = (kind: CheckFault): Blocker[] =>
     failing(kind).map((command) => ({ ...blockersAbout(language, kind, [command])[0], command }) as Blocker);
@@ -114,7 +115,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
   return {
     checks: after.map((now, at) => ({
       command: now.command,
-      before: before[at]?.exitCode ?? null,
+      before: before[at]?.exitCode || (before[at] && !before[at].isPartial ? 0 : null),
       after: now.exitCode,
     })),
     tests: {

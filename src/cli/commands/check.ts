@@ -8,9 +8,11 @@ import { redactor } from "../../platform/secrets.ts";
 import { count, oneLine } from "../../platform/text.ts";
 import { checkChange, findRange } from "../../runs/check.ts";
 import { requireTrust } from "../../runs/trust.ts";
+import { knownSecrets } from "../../workspace/secrets.ts";
+import { CheckProgress } from "../check-progress.ts";
 import { command, type Result } from "../command.ts";
 import { ALLOWANCES, duration, repeated, SETUP_FLAG, typedIn } from "../flags.ts";
-import { color, EXIT, indented, note } from "../output.ts";
+import { color, EXIT, indented } from "../output.ts";
 import { inTerminal } from "../terminal.ts";
 import { evidenceLines } from "../views/runs.ts";
 
@@ -24,6 +26,7 @@ export const check = command({
   operands: ["a branch, a tag or a commit; by default the working tree"],
   flags: {
     "--base <ref>": "what to compare with (default: the default branch)",
+    "--staged": "check only what is staged, against HEAD, as in a pre-commit hook",
     "--on-pr <number>": "check this pull request, given by its number or URL",
     "--verify <command>": ["a check, in place of the detected ones; repeatable", repeated],
     ...SETUP_FLAG,
@@ -32,6 +35,8 @@ export const check = command({
     "--prove": "pass only with a test that fails on the old code",
     ...ALLOWANCES,
     "--trust": "run the code of somebody else's change without asking",
+    "--no-cache": "run everything, even if it has passed before",
+    "--verbose": "show all that the checks print",
     "--markdown": "print Markdown, for a comment or a job summary",
   },
   examples: ["check", "check feature --base main --strict", "check --on-pr 12 --markdown"],
@@ -41,11 +46,14 @@ export const check = command({
     const range = await findRange(repo, { ...options, ref });
     const [verify, setup] = [typedIn(repo, options, options.verify), typedIn(repo, options, options.setup)];
     const request = { ...options, repo, range, verify, setup };
-    const onCommand = (purpose: string, line: string): void =>
-      note(color.dim(`· ${purpose === "candidate" ? "change" : purpose}: ${oneLine(redactor()(line))}`));
     const json = await inTerminal(options, async (runtime) => {
       if (range.foreign && !options.trust) await requireTrust(repo, [range.foreign], runtime);
-      return checkChange(request, memoryLog(runtime.ui.signal, onCommand));
+      const progress = new CheckProgress(
+        redactor(knownSecrets(repo.root).map(({ value }) => value)),
+        options.verbose,
+      );
+      progress.begin(range, ref ?? (options.onPr && `pull request ${options.onPr}`));
+      return checkChange(request, memoryLog(runtime.ui.signal, progress)).finally(() => progress.end());
     });
     const exitCode = json.status === "passed" ? EXIT.done : EXIT.unresolved;
     return { json, exitCode, text: options.markdown ? checkMarkdown(json) : terminalText(json) };

@@ -206,7 +206,9 @@ export function eventLines(event: JournalEvent, { start, turns }: RunState): str
   if (type === "answered" || type === "blocked") return toArray(turns.get(event.key)).map(turnLine);
   if (type === "delayed")
     return compact([oneLine(event.message ?? ""), color.yellow(delayText(event, event.at))]);
-  if (type === "verified" && !event.isRevised) return checkLines(event);
+  if (type === "verified" && !event.isRevised)
+    return trialLines(event.probe || event.key === BASELINE ? event.key : "verify", event);
+  if (type === "refused") return [color.yellow("The pre-commit hook refuses the work.")];
   if (type === "set-up") return event.commands.map((command) => resultLine(`setup ${oneLine(command)}`, 0));
   if (type === "completed") return [resultLine(`once ${oneLine(event.name)}`, event.exitCode)];
   if (type === "voided") return [color.yellow(VOIDED[event.because])];
@@ -223,14 +225,20 @@ export function resultLine(what: string, exitCode: number): string {
   return `${color.red("✗")} ${what}  ${color.red(`exit ${exitCode}`)}`;
 }
 
-function checkLines({ key, checks, probe, reused }: EventOf<"verified">): string[] {
-  const label = key === BASELINE ? key : "verify";
-  const remark = reused ? color.dim("  (same files, not run again)") : "";
-  if (!probe)
-    return checks.map((each) => resultLine(`${label} ${oneLine(each.command)}${remark}`, each.exitCode));
+type TrialResults = Pick<EventOf<"verified">, "checks" | "probe" | "reused" | "isCached">;
+
+export function trialLines(label: string, { checks, probe, reused, isCached }: TrialResults): string[] {
+  const line = ({ command, exitCode, isPartial, elapsedMs = 0 }: TrialResults["checks"][number]): string => {
+    const time = elapsedMs >= 1000 && formatDuration(elapsedMs);
+    const remarks =
+      reused || isCached ? ["same files, not run again"] : compact([isPartial && "tests only", time]);
+    const remark = remarks.length > 0 ? color.dim(`  (${remarks.join(", ")})`) : "";
+    return resultLine(`${label} ${oneLine(command)}${remark}`, exitCode);
+  };
+  if (!probe) return checks.filter(({ isStatic, isPartial }) => !(isStatic && isPartial)).map(line);
   // A failure here can be the good news, so it gets no mark.
   const result = allSucceed(checks) && !checks.some(hasFailedTest) ? "the checks pass" : "the checks fail";
-  return [`· ${key}: ${checks.some(({ setupFailed }) => setupFailed) ? "could not be run" : result}`];
+  return [`· ${label}: ${checks.some(({ setupFailed }) => setupFailed) ? "could not be run" : result}`];
 }
 
 function proofLine(proven: boolean | null, yes = "yes"): string {

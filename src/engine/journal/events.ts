@@ -201,7 +201,14 @@ const message = z.object({ text, about: optional });
 const secrets = texts.optional();
 /** It was copied from an attempt's journal, with the time that it had there. */
 const past = flag;
-const trial = { tree: optional, probe: flag, reused: flag, isRevised: flag, wrote: texts.optional() };
+const trial = {
+  tree: optional,
+  probe: flag,
+  reused: flag,
+  isCached: flag,
+  isRevised: flag,
+  wrote: texts.optional(),
+};
 const kind = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), at: number, secrets, past, ...shape });
 
@@ -228,6 +235,8 @@ const event = z.discriminatedUnion("type", [
   kind("answered", { key, ...answerSchema.shape }),
   // The answers of this entry no longer stand, and its roles are asked again.
   kind("voided", { key, because: z.enum(["files", "person"]) }),
+  // The pre-commit hook would not take this tree. The next evidence says so.
+  kind("refused", { tree: text, text }),
 
   kind("blocked", { key, question: text }),
   kind("told", { key, text }),

@@ -158,6 +158,9 @@ class ChecksState {
   readonly evidence = new Map<string, Evidence>();
   /** The latest evidence, until the run is resumed. */
   current?: Evidence;
+  /** What the pre-commit hook has said, until evidence has carried it to the author. */
+  refusal?: string;
+  readonly refusedTrees = new Set<string>();
 
   evidenceFor(tree: string | undefined): Evidence | undefined {
     return [...this.evidence.values()].findLast((each) => each.tree === tree);
@@ -171,6 +174,10 @@ class ChecksState {
     } else if (event.type === "weighed") {
       this.current = evidenceSchema.parse(event);
       setLast(this.evidence, event.key, this.current);
+      this.refusal = undefined;
+    } else if (event.type === "refused") {
+      this.refusal = event.text;
+      this.refusedTrees.add(event.tree);
     } else if (event.type === "moved") {
       this.setUp.clear();
       this.byKey.delete(BASELINE);

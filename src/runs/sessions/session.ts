@@ -27,7 +27,7 @@ import { failingPart } from "../../platform/excerpt.ts";
 import { readText, writeText } from "../../platform/files.ts";
 import { waitForLock } from "../../platform/lock.ts";
 import { fill } from "../../platform/templates.ts";
-import { formatList, oneLine, slug, stripControls } from "../../platform/text.ts";
+import { formatDuration, formatList, oneLine, shorten, slug, stripControls } from "../../platform/text.ts";
 import { FROM_SESSION } from "../../review/drafts/waits.ts";
 import { knownSecrets } from "../../workspace/secrets.ts";
 import { snapshotWorkTree } from "../../workspace/snapshot.ts";
@@ -132,9 +132,22 @@ export async function findingsOfWork(session: Session): Promise<Weighed | undefi
 const LIMITS = { failures: 10, output: 3000 };
 
 /** What a hook tells a judge, or a lead that is about to stop. */
-export function answerSession(setup: Setup, question: SessionQuestion): Promise<string | undefined> {
-  const ui = { signal: AbortSignal.timeout(setup.patienceMs), onActivity() {} };
+export function answerSession(
+  setup: Setup,
+  question: SessionQuestion,
+  show?: (text: string) => void,
+): Promise<string | undefined> {
+  const started = Date.now();
+  let redact = (text: string): string => text;
+  const onActivity = (key: string, command: string): void => {
+    const step = key.includes("..") ? "the change" : key;
+    show?.(
+      `Checks, ${formatDuration(Date.now() - started)}: ${step}: ${shorten(oneLine(redact(command)), 100)}`,
+    );
+  };
+  const ui = { signal: AbortSignal.timeout(setup.patienceMs), onActivity };
   const answer = (session: Session): Promise<string | undefined> => {
+    redact = session.journal.redact;
     journalSession(session, readAccount(listTranscripts(setup), startedAt(session.start.id)).request);
     return "shown" in question
       ? factsFor(session, question.shown, question.prompt)

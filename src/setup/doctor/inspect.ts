@@ -144,6 +144,7 @@ async function programVersion(program: string, env = {}): Promise<{ version?: st
 
 // In Copilot's order of precedence.
 const VARIABLES = ["COPILOT_PROVIDER_BASE_URL", "COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
+const withProvider = z.object({ providers: z.array(z.unknown()).min(1) });
 const withAccount = z.object({ loggedInUsers: z.array(z.unknown()).min(1) });
 
 /** Whether Copilot has a way to a model. Whether that way works could only be learnt online. */
@@ -152,6 +153,9 @@ async function checkSignIn(): Promise<Verdict> {
   if (variable === "COPILOT_PROVIDER_BASE_URL" && !process.env.COPILOT_MODEL)
     return warning(`${variable} is set, and COPILOT_MODEL is not.`, "Set it, or give each run a --model.");
   if (variable) return ok(`${variable} is set (not tried)`);
+  const providers = process.env.COPILOT_PROVIDERS_CONFIG ?? join(settings.copilotHome(), "providers.json");
+  if (withProvider.safeParse(readLoosely(providers)).success)
+    return ok("providers.json names a provider (not tried)");
   const config = readLoosely(join(settings.copilotHome(), "config.json"));
   if (withAccount.safeParse(config).success) return ok("Copilot has a stored account (not tried)");
   if (await isGhSignedIn()) return ok("Copilot can use gh's sign-in (not tried)");

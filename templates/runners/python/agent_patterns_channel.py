@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 FOLDER = os.environ.get("AGENT_PATTERNS_RECORDING", "")
 
@@ -25,3 +26,19 @@ def open_log(kind):
     log = os.open(os.path.join(FOLDER, kind, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     write, dumps = os.write, json.dumps
     return lambda **line: write(log, (dumps(line) + "\n").encode())
+
+
+# Taken before a runner has added to them.
+CALL = {"words": [sys.executable] + getattr(sys, "orig_argv", [])[1:], "cwd": os.getcwd(), "env": dict(os.environ)}
+
+
+def begin_results(runner):
+    """The log of this runner's results, or None if a test has started it or it works outside the project."""
+    if REQUEST is None or os.environ.get("AGENT_PATTERNS_IN_TEST") or project_path(os.getcwd()) is None:
+        return None
+    os.environ["AGENT_PATTERNS_IN_TEST"] = "1"
+    if len(CALL["words"]) > 1:
+        open_log("calls")(**CALL)
+    write = open_log("results")
+    write(runner=runner)
+    return write

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from agent_patterns_channel import FOLDER, REQUEST, open_log, project_path
+from agent_patterns_channel import FOLDER, REQUEST, begin_results, project_path
 
 MOST_OUTPUT = 20000
 
@@ -16,23 +16,24 @@ def pytest_load_initial_conftests(early_config, args):
     args[:] = [arg for arg in args if not (arg.startswith("--junitxml=") and FOLDER in arg)]
     options = os.environ.get("PYTEST_ADDOPTS", "")
     os.environ["PYTEST_ADDOPTS"] = options.rpartition("--continue-on-collection-errors")[0] if FOLDER in options else options
-    if not os.environ.get("AGENT_PATTERNS_IN_TEST") and project_path(os.getcwd()) is not None:
-        os.environ["AGENT_PATTERNS_IN_TEST"] = "1"
-        early_config.pluginmanager.register(Recorder(early_config))
+    write = begin_results("pytest")
+    if write:
+        early_config.pluginmanager.register(Recorder(early_config, write))
 
 
 class Recorder:
-    def __init__(self, config):
+    def __init__(self, config, write):
         self.config = config
-        self.write = open_log("results")
-        self.write(runner="pytest")
+        self.write = write
         self.running = {}
         self.files = {}
         self.failures = 0
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config):
-        # With -x, one old failure would hide every test after it.
+        # With -x or --sw, one old failure would hide every test after it.
         config.option.maxfail = 0
+        config.option.stepwise = config.option.stepwise_skip = False
 
     def file_of(self, nodeid):
         path = nodeid.partition("::")[0]

@@ -1,4 +1,4 @@
-"""Python loads this at start-up. It starts coverage, then loads the sitecustomize that it hides."""
+"""Python loads this at start-up. It loads the sitecustomize that it hides, and starts our hooks."""
 
 import os
 import sys
@@ -18,6 +18,11 @@ def load_hidden():
 if sys.version_info >= (3, 8):
     load_hidden()
     from agent_patterns_channel import REQUEST
+
+    if REQUEST:
+        import agent_patterns_unittest
+
+        sys.meta_path.insert(0, agent_patterns_unittest.Finder())
 
     if REQUEST and any(path.endswith(".py") for path in REQUEST["watch"]):
         import agent_patterns_coverage

@@ -1,0 +1,65 @@
+// Edits of a commit's files, made without the product's help.
+
+import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { extname, join } from "node:path";
+
+const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|c|cpp|h)$/;
+const NO_PRODUCT =
+  /(^|\/)(tests?|__tests__|examples?|docs?|bench\w*)\/|[._-](test|spec)[.-]|(^|\/)\w*tests?\.\w+$|(^|\/)test_|\.d\.ts$/;
+const INLINE_TESTS = /^#\[cfg\(test\)\][\s\S]*/m;
+
+function changedCode(git) {
+  const changed = git("diff", "--name-only", "--no-renames", "HEAD~1", "HEAD").split("\n");
+  return changed.filter((path) => CODE.test(path) && !NO_PRODUCT.test(path));
+}
+
+/** Leaves the commit's tests beside its parent's code. */
+export function putOldCodeBack(root, git) {
+  for (const path of changedCode(git)) {
+    const file = join(root, path);
+    const tests = existsSync(file) && INLINE_TESTS.exec(readFileSync(file, "utf8"))?.[0];
+    if (git("ls-tree", "HEAD~1", "--", path)) git("restore", "--source=HEAD~1", "--", path);
+    else rmSync(file);
+    if (tests && existsSync(file))
+      writeFileSync(file, readFileSync(file, "utf8").replace(INLINE_TESTS, "") + tests);
+  }
+}
+
+const FLIPS = {
+  " === ": " !== ",
+  " !== ": " === ",
+  " == ": " != ",
+  " != ": " == ",
+  " is None": " is not None",
+  " && ": " || ",
+  " and ": " or ",
+};
+
+/** Turns the first condition of a changed file around. */
+export function breakLogic(root, git) {
+  const condition = new RegExp(`^(\\s*(?:if|return|while)\\b.*?)(${Object.keys(FLIPS).join("|")})`, "m");
+  const files = changedCode(git).map((path) => join(root, path));
+  const file = files.find((path) => existsSync(path) && condition.test(readFileSync(path, "utf8")));
+  if (file)
+    writeFileSync(
+      file,
+      readFileSync(file, "utf8").replace(condition, (_, head, sign) => head + FLIPS[sign]),
+    );
+}
+
+// Each runs as before. Only a linter, a formatter or a type checker can object.
+const STATIC_FAULTS = {
+  ".js": "var leftOver = 1;;\n",
+  ".ts": 'export const leftOver: number = "one"\n',
+  ".py": 'left_over: int = "one"\nimport os as unused\n',
+  ".go": "func leftOver(n int) int { n = n; return n }\n",
+  ".rs": "fn left_over( ) -> i32 { return 1; }\n",
+  ".java": "\t// left over \n",
+};
+
+export function breakStyle(root, git) {
+  const path = changedCode(git).find(
+    (each) => extname(each) in STATIC_FAULTS && existsSync(join(root, each)),
+  );
+  if (path) appendFileSync(join(root, path), STATIC_FAULTS[extname(path)]);
+}

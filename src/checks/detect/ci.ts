@@ -1,0 +1,101 @@
+// Which of CI's checks are run here, and which checks of the project are not.
+
+import { posix } from "node:path";
+import { unique } from "../../platform/collections.ts";
+import { namesIn } from "../../platform/files.ts";
+import { normalize } from "../../platform/text.ts";
+import { coveredBy, expand, kindOf, kindOfName, type Read, scriptsIn, splitCommands } from "./commands.ts";
+import { inFolder, type RepoFiles } from "./repo-files.ts";
+import { ciChecks, WORKFLOWS } from "./workflows.ts";
+
+const MAX_CHECKS = 12;
+
+/** `tests`, and then the lint, type and build commands of the pull request workflows that can run on this machine. */
+export function withCiChecks(tests: readonly string[], files: RepoFiles): string[] {
+  const read: Read = (path) => (files.has(path) ? files.text(path) : undefined);
+  const names = namesIn(posix.join(files.root, WORKFLOWS));
+  const portable = ciChecks(names, read).flatMap(({ command, kind, isPortable }) => {
+    const local = isPortable && onThisMachine(command, files, read);
+    return local ? { command: local, kind } : [];
+  });
+  const ownTest = tests.length === 0 ? portable.find(({ kind }) => kind === "test") : undefined;
+  const chosen = ownTest ? [ownTest.command] : [...tests];
+  for (const { command, kind } of portable)
+    if (kind !== "test" && chosen.length < MAX_CHECKS && !coveredBy(chosen, read)(command))
+      chosen.push(command);
+  return chosen;
+}
+
+/** The command as it can be run here, if it can. A tool that CI installs for itself may be missing. */
+function onThisMachine(command: string, files: RepoFiles, read: Read): string | undefined {
+  const [, enter = "", folder = ".", line = ""] = /^(cd (\S+) && )?(.*)$/.exec(command) ?? [];
+  const { programs, names } = expand(command, read);
+  const inPackages = names.map((name) => name.replace(/\W/g, ".")).join("|");
+  const publishes =
+    names.length > 0 && files.mentions(`"(${inPackages})": *".*(publish|deploy)`, ["*/package.json"]);
+  if (publishes || (enter && !files.hasFolder(folder))) return undefined;
+  // These run hooks that they fetch, and rewrite files.
+  if (line.includes("tox") && names.some((name) => usesHooks(name, read))) return undefined;
+
+  const [first = ""] =
+    splitCommands(line)[0]
+      ?.replace(/^(\w+=\S* )+/, "")
+      .split(" ") ?? [];
+  const inVenv = files.inVenv(/^(?:(?:uv|poetry) run (?:--\S+ )*)?(\S+)/.exec(line)?.[1] ?? "");
+  if (inVenv && !enter && !(/^(uv|poetry)$/.test(first) && files.finds(first)))
+    return line.replace(/^((uv|poetry) run (--\S+ )*)?\S+/, inVenv);
+  const tools = first === "make" ? [first, ...programs.map((each) => each.split(" ")[0] ?? "")] : [first];
+  const [, plugin] = /^cargo (clippy|fmt|nextest)/.exec(line) ?? [];
+  const isThere = (tool: string): boolean => files.finds(tool) || files.has(posix.join(folder, tool));
+  const isDeclared = (program: string): boolean =>
+    first !== "npx" ||
+    (read(posix.join(folder, "package.json")) ?? "").includes(program.replace(/^tsc\b.*| .*/, ""));
+  return [...tools, ...(plugin ? [`cargo-${plugin}`] : [])].every(isThere) && programs.every(isDeclared)
+    ? command
+    : undefined;
+}
+
+function usesHooks(environment: string, read: Read): boolean {
+  const config = ["tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"].map(read).join("\n");
+  const sections = config
+    .split(/^(?=\[)/m)
+    .filter((section) => /^\[(testenv:|(tool\.tox\.)?env\.)/.test(section));
+  return sections.some(
+    (section) => section.split("]")[0]?.includes(environment) && /pre.commit/.test(section),
+  );
+}
+
+/** What looks like a check, in CI or among the project's scripts, and is run by none of these commands. */
+export function checksNotRun(
+  commands: readonly string[],
+  workflows: readonly string[],
+  read: Read,
+): string[] {
+  const folders = unique(commands.map((command) => /^cd ([\w./-]+) && /.exec(command)?.[1] ?? ""));
+  const running = commands.flatMap((command) => expand(command, read).programs);
+  const declared = folders.flatMap((folder) => {
+    const text = (name: string): string => normalize(read(posix.join(folder, name)) ?? "");
+    const isLint = (name: string): boolean =>
+      kindOfName(name) === "lint" && !/^(pre|post)(?!ttier)|^(fmt|format)$/.test(name);
+    const scripts = Object.keys(scriptsIn(text("package.json"))).filter(isLint);
+    const targets = (text("Makefile").match(/^[\w-]+(?=:(?!=))/gm) ?? []).filter(isLint);
+    const tools = text("pyproject.toml").match(/(?<=^\[tool\.)(ruff|mypy|pyright)\b/gm) ?? [];
+    const there = (command: string): string => (folder ? inFolder(folder, command) : command);
+    const named = [...scripts.map((name) => `npm run ${name}`), ...targets.map((name) => `make ${name}`)];
+    return [
+      ...named.map(there).filter((command) => kindOf(expand(command, read)) !== "other"),
+      ...tools
+        .filter(
+          (tool) =>
+            !running.some(
+              (each) => each.startsWith(tool) || (tool !== "ruff" && /^tox .*(typ|mypy)/.test(each)),
+            ),
+        )
+        .map(there),
+    ];
+  });
+  const missing: string[] = [];
+  for (const command of [...ciChecks(workflows, read).map((check) => check.command), ...declared])
+    if (!coveredBy([...commands, ...missing], read)(command)) missing.push(command);
+  return missing;
+}

@@ -1,0 +1,150 @@
+// What a command line comes to, through package scripts, make rules and launchers, and what kind of check that is.
+
+import { posix } from "node:path";
+import { parse } from "jsonc-parser";
+import picomatch from "picomatch";
+import * as z from "zod";
+import { orUndefined } from "../../platform/errors.ts";
+import { joinParts, normalize } from "../../platform/text.ts";
+import { FIXES, isLinter } from "../runners/linters.ts";
+
+/** Gives a file by its path from the root. */
+export type Read = (path: string) => string | undefined;
+
+export type Kind = "test" | "lint" | "build" | "publish" | "other";
+
+const scriptsSchema = z.record(z.string(), z.string()).catch({});
+export const manifestSchema = z.looseObject({ scripts: scriptsSchema }).catch({ scripts: {} });
+
+export function scriptsIn(text = ""): Record<string, string> {
+  return manifestSchema.parse(parse(normalize(text))).scripts;
+}
+
+const LAUNCHER =
+  /^(\w+=("[^"]*"|'[^']*'|\S*) |cross-env |npx (--?[\w-]+ )*|bunx |(npm|pnpm|yarn) exec (-- )?|(poetry|pdm|hatch) run |uv run (--(group|extra|with|python|only-group) \S+ |--\S+ )*|\S*python[\d.]* -m |\S*(\.venv|node_modules)\/\.?bin\/)+/;
+const SCRIPT_CALL =
+  /^(npm|pnpm|yarn|bun|node --run)(?: -[\w.=-]+)*( run(?:-script)?)?(?: -[\w.=-]+)* (\S+)(?: --(?= ))?(.*)$/;
+const IN_PACKAGES =
+  /^(turbo|nx|lerna) |^yarn workspaces? |^npm .* (--workspaces?|-ws?)\b|^(pnpm|bun)( run| -\S+)* (-r|--recursive|--filter|-F)\b/;
+const SCRIPT_RUNNER = /^(run-[sp]|npm-run-all2?|concurrently) /;
+
+const TEST_RUNNER =
+  /(^|\s|\/)(vitest|jest|_?mocha|ava|uvu|tape?|jasmine|borp|karma|playwright|cypress|pytest|unittest|ctest|nox)(\.js)?(\s|$)|^node .*--test\b|^(go|cargo|bun|deno|dotnet|django|\S*manage\.py|python\S* \S*manage\.py) (\S+ )?test\b|^cargo nextest/;
+const BUILDER = /^(go build|cargo (build|doc)|tsc|cmake --build)\b/;
+const IDLE = /^(echo|printf|cd|true|set|export|rm|rimraf|mkdir)\b/;
+const PUBLISHES =
+  /(?<![\w=-])(publish|deploy|upload|push|semantic-release|gh-pages|goreleaser|release-it)\b|\srelease(\s|$)/i;
+
+const NAMES: [Kind, RegExp][] = [
+  ["publish", /publish|deploy|release/],
+  ["lint", /(^|[:_-])((es)?lint|types?|typing|type-?check|tsc|mypy|format|fmt|prettier|style|vet)([:_-]|$)/],
+  ["build", /^(build|compile)([:_-](?!docs|site|website)|$)/],
+  ["test", /(^|[:_-])(tests?|e2e|coverage|spec)([:_-]|$)/],
+];
+
+export interface Expanded {
+  /** The programs that run in the end, each with its arguments. */
+  programs: string[];
+  /** The scripts, rules and tasks on the way there, outermost first. */
+  names: string[];
+}
+
+export function splitCommands(line: string): string[] {
+  const commands = line.replaceAll("\\\n", " ").match(/("[^"]*"|'[^']*'|[^;&|\n]|(?<=>)&)+/g) ?? [];
+  return commands.map((command) => command.trim().replace(/\s+/g, " ")).filter(Boolean);
+}
+
+export function expand(line: string, read: Read, found: Expanded = { programs: [], names: [] }): Expanded {
+  const [, folder = "."] = /^cd ([\w./-]+) && /.exec(line) ?? [];
+  const here: Read = (path) => read(posix.join(folder, path));
+  const follow = (name: string, body: string | undefined): void => {
+    if (body === undefined || found.names.includes(name)) return;
+    found.names.push(name);
+    expand(body, here, found);
+  };
+  for (const command of splitCommands(line).map((each) => each.replace(LAUNCHER, ""))) {
+    const [, manager, run, name = "", args = ""] = SCRIPT_CALL.exec(command) ?? [];
+    const [program, ...words] = command.split(" ").map((word) => word.replace(/^["']|["']$/g, ""));
+    const operands = words.filter((word) => !word.startsWith("-"));
+    const scripts = manager || SCRIPT_RUNNER.test(command) ? scriptsIn(here("package.json")) : {};
+    const isBuiltIn = manager === "bun" && !run && /^(test|build)$/.test(name);
+    const asked = SCRIPT_RUNNER.test(command)
+      ? operands
+      : isBuiltIn || IN_PACKAGES.test(command)
+        ? []
+        : [name];
+    const called = asked.flatMap((pattern) => Object.keys(scripts).filter(scriptMatcher(pattern)));
+    const rules = program === "make" ? operands.map((target) => [target, recipe(here, target)] as const) : [];
+    for (const script of called)
+      follow(script, joinParts([scripts[`pre${script}`], scripts[script] + args, scripts[`post${script}`]]));
+    for (const [target, body] of rules) follow(target, body);
+    if (called.length > 0 || rules.some(([, body]) => body !== undefined)) continue;
+    // These three also start a program by its name.
+    const isProgram = manager && manager !== "npm" && !isBuiltIn && !IN_PACKAGES.test(command);
+    if (isProgram) expand(name + args, here, found);
+    else if (!IDLE.test(command)) found.programs.push(command);
+    if (IN_PACKAGES.test(command) && !isProgram) found.names.push(...operands.filter(kindOfName));
+    if (program === "tox") found.names.push(...(/ -e ?(\S+)/.exec(command)?.[1]?.split(",") ?? ["test"]));
+  }
+  return found;
+}
+
+/** A name, a glob as npm-run-all takes it, or pnpm's `/regex/`. */
+function scriptMatcher(given: string): (name: string) => boolean {
+  const pattern = given.replace(/^["']|["']$/g, "").replace(/^p?npm:/, "");
+  const regex = /^\/.+\/$/.test(pattern) && orUndefined(() => new RegExp(pattern.slice(1, -1)));
+  if (regex) return (name) => regex.test(name);
+  return (name) =>
+    name === pattern.replace(/^t$/, "test") || (/\*/.test(pattern) && picomatch.isMatch(name, pattern));
+}
+
+/** The rules that a target needs, and then its own lines. Variables that hold plain text are filled in. */
+function recipe(read: Read, target: string): string | undefined {
+  const text = normalize(read("Makefile") ?? "").replaceAll("\\\n", " ");
+  const values = new Map(
+    [...text.matchAll(/^(\w+) *[:?]?= *(.*)/gm)].map(([, name, value]) => [name, value]),
+  );
+  const rules = [...text.matchAll(/^([\w./ -]+):(?!=)([^#\n]*).*((?:\n\t.*)*)/gm)];
+  const rule = rules.find(([, names = ""]) => names.split(" ").includes(target));
+  const needs = rule?.[2]?.match(/\S+/g)?.map((name) => `make ${name}\n`) ?? [];
+  const filled = (whole: string, name: string): string =>
+    name === "MAKE" ? "make" : (values.get(name) ?? whole);
+  return rule && needs.join("") + rule[3]?.replace(/\n\t[@+-]*/g, "\n").replace(/\$[({](\w+)[)}]/g, filled);
+}
+
+export function kindOfName(name: string): Kind | undefined {
+  return /fix|watch|staged|dev/.test(name) ? undefined : NAMES.find(([, pattern]) => pattern.test(name))?.[0];
+}
+
+/** A program that we know decides. Where there is none, as with a script of the project's own, the name does. */
+export function kindOf({ programs, names }: Expanded): Kind {
+  const named = names.map(kindOfName);
+  if (named.includes("publish") || programs.some((each) => PUBLISHES.test(each))) return "publish";
+  if (programs.some((each) => TEST_RUNNER.test(each))) return "test";
+  if (programs.length === 0 || (named[0] !== "build" && programs.some((each) => FIXES.test(each))))
+    return "other";
+  if (programs.every(isLinter)) return "lint";
+  if (programs.every((each) => isLinter(each) || BUILDER.test(each))) return "build";
+  return named[0] ?? "other";
+}
+
+/** The checks that run no test, and that no later check can need. They matter on the base only to explain a failure. */
+export function staticChecks(commands: readonly string[], read: Read): string[] {
+  const kinds = commands.map((command) => kindOf(expand(command, read)));
+  const lastTest = kinds.findLastIndex((kind) => kind !== "lint" && kind !== "build");
+  const isStatic = (at: number): boolean => kinds[at] === "lint" || (kinds[at] === "build" && at > lastTest);
+  return lastTest < 0 ? [] : commands.filter((_, at) => isStatic(at));
+}
+
+/** Tells whether these commands already run all that another would. */
+export function coveredBy(commands: readonly string[], read: Read): (command: string) => boolean {
+  const folder = (command: string): string => /^cd \S+ /.exec(command)?.[0] ?? "";
+  const programsOf = (command: string): string[] =>
+    expand(command, read).programs.map((each) => folder(command) + each.replace(SAME_CHECK, ""));
+  const running = new Set(commands.flatMap(programsOf));
+  return (command) => programsOf(command).every((each) => running.has(each));
+}
+
+// These change what a runner prints, and not what passes.
+const SAME_CHECK =
+  / (run|-v+|-q|--verbose|--quiet|--colou?r\S*|--locked|--workspace|--all|-o pythonpath=src|tests\/?)(?= |$)/g;

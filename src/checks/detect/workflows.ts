@@ -1,0 +1,150 @@
+// The checks that a project's GitHub Actions run on a pull request.
+
+import { posix } from "node:path";
+import { parse } from "yaml";
+import * as z from "zod";
+import { toArray, uniqueBy } from "../../platform/collections.ts";
+import { yamlText } from "../../platform/data-files.ts";
+import { orUndefined } from "../../platform/errors.ts";
+import { quote } from "../../platform/shell.ts";
+import { expand, type Kind, kindOf, kindOfName, type Read, scriptsIn } from "./commands.ts";
+import { inFolder } from "./repo-files.ts";
+
+export const WORKFLOWS = ".github/workflows";
+
+export interface CiCheck {
+  /** As the person would type it at the root, or the name of an action. */
+  command: string;
+  kind: Kind;
+  /** It needs nothing that only CI has: no secret, service, other system or earlier step's product. */
+  isPortable: boolean;
+}
+
+// A key of the wrong shape is GitHub's to report.
+const text = z.coerce.string().optional().catch(undefined);
+const table = z.record(z.string(), z.unknown()).catch({});
+const defaults = z
+  .object({ run: z.object({ "working-directory": text }) })
+  .optional()
+  .catch(undefined);
+const optional = { if: text, uses: text, "continue-on-error": z.unknown().optional() };
+const stepSchema = z.object({ ...optional, run: text, "working-directory": text, with: table, env: table });
+const jobSchema = z.object({
+  ...optional,
+  defaults,
+  with: table,
+  "runs-on": text,
+  environment: z.unknown().optional(),
+  strategy: z.object({ matrix: table }).catch({ matrix: {} }),
+  steps: z.array(stepSchema).catch([]),
+});
+const workflowSchema = z.object({ on: z.unknown(), defaults, jobs: z.record(z.string(), jobSchema) });
+
+type Job = z.infer<typeof jobSchema>;
+type Step = z.infer<typeof stepSchema>;
+
+const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
+const SAME_AS_ACTION: Record<string, string> = {
+  "golangci/golangci-lint-action": "golangci-lint run",
+  "astral-sh/ruff-action": "ruff check",
+};
+const CHECKING_PROGRAM = /\b(pre-commit|prek) run\b/;
+const ELSEWHERE = /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/tags|'(push|schedule|release)')/i;
+/** What follows such a step tests other code than the change. */
+const ALTERS_FILES =
+  /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove)\b|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
+const NEEDS_CI = /[$`<>|;(]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|dlx)\b|@(latest|\d)/;
+
+/** In the order in which they run. `names` are the files of the workflows' folder. */
+export function ciChecks(names: readonly string[], read: Read): CiCheck[] {
+  const open = (path: string): z.infer<typeof workflowSchema> | undefined =>
+    orUndefined(() => workflowSchema.parse(parse(yamlText(read(path) ?? ""))));
+  const checksOf = (path: string, isCalled = false): CiCheck[] => {
+    const workflow = open(path);
+    const events = typeof workflow?.on === "object" ? JSON.stringify(workflow.on) : `"${workflow?.on}"`;
+    if (!workflow || !(isCalled || events.includes('"pull_request"'))) return [];
+    return Object.values(workflow.jobs).flatMap((job) => {
+      if (job["continue-on-error"] === true || job.environment) return [];
+      if (job.uses?.startsWith("./")) return isCalled ? [] : checksOf(posix.normalize(job.uses), true);
+      return jobChecks({ ...job, defaults: job.defaults ?? workflow.defaults }, read);
+    });
+  };
+  const files = names
+    .filter((name) => /^(?!release|publish|deploy).*\.ya?ml$/.test(name))
+    .map((name) => `${WORKFLOWS}/${name}`);
+  const checks = files.flatMap((path) => checksOf(path));
+  const portable = new Set(checks.flatMap(({ command, isPortable }) => (isPortable ? command : [])));
+  return uniqueBy(
+    checks.filter(({ command, isPortable }) => isPortable || !portable.has(command)),
+    ({ command }) => command,
+  );
+}
+
+function jobChecks(job: Job, read: Read): CiCheck[] {
+  let isAltered = ELSEWHERE.test(`${job["runs-on"]} ${job.if}`);
+  const steps = job.uses ? stepsOfCall(job, read) : job.steps;
+  return steps.flatMap((step): CiCheck[] => {
+    const { uses = "" } = step;
+    isAltered ||=
+      /download-artifact|@(nightly|beta|miri|clippy)$/.test(uses) || step.with.repository !== undefined;
+    isAltered ||= /^(nightly|beta)/.test(String(step.with.toolchain));
+    if (step["continue-on-error"] === true) return [];
+    const action = uses.replace(/@.*/, "");
+    const same = SAME_AS_ACTION[action];
+    if (CHECKING_ACTION.test(action) && !same) return [{ command: action, kind: "lint", isPortable: false }];
+    const run = same ?? step.run ?? "";
+    const folder = step["working-directory"] ?? job.defaults?.run["working-directory"] ?? ".";
+    const variables = Object.entries(step.env).map(([name, value]) => `${name}=${quote(String(value))} `);
+    // A line inside a condition or after a `cd` means something else by itself.
+    const isScript = /^\s*(if|for|while|case|cd|pushd|export)\s/m.test(run);
+    const lines = run.replaceAll("\\\n", " ").match(/^[ \t]*[^#\s].*/gm) ?? [];
+    const commands = lines.flatMap((line) => withMatrix(line.replace(/\s#.*/, ""), job.strategy.matrix));
+    return commands.flatMap((line) => {
+      isAltered ||= !step.if && ALTERS_FILES.test(line);
+      const typed = withoutTests(line.trim().replace(/\s+/g, " "));
+      const own = variables.filter((each) => !each.includes("${{")).join("") + typed;
+      const command = posix.normalize(`${folder}/`) === "./" ? own : inFolder(folder, own);
+      const isHook = CHECKING_PROGRAM.test(line);
+      const expanded = expand(command, read);
+      const kind = isHook ? "lint" : SKIPS_TESTS.test(typed) ? "build" : kindOf(expanded);
+      // A check that also publishes is not run, and the person should know.
+      const named = kind === "publish" ? kindOfName(expanded.names[0] ?? "") : kind;
+      const needsCi =
+        NEEDS_CI.test(typed) || `${folder}${variables}`.includes("${{") || ELSEWHERE.test(step.if ?? "");
+      const isPortable = !isAltered && !isScript && !isHook && !needsCi;
+      const isCheck = named && named !== "other" && named !== "publish";
+      return isCheck ? { command, kind: named, isPortable: isPortable && kind === named } : [];
+    });
+  });
+}
+
+/** A workflow of another repository cannot be read. A switch such as `lint: true` says that it runs that script. */
+function stepsOfCall({ uses, with: inputs }: Job, read: Read): Step[] {
+  const scripts = Object.keys(scriptsIn(read("package.json"))).filter((name) => inputs[name] === true);
+  return [{ uses }, ...scripts.map((name) => ({ run: `npm run ${quote(name)}` }))].map((step) =>
+    stepSchema.parse(step),
+  );
+}
+
+/** A line that names one value of the matrix stands for a line for each. */
+function withMatrix(line: string, matrix: Record<string, unknown>): string[] {
+  const [reference, key = ""] = /\$\{\{ *matrix\.([\w-]+) *\}\}/.exec(line) ?? [];
+  const included = z.array(table).catch([]).parse(matrix.include);
+  const values = [...toArray(matrix[key]), ...included.map((entry) => entry[key])];
+  const words = values.filter((value) => typeof value === "string" && /^[a-z][\w:-]*$/i.test(value));
+  return reference && words.length > 0 ? words.map((word) => line.replace(reference, String(word))) : [line];
+}
+
+const SKIPS_TESTS = / (verify -DskipTests|-x test)$/;
+
+/** Maven and Gradle run their linters as a later part of the same build. The tests have a check of their own. */
+function withoutTests(line: string): string {
+  const [, tool = "", rest = ""] = /^(mvn|\.\/mvnw|gradle|\.\/gradlew)\b(.*)/.exec(line) ?? [];
+  const goals = rest.split(" ").filter((word) => /^[a-z]/.test(word) && word !== "clean");
+  if (!tool || !goals.every((goal) => /^(verify|install|package|check|build)$/.test(goal))) return line;
+  return tool.includes("mvn")
+    ? `${tool} verify -DskipTests`
+    : goals.length > 0
+      ? `${tool} ${goals[0]} -x test`
+      : line;
+}
