@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the oldest and the newest version of each test runner that we read, for test/e2e/passed.test.ts.
+# Installs the oldest and the newest version of each test runner that we read, and the tools that start them.
 set -euo pipefail
 mkdir -p "$(dirname "$0")/../.tools/runners"
 cd "$(dirname "$0")/../.tools/runners"
@@ -31,6 +31,8 @@ from() {
   from npm mocha-oldest mocha@8.2.0
   from npm mocha-newest mocha@12
   from npm pnpm pnpm@12
+  from npm more-js ava@6 uvu@0.5 turbo@2
+  from npm managers bun@1 @yarnpkg/cli-dist@4
 } &
 from conda node-oldest nodejs=20.19
 from conda node-newest nodejs=26
@@ -39,4 +41,5 @@ from conda pytest-newest python=3.13 pytest=9 pip
 # The newest Go and Rust are those on PATH.
 from conda go-oldest go-nocgo=1.20
 from conda cargo-oldest rust=1.70
+from conda more python=3.13 django tox cmake cargo-nextest mise
 wait $!

@@ -40,6 +40,7 @@ import { runCheck } from "./trials/run-check.ts";
 import { type Purpose, type Trial, type TrialRunner, trialName } from "./trials/trial.ts";
 import { observe } from "./trials/trials.ts";
 import { runBase } from "./trials/whole-runs.ts";
+import { hasPassed, listTests, type TalliedTest, tallyTests } from "./verdict/tally.ts";
 import { type Policy, verdictOn } from "./verdict/verdict.ts";
 
 export interface TrialRecord {
@@ -280,15 +281,18 @@ export class Checker {
     };
   }
 
-  /** The person's ignored files with which a failing base passes, if there are any. */
+  /** The person's ignored files with which a failing base passes, or some of its failing tests do. */
   async #findNeededFiles(tree: string, failures: CheckResult[], log: TrialLog): Promise<Evidence["needs"]> {
     if (this.#neededFiles.has(tree)) return this.#neededFiles.get(tree);
     const { store, dependencies } = this.checkouts.source;
     const isSmall = (path: string): boolean => isSmallerThan(join(store.repo.root, path), MAX_NEEDED_BYTES);
     const [extra, purpose] = [dependencies.withheld.filter(isSmall), "the old code with your ignored files"];
     const trial = { tree, commands: this.config.verify, purpose, extra };
-    const helps = extra.length > 0 && allSucceed(await this.run(trial, log));
-    const named = extra.filter((path) => failures.some(({ output }) => output.includes(basename(path))));
+    const given = extra.length > 0 ? await this.run(trial, log) : failures;
+    const isCured = ({ name, failed }: TalliedTest): boolean =>
+      failed > 0 && hasPassed(tallyTests(given).get(name));
+    const helps = allSucceed(given) || listTests(failures).some(isCured);
+    const named = extra.filter((path) => JSON.stringify(failures).includes(basename(path)));
     this.#neededFiles.set(tree, helps ? (named.length > 0 ? named : extra) : undefined);
     return this.#neededFiles.get(tree);
   }

@@ -6,7 +6,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { NO_REPOSITORY } from "../git/git.ts";
-import { mapValues, memoize } from "../platform/collections.ts";
+import { mapValues } from "../platform/collections.ts";
 import { copyTree, makeLink, removeTree } from "../platform/files.ts";
 import { isInside, isSamePath, withSlashes } from "../platform/paths.ts";
 import { type Env, pythonCommand } from "../platform/system.ts";
@@ -145,8 +145,8 @@ export function environmentFor([origin, root]: Move, outer: Env, moves: Move[], 
 }
 
 /** mise trusts a config by its path, and refuses to start any tool below one that it does not. */
-const isTrustedByMise = memoize((origin: string): boolean => {
+function isTrustedByMise(origin: string): boolean {
   if (!fs.readdirSync(origin).some((name) => /^\.?mise(\.|$)/.test(name))) return false;
   const { stdout } = spawnSync("mise", ["trust", "--show"], { cwd: origin, encoding: "utf8" });
   return /: trusted$/m.test(stdout ?? "") && !/: untrusted$/m.test(stdout);
-});
+}

@@ -92,3 +92,20 @@ test.each([
     expect.stringMatching(/Copilot CLI is not on PATH|Copilot could not be started/),
   ]);
 });
+
+test("every role gets the AGENTS.md of the folder that the run starts in, and the person's shared skills stay", async () => {
+  const box = sandbox();
+  box.write("packages/cart/AGENTS.md", "Prices are whole cents.\n");
+  box.write(
+    "../home/.agents/skills/tidy/SKILL.md",
+    "---\nname: tidy\ndescription: Sweeps the cellar\n---\nSweep.\n",
+  );
+  box.commit();
+  // The box's own is the default one, and naming any hides those skills.
+  delete box.env.COPILOT_HOME;
+  const calls = await box.model(fixing());
+  await box.cli(["run", "solo", "Fix it", "--yolo"], { cwd: box.path("packages/cart"), reject: true });
+  const sent = calls.map((call) => JSON.stringify(call));
+  expect(sent.filter((text) => !text.includes("Prices are whole cents."))).toEqual([]);
+  expect(sent[0]).toContain("Sweeps the cellar");
+});

@@ -1,24 +1,10 @@
 // The cases of test/integration/checks/passed.test.ts that need other runners, and the oldest and newest of each runner.
 
-import { cpSync, existsSync, rmSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
+import { rmSync } from "node:fs";
+import { delimiter } from "node:path";
 import { expect, test } from "vitest";
-import { append, change, checked, findings, replace, repoWith } from "../support/changes.ts";
-
-const tools = (path) => resolve(".tools/runners", path);
-
-/** A project that has one of the runners that scripts/test-tools.sh installs. */
-function withRunner(runner, files) {
-  const box = repoWith({ ".gitignore": "node_modules/\n", ...files });
-  if (existsSync(tools(`${runner}/package.json`)))
-    cpSync(tools(`${runner}/node_modules`), box.path("node_modules"), {
-      recursive: true,
-      verbatimSymlinks: true,
-    });
-  const node = runner === "vitest-newest" ? [tools("node-newest/bin")] : [];
-  box.env.PATH = [...node, tools(`${runner}/bin`), box.env.PATH].join(delimiter);
-  return box;
-}
+import { append, change, checked, findings, replace } from "../support/changes.ts";
+import { tools, withRunner } from "../support/installed-runners.ts";
 
 const javascript = (command, header, exported = "module.exports = { add };") => ({
   "package.json": JSON.stringify({ scripts: { test: `${command} && node lint.cjs` } }),

@@ -3,7 +3,7 @@
 import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import which from "which";
-import { append, change, FIX_ADD, NODE_PROJECT, repoWith } from "../support/changes.ts";
+import { append, change, FIX_ADD, NODE_PROJECT, replace, repoWith } from "../support/changes.ts";
 import { serveGitHub } from "../support/github.ts";
 import { addOwn } from "../support/own-patterns.ts";
 import { installed, sandbox } from "../support/sandbox.ts";
@@ -296,4 +296,26 @@ test.each([
   const { all } = await box.cli(LAUNCH);
   const { skipped } = await box.json(["review", "approve", "--all"]);
   expect([box.remoteRefs(), skipped], all).toMatchObject([refs, [{ body: expect.stringMatching(body) }]]);
+});
+
+test("while its hook runs the checks, the person sees which", async () => {
+  const box = await project({ Makefile: replace("@node", "@sleep 1; node") });
+  await leading(box, [develop, review], { developer: [[FIX, "Fixed."]] });
+  const screen = terminal(box, ["run", "solo", "--yolo"]);
+  await screen.waitFor(/solo/);
+  await screen.type("Fix the sum");
+  await screen.waitFor(/Checks, .*: make test/);
+  await screen.waitFor("All done.");
+  await screen.leave();
+  await screen.waitFor("[exit 0]");
+  expect((await box.json(["runs"])).runs).toMatchObject([{ status: "passed" }]);
+});
+
+test("a session uses what `check` has found", async () => {
+  const box = await project(FIX_ADD);
+  await leading(box, [develop, review], { developer: [[bash("echo More >> README.md"), "Done."]] });
+  await box.cli(["check", "--base", "HEAD"], { reject: true });
+  box.write("../home/doubled", "");
+  await box.cli(LAUNCH, { reject: true });
+  expect(box.read("../home/doubled")).toBe("x");
 });

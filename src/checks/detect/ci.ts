@@ -32,7 +32,7 @@ function onThisMachine(command: string, files: RepoFiles, read: Read): string | 
   const { programs, names } = expand(command, read);
   const inPackages = names.map((name) => name.replace(/\W/g, ".")).join("|");
   const publishes =
-    names.length > 0 && files.mentions(`"(${inPackages})": *".*(publish|deploy)`, ["*/package.json"]);
+    names.length > 0 && files.mentions(`"(${inPackages})": *"[^"]*(publish|deploy)`, ["*/package.json"]);
   if (publishes || (enter && !files.hasFolder(folder))) return undefined;
   // These run hooks that they fetch, and rewrite files.
   if (line.includes("tox") && names.some((name) => usesHooks(name, read))) return undefined;

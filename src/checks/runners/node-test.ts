@@ -21,13 +21,15 @@ const MAX_STDERR = 20_000;
 export function hookNodeTest(channel: Channel): void {
   const flags = process.execArgv.join(" ");
   // `node --test` starts one process for each file, which reports for itself.
-  const isParent = process.execArgv.includes("--test") && !/test-isolation[= ]none/.test(flags);
+  const isAlone = /test-isolation[= ]none/.test(flags);
+  const isParent = process.execArgv.includes("--test") && !isAlone;
   const entry = process.env.NODE_TEST_CONTEXT ? process.argv[1] : undefined;
   if (entry) {
     if (!isWanted(channel, entry)) process.exit(0);
     silenceNestedRunners();
   }
-  onTestsStream((stream) => {
+  // With no isolation, the reporters have begun to listen before we are loaded.
+  onTestsStream(isAlone ? "emit" : "on", (stream) => {
     if (isParent) return recordFiles(channel, stream);
     if (!entry && !isOutermost(channel)) return;
     silenceNestedRunners();
@@ -35,16 +37,16 @@ export function hookNodeTest(channel: Channel): void {
   });
 }
 
-function onTestsStream(listener: (stream: Readable) => void): void {
-  const { on } = Readable.prototype;
+function onTestsStream(method: "on" | "emit", listener: (stream: Readable) => void): void {
+  const original = Readable.prototype[method];
   let isFound = false;
-  Readable.prototype.on = function (this: Readable, ...args: Parameters<typeof on>) {
+  Reflect.set(Readable.prototype, method, function (this: Readable, ...args: unknown[]) {
     if (!isFound && this.constructor?.name === "TestsStream") {
       isFound = true;
       listener(this);
     }
-    return on.apply(this, args);
-  } as typeof on;
+    return Reflect.apply(original, this, args);
+  });
 }
 
 function recordTests(channel: Channel, stream: Readable, entry: string | undefined): void {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import which from "which";
 import { detectChecks } from "../../../src/checks/detect/detect.ts";
 import { inspect } from "../../../src/setup/doctor/inspect.ts";
 import { parseConfig } from "../../../src/teams/project.ts";
@@ -55,11 +56,11 @@ const CASES = [
   ["workspaces", js({ "packages/a/package.json": manifest() }, workspace), ["npm test --workspaces --if-present"], NO_LOCK],
   ["a package outside the workspaces", js({ "demo/package.json": manifest() }, workspace), [], NO_LOCK],
   ["pnpm's workspaces", js({ "pnpm-workspace.yaml": "packages: [lib]\n", "lib/package.json": manifest() }, { scripts: {} }), ["pnpm --config.lockfile=false --recursive test"], ["pnpm install --no-lockfile"]],
-  ["uv", pyproject('[dependency-groups]\ndev = ["pytest>=8"]', { "uv.lock": "" }), ["uv run pytest"], ["uv sync --locked"]],
-  ["uv with an extra", pyproject('optional-dependencies.test = ["PyTest"]', { "uv.lock": "" }), ["uv run --extra test pytest"], ["uv sync --locked --extra test"]],
-  ["uv with no lock", pyproject('dependencies = ["pytest"]\n[tool.uv]'), ["uv run --no-sync pytest"], ["uv sync", "git clean --force --quiet uv.lock"]],
+  ["uv", pyproject('[dependency-groups]\ndev = ["pytest>=8"]', { "uv.lock": "" }), ["uv run python -m pytest"], ["uv sync --locked"]],
+  ["uv with an extra", pyproject('optional-dependencies.test = ["PyTest"]', { "uv.lock": "" }), ["uv run --extra test python -m pytest"], ["uv sync --locked --extra test"]],
+  ["uv with no lock", pyproject('dependencies = ["pytest"]\n[tool.uv]'), ["uv run --no-sync python -m pytest"], ["uv sync", "git clean --force --quiet uv.lock"]],
   ["uv with no pytest", pyproject('dependencies = ["pytestify"] # pytest', { "uv.lock": "" }), [], ["uv sync --locked"]],
-  ["poetry", pyproject('[tool.poetry.group.qa]\noptional = true\ndependencies.pytest = "*"', { "poetry.lock": "" }), ["poetry run pytest"], ["poetry install --with qa"]],
+  ["poetry", pyproject('[tool.poetry.group.qa]\noptional = true\ndependencies.pytest = "*"', { "poetry.lock": "" }), ["poetry run python -m pytest"], ["poetry install --with qa"]],
   ["pytest's table", pyproject("[tool.pytest.ini_options]"), PYTEST, []],
   ["pytest in setup.cfg", { "setup.cfg": "[tool:pytest]\n" }, PYTEST, []],
   ["pytest in requirements", { "requirements-dev.txt": "ruff\npytest==8\n" }, PYTEST, []],
@@ -79,7 +80,7 @@ const CASES = [
   ["pytest in tox's table", pyproject('[tool.tox.env_run_base]\ncommands = [["pytest"]]'), PYTEST, []],
   ["tox without pytest", { "tox.ini": "[testenv]\n# not pytest\ndeps = flake8-pytest-style\n" }, [], []],
   ["pytest that only the tests name", pyproject("", { "tests/test_a.py": "\nimport pytest\n" }), PYTEST, []],
-  ["a uv workspace", pyproject('dependencies = ["pytest"]\n[tool.uv.workspace]\nmembers = ["a"]', { "uv.lock": "" }), ["uv run --all-packages pytest"], ["uv sync --locked --all-packages"]],
+  ["a uv workspace", pyproject('dependencies = ["pytest"]\n[tool.uv.workspace]\nmembers = ["a"]', { "uv.lock": "" }), ["uv run --all-packages python -m pytest"], ["uv sync --locked --all-packages"]],
   ["tests that import the build", built({ "test/a.js": 'require("../dist/a.js")' }), BUILD_FIRST, []],
   ["tests that import the package", built({ "test/a.js": 'import a from "a.b"' }), BUILD_FIRST, []],
   ["tests that lie in the build", built({}, { test: "node --test dist/" }), BUILD_FIRST, []],
@@ -89,6 +90,12 @@ const CASES = [
   ["a project in a subfolder", { "apps/web/package.json": manifest(), "apps/web/part/package.json": manifest() }, ["cd apps/web && npm test"], [`cd apps/web && ${NO_LOCK}`]],
   ["examples and fixtures", { "examples/a/go.mod": "", "test/fixtures/Cargo.toml": "", "docs/package.json": manifest() }, [], []],
   ["make above its packages", { Makefile: "test:\n", "api/go.mod": "" }, ["make test"], []],
+  ["unittest", { "tests/__init__.py": "", "tests/test_a.py": "\nimport unittest\n" }, ["python3 -m unittest"], []],
+  ["unittest in a plain folder", { "test/test_a.py": "\nfrom unittest import TestCase\n" }, ["python3 -m unittest discover -s test"], []],
+  ["Django", { "manage.py": "", "shop/tests.py": "\nfrom django.test import TestCase\n" }, ["python3 manage.py test"], []],
+  ["a Django app", { "tox.ini": "[testenv]\nsetenv = DJANGO_SETTINGS_MODULE=tests.settings\n" }, ["python3 -m django test --settings=tests.settings"], []],
+  ["Maven, and Gradle beside it", { "pom.xml": "", "build.gradle": "" }, ["mvn test"], []],
+  ["a nested .slnx", { "api/Api.slnx": "" }, ["cd api && dotnet test"], []],
   ["two ecosystems", { ...script("mocha"), "Cargo.toml": "" }, ["npm test", "cargo test"], []],
 ];
 
@@ -163,4 +170,13 @@ test("an existing config is left alone, and doctor gives the line to add", async
     status: "ok",
     message: "go test ./... (detected)",
   });
+});
+
+test("a uv project's own environment serves where there is no uv", async () => {
+  const box = repoWith(pyproject('dependencies = ["pytest"]', { "uv.lock": "", ".venv/pyvenv.cfg": "" }));
+  box.write("../bin/git", `#!/bin/sh\nexec ${which.sync("git")} "$@"\n`, 0o755);
+  box.env.PATH = box.path("../bin");
+  expect(await inBox(box, () => detectChecks(box.root).verify)).toEqual([".venv/bin/python -m pytest"]);
+  box.write("../bin/uv", "", 0o755);
+  expect(await inBox(box, () => detectChecks(box.root).verify)).toEqual(["uv run python -m pytest"]);
 });

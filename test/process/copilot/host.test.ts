@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { refuseSandbox } from "../../../src/copilot/settings.ts";
+import { refuseSandbox, requireHooks } from "../../../src/copilot/settings.ts";
 import { withHost } from "../../support/host.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { imitating } from "../../support/systems.ts";
@@ -63,5 +63,14 @@ test("an organization's sandbox cannot be waived", async () => {
   const env = { ...box.env, PROGRAMFILES: box.folder };
   await imitating("win32", () =>
     expect(() => refuseSandbox(["--no-sandbox"], env)).toThrow("managed-settings.json sets"),
+  );
+});
+
+test("a policy that allows only managed hooks is refused before any turn", async () => {
+  const box = sandbox();
+  box.write("../GitHubCopilot/managed-settings.json", '{ "allowManagedHooksOnly": true }');
+  const env = { ...box.env, PROGRAMFILES: box.folder };
+  await imitating("win32", () =>
+    expect(() => requireHooks(box.root, env)).toThrow("sets allowManagedHooksOnly"),
   );
 });

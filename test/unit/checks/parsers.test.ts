@@ -1,8 +1,11 @@
-import { expect, test } from "vitest";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { CargoConsole } from "../../../src/checks/runners/cargo.ts";
 import { mergeCoverage } from "../../../src/checks/runners/coverage.ts";
 import { GoEvents } from "../../../src/checks/runners/go.ts";
-import { parseJunit } from "../../../src/checks/runners/junit.ts";
+import { parseJunit, readJunitFile } from "../../../src/checks/runners/junit.ts";
 import { looksLikeTap, parseTap } from "../../../src/checks/runners/tap.ts";
 
 const lines = (tests) => tests.map(({ status, title }) => `${status} ${title}`);
@@ -113,4 +116,24 @@ test("coverage claims only what every process agrees on", () => {
   expect(merge(one, other)).toEqual({ "src/a.js": { hit: [1, 2], missed: [3] }, "src/b.js": "not-loaded" });
   expect(merge(one, log({ file: "src/a.js" }))).toEqual({ "src/b.js": "not-loaded" });
   expect(merge(one, [{ begin: "js" }])).toEqual({});
+});
+
+test("TAP that comes out of order is one stream", () => {
+  const { tests, unfinished } = parseTap("1..3\nok 2 - b\nnot ok 1 - a\nok 3 - c\n");
+  expect([lines(tests), unfinished]).toEqual([["passed b", "failed a", "passed c"], undefined]);
+});
+
+test("of a test that Gradle has retried the last try counts", () => {
+  const box = mkdtempSync(join(tmpdir(), "ap-"));
+  onTestFinished(() => rmSync(box, { recursive: true }));
+  const tries = (...bodies) =>
+    bodies.map((body) => `<testcase classname="a.ATest" name="t()">${body}</testcase>`);
+  const read = (...bodies) => {
+    const path = join(box, "test-results/TEST-a.ATest.xml");
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, `<testsuite>${tries(...bodies)}</testsuite>`);
+    return lines(readJunitFile(box, path));
+  };
+  expect(read("<failure/>", "")).toEqual(["passed a.ATest > t()"]);
+  expect(read("<failure/>", "<failure/>")).toEqual(["failed a.ATest > t()"]);
 });

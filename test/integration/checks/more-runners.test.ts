@@ -1,0 +1,144 @@
+// Runners that write their own report, and the tools and flags that stand between us and a runner.
+
+import { delimiter } from "node:path";
+import { expect, test } from "vitest";
+import { append, change, findings, replace } from "../../support/changes.ts";
+import { tools, withRunner } from "../../support/installed-runners.ts";
+
+const manifest = (test, more) => JSON.stringify({ name: "calc", scripts: { test }, ...more });
+const ADD = "exports.add = (a, b) => a - b;\n";
+const javascript = (command, header, footer = "") => ({
+  files: {
+    "package.json": manifest(command),
+    "add.js": ADD,
+    "test/add.test.js": `${header}\nconst { add } = require("../add.js");\ntest("keeps", (...[t]) => { if (add(2, 0) !== 2) throw new Error("lost"); t?.pass?.(); });\n//\n${footer}`,
+    "test/other.test.js": `${header}\ntest("other", (...[t]) => t?.pass?.());\n${footer}`,
+  },
+  source: "add.js",
+  addsTest: {
+    "test/add.test.js": replace(
+      "//",
+      'test("adds", (...[t]) => { if (add(2, 3) !== 5) throw new Error("wrong"); t?.pass?.(); });',
+    ),
+  },
+});
+const python = (base, files) => ({
+  files: {
+    "add.py": "def add(a, b):\n    return a - b\n",
+    "tests/__init__.py": "",
+    "tests/test_add.py": `${base}\nfrom add import add\nclass Add(Case):\n    def test_keeps(self): self.assertEqual(add(2, 0), 2)\n`,
+    "tests/test_other.py": `${base}\nclass Other(Case):\n    def test_other(self): pass\n`,
+    ...files,
+  },
+  source: "add.py",
+  addsTest: { "tests/test_add.py": append("    def test_adds(self): self.assertEqual(add(2, 3), 5)") },
+});
+const UNITTEST = "from unittest import TestCase as Case";
+const PYTHON_NAME = "tests/test_add.py > Add > test_";
+const NODE_TEST = javascript("", 'const { test } = require("node:test");');
+const RUST = {
+  files: {
+    ".gitignore": "target\nCargo.lock\n",
+    "Cargo.toml": '[package]\nname = "my-calc"\nversion = "0.1.0"\nedition = "2021"\n',
+    "src/lib.rs": "pub fn add(a: i32, b: i32) -> i32 { a - b }\n",
+    "tests/add.rs": "#[test]\nfn keeps() { assert_eq!(my_calc::add(2, 0), 2) }\n",
+  },
+  source: "src/lib.rs",
+  addsTest: { "tests/add.rs": append("#[test]\nfn adds() { assert_eq!(my_calc::add(2, 3), 5) }") },
+};
+const CMAKE = {
+  files: {
+    Makefile: "test:\n\techo a demo\n",
+    "CMakeLists.txt":
+      "cmake_minimum_required(VERSION 3.21)\nproject(calc NONE)\nenable_testing()\nadd_subdirectory(tests)\n",
+    "add.sh": "a=$1 b=$2; echo $((a - b))\n",
+    "tests/CMakeLists.txt": `add_test(NAME keeps COMMAND sh -c "test $(sh \${CMAKE_SOURCE_DIR}/add.sh 2 0) = 2")\n`,
+  },
+  source: "add.sh",
+  addsTest: {
+    "tests/CMakeLists.txt": (text) => text + text.replace("keeps", "adds").replace("0) = 2", "3) = 5"),
+  },
+};
+const TURBO = {
+  files: {
+    ...Object.fromEntries(
+      Object.entries(NODE_TEST.files).map(([path, text]) => [`packages/a/${path}`, text]),
+    ),
+    ".gitignore": "node_modules/\n.turbo\n",
+    "packages/a/package.json": manifest("node --test"),
+    "package.json": manifest("turbo run test", {
+      name: "all",
+      workspaces: ["packages/*"],
+      packageManager: "npm@10.0.0",
+    }),
+    // A cache that the change does not invalidate, and that outlasts a checkout.
+    "turbo.json": JSON.stringify({ tasks: { test: { inputs: ["package.json"] } } }),
+  },
+  source: "packages/a/add.js",
+  addsTest: { "packages/a/test/add.test.js": NODE_TEST.addsTest["test/add.test.js"] },
+};
+const TOX = "[tox]\nskipsdist = true\n[testenv]\ncommands = python -m unittest\n";
+const DJANGO = {
+  "manage.py":
+    "import sys\nfrom django.conf import settings\nfrom django.core.management import execute_from_command_line\nsettings.configure()\nexecute_from_command_line(sys.argv)\n",
+};
+const IN_FILE = "test/add.test.js > ";
+
+// biome-ignore format: one case to a line
+test.each([
+  ["AVA", "more-js", javascript("ava", 'const test = require("ava");'), "add > "],
+  ["uvu", "more-js", javascript("uvu test", 'const { test } = require("uvu");', "test.run();\n"), IN_FILE],
+  ["Bun", "", javascript("bun test", 'const { test } = require("bun:test");'), IN_FILE],
+  ["Turborepo", "more-js", TURBO, `packages/a/${IN_FILE}`],
+  ["unittest", "more", python(UNITTEST), PYTHON_NAME],
+  ["Django", "more", python("from django.test import SimpleTestCase as Case", DJANGO), PYTHON_NAME],
+  ["tox", "more", python(UNITTEST, { "tox.ini": TOX }), PYTHON_NAME, "tox -e py"],
+  ["ctest", "more", CMAKE, ""],
+  ["nextest", "more", RUST, "tests/add.rs > ", "cargo nextest run"],
+  ["cargo's flags", "", RUST, "tests/add.rs > ", "cargo --offline --color never test --verbose"],
+  ["pytest --sw", "pytest-newest", python(UNITTEST), PYTHON_NAME, "python3 -m pytest --sw"],
+  ["vitest --bail 1", "vitest-newest", javascript("vitest run --globals --bail 1", ""), IN_FILE],
+  ["node --test in one process", "node-newest", NODE_TEST, IN_FILE, "node --test --test-isolation=none"],
+])("%s: a fix is proven, and a broken test is named", async (_, runner, { files, source, addsTest }, prefix, verify) => {
+  const box = withRunner(runner, files);
+  box.env.PATH += delimiter + tools("managers/node_modules/.bin");
+  Object.assign(box.env, { TURBO_CACHE_DIR: box.path("../turbo"), TURBO_TELEMETRY_DISABLED: "1" });
+  const check = () => box.json(["check", ...(verify ? ["--verify", verify] : [])]);
+
+  change(box, { ...addsTest, [source]: replace("a - b", "a + b") });
+  const fix = await check();
+  expect([findings(fix), fix.tests.fixed], fix.stderr + JSON.stringify(fix.failures)).toEqual(["exit 0, proven", [`${prefix}adds`]]);
+
+  change(box, { [source]: replace("a + b", "a * b") });
+  expect((await check()).tests.broken.sort()).toEqual([`${prefix}adds`, `${prefix}keeps`]);
+});
+
+test("under unittest an old failure of one subtest hides neither another subtest nor a later step", async () => {
+  const cases =
+    "    def test_table(self):\n        for b in (1, 0):\n            with self.subTest(b=b): self.assertEqual(add(3, b), 3 + b)";
+  const { files } = python(UNITTEST);
+  const box = withRunner("more", {
+    ...files,
+    "tests/test_add.py": append(cases)(files["tests/test_add.py"]),
+  });
+  const flags = ["check", "--allow-failing", "--verify", "python3 -m unittest && ! grep -q UGLY add.py"];
+  change(box, { "add.py": append("# UGLY") });
+  expect(findings(await box.json(flags))).toMatch(/^exit 3, unproven, \[check-failed\]/);
+  change(box, { "add.py": "def add(a, b):\n    return a - b if a == 2 else 0\n" });
+  expect((await box.json(flags)).tests.broken).toEqual([`${PYTHON_NAME}table (b=0)`]);
+});
+
+test("a JUnit report's class leads to its file, so that Maven can be asked for that one alone", async () => {
+  const report = '<testsuite><testcase classname="calc.AddTest" name="adds">%s</testcase></testsuite>';
+  const box = withRunner("", {
+    "mvn.sh": `echo "$MAVEN_OPTS" >> ~/options; printf '${report}' "$(cmp -s add src/test/java/calc/AddTest.java || echo '<failure/>')" > TEST-a.xml; ! grep -q failure TEST-a.xml`,
+    add: "1",
+    "src/test/java/calc/AddTest.java": "1",
+  });
+  change(box, { add: "2", "src/test/java/calc/AddTest.java": "2" });
+  const { tests } = await box.json(["check", "--verify", "sh mvn.sh"]);
+  expect([tests.changed, box.read("../home/options")]).toEqual([
+    ["src/test/java/calc/AddTest.java > adds"],
+    expect.stringContaining("-Dtest=AddTest*"),
+  ]);
+});

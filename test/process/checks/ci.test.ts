@@ -1,0 +1,60 @@
+import { expect, test } from "vitest";
+import { checksNotRun } from "../../../src/checks/detect/ci.ts";
+import { staticChecks } from "../../../src/checks/detect/commands.ts";
+import { detectChecks } from "../../../src/checks/detect/detect.ts";
+import { sandbox } from "../../support/sandbox.ts";
+
+const SCRIPTS = {
+  test: "vitest run",
+  "test:e2e": "playwright test",
+  lint: "eslint .",
+  "lint:fix": "eslint . --fix",
+  typecheck: "tsc --noEmit",
+  all: "run-p lint type*",
+  build: "rollup -c",
+  "build:site": "vitepress build",
+  compile: "tsc && npm run ship",
+  ship: "wrangler deploy",
+};
+const MANIFEST = JSON.stringify({ scripts: SCRIPTS, devDependencies: { typescript: "5" } });
+const [LINT, TYPES] = ["npm run lint", "npm run typecheck"];
+const job = (steps, more = "") => `on: [push, pull_request]\njobs:\n  a:\n    ${more}\n    steps: ${steps}\n`;
+const runs = (...lines) => job(JSON.stringify(lines.map((run) => ({ run }))));
+
+// biome-ignore format: one case to a line
+test.each([
+  ["lint, types and the build", runs("npm ci", "npm run build", `${LINT} # why\n${TYPES}`, "npm test"), ["npm run build", LINT, TYPES], []],
+  ["a script of scripts, once", runs("npm run all", LINT), ["npm run all"], []],
+  ["a program by itself", runs("npx tsc --noEmit", LINT), ["npx tsc --noEmit", LINT], []],
+  ["a program that npx would fetch", runs("npx oxlint", "npm run all"), ["npm run all"], ["npx oxlint"]],
+  ["a program that is not here", runs("staticcheck ./...", "npm run all"), ["npm run all"], ["staticcheck ./..."]],
+  ["a matrix", job(`[{ run: "npm run \${{ matrix.task }}" }]`, "strategy: { matrix: { task: [lint, typecheck] } }"), [LINT, TYPES], []],
+  ["nothing that publishes, fixes or builds a site", runs("npm publish", "npm run compile", "npm run lint:fix", "npm run build:site", "npm run all"), ["npm run all"], ["npm run compile"]],
+  ["no further tests", runs("npm run test:e2e", "npm run all"), ["npm run all"], ["npm run test:e2e"]],
+  ["nothing of a workflow for tags", runs(LINT).replace("[push, pull_request]", "push"), [], [LINT, TYPES]],
+  ["nothing of a deployment", job(`[{ run: ${LINT} }]`, "environment: production"), [], [LINT, TYPES]],
+  ["nothing that may fail", job(`[{ run: ${LINT}, continue-on-error: true }]`), [], [LINT, TYPES]],
+  ["nothing of another system", job(`[{ run: ${LINT} }]`, "runs-on: windows-latest"), [], [LINT, TYPES]],
+  ["nothing that needs a secret", job(`[{ run: ${LINT}, env: { KEY: "\${{ secrets.KEY }}" } }]`), [], [LINT, TYPES]],
+  ["no shell syntax", runs(`${LINT} $(touch x)`, TYPES), [TYPES], [`${LINT} $(touch x)`, LINT]],
+  ["a step's variables and folder", job(`[{ run: ${LINT}, env: { A: b c }, working-directory: web }, { run: npm run all }]`), [`cd web && A='b c' ${LINT}`, "npm run all"], [`cd web && ${TYPES}`]],
+  ["a shared workflow's switch", "on: pull_request\njobs: { a: { uses: org/shared/.github/workflows/ci.yml@v1, with: { lint: true } } }", [LINT], ["org/shared/.github/workflows/ci.yml", TYPES]],
+  ["nothing of a broken file", "on: [pull_request\n", [], [LINT, TYPES]],
+])("from CI it takes %s, and names the rest", (_, workflow, taken, named) => {
+  const box = sandbox();
+  for (const path of ["package.json", "web/package.json"]) box.write(path, MANIFEST);
+  const read = (path) => (box.exists(path) ? box.read(path) : undefined);
+  for (const text of [workflow, `\uFEFF${workflow.replaceAll("\n", "\r\n")}`]) {
+    box.write(".github/workflows/ci.yml", text);
+    const { verify } = detectChecks(box.root);
+    expect([verify, checksNotRun(verify, ["ci.yml"], read)]).toEqual([["npm test", ...taken], named]);
+  }
+});
+
+test("a build is left off the base only if no test comes after it", () => {
+  const read = (path) => (path === "package.json" ? MANIFEST : undefined);
+  expect(staticChecks([LINT, "npm run build", "sh check.sh", "npm test"], read)).toEqual([LINT]);
+  expect(staticChecks(["npm test", "npm run build", "make check"], read)).toEqual([]);
+  expect(staticChecks(["npm test", "npm run build"], read)).toEqual(["npm run build"]);
+  expect(staticChecks([LINT, TYPES], read)).toEqual([]);
+});
