@@ -1,5 +1,5 @@
 // Compares `check`, with no config, with each project's own CI commands. It runs those projects' code.
-//   npm run bench:agreement -- <folder> [<name>…] [--held-out] [--quick] [--out <file>]
+//   npm run bench:agreement -- <folder> [<name>…] [--held-out] [--only cost|verdicts] [--out <file>]
 // The folder has installed clones, which are reset at will, and beside each a `<name>.json`:
 //   { "project": "owner/name", "kind": "pnpm, Vitest", "commands": […], "fix": "<commit>", "other": "<commit>" }
 // `fix` has a test. `path` may name a folder to put first on PATH, and `isHeldOut` keeps a project for --held-out.
@@ -14,18 +14,20 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { tmpdir } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { execa, execaSync } from "execa";
+import pLimit from "p-limit";
 import { CommandShell } from "../src/checks/shell.ts";
 import { breakLogic, breakStyle, putOldCodeBack } from "./faults.ts";
 import { median } from "./measure.ts";
 
 const LIMITS = { timeoutMs: 300_000, memoryBytes: 6 * 2 ** 30, signal: new AbortController().signal };
-const SLOW_SUITE_MS = 4000;
+const [SLOW_SUITE_MS, SETTLE_MS] = [4000, 2000];
 
-const options = { "held-out": { type: "boolean" }, quick: { type: "boolean" }, out: { type: "string" } };
+const options = { "held-out": { type: "boolean" }, only: { type: "string" }, out: { type: "string" } };
 const { values, positionals } = parseArgs({ allowPositionals: true, options });
 const [folder, ...names] = positionals;
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "ap-agreement-")));
@@ -35,15 +37,22 @@ try {
   for (const name of ["dist", "templates", "package.json"])
     cpSync(name, join(scratch, "cli", name), { recursive: true });
   const all = readdirSync(folder).flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
+  const projects = (names.length > 0 ? names : all)
+    .map((name) => ({ root: resolve(folder, name), ...readJson(join(folder, `${name}.json`)) }))
+    .filter(({ isHeldOut }) => Boolean(isHeldOut) === Boolean(values["held-out"]));
   const rows = new Map(values.out && existsSync(values.out) ? Object.entries(readJson(values.out)) : []);
-  for (const name of names.length > 0 ? names : all) {
-    const project = readJson(join(folder, `${name}.json`));
-    if (Boolean(project.isHeldOut) !== Boolean(values["held-out"])) continue;
-    const row = await measure(resolve(folder, name), project);
-    console.log(JSON.stringify(row));
-    rows.set(project.project, row);
+  const add = async (project, measure) => {
+    const { project: name, kind, isHeldOut = false } = project;
+    const found = await measure(project, toolsFor(project));
+    const row = { kind, isHeldOut, ...rows.get(name), ...found };
+    console.log(JSON.stringify({ name, ...row }));
+    rows.set(name, row);
     if (values.out) writeFileSync(values.out, `${JSON.stringify(Object.fromEntries(rows), null, 2)}\n`);
-  }
+  };
+  // What is timed runs alone.
+  for (const project of values.only === "verdicts" ? [] : projects) await add(project, measureCost);
+  if (values.only !== "cost")
+    await pLimit(availableParallelism()).map(projects, (each) => add(each, compareVerdicts));
   for (const isHeldOut of [false, true])
     console.table(summary([...rows.values()].filter((row) => row.isHeldOut === isHeldOut)));
 } finally {
@@ -54,7 +63,7 @@ function readJson(path) {
   return JSON.parse(readFileSync(path, "utf8"));
 }
 
-async function measure(root, { project, kind, commands, fix, other, path, isHeldOut = false }) {
+function toolsFor({ root, path }) {
   const state = mkdtempSync(join(scratch, "state-"));
   const PATH = [path, process.env.PATH].filter(Boolean).join(delimiter);
   // Go would otherwise answer from its cache, which is no test run.
@@ -94,50 +103,49 @@ async function measure(root, { project, kind, commands, fix, other, path, isHeld
     const why = status === "passed" ? undefined : [...reasons, error?.message].join(" ").slice(0, 300);
     return { passed: status === "passed", why, ...found, ms: Math.round(durationMs), checks };
   };
-  const compare = async (base) => {
-    const { checks, ms, ...checked } = await check(base);
-    return { ...checked, isGreen: (await byHand(commands)).isGreen };
-  };
+  return { git, goTo, byHand, check };
+}
 
-  goTo(fix);
+async function measureCost({ root, fix: commit }, { git, goTo, byHand, check }) {
+  goTo(commit);
   const { checks, ...cold } = await check();
   const againMs = (await check()).ms;
   const own = checks.map(({ command }) => command);
-  const row = { project, kind, isHeldOut, checks: own, fix: { commit: fix, ...cold, againMs } };
-  if (values.quick) return row;
-
-  // Before the plain run is timed, so that it finds its caches warm, as a contributor's does.
-  row.fix.isGreen = (await byHand(commands)).isGreen;
-  row.fix.plainMs = (await byHand(own)).ms;
   // Another tree with the same code, so that only the base is known.
   writeFileSync(join(root, ".gitkeep"), "");
   git("add", "--force", ".gitkeep");
-  row.fix.cachedBaseMs = (await check()).ms;
-  goTo(fix);
-  putOldCodeBack(root, git);
-  row.fix.isProvable = !(await byHand(commands)).isGreen;
-  row.faults = [];
-  for (const fault of [breakLogic, breakStyle]) {
-    goTo(fix);
-    fault(root, git);
-    if (!git("status", "--porcelain")) continue;
-    const { isGreen } = await byHand(commands);
-    // A fault that the project's CI lets through shows nothing.
-    row.faults.push({ fault: fault.name, isGreen, passed: isGreen ? undefined : (await check()).passed });
-  }
+  const cachedBaseMs = (await check()).ms;
+  goTo(commit);
+  // A check leaves the removal of its checkout running.
+  await setTimeout(SETTLE_MS);
+  return { checks: own, fix: { commit, ...cold, againMs, cachedBaseMs, plainMs: (await byHand(own)).ms } };
+}
+
+async function compareVerdicts({ root, commands, fix, other }, { git, goTo, byHand, check }) {
+  const isGreenWith = async (commit, edit) => {
+    goTo(commit);
+    edit?.(root, git);
+    return (edit && !git("status", "--porcelain")) || (await byHand(commands)).isGreen;
+  };
+  const found = { isFixGreen: await isGreenWith(fix), isProvable: !(await isGreenWith(fix, putOldCodeBack)) };
+  // Half of the projects try each kind first. A fault that the project's CI lets through shows nothing.
+  for (const fault of fix < "8" ? [breakStyle, breakLogic] : [breakLogic, breakStyle])
+    if (!found.fault && !(await isGreenWith(fix, fault)))
+      found.fault = { kind: fault.name, isGreen: false, passed: (await check()).passed };
   goTo(other);
-  row.other = { commit: other, ...(await compare()) };
+  const { checks, ms, ...checked } = await check();
+  found.other = { commit: other, ...checked, isGreen: await isGreenWith(other) };
   goTo(fix);
-  return row;
+  return found;
 }
 
 function summary(rows) {
-  const commits = rows.flatMap(({ fix, other }) => [fix, other ?? []].flat());
-  const red = [...commits, ...rows.flatMap(({ faults = [] }) => faults)].filter(
+  const fixes = rows.map(({ fix, isFixGreen, isProvable }) => ({ ...fix, isGreen: isFixGreen, isProvable }));
+  const commits = [...fixes, ...rows.flatMap(({ other }) => other ?? [])];
+  const red = [...commits, ...rows.flatMap(({ fault }) => fault ?? [])].filter(
     ({ isGreen }) => isGreen === false,
   );
   const green = commits.filter(({ isGreen }) => isGreen);
-  const fixes = rows.map(({ fix }) => fix);
   const provable = fixes.filter(({ isGreen, isProvable }) => isGreen && isProvable);
   const slow = fixes.filter(({ plainMs, passed }) => passed && plainMs > SLOW_SUITE_MS);
   const share = (list, holds) => `${list.filter(holds).length} of ${list.length}`;

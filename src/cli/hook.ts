@@ -6,6 +6,7 @@ import { removeGuard } from "../guard/guard.ts";
 import { guardPowerShell } from "../guard/hooks.ts";
 import { denial } from "../guard/script.ts";
 import { GUARD_VARIABLE } from "../guard/variables.ts";
+import { removeTree } from "../platform/files.ts";
 import { killMarked } from "../platform/processes.ts";
 import { template } from "../platform/templates.ts";
 
@@ -18,6 +19,7 @@ async function answer(): Promise<unknown> {
   if (job === "deny") return denial(template("guard/mcp-refusal.txt").trim());
   // The run's own process has died.
   if (job === "clean-up") return killMarked(`${GUARD_VARIABLE}=${folder}`).then(() => removeGuard(folder));
+  if (job === "remove") return removeTree(folder);
   const payload = await json(process.stdin);
   if (job === "powershell") return guardPowerShell(payload);
   const setup = readSetup(folder);

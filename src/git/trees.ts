@@ -71,7 +71,8 @@ export function withEntries(repo: GitContext, tree: string, changes: readonly Tr
     const indexed = withIndex(repo, join(folder, "index"));
     git(indexed, ["read-tree", tree]);
     setEntries(indexed, changes);
-    return git(indexed, ["write-tree"]);
+    // A sparse or partial clone lacks some files.
+    return git(indexed, ["write-tree", "--missing-ok"]);
   });
 }
 

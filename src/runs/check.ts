@@ -82,6 +82,7 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
     const guard = guardCommands(repo.root, env, defer);
     const options = { guard, folder, head: onto, timeoutMs, isFresh: request.cache === false };
     const checker = new Checker(sourceFor(store, checks, env, setup), checks, options);
+    defer(checker.checkouts.discard);
     const blockers = blockersAbout(language, "conflict", merge?.conflicts ?? []);
     const assessed = candidate && (await checker.assess(base, candidate, { ...request, language }, log));
     const { evidence = { ...noEvidence(), blockers }, results = [] } = assessed || {};
@@ -123,7 +124,7 @@ function stagedTree(store: Store): string {
     join(store.objects, "../staged"),
   ];
   if (existsSync(theirs)) copyTree(theirs, copy);
-  return git(withIndex(store, copy), ["write-tree"]);
+  return git(withIndex(store, copy), ["write-tree", "--missing-ok"]);
 }
 
 /** A patched package that was committed in spite of .gitignore is gone after the next install. */

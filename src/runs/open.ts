@@ -67,6 +67,7 @@ export function openRun(opening: Opening, runtime: Runtime, defer: Defer): OpenR
   const guard = { ...launch, env: copy ? copy.environment(source, launch.env) : launch.env };
   const options = { guard: launch, head: start.workspace?.head, timeoutMs: settings.turnTimeoutMs };
   const checker = source && new Checker(source, start, options);
+  if (checker) defer(checker.checkouts.discard);
   journal.addSecrets(checker?.secrets ?? knownSecrets(start.origin));
   // The person has already watched an attempt's events, which are copied as `past`.
   journal.listener = (event) => event.past || ui.onEvent(event, journal);

@@ -1,10 +1,19 @@
+import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { listGit } from "../git/git.ts";
 import { changedPaths } from "../git/trees.ts";
+import { HOOK_PROGRAM } from "../package.ts";
 import { decodeName, encodeName, kindAt } from "../platform/file-versions.ts";
-import { copyTree, isSmallerThan, makePrivateFolder, namesIn, removeTree } from "../platform/files.ts";
+import {
+  copyTree,
+  isSmallerThan,
+  makePrivateFolder,
+  makeTempFolder,
+  namesIn,
+  removeTree,
+} from "../platform/files.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { PackageFolder } from "./packages.ts";
 import type { HeadPlace, Repositories } from "./repository.ts";
@@ -29,6 +38,8 @@ type UseOptions = { head?: HeadPlace; extra?: string[] };
 
 /** `isInstalled` says that a set-up made them. Otherwise they are copies of the person's. */
 type Packages = { folders: PackageFolder[]; isInstalled?: boolean };
+
+const MAX_REMOVED_AT_ONCE = 8_000_000;
 
 /** Lends one checkout, and resets it before each use. Its path stays, since Go and Jest key their caches by it. */
 export class Checkouts {
@@ -75,6 +86,22 @@ export class Checkouts {
       return work({ root, env, setup: needs.setup(isInstalled), keepInstalled });
     });
   }
+
+  /** Removing many files takes seconds, for which nobody should wait. A small checkout goes with its folder. */
+  discard = (): void => {
+    const large = ["c", "shelf", "cargo"].filter((name) => existsSync(join(this.folder, name)));
+    if (large.every((name) => isSmallerThan(join(this.folder, name), MAX_REMOVED_AT_ONCE))) return;
+    const trash = makeTempFolder("agent-patterns-trash-", dirname(this.folder));
+    for (const name of large) renameSync(join(this.folder, name), join(trash, name));
+    const options = {
+      cwd: dirname(trash),
+      env: {},
+      stdio: "ignore",
+      detached: true,
+      windowsHide: true,
+    } as const;
+    spawn(process.execPath, [HOOK_PROGRAM, "remove", trash], options).unref();
+  };
 
   #track(path: string, restore?: (part: string) => void): PackageFolder {
     return new PackageFolder(path, join(this.folder, "shelf", String(this.#shelves++)), restore);

@@ -100,7 +100,11 @@ export class Snapshotter {
     const canReuse = stats.every(isSettled);
     const removals = deleted.map((path) => ({ path }));
     setEntries(files, removals);
-    const written = { stamps, refused: addFiles(files, paths), tree: git(files, ["write-tree"]) };
+    const written = {
+      stamps,
+      refused: addFiles(files, paths),
+      tree: git(files, ["write-tree", "--missing-ok"]),
+    };
     this.#last = canReuse ? written : undefined;
     return written;
   }

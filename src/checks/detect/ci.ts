@@ -4,7 +4,16 @@ import { posix } from "node:path";
 import { unique } from "../../platform/collections.ts";
 import { namesIn } from "../../platform/files.ts";
 import { normalize } from "../../platform/text.ts";
-import { coveredBy, expand, kindOf, kindOfName, type Read, scriptsIn, splitCommands } from "./commands.ts";
+import {
+  coveredBy,
+  expand,
+  IN_PACKAGES,
+  kindOf,
+  kindOfName,
+  type Read,
+  scriptsIn,
+  splitCommands,
+} from "./commands.ts";
 import { inFolder, type RepoFiles } from "./repo-files.ts";
 import { ciChecks, WORKFLOWS } from "./workflows.ts";
 
@@ -23,7 +32,11 @@ export function withCiChecks(tests: readonly string[], files: RepoFiles): string
   for (const { command, kind } of portable)
     if (kind !== "test" && chosen.length < MAX_CHECKS && !coveredBy(chosen, read)(command))
       chosen.push(command);
-  return chosen;
+  // The packages of a workspace load each other's builds.
+  const buildsPackages = (command: string): boolean =>
+    kindOf(expand(command, read)) === "build" &&
+    expand(command, read).programs.some((each) => IN_PACKAGES.test(each));
+  return unique([...chosen.filter(buildsPackages), ...chosen]);
 }
 
 /** The command as it can be run here, if it can. A tool that CI installs for itself may be missing. */

@@ -24,7 +24,7 @@ const LAUNCHER =
   /^(\w+=("[^"]*"|'[^']*'|\S*) |cross-env |npx (--?[\w-]+ )*|bunx |(npm|pnpm|yarn) exec (-- )?|(poetry|pdm|hatch) run |uv run (--(group|extra|with|python|only-group) \S+ |--\S+ )*|\S*python[\d.]* -m |\S*(\.venv|node_modules)\/\.?bin\/)+/;
 const SCRIPT_CALL =
   /^(npm|pnpm|yarn|bun|node --run)(?: -[\w.=-]+)*( run(?:-script)?)?(?: -[\w.=-]+)* (\S+)(?: --(?= ))?(.*)$/;
-const IN_PACKAGES =
+export const IN_PACKAGES =
   /^(turbo|nx|lerna) |^yarn workspaces? |^npm .* (--workspaces?|-ws?)\b|^(pnpm|bun)( run| -\S+)* (-r|--recursive|--filter|-F)\b/;
 const SCRIPT_RUNNER = /^(run-[sp]|npm-run-all2?|concurrently) /;
 

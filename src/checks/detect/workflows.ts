@@ -44,10 +44,7 @@ type Job = z.infer<typeof jobSchema>;
 type Step = z.infer<typeof stepSchema>;
 
 const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
-const SAME_AS_ACTION: Record<string, string> = {
-  "golangci/golangci-lint-action": "golangci-lint run",
-  "astral-sh/ruff-action": "ruff check",
-};
+
 const CHECKING_PROGRAM = /\b(pre-commit|prek) run\b/;
 const ELSEWHERE = /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/tags|'(push|schedule|release)')/i;
 /** What follows such a step tests other code than the change. */
@@ -84,15 +81,14 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
   let isAltered = ELSEWHERE.test(`${job["runs-on"]} ${job.if}`);
   const steps = job.uses ? stepsOfCall(job, read) : job.steps;
   return steps.flatMap((step): CiCheck[] => {
-    const { uses = "" } = step;
+    const { uses = "", run = "" } = step;
     isAltered ||=
       /download-artifact|@(nightly|beta|miri|clippy)$/.test(uses) || step.with.repository !== undefined;
     isAltered ||= /^(nightly|beta)/.test(String(step.with.toolchain));
     if (step["continue-on-error"] === true) return [];
     const action = uses.replace(/@.*/, "");
-    const same = SAME_AS_ACTION[action];
-    if (CHECKING_ACTION.test(action) && !same) return [{ command: action, kind: "lint", isPortable: false }];
-    const run = same ?? step.run ?? "";
+    // An action brings a version of its own, whose findings may not be those of the person's.
+    if (CHECKING_ACTION.test(action)) return [{ command: action, kind: "lint", isPortable: false }];
     const folder = step["working-directory"] ?? job.defaults?.run["working-directory"] ?? ".";
     const variables = Object.entries(step.env).map(([name, value]) => `${name}=${quote(String(value))} `);
     // A line inside a condition or after a `cd` means something else by itself.

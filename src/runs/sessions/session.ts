@@ -108,6 +108,7 @@ export function weighSession(session: Session, base: string, tree: string): Prom
     const guard = guardCommands(start.origin, process.env, defer);
     const options = { guard, head: start.head, timeoutMs: settings.turnTimeoutMs };
     const checker = new Checker(sourceFor(store, start, process.env), start, options);
+    defer(checker.checkouts.discard);
     journal.addSecrets(checker.secrets);
     const assessor = { ...session, start, checker, ui, signal: ui.signal };
     const evidence = await assessTrees(assessor, key, base, tree);

@@ -157,3 +157,13 @@ test("--staged checks what the commit would hold, also from a pre-commit hook of
   const all = await box.spawn("git", ["commit", "-am", "all"]);
   expect([all.exitCode, box.git("status", "--porcelain")], all.all).toEqual([0, "?? untracked.test.js"]);
 });
+
+test("a large checkout is removed too, though nobody waits for that", async () => {
+  const box = project({ test: "node --test" });
+  box.write("node_modules/large", "x".repeat(9_000_000));
+  change(box, FIX_ADD);
+  expect((await box.json(["check"])).status).toBe("passed");
+  await expect
+    .poll(async () => (await box.spawn("find", [box.env.TMPDIR, "-name", "large"])).stdout)
+    .toBe("");
+});

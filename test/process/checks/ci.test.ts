@@ -51,6 +51,21 @@ test.each([
   }
 });
 
+test("the build of a workspace's packages comes before their tests", () => {
+  const box = sandbox();
+  box.write(
+    "package.json",
+    JSON.stringify({ scripts: { test: "turbo run test", build: "turbo run build" } }),
+  );
+  box.write(".github/workflows/ci.yml", runs("npm run build", "npm test"));
+  expect(detectChecks(box.root).verify).toEqual(["npm run build", "npm test"]);
+  box.write(
+    "apps/site/package.json",
+    JSON.stringify({ scripts: { build: "vite build && wrangler deploy" } }),
+  );
+  expect(detectChecks(box.root).verify).toEqual(["npm test"]);
+});
+
 test("a build is left off the base only if no test comes after it", () => {
   const read = (path) => (path === "package.json" ? MANIFEST : undefined);
   expect(staticChecks([LINT, "npm run build", "sh check.sh", "npm test"], read)).toEqual([LINT]);
