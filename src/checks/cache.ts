@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
-import type * as z from "zod";
+import * as z from "zod";
 import { GUARD_VARIABLE } from "../guard/variables.ts";
 import { version } from "../package.ts";
 import { orUndefined } from "../platform/errors.ts";
@@ -9,6 +9,7 @@ import { realPath } from "../platform/paths.ts";
 import { hash, parseJson } from "../platform/text.ts";
 import type { CheckoutSource } from "../workspace/checkouts.ts";
 import { stampsUnder } from "../workspace/packages.ts";
+import { allSucceed, type CheckResult, checkSchema, evidenceSchema } from "./results.ts";
 
 const [KEEP_MS, MAX_ENTRIES] = [24 * 3_600_000, 200];
 const OF_THE_TERMINAL =
@@ -19,39 +20,64 @@ const OF_THE_CALLER =
 // Every test run writes to these.
 const TOOL_CACHES = /^(\.cache|\.git|\.vite(st|-temp)?|__pycache__)$/;
 
+const runSchema = z.object({ checks: z.array(checkSchema), wrote: z.array(z.string()) });
+const assessmentSchema = z.object({ evidence: evidenceSchema, results: z.array(checkSchema) });
+
+/** `wrote` are the new files that the checks left. */
+type WholeRun = z.infer<typeof runSchema>;
+/** `results` has the one that decided for each check, on the change. */
+export type Assessment = z.infer<typeof assessmentSchema>;
+
 /**
- * What checks have shown, for later runs, sessions and `check` alike. Callers keep only successes: a failure that
- * has since been cured would let a change break that test unnoticed.
+ * What checks have shown, for later runs, sessions and `check` alike. Only successes are kept: a failure that has
+ * since been cured would let a change break that test unnoticed.
  */
 export class ResultCache {
   readonly #folder = join(stateHome(), "results");
-  readonly #conditions: string;
+  #conditions?: string;
 
-  /** The results depend on the commands, on the environment, and on each file that a checkout is given. */
-  constructor({ store, dependencies }: CheckoutSource, commands: readonly string[]) {
-    const { root } = store.repo;
-    const { env, needs } = dependencies;
-    const isOurs = (folder: string): unknown => env[GUARD_VARIABLE] && folder.startsWith(env[GUARD_VARIABLE]);
-    const PATH = env.PATH?.split(delimiter).filter(
-      (folder) => !isOurs(folder) && !folder.endsWith("git-core"),
-    );
-    const variables = Object.entries({ ...env, PATH }).filter(
-      ([name]) => !OF_THE_TERMINAL.test(name) && !OF_THE_CALLER.test(name),
-    );
-    const stamps = (path: string): string =>
-      [...stampsUnder(realPath(resolve(root, path)), TOOL_CACHES)].join();
-    const files = dependencies.sources.map((path) => hash(stamps(path)));
-    this.#conditions = hash([version, process.version, root, commands, needs, variables.sort(), files]);
+  /** One that `isFresh` keeps results, and gives none. */
+  constructor(
+    private source: CheckoutSource,
+    private commands: readonly string[],
+    private isFresh = false,
+  ) {}
+
+  getRun(tree: string): WholeRun | undefined {
+    return this.#get(tree, runSchema);
   }
 
-  get<Value>(key: unknown, schema: z.ZodType<Value>): Value | undefined {
+  setRun(tree: string, { checks, wrote }: WholeRun): void {
+    if (allSucceed(checks) && !checks.some(({ report, isUnhooked }) => report?.problem || isUnhooked))
+      this.#set(tree, { checks: checks.map(withoutOutput), wrote });
+  }
+
+  getAssessment(key: unknown): Assessment | undefined {
+    return this.#get(key, assessmentSchema);
+  }
+
+  setAssessment(key: unknown, { evidence, results }: Assessment): void {
+    const { blockers, untried, concerns } = evidence;
+    if (
+      allSucceed(results) &&
+      blockers.length === 0 &&
+      !untried &&
+      concerns.every(({ code }) => code !== "flaky")
+    )
+      this.#set(key, { evidence, results: results.map(withoutOutput) });
+  }
+
+  #get<Value>(key: unknown, schema: z.ZodType<Value>): Value | undefined {
+    if (this.commands.length === 0) return undefined;
+    // Asked for even if it is fresh, so that the person's packages are known as they were before any check ran.
     const path = this.#path(key);
     // Whatever is wrong with the entry, the checks can be run.
-    if (!orUndefined(() => Date.now() - statSync(path).mtimeMs < KEEP_MS)) return undefined;
+    if (this.isFresh || !orUndefined(() => Date.now() - statSync(path).mtimeMs < KEEP_MS)) return undefined;
     return orUndefined(() => schema.parse(parseJson(readFileSync(path, "utf8"))));
   }
 
-  set(key: unknown, value: object): void {
+  #set(key: unknown, value: object): void {
+    if (!this.#conditions) return;
     try {
       makePrivateFolder(this.#folder);
       writeText(this.#path(key), JSON.stringify(value));
@@ -64,6 +90,26 @@ export class ResultCache {
   }
 
   #path(key: unknown): string {
+    this.#conditions ??= conditionsOf(this.source, this.commands);
     return join(this.#folder, `${hash([key, this.#conditions])}.json`);
   }
+}
+
+function withoutOutput(result: CheckResult): CheckResult {
+  return { ...result, output: "", coverage: undefined };
+}
+
+/** Results depend on the commands, on the environment, and on each file that a checkout is given. */
+function conditionsOf({ store, dependencies }: CheckoutSource, commands: readonly string[]): string {
+  const { root } = store.repo;
+  const { env, needs } = dependencies;
+  const isOurs = (folder: string): unknown => env[GUARD_VARIABLE] && folder.startsWith(env[GUARD_VARIABLE]);
+  const PATH = env.PATH?.split(delimiter).filter((folder) => !isOurs(folder) && !folder.endsWith("git-core"));
+  const variables = Object.entries({ ...env, PATH }).filter(
+    ([name]) => !OF_THE_TERMINAL.test(name) && !OF_THE_CALLER.test(name),
+  );
+  const stamps = (path: string): string =>
+    [...stampsUnder(realPath(resolve(root, path)), TOOL_CACHES)].join();
+  const files = dependencies.sources.map((path) => hash(stamps(path)));
+  return hash([version, process.version, root, commands, needs, variables.sort(), files]);
 }

@@ -1,5 +1,5 @@
-import type { TrialRecord } from "../checks/checker.ts";
-import type { Purpose } from "../checks/trials/trial.ts";
+import type { TrialRecord } from "../checks/trials/log.ts";
+import { isWhole, type Purpose } from "../checks/trials/trial.ts";
 import { oneLine, stripControls } from "../platform/text.ts";
 import type { CommitRange } from "../runs/check.ts";
 import { type Activity, activityLine, isLive, LiveLines } from "./live-lines.ts";
@@ -35,7 +35,7 @@ export class CheckProgress {
   onResult({ purpose, checks, isCached }: TrialRecord): void {
     this.#active = undefined;
     const outputs = this.isVerbose ? checks.flatMap(({ output }) => stripControls(output).trim() || []) : [];
-    const probe = purpose !== "base" && purpose !== "candidate";
+    const probe = !isWhole({ purpose });
     for (const line of [...outputs, ...trialLines(labelOf(purpose), { checks, probe, isCached })])
       this.#lines.print(this.redact(line));
   }

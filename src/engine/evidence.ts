@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { TrialLog } from "../checks/checker.ts";
 import {
   blockersAbout,
   type CheckResult,
@@ -10,6 +9,7 @@ import {
   noEvidence,
 } from "../checks/results.ts";
 import { CommandShell } from "../checks/shell.ts";
+import type { TrialLog } from "../checks/trials/log.ts";
 import type { Purpose } from "../checks/trials/trial.ts";
 import { reasonsAgainst } from "../checks/verdict/verdict.ts";
 import { hasConflictMarkers, readFile, treeChanges } from "../git/trees.ts";
@@ -18,6 +18,7 @@ import { UserError } from "../platform/errors.ts";
 import { failingPart } from "../platform/excerpt.ts";
 import { CANNOT_START } from "../platform/execute.ts";
 import { formatList } from "../platform/text.ts";
+import { CheckoutNeeds } from "../workspace/checkout-needs.ts";
 import type { PrivateCopy } from "../workspace/private-copy.ts";
 import type { Veto } from "./journal/events.ts";
 import type { Journal, NewEvent } from "./journal/journal.ts";
@@ -191,10 +192,7 @@ export async function setUpCopy(run: Run): Promise<void> {
   const { journal, copy, checker, guard, ui } = run;
   if (!copy || !checker) return;
   const { store, dependencies } = checker.checkouts.source;
-  const commands = dependencies
-    .of(copy.root)
-    .setup()
-    .filter((each) => !journal.state.checks.setUp.has(each));
+  const commands = without(new CheckoutNeeds(dependencies, copy.root).setup(), journal.state.checks.setUp);
   if (commands.length === 0) return;
 
   const before = currentTree(run) ?? "";

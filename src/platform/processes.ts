@@ -2,6 +2,7 @@ import type { ChildProcess, SpawnOptions, StdioOptions } from "node:child_proces
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import { idsWithVariables, listProcesses, residentBytes, signal } from "./process-table.ts";
 import { isWindows } from "./system.ts";
@@ -112,4 +113,15 @@ export function runAfterDeath(command: string[]): () => void {
   const args = ["-c", 'read -r _; exec "$@"', "sh", ...command];
   const watchdog = spawn("/bin/sh", args, { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
   return () => void watchdog.kill("SIGKILL");
+}
+
+/** Starts a program that may outlive us. It has none of the variables by which a launch ends its processes. */
+export function runUnattended([program = "", ...args]: string[]): void {
+  spawn(program, args, {
+    cwd: tmpdir(),
+    env: {},
+    detached: true,
+    windowsHide: true,
+    stdio: "ignore",
+  }).unref();
 }

@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import pLimit from "p-limit";
@@ -14,6 +13,8 @@ import {
   namesIn,
   removeTree,
 } from "../platform/files.ts";
+import { runUnattended } from "../platform/processes.ts";
+import { CheckoutNeeds } from "./checkout-needs.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { PackageFolder } from "./packages.ts";
 import type { HeadPlace, Repositories } from "./repository.ts";
@@ -70,7 +71,7 @@ export class Checkouts {
       this.#reset(tree, options.head);
       moveCargoBuilds(builds, join(root, "target"));
 
-      const needs = dependencies.of(root, tree);
+      const needs = new CheckoutNeeds(dependencies, root, tree);
       const kept = this.#packages.get(needs.key);
       const folders = kept?.folders.filter((each) => each.putBack()) ?? [];
       const isInstalled = kept?.isInstalled && folders.length === kept.folders.length;
@@ -93,14 +94,7 @@ export class Checkouts {
     if (large.every((name) => isSmallerThan(join(this.folder, name), MAX_REMOVED_AT_ONCE))) return;
     const trash = makeTempFolder("agent-patterns-trash-", dirname(this.folder));
     for (const name of large) renameSync(join(this.folder, name), join(trash, name));
-    const options = {
-      cwd: dirname(trash),
-      env: {},
-      stdio: "ignore",
-      detached: true,
-      windowsHide: true,
-    } as const;
-    spawn(process.execPath, [HOOK_PROGRAM, "remove", trash], options).unref();
+    runUnattended([process.execPath, HOOK_PROGRAM, "remove", trash]);
   };
 
   #track(path: string, restore?: (part: string) => void): PackageFolder {

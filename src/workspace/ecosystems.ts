@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import picomatch from "picomatch";
 import * as z from "zod";
-import { compact } from "../platform/collections.ts";
+import { compact, unique } from "../platform/collections.ts";
 import { readLoosely } from "../platform/data-files.ts";
 import { orUndefined } from "../platform/errors.ts";
 import { normalize } from "../platform/text.ts";
@@ -136,4 +136,18 @@ export function isDisposable(path: string): boolean {
 /** For a path that git ignores: whether a build or a test run would make it again. */
 export function isBuildOutput(path: string): boolean {
   return BUILD_OUTPUT.test(path);
+}
+
+// Also where no rule ignores them, as `node_modules/` does not ignore a link.
+const USUAL_FOLDERS = ["node_modules", ".venv"];
+
+/** The folders of packages in a work tree, from the paths that git ignores there. */
+export function findInstalled(root: string, ignored: string[]): Map<Ecosystem, string[]> {
+  // A virtual environment may ignore its own files, which are then listed one by one.
+  const folders = ignored.map((path) => path.replace(/(?<=(^|\/)\.?venv)\/.*|\/$/, ""));
+  const paths = unique([...folders, ...USUAL_FOLDERS]);
+  const found = (ecosystem: Ecosystem): string[] =>
+    paths.filter((path) => ecosystem.installed.test(path) && existsSync(join(root, path)));
+  const installed = ECOSYSTEMS.map((ecosystem) => [ecosystem, found(ecosystem)] as const);
+  return new Map(installed.filter(([, paths]) => paths.length > 0));
 }

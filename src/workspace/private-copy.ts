@@ -21,6 +21,7 @@ import {
 import { without } from "../platform/collections.ts";
 import { encodeName, removeFile } from "../platform/file-versions.ts";
 import { copyTree, readText, removeTree } from "../platform/files.ts";
+import { CheckoutNeeds } from "./checkout-needs.ts";
 import type { CheckoutSource } from "./checkouts.ts";
 import { isBuildOutput, isDisposable } from "./ecosystems.ts";
 import { moveHead } from "./repository.ts";
@@ -65,7 +66,7 @@ export class PrivateCopy {
     this.#pinObjects();
     repositories.create(root, tree, { commit, branch: this.#branch }, [pinned]);
     linkObjects(join(repo.commonDir, "lfs/objects"), join(root, ".git/lfs/objects"));
-    dependencies.of(root).copy();
+    new CheckoutNeeds(dependencies, root).copy();
     fs.writeFileSync(besideCheckout(root, "owner"), repo.stateDir);
     fs.writeFileSync(besideCheckout(root, "start"), commit);
     copyTree(join(root, ".git/index"), `${this.#index}.part`);
@@ -77,7 +78,7 @@ export class PrivateCopy {
     const { root, baseline } = this.workspace;
     repositories.configure(root, baseline, [pinnedObjects(root)]);
     if (!fs.existsSync(join(root, ".git/HEAD"))) moveHead(root, { commit: this.#start });
-    dependencies.of(root).copy();
+    new CheckoutNeeds(dependencies, root).copy();
   }
 
   /** The environment for roles. `git config --global` writes to a file of the copy's, which includes the person's. */

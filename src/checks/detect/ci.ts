@@ -1,20 +1,10 @@
-// Which of CI's checks are run here, and which checks of the project are not.
+// Which of CI's checks are run here.
 
 import { posix } from "node:path";
 import { unique } from "../../platform/collections.ts";
 import { namesIn } from "../../platform/files.ts";
-import { normalize } from "../../platform/text.ts";
-import {
-  coveredBy,
-  expand,
-  IN_PACKAGES,
-  kindOf,
-  kindOfName,
-  type Read,
-  scriptsIn,
-  splitCommands,
-} from "./commands.ts";
-import { inFolder, type RepoFiles } from "./repo-files.ts";
+import { coveredBy, expand, IN_PACKAGES, kindOf, type Read } from "./commands.ts";
+import type { RepoFiles } from "./repo-files.ts";
 import { ciChecks, WORKFLOWS } from "./workflows.ts";
 
 const MAX_CHECKS = 12;
@@ -50,10 +40,7 @@ function onThisMachine(command: string, files: RepoFiles, read: Read): string | 
   // These run hooks that they fetch, and rewrite files.
   if (line.includes("tox") && names.some((name) => usesHooks(name, read))) return undefined;
 
-  const [first = ""] =
-    splitCommands(line)[0]
-      ?.replace(/^(\w+=\S* )+/, "")
-      .split(" ") ?? [];
+  const [, first = ""] = /^(?:\w+=(?:'[^']*'|\S*) )*(\S+)/.exec(line) ?? [];
   const inVenv = files.inVenv(/^(?:(?:uv|poetry) run (?:--\S+ )*)?(\S+)/.exec(line)?.[1] ?? "");
   if (inVenv && !enter && !(/^(uv|poetry)$/.test(first) && files.finds(first)))
     return line.replace(/^((uv|poetry) run (--\S+ )*)?\S+/, inVenv);
@@ -76,39 +63,4 @@ function usesHooks(environment: string, read: Read): boolean {
   return sections.some(
     (section) => section.split("]")[0]?.includes(environment) && /pre.commit/.test(section),
   );
-}
-
-/** What looks like a check, in CI or among the project's scripts, and is run by none of these commands. */
-export function checksNotRun(
-  commands: readonly string[],
-  workflows: readonly string[],
-  read: Read,
-): string[] {
-  const folders = unique(commands.map((command) => /^cd ([\w./-]+) && /.exec(command)?.[1] ?? ""));
-  const running = commands.flatMap((command) => expand(command, read).programs);
-  const declared = folders.flatMap((folder) => {
-    const text = (name: string): string => normalize(read(posix.join(folder, name)) ?? "");
-    const isLint = (name: string): boolean =>
-      kindOfName(name) === "lint" && !/^(pre|post)(?!ttier)|^(fmt|format)$/.test(name);
-    const scripts = Object.keys(scriptsIn(text("package.json"))).filter(isLint);
-    const targets = (text("Makefile").match(/^[\w-]+(?=:(?!=))/gm) ?? []).filter(isLint);
-    const tools = text("pyproject.toml").match(/(?<=^\[tool\.)(ruff|mypy|pyright)\b/gm) ?? [];
-    const there = (command: string): string => (folder ? inFolder(folder, command) : command);
-    const named = [...scripts.map((name) => `npm run ${name}`), ...targets.map((name) => `make ${name}`)];
-    return [
-      ...named.map(there).filter((command) => kindOf(expand(command, read)) !== "other"),
-      ...tools
-        .filter(
-          (tool) =>
-            !running.some(
-              (each) => each.startsWith(tool) || (tool !== "ruff" && /^tox .*(typ|mypy)/.test(each)),
-            ),
-        )
-        .map(there),
-    ];
-  });
-  const missing: string[] = [];
-  for (const command of [...ciChecks(workflows, read).map((check) => check.command), ...declared])
-    if (!coveredBy([...commands, ...missing], read)(command)) missing.push(command);
-  return missing;
 }

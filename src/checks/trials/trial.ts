@@ -42,9 +42,14 @@ export interface TrialRunner {
   isReused(tree: string): boolean;
 }
 
+/** Whether it runs all the checks on one end of a change. */
+export function isWhole({ purpose }: Pick<Trial, "purpose">): boolean {
+  return purpose === "base" || purpose === "candidate";
+}
+
 /** What its results are kept under. */
 export function trialName({ tree, commands, purpose, attempt, only, unhooked, callsOf }: Trial): string {
-  if (purpose === "base" || purpose === "candidate") return tree;
+  if (isWhole({ purpose })) return tree;
   return `${tree}/${hash([purpose, attempt, commands, only, unhooked, callsOf]).slice(0, 16)}`;
 }
 

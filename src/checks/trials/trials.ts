@@ -79,10 +79,12 @@ class Trials {
   async #tryDirectly(tests: TalliedTest[]): Promise<void> {
     const { candidate } = this.change;
     if (!tests.every(({ command }) => this.runner.knowsCalls(candidate, command))) return;
-    const directly = { callsOf: candidate };
-    const results = await this.#try(candidate, "the changed tests on the new code again", tests, directly);
-    if (!results || !tests.every(({ name }) => hasPassed(tallyTests(results).get(name)))) return;
-    [this.#directly, this.#secondTry] = [directly, results];
+    for (const way of [{ callsOf: candidate }, {}]) {
+      const results = await this.#try(candidate, "the changed tests on the new code again", tests, way);
+      if (!results || !tests.every(({ name }) => hasPassed(tallyTests(results).get(name)))) continue;
+      [this.#directly, this.#secondTry] = [way, results];
+      return;
+    }
   }
 
   /** A weakened check shows in the tests that are lost, unless the base has named none or may have stopped early. */

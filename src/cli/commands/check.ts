@@ -1,7 +1,7 @@
-import { memoryLog } from "../../checks/checker.ts";
 import { copyLine } from "../../checks/detect/detect.ts";
 import { type CheckOutcome, checkMarkdown } from "../../checks/report.ts";
 import { flagsToAccept } from "../../checks/results.ts";
+import { memoryLog } from "../../checks/trials/log.ts";
 import { openRepo } from "../../git/git.ts";
 import { CONFIG_FILE } from "../../platform/paths.ts";
 import { redactor } from "../../platform/secrets.ts";

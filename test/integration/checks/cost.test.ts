@@ -137,7 +137,7 @@ test("it says what it compares and each result, and --verbose shows the output",
   change(box, FIX_ADD);
   const { stderr } = await box.cli(["check", "--verbose"]);
   expect(stderr).toMatch(
-    /^Comparing your working tree with \w{12}\n.*said-42\n✓ base npm test.*✓ change npm test/s,
+    /^Comparing your working tree with \w{12}\n.*said-42\n.*✓ base npm test.*✓ change npm test/s,
   );
   expect((await box.cli(["check", "--no-cache"])).stderr).not.toContain("said-42");
 });

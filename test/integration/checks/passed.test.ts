@@ -225,7 +225,7 @@ describe("a base that was checked before", () => {
   test.each([
     ["a variable", () => ({ env: { BROKEN: "1" } })],
     ["a file in node_modules", (box) => box.write("node_modules/a/broken", "1")],
-    ["anything else", (box) => box.write(`${box.home}/broken`, "")],
+    ["anything else", (box) => change(box, { [`${box.home}/broken`]: "", "README.md": "Newer\n" })],
   ])("is run again after %s has changed", async (_, act) => {
     const box = repoWith({ ".gitignore": "node_modules/\n" });
     change(box, { "README.md": "New\n", "node_modules/a/broken": "" });

@@ -44,7 +44,10 @@ describe("--pr", () => {
       reason: expect.stringContaining("no licence"),
       files: [{ path: "add.sh" }],
     });
-    expect(promptsOf(calls, "developer")).toHaveLength(1);
+    expect(promptsOf(calls, "developer")).toEqual([
+      expect.any(String),
+      expect.stringContaining("no licence"),
+    ]);
     calls.length = 0;
     box.write(join(box.home, "licence"), "");
     const { work } = await box.json(["resume", "--title", "fix: add the numbers"]);

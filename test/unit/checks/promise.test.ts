@@ -3,7 +3,7 @@
 import { structuredPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { memoryLog } from "../../../src/checks/checker.ts";
+import { memoryLog } from "../../../src/checks/trials/log.ts";
 import { trialName } from "../../../src/checks/trials/trial.ts";
 import { observe } from "../../../src/checks/trials/trials.ts";
 import { reasonsAgainst, verdictOn } from "../../../src/checks/verdict/verdict.ts";
@@ -102,6 +102,7 @@ async function passes({ base, change }) {
       results: async (trial) => log.runsOn(trialName(trial)).at(-1) ?? run(trial),
       runsOn: log.runsOn,
       isReused: () => false,
+      knowsCalls: () => true,
     },
   );
   const findings = verdictOn(observed, { language: "en" });

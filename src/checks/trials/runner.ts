@@ -1,0 +1,111 @@
+import { untrackedPaths } from "../../git/status.ts";
+import { readIfListed } from "../../git/trees.ts";
+import type { Checkouts, CleanCheckout } from "../../workspace/checkouts.ts";
+import type { ResultCache } from "../cache.ts";
+import { staticChecks } from "../detect/commands.ts";
+import type { CheckResult } from "../results.ts";
+import { Recording, type RunnerCall } from "../runners/recording.ts";
+import { CommandShell, type ShellLimits } from "../shell.ts";
+import type { TrialLog } from "./log.ts";
+import { isWhole, type Trial, type TrialRunner, trialName } from "./trial.ts";
+
+// Runners then leave watch mode, write no new snapshots, and start their own server in place of the person's.
+// A task runner's cache, which may be shared, would replay a pass.
+const AS_IN_CI = { CI: "true", TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true", NX_DAEMON: "false" };
+
+/** Runs trials in a clean checkout, and reads the result of each test. */
+export class CheckoutRunner {
+  /** By tree and command. They hold the whole environment, and so are never stored. */
+  readonly #calls = new Map<string, RunnerCall[]>();
+  /** The names of the trials that ran here, as opposed to those known from an earlier command. */
+  readonly #fresh = new Set<string>();
+
+  constructor(
+    private checkouts: Checkouts,
+    private commands: readonly string[],
+    private limits: Omit<ShellLimits, "signal">,
+    private cache: ResultCache,
+  ) {}
+
+  withLog(log: TrialLog): TrialRunner {
+    const run = (trial: Trial): Promise<CheckResult[]> =>
+      this.checkouts.use(trial.tree, (checkout) => this.#run(trial, checkout, log), trial);
+    return {
+      run,
+      results: async (trial) => log.runsOn(trialName(trial)).at(-1) ?? run(trial),
+      knowsCalls: (tree, command) => this.#calls.has(tree + command),
+      runsOn: log.runsOn,
+      isReused: (tree) => !this.#fresh.has(tree),
+    };
+  }
+
+  async #run(trial: Trial, checkout: CleanCheckout, log: TrialLog): Promise<CheckResult[]> {
+    const { tree, purpose, extra, testsOnly } = trial;
+    const { root, env, setup } = checkout;
+    const statics = staticChecks(this.commands, (path) =>
+      readIfListed(this.checkouts.source.store, tree, path),
+    );
+    const place = { root, env: { ...env, ...AS_IN_CI, NODE_TEST_CONTEXT: undefined } };
+    const onStart = (command: string): void => log.onCommand(purpose, command);
+    const shell = new CommandShell(place, { ...this.limits, signal: log.signal }, onStart);
+    try {
+      const failed = await shell.runUntilFailure(setup);
+      if (!failed) checkout.keepInstalled();
+      const checks: CheckResult[] = [];
+      for (const command of trial.commands) {
+        const isStatic = statics.includes(command) || undefined;
+        if (failed) checks.push(setupFailure(command, failed));
+        else if (isStatic && testsOnly)
+          checks.push({ command, exitCode: 0, output: "", isStatic, isPartial: true });
+        else checks.push({ ...(await this.#runCheck(shell, command, trial)), isStatic });
+      }
+      const wrote = isWhole(trial) ? untrackedPaths(root) : undefined;
+      if (wrote) this.cache.setRun(tree, { checks, wrote });
+      this.#fresh.add(trialName(trial));
+      const name = extra ? undefined : trialName(trial);
+      log.onResult({ purpose, checks, tree: name, wrote: purpose === "base" ? wrote : undefined });
+      return checks;
+    } finally {
+      await shell.close();
+    }
+  }
+
+  async #runCheck(shell: CommandShell, command: string, trial: Trial): Promise<CheckResult> {
+    const [{ root, env }, { only, goesOn, testsOnly, unhooked, coverage, bounds, callsOf }] = [
+      shell.place,
+      trial,
+    ];
+    if (unhooked?.includes(command)) return { ...(await shell.run(command, bounds)), isUnhooked: true };
+    const recording = await Recording.start(
+      { root, only, goesOn, testsOnly, watch: coverage?.watch ?? [] },
+      env,
+    );
+    try {
+      const options = {
+        ...bounds,
+        shownAs: command,
+        onStdout: (chunk: Buffer) => recording.takeStdout(chunk),
+      };
+      const direct: CheckResult[] = [];
+      for (const call of (callsOf && this.#calls.get(callsOf + command)) || [])
+        direct.push(await shell.run(call.words, { ...options, ...recording.placeOf(call) }));
+      const deciding = direct.find(({ exitCode }) => exitCode !== 0) ?? direct[0];
+      const result = deciding ?? (await shell.run(command, { ...options, env: recording.env }));
+      const calls = isWhole(trial) ? recording.calls() : [];
+      if (calls.length > 0) this.#calls.set(trial.tree + command, calls);
+      return {
+        ...result,
+        report: recording.report(),
+        coverage: coverage && recording.coverage(coverage.isTest),
+        isPartial: recording.hasSkippedLinter || undefined,
+      };
+    } finally {
+      recording.close();
+    }
+  }
+}
+
+function setupFailure(command: string, failed: CheckResult): CheckResult {
+  const output = `The set-up failed: ${failed.command}\n${failed.output}`;
+  return { command, exitCode: failed.exitCode, output, setupFailed: true };
+}
