@@ -49,8 +49,8 @@ async function overheadIn(box, files) {
     const timesOf = (wanted) =>
       eventsOf(box).reduce((sum, { type, at }) => sum + (type === wanted ? at : 0), 0);
     const inTurns = timesOf("spent") - timesOf("asked");
-    for (const path of [".git/agent-patterns/runs", "../home/.local/state"])
-      rmSync(box.path(path), { recursive: true });
+    for (const path of [".git/agent-patterns/runs", "../home/.local/state", "../home/agent-patterns-copies"])
+      rmSync(box.path(path), { recursive: true, force: true });
     return durationMs - inTurns;
   };
 }
@@ -67,7 +67,7 @@ async function openingCost(box) {
     const { worktree } = await box.json(["run", "solo", "Change it", "--yolo", "--max-turns", "1"]);
     equal(box.exists(`${worktree.path}/node_modules/p0/0.js`), true);
     const ms = eventsOf(box).find(({ type }) => type === "started").at - began;
-    await box.spawn("rm", ["-rf", ".git/agent-patterns/runs", "../home/.local/state"]);
+    await box.spawn("rm", ["-rf", ".git/agent-patterns/runs", "../home/agent-patterns-copies"]);
     return ms;
   };
   const byHand = async () => {

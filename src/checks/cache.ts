@@ -3,9 +3,11 @@ import { delimiter, join, resolve } from "node:path";
 import * as z from "zod";
 import { GUARD_VARIABLE } from "../guard/variables.ts";
 import { version } from "../package.ts";
+import { compact } from "../platform/collections.ts";
 import { orUndefined } from "../platform/errors.ts";
 import { makePrivateFolder, namesIn, removeTree, stateHome, writeText } from "../platform/files.ts";
-import { realPath } from "../platform/paths.ts";
+import { isInside, realPath } from "../platform/paths.ts";
+import { findProgram } from "../platform/shell.ts";
 import { hash, parseJson } from "../platform/text.ts";
 import type { CheckoutSource } from "../workspace/checkouts.ts";
 import { stampsUnder } from "../workspace/packages.ts";
@@ -17,6 +19,7 @@ const OF_THE_TERMINAL =
 // These differ between a terminal, a git hook and a hook of Copilot's, which share their results.
 const OF_THE_CALLER =
   /^((AGENT_PATTERNS|COPILOT|GIT|BASH_FUNC)_.*|TMPDIR|TE?MP|CLAUDE_.*|PLUGIN_.*|npm_(command|lifecycle_.*))$/;
+const TOOLS = ["node", "bun", "python3", "go", "cargo", "java", "cc"];
 // Every test run writes to these.
 const TOOL_CACHES = /^(\.cache|\.git|\.vite(st|-temp)?|__pycache__)$/;
 
@@ -111,5 +114,13 @@ function conditionsOf({ store, dependencies }: CheckoutSource, commands: readonl
   const stamps = (path: string): string =>
     [...stampsUnder(realPath(resolve(root, path)), TOOL_CACHES)].join();
   const files = dependencies.sources.map((path) => hash(stamps(path)));
-  return hash([version, process.version, root, commands, needs, variables.sort(), files]);
+  // An upgrade replaces a program, or an entry of Python's folder of packages.
+  const hasVenv = dependencies.sources.some((path) => path.endsWith("venv"));
+  const shared = [
+    ...TOOLS.map((name) => findProgram(name, env)),
+    ...(hasVenv ? [] : dependencies.pythonPaths),
+  ];
+  const outside = compact(shared).filter((path) => !isInside(root, path));
+  const tools = outside.map((path) => statSync(path).mtimeMs);
+  return hash([version, process.version, root, commands, needs, variables.sort(), files, tools]);
 }

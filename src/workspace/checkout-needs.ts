@@ -56,7 +56,9 @@ export class CheckoutNeeds {
     const venv = active && ([active, this.person.activeIn(root, active)] as const);
     const copies = compact([...packages.map(moved), venv]).flatMap(copy);
     for (const path of [...given, ...extra]) copy(moved(path));
-    for (const [from, to] of siblings.map((name) => moved(`../${name}`))) if (isFree(to)) makeLink(from, to);
+    for (const [from, to] of siblings.map((name) => moved(`../${name}`)))
+      if (this.person.needs.isForeign) copy([from, to]);
+      else if (isFree(to)) makeLink(from, to);
     return copies;
   }
 
@@ -78,8 +80,19 @@ export class CheckoutNeeds {
     return unique([...left, ...this.person.needs.ownSetup]);
   }
 
-  installs(): boolean {
-    return !isDeepStrictEqual(this.setup(), this.setup(true));
+  /** Whether the set-up has installed packages, and left nothing that depends on the tree. */
+  hasReusableInstall(): boolean {
+    const left = this.setup(true).flatMap(parseInstall);
+    const installs = this.setup()
+      .flatMap(parseInstall)
+      .filter((part) => !left.some(({ command }) => command === part.command));
+    const ecosystems = ECOSYSTEMS.filter(({ install }) =>
+      installs.some(({ command }) => install.test(command)),
+    );
+    return (
+      ecosystems.length > 0 &&
+      ecosystems.every(({ isReusable }) => isReusable?.(this.root, this.installed()) ?? true)
+    );
   }
 
   /** The folders of packages that the checkout has now. */

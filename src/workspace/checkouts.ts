@@ -79,7 +79,7 @@ export class Checkouts {
       this.#packages.set(needs.key, { folders: [...folders, ...copies], isInstalled });
 
       const keepInstalled = (): void => {
-        if (isInstalled || !needs.installs()) return;
+        if (isInstalled || !needs.hasReusableInstall()) return;
         const installed = needs.installed().map((path) => this.#track(path));
         this.#packages.set(needs.key, { folders: installed, isInstalled: true });
       };

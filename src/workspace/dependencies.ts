@@ -5,11 +5,11 @@ import { listGit, NO_REPOSITORY } from "../git/git.ts";
 import { ignoredPaths, untrackedMatching } from "../git/status.ts";
 import { unique } from "../platform/collections.ts";
 import { readText } from "../platform/files.ts";
-import { pathWithin } from "../platform/paths.ts";
+import { isInside, pathWithin, realPath } from "../platform/paths.ts";
 import { normalize } from "../platform/text.ts";
 import type { Ecosystem } from "./ecosystems.ts";
 import { findInstalled, isDisposable, MANIFESTS, SETTINGS_FILE } from "./ecosystems.ts";
-import { activeEnvironment, environmentFor, importPaths, type Move } from "./relocate.ts";
+import { activeEnvironment, environmentFor, type Move, pythonPaths } from "./relocate.ts";
 import { besideCheckout } from "./workspace.ts";
 
 /** What a checkout needs besides its tree. */
@@ -26,6 +26,10 @@ export interface Needs {
   detectSetup?(root: string): string[];
 }
 
+// Not any path: a script's `--outDir ../public` must not lead to the person's folder.
+const PATH_DEPENDENCY =
+  /(?<=(?:file|link|portal):|\bpath *= *["']|=> +|<relativePath>|^[ \t]*(?:use |-e )?)(\.\.\/)+[\w@.-]+/gm;
+
 /** The text of each manifest, by its path. */
 export type Manifests = Map<string, string>;
 
@@ -40,7 +44,7 @@ export class Dependencies {
   readonly active?: string;
 
   readonly #manifests = new Map<string, Manifests>();
-  #imports?: string[];
+  #pythonPaths?: string[];
 
   constructor(
     readonly origin: string,
@@ -82,10 +86,16 @@ export class Dependencies {
       ["go.work", readText(join(origin, "go.work")) ?? ""] as const,
     ];
     const paths = files.flatMap(([path, text]) =>
-      (text.match(/(?<![\w./-])(\.\.\/)+[\w@.-]+/g) ?? []).map((to) => resolve(origin, dirname(path), to)),
+      (text.match(PATH_DEPENDENCY) ?? []).map((to) => resolve(origin, dirname(path), to)),
     );
     const beside = paths.filter((path) => path !== origin && dirname(path) === dirname(origin));
     return unique(beside.filter(existsSync)).map((path) => basename(path));
+  }
+
+  /** Where the person's own Python imports from. That includes their work tree, after `pip install -e .` there. */
+  get pythonPaths(): string[] {
+    this.#pythonPaths ??= pythonPaths(this.origin, this.env);
+    return this.#pythonPaths;
   }
 
   /** Giving the `key` of a tree spares reading it again. */
@@ -102,10 +112,10 @@ export class Dependencies {
 
   /** `outer`, with the checkout in place of the person's work tree and virtual environment. */
   environment(root: string, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-    this.#imports ??= importPaths(this.origin, this.env);
+    const imports = this.pythonPaths.filter((path) => isInside(this.origin, realPath(path)));
     const moves: Move[] = [[this.origin, root]];
     if (this.active) moves.unshift([this.active, this.activeIn(root, this.active)]);
-    return environmentFor([this.origin, root], outer, moves, this.#imports);
+    return environmentFor([this.origin, root], outer, moves, imports);
   }
 
   activeIn(root: string, active: string): string {

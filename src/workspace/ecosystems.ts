@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import picomatch from "picomatch";
 import * as z from "zod";
+import { untrackedPaths } from "../git/status.ts";
 import { compact, unique } from "../platform/collections.ts";
 import { readLoosely } from "../platform/data-files.ts";
 import { orUndefined } from "../platform/errors.ts";
 import { normalize } from "../platform/text.ts";
+import { stampsUnder } from "./packages.ts";
 
 /** How one language's packages get installed. */
 export interface Ecosystem {
@@ -20,6 +22,8 @@ export interface Ecosystem {
   install: RegExp;
   /** Whether the packages in this folder of the person's are those that its manifest names. */
   isCurrent?(folder: string): boolean;
+  /** Whether the `folders` that an install has just made in a checkout can serve for other trees too. */
+  isReusable?(root: string, folders: string[]): boolean;
   /** The project's own steps of that install, which a copy of the packages does not replace. */
   ownSteps?(folder: string, command: string): string[];
 }
@@ -45,6 +49,7 @@ export const ECOSYSTEMS: Ecosystem[] = [
     installed: /(^|\/)(\.?venv|[^/]+\.egg-info)$/,
     main: /(^|\/)\.?venv$/,
     manifests: [...PYTHON_PROJECT, ...PYTHON_LOCKS],
+    isReusable: holdsNothingOfTree,
     // Not `pip install .`, which copies the code of one tree.
     install:
       /^(uv sync|poetry install|pipenv (install|sync)|\S*python[\d.]* -m venv|(\S*python[\d.]* -m |uv |\S*)pip3? install(?!.*(?<!-e|--editable) '?\.(\[|'|\s|$))|git clean --force --quiet (uv|poetry)\.lock)( [^;&|]*)?$/,
@@ -105,6 +110,16 @@ function hasCurrentPackages(folder: string): boolean {
     const [wanted, installed] = [locked?.[`node_modules/${name}`]?.version, manifestIn(path)?.version];
     return existsSync(path) && (!wanted || !installed || wanted === installed);
   });
+}
+
+/** A Python install may build beside the source, as it does a version file, or copy a folder's code into its own. */
+function holdsNothingOfTree(root: string, folders: string[]): boolean {
+  const files = folders.flatMap((folder) => [...stampsUnder(folder).keys()].map((part) => folder + part));
+  const isCopy = (path: string): boolean =>
+    path.endsWith("direct_url.json") && /"dir_info": *\{(?![^}]*true)/.test(readFileSync(path, "utf8"));
+  return (
+    untrackedPaths(root).every((path) => ALWAYS.test(path) || SETTINGS_FILE.test(path)) && !files.some(isCopy)
+  );
 }
 
 /** The scripts by which an install builds something from the project's own files, as `prisma generate` does. */

@@ -104,14 +104,12 @@ export function activeEnvironment({ VIRTUAL_ENV: folder }: NodeJS.ProcessEnv): s
   return folder && fs.existsSync(join(folder, "pyvenv.cfg")) ? folder : undefined;
 }
 
-/** The folders of the work tree that the person's Python imports from, as after `pip install -e .` outside a virtual environment. */
-export function importPaths(origin: string, env: NodeJS.ProcessEnv): string[] {
+/** For a Python project with no virtual environment active: the folders that Python imports from. */
+export function pythonPaths(origin: string, env: NodeJS.ProcessEnv): string[] {
   if (activeEnvironment(env) || !PYTHON_PROJECT.some((name) => fs.existsSync(join(origin, name)))) return [];
   const options = { cwd: tmpdir(), env, encoding: "utf8" } as const;
   const paths = spawnSync(pythonCommand(), ["-B", "-c", LIST_IMPORTS], options).stdout?.split(/\r?\n/) ?? [];
-  return paths.filter(
-    (path) => isAbsolute(path) && fs.existsSync(path) && isInside(origin, fs.realpathSync(path)),
-  );
+  return paths.filter((path) => isAbsolute(path) && fs.existsSync(path));
 }
 
 /** The environment for commands in the checkout at `root`. A path that `moves` covers leads into the checkout. */

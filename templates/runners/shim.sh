@@ -14,9 +14,8 @@ if [ -n "${AGENT_PATTERNS_RECORDING:-}" ] && [ -z "${AGENT_PATTERNS_IN_TEST:-}" 
   esac
 {{/isNode}}
 {{^isNode}}
-  case "${0##*/} $* " in
-    "{{name}} test "* | "cargo t "* | "cargo "[+-]*" test "* | "cargo "*"nextest run "* | "go -C "*" test "* | "ctest "*)
-      exec {{node}} {{wrapper}} {{name}} {{real}} "$@" ;;
+  case "$* " in
+    {{when}}) exec {{node}} {{wrapper}} {{name}} {{real}} "$@" ;;
   esac
 {{/isNode}}
 fi

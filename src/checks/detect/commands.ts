@@ -33,7 +33,7 @@ const TEST_RUNNER =
 const BUILDER = /^(go build|cargo (build|doc)|tsc|cmake --build)\b/;
 const IDLE = /^(echo|printf|cd|true|set|export|rm|rimraf|mkdir)\b/;
 const PUBLISHES =
-  /(?<![\w=-])(publish|deploy|upload|push|semantic-release|gh-pages|goreleaser|release-it)\b|\srelease(\s|$)/i;
+  /(?<!\w)(publish|deploy|upload|push\b|semantic-release|gh-pages|goreleaser|release-it)|[\s/]release(\.\w+)?(\s|$)|^(vercel|netlify|surge|aws|gsutil|az|rsync|scp|ssh|curl|docker|kubectl|helm|terraform) /i;
 
 const NAMES: [Kind, RegExp][] = [
   ["publish", /publish|deploy|release/],
@@ -41,6 +41,9 @@ const NAMES: [Kind, RegExp][] = [
   ["build", /^(build|compile)([:_-](?!docs|site|website)|$)/],
   ["test", /(^|[:_-])(tests?|e2e|coverage|spec)([:_-]|$)/],
 ];
+
+// A script that calls itself with more arguments would never end.
+const MAX_SCRIPTS = 200;
 
 export interface Expanded {
   /** The programs that run in the end, each with its arguments. */
@@ -54,13 +57,19 @@ export function splitCommands(line: string): string[] {
   return commands.map((command) => command.trim().replace(/\s+/g, " ")).filter(Boolean);
 }
 
-export function expand(line: string, read: Read, found: Expanded = { programs: [], names: [] }): Expanded {
+export function expand(
+  line: string,
+  read: Read,
+  found: Expanded = { programs: [], names: [] },
+  seen = new Set<string>(),
+): Expanded {
   const [, folder = "."] = /^cd ([\w./-]+) && /.exec(line) ?? [];
   const here: Read = (path) => read(posix.join(folder, path));
   const follow = (name: string, body: string | undefined): void => {
-    if (body === undefined || found.names.includes(name)) return;
+    if (body === undefined || seen.size > MAX_SCRIPTS || seen.has(`${name} ${body}`)) return;
+    seen.add(`${name} ${body}`);
     found.names.push(name);
-    expand(body, here, found);
+    expand(body, here, found, seen);
   };
   for (const command of splitCommands(line).map((each) => each.replace(LAUNCHER, ""))) {
     const [, manager, run, name = "", args = ""] = SCRIPT_CALL.exec(command) ?? [];
@@ -81,7 +90,7 @@ export function expand(line: string, read: Read, found: Expanded = { programs: [
     if (called.length > 0 || rules.some(([, body]) => body !== undefined)) continue;
     // These three also start a program by its name.
     const isProgram = manager && manager !== "npm" && !isBuiltIn && !IN_PACKAGES.test(command);
-    if (isProgram) expand(name + args, here, found);
+    if (isProgram) expand(name + args, here, found, seen);
     else if (!IDLE.test(command)) found.programs.push(command);
     if (IN_PACKAGES.test(command) && !isProgram) found.names.push(...operands.filter(kindOfName));
     if (program === "tox") found.names.push(...(/ -e ?(\S+)/.exec(command)?.[1]?.split(",") ?? ["test"]));
@@ -113,7 +122,9 @@ function recipe(read: Read, target: string): string | undefined {
 }
 
 export function kindOfName(name: string): Kind | undefined {
-  return /fix|watch|staged|dev/.test(name) ? undefined : NAMES.find(([, pattern]) => pattern.test(name))?.[0];
+  return /fix|watch|staged|dev|gen/.test(name)
+    ? undefined
+    : NAMES.find(([, pattern]) => pattern.test(name))?.[0];
 }
 
 /** A program that we know decides. Where there is none, as with a script of the project's own, the name does. */
@@ -130,10 +141,12 @@ export function kindOf({ programs, names }: Expanded): Kind {
 
 /** The checks that run no test, and that no later check can need. They matter on the base only to explain a failure. */
 export function staticChecks(commands: readonly string[], read: Read): string[] {
-  const kinds = commands.map((command) => kindOf(expand(command, read)));
-  const lastTest = kinds.findLastIndex((kind) => kind !== "lint" && kind !== "build");
-  const isStatic = (at: number): boolean => kinds[at] === "lint" || (kinds[at] === "build" && at > lastTest);
-  return lastTest < 0 ? [] : commands.filter((_, at) => isStatic(at));
+  const expanded = commands.map((command) => expand(command, read));
+  const lastTest = expanded.map(kindOf).findLastIndex((kind) => kind !== "lint" && kind !== "build");
+  // Before a test, a name is not enough: the test may need what the command writes.
+  const onlyLints = ({ programs }: Expanded): boolean => programs.length > 0 && programs.every(isLinter);
+  const isStatic = expanded.map((each, at) => at > lastTest || onlyLints(each));
+  return lastTest < 0 ? [] : commands.filter((_, at) => isStatic[at]);
 }
 
 /** Tells whether these commands already run all that another would. */

@@ -33,12 +33,18 @@ const jobSchema = z.object({
   ...optional,
   defaults,
   with: table,
+  env: table,
   "runs-on": text,
   environment: z.unknown().optional(),
   strategy: z.object({ matrix: table }).catch({ matrix: {} }),
   steps: z.array(stepSchema).catch([]),
 });
-const workflowSchema = z.object({ on: z.unknown(), defaults, jobs: z.record(z.string(), jobSchema) });
+const workflowSchema = z.object({
+  on: z.unknown(),
+  defaults,
+  env: table,
+  jobs: z.record(z.string(), jobSchema),
+});
 
 type Job = z.infer<typeof jobSchema>;
 type Step = z.infer<typeof stepSchema>;
@@ -46,11 +52,14 @@ type Step = z.infer<typeof stepSchema>;
 const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
 
 const CHECKING_PROGRAM = /\b(pre-commit|prek) run\b/;
-const ELSEWHERE = /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/tags|'(push|schedule|release)')/i;
+const ELSEWHERE =
+  /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/(tags|heads)|\.merged|'(push|schedule|release)')/i;
 /** What follows such a step tests other code than the change. */
 const ALTERS_FILES =
   /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove)\b|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
-const NEEDS_CI = /[$`<>|;(]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|dlx)\b|@(latest|\d)/;
+const OF_THE_MACHINE =
+  /COLOR|VERSION|TELEMETRY|CACHE|PATH|^(CI|HUSKY|(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)\w*)$|\W/;
+const NEEDS_CI = /[$`<>|;(&]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|dlx)\b|@(latest|\d)/;
 
 /** In the order in which they run. `names` are the files of the workflows' folder. */
 export function ciChecks(names: readonly string[], read: Read): CiCheck[] {
@@ -59,11 +68,14 @@ export function ciChecks(names: readonly string[], read: Read): CiCheck[] {
   const checksOf = (path: string, isCalled = false): CiCheck[] => {
     const workflow = open(path);
     const events = typeof workflow?.on === "object" ? JSON.stringify(workflow.on) : `"${workflow?.on}"`;
-    if (!workflow || !(isCalled || events.includes('"pull_request"'))) return [];
+    if (!workflow || !(isCalled || /"pull_request"(?!:\{"types":\["closed"\])/.test(events))) return [];
     return Object.values(workflow.jobs).flatMap((job) => {
       if (job["continue-on-error"] === true || job.environment) return [];
       if (job.uses?.startsWith("./")) return isCalled ? [] : checksOf(posix.normalize(job.uses), true);
-      return jobChecks({ ...job, defaults: job.defaults ?? workflow.defaults }, read);
+      return jobChecks(
+        { ...job, defaults: job.defaults ?? workflow.defaults, env: { ...workflow.env, ...job.env } },
+        read,
+      );
     });
   };
   const files = names
@@ -79,39 +91,56 @@ export function ciChecks(names: readonly string[], read: Read): CiCheck[] {
 
 function jobChecks(job: Job, read: Read): CiCheck[] {
   let isAltered = ELSEWHERE.test(`${job["runs-on"]} ${job.if}`);
-  const steps = job.uses ? stepsOfCall(job, read) : job.steps;
-  return steps.flatMap((step): CiCheck[] => {
-    const { uses = "", run = "" } = step;
+  const checks: CiCheck[] = [];
+  for (const step of job.uses ? stepsOfCall(job, read) : job.steps) {
+    const { uses = "", with: inputs } = step;
     isAltered ||=
-      /download-artifact|@(nightly|beta|miri|clippy)$/.test(uses) || step.with.repository !== undefined;
-    isAltered ||= /^(nightly|beta)/.test(String(step.with.toolchain));
-    if (step["continue-on-error"] === true) return [];
-    const action = uses.replace(/@.*/, "");
+      /download-artifact|@(nightly|beta|miri|clippy)$/.test(uses) || inputs.repository !== undefined;
+    isAltered ||= /^(nightly|beta)/.test(String(inputs.toolchain));
+    if (step["continue-on-error"] === true) continue;
     // An action brings a version of its own, whose findings may not be those of the person's.
-    if (CHECKING_ACTION.test(action)) return [{ command: action, kind: "lint", isPortable: false }];
-    const folder = step["working-directory"] ?? job.defaults?.run["working-directory"] ?? ".";
-    const variables = Object.entries(step.env).map(([name, value]) => `${name}=${quote(String(value))} `);
-    // A line inside a condition or after a `cd` means something else by itself.
-    const isScript = /^\s*(if|for|while|case|cd|pushd|export)\s/m.test(run);
-    const lines = run.replaceAll("\\\n", " ").match(/^[ \t]*[^#\s].*/gm) ?? [];
-    const commands = lines.flatMap((line) => withMatrix(line.replace(/\s#.*/, ""), job.strategy.matrix));
-    return commands.flatMap((line) => {
-      isAltered ||= !step.if && ALTERS_FILES.test(line);
-      const typed = withoutTests(line.trim().replace(/\s+/g, " "));
-      const own = variables.filter((each) => !each.includes("${{")).join("") + typed;
-      const command = posix.normalize(`${folder}/`) === "./" ? own : inFolder(folder, own);
-      const isHook = CHECKING_PROGRAM.test(line);
+    const action = uses.replace(/@.*/, "");
+    if (CHECKING_ACTION.test(action)) checks.push({ command: action, kind: "lint", isPortable: false });
+    for (const { command, needsCi } of commandsOf(step, job)) {
       const expanded = expand(command, read);
-      const kind = isHook ? "lint" : SKIPS_TESTS.test(typed) ? "build" : kindOf(expanded);
+      const isHook = CHECKING_PROGRAM.test(command);
+      const kind = isHook ? "lint" : SKIPS_TESTS.test(command) ? "build" : kindOf(expanded);
       // A check that also publishes is not run, and the person should know.
       const named = kind === "publish" ? kindOfName(expanded.names[0] ?? "") : kind;
-      const needsCi =
-        NEEDS_CI.test(typed) || `${folder}${variables}`.includes("${{") || ELSEWHERE.test(step.if ?? "");
-      const isPortable = !isAltered && !isScript && !isHook && !needsCi;
-      const isCheck = named && named !== "other" && named !== "publish";
-      return isCheck ? { command, kind: named, isPortable: isPortable && kind === named } : [];
+      const isPortable = !isAltered && !needsCi && !isHook && kind === named;
+      if (named && named !== "other" && named !== "publish")
+        checks.push({ command, kind: named, isPortable });
+      // A script that is no check, such as a generator, may write what the later ones read.
+      isAltered ||=
+        !step.if && (ALTERS_FILES.test(command) || (kind === "other" && expanded.names.length > 0));
+    }
+  }
+  return checks;
+}
+
+/** Each command of a step, as the person would type it at the root. */
+function commandsOf({ run = "", ...step }: Step, job: Job): { command: string; needsCi: boolean }[] {
+  const folder = step["working-directory"] ?? job.defaults?.run["working-directory"] ?? ".";
+  const isLiteral = ([, value]: [string, unknown]): boolean => !String(value).includes("${{");
+  const ofJob = Object.entries(job.env).filter((entry) => isLiteral(entry) && !OF_THE_MACHINE.test(entry[0]));
+  const ofStep = Object.entries(step.env);
+  const variables = [...ofJob, ...ofStep.filter(isLiteral)].map(
+    ([name, value]) => `${name}=${quote(String(value))} `,
+  );
+  // A line inside a condition or after a `cd` means something else by itself.
+  const isScript = /(^|&&)\s*(if|for|while|case|cd|pushd|export|source|\.)\s/m.test(run);
+  const needsCi =
+    isScript || !ofStep.every(isLiteral) || folder.includes("${{") || ELSEWHERE.test(step.if ?? "");
+  const lines = run.replaceAll("\\\n", " ").match(/^[ \t]*[^#\s].*/gm) ?? [];
+  const parts = lines.flatMap((line) => line.replace(/\s#.*/, "").split(isScript ? "\n" : "&&"));
+  return parts
+    .flatMap((part) => withMatrix(part, job.strategy.matrix))
+    .map((part) => {
+      const typed = withoutTests(part.trim().replace(/\s+/g, " "));
+      const own = variables.join("") + typed;
+      const command = posix.normalize(`${folder}/`) === "./" ? own : inFolder(folder, own);
+      return { command, needsCi: needsCi || NEEDS_CI.test(typed) };
     });
-  });
 }
 
 /** A workflow of another repository cannot be read. A switch such as `lint: true` says that it runs that script. */
@@ -131,12 +160,12 @@ function withMatrix(line: string, matrix: Record<string, unknown>): string[] {
   return reference && words.length > 0 ? words.map((word) => line.replace(reference, String(word))) : [line];
 }
 
-const SKIPS_TESTS = / (verify -DskipTests|-x test)$/;
+const SKIPS_TESTS = /(mvnw? verify -DskipTests|gradlew? (check|build) -x test)$/;
 
 /** Maven and Gradle run their linters as a later part of the same build. The tests have a check of their own. */
 function withoutTests(line: string): string {
   const [, tool = "", rest = ""] = /^(mvn|\.\/mvnw|gradle|\.\/gradlew)\b(.*)/.exec(line) ?? [];
-  const goals = rest.split(" ").filter((word) => /^[a-z]/.test(word) && word !== "clean");
+  const goals = rest.split(" ").filter((word) => /^[a-z:]/.test(word) && word !== "clean");
   if (!tool || !goals.every((goal) => /^(verify|install|package|check|build)$/.test(goal))) return line;
   return tool.includes("mvn")
     ? `${tool} verify -DskipTests`

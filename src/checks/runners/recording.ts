@@ -18,6 +18,7 @@ import { findJunitFiles, readJunitFile } from "./junit.ts";
 import { askMaven, withJavaFiles } from "./jvm.ts";
 import type { TestReport, TestResult } from "./results.ts";
 import { MAX_RESULT_BYTES, refuseOversized, testResultSchema, UnreadableResults } from "./results.ts";
+import { SHIMS } from "./shims.ts";
 import { looksLikeTap, parseTap } from "./tap.ts";
 
 const resultLineSchema = z.union([
@@ -172,7 +173,7 @@ export class Recording {
   }
 }
 
-/** The variables that bring our hooks to the Node.js runners and to `go`, `cargo`, `bun` and `ctest`, behind any wrapper. */
+/** The variables that bring our hooks to the Node.js runners and to the programs with a shim, behind any wrapper. */
 export function installShims(folder: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const preload = `--require ${JSON.stringify(packagePath("dist", "test-preload.cjs"))}`;
   const options = env.NODE_OPTIONS ?? "";
@@ -180,12 +181,17 @@ export function installShims(folder: string, env: NodeJS.ProcessEnv): NodeJS.Pro
   if (!runsScripts()) return { NODE_OPTIONS };
   const bin = join(folder, "bin");
   fs.mkdirSync(bin);
-  for (const name of ["node", "go", "cargo", "bun", "ctest"]) {
+  for (const name of ["node", ...Object.keys(SHIMS)]) {
     const real = findProgram(name, env);
     if (!real) continue;
     const wrapper = packagePath("dist", "test-wrapper.js");
     const words = { real, preload, wrapper, path: env.PATH ?? "", node: process.execPath };
-    const view = { ...mapValues(words, (word) => quote(word)), name, isNode: name === "node" };
+    const view = {
+      ...mapValues(words, (word) => quote(word)),
+      name,
+      when: SHIMS[name]?.when,
+      isNode: name === "node",
+    };
     fs.writeFileSync(join(bin, name), fill("runners/shim.sh", view), { mode: 0o755 });
   }
   return { NODE_OPTIONS, PATH: [bin, env.PATH].join(delimiter) };

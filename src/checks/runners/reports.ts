@@ -13,14 +13,13 @@ type Place = (test: TestResult) => TestResult;
 /** One that knows no such flag fails, and is then run plain. One that writes no report counts by its exit code. */
 async function runReporting(
   channel: Channel,
-  runner: string,
   command: (report: string) => string[],
   place: Place,
 ): Promise<number> {
-  const report = join(channel.folder, `${process.pid}-${runner}.xml`);
+  const report = join(channel.folder, `${process.pid}.xml`);
   const exitCode = await runWrapped(command(report), false, (line) => process.stdout.write(`${line}\n`));
   if (!existsSync(report)) return exitCode;
-  const results = beginResults(channel, runner);
+  const results = beginResults(channel, "junit");
   for (const test of parseJunit(readFileSync(report, "utf8"))) results.add(place(test));
   results.end();
   return exitCode;
@@ -37,7 +36,7 @@ export function runBunTest(channel: Channel, bun: string, args: string[]): Promi
     `--reporter-outfile=${report}`,
     ...own,
   ];
-  return runReporting(channel, "bun", command, ({ file, title, ...test }) => ({
+  return runReporting(channel, command, ({ file, title, ...test }) => ({
     ...test,
     file: file && resolve(file),
     // With no `describe` around it, a test is filed under the name of its file.
@@ -53,7 +52,7 @@ export function runCTest(channel: Channel, ctest: string, args: string[]): Promi
   );
   const selection = selects ? ["-R", `^(${titles.join("|")})$`] : [];
   const command = (report: string): string[] => [ctest, ...kept, ...selection, "--output-junit", report];
-  return runReporting(channel, "ctest", command, (test) => test);
+  return runReporting(channel, command, (test) => test);
 }
 
 export function runNextest(channel: Channel, cargo: string, args: string[]): Promise<number> {
@@ -64,7 +63,7 @@ export function runNextest(channel: Channel, cargo: string, args: string[]): Pro
     const kept = args.filter((arg) => !/^--(no-)?fail-fast$/.test(arg));
     return withOptions([cargo, ...kept], [ours, "--no-fail-fast"]);
   };
-  return runReporting(channel, "nextest", command, (test) => {
+  return runReporting(channel, command, (test) => {
     const [binary = "", title = ""] = test.title.split(" > ");
     const crate = binary.replace(/.*(::|\/)/, "").replaceAll("-", "_");
     return { ...test, title, file: fileOf({ crate, source: "" }, title) ?? binary };

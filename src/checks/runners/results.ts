@@ -41,5 +41,5 @@ export function refuseOversized(bytes: number, what: string): void {
 
 /** Only a hook inside a runner can keep its failing tests from failing it. A report that we read cannot. */
 export function canGoOn(runner: string): boolean {
-  return !["junit", "tap", "bun", "ctest", "nextest"].includes(runner);
+  return runner !== "junit" && runner !== "tap";
 }

@@ -74,7 +74,7 @@ class Trials {
 
   /**
    * Starts the runners alone, without the build or the server that their script provides. If the tests pass so on the
-   * new code they need neither, and a failure on the old code is their own. It also serves as their second try.
+   * new code they need neither. It also serves as their second try.
    */
   async #tryDirectly(tests: TalliedTest[]): Promise<void> {
     const { candidate } = this.change;
@@ -137,8 +137,8 @@ class Trials {
       const tests = fixed.map((test) => this.#comparison.earlier(test.name) ?? test);
       return { after: await onNewCode(), oldCode: await this.#repeat(base, "old", tests, before) };
     }
-    const purpose = "the fixed tests on the old code again";
-    const again = (await this.#try(oldCode, purpose, fixed, this.#directly)) ?? [];
+    // Through the script, since the old code may need a build that the new does not.
+    const again = (await this.#try(oldCode, "the fixed tests on the old code again", fixed)) ?? [];
     this.observed.series?.push([first, again]);
     return { oldCode: again, after: this.#secondTry ?? (await onNewCode()) };
   }

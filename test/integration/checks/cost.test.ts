@@ -59,13 +59,13 @@ test.each([
   expect(findings(await box.json(["check", "--base", "HEAD"]))).toContain("[rules-changed] .eslintignore");
 });
 
-test("narrow trials start the runner without its script, unless the tests need the build", async () => {
+test("narrow trials start the runner without its script, unless the tests need the build or confirm a proof", async () => {
   const scripts = { pretest: "echo build >> ~/log; cp -r src dist", test: "node --test test/*.js" };
   const plain = project(scripts);
   change(plain, FIX);
   expect([findings(await plain.json(["check"])), plain.log()]).toEqual([
     "exit 0, proven",
-    ["build", "build"],
+    ["build", "build", "build"],
   ]);
 
   const built = project(scripts);
@@ -166,4 +166,29 @@ test("a large checkout is removed too, though nobody waits for that", async () =
   await expect
     .poll(async () => (await box.spawn("find", [box.env.TMPDIR, "-name", "large"])).stdout)
     .toBe("");
+});
+
+test("a test that fails on the old code only for want of its build proves nothing", async () => {
+  const scripts = { pretest: "echo > made.js", test: "node --test" };
+  const box = project(scripts, { "src/math.js": `require("../made.js");\n${GREEN["src/math.js"]}` });
+  change(box, { "src/math.js": GREEN["src/math.js"] });
+  change(box, { "test/more.test.js": nodeTest('test("zero", () => assert.equal(math.add(1, 0), 1));') });
+  expect(await box.json(["check"])).toMatchObject({ status: "passed", proven: false });
+});
+
+test.each([
+  ["writes beside the source", "echo > _version.py"],
+  ["copies the project's code", `echo '{"url": "file:///lib", "dir_info": {}}' > .venv/direct_url.json`],
+])("a Python install that %s is not reused", async (_, action) => {
+  const box = repoWith({
+    ".gitignore": ".venv\n_version.py\n",
+    ".github/agent-patterns/config.yaml": "setup: uv sync\nverify: test -d .venv\n",
+  });
+  box.write("../bin/uv", `#!/bin/sh\nmkdir -p .venv; ${action}; echo install >> ~/log\n`, 0o755);
+  box.env.PATH = `${box.path("../bin")}:${box.env.PATH}`;
+  change(box, { "README.md": "More.\n" });
+  expect([(await box.json(["check"])).status, box.read("../home/log")]).toEqual([
+    "passed",
+    "install\ninstall\n",
+  ]);
 });

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { SHIMS } from "../../../src/checks/runners/shims.ts";
 import { guardHook, leadScript } from "../../../src/guard/hooks.ts";
 import { hookScript, layersScript } from "../../../src/guard/script.ts";
 import { fill, template } from "../../../src/platform/templates.ts";
@@ -17,6 +18,7 @@ const FOR_SH = [
     `a test runner's shim (node: ${isNode})`,
     fill("runners/shim.sh", {
       name: "go",
+      when: SHIMS.cargo.when,
       real: "go",
       preload: "x",
       path: "/bin",

@@ -183,3 +183,11 @@ test("what a pre-commit hook finds goes to the author", async () => {
     expect.stringContaining("add.sh:# UGLY"),
   ]);
 });
+
+test("a folder beside the repository that only a script names is out of a check's reach", async () => {
+  const box = repoWith({
+    "package.json": JSON.stringify({ scripts: { test: "mkdir -p ../public && touch ../public/new" } }),
+  });
+  change(box, { "../public/mine": "", "README.md": "More.\n" });
+  expect([(await box.json(["check"])).status, box.exists("../public/new")]).toEqual(["passed", false]);
+});

@@ -14,6 +14,8 @@ const SCRIPTS = {
   build: "rollup -c",
   "build:site": "vitepress build",
   compile: "tsc && npm run ship",
+  codegen: "node generate.js",
+  "build:web": "cd web && npm run build",
   ship: "wrangler deploy",
 };
 const MANIFEST = JSON.stringify({ scripts: SCRIPTS, devDependencies: { typescript: "5" } });
@@ -29,7 +31,12 @@ test.each([
   ["a program that npx would fetch", runs("npx oxlint", "npm run all"), ["npm run all"], ["npx oxlint"]],
   ["a program that is not here", runs("staticcheck ./...", "npm run all"), ["npm run all"], ["staticcheck ./..."]],
   ["a matrix", job(`[{ run: "npm run \${{ matrix.task }}" }]`, "strategy: { matrix: { task: [lint, typecheck] } }"), [LINT, TYPES], []],
-  ["nothing that publishes, fixes or builds a site", runs("npm publish", "npm run compile", "npm run lint:fix", "npm run build:site", "npm run all"), ["npm run all"], ["npm run compile"]],
+  ["nothing that publishes, fixes or builds a site", runs("npm run all", "npm publish", "npm run compile", "npm run lint:fix", "npm run build:site"), ["npm run all"], ["npm run compile"]],
+  ["nothing that is chained to a build", runs("npm run all && npm run build && npx vercel --prod && ./upload.sh", "./gradlew publish -x test"), ["npm run all", "npm run build"], []],
+  ["nothing that is only for the main branch", job(`[{ run: ${LINT}, if: "github.ref == 'refs/heads/main'" }]`), [], [LINT, TYPES]],
+  ["nothing that may need what a script has written", runs(LINT, "npm run codegen", TYPES), [LINT], [TYPES]],
+  ["a job's plain variables", job("[{ run: npm run all }]", "env: { SKIP_ENV: 1, FORCE_COLOR: 1 }"), ["SKIP_ENV=1 npm run all"], []],
+  ["a script that calls one of its name", runs("npm run all", "npm run build:web"), ["npm run all", "npm run build:web"], []],
   ["no further tests", runs("npm run test:e2e", "npm run all"), ["npm run all"], ["npm run test:e2e"]],
   ["nothing of a workflow for tags", runs(LINT).replace("[push, pull_request]", "push"), [], [LINT, TYPES]],
   ["nothing of a deployment", job(`[{ run: ${LINT} }]`, "environment: production"), [], [LINT, TYPES]],
@@ -71,5 +78,7 @@ test("a build is left off the base only if no test comes after it", () => {
   expect(staticChecks([LINT, "npm run build", "sh check.sh", "npm test"], read)).toEqual([LINT]);
   expect(staticChecks(["npm test", "npm run build", "make check"], read)).toEqual([]);
   expect(staticChecks(["npm test", "npm run build"], read)).toEqual(["npm run build"]);
+  const writer = () => JSON.stringify({ scripts: { types: "node write-types.js", test: "jest" } });
+  expect(staticChecks(["npm run types", "npm test"], writer)).toEqual([]);
   expect(staticChecks([LINT, TYPES], read)).toEqual([]);
 });
