@@ -129,7 +129,7 @@ export function kindOfName(name: string): Kind | undefined {
 
 /** A program that we know decides. Where there is none, as with a script of the project's own, the name does. */
 export function kindOf({ programs, names }: Expanded): Kind {
-  const named = names.map(kindOfName);
+  const named = names.flatMap((name) => kindOfName(name) ?? []);
   if (named.includes("publish") || programs.some((each) => PUBLISHES.test(each))) return "publish";
   if (programs.some((each) => TEST_RUNNER.test(each))) return "test";
   if (programs.length === 0 || (named[0] !== "build" && programs.some((each) => FIXES.test(each))))

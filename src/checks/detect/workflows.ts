@@ -56,7 +56,7 @@ const ELSEWHERE =
   /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/(tags|heads)|\.merged|'(push|schedule|release)')/i;
 /** What follows such a step tests other code than the change. */
 const ALTERS_FILES =
-  /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove)\b|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
+  /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
 const OF_THE_MACHINE =
   /COLOR|VERSION|TELEMETRY|CACHE|PATH|^(CI|HUSKY|(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)\w*)$|\W/;
 const NEEDS_CI = /[$`<>|;(&]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|dlx)\b|@(latest|\d)/;
