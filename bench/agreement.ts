@@ -2,7 +2,7 @@
 //   npm run bench:agreement -- <folder> [<name>…] [--held-out] [--only cost|verdicts] [--out <file>]
 // The folder has installed clones, which are reset at will, and beside each a `<name>.json`:
 //   { "project": "owner/name", "kind": "pnpm, Vitest", "commands": […], "fix": "<commit>", "other": "<commit>" }
-// `fix` has a test. `path` may name a folder to put first on PATH, and `isHeldOut` keeps a project for --held-out.
+// `fix` has a test, and passes the commands. `path` may name a folder to put first on PATH, and `isHeldOut` keeps a project for --held-out.
 
 import {
   cpSync,
@@ -43,7 +43,7 @@ try {
   const rows = new Map(values.out && existsSync(values.out) ? Object.entries(readJson(values.out)) : []);
   const add = async (project, measure) => {
     const { project: name, kind, isHeldOut = false } = project;
-    const found = await measure(project, toolsFor(project));
+    const found = await measure(project, toolsFor(project), rows.get(name));
     const row = { kind, isHeldOut, ...rows.get(name), ...found };
     console.log(JSON.stringify({ name, ...row }));
     rows.set(name, row);
@@ -121,7 +121,7 @@ async function measureCost({ root, fix: commit }, { git, goTo, byHand, check }) 
   return { checks: own, fix: { commit, ...cold, againMs, cachedBaseMs, plainMs: (await byHand(own)).ms } };
 }
 
-async function compareVerdicts({ root, commands, fix, other }, { git, goTo, byHand, check }) {
+async function compareVerdicts({ root, commands, fix, other }, { git, goTo, byHand, check }, timed) {
   const isGreenWith = async (commit, edit) => {
     goTo(commit);
     edit?.(root, git);
@@ -159,6 +159,6 @@ function summary(rows) {
     "Green commits with a concern": share(green, ({ concerns }) => concerns.length > 0),
     "Cost, in runs of the same checks": cost("ms"),
     "With the base cached": cost("cachedBaseMs"),
-    "The same files again, in ms": median(fixes.map(({ againMs }) => againMs)),
+    "The same files again, in ms": median(fixes.flatMap(({ againMs }) => againMs ?? [])),
   };
 }

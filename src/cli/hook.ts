@@ -10,7 +10,7 @@ import { removeTree } from "../platform/files.ts";
 import { killMarked } from "../platform/processes.ts";
 import { template } from "../platform/templates.ts";
 
-const [job, folder = ""] = process.argv.slice(2);
+const [job, folder = "", showsProgress] = process.argv.slice(2);
 const reply = await answer();
 if (reply) process.stdout.write(typeof reply === "string" ? reply : JSON.stringify(reply));
 
@@ -31,5 +31,6 @@ async function answer(): Promise<unknown> {
 
 /** Copilot shows such a line in its timeline, in place of the one before, and takes it for no part of the reply. */
 function show(message: string): void {
-  process.stdout.write(`${JSON.stringify({ type: "progress", message, temporary: true })}\n`);
+  if (showsProgress)
+    process.stdout.write(`${JSON.stringify({ type: "progress", message, temporary: true })}\n`);
 }

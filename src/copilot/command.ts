@@ -75,15 +75,19 @@ interface Launch extends HostOptions {
 }
 
 /** A hook that runs src/cli/hook.ts. */
-export function programHook(args: string[], matcher?: string): object {
+function programHook(args: string[], matcher?: string): object {
   return { type: "command", matcher, exec: process.execPath, args: [HOOK_PROGRAM, ...args] };
 }
 
-/** A hook with nothing to do until `path` exists. A shell sees that in a tenth of the time that Node takes to start. */
-export function programHookIf(path: string, args: string[]): object {
-  if (agentShell() !== "bash") return programHook(args);
-  const command = commandLine([process.execPath, HOOK_PROGRAM, ...args]);
-  return { type: "command", bash: `if [ -e ${quote(path)} ]; then exec ${command}; fi; cat > /dev/null` };
+/**
+ * A hook that may show progress. Copilot reads that only from a shell's hook, and would take it for the reply of any
+ * other. With a `path`, it has nothing to do until that exists, which a shell sees in a tenth of Node's start.
+ */
+export function shellHook(args: string[], matcher?: string, path?: string): object {
+  if (agentShell() !== "bash") return programHook(args, matcher);
+  const command = `exec ${commandLine([process.execPath, HOOK_PROGRAM, ...args, "progress"])}`;
+  const bash = path ? `if [ -e ${quote(path)} ]; then ${command}; fi; cat > /dev/null` : command;
+  return { type: "command", matcher, bash };
 }
 
 /** Writes the plugin for one launch. Unlike the repo's own hooks, a plugin's need no folder trust. */

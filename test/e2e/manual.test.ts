@@ -57,7 +57,7 @@ test("the README's everyday jobs work at a terminal, in a repo with no set-up", 
   expect(reviewed[0].prompt).toContain("+# Adds two numbers.");
 
   const check = job("Test anyone's pull request, with no model");
-  expect(await typed(box, check.replace("34", pull.number))).toContain("change: make test");
+  expect(await typed(box, check.replace("34", pull.number))).toContain("Check: make test passes");
 
   await develop("Count the requests.", does("echo 100 > limit.txt"));
   await typed(box, job("Approve a plan first"), [/Count the requests.*Go ahead\?/s, "y"]);

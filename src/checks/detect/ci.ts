@@ -1,7 +1,7 @@
 // Which of CI's checks are run here.
 
 import { posix } from "node:path";
-import { unique } from "../../platform/collections.ts";
+import { compact } from "../../platform/collections.ts";
 import { namesIn } from "../../platform/files.ts";
 import { coveredBy, expand, IN_PACKAGES, kindOf, type Read } from "./commands.ts";
 import type { RepoFiles } from "./repo-files.ts";
@@ -22,11 +22,12 @@ export function withCiChecks(tests: readonly string[], files: RepoFiles): string
   for (const { command, kind } of portable)
     if (kind !== "test" && chosen.length < MAX_CHECKS && !coveredBy(chosen, read)(command))
       chosen.push(command);
-  // The packages of a workspace load each other's builds.
+  // The packages of a workspace load each other's builds. Each job of CI makes them again.
   const buildsPackages = (command: string): boolean =>
     kindOf(expand(command, read)) === "build" &&
     expand(command, read).programs.some((each) => IN_PACKAGES.test(each));
-  return unique([...chosen.filter(buildsPackages), ...chosen]);
+  const build = chosen.find(buildsPackages);
+  return compact([build, ...chosen.filter((command) => !buildsPackages(command))]);
 }
 
 /** The command as it can be run here, if it can. A tool that CI installs for itself may be missing. */

@@ -15,7 +15,7 @@ import {
   UNRESOLVED,
 } from "../../teams/patterns/pattern.ts";
 import type { Teams } from "../../teams/project.ts";
-import { type Hooks, programHook, programHookIf } from "../command.ts";
+import { type Hooks, shellHook } from "../command.ts";
 import { copilotHome } from "../settings.ts";
 import { type FinalReply, type LimitRules, type RoleRule, type Setup, talliesFolder } from "./hooks.ts";
 
@@ -42,8 +42,8 @@ export function writeSetup(folder: string, run: string, team: Led, model?: strin
 export function limitHooks(setup: Setup): Hooks {
   const patient = { timeoutSec: HOOK_TIMEOUT_SEC };
   return {
-    preToolUse: [{ ...programHook(["lead", setup.folder], "task|write_agent"), ...patient }],
-    agentStop: [{ ...programHookIf(talliesFolder(setup), ["lead", setup.folder]), ...patient }],
+    preToolUse: [{ ...shellHook(["lead", setup.folder], "task|write_agent"), ...patient }],
+    agentStop: [{ ...shellHook(["lead", setup.folder], undefined, talliesFolder(setup)), ...patient }],
   };
 }
 
