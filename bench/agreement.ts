@@ -127,7 +127,13 @@ async function compareVerdicts({ root, commands, fix, other }, { git, goTo, byHa
     edit?.(root, git);
     return (edit && !git("status", "--porcelain")) || (await byHand(commands)).isGreen;
   };
-  const found = { isFixGreen: await isGreenWith(fix), isProvable: !(await isGreenWith(fix, putOldCodeBack)) };
+  goTo(fix);
+  const { checks: own, ms: _, ...first } = timed?.fix ?? (await check());
+  const found = timed?.fix
+    ? {}
+    : { checks: own.map(({ command }) => command), fix: { commit: fix, ...first } };
+  found.isFixGreen = first.passed || (await isGreenWith(fix));
+  found.isProvable = !(await isGreenWith(fix, putOldCodeBack));
   // Half of the projects try each kind first. A fault that the project's CI lets through shows nothing.
   for (const fault of fix < "8" ? [breakStyle, breakLogic] : [breakLogic, breakStyle])
     if (!found.fault && !(await isGreenWith(fix, fault)))

@@ -19,6 +19,7 @@ export class CheckoutRunner {
   readonly #calls = new Map<string, RunnerCall[]>();
   /** The names of the trials that ran here, as opposed to those known from an earlier command. */
   readonly #fresh = new Set<string>();
+  #wrote?: string[];
 
   constructor(
     private checkouts: Checkouts,
@@ -59,8 +60,10 @@ export class CheckoutRunner {
           checks.push({ command, exitCode: 0, output: "", isStatic, isPartial: true });
         else checks.push({ ...(await this.#runCheck(shell, command, trial)), isStatic });
       }
-      const wrote = isWhole(trial) ? untrackedPaths(root) : undefined;
-      if (wrote) this.cache.setRun(tree, { checks, wrote });
+      // Looking takes long among many files, and the checks write the same on both ends.
+      if (purpose === "base" || (isWhole(trial) && !this.#wrote)) this.#wrote = untrackedPaths(root);
+      const wrote = this.#wrote;
+      if (wrote && isWhole(trial)) this.cache.setRun(tree, { checks, wrote });
       this.#fresh.add(trialName(trial));
       const name = extra ? undefined : trialName(trial);
       log.onResult({ purpose, checks, tree: name, wrote: purpose === "base" ? wrote : undefined });
