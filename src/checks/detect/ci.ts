@@ -18,7 +18,12 @@ export function withCiChecks(tests: readonly string[], files: RepoFiles): string
     return local ? { command: local, kind } : [];
   });
   const ownTest = tests.length === 0 ? portable.find(({ kind }) => kind === "test") : undefined;
-  const chosen = ownTest ? [ownTest.command] : [...tests];
+  // A crate whose CI always names features may not work without any.
+  const ofCargo = portable.flatMap(({ command }) => (/^cargo test\b/.test(command) ? command : []));
+  const withFeatures = ofCargo.every((command) => /--(all-)?features/.test(command)) ? ofCargo[0] : undefined;
+  const chosen = ownTest
+    ? [ownTest.command]
+    : tests.map((test) => (test === "cargo test" && withFeatures) || test);
   for (const { command, kind } of portable)
     if (kind !== "test" && chosen.length < MAX_CHECKS && !coveredBy(chosen, read)(command))
       chosen.push(command);

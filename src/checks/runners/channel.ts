@@ -15,7 +15,12 @@ export const IN_TEST_VARIABLE = "AGENT_PATTERNS_IN_TEST";
 export interface RecordingRequest {
   root: string;
   /** If given, other tests need not run. A runner may still run them. */
-  only?: { files: string[]; titles: string[] };
+  only?: {
+    files: string[];
+    titles: string[];
+    /** All of the files are those of one runner, which can then be given them by name. */
+    isOneRunner?: boolean;
+  };
   /** A runner that has named all of its failures ends as a success, so that the steps after it run too. */
   goesOn?: boolean;
   /** Linters need not run. */

@@ -35,7 +35,7 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
   const results = beginResults(channel, "go");
   const test = async (more: string[]): Promise<{ exitCode: number; tests: GoResult[] }> => {
     const events = new GoEvents();
-    const kept = args.filter((arg) => !/^--?failfast$/.test(arg));
+    const kept = withWantedPackages(channel, args).filter((arg) => !/^--?failfast$/.test(arg));
     const command = withOptions([go, ...kept], [...options, ...more], "-args");
     const exitCode = await runWrapped(command, false, (line) => {
       const text = events.take(line);
@@ -75,6 +75,17 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
     if (file && channel.watch.includes(file)) write?.({ file, ...lines });
   }
   return exitCode;
+}
+
+/** Building the tests of the other packages, only to run none of them, takes most of the time. */
+function withWantedPackages({ root, only }: Channel, args: string[]): string[] {
+  const folders = [...new Set(only?.files.map(posix.dirname))];
+  // A folder of another module is not among `./...`.
+  const isHere = (folder: string): boolean =>
+    folder === "." || (!existsSync(join(folder, "go.mod")) && isHere(posix.dirname(folder)));
+  const hasTests = only?.files.every((file) => file.endsWith("_test.go") && existsSync(file));
+  if (!hasTests || relative(".", root) !== "" || args.includes("-C") || !folders.every(isHere)) return args;
+  return args.flatMap((arg) => (arg === "./..." ? folders.map((folder) => `./${folder}`) : arg));
 }
 
 /** For `-run` and `-skip`, which match each level of a name by itself. */

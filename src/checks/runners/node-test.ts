@@ -1,7 +1,8 @@
 // Reporter flags would replace the project's reporter, and crash if it names one with no destination. So we
 // listen to the stream that all reporters read.
 
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
 import { Readable } from "node:stream";
 import type { Channel } from "./channel.ts";
 import { beginResults, describeThrown, isOutermost, isWanted, silenceNestedRunners } from "./channel.ts";
@@ -28,6 +29,7 @@ export function hookNodeTest(channel: Channel): void {
     if (!isWanted(channel, entry)) process.exit(0);
     silenceNestedRunners();
   }
+  if (isParent) keepWantedFiles(channel);
   // With no isolation, the reporters have begun to listen before we are loaded.
   onTestsStream(isAlone ? "emit" : "on", (stream) => {
     if (isParent) return recordFiles(channel, stream);
@@ -35,6 +37,17 @@ export function hookNodeTest(channel: Channel): void {
     silenceNestedRunners();
     recordTests(channel, stream, entry);
   });
+}
+
+/** Starting a process for each of the other files, only to end it, can take half as long as the tests. */
+function keepWantedFiles(channel: Channel): void {
+  const [node = "", ...given] = process.argv;
+  if (!channel.only?.isOneRunner) return;
+  const wanted = channel.only.files.map((file) => relative(".", join(channel.root, file)));
+  const here = wanted.filter((file) => !file.startsWith("..") && existsSync(file) && !/[*?[{(]/.test(file));
+  const areFiles = given.length > 0 && given.every((path) => /\.[cm]?[jt]s$/.test(path) && existsSync(path));
+  const files = areFiles ? given.filter((path) => isWanted(channel, path)) : given.length === 0 ? here : [];
+  if (files.length > 0 && here.length === wanted.length) process.argv = [node, ...files];
 }
 
 function onTestsStream(method: "on" | "emit", listener: (stream: Readable) => void): void {

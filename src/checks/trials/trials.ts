@@ -179,12 +179,13 @@ class Trials {
     const isHooked = ({ command, report }: CheckResult): unknown =>
       needed.includes(command) && report?.runners.some(canGoOn);
     const isNarrow = files.size > 0 && !(files.has("") && after.some(isHooked)) && !whole.some(hasNames);
+    const isOneRunner = new Set(after.flatMap(({ report }) => report?.runners ?? [])).size === 1;
     const results = await this.runner.results({
       tree,
       commands: more.callsOf ? [...new Set(needed)] : withBuilds(after, [...tests, ...whole]),
       purpose,
       testsOnly: isNarrow && whole.length === 0,
-      only: isNarrow ? { files: [...files].sort(), titles: [...new Set(titles)] } : undefined,
+      only: isNarrow ? { files: [...files].sort(), titles: [...new Set(titles)], isOneRunner } : undefined,
       unhooked: commandsWhere(after, ({ isUnhooked }) => isUnhooked),
       bounds: boundsFrom([...before, ...after]),
       ...more,

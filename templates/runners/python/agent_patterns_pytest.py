@@ -47,6 +47,21 @@ class Recorder:
         title = name.replace("::", " > ") + bracket + parameters
         self.write(file=self.file_of(nodeid), title=title, status=status, output=output[-MOST_OUTPUT:])
 
+    def skips(self, path):
+        """Importing the other test files can take longer than the wanted tests do."""
+        is_module = str(path).endswith(".py") and not str(path).endswith("__init__.py")
+        return ("only" in REQUEST and is_module and project_path(path) not in REQUEST["only"]["files"]) or None
+
+    if int(pytest.__version__.split(".")[0]) >= 7:
+
+        def pytest_ignore_collect(self, collection_path):
+            return self.skips(collection_path)
+
+    else:
+
+        def pytest_ignore_collect(self, path):
+            return self.skips(path)
+
     def pytest_collection_modifyitems(self, items):
         if "only" in REQUEST:
             wanted = set(REQUEST["only"]["files"])

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { staticChecks } from "../../../src/checks/detect/commands.ts";
 import { detectChecks } from "../../../src/checks/detect/detect.ts";
 import { checksNotRun } from "../../../src/checks/detect/not-run.ts";
+import { inBox } from "../../support/github-sources.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
 const SCRIPTS = {
@@ -81,4 +82,17 @@ test("a build is left off the base only if no test comes after it", () => {
   const writer = () => JSON.stringify({ scripts: { types: "node write-types.js", test: "jest" } });
   expect(staticChecks(["npm run types", "npm test"], writer)).toEqual([]);
   expect(staticChecks([LINT, TYPES], read)).toEqual([]);
+});
+
+test("a crate is tested with the features that its CI always names", async () => {
+  const box = sandbox();
+  box.write("Cargo.toml", "[package]\n");
+  box.write("../bin/cargo", "", 0o755);
+  box.env.PATH += `:${box.path("../bin")}`;
+  const detect = (...lines) => {
+    box.write(".github/workflows/ci.yml", runs(...lines));
+    return inBox(box, () => detectChecks(box.root).verify);
+  };
+  expect(await detect("cargo test --features tls")).toEqual(["cargo test --features tls"]);
+  expect(await detect("cargo test --features tls", "cargo test")).toEqual(["cargo test"]);
 });
