@@ -1,5 +1,8 @@
+import { delimiter, dirname, join } from "node:path";
 import { untrackedPaths } from "../../git/status.ts";
 import { readIfListed } from "../../git/trees.ts";
+import { venvPython } from "../../platform/system.ts";
+import { joinParts } from "../../platform/text.ts";
 import type { Checkouts, CleanCheckout } from "../../workspace/checkouts.ts";
 import type { ResultCache } from "../cache.ts";
 import { staticChecks } from "../detect/commands.ts";
@@ -46,7 +49,10 @@ export class CheckoutRunner {
     const statics = staticChecks(this.commands, (path) =>
       readIfListed(this.checkouts.source.store, tree, path),
     );
-    const place = { root, env: { ...env, ...AS_IN_CI, NODE_TEST_CONTEXT: undefined } };
+    const place = {
+      root,
+      env: { ...env, ...AS_IN_CI, ...activated(this.commands, checkout), NODE_TEST_CONTEXT: undefined },
+    };
     const onStart = (command: string): void => log.onCommand(purpose, command);
     const shell = new CommandShell(place, { ...this.limits, signal: log.signal }, onStart);
     try {
@@ -106,6 +112,13 @@ export class CheckoutRunner {
       recording.close();
     }
   }
+}
+
+/** Whoever tests with a project's own Python has activated it, and so its tests find the project's programs. */
+function activated(commands: readonly string[], { root, env }: CleanCheckout): NodeJS.ProcessEnv {
+  const python = `.venv/${venvPython()}`;
+  if (!commands.some((command) => command.startsWith(python))) return {};
+  return { PATH: joinParts([dirname(join(root, python)), env.PATH], delimiter) };
 }
 
 function setupFailure(command: string, failed: CheckResult): CheckResult {

@@ -191,3 +191,11 @@ test("a folder beside the repository that only a script names is out of a check'
   change(box, { "../public/mine": "", "README.md": "More.\n" });
   expect([(await box.json(["check"])).status, box.exists("../public/new")]).toEqual(["passed", false]);
 });
+
+test("tests that run in a project's .venv find its programs", async () => {
+  const box = repoWith({ ".gitignore": ".venv\n" });
+  box.write(".venv/bin/python", "#!/bin/sh\nexec own-program\n", 0o755);
+  box.write(".venv/bin/own-program", "#!/bin/sh\n", 0o755);
+  change(box, { "README.md": "More.\n" });
+  expect((await box.json(["check", "--verify", ".venv/bin/python -m pytest"])).status).toBe("passed");
+});

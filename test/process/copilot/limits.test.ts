@@ -58,10 +58,12 @@ test("hooks that run at the same moment let exactly the cap through", async () =
     project: teams,
     pattern: teams.catalog.get("debate_critic"),
   });
-  const [{ exec, args }] = limitHooks(setup).preToolUse;
+  const [{ bash }] = limitHooks(setup).preToolUse;
   const toolArgs = { agent_type: "debate_critic-critic" };
   const call = (sessionId) =>
-    box.spawn(exec, args, { input: JSON.stringify({ sessionId, timestamp: 1, toolName: "task", toolArgs }) });
+    box.spawn("bash", ["-c", bash], {
+      input: JSON.stringify({ sessionId, timestamp: 1, toolName: "task", toolArgs }),
+    });
 
   const results = await Promise.all(Array.from({ length: 12 }, () => call("one")));
   expect(results.filter(({ all }) => all === "")).toHaveLength(3);
