@@ -17,19 +17,23 @@ type PackageCopy = { to: string; restore(part: string): void };
 
 /** What one checkout needs besides its tree, and how it gets it. */
 export class CheckoutNeeds {
-  readonly manifests: Manifests;
+  #manifests?: Manifests;
 
   /** `tree` is what the checkout holds, if nobody has worked in it. */
   constructor(
     private person: Dependencies,
     private root: string,
-    tree?: string,
-  ) {
-    this.manifests = person.manifestsIn(root, tree);
+    private tree?: string,
+  ) {}
+
+  get manifests(): Manifests {
+    this.#manifests ??= this.person.manifestsIn(this.root, this.tree);
+    return this.#manifests;
   }
 
   /** The same for all checkouts that one set of packages can serve. */
   get key(): string {
+    if (this.person.installed.size === 0 && this.#setupLines().length === 0) return "";
     const others = ECOSYSTEMS.filter((ecosystem) => !this.#fits(ecosystem));
     return hash(others.map((ecosystem) => asked(this.manifests, ecosystem)));
   }
