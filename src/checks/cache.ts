@@ -105,7 +105,7 @@ function withoutOutput(result: CheckResult): CheckResult {
 /** Results depend on the commands, on the environment, and on each file that a checkout is given. */
 function conditionsOf({ store, dependencies }: CheckoutSource, commands: readonly string[]): string {
   const { root } = store.repo;
-  const { env, needs } = dependencies;
+  const { env, needs, sources } = dependencies;
   const isOurs = (folder: string): unknown => env[GUARD_VARIABLE] && folder.startsWith(env[GUARD_VARIABLE]);
   const PATH = env.PATH?.split(delimiter).filter((folder) => !isOurs(folder) && !folder.endsWith("git-core"));
   const variables = Object.entries({ ...env, PATH }).filter(
@@ -113,9 +113,9 @@ function conditionsOf({ store, dependencies }: CheckoutSource, commands: readonl
   );
   const stamps = (path: string): string =>
     [...stampsUnder(realPath(resolve(root, path)), TOOL_CACHES)].join();
-  const files = dependencies.sources.map((path) => hash(stamps(path)));
+  const files = sources.map((path) => hash(stamps(path)));
   // An upgrade replaces a program, or an entry of Python's folder of packages.
-  const hasVenv = dependencies.sources.some((path) => path.endsWith("venv"));
+  const hasVenv = sources.some((path) => path.endsWith("venv"));
   const shared = [
     ...TOOLS.map((name) => findProgram(name, env)),
     ...(hasVenv ? [] : dependencies.pythonPaths),

@@ -28,9 +28,10 @@ export function withCiChecks(tests: readonly string[], files: RepoFiles): string
     if (kind !== "test" && chosen.length < MAX_CHECKS && !coveredBy(chosen, read)(command))
       chosen.push(command);
   // The packages of a workspace load each other's builds. Each job of CI makes them again.
-  const buildsPackages = (command: string): boolean =>
-    kindOf(expand(command, read)) === "build" &&
-    expand(command, read).programs.some((each) => IN_PACKAGES.test(each));
+  const buildsPackages = (command: string): boolean => {
+    const expanded = expand(command, read);
+    return kindOf(expanded) === "build" && expanded.programs.some((each) => IN_PACKAGES.test(each));
+  };
   const build = chosen.find(buildsPackages);
   return compact([build, ...chosen.filter((command) => !buildsPackages(command))]);
 }

@@ -52,7 +52,7 @@ export interface Expanded {
   names: string[];
 }
 
-export function splitCommands(line: string): string[] {
+function splitCommands(line: string): string[] {
   const commands = line.replaceAll("\\\n", " ").match(/("[^"]*"|'[^']*'|[^;&|\n]|(?<=>)&)+/g) ?? [];
   return commands.map((command) => command.trim().replace(/\s+/g, " ")).filter(Boolean);
 }

@@ -16,7 +16,7 @@ export interface CiCheck {
   /** As the person would type it at the root, or the name of an action. */
   command: string;
   kind: Kind;
-  /** It needs nothing that only CI has: no secret, service, other system or earlier step's product. */
+  /** It needs nothing that only CI has: no secret of its step, other system or earlier step's product. */
   isPortable: boolean;
 }
 

@@ -52,8 +52,8 @@ const { bigint } = process.hrtime;
 const CALL = {
   words: [process.execPath, ...process.execArgv, ...process.argv.slice(1)],
   env: { ...process.env },
+  cwd: process.cwd(),
 };
-const FIRST_FOLDER = process.cwd();
 
 export function openChannel(): Channel | undefined {
   const folder = process.env[RECORDING_VARIABLE];
@@ -84,6 +84,11 @@ export function isWanted(channel: Channel, file: string): boolean {
   return channel.only?.files.includes(projectPath(channel, file) ?? "") ?? true;
 }
 
+/** The wanted files by their path from this process's folder, for a runner that takes them as arguments. */
+export function wantedFiles({ root, only }: Channel): string[] | undefined {
+  return only?.files.map((file) => relative(".", join(root, file)));
+}
+
 /** Each line is written at once, since the process may be gone at any moment. Logs sort by when they began. */
 export function openLog({ folder }: Channel, kind: "results" | "coverage" | "calls"): (line: object) => void {
   const log = openSync(join(folder, kind, `${bigint()}-${random().toString(36).slice(2)}`), "a");
@@ -93,7 +98,7 @@ export function openLog({ folder }: Channel, kind: "results" | "coverage" | "cal
 /** Notes how this runner was started, so that a later trial can do so again without its script. */
 export function noteCall(channel: Channel): void {
   // `node --test` starts a process for each file.
-  if (!CALL.env.NODE_TEST_CONTEXT) openLog(channel, "calls")({ ...CALL, cwd: FIRST_FOLDER });
+  if (!CALL.env.NODE_TEST_CONTEXT) openLog(channel, "calls")(CALL);
 }
 
 export const SKIPPED_LINTER = "skipped-linter";

@@ -2,10 +2,17 @@
 // listen to the stream that all reporters read.
 
 import { existsSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { Readable } from "node:stream";
 import type { Channel } from "./channel.ts";
-import { beginResults, describeThrown, isOutermost, isWanted, silenceNestedRunners } from "./channel.ts";
+import {
+  beginResults,
+  describeThrown,
+  isOutermost,
+  isWanted,
+  silenceNestedRunners,
+  wantedFiles,
+} from "./channel.ts";
 
 interface TestEvent {
   name: string;
@@ -43,7 +50,7 @@ export function hookNodeTest(channel: Channel): void {
 function keepWantedFiles(channel: Channel): void {
   const [node = "", ...given] = process.argv;
   if (!channel.only?.isOneRunner) return;
-  const wanted = channel.only.files.map((file) => relative(".", join(channel.root, file)));
+  const wanted = wantedFiles(channel) ?? [];
   const here = wanted.filter((file) => !file.startsWith("..") && existsSync(file) && !/[*?[{(]/.test(file));
   const areFiles = given.length > 0 && given.every((path) => /\.[cm]?[jt]s$/.test(path) && existsSync(path));
   const files = areFiles ? given.filter((path) => isWanted(channel, path)) : given.length === 0 ? here : [];

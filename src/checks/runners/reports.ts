@@ -1,9 +1,9 @@
 // These runners write JUnit XML when they are asked to, so a shim on PATH sends them here to be asked.
 
 import { existsSync, readFileSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { crateFiles } from "./cargo.ts";
-import { beginResults, type Channel, withOptions, writeRunnerPlugin } from "./channel.ts";
+import { beginResults, type Channel, wantedFiles, withOptions, writeRunnerPlugin } from "./channel.ts";
 import { parseJunit } from "./junit.ts";
 import type { TestResult } from "./results.ts";
 import { runWrapped } from "./wrapped.ts";
@@ -26,7 +26,7 @@ async function runReporting(
 }
 
 export function runBunTest(channel: Channel, bun: string, args: string[]): Promise<number> {
-  const files = channel.only?.files.map((file) => relative(".", join(channel.root, file))) ?? [];
+  const files = wantedFiles(channel) ?? [];
   const own = files.filter((file) => !file.startsWith("..") && existsSync(file)).map((file) => `./${file}`);
   const kept = args.filter((arg) => !/^--bail\b/.test(arg));
   const command = (report: string): string[] => [

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { compact } from "../../platform/collections.ts";
 import type { Channel, ResultWriter } from "./channel.ts";
@@ -8,6 +8,7 @@ import {
   beginResults,
   describeThrown,
   silenceNestedRunners,
+  wantedFiles,
   withOptions,
   writeRunnerPlugin,
 } from "./channel.ts";
@@ -50,7 +51,7 @@ export function hookVitest(channel: Channel, preload: string): void {
   const source = `import { createRequire } from "node:module";
 const preload = ${JSON.stringify(preload)};
 export default function () { return createRequire(preload)(preload).newVitestReporter(${!namesReporter}); }`;
-  const files = channel.only?.files.map((file) => relative(process.cwd(), join(channel.root, file)));
+  const files = wantedFiles(channel);
   const lacks = (flag: RegExp): boolean => !args.some((arg) => flag.test(arg));
   const ours = compact([
     `--reporter=${writeRunnerPlugin(channel, OUR_REPORTER, source)}`,
