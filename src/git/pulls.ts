@@ -1,7 +1,9 @@
+import { posix } from "node:path";
+import { listFolder, resolveTree } from "./trees.ts";
 // What git holds of pull requests: their refs, their targets and their template.
 
 import * as z from "zod";
-import { type GitContext, git, tryGit } from "./git.ts";
+import { type GitContext, git } from "./git.ts";
 
 /** Under it are the commits of pull requests, as last seen on GitHub. */
 export const PULL_REFS = "refs/agent-patterns/pulls";
@@ -29,33 +31,26 @@ export const pullTargetSchema = z.object({
 
 export type PullTarget = z.infer<typeof pullTargetSchema>;
 
-const FOLDERS = [".github/", "", "docs/"];
-const NAME = "pull_request_template";
+const FOLDERS = [".github", ".", "docs"];
+const NAME = /(^|\/)pull_request_template(\.(md|markdown|txt))?$/i;
 const USUAL = /\/(default|pull_request_template)\.\w+$/i;
-const EXTENSION = /\.(md|markdown|txt)$/;
 
 /** The commit's pull request template, from wherever GitHub would take it. */
 export function readPullTemplate(repo: GitContext, commit: string | undefined): string | undefined {
   if (!commit) return undefined;
-  const entriesIn = (folders: string[]): Record<"mode" | "id" | "path", string>[] => {
-    const args = ["ls-tree", "-z", "--full-tree", commit, "--", ...folders];
-    const listed = tryGit(repo, args, { reads: [commit] }) ?? "";
-    const rows = [...listed.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)/g)];
-    return rows.map(([, mode = "", id = "", path = ""]) => ({ mode, id, path }));
-  };
-  const isFile = ({ mode }: { mode: string }): boolean => mode.startsWith("100");
-
-  const entries = entriesIn(FOLDERS.map((folder) => folder || "."));
-  const named = FOLDERS.flatMap((folder) =>
-    entries.filter(({ path }) => path.toLowerCase().replace(EXTENSION, "") === folder + NAME),
-  );
-  const folder = named.find(({ mode }) => mode === "040000");
-  const several = folder ? entriesIn([`${folder.path}/`]).filter(isFile) : [];
+  const tree = resolveTree(repo, commit);
+  const pathsIn = (folder: string): string[] =>
+    listFolder(repo, tree, folder).map((name) => posix.join(folder, name));
+  const named = FOLDERS.flatMap(pathsIn).filter((path) => NAME.test(path));
+  const several = named.flatMap(pathsIn);
   // Among several, the choice is a person's, unless one is plainly the usual one.
-  const usual = several.length === 1 ? several[0] : several.find(({ path }) => USUAL.test(path));
-  const file = named.find(isFile) ?? usual;
-  if (!file) return undefined;
-  const bytes = Buffer.from(git(repo, ["cat-file", "blob", file.id], { encoding: "latin1" }), "latin1");
+  const usual = several.length === 1 ? several[0] : several.find((path) => USUAL.test(path));
+  const file = named.find((path) => pathsIn(path).length === 0) ?? usual;
+  const asked = { input: `${tree}:${file}\n`, encoding: "latin1" } as const;
+  const found = file && git(repo, ["cat-file", "--batch", "--follow-symlinks"], asked);
+  const content = found && /^\w+ blob \d+\n(.*)/s.exec(found)?.[1];
+  if (!content) return undefined;
+  const bytes = Buffer.from(content, "latin1");
   // Windows PowerShell saves UTF-16.
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   const saved = new TextDecoder(encoding).decode(bytes);

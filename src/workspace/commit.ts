@@ -9,6 +9,7 @@ import { isInside } from "../platform/paths.ts";
 import { abridge } from "../platform/text.ts";
 import type { Checkouts, CleanCheckout } from "./checkouts.ts";
 import { copyRelocated } from "./relocate.ts";
+import { headCommit } from "./repository.ts";
 import { linkObjects, type Store } from "./store.ts";
 
 // Git writes it once the pre-commit hook has passed, and then shows it to the hooks that read messages.
@@ -81,7 +82,8 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
       failed = await attempt(message);
     }
     if (failed) throw new CommitRefused(abridge(failed.output.trim(), 4000), isAboutFiles());
-    const id = git(files, ["rev-parse", "HEAD"]);
+    const id = headCommit(root);
+    if (!id) throw new CommitRefused("A hook left the checkout on no commit.", false);
     linkObjects(join(root, ".git/objects"), store.objects);
     linkObjects(join(root, ".git/lfs/objects"), join(store.repo.commonDir, "lfs/objects"));
     return id;

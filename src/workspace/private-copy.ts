@@ -24,7 +24,7 @@ import { copyTree, readText, removeTree } from "../platform/files.ts";
 import { CheckoutNeeds } from "./checkout-needs.ts";
 import type { CheckoutSource } from "./checkouts.ts";
 import { isBuildOutput, isDisposable } from "./ecosystems.ts";
-import { moveHead } from "./repository.ts";
+import { headCommit, moveHead } from "./repository.ts";
 import { type Skips, type Snapshot, Snapshotter, type Staged } from "./snapshot.ts";
 import { exportFiles, linkObjects, type Store, writeAlternates } from "./store.ts";
 import { besideCheckout, pinnedObjects, type Workspace } from "./workspace.ts";
@@ -71,6 +71,7 @@ export class PrivateCopy {
     fs.writeFileSync(besideCheckout(root, "start"), commit);
     copyTree(join(root, ".git/index"), `${this.#index}.part`);
     fs.renameSync(`${this.#index}.part`, this.#index);
+    this.#snapshotter = new Snapshotter(this.store, root, this.#index, tree);
   }
 
   /** Puts back the settings that the guard reads, and adds what the person has installed since. */
@@ -130,7 +131,7 @@ export class PrivateCopy {
   restart({ repositories }: CheckoutSource, tree: string): void {
     this.restore(tree);
     git(withIndex(this.store, this.#index), ["read-tree", "--reset", "-i", tree]);
-    this.#snapshotter = new Snapshotter(this.store, this.root, this.#index);
+    this.#snapshotter = new Snapshotter(this.store, this.root, this.#index, tree);
     this.standOn(repositories.commitOf(tree, this.workspace.head, START_SUBJECT));
   }
 
@@ -149,7 +150,7 @@ export class PrivateCopy {
    */
   editsOnStart(): MergedTree | undefined {
     const repo = { cwd: this.root, env: { ...NO_REPOSITORY, GIT_DIR: join(this.root, ".git") } };
-    const [start, head] = [this.#start, resolveCommit(repo, "HEAD")];
+    const [start, head] = [this.#start, headCommit(this.root)];
     if (!head || head === start) return undefined;
     const added = tryGit(repo, [
       "rev-list",

@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { configText, readGitConfig, type Setting } from "../git/config.ts";
 import { type GitContext, git, listGit, NO_REPOSITORY, resolveCommit, runGit, tryGit } from "../git/git.ts";
+import { commitIdSchema } from "../git/pulls.ts";
 import { type MergedTree, resolveTree } from "../git/trees.ts";
-import { copyTree, inScratchFolder, removeTree } from "../platform/files.ts";
+import { copyTree, inScratchFolder, readText, removeTree } from "../platform/files.ts";
 import { linkObjects, overFiles, type Store, writeAlternates } from "./store.ts";
 
 // These describe the person's own folder, or lead back to it.
@@ -98,6 +99,15 @@ export class Repositories {
 export function moveHead(root: string, { commit, branch }: HeadPlace): void {
   if (branch && commit) writeGitFile(root, `refs/heads/${branch}`, `${commit}\n`);
   writeGitFile(root, "HEAD", branch ? `ref: refs/heads/${branch}\n` : `${commit}\n`);
+}
+
+/** The commit of a repository that we made. Git is asked only once it has packed the ref. */
+export function headCommit(root: string): string | undefined {
+  const read = (name: string): string | undefined => readText(join(root, ".git", name))?.trim();
+  const head = read("HEAD");
+  const id = head?.startsWith("ref: ") ? read(head.slice(5)) : head;
+  const repo = { cwd: root, env: { ...NO_REPOSITORY, GIT_DIR: join(root, ".git") } };
+  return commitIdSchema.safeParse(id).data ?? resolveCommit(repo, "HEAD");
 }
 
 function writeGitFile(root: string, name: string, text: string | Buffer): void {

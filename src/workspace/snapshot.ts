@@ -41,6 +41,8 @@ export class Snapshotter {
     private store: Store,
     private root: string,
     private base: string,
+    /** The tree of that index, if it is known. */
+    private baseTree?: string,
   ) {}
 
   take(skips: Skips, staged: Staged = { added: [], removed: [] }): Snapshot {
@@ -90,6 +92,7 @@ export class Snapshotter {
 
   /** Writing a large index is slow, so that is skipped while the same files differ and none has been touched. */
   #write(files: GitContext, paths: string[], deleted: string[]): { tree: string; refused: string[] } {
+    if (this.baseTree && paths.length + deleted.length === 0) return { tree: this.baseTree, refused: [] };
     const stats = paths.map((path) => this.#stat(path));
     const times = stats.map((each) => [each?.ino, each?.size, each?.ctimeMs]);
     const stamps = JSON.stringify([paths, deleted, times]);
