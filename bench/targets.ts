@@ -87,6 +87,24 @@ export const TARGETS = [
     },
   },
   {
+    name: "What the sandbox adds to a role's command, in ms",
+    most: 60,
+    async measure(box) {
+      box.env.PATH = box.env.PATH.replace(/[^:]*no-sandbox:/, "");
+      const shellCall = (flag) => async () => {
+        const moments = [];
+        await box.model(() =>
+          moments.push(performance.now()) <= 20 ? bash(`echo ${moments.length}`) : "Done.",
+        );
+        await box.cli(["run", "Go.", "--yolo", "--max-turns", "1", flag]);
+        equal(moments.length, 21);
+        return median(moments.slice(1).map((moment, index) => moment - moments[index]));
+      };
+      const [confined, bare] = await sideBySide(7, shellCall("--sandbox"), shellCall("--no-sandbox"));
+      return { value: confined - bare, detail: `${confined.toFixed(1)} ms against ${bare.toFixed(1)} ms` };
+    },
+  },
+  {
     name: "What the committed hook adds to a shell call, in ms",
     most: 30,
     async measure(box) {

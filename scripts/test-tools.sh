@@ -28,7 +28,9 @@ have_pytest || wanted="${wanted}pytest "
 [ -z "$wanted" ] || from_conda .tools ${wanted/pwsh/powershell}
 
 needed=(git git-crypt git-lfs gh tmux make python3 ps shellcheck go cargo)
-wanted=$(missing "${needed[@]}" | sed 's/ go / golang-go /; s/^go /golang-go /')
+# The last is for macOS's sandbox library, which the tests run on Linux.
+[ "$(uname)" != Linux ] || needed+=(bwrap rg)
+wanted=$(missing "${needed[@]}" | sed 's/ go / golang-go /; s/^go /golang-go /; s/bwrap /bubblewrap /; s/rg $/ripgrep /')
 have_pytest || wanted="${wanted}python3-pytest "
 if [ -n "$wanted" ] && have apt-get; then
   if [ "$(id -u)" = 0 ]; then sudo=''; else sudo=sudo; fi

@@ -44,6 +44,7 @@ export class ResultCache {
     private source: CheckoutSource,
     private commands: readonly string[],
     private isFresh = false,
+    private sandbox?: object,
   ) {}
 
   getRun(tree: string): WholeRun | undefined {
@@ -94,7 +95,7 @@ export class ResultCache {
 
   #path(key: unknown): string {
     this.#conditions ??= conditionsOf(this.source, this.commands);
-    return join(this.#folder, `${hash([key, this.#conditions])}.json`);
+    return join(this.#folder, `${hash([key, this.#conditions, this.sandbox])}.json`);
   }
 }
 

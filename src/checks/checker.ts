@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
-import { changedPaths, listFolder, readIfListed } from "../git/trees.ts";
+import { changedPaths, grepTree, listFolder, readIfListed } from "../git/trees.ts";
 import type { Guard } from "../guard/guard.ts";
+import type { Sandbox } from "../guard/sandbox.ts";
 import { compact } from "../platform/collections.ts";
 import { isSmallerThan } from "../platform/files.ts";
 import { withoutSecrets } from "../platform/secrets.ts";
@@ -22,11 +23,12 @@ import type { Read } from "./detect/commands.ts";
 import { detectSetup } from "./detect/detect.ts";
 import { checksNotRun } from "./detect/not-run.ts";
 import { WORKFLOWS } from "./detect/workflows.ts";
+import { refusedWrites, sandboxRefusal } from "./refusals.ts";
 import type { CheckConfig } from "./resolve.ts";
 import type { CheckResult, Concern, Evidence } from "./results.ts";
 import { allSucceed, blockersAbout, concernsAbout, notChecked } from "./results.ts";
 import type { ShellLimits } from "./shell.ts";
-import type { TrialLog } from "./trials/log.ts";
+import { memoryLog, type TrialLog, type TrialRecord } from "./trials/log.ts";
 import { CheckoutRunner } from "./trials/runner.ts";
 import type { Trial } from "./trials/trial.ts";
 import { observe } from "./trials/trials.ts";
@@ -44,6 +46,9 @@ export interface CheckerOptions {
   timeoutMs: number;
   /** Takes no result from an earlier command. */
   isFresh?: boolean;
+  sandbox?: Sandbox;
+  /** The old code is somebody else's too, and so is never tried outside the sandbox. */
+  isBaseForeign?: boolean;
 }
 
 const MAX_NEEDED_BYTES = 50_000_000;
@@ -72,15 +77,21 @@ export class Checker {
   constructor(
     source: CheckoutSource,
     private config: CheckConfig,
-    options: CheckerOptions,
+    private options: CheckerOptions,
   ) {
-    const { guard, folder = guard.folder, head, timeoutMs } = options;
+    const { guard, folder = guard.folder, head, timeoutMs, sandbox } = options;
     const { isForeign, checkMemory } = config;
     const { privateFiles } = source.dependencies;
-    this.checkouts = new Checkouts(source, folder, isForeign ? withoutSecrets(guard.env) : guard.env, head);
+    this.checkouts = new Checkouts(
+      source,
+      folder,
+      isForeign ? withoutSecrets(guard.env) : guard.env,
+      head,
+      sandbox,
+    );
     this.secrets = knownSecrets(source.store.repo.root, privateFiles);
     this.limits = { timeoutMs, memoryBytes: checkMemory && checkMemory * 2 ** 20 };
-    this.#cache = new ResultCache(source, config.verify, options.isFresh);
+    this.#cache = new ResultCache(source, config.verify, options.isFresh, sandbox && { ...config.sandbox });
     this.#runner = new CheckoutRunner(this.checkouts, config.verify, this.limits, this.#cache);
   }
 
@@ -90,9 +101,37 @@ export class Checker {
   }
 
   /** The checks on the old code, which may fail. */
-  baseline(tree: string, log: TrialLog): Promise<CheckResult[]> {
+  async baseline(tree: string, log: TrialLog): Promise<CheckResult[]> {
+    const [{ sandbox, isBaseForeign }, { verify: commands }] = [this.options, this.config];
     this.#takeBase(tree, log);
-    return runBase(this.#runner.withLog(log), tree, this.config.verify);
+    if (!sandbox || isBaseForeign || log.runsOn(tree).length > 0)
+      return runBase(this.#runner.withLog(log), tree, commands);
+    // Held back, since what the sandbox has made fail must not be kept as an old failure.
+    const records: TrialRecord[] = [];
+    const held = memoryLog(log.signal, {
+      onCommand: log.onCommand,
+      onResult: (record) => records.push(record),
+    });
+    const results = await runBase(this.#runner.withLog(held), tree, commands);
+    const outside = {
+      tree,
+      commands,
+      purpose: "the old code outside the sandbox",
+      testsOnly: true,
+      isUnconfined: true,
+    };
+    if (!allSucceed(results) && isCuredIn(await this.run(outside, held), results)) {
+      // Once more, or a flaky test would be blamed on the sandbox.
+      const again = await this.run({ ...outside, purpose: "the old code again", isUnconfined: false }, held);
+      if (!isCuredIn(again, results))
+        throw sandboxRefusal(again, sandbox, (name) =>
+          grepTree(this.checkouts.source.store, tree, ["-wF", "-e", name]).some(
+            (path) => !/^\.github\/|\.md$/.test(path),
+          ),
+        );
+    }
+    for (const record of records) log.onResult(record);
+    return results;
   }
 
   /** What can be known about the change between two trees. */
@@ -135,6 +174,7 @@ export class Checker {
     ];
     const hasChecks = commands.length > 0;
     if (base !== candidate) this.#takeBase(base, log);
+    if (base !== candidate && hasChecks && this.options.sandbox) await this.baseline(base, log);
     const observed = hasChecks
       ? await observe(change, runner)
       : { files: change.files(), before: [], after: [] };
@@ -149,7 +189,11 @@ export class Checker {
       ...verdict,
       tree: candidate,
       proven: hasChecks ? verdict.proven : null,
-      blockers: [...verdict.blockers, ...blockersAbout(language, "needsFiles", needs ?? [])],
+      blockers: [
+        ...verdict.blockers,
+        ...blockersAbout(language, "needsFiles", needs ?? []),
+        ...blockersAbout(language, "sandbox", this.options.sandbox ? refusedWrites(after) : []),
+      ],
       concerns: [
         ...verdict.concerns,
         ...concernsAbout(language, "undeclared", findUndeclared(store, change, files)),
@@ -182,11 +226,16 @@ export class Checker {
     const [extra, purpose] = [dependencies.withheld.filter(isSmall), "the old code with your ignored files"];
     const trial = { tree, commands: this.config.verify, purpose, extra };
     const given = extra.length > 0 ? await this.run(trial, log) : failures;
-    const isCured = ({ name, failed }: TalliedTest): boolean =>
-      failed > 0 && hasPassed(tallyTests(given).get(name));
-    const helps = allSucceed(given) || listTests(failures).some(isCured);
+    const helps = isCuredIn(given, failures);
     const named = extra.filter((path) => JSON.stringify(failures).includes(basename(path)));
     this.#neededFiles.set(tree, helps ? (named.length > 0 ? named : extra) : undefined);
     return this.#neededFiles.get(tree);
   }
+}
+
+/** Whether the checks that had these `failures` now succeed, or one of their failing tests does. */
+function isCuredIn(results: CheckResult[], failures: CheckResult[]): boolean {
+  const isCured = ({ name, failed }: TalliedTest): boolean =>
+    failed > 0 && hasPassed(tallyTests(results).get(name));
+  return allSucceed(results) || listTests(failures).some(isCured);
 }

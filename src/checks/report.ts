@@ -38,6 +38,7 @@ export interface CheckOutcome extends Evidence {
   files: ChangedFile[];
   failures: CheckFailure[];
   language: Language;
+  sandboxed: boolean;
 }
 
 /** What templates/<language>/evidence.md shows. By default no text in it is markup. */

@@ -5,6 +5,7 @@ import { dirname, isAbsolute, join, relative } from "node:path";
 import * as z from "zod";
 import type { Repo } from "../git/git.ts";
 import { readFile, resolveTree } from "../git/trees.ts";
+import { openingsSchema } from "../guard/sandbox.ts";
 import { toArray } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
 import { inScratchFolder, namesIn } from "../platform/files.ts";
@@ -30,6 +31,7 @@ export const checkConfigSchema = z.object({
   protect: texts,
   allowSecrets: texts,
   checkMemory: z.number().optional(),
+  sandbox: openingsSchema.optional(),
   /** The code is somebody else's, so it gets no secret variable and no file under `copy`. */
   isForeign: z.boolean().optional(),
 });
@@ -61,7 +63,7 @@ export function resolveChecks(repo: Repo, choice: CheckChoice): ResolvedChecks {
   const { at, dir, verify: given = [], protect = [] } = choice;
   const text = at ? readFile(repo.root, at, CONFIG_FILE) : readConfigText(repo.root);
   const written = parseConfig(text ?? "").value;
-  const config = choice.onlyGiven ? { ...written, verify: [], setup: [] } : written;
+  const config = choice.onlyGiven ? { ...written, verify: [], setup: [], sandbox: undefined } : written;
   const folder = dir && projectFolder(repo.root, dir);
   const detect = (root: string): DetectedChecks => detectIn([root, repo.root], folder, given.length === 0);
   const detected =
@@ -75,6 +77,9 @@ export function resolveChecks(repo: Repo, choice: CheckChoice): ResolvedChecks {
       from: `${config[key] ? CONFIG_FILE : "detected in the repo"} (${key})`,
       text,
     }));
+  const opened = config.sandbox
+    ? [{ from: `${CONFIG_FILE} (sandbox)`, text: JSON.stringify(config.sandbox) }]
+    : [];
   return {
     config: {
       verify: [...new Set([...own.verify, ...given])],
@@ -85,8 +90,9 @@ export function resolveChecks(repo: Repo, choice: CheckChoice): ResolvedChecks {
       protect: [...toArray(config.protect), ...protect],
       allowSecrets: toArray(config.allowSecrets),
       checkMemory: config.checkMemory ?? readPersonalConfig().checkMemory,
+      sandbox: config.sandbox,
     },
-    supplied: [...supplied("setup"), ...supplied("verify")],
+    supplied: [...supplied("setup"), ...supplied("verify"), ...opened],
     notes: detected?.notes ?? [],
   };
 }

@@ -42,6 +42,7 @@ const BLOCKER_CODES = {
   checkFailed: "check-failed",
   needsFiles: "check-failed",
   hookRefused: "check-failed",
+  sandbox: "check-failed",
   broken: "broken",
   unreadable: "unreadable",
   unfinished: "silenced",

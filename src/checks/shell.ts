@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { totalmem } from "node:os";
 import { StringDecoder } from "node:string_decoder";
+import type { Confinement } from "../platform/confine.ts";
 import { failingPart } from "../platform/excerpt.ts";
 import { type Command, type ExecuteOptions, executor } from "../platform/execute.ts";
 import { killMarked, memoryOfMarked } from "../platform/processes.ts";
@@ -38,7 +39,7 @@ export class CommandShell {
   readonly #marker = `${VARIABLE}=${this.#id}`;
 
   constructor(
-    readonly place: { root: string; env: NodeJS.ProcessEnv },
+    readonly place: { root: string; env: NodeJS.ProcessEnv; confinement?: Confinement },
     private limits: ShellLimits,
     private onStart?: (command: string) => void,
   ) {}
@@ -71,7 +72,7 @@ export class CommandShell {
       return { command, exitCode, output, elapsedMs: Date.now() - started, peakBytes };
     };
     try {
-      const { exitCode, killedBy } = await executor(this.place.env)(given, {
+      const { exitCode, killedBy } = await executor(this.place.env, this.place.confinement)(given, {
         cwd: options.cwd ?? this.place.root,
         env: { ...options.env, [VARIABLE]: this.#id },
         detached: typeof given === "string" || options.shownAs !== undefined,

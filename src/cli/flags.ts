@@ -9,11 +9,17 @@ import type { Context, Options } from "./command.ts";
 
 export const RUN_ID = "the run's id, or its first or last characters (default: the last run)";
 
+export const SANDBOX_FLAGS = {
+  "--sandbox": "refuse to go on where no sandbox can start",
+  "--no-sandbox": "run commands and checks as you, with no sandbox",
+} as const;
+
 export const LAUNCH = {
   "--yolo": "grant Copilot every permission, and trust the repo's commands",
   "--model <model>": "the model for every role, whatever the config says",
   "--trust": "trust the commands that the repo supplies",
   "--hold": "leave draft PRs in the review queue, whatever the config says",
+  ...SANDBOX_FLAGS,
 } as const;
 
 export const SETUP_FLAG = {

@@ -1,11 +1,13 @@
 // What a launch's hooks and its watchdog start. Any output but progress and the one JSON reply would allow a call.
 
 import { json } from "node:stream/consumers";
+import { limitFileTool } from "../copilot/confinement.ts";
 import { answerHook, readSetup } from "../copilot/limits/hooks.ts";
 import { removeGuard } from "../guard/guard.ts";
 import { guardPowerShell } from "../guard/hooks.ts";
 import { denial } from "../guard/script.ts";
 import { GUARD_VARIABLE } from "../guard/variables.ts";
+import type { Policy } from "../platform/confine.ts";
 import { removeTree } from "../platform/files.ts";
 import { killMarked } from "../platform/processes.ts";
 import { template } from "../platform/templates.ts";
@@ -20,7 +22,11 @@ async function answer(): Promise<unknown> {
   // The run's own process has died.
   if (job === "clean-up") return killMarked(`${GUARD_VARIABLE}=${folder}`).then(() => removeGuard(folder));
   if (job === "remove") return removeTree(folder);
+  if (job === "gh") return (await import("../guard/relay.ts")).relayGh(process.argv.slice(3));
   const payload = await json(process.stdin);
+  if (job === "confine")
+    return (await import("../platform/sandbox-runtime.ts")).libraryWords(payload as Policy);
+  if (job === "files") return limitFileTool(folder, payload);
   if (job === "powershell") return guardPowerShell(payload);
   const setup = readSetup(folder);
   if (!setup) throw new Error(`${folder} is gone.`);

@@ -10,7 +10,7 @@ import type { Agent, AgentEvent, AgentRequest, Turn } from "../engine/agent.ts";
 import type { Guard } from "../guard/guard.ts";
 import { version } from "../package.ts";
 import { delay, untilAborted } from "../platform/async.ts";
-import { mapValues, toArray } from "../platform/collections.ts";
+import { compact, mapValues, toArray } from "../platform/collections.ts";
 import { errorMessage, UserError } from "../platform/errors.ts";
 import { makePrivateFolder } from "../platform/files.ts";
 import { detachedOptions, trackChild } from "../platform/processes.ts";
@@ -24,8 +24,17 @@ import {
   findCopilot,
   launchHome,
   PLUGIN_NAME,
+  programHook,
   requireCopilot,
 } from "./command.ts";
+import {
+  CONFINING_HOOK,
+  FILE_TOOLS,
+  grantsAfterFirstLine,
+  NEVER_LATE,
+  outerEnvironment,
+  writeReach,
+} from "./confinement.ts";
 import { type AgentHost, CONVERSATION_VARIABLE, type HostSetup, PLAIN_AGENT, stopLeftovers } from "./host.ts";
 import * as settings from "./settings.ts";
 import { ModelCalls, SESSION_EVENT, SUBSCRIPTION, sessionEventSchema } from "./stream.ts";
@@ -37,7 +46,7 @@ const MAX_REFUSALS = 5;
 export function copilotHost(env: NodeJS.ProcessEnv): AgentHost {
   return {
     check: (cwd, setup) => (setup?.toolless ? void findCopilot(env) : checkCopilotLaunch(cwd, env)),
-    checkOptions: ({ passed }) => settings.refuseSandbox(passed, env),
+    refuseUnconfined: ({ passed }) => settings.refuseSandbox(passed, env),
     grantsTools: (options) => settings.grantsTools(options, env),
     policyRefusal: () => toArray(settings.yoloPolicyFile(env)).map(settings.yoloForbidden)[0],
     start(guard, setup) {
@@ -72,8 +81,8 @@ class CopilotSession {
     private guard: Guard,
     private setup: HostSetup,
   ) {
-    const { passed, readable, toolless, stateFolder = guard.folder } = setup;
-    if (!toolless) settings.refuseSandbox(passed, guard.env);
+    const { passed, readable, reach, confinement, toolless, stateFolder = guard.folder } = setup;
+
     this.#cwd = toolless ? settings.bareFolder(setup.cwd, guard.folder) : setup.cwd;
     this.#logs = makePrivateFolder(join(stateFolder, "logs"));
     this.stops = join(guard.folder, "stops");
@@ -81,12 +90,20 @@ class CopilotSession {
     const flags = ["--acp", ...(toolless ? settings.bareFlags(this.#cwd) : unusedToolFlags(setup.agents))];
     if (!hasFlag(passed, "--log-dir")) flags.push("--log-dir", this.#logs);
     if (readable) flags.push("--add-dir", readable);
-    const plugin = { agents: withBackgroundRule(setup), hooks: { agentStop: [NOTE_STOP] } };
-    const [file, args] = copilotCommand(guard, flags, { ...setup, ...plugin });
+    if (confinement) flags.push(...grantsAfterFirstLine(passed));
+    if (reach) writeReach(guard.folder, reach);
+    const fileHook = { ...programHook(["files", guard.folder], FILE_TOOLS), ...NEVER_LATE };
+    const hooks = {
+      agentStop: [NOTE_STOP],
+      preToolUse: compact([reach && fileHook, confinement && CONFINING_HOOK]),
+    };
+    const plugin = { agents: withBackgroundRule(setup), hooks };
+    const outer = confinement ? outerEnvironment(guard, confinement, this.#cwd) : guard.env;
+    const [file, args] = copilotCommand({ ...guard, env: outer }, flags, { ...setup, ...plugin });
     const COPILOT_HOME = launchHome(settings.copilotHome(guard.env), guard.folder, stateFolder);
     // Started from another Copilot's shell, this one would pass for a leftover of that conversation.
     const own = { COPILOT_HOME, [STOPS_VARIABLE]: this.stops, [CONVERSATION_VARIABLE]: undefined };
-    const env = { ...guard.env, ...own, COPILOT_SKILLS_DIRS: settings.skillFolders(guard.env) };
+    const env = { ...outer, ...own, COPILOT_SKILLS_DIRS: settings.skillFolders(guard.env) };
     // Apart, so that Ctrl-C reaches only us, and we can cancel its turns in order.
     const options = { cwd: this.#cwd, env, extendEnv: false, ...detachedOptions() };
     this.#child = execa(file, args, { ...options, buffer: { stdout: false }, reject: false });

@@ -75,7 +75,7 @@ interface Launch extends HostOptions {
 }
 
 /** A hook that runs src/cli/hook.ts. */
-function programHook(args: string[], matcher?: string): object {
+export function programHook(args: string[], matcher?: string): object {
   return { type: "command", matcher, exec: process.execPath, args: [HOOK_PROGRAM, ...args] };
 }
 

@@ -1,10 +1,12 @@
 import type { Agent, AgentEvent } from "../engine/agent.ts";
 import { cleanUpOnDeath, type Guard } from "../guard/guard.ts";
 import type { Defer } from "../platform/async.ts";
+import type { Confinement } from "../platform/confine.ts";
 import type { UserError } from "../platform/errors.ts";
 import { killMarked, signalMarked } from "../platform/processes.ts";
 import type { Language } from "../platform/templates.ts";
 import type { McpServers } from "../teams/mcp.ts";
+import type { Reach } from "./confinement.ts";
 
 /** In place of a role's agent: the program's own, with every tool. No role's name has this form. */
 export const PLAIN_AGENT = "plain Copilot";
@@ -13,8 +15,8 @@ export const PLAIN_AGENT = "plain Copilot";
 export interface AgentHost {
   /** Throws if it cannot run guarded in this folder. */
   check(cwd: string, setup?: Pick<HostSetup, "toolless">): void;
-  /** Throws for options that `start` would refuse, so that a run can be refused before it exists. */
-  checkOptions?(options: HostOptions): void;
+  /** Throws if the person has asked this program for a sandbox. It is called for a run that ours does not confine. */
+  refuseUnconfined?(options: HostOptions): void;
   /** Whether these options let a role use tools without asking. */
   grantsTools(options: HostOptions): boolean;
   /** Why there is no use in advising --yolo, if a policy has turned it off. */
@@ -40,6 +42,10 @@ export interface HostSetup extends HostOptions {
   agents: Record<string, string>;
   /** A folder outside `cwd` that the roles may read. */
   readable?: string;
+  /** What their file tools are kept to. */
+  reach?: Reach;
+  /** Where their commands run. */
+  confinement?: Confinement;
   /** Where the host keeps conversations, so that a later launch can continue them. Else they end with the launch. */
   stateFolder?: string;
   /** The roles get no tool at all, not even the program's own, and nothing of the repo's runs. */

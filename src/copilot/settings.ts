@@ -5,7 +5,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import { readLoosely } from "../platform/data-files.ts";
-import { misuse, UserError } from "../platform/errors.ts";
+import { UserError } from "../platform/errors.ts";
 import { copyTree, makePrivateFolder } from "../platform/files.ts";
 import { isInside, withSlashes } from "../platform/paths.ts";
 import { hasFlag } from "../platform/shell.ts";
@@ -54,7 +54,6 @@ export function skillFolders({ COPILOT_HOME, COPILOT_SKILLS_DIRS }: NodeJS.Proce
 }
 
 export const POLICY = "permissions.disableBypassPermissionsMode";
-const ELSEWHERE = "in a container, or leave out the request to work with the team in Copilot itself";
 
 const sandboxOn = z.object({ sandbox: z.object({ enabled: z.literal(true) }) });
 const yoloOff = z.object({ permissions: z.object({ disableBypassPermissionsMode: z.literal("disable") }) });
@@ -62,22 +61,21 @@ const yoloOff = z.object({ permissions: z.object({ disableBypassPermissionsMode:
 const ownFile = (env: NodeJS.ProcessEnv): string => join(copilotHome(env), "settings.json");
 const says = (file: string, setting: z.ZodType): boolean => setting.safeParse(readLoosely(file)).success;
 
-/** Copilot drops the sandbox without a word under --acp. Our checks, which run the team's code, have none either. */
+/** For a run that our sandbox does not confine. Copilot drops its own without a word under --acp. */
 export function refuseSandbox(passed: readonly string[], env: NodeJS.ProcessEnv): void {
   const managedFile = managedSettingsFile(env.PROGRAMFILES);
-  if (hasFlag(passed, "--sandbox"))
-    throw misuse(
-      "--sandbox cannot be used with a request: Copilot ignores it in the mode that the engine uses (--acp), so the roles would run without a sandbox.",
-      `Leave it out and run ${ELSEWHERE}.`,
-    );
-
-  const fault = "sets sandbox.enabled, but a run with a request cannot be sandboxed.";
-  const refusal = (file: string, hint: string): UserError =>
-    new UserError("no-sandbox", `${file} ${fault}`, hint);
-  if (says(managedFile, sandboxOn))
-    throw refusal(managedFile, "Leave out the request, to work with the team in Copilot itself.");
+  const refusal = (who: string, more = ""): UserError => {
+    const message = `${who} asks for a sandbox. Copilot's own does nothing in a run with a request, and ours is not on.`;
+    const hint = `\`agent-patterns doctor\` says what ours needs. Or leave out the request, to work with the team in Copilot itself.${more}`;
+    return new UserError("no-sandbox", message, hint);
+  };
+  if (hasFlag(passed, "--sandbox")) throw refusal("-- --sandbox");
+  if (says(managedFile, sandboxOn)) throw refusal(`sandbox.enabled in ${managedFile}`);
   if (says(ownFile(env), sandboxOn) && !passed.includes("--no-sandbox"))
-    throw refusal(ownFile(env), `Run ${ELSEWHERE}. To do without the sandbox, end with: -- --no-sandbox`);
+    throw refusal(
+      `sandbox.enabled in ${ownFile(env)}`,
+      " To do without a sandbox, end with: -- --no-sandbox",
+    );
 }
 
 /** Whether Copilot is told to allow everything, and not only every tool. */
@@ -105,6 +103,7 @@ export function yoloForbidden(where = "your organization's managed settings"): U
 }
 
 const HOOKS_FOLDER = ".github/hooks";
+const MCP_FILES = [".mcp.json", ".github/mcp.json"];
 
 // Copilot drops what it cannot read, and reports that itself.
 const entry = z.looseObject({ matcher: z.string().optional().catch(undefined) });
@@ -122,7 +121,7 @@ export interface RepoHook {
 
 /** Every hook that Copilot loads from the repo. Under ACP it runs them without asking about the folder. */
 export function repoHooks(root: string): RepoHook[] {
-  return [...filesUnder(root, HOOKS_FOLDER), ...SETTINGS_FILES].flatMap((file) => {
+  return hookFiles(root).flatMap((file) => {
     const { disableAllHooks, hooks } = hooksFile.parse(readLoosely(join(root, file), file));
     if (disableAllHooks === true) return [];
     return Object.entries(hooks).flatMap(([event, entries]) =>
@@ -131,12 +130,27 @@ export function repoHooks(root: string): RepoHook[] {
   });
 }
 
+function hookFiles(root: string): string[] {
+  return [...filesUnder(root, HOOKS_FOLDER).filter((file) => file.endsWith(".json")), ...SETTINGS_FILES];
+}
+
+/** The files from which Copilot starts programs as a conversation opens, or as a role that `delegates` calls an agent. */
+export function startupFiles(root: string, delegates: boolean): string[] {
+  const folders = [".github/extensions", ...(delegates ? [".github/agents", ".claude/agents"] : [])];
+  const files = [
+    ...hookFiles(root),
+    ...MCP_FILES,
+    ".github/lsp.json",
+    ...folders.flatMap((each) => filesUnder(root, each)),
+  ];
+  return files.filter((file) => existsSync(join(root, file)));
+}
+
 function filesUnder(root: string, folder: string): string[] {
   const path = join(root, folder);
   if (!existsSync(path) || !statSync(path).isDirectory()) return [];
-  const isJson = (name: string): unknown =>
-    name.endsWith(".json") && statSync(join(path, name), { throwIfNoEntry: false })?.isFile();
-  const names = readdirSync(path, { recursive: true, encoding: "utf8" }).filter(isJson);
+  const isFile = (name: string): unknown => statSync(join(path, name), { throwIfNoEntry: false })?.isFile();
+  const names = readdirSync(path, { recursive: true, encoding: "utf8" }).filter(isFile);
   return names.map((name) => `${folder}/${withSlashes(name)}`).sort();
 }
 
@@ -155,7 +169,7 @@ const mcpFile = z.object({ mcpServers: z.record(z.string(), z.unknown()) }).catc
 
 /** The MCP servers that Copilot finds by itself. */
 export function knownServerNames(root: string): string[] {
-  const ofRepo = [".mcp.json", ".github/mcp.json"].map((path) => join(root, path));
+  const ofRepo = MCP_FILES.map((path) => join(root, path));
   const files = [join(copilotHome(), "mcp-config.json"), ...ofRepo];
   return files.flatMap((file) => Object.keys(mcpFile.parse(readLoosely(file)).mcpServers));
 }

@@ -7,6 +7,7 @@ import { type AgentEvent, ModelFailure, type ToolStarted } from "../engine/agent
 import type { Usage } from "../engine/journal/events.ts";
 import { disarmBlocks, splitReply } from "../engine/turns/reply.ts";
 import { hash } from "../platform/text.ts";
+import { patchedFiles, withoutFirstLine } from "./confinement.ts";
 
 const RETRY_NOTICE = /^Info: .*Retrying\W*$/s;
 // Copilot opens a turn with this under --excluded-tools.
@@ -95,9 +96,8 @@ export class UpdateStream {
 
 const HARMLESS_KINDS = ["read", "search", "think", "fetch"];
 const EDITING_KINDS = ["edit", "delete", "move"];
-const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
-const shellInput = z.object({ command: z.string() });
+const shellInput = z.object({ command: z.string().transform(withoutFirstLine) });
 const waitingInput = z.object({ delay: z.number().positive() }).or(z.object({ wait: z.literal(true) }));
 const patchInput = z.union([z.string(), z.object({ input: z.string() }).transform(({ input }) => input)]);
 const rawOutput = z.object({ content: z.string(), message: z.string() }).partial();
@@ -127,7 +127,7 @@ function toolPaths({ kind, locations, content, rawInput }: ToolCall, cwd: string
   const paths = [
     ...(locations ?? []).map(({ path }) => path),
     ...(content ?? []).flatMap((part) => (part.type === "diff" ? [part.path] : [])),
-    ...[...patch.matchAll(PATCHED_FILE)].map(([, path = ""]) => path.trim()),
+    ...patchedFiles(patch),
   ];
   return [...new Set(paths.map((path) => resolve(cwd, path)))];
 }

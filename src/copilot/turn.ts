@@ -8,6 +8,7 @@ import type { AgentRequest } from "../engine/agent.ts";
 import { delay, sleep, untilAborted } from "../platform/async.ts";
 import { isInside } from "../platform/paths.ts";
 import { abridge, oneLine, shorten } from "../platform/text.ts";
+import { withoutFirstLine } from "./confinement.ts";
 import type { HostSetup } from "./host.ts";
 import { modelFailure, watchRetryAfter } from "./model-failure.ts";
 import { type ModelCalls, type SessionEvent, UpdateStream } from "./stream.ts";
@@ -21,7 +22,8 @@ const counts = z
   .object({ inputTokens: tokens, outputTokens: tokens, cachedReadTokens: tokens.nullish() })
   .transform(({ cachedReadTokens, ...rest }) => ({ ...rest, cachedTokens: cachedReadTokens || undefined }));
 const optional = z.string().optional();
-const details = z.object({ command: optional, diff: optional, url: optional, path: optional });
+const command = z.string().transform(withoutFirstLine).optional();
+const details = z.object({ command, diff: optional, url: optional, path: optional });
 
 /** A running `copilot --acp`, as a turn needs it. */
 export interface Link {

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { basename, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { forLaunch } from "../guard/variables.ts";
+import { relayEvent } from "../guard/relay.ts";
+import { forLaunch, RELAY_VARIABLE } from "../guard/variables.ts";
 import { UserError } from "../platform/errors.ts";
 import { BothEnds } from "../platform/excerpt.ts";
 import type { Execute, ExecuteOptions } from "../platform/execute.ts";
@@ -9,8 +10,8 @@ import { lockHolder, waitForLock } from "../platform/lock.ts";
 import { commandLine, quote } from "../platform/shell.ts";
 import { abridge, hash } from "../platform/text.ts";
 import type { RunStep } from "../teams/patterns/pattern.ts";
-import type { CommandResult } from "./journal/events.ts";
-import type { Journal } from "./journal/journal.ts";
+import { type CommandResult, JOURNAL_FORMAT } from "./journal/events.ts";
+import { type Journal, type NewEvent, RUN_VARIABLE } from "./journal/journal.ts";
 import type { Effect } from "./journal/state.ts";
 import { askOrWait, NO, type Run, withinTurnTime, YES } from "./run.ts";
 
@@ -19,6 +20,23 @@ export const KEY_VARIABLE = "AGENT_PATTERNS_IDEMPOTENCY_KEY";
 const MAX_RECORDED = 1_000_000;
 
 type OnceResult = CommandResult & { replayed?: boolean };
+
+const OF_A_ROLE = ["intended", "settled", "completed", "draft-requested"];
+
+/** An event that a confined role has sent. It cannot record a verdict, a check or the result of a `run:` step. */
+export function recordForRole(journal: Journal, given: unknown): void {
+  const event = JOURNAL_FORMAT.entry.parse({ ...Object(given), at: 0 });
+  if (!OF_A_ROLE.includes(event.type) || ("name" in event && event.name.includes("#")))
+    throw new Error("That is not for a role to record.");
+  journal.record(event);
+}
+
+/** In a sandbox the journal can only be read. */
+export async function recordFromInside(journal: Journal, event: NewEvent): Promise<void> {
+  const { env } = process;
+  if (env[RELAY_VARIABLE] && env[RUN_VARIABLE] === journal.folder) await relayEvent(event);
+  else journal.record(event);
+}
 
 /** The one mechanism behind `once` and `run:` steps: record the intent, run, record the result. */
 export async function runOnce(journal: Journal, intent: Effect, execute: Execute): Promise<OnceResult> {
@@ -39,7 +57,7 @@ export async function runOnce(journal: Journal, intent: Effect, execute: Execute
       return { ...known.result, replayed: true };
     if (known && !idempotent) throw inDoubt(journal, known);
 
-    journal.record({ type: "intended", name, command, cwd, idempotent, variables });
+    await recordFromInside(journal, { type: "intended", name, command, cwd, idempotent, variables });
     const output = { stdout: new BothEnds(MAX_RECORDED), stderr: new BothEnds(MAX_RECORDED) };
     const env = { ...variables, [KEY_VARIABLE]: digest(journal, name) };
     const onOutput: ExecuteOptions["onOutput"] = (chunk, stream) => output[stream].add(chunk);
@@ -47,7 +65,7 @@ export async function runOnce(journal: Journal, intent: Effect, execute: Execute
     if (result.end === "killed") throw inDoubt(journal, intent);
     if (result.end === "not-started") {
       // An earlier attempt may have run, and then its doubt remains.
-      if (!known) journal.record({ type: "settled", name, happened: false });
+      if (!known) await recordFromInside(journal, { type: "settled", name, happened: false });
       const hint = "Check the program's name, and that it may be run.";
       throw new UserError("not-started", `${commandLine(command)} could not be started.`, hint);
     }
@@ -55,7 +73,7 @@ export async function runOnce(journal: Journal, intent: Effect, execute: Execute
     const as = (to: "utf8" | "base64") => ({ stdout: stdout.toString(to), stderr: stderr.toString(to) });
     const bytes = isUtf8(stdout) && isUtf8(stderr) ? undefined : as("base64");
     const recorded = { exitCode: result.exitCode, ...as("utf8"), bytes };
-    journal.record({ type: "completed", name, ...recorded });
+    await recordFromInside(journal, { type: "completed", name, ...recorded });
     return recorded;
   } finally {
     release();

@@ -197,7 +197,7 @@ export async function setUpCopy(run: Run): Promise<void> {
 
   const before = currentTree(run) ?? "";
   // What it leaves running, such as a database, lasts as long as the run does.
-  const place = { root: copy.root, env: guard.env };
+  const place = { root: copy.root, env: guard.env, confinement: run.confinement };
   const onStart = (line: string): void => ui.onActivity(SETUP, line);
   const shell = new CommandShell(place, { ...checker.limits, signal: run.signal }, onStart);
   const failed = await shell.runUntilFailure(commands).finally(() => {

@@ -2,8 +2,10 @@ import type { Checker } from "../checks/checker.ts";
 import type { Evidence } from "../checks/results.ts";
 import type { Repo } from "../git/git.ts";
 import type { Guard } from "../guard/guard.ts";
+import type { Sandbox } from "../guard/sandbox.ts";
 import { withDeadline } from "../platform/async.ts";
 import { sum } from "../platform/collections.ts";
+import type { Confinement } from "../platform/confine.ts";
 import { UserError } from "../platform/errors.ts";
 import type { Execute } from "../platform/execute.ts";
 import { count, formatDuration } from "../platform/text.ts";
@@ -39,6 +41,11 @@ export interface Run extends StoredRun {
   root: string;
   /** Its folder goes when the run stops, however it stops. */
   guard: Guard;
+  sandbox?: Sandbox;
+  /** Where the roles' commands, the set-up and `run:` steps run. */
+  confinement?: Confinement;
+  /** The agents that only read, and are given a shell to try things in. */
+  shells: ReadonlySet<string>;
   agent: Agent;
   execute: Execute;
   /** The evidence for the files as they are. It journals the checks under `key`. */

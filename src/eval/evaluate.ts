@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
 import { totalTokens } from "../engine/journal/state.ts";
+import { isSandboxed } from "../guard/sandbox.ts";
 import { allFinished } from "../platform/async.ts";
 import { memoize, unique, uniqueBy } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
@@ -125,7 +126,7 @@ export async function requireConfirmation(setup: EvalSetup, trials: Trial[]): Pr
   const hint = "Add --yolo, or grant single tools at the end: -- --allow-tool=write";
   if (!host.grantsTools(settings))
     throw host.policyRefusal?.() ?? new UserError("no-permission", message, hint);
-  host.checkOptions?.(settings);
+  if (!isSandboxed(settings.sandbox, setup.env)) host.refuseUnconfined?.(settings);
   host.check(repo.root);
   const teams = unique(trials.map(({ team }) => team));
   const commands = teams.flatMap((team) => [...commandsOfTeam(team), ...commandsOfProject(team)]);

@@ -7,6 +7,7 @@ import { type CheckResult, couldNotRun } from "../checks/results.ts";
 import { memoryLog } from "../checks/trials/log.ts";
 import { readFile, resolveTree, type TreeChange, treeChanges, withEntries, writeBlob } from "../git/trees.ts";
 import { guardCommands } from "../guard/guard.ts";
+import { openSandbox } from "../guard/sandbox.ts";
 import { withCleanup } from "../platform/async.ts";
 import { orUndefined } from "../platform/errors.ts";
 import { failingPart } from "../platform/excerpt.ts";
@@ -78,7 +79,8 @@ function judge(setup: EvalSetup, head: string, makeTree: (store: Store) => strin
   return withCleanup(async (defer) => {
     const guard = guardCommands(repo.root, env, defer);
     const store = openStore(repo, guard.folder);
-    const options = { guard, head, timeoutMs: settings.turnTimeoutMs };
+    const sandbox = openSandbox(guard, { repo, ...config }, settings.sandbox);
+    const options = { guard, sandbox, head, timeoutMs: settings.turnTimeoutMs };
     const checker = new Checker(sourceFor(store, config, env), config, options);
     const commands = config.verify;
     // Only exit codes count here.

@@ -102,6 +102,7 @@ function writeShims(folder: string, cwd: string, env: NodeJS.ProcessEnv, ghAllow
   return {
     PATH: bin + delimiter + env.PATH,
     ...writeLauncher(join(bin, "agent-patterns"), [process.execPath, BIN]),
+    ...writeLauncher(join(folder, "relayed-gh"), [process.execPath, HOOK_PROGRAM, "gh"]),
     ...writeLauncher(join(bin, "gh"), [scriptShell(env), gh]),
     ...(runsScripts() && { GIT_EXEC_PATH: join(folder, "exec") }),
     // A login shell reorders PATH. Git has deeper layers, but gh has only its shim; bash imports these.

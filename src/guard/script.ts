@@ -2,7 +2,7 @@ import { HOME } from "../platform/paths.ts";
 import { quote } from "../platform/shell.ts";
 import { fill, template } from "../platform/templates.ts";
 import * as gh from "./gh-commands.ts";
-import { GUARD_VARIABLE } from "./variables.ts";
+import { GUARD_VARIABLE, RELAY_VARIABLE } from "./variables.ts";
 
 // The guard's shell script: the layers alone for a launch, and with the hook and gh's rules for a repo to commit.
 
@@ -20,7 +20,8 @@ export function layersScript(): string {
 /** A launch's gh, which hands what is allowed to the real one. It finds our CLI in `folder`. */
 export function ghScript(ghAllow: readonly string[], folder: string, gh: string): string {
   const paths = `_root=${quote(folder)} _gh=${quote(gh)} PATH=${quote(`${folder}/bin`)}:$PATH`;
-  return `${paths}\n. "$_root/guard.sh"\n${fill("guard/gh.sh", ghView(ghAllow))}\nguard_gh "$@"\n`;
+  const relayed = `[ -z "$${RELAY_VARIABLE}" ] || _gh=$_root/relayed-gh`;
+  return `${paths}\n${relayed}\n. "$_root/guard.sh"\n${fill("guard/gh.sh", ghView(ghAllow))}\nguard_gh "$@"\n`;
 }
 
 export function hookScript(ghAllow: readonly string[]): string {

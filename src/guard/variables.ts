@@ -9,6 +9,9 @@ import type { Guard } from "./guard.ts";
 /** Set in every guarded process. It holds the guard's folder, which also identifies the launch. */
 export const GUARD_VARIABLE = "AGENT_PATTERNS_GUARD";
 
+/** Set for a confined role. It holds the socket through which the run is reached. */
+export const RELAY_VARIABLE = "AGENT_PATTERNS_RELAY";
+
 export function isGuarded(): boolean {
   return Boolean(process.env[GUARD_VARIABLE]);
 }

@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { execa } from "execa";
 import { delay, untilAborted } from "./async.ts";
+import { type Confinement, confined } from "./confine.ts";
 import { detachedOptions, terminateTree, trackChild } from "./processes.ts";
 import { inBash } from "./shell.ts";
 import { mergeEnv } from "./system.ts";
@@ -37,18 +38,23 @@ const DRAIN_MS = 2000;
 // A shell reports death by a signal as this plus the signal's number.
 export const SIGNALLED = 128;
 
+const LAST_SIGNAL = 31;
+
 /** Runs commands in this environment. */
-export function executor(baseEnv: NodeJS.ProcessEnv): Execute {
+export function executor(baseEnv: NodeJS.ProcessEnv, confinement?: Confinement): Execute {
   return async (command, options) => {
     const { cwd, env, signal = new AbortController().signal, stdin = "ignore", detached, onOutput } = options;
     signal.throwIfAborted();
     const wholeEnv = mergeEnv(baseEnv, env);
     // Only a line that the user wrote is a string.
-    const [file = "", ...args] = typeof command === "string" ? inBash(command, wholeEnv) : command;
+    const words = typeof command === "string" ? inBash(command, wholeEnv) : command;
+    const [file = "", ...args] = confinement ? confined(confinement, wholeEnv, words) : words;
     // Before execa's own listener, which ends only the child.
     const stop = (): void => void (child.pid && terminateTree(child.pid));
     signal.addEventListener("abort", stop);
-    const where = { cwd, env: wholeEnv, extendEnv: false, ...(detached && detachedOptions()) };
+    // A confined command must not have the terminal, into which it could type.
+    const apart = (detached || confinement) && detachedOptions();
+    const where = { cwd, env: confinement?.env ?? wholeEnv, extendEnv: false, ...apart };
     const child = execa(file, args, { ...where, stdin, buffer: false, reject: false, cancelSignal: signal });
     trackChild(child, wholeEnv);
     for (const stream of ["stdout", "stderr"] as const)
@@ -62,7 +68,9 @@ export function executor(baseEnv: NodeJS.ProcessEnv): Execute {
     const { exitCode, signal: killedBy } = await untilAborted(child, signal).finally(() =>
       signal.removeEventListener("abort", stop),
     );
-    if (exitCode !== undefined) return { end: "exited", exitCode };
+    // A sandbox reports a kill as a shell does.
+    const wasKilled = confinement && exitCode && exitCode > SIGNALLED && exitCode <= SIGNALLED + LAST_SIGNAL;
+    if (exitCode !== undefined) return { end: wasKilled ? "killed" : "exited", exitCode };
     if (!killedBy) return { end: "not-started", exitCode: CANNOT_START };
     return { end: "killed", exitCode: SIGNALLED + constants.signals[killedBy], killedBy };
   };

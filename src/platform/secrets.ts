@@ -23,11 +23,17 @@ export function envSecrets(env: NodeJS.ProcessEnv): string[] {
     .filter((secret) => secret.trim().length >= SHORTEST);
 }
 
+/** The names of the variables that hold a secret. */
+export function secretVariables(env: NodeJS.ProcessEnv): string[] {
+  return Object.keys(env).filter(
+    (name) => isSecretName(name) || envSecrets({ [name]: env[name] }).length > 0,
+  );
+}
+
 /** The environment for somebody else's code. */
 export function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const isSecret = (name: string): boolean =>
-    isSecretName(name) || envSecrets({ [name]: env[name] }).length > 0;
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !isSecret(name)));
+  const secret = secretVariables(env);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !secret.includes(name)));
 }
 
 /** Those of the secrets that stand in plain data. */

@@ -7,6 +7,15 @@ export function isWindows(): boolean {
   return process.platform === "win32";
 }
 
+export function isMac(): boolean {
+  return process.platform === "darwin";
+}
+
+/** Where programs keep their caches. */
+export function cacheHome(home: string, env: Env): string {
+  return isMac() ? join(home, "Library/Caches") : env.XDG_CACHE_HOME || join(home, ".cache");
+}
+
 /** The name of Copilot's shell tool. */
 export function agentShell(): "bash" | "powershell" {
   return isWindows() ? "powershell" : "bash";
@@ -21,8 +30,7 @@ export function runsScripts(): boolean {
 export function managedSettingsFile(programFiles = "C:\\Program Files"): string {
   const name = "managed-settings.json";
   if (isWindows()) return join(programFiles, "GitHubCopilot", name);
-  const isMac = process.platform === "darwin";
-  return join(isMac ? "/Library/Application Support/GitHubCopilot" : "/etc/github-copilot", name);
+  return join(isMac() ? "/Library/Application Support/GitHubCopilot" : "/etc/github-copilot", name);
 }
 
 /** On Windows `python3` only opens the Store. */

@@ -31,6 +31,7 @@ import {
 } from "../git/trees.ts";
 import { readPullRange } from "../github/sources/pull.ts";
 import { guardCommands } from "../guard/guard.ts";
+import { openSandbox } from "../guard/sandbox.ts";
 import { type Defer, withCleanup } from "../platform/async.ts";
 import { compact, unique } from "../platform/collections.ts";
 import { misuse, UserError } from "../platform/errors.ts";
@@ -56,6 +57,7 @@ export interface CheckRequest extends Terms, Omit<Policy, "language"> {
   timeout?: number;
   /** False takes no result from an earlier command. */
   cache?: boolean;
+  sandbox?: boolean;
 }
 
 /** The evidence for one change, with no model. It writes nothing to the repository. */
@@ -81,7 +83,13 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
     const candidate = merge ? merge.tree && withoutPackages(store, base, merge.tree) : own;
 
     const guard = guardCommands(repo.root, env, defer);
-    const options = { guard, folder, head: onto, timeoutMs, isFresh: request.cache === false };
+    // The person's own work runs as they would run it.
+    const sandbox = openSandbox(
+      guard,
+      { repo, ...checks },
+      request.sandbox ?? (isForeign ? undefined : false),
+    );
+    const options = { guard, folder, sandbox, head: onto, timeoutMs, isFresh: request.cache === false };
     const checker = new Checker(sourceFor(store, checks, env, setup), checks, options);
     defer(checker.checkouts.discard);
     const blockers = blockersAbout(language, "conflict", merge?.conflicts ?? []);
@@ -99,7 +107,15 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
     const change = { base: onto, head, files: changedFiles(store, start, own) };
     const failures = listFailures(results, evidence);
     const redact = redactor(checker.secrets.map(({ value }) => value));
-    return redactDeep(redact, { status, reasons, ...change, ...evidence, failures, language });
+    return redactDeep(redact, {
+      status,
+      reasons,
+      ...change,
+      ...evidence,
+      failures,
+      language,
+      sandboxed: Boolean(sandbox),
+    });
   });
 }
 

@@ -7,6 +7,7 @@ import { changedFiles } from "../git/patches.ts";
 import { compact } from "../platform/collections.ts";
 import { errorMessage, hasCode, systemCode, UserError } from "../platform/errors.ts";
 import { CONFIG_FILE } from "../platform/paths.ts";
+import { strayWritesNotice } from "./confine.ts";
 import { queueWork } from "./drafts.ts";
 import type { OpenRun } from "./open.ts";
 import { writeRecord } from "./report/record.ts";
@@ -72,6 +73,7 @@ function describeStop(run: OpenRun, ending: Ending): Stop {
   const { checks, concerns, needs } = evidence ?? noEvidence();
   const notices = compact([
     ...state.notices,
+    strayWritesNotice(run),
     checks.length === 0 && concerns.some(({ code }) => code === "unverified") && VERIFY_HINT,
     needs &&
       `The checks pass on the old code only with ignored files of yours, which a clean checkout lacks. Add \`${copyLine(needs)}\` to ${CONFIG_FILE}, or have \`setup\` make them.`,

@@ -12,6 +12,7 @@ import type { Run, StoredRun } from "../engine/run.ts";
 import { stopRepetition } from "../engine/turns/repetition.ts";
 import { changedPaths } from "../git/trees.ts";
 import { installGuard } from "../guard/guard.ts";
+import { openSandbox } from "../guard/sandbox.ts";
 import { noteLaunch } from "../guard/variables.ts";
 import { type Defer, withCleanup } from "../platform/async.ts";
 import { compact, mapValues } from "../platform/collections.ts";
@@ -23,8 +24,10 @@ import type { PrivateCopy } from "../workspace/private-copy.ts";
 import { knownSecrets } from "../workspace/secrets.ts";
 import { copiesFolder, isOrphanedCopy, removeCopy } from "../workspace/workspace.ts";
 import { resumePoint, type StartingPoint } from "./carry.ts";
+import { confineRoles, reachOf, refusingNewPrograms } from "./confine.ts";
 import { type Ending, errorToEnding } from "./finish.ts";
 import type { Runtime } from "./runtime.ts";
+import { agentsWithShell, withShell } from "./shells.ts";
 import { openCopy, runStore } from "./store.ts";
 import { authorizer } from "./trust.ts";
 
@@ -64,8 +67,18 @@ export function openRun(opening: Opening, runtime: Runtime, defer: Defer): OpenR
   const marked = { ...env, [RUN_VARIABLE]: (group ?? journal).folder };
   const launch = installGuard(root, marked, start.ghAllow);
   defer(launch.dispose);
+  const sandbox = openSandbox(launch, { repo, ...start }, settings.sandbox);
   const guard = { ...launch, env: copy ? copy.environment(source, launch.env) : launch.env };
-  const options = { guard: launch, head: start.workspace?.head, timeoutMs: settings.turnTimeoutMs };
+  const effects = (group ?? journal).folder;
+  const confinement = sandbox && confineRoles(sandbox, guard, { store, copy, effects }, defer);
+  const shells = agentsWithShell({ ...run, ...admitted, copy, sandbox }, runtime.host);
+  const options = {
+    guard: launch,
+    sandbox,
+    isBaseForeign: start.isForeign,
+    head: start.workspace?.head,
+    timeoutMs: settings.turnTimeoutMs,
+  };
   const checker = source && new Checker(source, start, options);
   if (checker) defer(checker.checkouts.discard);
   journal.addSecrets(checker?.secrets ?? knownSecrets(start.origin));
@@ -73,11 +86,28 @@ export function openRun(opening: Opening, runtime: Runtime, defer: Defer): OpenR
   journal.listener = (event) => event.past || ui.onEvent(event, journal);
   // `driven` comes before the rest, so that the time since the stop is not counted as spent.
   const started = isNew ? [{ ...start, type: "started" as const }] : [];
-  journal.record(...started, { ...settings, type: "driven" }, ...filesEvents, ...events);
+  journal.record(
+    ...started,
+    { ...settings, type: "driven", sandboxed: Boolean(sandbox) },
+    ...filesEvents,
+    ...events,
+  );
   const former = opening.start.workspace?.root;
   if (former && isOrphanedCopy(former)) removeCopy(repo, former);
-  const services = { execute: executor(guard.env), assess: assessCopy, ui, signal: ui.signal };
-  return { ...run, ...admitted, ...services, store, copy, checker, root, guard, siblings: group?.siblings };
+  const services = { execute: executor(guard.env, confinement), assess: assessCopy, ui, signal: ui.signal };
+  const limits = { sandbox, confinement, shells };
+  return {
+    ...run,
+    ...admitted,
+    ...services,
+    ...limits,
+    store,
+    copy,
+    checker,
+    root,
+    guard,
+    siblings: group?.siblings,
+  };
 }
 
 /** Refuses a run that has no permission, or whose host cannot start. */
@@ -116,12 +146,20 @@ export function withHost(
 ): Promise<Ending> {
   const { journal, start, settings, guard, root: cwd, signal } = run;
   const { language, servers } = start;
-  const agents = mapValues(start.agents, ({ file }) => file);
+  const agents = mapValues(start.agents, ({ file }, name) =>
+    run.shells.has(name) ? withShell(name, file, language) : file,
+  );
   return withCleanup((defer) => {
     noteLaunch(guard);
-    const folders = { cwd, readable: materialFolder(guard), stateFolder: journal.folder };
+    const folders = {
+      cwd,
+      readable: materialFolder(guard),
+      stateFolder: journal.folder,
+      reach: reachOf(run),
+      confinement: run.confinement,
+    };
     const agent = startAgents(host, guard, { ...settings, ...folders, language, servers, agents }, defer);
-    return work({ ...run, agent: stopRepetition(agent) });
+    return work({ ...run, agent: stopRepetition(refusingNewPrograms(run, agent)) });
   }).catch(async (error: unknown) => {
     // Ctrl-C also ends a program that we wait for, and we hear of its failure first.
     await setImmediate();

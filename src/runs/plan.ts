@@ -112,7 +112,8 @@ function checksFor(request: RunRequest): Pick<RunPlan, "checks" | "supplied"> {
   // A review takes its checks from the base of the change, and not from the files under review.
   const choice = isReview ? { at: base } : { onlyGiven: !team.pattern.usesChecks };
   const { config, supplied } = resolveChecks(repo, { ...choice, dir, verify, protect });
-  if (isReview && config.verify.length === 0) return { checks: config, supplied: [] };
+  if (isReview && config.verify.length === 0)
+    return { checks: { ...config, sandbox: undefined }, supplied: [] };
   const name = source.pull ? `pull request #${source.pull.number}` : "HEAD";
   const foreign = head && base && tip ? foreignChange(repo.root, base, tip, name) : undefined;
   const checks = { ...config, isForeign: foreign && true };

@@ -45,7 +45,7 @@ async function withTrustedReview(plan: RunPlan, runtime: Runtime): Promise<RunPl
   const isOptional = team.pattern.onlyReviews && !prove && !verify?.length;
   if (!isOptional || (await askTrust(team.project.repo, supplied, runtime))) return plan;
   runtime.ui.warn("The review goes on without running the tests. To run them, add --trust.");
-  return { ...plan, checks: { ...checks, verify: [], setup: [] }, supplied: [] };
+  return { ...plan, checks: { ...checks, verify: [], setup: [], sandbox: undefined }, supplied: [] };
 }
 
 /** Drives a new run to its first stop. The caller has settled trust. */

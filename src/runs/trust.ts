@@ -7,6 +7,7 @@ import type { Settings } from "../engine/journal/events.ts";
 import { NO, type Run, type RunUi, type StoredRun, YES } from "../engine/run.ts";
 import type { Repo } from "../git/git.ts";
 import { guardHook, withoutOwnHooks } from "../guard/hooks.ts";
+import { isSandboxed } from "../guard/sandbox.ts";
 import { UserError } from "../platform/errors.ts";
 import { makePrivateFolder, stateHome } from "../platform/files.ts";
 import { MCP_FILE } from "../platform/paths.ts";
@@ -118,8 +119,8 @@ function notTrusted(): UserError {
 const EACH = "each";
 
 /** The test that a team passes before it starts. What a router chooses is tested when it is chosen. */
-export function authorizer({ host, ui, background }: Runtime, settings: Settings): Run["authorize"] {
-  host.checkOptions?.(settings);
+export function authorizer({ host, ui, env, background }: Runtime, settings: Settings): Run["authorize"] {
+  if (!isSandboxed(settings.sandbox, env)) host.refuseUnconfined?.(settings);
   return (pattern) => {
     if (!pattern.acts || ui.ask || settings.allowTools || host.grantsTools(settings)) return;
     const obstacle = background ? "a background run cannot" : "there is no terminal at which to";
@@ -146,7 +147,8 @@ export async function askPermission(repo: Repo, wanted: Wanted, runtime: Runtime
   }
   let answer: string | undefined;
   const ask = async (alsoTrusts: boolean): Promise<string> => {
-    const text = `${alsoTrusts ? "Trust them, and let" : "Let"} the team edit files and run commands in a private copy? Commands run as you, with no sandbox.`;
+    const where = isSandboxed(settings.sandbox, runtime.env) ? "in a sandbox" : "as you, with no sandbox";
+    const text = `${alsoTrusts ? "Trust them, and let" : "Let"} the team edit files and run commands in a private copy? Commands run ${where}.`;
     answer = await ui.ask?.({ kind: "start", id: repo.root, text, choices: [YES, EACH, NO] }, ui.signal);
     return answer === EACH ? YES : (answer ?? NO);
   };

@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import { BRANCH_RULE, isBranchPattern } from "../git/branch-names.ts";
+import { openingsSchema } from "../guard/sandbox.ts";
 import { parseYaml } from "../platform/data-files.ts";
 import { readText } from "../platform/files.ts";
 import { mapping, oneOrMany } from "../platform/schema.ts";
@@ -114,6 +115,7 @@ export const configSchema = mapping({
   tests: texts.describe("Globs that say which files are tests."),
   protect: texts.describe("Globs that a team may not change."),
   allowSecrets: texts.describe("Globs for fixtures with made-up keys."),
+  sandbox: openingsSchema.optional().describe("What the sandbox opens besides its defaults."),
   ...guardKeys,
   records: z
     .string()

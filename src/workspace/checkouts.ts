@@ -3,7 +3,9 @@ import { basename, dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { listGit } from "../git/git.ts";
 import { changedPaths } from "../git/trees.ts";
+import type { Room, Sandbox } from "../guard/sandbox.ts";
 import { HOOK_PROGRAM } from "../package.ts";
+import type { Confinement } from "../platform/confine.ts";
 import { decodeName, encodeName, kindAt } from "../platform/file-versions.ts";
 import {
   copyTree,
@@ -25,6 +27,8 @@ export interface CleanCheckout {
   root: string;
   /** The whole environment for commands in it. */
   env: NodeJS.ProcessEnv;
+  /** Where commands run there, if there is a sandbox. */
+  confine(purpose: "set-up" | "check"): Confinement | undefined;
   /** The set-up commands that have yet to run there. */
   setup: string[];
   /** To call once they have succeeded, so that what they installed serves later uses too. */
@@ -57,6 +61,7 @@ export class Checkouts {
     private folder: string,
     private env: NodeJS.ProcessEnv,
     private parent?: string,
+    private sandbox?: Sandbox,
   ) {
     this.#root = join(folder, "c", basename(source.store.repo.root));
   }
@@ -84,7 +89,16 @@ export class Checkouts {
         this.#packages.set(needs.key, { folders: installed, isInstalled: true });
       };
       const env = dependencies.environment(root, this.env);
-      return work({ root, env, setup: needs.setup(isInstalled), keepInstalled });
+      const { objects, borrowed } = this.source.store;
+      const room = {
+        name: "checks",
+        root,
+        read: [objects, ...borrowed],
+        write: [dirname(root)],
+      } satisfies Room;
+      const confine: CleanCheckout["confine"] = (purpose) =>
+        this.sandbox?.confine({ ...room, isCheck: purpose === "check" });
+      return work({ root, env, confine, setup: needs.setup(isInstalled), keepInstalled });
     });
   }
 

@@ -3,9 +3,12 @@ import { isAbsolute, join, relative, resolve } from "node:path";
 import { checkedOutBranches } from "../git/branches.ts";
 import { configText, readGitConfig, setting } from "../git/config.ts";
 import { git, NO_REPOSITORY } from "../git/git.ts";
+import { type Confinement, confined } from "../platform/confine.ts";
 import { UserError } from "../platform/errors.ts";
-import { namesIn, removeTree } from "../platform/files.ts";
+import { makePrivateFolder, namesIn, removeTree } from "../platform/files.ts";
 import { isInside } from "../platform/paths.ts";
+import { findProgram, writeLauncher } from "../platform/shell.ts";
+import type { Env } from "../platform/system.ts";
 import { abridge } from "../platform/text.ts";
 import type { Checkouts, CleanCheckout } from "./checkouts.ts";
 import { copyRelocated } from "./relocate.ts";
@@ -25,7 +28,10 @@ export interface CommitRequest {
   /** A second parent. */
   merges?: string;
   /** Runs the commands there until one fails, where they can be interrupted and cannot push. */
-  run(checkout: CleanCheckout, commands: (string | string[])[]): Promise<{ output: string } | undefined>;
+  run(
+    place: { root: string; env: Env; confinement?: Confinement },
+    commands: (string | string[])[],
+  ): Promise<{ output: string } | undefined>;
 }
 
 /** `isAboutFiles` says that the pre-commit hook refused, and not a hook for the message or the signing program. */
@@ -49,14 +55,20 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
   const { store } = checkouts.source;
   const commit = async (checkout: CleanCheckout): Promise<string> => {
     const { root, setup } = checkout;
-    const hasHooks = installHooks(store, root);
+    const [hooks, hasHooks] = installHooks(store, root);
+    const confinement = checkout.confine("set-up");
+    // Git stays outside the sandbox, for signing. The hooks go inside, since they run the team's code.
+    const wrappers = confinement
+      ? ["-c", `core.hooksPath=${confineHooks(resolve(root, hooks), checkout, confinement)}`]
+      : [];
+    const outside = { root, env: confinement?.env ?? checkout.env };
     const [file, files] = [join(root, ".git/message"), { cwd: root, env: NO_REPOSITORY }];
-    const command = ["git", "commit", "--quiet", "--cleanup=whitespace", `--file=${file}`];
+    const command = ["git", ...wrappers, "commit", "--quiet", "--cleanup=whitespace", `--file=${file}`];
     if (signoff) command.push("--signoff");
     const attempt = (message: string, flags: string[] = []): ReturnType<CommitRequest["run"]> => {
+      for (const path of [file, join(root, PROPOSED_MESSAGE)]) removeTree(path);
       writeFileSync(file, `${message}\n`);
-      removeTree(join(root, PROPOSED_MESSAGE));
-      return request.run(checkout, [[...command, ...flags]]);
+      return request.run(outside, [[...command, ...flags]]);
     };
     const isAboutMessage = async (message: string): Promise<boolean> => {
       if (!hasHooks || !existsSync(join(root, PROPOSED_MESSAGE))) return false;
@@ -67,7 +79,8 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
 
     if (merges) writeFileSync(join(root, ".git/MERGE_HEAD"), `${merges}\n`);
     let message = request.message.text;
-    const stuck = hasHooks && setup.length > 0 ? await request.run(checkout, setup) : undefined;
+    const stuck =
+      hasHooks && setup.length > 0 ? await request.run({ ...checkout, confinement }, setup) : undefined;
     let failed = stuck ?? (await attempt(message));
     const isAboutFiles = (): boolean => !stuck && hasHooks && !existsSync(join(root, PROPOSED_MESSAGE));
     // A hook that fixes files, as those of pre-commit do, fails so that the person stages them.
@@ -92,7 +105,7 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
 }
 
 /** Puts the person's hooks where the checkout's git looks for them, since hooks find the project from their own place. */
-function installHooks(store: Store, root: string): boolean {
+function installHooks(store: Store, root: string): [place: string, hasHooks: boolean] {
   const { root: origin, commonDir } = store.repo;
   const chosen = setting(origin, "core.hookspath") && git(origin, ["rev-parse", "--git-path", "hooks"]);
   const theirs = resolve(origin, chosen || join(commonDir, "hooks"));
@@ -105,7 +118,20 @@ function installHooks(store: Store, root: string): boolean {
     copyRelocated(theirs, join(root, place), [origin, root]);
   }
   appendFileSync(join(root, ".git/config"), configText([{ key: "core.hooksPath", value: place }]));
-  return hasHooks || readGitConfig(origin).some(({ key }) => key.startsWith("hook."));
+  return [place, hasHooks || readGitConfig(origin).some(({ key }) => key.startsWith("hook."))];
+}
+
+/** Gives a folder of hooks, each of which starts its namesake in the sandbox. No command there can write to it. */
+function confineHooks(hooks: string, { root, env }: CleanCheckout, confinement: Confinement): string {
+  const folder = join(root, "../../hooks");
+  removeTree(folder);
+  makePrivateFolder(folder);
+  for (const name of namesIn(hooks).filter((each) => findProgram(join(hooks, each))))
+    writeLauncher(
+      join(folder, name),
+      confined(confinement, env, ["env", "-u", "GIT_CONFIG_PARAMETERS", join(hooks, name)]),
+    );
+  return folder;
 }
 
 /**

@@ -20,7 +20,7 @@ import {
 } from "../git/trees.ts";
 import { without } from "../platform/collections.ts";
 import { encodeName, removeFile } from "../platform/file-versions.ts";
-import { copyTree, readText, removeTree } from "../platform/files.ts";
+import { copyTree, makePrivateFolder, readText, removeTree } from "../platform/files.ts";
 import { CheckoutNeeds } from "./checkout-needs.ts";
 import type { CheckoutSource } from "./checkouts.ts";
 import { isBuildOutput, isDisposable } from "./ecosystems.ts";
@@ -86,7 +86,8 @@ export class PrivateCopy {
   environment({ dependencies }: CheckoutSource, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
     const { GIT_CONFIG_GLOBAL: chosen, XDG_CONFIG_HOME: settings = join(homedir(), ".config") } = outer;
     const theirs = chosen ? [chosen] : [join(settings, "git/config"), join(homedir(), ".gitconfig")];
-    const file = besideCheckout(this.root, "gitconfig");
+    const file = join(makePrivateFolder(besideCheckout(this.root, "git")), "config");
+    removeTree(file);
     fs.writeFileSync(file, configText(theirs.map((value) => ({ key: "include.path", value }))));
     return { ...dependencies.environment(this.root, outer), GIT_CONFIG_GLOBAL: file };
   }

@@ -113,6 +113,8 @@ export function headCommit(root: string): string | undefined {
 function writeGitFile(root: string, name: string, text: string | Buffer): void {
   const path = join(root, ".git", name);
   mkdirSync(dirname(path), { recursive: true });
+  // A role may have made it a link.
+  removeTree(path);
   writeFileSync(path, text);
 }
 

@@ -31,6 +31,7 @@ jobs:
     steps:
       <%> actions/checkout.yml%>
       <%> actions/install.yml%>
+      <%> actions/sandbox.yml%>
       # Add here the programs that your checks need. `check` does the config's `setup` itself.
       - name: Check the pull request
         env:
@@ -38,4 +39,4 @@ jobs:
           HEAD: ${{ github.event.pull_request.head.sha }}
         run: |
           base=$(git merge-base "$BASE" "$HEAD")
-          agent-patterns check "$HEAD" --base "$base" --trust --markdown >> "$GITHUB_STEP_SUMMARY"
+          agent-patterns check "$HEAD" --base "$base" --trust --sandbox --markdown >> "$GITHUB_STEP_SUMMARY"

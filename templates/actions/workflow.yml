@@ -84,6 +84,7 @@ jobs:
       - *install
       - name: Install Copilot CLI
         run: command -v copilot || npm install --global @github/copilot
+      <%> actions/sandbox.yml%>
       # Add here the programs that your checks need. A run does the config's `setup` itself.
       - name: Triage
         if: matrix.job.pattern == ''
@@ -105,7 +106,7 @@ jobs:
           task=()
           [ -z "${REQUEST//[[:space:]]/}" ] || task+=(-)
           [ -z "$ISSUES" ] || task+=(--issue "$ISSUES" --writers-only)
-          agent-patterns run "$PATTERN" "${task[@]}" --yolo --pr --hold --json \
+          agent-patterns run "$PATTERN" "${task[@]}" --yolo --sandbox --pr --hold --json \
             --max-tokens "$MAX_TOKENS" --timeout "$TIME_LIMIT" <<< "$REQUEST" > "$RUNNER_TEMP/result"
       - name: Export the proposals, commits and journals
         if: ${{ !cancelled() }}

@@ -1,19 +1,22 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, inject, test } from "vitest";
+import { test as anyTest, expect, inject } from "vitest";
 import { itemsOf, remoteTip } from "../support/drafts.ts";
 import { linkToGitHub, serveGitHub } from "../support/github.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { CONFIG } from "../support/scaffold.ts";
 import { bash, choose, GOOD, team } from "../support/script.ts";
+import { canConfine } from "../support/tools.ts";
 import { label, triager } from "../support/triage.ts";
 import { CHECK_WORKFLOW, runWorkflow } from "../support/workflow.ts";
 
+// The workflows require a sandbox.
+const test = anyTest.runIf(canConfine());
 const ALL_WELL = ["success", "success", "success"];
 const writer = { sender: { login: "writer" } };
 
 async function withWorkflow(config = "") {
-  const box = sandbox();
+  const box = sandbox({ isConfined: true });
   cpSync(inject("packed").tarball, box.path("vendor/the cli.tgz"));
   await box.init("--actions", "--package", "vendor/the cli.tgz");
   box.edit(CONFIG, (text) => `${text}verify: ["test -f fix.txt"]\n${config}`);

@@ -16,7 +16,7 @@ test("a sandbox setting stops a run before any model call, unless the person wai
   box.write(SETTINGS, '{ "sandbox": { "enabled": true } }');
   const { exitCode, stderr } = await box.cli(RUN);
   expect([exitCode, calls]).toEqual([1, []]);
-  expect(stderr).toMatch(/settings\.json sets sandbox\.enabled.*-- --no-sandbox/s);
+  expect(stderr).toMatch(/settings\.json asks for a sandbox.*-- --no-sandbox/s);
 
   expect((await box.json([...RUN, "--", "--no-sandbox"])).status).toBe("passed");
 });

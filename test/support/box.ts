@@ -18,14 +18,17 @@ import { serveScript } from "./scripted-model.ts";
 
 const TOOLS = [resolve("node_modules/.bin"), resolve(".tools/bin")];
 
+// As in a Codespace. Many tests have their commands leave a trace in the home folder.
+const NO_SANDBOX = resolve("test/support/no-sandbox");
+
 /** A scratch home, a repo with one commit on `main`, and its bare remote. Nothing of the machine's leaks in. */
-export function createBox(packed, { name = "repo" } = {}) {
+export function createBox(packed, { name = "repo", isConfined = false } = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "ap-")));
   const [home, root, remote, tmp] = ["home", name, "remote.git", "tmp"].map((part) => join(folder, part));
   const cleanups = [];
   let host = fakeHost(() => ({ status: 401 }));
   const env = {
-    PATH: [packed.bin, ...TOOLS, process.env.PATH].join(delimiter),
+    PATH: [packed.bin, ...(isConfined ? [] : [NO_SANDBOX]), ...TOOLS, process.env.PATH].join(delimiter),
     HOME: home,
     TMPDIR: tmp,
     LANG: "C.UTF-8",

@@ -20,7 +20,9 @@ export const standIn = (box, name, script) => box.write(`../bin/${name}`, `#!/bi
 
 export async function examine(box, more) {
   const { checks, ...rest } = await box.json(["doctor"], more);
-  const named = (status) => checks.filter((check) => check.status === status).map(({ name }) => name);
+  // A box has no sandbox, which is always a warning.
+  const named = (status) =>
+    checks.filter((check) => check.status === status && check.name !== "sandbox").map(({ name }) => name);
   const byName = Object.fromEntries(checks.map((check) => [check.name, check]));
   return {
     ...rest,

@@ -47,6 +47,7 @@ export function fakeRun(journal, { say, execute = () => 0, ask, onActivity = () 
     catalog: compile(start.specs),
     root: journal.folder,
     secrets: [],
+    shells: new Set(),
     guard: { folder: journal.folder, env: { PATH: "" } },
     async agent(request) {
       request.observe({ type: "opened", conversation: request.key });

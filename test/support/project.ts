@@ -23,8 +23,8 @@ const FILES = {
 };
 
 /** A pushed project. `config` is added to config.yaml, and `box.checkRuns()` lists where the check has run. */
-export async function project({ files = {}, config = "verify: sh check.sh" } = {}) {
-  const box = await installed();
+export async function project({ files = {}, config = "verify: sh check.sh", isConfined } = {}) {
+  const box = await installed({ isConfined });
   for (const [path, text] of Object.entries({ ...FILES, ...files })) box.write(path, text);
   box.edit(CONFIG, (text) => `${text}${config}\n`);
   box.commit("project");

@@ -1,6 +1,7 @@
 import { delimiter, dirname, resolve } from "node:path";
 import { execaSync } from "execa";
 import which from "which";
+import { probeSandbox } from "../../src/platform/confine.ts";
 import { isOlder } from "../../src/platform/text.ts";
 
 /** A test that needs a missing tool is skipped on a developer's machine. In CI it must not be. */
@@ -21,4 +22,9 @@ export function newGitFolder() {
   const isNew = (git) => !isOlder(/\d+\.\d+\.\d+/.exec(execaSync(git, ["--version"]).stdout)[0], "2.45");
   const found = gits.filter(Boolean).find(isNew);
   return requireInCi(found && dirname(found), "git 2.45");
+}
+
+/** Whether bubblewrap is installed, and the kernel lets it start. */
+export function canConfine() {
+  return process.platform === "linux" && optionalTool("bwrap") && !probeSandbox(process.env);
 }

@@ -1,5 +1,4 @@
 import fs from "node:fs";
-import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import * as z from "zod";
@@ -7,7 +6,7 @@ import { packagePath } from "../../package.ts";
 import { mapValues, sum } from "../../platform/collections.ts";
 import { orUndefined } from "../../platform/errors.ts";
 import { failingPart } from "../../platform/excerpt.ts";
-import { namesIn, removeTree } from "../../platform/files.ts";
+import { makeTempFolder, namesIn, removeTree } from "../../platform/files.ts";
 import { findProgram, quote } from "../../platform/shell.ts";
 import { runsScripts } from "../../platform/system.ts";
 import { fill } from "../../platform/templates.ts";
@@ -43,7 +42,7 @@ const CLOCK_TICK_MS = 12;
 export class Recording {
   /** To add to the command's environment. */
   readonly env: NodeJS.ProcessEnv;
-  readonly #folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "agent-patterns-results-")));
+  readonly #folder: string;
   readonly #request: RecordingRequest;
   readonly #unread: () => string[];
   readonly #startedMs: number;
@@ -57,8 +56,9 @@ export class Recording {
   }
 
   private constructor(request: RecordingRequest, env: NodeJS.ProcessEnv) {
-    const folder = this.#folder;
-    this.#request = request;
+    // In the command's own temporary folder, to which a sandbox lets it write.
+    const folder = makeTempFolder("results-", env.TMPDIR);
+    [this.#folder, this.#request] = [folder, request];
     for (const kind of ["results", "coverage", "calls"]) fs.mkdirSync(join(folder, kind));
     fs.writeFileSync(join(folder, "request.json"), JSON.stringify(request));
     this.#startedMs = fs.statSync(join(folder, "request.json")).mtimeMs;

@@ -54,9 +54,16 @@ export class CheckoutRunner {
       env: { ...env, ...AS_IN_CI, ...activated(this.commands, checkout), NODE_TEST_CONTEXT: undefined },
     };
     const onStart = (command: string): void => log.onCommand(purpose, command);
-    const shell = new CommandShell(place, { ...this.limits, signal: log.signal }, onStart);
+    const limits = { ...this.limits, signal: log.signal };
+    const shellFor = (purpose: "set-up" | "check"): CommandShell =>
+      new CommandShell(
+        { ...place, confinement: trial.isUnconfined ? undefined : checkout.confine(purpose) },
+        limits,
+        onStart,
+      );
+    const [installer, shell] = [shellFor("set-up"), shellFor("check")];
     try {
-      const failed = await shell.runUntilFailure(setup);
+      const failed = await installer.runUntilFailure(setup);
       if (!failed) checkout.keepInstalled();
       const checks: CheckResult[] = [];
       for (const command of trial.commands) {
@@ -76,6 +83,7 @@ export class CheckoutRunner {
       return checks;
     } finally {
       await shell.close();
+      if (setup.length > 0) await installer.close();
     }
   }
 

@@ -27,6 +27,8 @@ export interface Trial {
   bounds?: Bounds;
   /** Ignored paths of the person's to run them with. */
   extra?: string[];
+  /** Only for the person's own code, before any other has run. */
+  isUnconfined?: boolean;
 }
 
 /** Where trials run. */

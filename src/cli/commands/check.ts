@@ -3,6 +3,7 @@ import { type CheckOutcome, checkMarkdown } from "../../checks/report.ts";
 import { flagsToAccept } from "../../checks/results.ts";
 import { memoryLog } from "../../checks/trials/log.ts";
 import { openRepo } from "../../git/git.ts";
+import { isSandboxed } from "../../guard/sandbox.ts";
 import { CONFIG_FILE } from "../../platform/paths.ts";
 import { redactor } from "../../platform/secrets.ts";
 import { count, oneLine } from "../../platform/text.ts";
@@ -11,10 +12,10 @@ import { requireTrust } from "../../runs/trust.ts";
 import { knownSecrets } from "../../workspace/secrets.ts";
 import { CheckProgress } from "../check-progress.ts";
 import { command, type Result } from "../command.ts";
-import { ALLOWANCES, duration, repeated, SETUP_FLAG, typedIn } from "../flags.ts";
+import { ALLOWANCES, duration, repeated, SANDBOX_FLAGS, SETUP_FLAG, typedIn } from "../flags.ts";
 import { color, EXIT, indented } from "../output.ts";
 import { inTerminal } from "../terminal.ts";
-import { evidenceLines } from "../views/runs.ts";
+import { evidenceLines, NO_SANDBOX } from "../views/runs.ts";
 
 const MAX_FAILURES = 5;
 
@@ -30,6 +31,7 @@ export const check = command({
     "--on-pr <number>": "check this pull request, given by its number or URL",
     "--verify <command>": ["a check, in place of the detected ones; repeatable", repeated],
     ...SETUP_FLAG,
+    ...SANDBOX_FLAGS,
     "--timeout <time>": ["the limit for one command (default: 30m)", duration],
     "--strict": "do not pass with a concern",
     "--prove": "pass only with a test that fails on the old code",
@@ -47,6 +49,8 @@ export const check = command({
     const [verify, setup] = [typedIn(repo, options, options.verify), typedIn(repo, options, options.setup)];
     const request = { ...options, repo, range, verify, setup };
     const json = await inTerminal(options, async (runtime) => {
+      if (range.foreign && !isSandboxed(options.sandbox, runtime.env))
+        runtime.ui.warn(`Somebody else's code would run as you. ${NO_SANDBOX}`);
       if (range.foreign && !options.trust) await requireTrust(repo, [range.foreign], runtime);
       const progress = new CheckProgress(
         redactor(knownSecrets(repo.root).map(({ value }) => value)),

@@ -2,7 +2,7 @@
 
 import { fstatSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { runOnce } from "../../engine/effects.ts";
+import { recordFromInside, runOnce } from "../../engine/effects.ts";
 import { Journal, RUN_VARIABLE } from "../../engine/journal/journal.ts";
 import { git, openRepo, resolveCommit } from "../../git/git.ts";
 import { forLaunch, ownVariables } from "../../guard/variables.ts";
@@ -70,7 +70,7 @@ export const hook = command({
 // The guard's gh calls this for `gh pr create --draft`. A repo may have committed that script, so the name must stay.
 export const queueDraft = command({
   name: "queue-draft",
-  run({ passed }) {
+  async run({ passed }) {
     const repo = openRepo(".");
     const { dryRun, ...request } = readDraftRequest(passed);
     const folder = process.env[RUN_VARIABLE];
@@ -80,7 +80,8 @@ export const queueDraft = command({
       // Roles are told to leave their work uncommitted, and then there is no commit to take the words from.
       const hasCommitted = resolveCommit(repo.root, request.branch ?? "HEAD") !== startOfCopy(repo.root);
       const asked = hasCommitted ? prepareDraft(repo.root, request, folder) : request;
-      if (!dryRun) journal.record({ ...asked, flags: asked.flags ?? [], type: "draft-requested" });
+      if (!dryRun)
+        await recordFromInside(journal, { ...asked, flags: asked.flags ?? [], type: "draft-requested" });
       return { text: fill("review/requested.txt", asked).trimEnd() };
     }
     const draft = prepareDraft(repo.root, { ...request, needsPerson: FROM_SESSION }, folder);

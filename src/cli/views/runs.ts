@@ -75,6 +75,7 @@ export function outcomeText(run: StoredRun, summary = summarize(run)): string {
       return `Attempt ${index + 1}: ${joinParts([...facts, chosen && color.bold("chosen")], ", ")}`;
     }),
     ...evidenceLines(summary, Boolean(summary.tree) && status === "passed"),
+    worktree && run.state.sandboxed === false && color.dim(NO_SANDBOX),
     stripControls(joinParts([...changed, ...summary.notices, next && `Continue with: ${next}`, record])),
   ]);
 }
@@ -244,3 +245,5 @@ export function trialLines(label: string, { checks, probe, reused, isCached }: T
 function proofLine(proven: boolean | null, yes = "yes"): string {
   return `Proven by a test: ${proven ? color.green(yes) : proven === null ? "unknown" : "no"}`;
 }
+
+export const NO_SANDBOX = "No sandbox is on. `agent-patterns doctor` says what one needs.";

@@ -129,6 +129,8 @@ export const settingsSchema = z.object({
   /** False where the caller deals with the provider's outages itself. */
   waitsForProvider: flag,
   yolo: z.boolean(),
+  /** `--sandbox` or `--no-sandbox`. */
+  sandbox: flag,
   /** The person has allowed edits and commands for the whole run. */
   allowTools: flag,
   model: optional,
@@ -214,7 +216,7 @@ const kind = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shap
 
 const event = z.discriminatedUnion("type", [
   kind("started", startSchema.shape),
-  kind("driven", settingsSchema.shape),
+  kind("driven", { ...settingsSchema.shape, sandboxed: flag }),
   // The run waits for one of `jobs` places, and will then be driven with these settings.
   kind("queued", { ...settingsSchema.shape, jobs: number }),
   kind("discarded", {}),

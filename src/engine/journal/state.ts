@@ -56,6 +56,9 @@ export class RunState {
   /** Until it has a slot. `stoppedAt` is the tree of its last stop. */
   queued?: { stoppedAt?: string };
   hasBeenDriven = false;
+  sandboxed?: boolean;
+  /** The roles' commands that named the person's own folder. */
+  strayCommands = "";
   isDiscarded = false;
   isRejected = false;
   /** The wait for the provider, until a role is heard from again. */
@@ -103,7 +106,8 @@ export class RunState {
     if (type === "started") this.start = event;
     if (type === "queued")
       Object.assign(this, { queued: this.queued ?? { stoppedAt: this.stop?.tree }, jobs: event.jobs });
-    if (type === "driven") Object.assign(this, { queued: undefined, hasBeenDriven: true });
+    if (type === "driven")
+      Object.assign(this, { queued: undefined, hasBeenDriven: true, sandboxed: event.sandboxed });
     if (type === "queued" || type === "driven") [this.settings, this.stop] = [event, undefined];
     if (type === "stopped") [this.stop, this.queued] = [event, undefined];
     if (type === "discarded") this.isDiscarded = true;
@@ -138,6 +142,8 @@ export class RunState {
     if (type === "corrected") turn.correction = event.text;
     if (type === "opened") turn.conversation = event.conversation;
     if (type === "tool-started") turn.actions.set(event.id, { action: event.action });
+    if (type === "tool-started" && !event.paths && event.action.includes(this.start?.origin ?? ""))
+      this.strayCommands += `${event.action}\n`;
     if (type === "tool-finished") Object.assign(turn.actions.get(event.id) ?? {}, { output: event.output });
     if (type === "blocked") Object.assign(turn, { blocked: event.question, told: undefined });
     if (type === "answered") Object.assign(turn, { answer: event, actions: new Map() });

@@ -33,8 +33,11 @@ export function turnPrompt(run: Run, request: TurnRequest, tree?: string, previo
   const { place, role, step, task, outcome, evidence, because } = request;
   const { turns, messages } = journal.state;
   const earlier = turns.get(place.key);
+  const local = (text: string): string => (run.copy ? withRelativePaths(text, start.origin) : text);
   const unseen = request.notes.filter(({ from }) => !previous?.shown.has(from));
-  const notes = previous ? unseen : [...openingNotes(run, request), ...unseen];
+  const notes = previous
+    ? unseen
+    : [...openingNotes(run, request).map((note) => ({ ...note, text: local(note.text) })), ...unseen];
   const news = messages.slice(previous && turns.get(previous.key)?.heard);
   const conflicts = asText([...journal.state.files.conflicts].join(", "));
   const commits = settings.pr || start.workspace?.ending === "branch";
@@ -45,10 +48,14 @@ export function turnPrompt(run: Run, request: TurnRequest, tree?: string, previo
   const view = {
     step: place.step,
     round: place.round,
-    request: !previous && { text: asText(start.request) },
+    request: !previous && { text: asText(local(start.request)) },
+    inCopy: !previous && run.copy !== undefined,
     followUp:
       !previous && start.parent ? { isDiscarded: start.parent.isDiscarded ?? false, conflicts } : false,
-    messages: news.map(({ text, about }) => ({ text: asText(text), about: about ? asLabel(about) : false })),
+    messages: news.map(({ text, about }) => ({
+      text: asText(local(text)),
+      about: about ? asLabel(about) : false,
+    })),
     task: task ? { id: asLabel(task.id), text: asText(task.task) } : false,
     because: { files: because === "files", person: because === "person", plan: because === "plan" },
     author: !previous && canAct(role) && authorView(run, canEdit(role)),
@@ -70,6 +77,16 @@ export function turnPrompt(run: Run, request: TurnRequest, tree?: string, previo
   const shown = [material.length, replies.some(({ veto }) => veto), change, view.evidence, view.earlier];
   const hasMaterial = [...shown, pullTemplate].some(Boolean);
   return fill(`${start.language}/turn.md`, { ...view, hasMaterial });
+}
+
+/** A stack trace names the person's own files, and a role would go and edit those. */
+function withRelativePaths(text: string, root: string): string {
+  const folder = root
+    .split(/[\\/]/)
+    .map((part) => part.replace(/[^\p{L}\d]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`))
+    .join("[\\\\/]");
+  const pattern = new RegExp(`(?:file:///?|(?<![\\w./-]))${folder}(?:([\\\\/])|(?![\\w-]|\\.\\w))`, "gu");
+  return text.replace(pattern, (_, slash?: string) => (slash ? "" : "."));
 }
 
 export function repairPrompt(start: RunStart, { step, role }: TurnRequest, fault: string): string {

@@ -1,8 +1,10 @@
 import { relative, resolve } from "node:path";
+import { DEFAULT_TESTS, pathMatcher } from "../../checks/change/files.ts";
+import { changedPaths, reversed, treeChanges, withEntries } from "../../git/trees.ts";
 import { UserError } from "../../platform/errors.ts";
 import { withSlashes } from "../../platform/paths.ts";
-import { abridge, oneLine, shorten, stripControls } from "../../platform/text.ts";
-import { canAct, canEdit, isJudge } from "../../teams/patterns/pattern.ts";
+import { abridge, formatList, oneLine, shorten, stripControls } from "../../platform/text.ts";
+import { type AskStep, canAct, canEdit, isJudge, type Role } from "../../teams/patterns/pattern.ts";
 import { type AgentRequest, type ModelFault, PERMISSIONS, type Turn } from "../agent.ts";
 import { resolvePendingEffects } from "../effects.ts";
 import { currentTree, evidenceVetoes, returnToStart } from "../evidence.ts";
@@ -22,7 +24,8 @@ export async function answerTurn(walk: Walk, request: TurnRequest): Promise<Answ
   const { key } = request.place;
   const known = run.state.turns.get(key)?.answer ?? run.start.parent?.answers[key];
   if (known) return known;
-  return (canEdit(request.role) ? queues.editors : queues.readers)(async () => {
+  const takesTurns = canEdit(request.role) || (run.copy && run.shells.has(request.role.agent));
+  return (takesTurns ? queues.editors : queues.readers)(async () => {
     await queues.questions(() => resolvePendingEffects(run));
     return takeTurn(walk, request);
   });
@@ -31,7 +34,7 @@ export async function answerTurn(walk: Walk, request: TurnRequest): Promise<Answ
 /** Has the role speak until it has an answer, and journals that. A blocked role's question goes to the person. */
 async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
   const { run } = walk;
-  const { journal, copy } = run;
+  const { journal } = run;
   const { place, role, step, task, evidence } = request;
   const { key } = place;
   for (;;) {
@@ -39,11 +42,7 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
     requireTurn(run, key);
     requireTokens(run);
     const reply = await untilAnswered(run, key, (after) =>
-      converse(run, request, after).finally(() => {
-        const judged = step && canAct(role) && isJudge(step, role) && journal.state.turns.get(key)?.tree;
-        if (canAct(role) && !run.signal.aborted) journal.record(...returnToStart(copy));
-        if (judged) copy?.restore(judged);
-      }),
+      converse(run, request, after).finally(() => dropStrayEdits(run, request)),
     );
     const tree = canAct(role) ? currentTree(run) : undefined;
     if ("fault" in reply) {
@@ -71,6 +70,29 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
   }
 }
 
+/** A role whose shell is only for trying things. Nothing that it writes is part of the work. */
+export function onlyTries(run: Run, step: AskStep | undefined, role: Role): boolean {
+  return run.shells.has(role.agent) || Boolean(step && canAct(role) && isJudge(step, role));
+}
+
+function dropStrayEdits(run: Run, { place, step, role }: TurnRequest): void {
+  const { journal, copy, store, start, signal } = run;
+  const { tree, firstTree } = journal.state.turns.get(place.key) ?? {};
+  const tries = onlyTries(run, step, role);
+  if ((canAct(role) || tries) && !signal.aborted) journal.record(...returnToStart(copy));
+  if (tries && tree) copy?.restore(tree);
+  if (!role.keepsTests || !copy || !firstTree || signal.aborted) return;
+  const tests = changedPaths(store, copy.workspace.baseline, firstTree).filter(
+    pathMatcher(start.tests ?? DEFAULT_TESTS),
+  );
+  const { tree: now } = copy.snapshot();
+  const edits = treeChanges(store, firstTree, now).filter(({ path }) => tests.includes(path));
+  if (edits.length === 0) return;
+  copy.restore(withEntries(store, now, reversed(edits)));
+  const text = `The ${place.role} changed the team's tests, and that was taken back: ${formatList(edits.map(({ path }) => path))}`;
+  journal.record({ type: "noted", text });
+}
+
 /** One exchange with the role, `after` a fault if it is not the first try. A reply that cannot be read gets one request for repair. */
 async function converse(run: Run, request: TurnRequest, after?: ModelFault): Promise<ParsedReply> {
   const { journal, start } = run;
@@ -82,7 +104,9 @@ async function converse(run: Run, request: TurnRequest, after?: ModelFault): Pro
   // What `say` has added from another terminal.
   journal.refresh();
   const { turns, messages } = journal.state;
-  const tree = request.evidence?.tree ?? (canAct(role) || step?.judges ? currentTree(run) : undefined);
+  const tree =
+    request.evidence?.tree ??
+    (canAct(role) || step?.judges || onlyTries(run, step, role) ? currentTree(run) : undefined);
   const prompt = turnPrompt(run, request, tree);
   const [own, earlier] = [turns.get(key)?.conversation, previous && turns.get(previous.key)?.conversation];
   // After a kill the whole prompt again, since the kill may have come before the host stored it.

@@ -16,7 +16,7 @@ import { gatherEvidence, stopIfSentBack } from "../evidence.ts";
 import type { Answer, Task } from "../journal/events.ts";
 import { noteOfChecks, noteOfTurn } from "../prompts/notes.ts";
 import { askOrWait, type Run } from "../run.ts";
-import { answerTurn } from "../turns/turn.ts";
+import { answerTurn, onlyTries } from "../turns/turn.ts";
 import type { Because, Entry, Exit, Scope, Walk } from "./state.ts";
 
 type Spoken = { key: string; role: Role; answer: Answer };
@@ -49,7 +49,7 @@ async function askRoles(walk: Walk, step: AskStep, at: Entry, because?: Because)
   // The run may have been killed in a judge's turn.
   const turns = step.roles.map((role) => state.turns.get(keyOf(role)));
   const cutShort = turns.find((turn) => turn?.actions.size && !turn.answer);
-  if (cutShort?.tree && step.roles.every((role) => isJudge(step, role)))
+  if (cutShort?.tree && step.roles.every((role) => isJudge(step, role) || onlyTries(walk.run, step, role)))
     walk.run.copy?.restore(cutShort.tree);
   // A judge who has yet to speak gets fresh evidence: the files may have changed since the stop.
   const isDue = step.verify && !turns.every((turn) => turn?.answer);

@@ -49,6 +49,7 @@ export function summarize(run: StoredRun) {
     worktree: workspace && !start.isSession ? { path: workspace.root, branch } : undefined,
     /** Whether the person's files hold the run's work. */
     applied: workspace && files.delivered !== undefined && files.delivered === files.tree,
+    sandboxed: state.sandboxed ?? false,
     inDoubt: pendingEffects(journal).map(({ name }) => name),
   };
 }

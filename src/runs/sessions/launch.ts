@@ -29,6 +29,7 @@ import { changedFiles } from "../../git/patches.ts";
 import { notePriorTips } from "../../git/prior-commits.ts";
 import { changedPaths, resolveTree } from "../../git/trees.ts";
 import { installGuard } from "../../guard/guard.ts";
+import { isSandboxed } from "../../guard/sandbox.ts";
 import { withCleanup } from "../../platform/async.ts";
 import { compact } from "../../platform/collections.ts";
 import { readLoosely } from "../../platform/data-files.ts";
@@ -67,7 +68,7 @@ import {
 
 /** `launch` is the folder that its drafts name, and `conversation` the id of its last one. */
 type Launched = { exitCode: number; launch: string; conversation?: string; run?: StoredRun };
-type Opened = HostOptions & { isTrusted: boolean };
+type Opened = HostOptions & { isTrusted: boolean; sandbox?: boolean };
 export type WithUi = <Value>(work: (ui: CheckUi) => Promise<Value>) => Promise<Value>;
 
 const ended = z.object({ sessionId: z.string() });
@@ -82,6 +83,7 @@ export function openInCopilot(team: Team, options: Opened, withUi: WithUi): Prom
   return withCleanup(async (defer) => {
     const marked = { ...env, [RUN_VARIABLE]: launch };
     checkCopilotLaunch(repo.root, env);
+    if (options.sandbox) isSandboxed(true, env);
     const guard = installGuard(repo.root, marked, config.gh.allow);
     defer(guard.dispose);
     notePriorTips(repo.root, guard.folder);
@@ -98,7 +100,7 @@ export function openInCopilot(team: Team, options: Opened, withUi: WithUi): Prom
     defer(() => release?.());
     const running = runInForeground(command, repo.root, guard);
     // If it fails, each judge is told that there is no evidence.
-    orUserError(() => beginSession(team, setup.run, options.isTrusted));
+    orUserError(() => beginSession(team, setup.run, options.isTrusted, options.sandbox));
     release?.();
     const exitCode = await running;
     const checks = listTranscripts(setup).length > 0 && exitCode <= SIGNALLED;

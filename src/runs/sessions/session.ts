@@ -21,6 +21,7 @@ import { openRepo } from "../../git/git.ts";
 import { filePatches } from "../../git/patches.ts";
 import { changedPaths, resolveTree } from "../../git/trees.ts";
 import { guardCommands } from "../../guard/guard.ts";
+import { openSandbox } from "../../guard/sandbox.ts";
 import { withCleanup } from "../../platform/async.ts";
 import { errorMessage, misuse, UserError } from "../../platform/errors.ts";
 import { failingPart } from "../../platform/excerpt.ts";
@@ -38,7 +39,7 @@ import { storedRun } from "../store.ts";
 import type { Team } from "../team.ts";
 
 // `isTrusted` says that the person has trusted the commands that run the checks.
-const sessionFile = z.object({ start: startSchema, isTrusted: z.boolean() });
+const sessionFile = z.object({ start: startSchema, isTrusted: z.boolean(), sandbox: z.boolean().optional() });
 
 /** It becomes a run, with a journal on disk, only once the team has done something. With no `ui`, it starts no check. */
 export interface Session extends StoredRun {
@@ -51,12 +52,12 @@ export interface Session extends StoredRun {
 export const SESSION_FILE = "session.json";
 
 /** Takes the snapshot that the team's work is compared with. */
-export function beginSession(team: Team, folder: string, isTrusted: boolean): void {
+export function beginSession(team: Team, folder: string, isTrusted: boolean, sandbox?: boolean): void {
   const { repo } = team.project;
   // A team that only reviews is given the checks too.
   const plan = planRun({ team, text: "", checks: resolveChecks(repo, {}).config });
   const [start] = prepareStart(plan, new Journal(folder), repo.root);
-  const frozen = { start: { ...start, isSession: true, needsPerson: FROM_SESSION }, isTrusted };
+  const frozen = { start: { ...start, isSession: true, needsPerson: FROM_SESSION }, isTrusted, sandbox };
   writeText(join(folder, SESSION_FILE), JSON.stringify(frozen));
 }
 
@@ -66,12 +67,13 @@ export function withSession<T>({ run }: Setup, work: (it: Session) => Promise<T>
     const text = readText(join(run, SESSION_FILE));
     if (!text) throw new UserError("no-session", "The files were not recorded when the session began.");
     defer(await waitForLock(join(run, "hook"), ui?.signal));
-    const { start, isTrusted } = sessionFile.parse(JSON.parse(text));
+    const { start, isTrusted, sandbox } = sessionFile.parse(JSON.parse(text));
     const [repo, journal] = [openRepo(start.origin), new Journal(run)];
     // Before anything is recorded or shown: the request itself may hold one.
     journal.addSecrets(knownSecrets(start.origin));
     const stored = storedRun(repo, journal, journal.state.start ?? start);
-    return work({ ...stored, isTrusted, ui, store: openStore(repo, run), settings: DEFAULT_SETTINGS });
+    const settings = { ...DEFAULT_SETTINGS, sandbox };
+    return work({ ...stored, isTrusted, ui, store: openStore(repo, run), settings });
   });
 }
 
@@ -106,7 +108,12 @@ export function weighSession(session: Session, base: string, tree: string): Prom
     if (known || !ui) return known && { evidence: known, key };
     const start = { ...session.start, verify: isTrusted ? session.start.verify : [] };
     const guard = guardCommands(start.origin, process.env, defer);
-    const options = { guard, head: start.head, timeoutMs: settings.turnTimeoutMs };
+    const sandbox = openSandbox(
+      guard,
+      { repo: store.repo, ...start, needsPerson: undefined },
+      settings.sandbox,
+    );
+    const options = { guard, sandbox, head: start.head, timeoutMs: settings.turnTimeoutMs };
     const checker = new Checker(sourceFor(store, start, process.env), start, options);
     defer(checker.checkouts.discard);
     journal.addSecrets(checker.secrets);

@@ -8,7 +8,9 @@ import { findRivals, loadTeamFiles } from "../../copilot/agent-files.ts";
 import { findCopilot, requireCopilot, UPDATE_COPILOT } from "../../copilot/command.ts";
 import * as settings from "../../copilot/settings.ts";
 import { findRepo } from "../../git/git.ts";
+import { isSandboxed } from "../../guard/sandbox.ts";
 import { unique, uniqueBy } from "../../platform/collections.ts";
+import { probeSandbox } from "../../platform/confine.ts";
 import { readLoosely } from "../../platform/data-files.ts";
 import { orUserError, systemCode, UserError } from "../../platform/errors.ts";
 import { CONFIG_FILE, LOCK_FILE, MCP_FILE } from "../../platform/paths.ts";
@@ -60,6 +62,7 @@ export async function inspect(dir: string): Promise<{ checks: Diagnosis[]; proje
     examine("copilot", checkCopilot),
     examine("sign-in", checkSignIn),
     examine("gh", checkGh),
+    examine("sandbox", checkSandbox),
     examine("settings", checkSafety),
     examine("personal", checkPersonal),
   ]);
@@ -162,12 +165,20 @@ async function checkSignIn(): Promise<Verdict> {
   return warning("No sign-in for Copilot was found. A real run needs one.", "Run `copilot login`.");
 }
 
+function checkSandbox(): Verdict {
+  const fault = probeSandbox(process.env);
+  return fault
+    ? warning(`${fault.message} Commands run as you.`, fault.hint)
+    : ok("a write outside it was refused");
+}
+
 /** Only a warning, since a team still works in Copilot's own UI. */
 function checkSafety(): Verdict {
-  const refusal = orUserError(() => settings.refuseSandbox([], process.env));
+  const refusal =
+    !isSandboxed(undefined, process.env) && orUserError(() => settings.refuseSandbox([], process.env));
   if (refusal) return warning(refusal.message, refusal.hint);
   const file = settings.yoloPolicyFile(process.env);
-  if (!file) return ok("no setting asks for a sandbox or forbids --yolo");
+  if (!file) return ok("none stands in the way of a run");
   const fix = "Run at a terminal, or grant single tools with -- --allow-tool.";
   return warning(`The policy ${settings.POLICY} in ${file} has turned --yolo off.`, fix);
 }

@@ -44,9 +44,9 @@ function routable(specs: readonly PatternSpec[]): string[] {
 
 function compilePattern(spec: PatternSpec, teams: string[], catalog: Catalog): Pattern {
   const roles = Object.entries(spec.roles ?? {}).map(
-    ([name, { tools: listed, model, rubric = {} }]): Role => {
+    ([name, { tools: listed, model, rubric = {}, shell, keepsTests }]): Role => {
       const tools = listed.map((tool) => (tool.includes("/") ? tool : tool.toLowerCase()));
-      return { name, agent: `${spec.name}-${name}`, tools, model, rubric };
+      return { name, agent: `${spec.name}-${name}`, tools, model, rubric, shell, keepsTests };
     },
   );
 

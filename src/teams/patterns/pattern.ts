@@ -13,6 +13,8 @@ export interface Role {
   agent: string;
   tools: string[];
   model?: string;
+  shell?: boolean;
+  keepsTests?: boolean;
   rubric: Record<string, number>;
 }
 

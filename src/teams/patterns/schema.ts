@@ -33,6 +33,14 @@ const role = mapping({
       `What the role may use: ${TOOL_ALIASES.join(", ")}, or an MCP server's tools as server/* or server/tool.`,
     ),
   model: z.string().min(1).optional().describe("The model for this role. By default the run's."),
+  shell: z
+    .boolean()
+    .optional()
+    .describe("Whether a role that only reads gets a shell in a delegated run. Judges and planners do."),
+  keepsTests: z
+    .boolean()
+    .optional()
+    .describe("Its edits to tests that the team wrote earlier are taken back."),
   rubric: z
     .record(name, z.number().min(0).max(10))
     .optional()

@@ -9,6 +9,7 @@ roles:
       en: Designs the change.
       ko: 변경 사항을 설계합니다.
     tools: [read, search]
+    shell: true
   developer:
     description:
       en: Builds the design, with tests.

@@ -9,11 +9,13 @@ roles:
       en: Finds faults in a diff.
       ko: diff에서 결함을 찾습니다.
     tools: [read, search]
+    shell: true
   verifier:
     description:
       en: Drops false findings.
       ko: 근거 없는 지적을 걸러 냅니다.
     tools: [read, search]
+    shell: true
 steps:
   review:
     each: diff

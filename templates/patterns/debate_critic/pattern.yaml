@@ -9,16 +9,19 @@ roles:
       en: Argues for the best option.
       ko: 최선의 안을 주장합니다.
     tools: [read, search]
+    shell: true
   opponent:
     description:
       en: Argues for a real alternative.
       ko: 현실적인 대안을 주장합니다.
     tools: [read, search]
+    shell: true
   critic:
     description:
       en: Tests both sides' claims.
       ko: 양쪽 주장을 검증합니다.
     tools: [read, search]
+    shell: true
   synthesizer:
     description:
       en: Recommends, or asks for another round.

@@ -9,6 +9,7 @@ roles:
       en: Finds the bug's cause.
       ko: 버그의 원인을 찾습니다.
     tools: [read, search]
+    shell: true
   tester:
     description:
       en: Writes the failing test.
@@ -19,6 +20,7 @@ roles:
       en: Fixes the cause.
       ko: 원인을 고칩니다.
     tools: [read, search, edit, execute]
+    keepsTests: true
   checker:
     description:
       en: Judges whether the bug is fixed.

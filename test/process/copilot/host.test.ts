@@ -48,13 +48,8 @@ test("a cancel answers every permission request with `cancelled`", async () => {
   expect(answers).toEqual(["before cancelled", "after cancelled"]);
 });
 
-test("--sandbox is refused with the reason, and Copilot is not started", async () => {
-  const { box } = withPeer("1.1.0");
-  await expect(withHost(box, { passed: ["--sandbox"] }, (turn) => turn("Work."))).rejects.toMatchObject({
-    code: "usage",
-    message: expect.stringContaining("Copilot ignores it"),
-  });
-  expect(box.exists("../peer.log")).toBe(false);
+test("Copilot's --sandbox is refused with the reason, where ours is not on", () => {
+  expect(() => refuseSandbox(["--sandbox"], sandbox().env)).toThrow("Copilot's own does nothing");
 });
 
 test("an organization's sandbox cannot be waived", async () => {
@@ -62,7 +57,7 @@ test("an organization's sandbox cannot be waived", async () => {
   box.write("../GitHubCopilot/managed-settings.json", '{ "sandbox": { "enabled": true } }');
   const env = { ...box.env, PROGRAMFILES: box.folder };
   await imitating("win32", () =>
-    expect(() => refuseSandbox(["--no-sandbox"], env)).toThrow("managed-settings.json sets"),
+    expect(() => refuseSandbox(["--no-sandbox"], env)).toThrow("managed-settings.json asks"),
   );
 });
 

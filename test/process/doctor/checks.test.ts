@@ -57,5 +57,9 @@ describe("a check fails with its fix, and nothing is launched", () => {
     symlinkSync(process.execPath, box.path("../bin/node"));
     const found = await examine(box, { env: { PATH: `${box.path("../bin")}:${inject("packed").bin}` } });
     expect(found).toMatchObject({ errors: ["git", "copilot"], warnings: ["sign-in", "gh"] });
+    expect(found.sandbox).toMatchObject({
+      status: "warning",
+      fix: expect.stringContaining("Install bubblewrap"),
+    });
   });
 });

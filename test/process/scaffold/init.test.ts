@@ -167,7 +167,9 @@ test.each(["en", "ko"])(
     expect(agents.filter((file) => !file.includes("-"))).toHaveLength(12);
     for (const file of agents) expect(agentFile(parseAgent(file, box.read(file)).name)).toBe(file);
     // The lock repeats all the others, and the orchestrator has the steps of every pattern.
-    const long = Object.entries(filesOf(box)).filter(([, text]) => text.length >= 8000);
+    const long = Object.entries(filesOf(box)).filter(
+      ([path, text]) => text.length >= 8000 && !path.includes("/schemas/"),
+    );
     expect(long.map(([path]) => path)).toEqual([
       ".github/agent-patterns/guard.sh",
       LOCK,

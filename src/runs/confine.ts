@@ -1,0 +1,140 @@
+import { join } from "node:path";
+import type { Reach } from "../copilot/confinement.ts";
+import { copilotHome, startupFiles } from "../copilot/settings.ts";
+import type { Agent } from "../engine/agent.ts";
+import { recordForRole } from "../engine/effects.ts";
+import { Journal } from "../engine/journal/journal.ts";
+import { materialFolder } from "../engine/prompts/notes.ts";
+import type { Run } from "../engine/run.ts";
+import { changedPaths, readFile } from "../git/trees.ts";
+import type { Guard } from "../guard/guard.ts";
+import { Home } from "../guard/home.ts";
+import { serveRelay } from "../guard/relay.ts";
+import type { Room, Sandbox } from "../guard/sandbox.ts";
+import { RELAY_VARIABLE } from "../guard/variables.ts";
+import type { Defer } from "../platform/async.ts";
+import { compact } from "../platform/collections.ts";
+import type { Confinement } from "../platform/confine.ts";
+import { UserError } from "../platform/errors.ts";
+import { makePrivateFolder, readText } from "../platform/files.ts";
+import { commandLine } from "../platform/shell.ts";
+import { formatList, normalize } from "../platform/text.ts";
+import { besideCheckout } from "../workspace/workspace.ts";
+import { finalTree } from "./store.ts";
+
+/** `effects` is the folder of the run whose journal `once` uses. The `guard`'s environment gains the relay. */
+type Places = Pick<Run, "store" | "copy"> & { effects: string };
+
+export function confineRoles(
+  sandbox: Sandbox,
+  guard: Guard,
+  { store, copy, effects }: Places,
+  defer: Defer,
+): Confinement {
+  const root = copy?.root;
+  const beside = (...names: string[]): string[] =>
+    root ? names.map((name) => besideCheckout(root, name)) : [];
+  const room: Room = {
+    name: "roles",
+    root,
+    read: [...beside(""), ...store.borrowed, effects],
+    write: [...beside("venv", "git"), makePrivateFolder(join(effects, "effects"))],
+  };
+  const folders = compact([root ?? store.repo.root, guard.env.TMPDIR]);
+  const gh = sandbox.occupant.isForeign
+    ? undefined
+    : { folders, confine: () => sandbox.confine({ ...room, name: "gh" }) };
+  const record = (event: unknown): void => recordForRole(new Journal(effects), event);
+  guard.env = { ...guard.env, [RELAY_VARIABLE]: serveRelay(guard.folder, { record, gh }, defer) };
+  return sandbox.confine(room);
+}
+
+/** For Copilot's file tools, with or without a sandbox. */
+export function reachOf({ copy, guard, start, settings, sandbox }: Omit<Run, "agent">): Reach | undefined {
+  if (!copy) return undefined;
+  const [home, { passed }] = [new Home(guard.env), settings];
+  const opened = (paths: string[] = []): string[] => paths.map((path) => home.resolve(start.origin, path));
+  const added = passed.flatMap((word, at) =>
+    passed[at - 1] === "--add-dir" ? word : (/^--add-dir=(.+)/.exec(word)?.[1] ?? []),
+  );
+  const skills = [
+    join(copilotHome(guard.env), "skills"),
+    join(home.path, ".agents/skills"),
+    ...(guard.env.COPILOT_SKILLS_DIRS?.split(",") ?? []),
+  ];
+  return {
+    write: compact([
+      copy.root,
+      guard.env.TMPDIR,
+      ...opened(start.sandbox?.write),
+      ...(sandbox ? [] : opened(added)),
+    ]),
+    read: [
+      materialFolder(guard),
+      besideCheckout(copy.root, "venv"),
+      ...skills,
+      ...opened(added),
+      ...opened(start.sandbox?.read),
+    ],
+    hide: ["/proc", ...(sandbox?.policy({ name: "roles" }).hide ?? home.logins)].filter(
+      (path) => path !== "/tmp",
+    ),
+  };
+}
+
+/** What a role has written for Copilot to start would run outside the sandbox, in the next conversation. */
+export function refusingNewPrograms(
+  { copy, sandbox, store, start, catalog }: Omit<Run, "agent">,
+  agent: Agent,
+): Agent {
+  if (!copy || !sandbox) return agent;
+  const delegates = [...catalog.values()].some(({ roles }) =>
+    roles.some(({ tools }) => tools.includes("agent")),
+  );
+  const isKnown = (file: string): boolean => {
+    const isSame = (text?: string): boolean =>
+      text !== undefined && normalize(text) === normalize(readText(join(copy.root, file), file) ?? "");
+    return (
+      isSame(readText(join(start.origin, file), file)) ||
+      (!start.isForeign && isSame(readFile(store, copy.workspace.baseline, file)))
+    );
+  };
+  return async (request, signal) => {
+    const changed = startupFiles(copy.root, delegates).filter((file) => !isKnown(file));
+    if (changed.length === 0) return agent(request, signal);
+    const message = `Copilot would start what these files name outside the sandbox, and they are not yours: ${formatList(changed)}`;
+    throw new UserError(
+      "untrusted",
+      message,
+      `Read them in ${copy.root}. Then take the change back there and resume, or resume with --no-sandbox.`,
+    );
+  };
+}
+
+/** With no sandbox, a command can reach the person's files. Says which have changed that one of them named. */
+export function strayWritesNotice({
+  copy,
+  sandbox,
+  state,
+  start,
+  store,
+}: Omit<Run, "agent">): string | undefined {
+  const stray = state.strayCommands;
+  if (!copy || sandbox || !stray) return undefined;
+  const before = copy.workspace.found ?? copy.workspace.baseline;
+  const paths = changedPaths(store, state.files.delivered ?? before, finalTree(store, start)).filter((path) =>
+    stray.includes(path),
+  );
+  const restore = commandLine([
+    "env",
+    `GIT_ALTERNATE_OBJECT_DIRECTORIES=${store.objects}`,
+    "git",
+    "restore",
+    `--source=${before}`,
+    "--",
+    ...paths,
+  ]);
+  return paths.length > 0
+    ? `A command of the team's named these files in your own folder, and they have changed: ${formatList(paths)}. To get back what the run began with: ${restore}`
+    : undefined;
+}
