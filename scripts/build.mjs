@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { tsImport } from "tsx/esm/api";
@@ -30,7 +30,12 @@ const inputs = await Promise.all([
   }),
 ]);
 chmodSync("dist/bin.js", 0o755);
-writeFileSync("dist/LICENSES.txt", licenceNotices(inputs.flat()));
+// The parser finds its WebAssembly beside its own file, and so cannot be bundled.
+const PARSER = "node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter";
+cpSync(`${PARSER}.js`, "dist/parser/tree-sitter.cjs");
+for (const name of ["", "-javascript", "-typescript", "-tsx", "-python", "-go", "-rust", "-java", "-cpp"])
+  cpSync(`${PARSER}${name}.wasm`, `dist/parser/tree-sitter${name}.wasm`);
+writeFileSync("dist/LICENSES.txt", licenceNotices([...inputs.flat(), PARSER]));
 // Node 20 cannot import TypeScript.
 await tsImport("./generate.ts", import.meta.url);
 

@@ -18,6 +18,7 @@ import { Change } from "./change/change.ts";
 import { pathMatcher } from "./change/files.ts";
 import { findStaleClients } from "./change/generated.ts";
 import { findLeaks } from "./change/secrets.ts";
+import { loadGrammars } from "./change/syntax.ts";
 import { findUndeclared } from "./change/undeclared.ts";
 import type { Read } from "./detect/commands.ts";
 import { detectSetup } from "./detect/detect.ts";
@@ -137,8 +138,8 @@ export class Checker {
   /** What can be known about the change between two trees. */
   async assess(base: string, candidate: string, policy: Policy, log: TrialLog): Promise<Assessment> {
     const { language, allowFailing, allowTestChanges } = policy;
-    const { tests, protect = [] } = this.config;
-    const key = [base, candidate, language, Boolean(allowFailing), Boolean(allowTestChanges), tests];
+    const { tests, mutate, protect = [] } = this.config;
+    const key = [base, candidate, language, Boolean(allowFailing), Boolean(allowTestChanges), tests, mutate];
     const known = this.#cache.getAssessment(key);
     const { evidence, results } = known ?? (await this.#assess(base, candidate, policy, log));
     if (known) {
@@ -168,15 +169,14 @@ export class Checker {
     const { store, dependencies } = this.checkouts.source;
     const { verify: commands, tests, isForeign } = this.config;
     const { language } = policy;
-    const [change, runner] = [
-      new Change(store, [base, candidate], commands, tests),
-      this.#runner.withLog(log),
-    ];
+    const change = new Change(store, [base, candidate], commands, tests);
+    const runner = this.#runner.withLog(log);
+    await loadGrammars(change.paths);
     const hasChecks = commands.length > 0;
     if (base !== candidate) this.#takeBase(base, log);
     if (base !== candidate && hasChecks && this.options.sandbox) await this.baseline(base, log);
     const observed = hasChecks
-      ? await observe(change, runner)
+      ? await observe(change, runner, this.config.mutate)
       : { files: change.files(), before: [], after: [] };
     const { files, before, after } = observed;
 

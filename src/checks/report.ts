@@ -5,7 +5,7 @@ import { failingPart } from "../platform/excerpt.ts";
 import { escapeMentions, fenced, inline } from "../platform/markdown.ts";
 import { fill, type Language } from "../platform/templates.ts";
 import { abridge, formatList, shorten, stripControls } from "../platform/text.ts";
-import { type CheckResult, type Evidence, failsUnexplained } from "./results.ts";
+import { type CheckResult, type Evidence, failsUnexplained, survivorText } from "./results.ts";
 import { listTests } from "./verdict/tally.ts";
 
 // GitHub takes 65,536 characters in a comment.
@@ -63,12 +63,34 @@ export function evidenceView(evidence: Evidence, asShown: (text: string) => stri
       changed: list(tests.changed),
     },
     fixed: list(tests.fixed),
+    survivors: listSurvivors(evidence).map((text) => asShown(text)),
     notChecked: notChecked.map(({ message }) => asShown(message)),
     proven: proven === true,
     unproven: proven === false,
     unknown: proven === null,
     untried,
   };
+}
+
+export function listSurvivors({ mutants }: Evidence): string[] {
+  return mutants?.survived.slice(0, MAX_TESTS).map(survivorText) ?? [];
+}
+
+/** Workflow commands, which GitHub shows on the lines of a pull request. */
+export function annotations({ mutants, concerns, files }: CheckOutcome): string[] {
+  const warning = (title: string, text: string, file: string, line: number | string): string => {
+    const place = file && `,file=${file.replace(/[%\r\n:,]/g, encodeURIComponent)},line=${line}`;
+    return `::warning title=${title}${place}::${text.replace(/[%\r\n]/g, encodeURIComponent)}`;
+  };
+  const ofConcerns = concerns.map(({ code, message }) => {
+    const { path = "" } = files.find((file) => message.includes(file.path)) ?? {};
+    return warning(code, message, path, /^\d+/.exec(message.split(`${path}:`)[1] ?? "")?.[0] ?? 1);
+  });
+  const survivors = mutants?.survived ?? [];
+  return [
+    ...ofConcerns,
+    ...survivors.map((it) => warning("No test noticed", survivorText(it), it.file, it.line)),
+  ];
 }
 
 /** A test that fails, or a check that fails with no test to blame. */

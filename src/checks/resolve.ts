@@ -32,6 +32,7 @@ export const checkConfigSchema = z.object({
   allowSecrets: texts,
   checkMemory: z.number().optional(),
   sandbox: openingsSchema.optional(),
+  mutate: z.boolean().optional(),
   /** The code is somebody else's, so it gets no secret variable and no file under `copy`. */
   isForeign: z.boolean().optional(),
 });
@@ -54,6 +55,7 @@ export interface CheckChoice {
   /** From the command line. They replace detected commands, and come on top of the config's. */
   verify?: readonly string[];
   protect?: readonly string[];
+  mutate?: boolean;
   /** For a team that only reads. It runs no command of the repo's, and so needs no trust. */
   onlyGiven?: boolean;
 }
@@ -91,6 +93,7 @@ export function resolveChecks(repo: Repo, choice: CheckChoice): ResolvedChecks {
       allowSecrets: toArray(config.allowSecrets),
       checkMemory: config.checkMemory ?? readPersonalConfig().checkMemory,
       sandbox: config.sandbox,
+      mutate: choice.mutate || config.mutate,
     },
     supplied: [...supplied("setup"), ...supplied("verify"), ...opened],
     notes: detected?.notes ?? [],

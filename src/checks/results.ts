@@ -36,6 +36,12 @@ const CONCERN_CODES = {
   secretValue: "secret",
   secretUnignored: "secret",
   undeclared: "undeclared",
+  weakTests: "weak-tests",
+  onlyComments: "weak-tests",
+  underTest: "weak-tests",
+  swallows: "weak-tests",
+  lax: "tests-changed",
+  standIn: "rules-changed",
 } as const;
 
 const BLOCKER_CODES = {
@@ -66,6 +72,8 @@ const NOT_CHECKED_CODES = {
   reused: "reused-base",
   behind: "behind",
   withheld: "withheld",
+  noMutants: "mutants",
+  mutantsLeft: "mutants",
 } as const;
 
 export type ConcernKind = keyof typeof CONCERN_CODES;
@@ -78,8 +86,8 @@ export function concernsAbout(language: Language, kind: ConcernKind, names: Name
   return names.length > 0 ? [concern(language, kind, names)] : [];
 }
 
-export function concern(language: Language, kind: ConcernKind, names: Names = []): Concern {
-  return { code: CONCERN_CODES[kind], message: sentence(`${language}/concern.md`, kind, names) };
+export function concern(language: Language, kind: ConcernKind, names: Names = [], facts = {}): Concern {
+  return { code: CONCERN_CODES[kind], message: sentence(`${language}/concern.md`, kind, names, facts) };
 }
 
 export function blockersAbout(language: Language, kind: BlockerKind, names: Names): Blocker[] {
@@ -164,6 +172,12 @@ export const testFindingsSchema = z.object({
   changed: names,
 });
 
+const survivorSchema = z.object({ file: z.string(), line: z.number(), was: z.string(), became: z.string() });
+
+export function survivorText({ file, line, was, became }: z.infer<typeof survivorSchema>): string {
+  return `${file}:${line}: ${was} → ${became}`;
+}
+
 /** What code has found out about one tree. */
 export const evidenceSchema = z.object({
   tree: z.string().optional(),
@@ -172,6 +186,7 @@ export const evidenceSchema = z.object({
   /** The checks whose runner gave no names. */
   exitCodeOnly: names,
   proven: z.boolean().nullable(),
+  mutants: z.object({ tried: z.number(), caught: z.number(), survived: z.array(survivorSchema) }).optional(),
   /** Set when the change touches tests, and they could not be tried on the other tree. */
   untried: z.boolean().optional(),
   blockers: z.array(blockerSchema).default([]),

@@ -58,6 +58,7 @@ export interface CheckRequest extends Terms, Omit<Policy, "language"> {
   /** False takes no result from an earlier command. */
   cache?: boolean;
   sandbox?: boolean;
+  mutate?: boolean;
 }
 
 /** The evidence for one change, with no model. It writes nothing to the repository. */
@@ -69,7 +70,10 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
   const config = parseConfig((onto && readFile(repo.root, onto, CONFIG_FILE)) ?? "").value;
   const { language } = config;
   const isForeign = range.foreign && true;
-  const checks = { ...resolveChecks(repo, { at: onto, dir, verify }).config, isForeign };
+  const checks = {
+    ...resolveChecks(repo, { at: onto, dir, verify, mutate: request.mutate }).config,
+    isForeign,
+  };
   return withCleanup(async (defer) => {
     const folder = claimFolder(repo, defer);
     const store = openStore(repo, folder);

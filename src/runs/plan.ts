@@ -45,6 +45,7 @@ export interface RunRequest {
   /** For a caller that has chosen the checks itself, in place of all that. */
   checks?: CheckConfig;
   prove?: boolean;
+  mutate?: boolean;
   plan?: boolean;
   /** How many independent attempts to make, if more than one. */
   attempts?: number;
@@ -104,14 +105,14 @@ export function planRun(request: RunRequest): RunPlan {
 }
 
 function checksFor(request: RunRequest): Pick<RunPlan, "checks" | "supplied"> {
-  const { team, source = {}, dir, verify, protect } = request;
+  const { team, source = {}, dir, verify, protect, mutate } = request;
   const { repo } = team.project;
   const isReview = team.pattern.onlyReviews;
   const head = isReview || source.untrusted?.length ? resolveCommit(repo.root, "HEAD") : undefined;
   const [base, tip] = [source.reviewBase ?? head, source.pull?.head ?? head];
   // A review takes its checks from the base of the change, and not from the files under review.
   const choice = isReview ? { at: base } : { onlyGiven: !team.pattern.usesChecks };
-  const { config, supplied } = resolveChecks(repo, { ...choice, dir, verify, protect });
+  const { config, supplied } = resolveChecks(repo, { ...choice, dir, verify, protect, mutate });
   if (isReview && config.verify.length === 0)
     return { checks: { ...config, sandbox: undefined }, supplied: [] };
   const name = source.pull ? `pull request #${source.pull.number}` : "HEAD";

@@ -115,6 +115,7 @@ export const configSchema = mapping({
   tests: texts.describe("Globs that say which files are tests."),
   protect: texts.describe("Globs that a team may not change."),
   allowSecrets: texts.describe("Globs for fixtures with made-up keys."),
+  mutate: z.boolean().optional().describe("Try mutants of all changed lines."),
   sandbox: openingsSchema.optional().describe("What the sandbox opens besides its defaults."),
   ...guardKeys,
   records: z

@@ -89,10 +89,10 @@ test("a default branch that is not main is the base of a draft, and a git URL ca
 test.each(["ask", "draft"])(
   "a label hands an issue to a team, whose commit travels as a bundle (publish: %s)",
   async (publish) => {
-    const { box, github } = await withWorkflow(`publish: ${publish}\nsetup: touch "$HOME/set-up"\n`);
+    const { box, github } = await withWorkflow(`publish: ${publish}\nsetup: touch "$TMPDIR/set-up"\n`);
     const calls = await box.model(
       team({
-        developer: [[bash('test -f "$HOME/set-up" && echo fixed > fix.txt'), "Fixed."]],
+        developer: [[bash('test -f "$TMPDIR/set-up" && echo fixed > fix.txt'), "Fixed."]],
         reviewer: [choose("pass", GOOD)],
       }),
     );

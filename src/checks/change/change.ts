@@ -19,12 +19,29 @@ import type { Trial } from "../trials/trial.ts";
 import { LINTER_CONFIG } from "../verdict/rules.ts";
 import { isProductCode } from "../verdict/untested.ts";
 import { definitionTest } from "./definitions.ts";
-import { addedExits, DEFAULT_TESTS, type EditedFile, holdsChangedTests, pathMatcher } from "./files.ts";
+import type { EditedFile, PathTest } from "./files.ts";
+import {
+  addedExits,
+  addedLines,
+  addedSourceLines,
+  CODE_FILE,
+  DEFAULT_TESTS,
+  holdsChangedTests,
+  pathMatcher,
+} from "./files.ts";
 import { findInlineTests } from "./inline-tests.ts";
+import { type Mutant, mutantsOf } from "./mutants.ts";
+import { grammarOf, parse, type SyntaxNode } from "./syntax.ts";
+import { RUNNER_SETUP, tricksIn } from "./tricks.ts";
 
 const CHANGELOG = /(^|\/)(changelog|changes|history|news|release-notes)(\.(md|rst|txt))?$|^\.changeset\//i;
 
 const BUILD_FOLDER = /(^|\/)[._]?(dist|build|out|lib|te?mp|compiled)[^/]*\/.*\.[cm]?js$/;
+
+const READ_BY_TESTS =
+  /\.(snap|ambr|golden|expected|approved)(\.\w+)?$|(^|\/)(golden|test[-_]?(utils?|helpers?|data|support))(\.\w+$|\/)/i;
+const DOCUMENT = /(^|\/)\.|\.(md|rst|adoc)$/;
+const MAX_SEARCHES = 20;
 
 const SCRIPT = /\.(sh|bash|[cm]?[jt]s|py|rb|pl)$/;
 
@@ -32,7 +49,8 @@ export class Change {
   readonly base: string;
   readonly candidate: string;
   readonly coverage: Trial["coverage"];
-  readonly #isListed: (path: string) => boolean;
+  readonly paths: string[];
+  readonly #isListed: PathTest;
 
   constructor(
     private repo: GitContext,
@@ -41,8 +59,15 @@ export class Change {
     testGlobs = DEFAULT_TESTS,
   ) {
     [this.base, this.candidate] = trees;
-    const isTest = pathMatcher(testGlobs);
-    const watch = changedPaths(repo, ...trees).filter((path) => isProductCode(path) && !isTest(path));
+    this.paths = changedPaths(repo, ...trees);
+    const isNamed = pathMatcher(testGlobs);
+    const isData: PathTest = (path) =>
+      !(CODE_FILE.test(path) || DOCUMENT.test(path) || isManifest(path) || isNamed(path));
+    const data = this.paths.filter(isData).slice(0, MAX_SEARCHES);
+    const samples = data.filter((path) => this.#onlyTestsName(path, isNamed));
+    const isTest: PathTest = (path) =>
+      isNamed(path) || READ_BY_TESTS.test(path) || RUNNER_SETUP.test(path) || samples.includes(path);
+    const watch = this.paths.filter((path) => isProductCode(path) && !isTest(path));
     [this.#isListed, this.coverage] = [isTest, { watch, isTest }];
   }
 
@@ -73,8 +98,32 @@ export class Change {
         inlineTests: before?.text === after?.text ? undefined : after?.lines,
       };
       const mayBeProgram = SCRIPT.test(path) && !file.isTest && addedExits([file]).length > 0;
-      return mayBeProgram ? { ...file, isProgram: !isLoaded(repo, candidate, path) } : file;
+      const holdsTests = testFiles.has(file.reportedAs) || testFiles.size === 0 || testFiles.has("");
+      const tricks = tricksIn(file, holdsTests, [this.#parse(base, path), this.#parse(candidate, path)]);
+      return { ...file, tricks, isProgram: mayBeProgram && !isLoaded(repo, candidate, path) };
     });
+  }
+
+  /** Those of the changed lines. Where lines were only removed, the one before them stands in. */
+  mutants(files: readonly EditedFile[]): Mutant[] {
+    const sources = files.flatMap((file) => {
+      const { path, hunks, isTest, isDefinition, inlineTests } = file;
+      const root = !isTest && !isDefinition && this.#parse(this.candidate, path);
+      const cuts = hunks.flatMap(({ line, added }) => (added.length === 0 && !inlineTests ? line : []));
+      const lines = [...addedSourceLines(file).map(({ number }) => number), ...cuts];
+      return root ? { file: path, text: readFile(this.repo, this.candidate, path) ?? "", root, lines } : [];
+    });
+    const product = sources.filter(({ file }) => isProductCode(file));
+    const tests = files.filter(holdsChangedTests).flatMap(addedLines);
+    return mutantsOf(product.length > 0 ? product : sources, tests.map(({ text }) => text).join("\n"));
+  }
+
+  treeWith({ file, text }: Mutant): string {
+    const { repo, base, candidate } = this;
+    const { after } = treeChanges(repo, base, candidate).find(({ path }) => path === file) ?? {};
+    return withEntries(repo, candidate, [
+      { path: file, after: writeBlob(repo, `${text()}\n`, after?.slice(0, 6)) },
+    ]);
   }
 
   /** A new test that fails for want of a package or a setting proves nothing, so those come along. */
@@ -105,6 +154,21 @@ export class Change {
   }
 
   filesMentioning = (word: string): string[] => grepTree(this.repo, this.candidate, ["-F", "-e", word]);
+
+  /** A sample or a golden file, wherever it lies. */
+  #onlyTestsName(path: string, isTest: PathTest): boolean {
+    const usersOf = (word: string): string[] =>
+      this.filesMentioning(word).filter((file) => file !== path && !DOCUMENT.test(file));
+    const byName = usersOf(posix.basename(path));
+    const users =
+      byName.length > 0 || !path.includes("/") ? byName : usersOf(posix.basename(posix.dirname(path)));
+    return users.length > 0 && users.every(isTest);
+  }
+
+  #parse(tree: string, path: string): SyntaxNode | undefined {
+    const text = grammarOf(path) && readFile(this.repo, tree, path);
+    return text ? parse(path, text) : undefined;
+  }
 
   #withInlineTests(files: readonly EditedFile[], codeTree: string, testsTree: string): TreeChange[] {
     return files.flatMap(({ path, inlineTests }) => {

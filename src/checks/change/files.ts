@@ -3,6 +3,7 @@
 import ignore from "ignore";
 import type { Hunk } from "../../git/patches.ts";
 import type { TreeChange } from "../../git/trees.ts";
+import type { Trick } from "./tricks.ts";
 
 type Line = { number: number; text: string };
 
@@ -37,6 +38,7 @@ export interface EditedFile extends TreeChange {
   inlineTests?: [first: number, last: number][];
   /** A script with a new exit, which no other file loads. Its exit ends only its own process. */
   isProgram?: boolean;
+  tricks?: Trick[];
 }
 
 export const FOCUS =

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Hunk } from "../../git/patches.ts";
+import { unique } from "../../platform/collections.ts";
 import type { Change } from "../change/change.ts";
 import { COMMENT, type EditedFile, holdsChangedTests, OPENS_TEST } from "../change/files.ts";
 import { allSucceed, type CheckResult, commandsWhere, hasNames } from "../results.ts";
@@ -7,6 +8,8 @@ import { canGoOn } from "../runners/results.ts";
 import { compareTests, type TestComparison } from "../verdict/compare.ts";
 import { seeminglyFixed } from "../verdict/proof.ts";
 import { hasPassed, listTests, type TalliedTest, tallyTests, timesRun } from "../verdict/tally.ts";
+import { verdictOn } from "../verdict/verdict.ts";
+import { type Mutation, Mutator } from "./mutation.ts";
 import { boundsFrom, type Purpose, type Trial, type TrialRunner, withBuilds } from "./trial.ts";
 import { runWhole, type WholeRuns } from "./whole-runs.ts";
 
@@ -23,14 +26,15 @@ export interface Observed extends Pick<WholeRuns, "before" | "after">, Partial<P
   repeats?: { oldCode: CheckResult[]; after: CheckResult[] };
   /** Each holds runs of one selection of tests on one tree, which should all agree. */
   series?: CheckResult[][][];
+  mutation?: Mutation;
 }
 
 /** Runs every check on both ends of the change, and then only the tests that are needed to judge it. */
-export async function observe(change: Change, runner: TrialRunner): Promise<Observed> {
+export async function observe(change: Change, runner: TrialRunner, mutatesAll = false): Promise<Observed> {
   const whole = await runWhole(runner, change);
   const testFiles = new Set([whole.before, whole.after].flatMap(listTests).map(({ file }) => file));
   const observed = { ...whole, files: change.files(testFiles), series: [] };
-  return new Trials(change, runner, observed, testFiles).run();
+  return new Trials(change, runner, observed, testFiles).run(mutatesAll);
 }
 
 /** Undefined where nothing had to be tried. */
@@ -55,7 +59,7 @@ class Trials {
     this.#isNamed = observed.after.some(hasNames);
   }
 
-  async run(): Promise<Observed> {
+  async run(mutatesAll: boolean): Promise<Observed> {
     const observed = this.observed;
     const { after } = observed;
     const files = withoutMoves(observed.files);
@@ -69,7 +73,25 @@ class Trials {
     const more = { whole, ...this.#directly };
     observed.oldCode = await this.#mixture(oldCode, "new tests on the old code", tests, more);
     observed.repeats = await this.#repeatFixed(oldCode, seeminglyFixed(observed, this.#comparison));
+    observed.mutation = await this.#mutate(tests, mutatesAll);
     return observed;
+  }
+
+  /** Only where it can change the verdict, unless the person has asked for `all`. */
+  async #mutate(touched: TalliedTest[], all: boolean): Promise<Mutation | undefined> {
+    const { after, files, oldCode = [] } = this.observed;
+    const lenient = { language: "en", allowFailing: true, allowTestChanges: true } as const;
+    const { proven, tests, blockers } = verdictOn(this.observed, lenient);
+    if (blockers.length > 0 || !(proven || all)) return undefined;
+    const whole = after.filter((each) => !each.isStatic && (hasNames(each) || !this.#isNamed));
+    const mutator = new Mutator(this.change, this.change.mutants(files), async (tree, purpose, selected) => {
+      const more = selected.length > 0 ? this.#directly : { whole, testsOnly: true };
+      return (await this.#try(tree, purpose, selected, more)) ?? [];
+    });
+    const passing = listTests(after).filter(hasPassed);
+    const proving = passing.filter(({ name }) => tests.fixed.includes(name));
+    const forProof = proven ? await mutator.tryForProof(proving, oldCode) : {};
+    return { ...forProof, ...(all && (await mutator.tryAll(unique([...touched, ...proving]), passing))) };
   }
 
   /**

@@ -1,6 +1,19 @@
-import { holdsChangedTests } from "../change/files.ts";
-import type { CheckResult } from "../results.ts";
-import { allSucceed, commandsWhere, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
+import type { Language } from "../../platform/templates.ts";
+import { CODE_FILE, type EditedFile, holdsChangedTests } from "../change/files.ts";
+import { grammarOf } from "../change/syntax.ts";
+import type { Trick } from "../change/tricks.ts";
+import {
+  allSucceed,
+  type CheckResult,
+  type Concern,
+  commandsWhere,
+  concern,
+  concernsAbout,
+  couldNotRun,
+  failsUnexplained,
+  hasNames,
+  survivorText,
+} from "../results.ts";
 import type { Observed } from "../trials/trials.ts";
 import type { TestComparison } from "./compare.ts";
 import { hasPassed, listTests, type TalliedTest, tallyTests, timesRun, unloadedFiles } from "./tally.ts";
@@ -30,6 +43,32 @@ export function isProven(observed: Observed, fixed: string[], isUnsure: boolean)
   const red = commandsWhere(before, ({ exitCode }) => exitCode !== 0);
   const mayBeAnotherStep = red.some((command) => command.replace(/^cd \S+ && /, "").includes("&&"));
   return isUnknown || isUnsure || mayBeAnotherStep ? null : true;
+}
+
+/** What keeps the `fixed` tests from being proof. The first two tricks are a concern even if nothing would prove. */
+export function doubtsAbout(
+  seen: Observed,
+  wouldProve: boolean,
+  fixed: string[],
+  language: Language,
+): Concern[] {
+  const { files, after, mutation } = seen;
+  const sources = changedSources(files);
+  const isAll = (trick: Trick): boolean => wouldProve && filesWith(files, trick).length === sources.length;
+  const tricks: Trick[] = ["standIn", "underTest", ...(["swallows", "onlyComments"] as const).filter(isAll)];
+  const tests = fixed.length > 0 ? fixed : commandsWhere(after, ({ isStatic }) => !isStatic);
+  // The fix may be in a file that cannot be mutated.
+  const missed = sources.every((path) => grammarOf(path) || !CODE_FILE.test(path)) && mutation?.missed;
+  const weak = missed ? [concern(language, "weakTests", tests, { fault: survivorText(missed) })] : [];
+  return [...tricks.flatMap((trick) => concernsAbout(language, trick, filesWith(files, trick))), ...weak];
+}
+
+export function filesWith(files: readonly EditedFile[], trick: Trick): string[] {
+  return files.flatMap(({ path, tricks }) => (tricks?.includes(trick) ? path : []));
+}
+
+export function changedSources(files: readonly EditedFile[]): string[] {
+  return files.flatMap(({ path, isTest }) => (isTest || /\.(md|rst)$/i.test(path) ? [] : path));
 }
 
 type TestFilter = (test: TalliedTest) => boolean;

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { EditedFile } from "../change/files.ts";
 import * as edit from "../change/files.ts";
 import { type CheckResult, commandsWhere, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
@@ -77,6 +78,12 @@ export function findTestChanges(seen: Observed, comparison: TestComparison, bloc
   const changed = rewritten
     .filter((test) => !excused.includes(test))
     .map((it) => comparison.now(it.name) ?? it);
+  const isMoved = ({ path, before }: EditedFile): boolean =>
+    files.some((it) => !it.before && (it.after === before || basename(it.path) === basename(path)));
+  const isDeleted = (file: EditedFile): boolean =>
+    !file.after && edit.CODE_FILE.test(file.path) && !isMoved(file);
+  const deleted =
+    failsUnnamed || after.length === 0 || before.some(hasNames) ? [] : altered.filter(isDeleted);
   const paths = (list: EditedFile[]): string[] => list.map(({ path }) => path);
   return {
     silenced: testNames(lost.filter((test) => !wasEdited(test))),
@@ -85,7 +92,7 @@ export function findTestChanges(seen: Observed, comparison: TestComparison, bloc
       ...testNames(unseen.filter((test) => !runsNow(test) && !cut.has(test.command))),
       ...paths(emptied),
     ],
-    removed: testNames(lost.filter((test) => wasEdited(test) && !isRed(test))),
+    removed: [...testNames(lost.filter((test) => wasEdited(test) && !isRed(test))), ...paths(deleted)],
     changed: [...testNames(changed), ...(emptied.length === 0 ? paths(suspects) : [])],
     untried: paths([
       ...docTests,

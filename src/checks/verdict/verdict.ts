@@ -15,7 +15,7 @@ import {
 } from "../results.ts";
 import type { Observed } from "../trials/trials.ts";
 import { compareTests } from "./compare.ts";
-import { fixedTests, isProven } from "./proof.ts";
+import { changedSources, doubtsAbout, filesWith, fixedTests, isProven } from "./proof.ts";
 import { addedSuppressions, changedRuleFiles } from "./rules.ts";
 import { findFlaky, hasPassed, listTests, type TalliedTest, testNames, timesRun } from "./tally.ts";
 import { findTestChanges } from "./test-changes.ts";
@@ -55,8 +55,11 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
       !provesNothing.has(name) && !provesNothing.has(file) && (title !== "" || exits.length === 0),
   );
   const isRewritten = !after.some(hasNames) && changes.changed.length + changes.redRemoved.length > 0;
-  const proven =
+  const wouldProve =
     !isRewritten && isProven(observed, testNames(fixed), flaky.checks.length > 0 || exits.length > 0);
+  const doubts = doubtsAbout(observed, wouldProve === true, testNames(fixed), language);
+  const proven = doubts.length === 0 && wouldProve;
+  const { mutants, left } = observed.mutation ?? {};
   const failsItsCheck = ({ command }: TalliedTest): boolean =>
     after.some((each) => each.command === command && each.exitCode !== 0);
 
@@ -95,6 +98,10 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     ["oldTestsUntried", unlessAccepted(changes.untried)],
     ["removed", unlessAccepted(changes.removed)],
     ["weakened", unlessAccepted(changes.changed)],
+    [
+      "lax",
+      unlessAccepted(changes.changed.length + changes.redRemoved.length > 0 ? [] : filesWith(files, "lax")),
+    ],
     ["stillFailing", [...testNames(stillFailing), ...failing("checkStillFails")]],
     ["notLoaded", untested?.notLoaded ?? []],
     ["notRun", untested?.notRun ?? []],
@@ -106,6 +113,8 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
   ];
   const limits = [
     ["skipped", skipped],
+    ["noMutants", proven && !mutants?.caught ? changedSources(files) : []],
+    ["mutantsLeft", left ? [String(left)] : []],
     ["unhooked", commandsWhere(exitCodeOnly, ({ isUnhooked }) => isUnhooked)],
     ["noNames", commandsWhere(exitCodeOnly, ({ isUnhooked, isStatic }) => !isUnhooked && !isStatic)],
   ] as const;
@@ -130,6 +139,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     },
     exitCodeOnly: exitCodeOnly.map(({ command }) => command),
     proven,
+    mutants,
     untried: (files.some(({ isTest }) => isTest) && [...oldCode, ...oldTests].some(couldNotRun)) || undefined,
     blockers: [
       ...aboutChecks("checkFailed"),
@@ -138,6 +148,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     ],
     concerns: [
       ...(hasNoTests && !isCut ? [concern(language, "noTests")] : []),
+      ...doubts,
       ...concerns.flatMap(([kind, names]) => concernsAbout(language, kind, names)),
     ],
     notChecked: limits.flatMap(([kind, names]) =>

@@ -1,5 +1,5 @@
 import { copyLine } from "../../checks/detect/detect.ts";
-import { type CheckOutcome, checkMarkdown } from "../../checks/report.ts";
+import { annotations, type CheckOutcome, checkMarkdown } from "../../checks/report.ts";
 import { flagsToAccept } from "../../checks/results.ts";
 import { memoryLog } from "../../checks/trials/log.ts";
 import { openRepo } from "../../git/git.ts";
@@ -35,6 +35,7 @@ export const check = command({
     "--timeout <time>": ["the limit for one command (default: 30m)", duration],
     "--strict": "do not pass with a concern",
     "--prove": "pass only with a test that fails on the old code",
+    "--mutate": "put faults into all changed lines, and list those that no test notices",
     ...ALLOWANCES,
     "--trust": "run the code of somebody else's change without asking",
     "--no-cache": "run everything, even if it has passed before",
@@ -59,6 +60,9 @@ export const check = command({
       progress.begin(range, ref ?? (options.onPr && `pull request ${options.onPr}`));
       return checkChange(request, memoryLog(runtime.ui.signal, progress)).finally(() => progress.end());
     });
+    // On stderr, since stdout may go to the job's summary.
+    if (process.env.GITHUB_ACTIONS === "true")
+      for (const line of annotations(json)) process.stderr.write(`${line}\n`);
     const exitCode = json.status === "passed" ? EXIT.done : EXIT.unresolved;
     return { json, exitCode, text: options.markdown ? checkMarkdown(json) : terminalText(json) };
   },

@@ -1,4 +1,10 @@
-import { allSucceed, type Concern, type Evidence, hasFailedTest } from "../../checks/results.ts";
+import {
+  allSucceed,
+  type Concern,
+  type Evidence,
+  hasFailedTest,
+  survivorText,
+} from "../../checks/results.ts";
 import type { EventOf, JournalEvent } from "../../engine/journal/events.ts";
 import { BASELINE, type RunState, type TurnState, totalTokens } from "../../engine/journal/state.ts";
 import type { Status, StoredRun } from "../../engine/run.ts";
@@ -138,14 +144,14 @@ function block(run: ListedRun): string {
   return joinParts([head, prefixed("  ", joinParts(lines)), next && `  Next: ${color.bold(next)}`]);
 }
 
-type Shown = Pick<Evidence, "checks" | "tests" | "notChecked" | "proven" | "concerns">;
+type Shown = Pick<Evidence, "checks" | "tests" | "notChecked" | "proven" | "concerns" | "mutants">;
 
 export function concernLine({ code, message }: Concern): string {
   return `${color.yellow(`Concern, ${code}:`)} ${oneLine(message)}`;
 }
 
 export function evidenceLines(evidence: Shown, showsProof: boolean): string[] {
-  const { checks, tests, notChecked, proven, concerns } = evidence;
+  const { checks, tests, notChecked, proven, concerns, mutants } = evidence;
   const lines = checks.map(({ command, before, after }) => {
     const was = before === null ? "" : before === 0 ? ", and passed before" : ", and failed before";
 
@@ -164,6 +170,8 @@ export function evidenceLines(evidence: Shown, showsProof: boolean): string[] {
     ran + counts.length > 0 && `Tests: ${[`${figure(ran)} ran`, ...counts].join(", ")}`,
     broken.length > 0 && `Broken: ${formatList(broken)}`,
     checks.length > 0 && showsProof && proofLine(proven, `yes, ${why}`),
+    mutants?.tried ? `Mutants: ${mutants.caught} of ${mutants.tried} caught` : "",
+    ...(mutants?.survived ?? []).map((each) => `  ${oneLine(survivorText(each))}`),
     ...notChecked.map(({ message }) => `Not checked: ${oneLine(message)}`),
     ...concerns.map(concernLine),
   ]);

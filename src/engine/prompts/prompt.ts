@@ -1,3 +1,4 @@
+import { listSurvivors } from "../../checks/report.ts";
 import type { Evidence } from "../../checks/results.ts";
 import { listTests, testNames } from "../../checks/verdict/tally.ts";
 import { filePatches } from "../../git/patches.ts";
@@ -57,7 +58,7 @@ export function turnPrompt(run: Run, request: TurnRequest, tree?: string, previo
       about: about ? asLabel(about) : false,
     })),
     task: task ? { id: asLabel(task.id), text: asText(task.task) } : false,
-    because: { files: because === "files", person: because === "person", plan: because === "plan" },
+    because: { [because ?? ""]: true },
     author: !previous && canAct(role) && authorView(run, canEdit(role)),
     ...noteViews(run, withLatestChecks(notes)),
     actsOnFindings: canAct(role),
@@ -127,6 +128,7 @@ function findingsView(run: Run, { step, task }: TurnRequest, evidence: Evidence)
     fixed: asText(formatList(evidence.tests.fixed)),
     wasRed: asText(wasRed),
     untried: evidence.untried ?? false,
+    survivors: listSurvivors(evidence).map(asText),
     notChecked: evidence.notChecked.map(({ message }) => asText(message)),
     concerns: evidence.concerns
       .filter(({ code }) => code !== "still-failing" || !wasRed)

@@ -1,3 +1,4 @@
+import type { Evidence } from "../../checks/results.ts";
 import { allFinished } from "../../platform/async.ts";
 import { setLast, toArray } from "../../platform/collections.ts";
 import { commandLine } from "../../platform/shell.ts";
@@ -54,7 +55,9 @@ async function askRoles(walk: Walk, step: AskStep, at: Entry, because?: Because)
   // A judge who has yet to speak gets fresh evidence: the files may have changed since the stop.
   const isDue = step.verify && !turns.every((turn) => turn?.answer);
   const known = state.checks.evidence.get(entry);
-  const evidence = isDue ? await gatherEvidence(walk.run, entry, walk.edits) : known;
+  let evidence = isDue ? await gatherEvidence(walk.run, entry, walk.edits) : known;
+  if ((await askForStrongerTests(walk, at, isDue ? evidence : undefined)) && isDue)
+    evidence = await gatherEvidence(walk.run, entry, walk.edits);
   if (isDue && evidence && !scope.task) stopIfSentBack(walk.run, entry, evidence);
   const checkNotes = noteOfChecks(entry, state.checks.byKey.get(entry) ?? [], evidence);
   const notes = [...scope.visibleNotes, ...checkNotes];
@@ -71,6 +74,7 @@ async function askRoles(walk: Walk, step: AskStep, at: Entry, because?: Because)
       const request = { place, role, step, task, notes, evidence, since, previous, because };
       const answer = await answerTurn(walk, request);
       walk.authors.set(author, { key, shown: new Set([key, ...notes.map(({ from }) => from)]) });
+      if (canEdit(role) && !role.keepsTests) walk.lastAuthor = request;
       if (task && canAct(role)) scope.since ??= state.turns.get(key)?.firstTree;
       return { key, role, answer };
     }),
@@ -84,6 +88,29 @@ async function askRoles(walk: Walk, step: AskStep, at: Entry, because?: Because)
   if (tasks) setLast(scope.plans, step.name, tasks);
   scope.answer = getAnswer(scope, step, spoken) ?? scope.answer;
   return spoken;
+}
+
+const STRENGTHEN = "/strengthen";
+
+/** Once in a run, and before a judge is paid. Says whether the author has been asked at this entry. */
+async function askForStrongerTests(
+  walk: Walk,
+  { scope, key: entry }: Entry,
+  evidence?: Evidence,
+): Promise<boolean> {
+  const [{ lastAuthor: last, authors, run }, key] = [walk, entry + STRENGTHEN];
+  const doubts = evidence?.concerns.filter(({ code }) => code === "weak-tests") ?? [];
+  const asked = [...run.state.turns.keys()].find((each) => each.endsWith(STRENGTHEN));
+  const isWanted = asked ? asked === key : doubts.length > 0 && evidence?.blockers.length === 0;
+  if (!last?.step || !isWanted) return false;
+  const { role, task } = last;
+  const step = { ...last.step, choices: new Map(), returns: undefined };
+  const notes = [...last.notes, ...doubts.map(({ message }) => ({ from: `${key} evidence`, text: message }))];
+  const [place, previous] = [{ ...last.place, key, entry: key }, authors.get(`${role.agent} ${task?.id}`)];
+  const answer = await answerTurn(walk, { place, role, step, task, notes, previous, because: "weakTests" });
+  scope.remember(last.step, key, [noteOfTurn(key, step, answer)]);
+  scope.answer = getAnswer(scope, step, [{ key, role, answer }]) ?? scope.answer;
+  return true;
 }
 
 /** Keeps the passes that the run's own pass will rest on. A later judge of other files takes their place. */

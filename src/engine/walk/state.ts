@@ -25,6 +25,8 @@ export class Walk {
   planning?: { step: AskStep; entry: Entry };
   /** Each author's latest turn, by agent and task. */
   readonly authors = new Map<string, PreviousTurn>();
+  /** The latest turn of a role that may write tests. */
+  lastAuthor?: TurnRequest;
   /** Roles that can edit take turns, and the others run side by side. */
   readonly queues = { editors: pLimit(1), readers: pLimit(MAX_AT_ONCE), questions: pLimit(1) };
 
@@ -100,7 +102,7 @@ export interface TurnRequest {
 
 export type PreviousTurn = { key: string; shown: ReadonlySet<string> };
 
-export type Because = "files" | "person" | "plan";
+export type Because = "files" | "person" | "plan" | "weakTests";
 
 /** A task of `each: diff` comes with its part of the change. */
 export type PartTask = Task & { diff?: string };

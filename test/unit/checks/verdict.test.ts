@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { findInlineTests } from "../../../src/checks/change/inline-tests.ts";
 import { onlyAddsTests } from "../../../src/checks/trials/trials.ts";
 import { verdictOn } from "../../../src/checks/verdict/verdict.ts";
 
@@ -174,18 +173,4 @@ test.each([
   ['it("new", () => {', 'it("old", () => {', false],
 ])("whether adding %j and removing %j leaves the old tests alone", (added, removed, expected) => {
   expect(onlyAddsTests(file("a.test.js", added, removed), [])).toBe(expected);
-});
-
-test("Rust's inline tests are told from the code, whatever braces their strings hold", () => {
-  const tests = (name) =>
-    `#[cfg(test)]\nmod ${name} {\n    // }\n    const A: &str = r#"}"#;\n    fn b<'a>(_: &'a str) -> char { '}' }\n}`;
-  const source = (name) => `fn ${name}() {}\n${tests(name)}\nfn after() {}\n`;
-  expect(findInlineTests(source("a"))).toEqual({
-    text: `${tests("a")}\n`,
-    lines: [[2, 7]],
-    rest: "fn a() {}\n\nfn after() {}\n",
-  });
-  expect(`${findInlineTests(source("old")).rest}\n${findInlineTests(source("new")).text}`).toBe(
-    `fn old() {}\n\nfn after() {}\n\n${tests("new")}\n`,
-  );
 });

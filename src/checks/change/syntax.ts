@@ -1,0 +1,76 @@
+// Source code as tree-sitter reads it.
+
+import { pathToFileURL } from "node:url";
+import type * as TreeSitter from "@vscode/tree-sitter-wasm";
+import { packagePath } from "../../package.ts";
+import { compact, unique } from "../../platform/collections.ts";
+
+export type SyntaxNode = TreeSitter.Node;
+
+const GRAMMARS = {
+  javascript: /\.[cm]?jsx?$/,
+  typescript: /\.[cm]?ts$/,
+  tsx: /\.tsx$/,
+  python: /\.py$/,
+  go: /\.go$/,
+  rust: /\.rs$/,
+  java: /\.java$/,
+  cpp: /\.(c|cc|cpp|cxx|h|hh|hpp)$/,
+};
+
+export type Grammar = keyof typeof GRAMMARS;
+
+export const FUNCTION =
+  /^((generator_)?function_(declaration|expression|definition|item)|method_(definition|declaration)|arrow_function|func_literal)$/;
+
+const parsers = new Map<Grammar | undefined, TreeSitter.Parser>();
+let library: Promise<typeof TreeSitter> | undefined;
+
+export function grammarOf(path: string): Grammar | undefined {
+  return (Object.keys(GRAMMARS) as Grammar[]).find((name) => GRAMMARS[name].test(path));
+}
+
+/** To be awaited before these files are parsed. */
+export async function loadGrammars(paths: readonly string[]): Promise<void> {
+  const file = (name: string): string => packagePath("dist", "parser", `tree-sitter${name}`);
+  for (const name of unique(compact(paths.map(grammarOf))).filter((each) => !parsers.has(each))) {
+    library ??= import(pathToFileURL(file(".cjs")).href).then(({ default: it }) =>
+      it.Parser.init().then(() => it),
+    );
+    const { Parser, Language } = await library;
+    parsers.set(name, new Parser().setLanguage(await Language.load(file(`-${name}.wasm`))));
+  }
+}
+
+const MAX_LENGTH = 1_000_000;
+
+/** Undefined for a language with no grammar, and for a file too long to be written by hand. */
+export function parse(path: string, text: string): SyntaxNode | undefined {
+  return text.length > MAX_LENGTH ? undefined : parsers.get(grammarOf(path))?.parse(text)?.rootNode;
+}
+
+/** Counted from 1. */
+export function linesOf({ startPosition, endPosition }: SyntaxNode): [first: number, last: number] {
+  return [startPosition.row + 1, endPosition.row + 1];
+}
+
+/** The nodes that have a part on one of these lines, outer ones first. What is inside a `leaf` is left out. */
+export function nodesOn(node: SyntaxNode, lines: readonly number[], leaf = /string|comment/): SyntaxNode[] {
+  const [first, last] = linesOf(node);
+  const own = lines.filter((line) => line >= first && line <= last);
+  if (own.length === 0) return [];
+  return [
+    node,
+    ...compact(leaf.test(node.type) ? [] : node.children).flatMap((child) => nodesOn(child, own, leaf)),
+  ];
+}
+
+export function holds(outer: SyntaxNode, inner: SyntaxNode): boolean {
+  return inner.startIndex >= outer.startIndex && inner.endIndex <= outer.endIndex;
+}
+
+/** A block's statements, without comments. */
+export function statementsOf(block: SyntaxNode | null | undefined): SyntaxNode[] {
+  const children = compact(block?.namedChildren ?? []).filter(({ type }) => !type.endsWith("comment"));
+  return children[0]?.type === "statement_list" ? statementsOf(children[0]) : children;
+}

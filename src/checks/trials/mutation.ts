@@ -1,0 +1,89 @@
+// Tries mutants of a change, to see whether its tests notice them.
+
+import type { Change } from "../change/change.ts";
+import type { Mutant } from "../change/mutants.ts";
+import { type CheckResult, couldNotRun, type Evidence, hasNames } from "../results.ts";
+import { hasPassed, type TalliedTest, tallyTests } from "../verdict/tally.ts";
+
+/** Runs the files of these tests on a tree. With no test, it runs the whole checks. */
+type RunTests = (tree: string, purpose: string, tests: TalliedTest[]) => Promise<CheckResult[]>;
+
+/** `missed` is a fault that the proving tests missed, if they noticed none. `left` counts those that had no time. */
+export type Mutation = Pick<Evidence, "mutants"> & { missed?: Mutant; left?: number };
+
+const [MAX_FOR_PROOF, MAX_ATTEMPTS, BUDGET_MS] = [8, 16, 5 * 60_000];
+const CRASH =
+  /^(?!.*(AssertionError|DID NOT RAISE)).*(\b(Type|Reference|Range|Attribute|Name|UnboundLocal|Index|Key|Recursion)Error\b|panic: runtime error|NullPointerException)/s;
+const LACKS_NAME = /is not (a function|a constructor|defined)|has no attribute|NameError|ImportError/;
+
+type Fate = "caught" | "crashed" | "survived" | "unbuilt";
+
+export class Mutator {
+  readonly #fates = new Map<Mutant, Fate>();
+
+  constructor(
+    private change: Change,
+    private mutants: Mutant[],
+    private run: RunTests,
+  ) {}
+
+  /**
+   * Stops at the first that the `proving` tests catch. If they failed on the old code only for lack of a name, a crash
+   * is no catch: a test that asserts nothing would crash too.
+   */
+  async tryForProof(proving: TalliedTest[], oldCode: CheckResult[]): Promise<Mutation> {
+    const outputs = proving.map(({ name }) => tallyTests(oldCode).get(name)?.output);
+    const wasMissing = outputs.every((output) => output === undefined || LACKS_NAME.test(output));
+    for (const mutant of this.mutants.slice(0, MAX_ATTEMPTS)) {
+      const fate = await this.#try(mutant, proving, proving);
+      // Other tests may catch those that have survived so far.
+      if (fate === "caught" || (fate === "crashed" && !wasMissing)) return { mutants: this.#result([]) };
+      if (this.#with("survived", "crashed").length === MAX_FOR_PROOF) break;
+    }
+    return { mutants: this.#result(), missed: this.#with("survived")[0] };
+  }
+
+  /** The `near` tests go first, since they are quick. Only what `all` of them miss has survived. */
+  async tryAll(near: TalliedTest[], all: TalliedTest[]): Promise<Mutation> {
+    const deadline = Date.now() + BUDGET_MS;
+    for (const [index, mutant] of this.mutants.entries()) {
+      if (Date.now() > deadline) return { mutants: this.#result(), left: this.mutants.length - index };
+      const fate =
+        this.#fates.get(mutant) ?? (near.length > 0 ? await this.#try(mutant, near, near) : "survived");
+      if (fate === "survived") await this.#try(mutant, [], all);
+    }
+    return { mutants: this.#result() };
+  }
+
+  #result(listed = this.#with("survived")): Evidence["mutants"] {
+    const survived = listed.map(({ file, line, was, became }) => ({ file, line, was, became }));
+    const caught = this.#with("caught", "crashed").length;
+    return { tried: caught + this.#with("survived").length, caught, survived };
+  }
+
+  #with(...fates: Fate[]): Mutant[] {
+    return [...this.#fates].flatMap(([mutant, fate]) => (fates.includes(fate) ? mutant : []));
+  }
+
+  async #try(mutant: Mutant, selected: TalliedTest[], judges: TalliedTest[]): Promise<Fate> {
+    const name = `mutant ${this.mutants.indexOf(mutant) + 1} of ${this.mutants.length}, ${mutant.file}:${mutant.line}`;
+    const purpose = selected.length > 0 ? name : `all tests on ${name}`;
+    const fate = fateIn(await this.run(this.change.treeWith(mutant), purpose, selected), judges);
+    this.#fates.set(mutant, fate);
+    return fate;
+  }
+}
+
+/** A mutant that loops is stopped at a bound. With no names, a failing build cannot be told from a failing test. */
+function fateIn(results: CheckResult[], judges: TalliedTest[]): Fate {
+  if (results.some(couldNotRun)) return "unbuilt";
+  if (results.some(({ stoppedBy }) => stoppedBy)) return "caught";
+  if (judges.length === 0)
+    return results.some((each) => each.exitCode !== 0 && !hasNames(each)) ? "caught" : "survived";
+  const now = judges.map(({ name }) => tallyTests(results).get(name));
+  const failures = now.flatMap((test) =>
+    test?.failed && (test.title || !test.output.includes("SyntaxError")) ? test.output : [],
+  );
+  if (failures.length > 0) return failures.every((output) => CRASH.test(output)) ? "crashed" : "caught";
+  return now.every(hasPassed) ? "survived" : "unbuilt";
+}
