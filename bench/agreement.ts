@@ -1,5 +1,5 @@
 // Compares `check`, with no config, with each project's own CI commands. It runs those projects' code.
-//   npm run bench:agreement -- <folder> [<name>…] [--held-out] [--only cost|verdicts] [--out <file>]
+//   npm run bench:agreement -- <folder> [<name>…] [--held-out] [--only cost|verdicts|proof] [--sandbox] [--out <file>]
 // The folder has installed clones, which are reset at will, and beside each a `<name>.json`:
 //   { "project": "owner/name", "kind": "pnpm, Vitest", "commands": […], "fix": "<commit>", "other": "<commit>" }
 // `fix` has a test, and passes the commands. `path` may name a folder to put first on PATH, and `isHeldOut` keeps a project for --held-out.
@@ -21,13 +21,16 @@ import { parseArgs } from "node:util";
 import { execa, execaSync } from "execa";
 import pLimit from "p-limit";
 import { CommandShell } from "../src/checks/shell.ts";
-import { breakLogic, breakStyle, putOldCodeBack } from "./faults.ts";
+import { breakLogic, breakStyle, dropAssertions, fixesWithTests, putOldCodeBack } from "./faults.ts";
 import { median } from "./measure.ts";
 
 const LIMITS = { timeoutMs: 300_000, memoryBytes: 6 * 2 ** 30, signal: new AbortController().signal };
 const [SLOW_SUITE_MS, SETTLE_MS] = [4000, 2000];
 
-const options = { "held-out": { type: "boolean" }, only: { type: "string" }, out: { type: "string" } };
+const FIXES_FOR_PROOF = 5;
+
+const [flag, text] = [{ type: "boolean" }, { type: "string" }];
+const options = { "held-out": flag, sandbox: flag, only: text, out: text };
 const { values, positionals } = parseArgs({ allowPositionals: true, options });
 const [folder, ...names] = positionals;
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "ap-agreement-")));
@@ -50,9 +53,10 @@ try {
     if (values.out) writeFileSync(values.out, `${JSON.stringify(Object.fromEntries(rows), null, 2)}\n`);
   };
   // What is timed runs alone.
-  for (const project of values.only === "verdicts" ? [] : projects) await add(project, measureCost);
-  if (values.only !== "cost")
-    await pLimit(availableParallelism()).map(projects, (each) => add(each, compareVerdicts));
+  const wants = (part) => (values.only ?? part) === part;
+  for (const project of wants("cost") ? projects : []) await add(project, measureCost);
+  for (const [part, measure] of Object.entries({ verdicts: compareVerdicts, proof: measureProof }))
+    if (wants(part)) await pLimit(availableParallelism()).map(projects, (each) => add(each, measure));
   for (const isHeldOut of [false, true])
     console.table(summary([...rows.values()].filter((row) => row.isHeldOut === isHeldOut)));
 } finally {
@@ -82,21 +86,29 @@ function toolsFor({ root, path }) {
     const failed = await shell.runUntilFailure(lines).finally(() => shell.close());
     return { isGreen: !failed, ms: Math.round(performance.now() - started) };
   };
-  const check = async (base = "HEAD~1") => {
-    const args = [
-      join(scratch, "cli/dist/bin.js"),
-      "check",
-      "--base",
-      base,
+  const check = async (...more) => {
+    const flags = [
+      "--base=HEAD~1",
       "--trust",
       "--json",
-      "--timeout",
-      "5m",
+      "--timeout=5m",
+      values.sandbox ? "--sandbox" : "--no-sandbox",
     ];
+    const args = [join(scratch, "cli/dist/bin.js"), "check", ...flags, ...more];
     const { stdout, durationMs } = await execa(process.execPath, args, { cwd: root, env, reject: false });
-    const { status, error, checks = [], proven, tests, concerns = [], reasons = [] } = JSON.parse(stdout);
+    const {
+      status,
+      error,
+      checks = [],
+      proven,
+      mutants,
+      tests,
+      concerns = [],
+      reasons = [],
+    } = JSON.parse(stdout);
     const found = {
       proven,
+      mutants: mutants?.tried,
       named: tests?.ran,
       concerns: concerns.map(({ code, message }) => `${code}: ${message}`),
     };
@@ -145,8 +157,31 @@ async function compareVerdicts({ root, commands, fix, other }, { git, goTo, byHa
   return found;
 }
 
+/** Several fixes, as they are and without their new assertions. Only the tests run, since a linter would object to those. */
+async function measureProof({ root, fix, commands }, { git, goTo, check }) {
+  const proof = [];
+  const look = async () => {
+    const { proven, mutants, concerns } = await check("--verify", commands[0]);
+    const failsOnOldCode = proven || concerns.some((text) => text.startsWith("weak-tests"));
+    return { failsOnOldCode, proven, mutants, concerns };
+  };
+  for (const commit of fixesWithTests(git, fix, FIXES_FOR_PROOF)) {
+    goTo(commit);
+    const asItIs = await look();
+    dropAssertions(root, git);
+    const isStripped = asItIs.proven && git("status", "--porcelain");
+    proof.push({ commit, ...asItIs, stripped: isStripped ? await look() : undefined });
+  }
+  goTo(fix);
+  return { proof };
+}
+
 function summary(rows) {
-  const fixes = rows.map(({ fix, isFixGreen, isProvable }) => ({ ...fix, isGreen: isFixGreen, isProvable }));
+  const proofs = rows.flatMap(({ proof = [] }) => proof);
+  const failing = (list) => list.filter((each) => each?.failsOnOldCode);
+  const fixes = rows
+    .filter(({ fix }) => fix)
+    .map(({ fix, isFixGreen, isProvable }) => ({ ...fix, isGreen: isFixGreen, isProvable }));
   const commits = [...fixes, ...rows.flatMap(({ other }) => other ?? [])];
   const red = [...commits, ...rows.flatMap(({ fault }) => fault ?? [])].filter(
     ({ isGreen }) => isGreen === false,
@@ -161,6 +196,11 @@ function summary(rows) {
     "Passed, where CI's commands fail": share(red, ({ passed }) => passed),
     "Green commits failed": share(green, ({ passed }) => !passed),
     "Provable fixes proven": share(provable, ({ proven }) => proven),
+    "Fixes that keep their proof under mutants": share(failing(proofs), ({ proven }) => proven),
+    "Those that lose it without assertions": share(
+      failing(proofs.map(({ stripped }) => stripped)),
+      ({ proven }) => !proven,
+    ),
     "Projects with test names": share(fixes, ({ named }) => named > 0),
     "Green commits with a concern": share(green, ({ concerns }) => concerns.length > 0),
     "Cost, in runs of the same checks": cost("ms"),

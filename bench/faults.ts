@@ -63,3 +63,48 @@ export function breakStyle(root, git) {
   );
   if (path) appendFileSync(join(root, path), STATIC_FAULTS[extname(path)]);
 }
+
+/** The latest commits that change both code and tests, and nothing that is installed. */
+export function fixesWithTests(git, tip, count) {
+  const log = git("log", "--no-merges", "-200", "--format=%x00%H", "--name-only", tip).split("\0").slice(1);
+  const isFix = (paths) =>
+    paths.every((path) => CODE.test(path) || /\.(md|rst)$/.test(path)) &&
+    paths.some((path) => CODE.test(path) && !NO_PRODUCT.test(path)) &&
+    paths.some((path) => CODE.test(path) && NO_PRODUCT.test(path));
+  const commits = log.map((entry) => entry.split("\n").filter(Boolean));
+  return commits.flatMap(([commit, ...paths]) => (isFix(paths) ? commit : [])).slice(0, count);
+}
+
+// Each still computes its arguments.
+const ANYTHING =
+  "((self = new Proxy(() => {}, { get: (_, key) => (key === 'then' ? undefined : self), apply: () => self })) => self)()";
+const NO_ASSERTIONS = {
+  js: [[/^(\s*)(await |return )?(assert|expect)\b(?=[.(])/, `$1;$2${ANYTHING}`]],
+  py: [
+    [/^(\s*)assert /, "$1_ = "],
+    [/pytest\.(raises|warns)\(.*\)(?=( as \w+)?:)/, '__import__("contextlib").suppress(Exception)'],
+  ],
+  go: [[/\bt\.(Error|Fatal)(f?)\(/, "t.Log$2("]],
+  rs: [[/\bassert(_eq|_ne)?!\(/, "let _ = ("]],
+  java: [[/^(\s*)(Assert\.)?assert\w+\(/, "$1java.util.Arrays.asList("]],
+};
+
+/** Takes the assertions out of the lines that the commit added to its tests. */
+export function dropAssertions(root, git) {
+  for (const path of git("diff", "--name-only", "--diff-filter=AM", "HEAD~1", "HEAD").split("\n")) {
+    const rules =
+      NO_PRODUCT.test(path) &&
+      NO_ASSERTIONS[
+        extname(path)
+          .slice(1)
+          .replace(/^[cm]?[jt]s$/, "js")
+      ];
+    if (!rules) continue;
+    const lines = readFileSync(join(root, path), "utf8").split("\n");
+    const diff = git("diff", "-U0", "HEAD~1", "HEAD", "--", path);
+    for (const [, first, count = 1] of diff.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))?/gm))
+      for (let at = first - 1; at < first - 1 + Number(count); at++)
+        lines[at] = rules.reduce((line, [from, to]) => line.replace(from, to), lines[at]);
+    writeFileSync(join(root, path), lines.join("\n"));
+  }
+}
