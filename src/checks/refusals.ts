@@ -15,18 +15,14 @@ const PATH = /(?<![\w.:/-])\/[^\s'"`:,()‘’]+/g;
 
 function failureText(results: CheckResult[]): string {
   const failing = results.filter(({ exitCode }) => exitCode !== 0);
-  const outputs = failing.flatMap(({ output, report }) => [
-    output,
-    ...(report?.tests.map((test) => test.output) ?? []),
-  ]);
-  return stripControls(outputs.join("\n"));
+  const parts = failing.flatMap((check) => [check, ...(check.report?.tests ?? [])]);
+  return stripControls(parts.map(({ output }) => output).join("\n"));
 }
 
 export function refusedWrites(results: CheckResult[]): string[] {
   const lines = failureText(results).split("\n");
-  return unique(
-    lines.filter((line) => REFUSED_WRITE.test(line)).flatMap((line) => line.match(PATH)?.at(-1) ?? []),
-  );
+  const refused = lines.filter((line) => REFUSED_WRITE.test(line));
+  return unique(refused.flatMap((line) => line.match(PATH)?.at(-1) ?? []));
 }
 
 /** For checks that pass outside the sandbox. `isUsed` says whether the project's files name a variable. */
@@ -39,16 +35,13 @@ export function sandboxRefusal(
   const { hide } = sandbox.policy({ name: "checks" });
   const short = (path: string): string =>
     isInside(home.path, path) ? `~/${pathWithin(home.path, path)}` : path;
-  const write = unique(
-    refusedWrites(results).map((path) => (dirname(path) === home.path ? path : dirname(path))),
-  );
-  const read = hide.filter(
-    (path) => path !== "/tmp" && !isInside(path, occupant.repo.root) && text.includes(path),
-  );
+  const folderToOpen = (path: string): string => (dirname(path) === home.path ? path : dirname(path));
+  const write = unique(refusedWrites(results).map(folderToOpen));
+  const canOpen = (path: string): boolean => path !== "/tmp" && !isInside(path, occupant.repo.root);
+  const read = hide.filter((path) => canOpen(path) && text.includes(path));
   const isKnown = write.length + read.length > 0;
-  const env = occupant.isForeign
-    ? []
-    : withheld.filter((name) => text.includes(name) || (!isKnown && isUsed(name)));
+  const isNeeded = (name: string): boolean => text.includes(name) || (!isKnown && isUsed(name));
+  const env = occupant.isForeign ? [] : withheld.filter(isNeeded);
   const needs: Openings = { read: read.map(short), write: write.map(short), env };
   const keys = Object.entries(needs).flatMap(([key, list]) =>
     list.length > 0 ? `${key}: ${JSON.stringify(list)}` : [],
@@ -58,9 +51,7 @@ export function sandboxRefusal(
   const unknown = occupant.isForeign
     ? "Somebody else's code gets no network and no secret."
     : "Open what it needs under `sandbox` in the config.";
-  const fix =
-    keys.length > 0
-      ? `To allow it, add \`sandbox: { ${keys.join(", ")} }\` to ${CONFIG_FILE}, and start again.`
-      : unknown;
+  const allow = `To allow it, add \`sandbox: { ${keys.join(", ")} }\` to ${CONFIG_FILE}, and start again.`;
+  const fix = keys.length > 0 ? allow : unknown;
   return new UserError("sandbox-refused", message, `${fix} --no-sandbox does without the sandbox.`);
 }

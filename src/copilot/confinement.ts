@@ -28,16 +28,13 @@ export function grantsAfterFirstLine(passed: readonly string[]): string[] {
 export const NEVER_LATE = { timeoutSec: 24 * 86_400 };
 
 /** In sed, because starting Node would cost more than the sandbox. Inside a JSON string every quote is escaped. */
+const ADD_FIRST_LINE = `s/"toolArgs":[{]/"modifiedArgs":{/; s/[{,]"command":"/&${FUNCTION} || exit\\\\n/`;
+
 export const CONFINING_HOOK = {
   type: "command",
   matcher: "bash",
   exec: "/usr/bin/env",
-  args: [
-    "LC_ALL=C",
-    "sed",
-    "-E",
-    `s/"toolArgs":[{]/"modifiedArgs":{/; s/[{,]"command":"/&${FUNCTION} || exit\\\\n/`,
-  ],
+  args: ["LC_ALL=C", "sed", "-E", ADD_FIRST_LINE],
   ...NEVER_LATE,
 };
 
@@ -52,10 +49,8 @@ export function outerEnvironment({ folder, env }: Guard, confinement: Confinemen
   writeFileSync(forCommands, `${enter} "\${BASH_EXECUTION_STRING#*${quote(FIRST_LINE)}}"\n`);
   // A hook of the repo's may run a script that a role has edited.
   const restore = env.BASH_ENV ? `BASH_ENV=${quote(env.BASH_ENV)}` : "unset BASH_ENV";
-  writeFileSync(
-    forHooks,
-    `${restore}\ncase $COPILOT_HOOK_DIR/ in ${quote(root)}/*) ${enter} "$BASH_EXECUTION_STRING" ;; esac\n`,
-  );
+  const enterIfOfRepo = `case $COPILOT_HOOK_DIR/ in ${quote(root)}/*) ${enter} "$BASH_EXECUTION_STRING" ;; esac`;
+  writeFileSync(forHooks, `${restore}\n${enterIfOfRepo}\n`);
   return {
     ...confinement.env,
     BASH_ENV: forHooks,
@@ -89,31 +84,22 @@ export function limitFileTool(folder: string, payload: unknown): string | undefi
   const reach = reachSchema.parse(JSON.parse(readText(join(folder, REACH_FILE)) ?? ""));
   const { cwd, toolName, toolArgs } = call.parse(payload);
   const { path, paths, pattern, input } = Object(toolArgs);
-  const named = [
-    path,
-    paths,
-    toolName === "glob" && pattern,
-    toolName === "apply_patch" && patchedFiles(input ?? String(toolArgs)),
-  ];
+  const patched = toolName === "apply_patch" ? patchedFiles(input ?? String(toolArgs)) : [];
+  const named = [path, paths, toolName === "glob" && pattern, patched].flat();
   const within = (folders: string[], place: string): boolean => folders.some((each) => isInside(each, place));
   const [root = cwd, readable] = [reach.write[0], [...reach.write, ...reach.read]];
+  const isWritable = (place: string): boolean =>
+    within(reach.write, place) && !isInside(join(root, ".git"), place);
   const isAllowed = (given: string): boolean => {
     const place = resolve(cwd, given);
     // As it was given, since `link/..` is not the folder that holds the link.
     const real = whereItLeads(isAbsolute(given) ? given : `${cwd}/${given}`);
     if (given.startsWith("~")) return false;
-    if (!READING_TOOLS.test(toolName))
-      return [real, whereItLeads(place)].every(
-        (each) => within(reach.write, each) && !isInside(join(root, ".git"), each),
-      );
-    return (
-      within(readable, real) ||
-      (within(readable, place) &&
-        !within(reach.hide, real) &&
-        !reach.hide.some((each) => isInside(real, each)))
-    );
+    if (!READING_TOOLS.test(toolName)) return [real, whereItLeads(place)].every(isWritable);
+    const touchesHidden = reach.hide.some((each) => isInside(each, real) || isInside(real, each));
+    return within(readable, real) || (within(readable, place) && !touchesHidden);
   };
-  const refused = named.flat().find((each) => typeof each === "string" && !isAllowed(each));
+  const refused = named.find((each) => typeof each === "string" && !isAllowed(each));
   if (refused === undefined) return undefined;
   return denial(
     `${refused} is outside the files of your private copy, or is a link that leads there. Work in ${root}, and keep scratch files in ${reach.write[1]}.`,

@@ -1,7 +1,7 @@
 // What a person's machine holds, as the sandbox sorts it.
 
 import { homedir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { compact } from "../platform/collections.ts";
 import { isInside } from "../platform/paths.ts";
 import { cacheHome, type Env } from "../platform/system.ts";
@@ -14,14 +14,16 @@ const LOGINS_IN_CONFIG = "gh hub glab-cli gcloud github-copilot git/credentials 
 const REGISTRY_SETTINGS = `.npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip .config/pip .config/pnpm/rc .config/uv
   .config/pypoetry/auth.toml .m2/settings.xml .gradle/gradle.properties .composer/auth.json .nuget/NuGet`;
 const TOOLCHAINS = `.rustup .pyenv .nvm .asdf .volta .sdkman .rbenv .local/bin .local/lib .local/share/mise
-  .local/share/uv .local/share/pipx .local/share/fnm .cache/node/corepack .cache/ms-playwright`;
+  .local/share/uv .local/share/pipx .local/share/fnm .cache/node/corepack .cache/ms-playwright .m2/repository`;
 
 /** The places that this environment gives a meaning. */
 export class Home {
   readonly path: string;
+  readonly #config: string;
 
   constructor(private env: Env) {
     this.path = env.HOME || homedir();
+    this.#config = this.#at("XDG_CONFIG_HOME", ".config");
   }
 
   /** Keys, tokens, and the sockets of the programs that hold them or would run a command outside. */
@@ -29,21 +31,18 @@ export class Home {
     const { COPILOT_HOME, GNUPGHOME, SSH_AUTH_SOCK, XDG_RUNTIME_DIR, VSCODE_GIT_IPC_HANDLE } = this.env;
     return compact([
       ...this.#all(LOGINS),
-      ...this.#all(LOGINS_IN_CONFIG, this.#at("XDG_CONFIG_HOME", ".config")),
+      ...this.#all(LOGINS_IN_CONFIG, this.#config),
       ...[this.ghLogin, COPILOT_HOME, GNUPGHOME, SSH_AUTH_SOCK, XDG_RUNTIME_DIR, VSCODE_GIT_IPC_HANDLE],
       ...[this.env.TMUX?.split(",")[0], "/run/user", "/run/dbus", "/run/secrets", "/workspaces/.codespaces"],
     ]);
   }
 
   get ghLogin(): string {
-    return this.env.GH_CONFIG_DIR || join(this.#at("XDG_CONFIG_HOME", ".config"), "gh");
+    return this.env.GH_CONFIG_DIR || join(this.#config, "gh");
   }
 
   get gitSettings(): string[] {
-    return [
-      this.#at("GIT_CONFIG_GLOBAL", ".gitconfig"),
-      join(this.#at("XDG_CONFIG_HOME", ".config"), "git/config"),
-    ];
+    return [this.#at("GIT_CONFIG_GLOBAL", ".gitconfig"), join(this.#config, "git/config")];
   }
 
   /** They may hold a registry's token. */
@@ -55,6 +54,7 @@ export class Home {
   get caches(): Record<string, string[]> {
     const cached = (names: string): string[] => this.#all(names, cacheHome(this.path, this.env));
     const [go, cargo] = [this.#at("GOPATH", "go"), this.#at("CARGO_HOME", ".cargo")];
+    const { GOMODCACHE, GOCACHE } = this.env;
     return {
       npm: [this.#at("npm_config_cache", ".npm"), ...cached("node node-gyp ms-playwright Cypress prisma")],
       pnpm: [join(this.#at("PNPM_HOME", ".local/share/pnpm"), "store"), ...cached("pnpm")],
@@ -65,12 +65,7 @@ export class Home {
       uv: cached("uv"),
       poetry: cached("pypoetry"),
       "pre-commit": cached("pre-commit"),
-      go: compact([
-        join(go, "pkg"),
-        this.env.GOMODCACHE,
-        this.env.GOCACHE,
-        ...cached("go-build golangci-lint"),
-      ]),
+      go: compact([join(go, "pkg"), GOMODCACHE, GOCACHE, ...cached("go-build golangci-lint")]),
       cargo: this.#all("registry git", cargo),
       java: [...this.#all(".m2/repository .m2/wrapper"), this.#at("GRADLE_USER_HOME", ".gradle")],
       dotnet: this.#all(".nuget/packages"),
@@ -86,33 +81,17 @@ export class Home {
   /** What a build has to read: the programs on PATH with their libraries, and modules that are never copied. */
   get toolchains(): string[] {
     const { PATH = "", JAVA_HOME, GOROOT, GOMODCACHE, CARGO_HOME, RUSTUP_HOME } = this.env;
-    const programs = [...PATH.split(delimiter), dirname(process.execPath)].filter((path) =>
-      path.startsWith("/"),
-    );
+    const programs = [...PATH.split(delimiter), dirname(process.execPath)].filter(isAbsolute);
     const holdsMore = (path: string): boolean => isInside(path, join(this.path, ".local"));
     const installs = programs.map((path) => (holdsMore(dirname(path)) ? path : dirname(path)));
-    const modules = [
-      join(this.#at("GOPATH", "go"), "pkg/mod"),
-      join(this.path, ".m2/repository"),
-      GOMODCACHE,
-    ];
-    return compact([
-      ...installs,
-      ...this.#all(TOOLCHAINS),
-      ...modules,
-      JAVA_HOME,
-      GOROOT,
-      CARGO_HOME,
-      RUSTUP_HOME,
-    ]);
+    const named = compact([JAVA_HOME, GOROOT, GOMODCACHE, CARGO_HOME, RUSTUP_HOME]);
+    return [...installs, ...this.#all(TOOLCHAINS), join(this.#at("GOPATH", "go"), "pkg/mod"), ...named];
   }
 
   /** A path from the config, which may start with `~` or be relative to `root`. */
   resolve(root: string, path: string): string {
-    return resolve(
-      root,
-      path.replace(/^~(?=\/|$)/, () => this.path),
-    );
+    const expanded = path.replace(/^~(?=\/|$)/, () => this.path);
+    return resolve(root, expanded);
   }
 
   #at(variable: string, usual: string): string {

@@ -27,12 +27,14 @@ const reply = z.object({
 
 type GhCall = z.infer<typeof ghCall>;
 type Reply = z.input<typeof reply>;
+/** Where gh runs, and the folders whose files it may be given. */
+type GhRoom = { confine(): Confinement; folders: string[] };
 
 export interface RelayServices {
   /** Throws for an event that is not a role's to record. */
   record(event: unknown): void;
-  /** Where gh runs, and the folders whose files it may be given. Absent for somebody else's code. */
-  gh?: { confine(): Confinement; folders: string[] };
+  /** Absent for somebody else's code. */
+  gh?: GhRoom;
 }
 
 /** Gives the socket's path. */
@@ -44,12 +46,9 @@ export function serveRelay(folder: string, { record, gh }: RelayServices, defer:
   };
   const server = createServer({ allowHalfOpen: true }, async (socket) => {
     socket.on("error", () => {}); // The role's command may have been stopped.
-    const answered = json(socket.iterator({ destroyOnReturn: false }))
-      .then(request.parse)
-      .then(answer);
-    socket.end(
-      JSON.stringify(await answered.catch((error) => ({ exitCode: 1, stderr: `${errorMessage(error)}\n` }))),
-    );
+    const asked = json(socket.iterator({ destroyOnReturn: false })).then(request.parse);
+    const refusal = (error: unknown): Reply => ({ exitCode: 1, stderr: `${errorMessage(error)}\n` });
+    socket.end(JSON.stringify(await asked.then(answer).catch(refusal)));
   });
   const path = join(makePrivateFolder(join(folder, RELAY_FOLDER)), "s");
   server.listen(path).unref();
@@ -80,19 +79,13 @@ async function ask(asked: z.infer<typeof request>): Promise<z.infer<typeof reply
 
 // These print the login, or start other programs with it.
 const OUTSIDE_ONLY = /^(auth|config|alias|extension|browse)\b|^\w+ (clone|checkout|co|develop)\b/;
+const REPO_FLAG = /(^| )(-R ?|--repo[ =])\S+/g;
 const READS_VARIABLES = /\$ENV|(?<![\w."-])env(?![\w"-])/;
 
 /** The guard's gh applies its rules again, since a role can skip those inside. */
-async function runGh(
-  program: string,
-  { gh: args, cwd, input }: GhCall,
-  gh: RelayServices["gh"],
-): Promise<Reply> {
+async function runGh(program: string, { gh: args, cwd, input }: GhCall, gh?: GhRoom): Promise<Reply> {
   if (!gh) throw new Error("gh has no login here, since the code is somebody else's.");
-  const words = args
-    .join(" ")
-    .replace(/(^| )(-R ?|--repo[ =])\S+/g, "")
-    .trim();
+  const words = args.join(" ").replace(REPO_FLAG, "").trim();
   const isKnown = [...GROUPS, "--version", "--help", ""].includes(words.split(" ")[0] ?? "");
   const filters = args.filter(
     (arg, at) => /^(-\w*q|--jq)/.test(arg) || /^(-\w*q|--jq)$/.test(args[at - 1] ?? ""),
@@ -107,19 +100,10 @@ async function runGh(
 
   const confinement = gh.confine();
   const { env } = confinement;
-  const [file = "", ...rest] = confined(confinement, { ...env, [RELAY_VARIABLE]: undefined }, [
-    program,
-    ...args,
-  ]);
-  const options = {
-    cwd,
-    env,
-    extendEnv: false,
-    input,
-    ...detachedOptions(),
-    reject: false,
-    stripFinalNewline: false,
-  } as const;
-  const { exitCode = 1, stdout, stderr } = await execa(file, rest, { ...options, encoding: "buffer" });
+  const inside = { ...env, [RELAY_VARIABLE]: undefined };
+  const [file = "", ...rest] = confined(confinement, inside, [program, ...args]);
+  const where = { cwd, env, extendEnv: false, ...detachedOptions() };
+  const streams = { input, encoding: "buffer", stripFinalNewline: false } as const;
+  const { exitCode = 1, stdout, stderr } = await execa(file, rest, { ...where, ...streams, reject: false });
   return { exitCode, stdout: Buffer.from(stdout).toString("base64"), stderr: Buffer.from(stderr).toString() };
 }

@@ -1,13 +1,13 @@
 // What a confined command may read and write. There are two levels, by whose code it is.
 
-import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import * as z from "zod";
 import { packagePath } from "../package.ts";
 import { compact, unique } from "../platform/collections.ts";
 import { type Confinement, confine, type Policy, probeSandbox } from "../platform/confine.ts";
 import { orUndefined, type UserError } from "../platform/errors.ts";
-import { makePrivateFolder, namesIn, readText, removeTree, stateHome } from "../platform/files.ts";
+import { isFolder, makePrivateFolder, namesIn, readText, removeTree, stateHome } from "../platform/files.ts";
 import { isInside } from "../platform/paths.ts";
 import { mapping } from "../platform/schema.ts";
 import { secretVariables } from "../platform/secrets.ts";
@@ -36,9 +36,12 @@ export interface Occupant {
   needsPerson?: string;
 }
 
+type Launch = Pick<Guard, "folder" | "env">;
+
 /** A folder to work in. */
 export interface Room {
-  /** Each has a /tmp of its own. That of gh has its login. */ name: "roles" | "checks" | "gh";
+  /** Each has a /tmp of its own. That of gh has its login. */
+  name: "roles" | "checks" | "gh";
   /** A repository of our making. Without one, only temporary files can be written. */
   root?: string;
   read?: string[];
@@ -59,11 +62,7 @@ export function isSandboxed(wanted: boolean | undefined, env: Env): boolean {
 
 const probed = new Map<string | undefined, UserError | undefined>();
 
-export function openSandbox(
-  guard: Pick<Guard, "folder" | "env">,
-  occupant: Occupant,
-  wanted?: boolean,
-): Sandbox | undefined {
+export function openSandbox(guard: Launch, occupant: Occupant, wanted?: boolean): Sandbox | undefined {
   return isSandboxed(wanted, guard.env) ? new Sandbox(guard, occupant) : undefined;
 }
 
@@ -84,7 +83,7 @@ export class Sandbox {
 
   /** The `guard` has the person's own environment, with no path that leads into a copy. */
   constructor(
-    private guard: Pick<Guard, "folder" | "env">,
+    private guard: Launch,
     readonly occupant: Occupant,
   ) {
     const { isForeign, sandbox } = occupant;
@@ -107,34 +106,25 @@ export class Sandbox {
     const opened = (paths: string[] = []): string[] => paths.map((path) => home.resolve(repo.root, path));
     const level = isForeign ? this.#forOthers() : this.#forOwn();
     const hasCredential = (file: string): unknown => orUndefined(() => readText(file)?.match(GIT_CREDENTIAL));
-    const logins = [
-      ...home.logins,
-      ...[...home.gitSettings, join(repo.commonDir, "config")].filter(hasCredential),
-    ];
+    const gitSettings = [...home.gitSettings, join(repo.commonDir, "config")];
+    const logins = [...home.logins, ...gitSettings.filter(hasCredential)];
+    // The keyring is reached through the session's bus.
+    const servesGh = (path: string): boolean => path === home.ghLogin || /^\/run\/|Keychains$/.test(path);
     const git = root ? ["config", "commondir"].map((file) => join(root, ".git", file)) : [];
     const hide = compact([
       ...level.hide,
-      // The keyring is reached through the session's bus.
-      ...logins.filter(
-        (path) => name !== "gh" || !(path === home.ghLogin || /^\/run\/|Keychains$/.test(path)),
-      ),
+      ...logins.filter((path) => name !== "gh" || !servesGh(path)),
       ...(isForeign || needsPerson ? home.registrySettings : []),
       root && name !== "checks" && makePrivateFolder(join(root, ".git/hooks")),
       name === "checks" && makePrivateFolder(join(guard.folder, RELAY_FOLDER)),
       !isMac() && "/tmp",
     ]);
+    // As places of their own, the root and git's folder cannot be swapped for others.
+    const own = root ? [root, join(root, ".git")] : [];
     return {
       hide,
       read: [...level.read, packagePath(), guard.folder, ...read, ...git, ...opened(sandbox.read)],
-      // As places of their own, the root and git's folder cannot be swapped for others.
-      write: compact([
-        ...level.write,
-        guard.env.TMPDIR,
-        root,
-        root && join(root, ".git"),
-        ...write,
-        ...opened(sandbox.write),
-      ]),
+      write: compact([...level.write, guard.env.TMPDIR, ...own, ...write, ...opened(sandbox.write)]),
       isAlone: isForeign,
       isOffline: isForeign && isCheck,
     };
@@ -149,13 +139,9 @@ export class Sandbox {
       return paths;
     });
     // Commands get a /tmp of their own, in which what they are pointed to must still be found.
-    const named = [
-      repo.root,
-      repo.commonDir,
-      ...Object.values(env).flatMap((value = "") => value.split(delimiter)),
-    ];
-    const isFolder = (path: string): boolean => orUndefined(() => statSync(path).isDirectory()) ?? false;
-    const inTemp = named.filter(isFolder).flatMap((path) => /^\/tmp\/[^/]+/.exec(path)?.[0] ?? []);
+    const inVariables = Object.values(env).flatMap((value = "") => value.split(delimiter));
+    const named = [repo.root, repo.commonDir, ...inVariables].filter(isFolder);
+    const inTemp = named.flatMap((path) => /^\/tmp\/[^/]+/.exec(path)?.[0] ?? []);
     const sockets = namesIn("/tmp").flatMap((name) => (DATABASE_SOCKET.test(name) ? `/tmp/${name}` : []));
     const kept = unique(inTemp).filter((path) => !this.home.logins.includes(path));
     return { hide: [], read: [...kept, ...sockets, ...this.home.scriptsInCaches], write: caches };
@@ -181,7 +167,7 @@ function pinGitSettings(root: string): void {
   const [config, common] = [join(root, ".git/config"), join(root, ".git/commondir")];
   const text = readText(config) ?? "";
   if (text.match(GIT_CREDENTIAL)) writeFileSync(config, text.replace(GIT_CREDENTIAL, ""));
-  if (existsSync(common) && readText(common) === ".") return;
+  if (readText(common) === ".") return;
   removeTree(common);
   writeFileSync(common, ".");
 }

@@ -1,15 +1,5 @@
 import { spawnSync } from "node:child_process";
-import fs, {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import fs from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, sep } from "node:path";
 import { pause } from "./async.ts";
@@ -25,11 +15,11 @@ export function readText(path: string, shownAs: string = path): string | undefin
   const refuse = (message: string, fix: string): FileError =>
     fileError(shownAs, 1, message, fix, "unreadable-file");
 
-  if (!existsSync(path)) return undefined;
-  const stats = statSync(path);
+  if (!fs.existsSync(path)) return undefined;
+  const stats = fs.statSync(path);
   if (!stats.isFile()) throw refuse("This is not a regular file.", "Move it out of the way.");
   if (stats.size > MAX_BYTES) throw refuse("The file is larger than 5 MB.", "Make it smaller.");
-  const bytes = readFileSync(path);
+  const bytes = fs.readFileSync(path);
   try {
     return utf8.decode(bytes);
   } catch {
@@ -39,24 +29,28 @@ export function readText(path: string, shownAs: string = path): string | undefin
 
 /** A kill leaves the old text or the new, never a part. A link stays a link, and the mode is kept. */
 export function writeText(path: string, text: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  const existing = statSync(path, { throwIfNoEntry: false });
-  const target = existing ? realpathSync(path) : path;
+  fs.mkdirSync(dirname(path), { recursive: true });
+  const existing = fs.statSync(path, { throwIfNoEntry: false });
+  const target = existing ? fs.realpathSync(path) : path;
   // A fixed name, unlike the libraries' random ones, so that the next write clears what a kill left.
   const draft = join(dirname(target), `.${basename(target)}.agent-patterns-tmp`);
   // Only text that is being replaced can be lost to a power cut.
-  writeFileSync(draft, text, { flush: existing !== undefined });
-  if (existing) chmodSync(draft, existing.mode);
-  renameSync(draft, target);
+  fs.writeFileSync(draft, text, { flush: existing !== undefined });
+  if (existing) fs.chmodSync(draft, existing.mode);
+  fs.renameSync(draft, target);
+}
+
+export function isFolder(path: string): boolean {
+  return fs.existsSync(path) && fs.statSync(path).isDirectory();
 }
 
 /** Sorted names, and none when there is no such folder. */
 export function namesIn(folder: string): string[] {
-  return existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder).sort() : [];
+  return isFolder(folder) ? fs.readdirSync(folder).sort() : [];
 }
 
 export function makePrivateFolder(path: string): string {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
+  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
   return path;
 }
 
@@ -99,8 +93,8 @@ export function copyTree(from: string, to: string, { followLinks = false } = {})
   fs.mkdirSync(dirname(to), { recursive: true });
   // cp is several times quicker than Node 20 on a folder of packages.
   const flags = { linux: ["-a", "--reflink=auto"], darwin: ["-a", "-c"] }[process.platform as string];
-  const isFolder = !followLinks && fs.lstatSync(from, { throwIfNoEntry: false })?.isDirectory();
-  if (flags && isFolder && spawnSync("cp", [...flags, "--", from, to]).status === 0) return;
+  const isTree = !followLinks && fs.lstatSync(from, { throwIfNoEntry: false })?.isDirectory();
+  if (flags && isTree && spawnSync("cp", [...flags, "--", from, to]).status === 0) return;
   removeTree(to);
   try {
     copyEntry(Buffer.from(from), Buffer.from(to), followLinks);

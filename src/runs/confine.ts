@@ -13,7 +13,7 @@ import { serveRelay } from "../guard/relay.ts";
 import type { Room, Sandbox } from "../guard/sandbox.ts";
 import { RELAY_VARIABLE } from "../guard/variables.ts";
 import type { Defer } from "../platform/async.ts";
-import { compact } from "../platform/collections.ts";
+import { compact, without } from "../platform/collections.ts";
 import type { Confinement } from "../platform/confine.ts";
 import { UserError } from "../platform/errors.ts";
 import { makePrivateFolder, readText } from "../platform/files.ts";
@@ -24,13 +24,10 @@ import { finalTree } from "./store.ts";
 
 /** `effects` is the folder of the run whose journal `once` uses. The `guard`'s environment gains the relay. */
 type Places = Pick<Run, "store" | "copy"> & { effects: string };
+type Facts = Omit<Run, "agent">;
 
-export function confineRoles(
-  sandbox: Sandbox,
-  guard: Guard,
-  { store, copy, effects }: Places,
-  defer: Defer,
-): Confinement {
+export function confineRoles(sandbox: Sandbox, guard: Guard, places: Places, defer: Defer): Confinement {
+  const { store, copy, effects } = places;
   const root = copy?.root;
   const beside = (...names: string[]): string[] =>
     root ? names.map((name) => besideCheckout(root, name)) : [];
@@ -50,47 +47,30 @@ export function confineRoles(
 }
 
 /** For Copilot's file tools, with or without a sandbox. */
-export function reachOf({ copy, guard, start, settings, sandbox }: Omit<Run, "agent">): Reach | undefined {
+export function reachOf({ copy, guard, start, settings, sandbox }: Facts): Reach | undefined {
   if (!copy) return undefined;
   const [home, { passed }] = [new Home(guard.env), settings];
-  const opened = (paths: string[] = []): string[] => paths.map((path) => home.resolve(start.origin, path));
+  const opened = (paths: string[]): string[] => paths.map((path) => home.resolve(start.origin, path));
   const added = passed.flatMap((word, at) =>
     passed[at - 1] === "--add-dir" ? word : (/^--add-dir=(.+)/.exec(word)?.[1] ?? []),
   );
-  const skills = [
-    join(copilotHome(guard.env), "skills"),
-    join(home.path, ".agents/skills"),
-    ...(guard.env.COPILOT_SKILLS_DIRS?.split(",") ?? []),
-  ];
+  const skills = [join(copilotHome(guard.env), "skills"), join(home.path, ".agents/skills")];
+  const moreSkills = guard.env.COPILOT_SKILLS_DIRS?.split(",") ?? [];
+  const { read = [], write = [] } = start.sandbox ?? {};
+  const ours = [materialFolder(guard), besideCheckout(copy.root, "venv")];
+  const hidden = sandbox?.policy({ name: "roles" }).hide ?? home.logins;
   return {
-    write: compact([
-      copy.root,
-      guard.env.TMPDIR,
-      ...opened(start.sandbox?.write),
-      ...(sandbox ? [] : opened(added)),
-    ]),
-    read: [
-      materialFolder(guard),
-      besideCheckout(copy.root, "venv"),
-      ...skills,
-      ...opened(added),
-      ...opened(start.sandbox?.read),
-    ],
-    hide: ["/proc", ...(sandbox?.policy({ name: "roles" }).hide ?? home.logins)].filter(
-      (path) => path !== "/tmp",
-    ),
+    write: compact([copy.root, guard.env.TMPDIR, ...opened(sandbox ? write : [...write, ...added])]),
+    read: [...ours, ...skills, ...moreSkills, ...opened([...added, ...read])],
+    hide: ["/proc", ...without(hidden, ["/tmp"])],
   };
 }
 
 /** What a role has written for Copilot to start would run outside the sandbox, in the next conversation. */
-export function refusingNewPrograms(
-  { copy, sandbox, store, start, catalog }: Omit<Run, "agent">,
-  agent: Agent,
-): Agent {
+export function refusingNewPrograms({ copy, sandbox, store, start, catalog }: Facts, agent: Agent): Agent {
   if (!copy || !sandbox) return agent;
-  const delegates = [...catalog.values()].some(({ roles }) =>
-    roles.some(({ tools }) => tools.includes("agent")),
-  );
+  const roles = [...catalog.values()].flatMap((pattern) => pattern.roles);
+  const delegates = roles.some(({ tools }) => tools.includes("agent"));
   const isKnown = (file: string): boolean => {
     const isSame = (text?: string): boolean =>
       text !== undefined && normalize(text) === normalize(readText(join(copy.root, file), file) ?? "");
@@ -103,38 +83,20 @@ export function refusingNewPrograms(
     const changed = startupFiles(copy.root, delegates).filter((file) => !isKnown(file));
     if (changed.length === 0) return agent(request, signal);
     const message = `Copilot would start what these files name outside the sandbox, and they are not yours: ${formatList(changed)}`;
-    throw new UserError(
-      "untrusted",
-      message,
-      `Read them in ${copy.root}. Then take the change back there and resume, or resume with --no-sandbox.`,
-    );
+    const hint = `Read them in ${copy.root}. Then take the change back there and resume, or resume with --no-sandbox.`;
+    throw new UserError("untrusted", message, hint);
   };
 }
 
 /** With no sandbox, a command can reach the person's files. Says which have changed that one of them named. */
-export function strayWritesNotice({
-  copy,
-  sandbox,
-  state,
-  start,
-  store,
-}: Omit<Run, "agent">): string | undefined {
+export function strayWritesNotice({ copy, sandbox, state, start, store }: Facts): string | undefined {
   const stray = state.strayCommands;
   if (!copy || sandbox || !stray) return undefined;
   const before = copy.workspace.found ?? copy.workspace.baseline;
-  const paths = changedPaths(store, state.files.delivered ?? before, finalTree(store, start)).filter((path) =>
-    stray.includes(path),
-  );
-  const restore = commandLine([
-    "env",
-    `GIT_ALTERNATE_OBJECT_DIRECTORIES=${store.objects}`,
-    "git",
-    "restore",
-    `--source=${before}`,
-    "--",
-    ...paths,
-  ]);
-  return paths.length > 0
-    ? `A command of the team's named these files in your own folder, and they have changed: ${formatList(paths)}. To get back what the run began with: ${restore}`
-    : undefined;
+  const changed = changedPaths(store, state.files.delivered ?? before, finalTree(store, start));
+  const paths = changed.filter((path) => stray.includes(path));
+  if (paths.length === 0) return undefined;
+  const objects = `GIT_ALTERNATE_OBJECT_DIRECTORIES=${store.objects}`;
+  const restore = commandLine(["env", objects, "git", "restore", `--source=${before}`, "--", ...paths]);
+  return `A command of the team's named these files in your own folder, and they have changed: ${formatList(paths)}. To get back what the run began with: ${restore}`;
 }
