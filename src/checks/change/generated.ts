@@ -18,12 +18,8 @@ export function findStaleClients(
   const schemas = files.flatMap(({ path, isTest }) => (SCHEMA.test(path) && !isTest ? path : []));
   if (schemas.length === 0) return [];
   const { postinstall = "", prepare = "" } = scriptsIn(read("package.json"));
-  const lines = [
-    ...commands,
-    ...needs.setup,
-    ...needs.ownSetup,
-    ...(needs.setup.length ? [postinstall, prepare] : []),
-  ];
+  const installScripts = needs.setup.length > 0 ? [postinstall, prepare] : [];
+  const lines = [...commands, ...needs.setup, ...needs.ownSetup, ...installScripts];
   if (lines.some((line) => GENERATES.test(Object.values(expand(line, read)).join()))) return [];
   const hasPrisma = [...installed.values()]
     .flat()

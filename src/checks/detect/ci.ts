@@ -57,17 +57,13 @@ function onThisMachine(command: string, files: RepoFiles, read: Read): string | 
   const isDeclared = (program: string): boolean =>
     first !== "npx" ||
     (read(posix.join(folder, "package.json")) ?? "").includes(program.replace(/^tsc\b.*| .*/, ""));
-  return [...tools, ...(plugin ? [`cargo-${plugin}`] : [])].every(isThere) && programs.every(isDeclared)
-    ? command
-    : undefined;
+  if (plugin) tools.push(`cargo-${plugin}`);
+  return tools.every(isThere) && programs.every(isDeclared) ? command : undefined;
 }
 
 function usesHooks(environment: string, read: Read): boolean {
   const config = ["tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"].map(read).join("\n");
-  const sections = config
-    .split(/^(?=\[)/m)
-    .filter((section) => /^\[(testenv:|(tool\.tox\.)?env\.)/.test(section));
-  return sections.some(
-    (section) => section.split("]")[0]?.includes(environment) && /pre.commit/.test(section),
-  );
+  const isItsSection = (section: string): unknown =>
+    /^\[(testenv:|(tool\.tox\.)?env\.)/.test(section) && section.split("]")[0]?.includes(environment);
+  return config.split(/^(?=\[)/m).some((section) => isItsSection(section) && /pre.commit/.test(section));
 }

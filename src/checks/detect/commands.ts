@@ -77,11 +77,9 @@ export function expand(
     const operands = words.filter((word) => !word.startsWith("-"));
     const scripts = manager || SCRIPT_RUNNER.test(command) ? scriptsIn(here("package.json")) : {};
     const isBuiltIn = manager === "bun" && !run && /^(test|build)$/.test(name);
-    const asked = SCRIPT_RUNNER.test(command)
-      ? operands
-      : isBuiltIn || IN_PACKAGES.test(command)
-        ? []
-        : [name];
+    const isInPackages = IN_PACKAGES.test(command);
+    const ownScript = isBuiltIn || isInPackages ? [] : [name];
+    const asked = SCRIPT_RUNNER.test(command) ? operands : ownScript;
     const called = asked.flatMap((pattern) => Object.keys(scripts).filter(scriptMatcher(pattern)));
     const rules = program === "make" ? operands.map((target) => [target, recipe(here, target)] as const) : [];
     for (const script of called)
@@ -89,10 +87,10 @@ export function expand(
     for (const [target, body] of rules) follow(target, body);
     if (called.length > 0 || rules.some(([, body]) => body !== undefined)) continue;
     // These three also start a program by its name.
-    const isProgram = manager && manager !== "npm" && !isBuiltIn && !IN_PACKAGES.test(command);
+    const isProgram = manager && manager !== "npm" && !isBuiltIn && !isInPackages;
     if (isProgram) expand(name + args, here, found, seen);
     else if (!IDLE.test(command)) found.programs.push(command);
-    if (IN_PACKAGES.test(command) && !isProgram) found.names.push(...operands.filter(kindOfName));
+    if (isInPackages) found.names.push(...operands.filter(kindOfName));
     if (program === "tox") found.names.push(...(/ -e ?(\S+)/.exec(command)?.[1]?.split(",") ?? ["test"]));
   }
   return found;
@@ -110,9 +108,8 @@ function scriptMatcher(given: string): (name: string) => boolean {
 /** The rules that a target needs, and then its own lines. Variables that hold plain text are filled in. */
 function recipe(read: Read, target: string): string | undefined {
   const text = normalize(read("Makefile") ?? "").replaceAll("\\\n", " ");
-  const values = new Map(
-    [...text.matchAll(/^(\w+) *[:?]?= *(.*)/gm)].map(([, name, value]) => [name, value]),
-  );
+  const variables = [...text.matchAll(/^(\w+) *[:?]?= *(.*)/gm)];
+  const values = new Map(variables.map(([, name, value]) => [name, value]));
   const rules = [...text.matchAll(/^([\w./ -]+):(?!=)([^#\n]*).*((?:\n\t.*)*)/gm)];
   const rule = rules.find(([, names = ""]) => names.split(" ").includes(target));
   const needs = rule?.[2]?.match(/\S+/g)?.map((name) => `make ${name}\n`) ?? [];
@@ -122,9 +119,8 @@ function recipe(read: Read, target: string): string | undefined {
 }
 
 export function kindOfName(name: string): Kind | undefined {
-  return /fix|watch|staged|dev|gen/.test(name)
-    ? undefined
-    : NAMES.find(([, pattern]) => pattern.test(name))?.[0];
+  if (/fix|watch|staged|dev|gen/.test(name)) return undefined;
+  return NAMES.find(([, pattern]) => pattern.test(name))?.[0];
 }
 
 /** A program that we know decides. Where there is none, as with a script of the project's own, the name does. */

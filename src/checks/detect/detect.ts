@@ -38,13 +38,8 @@ export function detectChecks(root: string, origin = root): DetectedChecks {
   );
   const all = (key: keyof Declared): string[] =>
     [...found, make, ...nested].flatMap((each) => each[key] ?? []);
-  const withCi = attempt(() => ({ verify: withCiChecks(all("verify"), files) }), files);
-  return {
-    verify: withCi.verify ?? all("verify"),
-    setup: all("setup"),
-    notes: all("notes"),
-    unreadable: all("unreadable"),
-  };
+  const { verify = all("verify") } = attempt(() => ({ verify: withCiChecks(all("verify"), files) }), files);
+  return { verify, setup: all("setup"), notes: all("notes"), unreadable: all("unreadable") };
 }
 
 function hasCheck(declared: Declared | undefined): boolean {

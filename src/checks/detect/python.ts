@@ -57,6 +57,7 @@ const PYTEST_FILES = [...PYTEST_CONFIGS, "conftest.py", "tests/conftest.py", "te
 const SHARED_CONFIGS = ["setup.cfg", "tox.ini"];
 const TASK_RUNNER_FILES = [...SHARED_CONFIGS, "tox.toml", "noxfile.py", "hatch.toml", "setup.py", "Pipfile"];
 
+const DJANGO_SETTINGS = /(?:DJANGO_SETTINGS_MODULE *= *|--settings[= ])([\w.]+)/;
 const NAMES_PYTEST = /(?<![\w-])py\.?test(?![a-z0-9_])/i;
 export const PYTHON_MANIFESTS = [...PYTHON_PROJECT, "requirements.txt", "tox.ini", "pytest.ini"];
 
@@ -94,18 +95,14 @@ export function detectPython(files: RepoFiles): Declared {
 function findOtherRunner(files: RepoFiles): string | undefined {
   const has = (paths: string[]): boolean => files.mentions("^(import|from) (unittest|django.test)", paths);
   if (files.has("manage.py")) return has(["*test*.py"]) ? "manage.py test" : undefined;
-  const [, settings] =
-    /DJANGO_SETTINGS_MODULE *= *([\w.]+)|--settings[= ]([\w.]+)/
-      .exec(files.text("tox.ini"))
-      ?.filter(Boolean) ?? [];
+  const [, settings] = DJANGO_SETTINGS.exec(files.text("tox.ini")) ?? [];
   if (settings) return `-m django test --settings=${settings}`;
   const folder = ["tests", "test"].find((name) => files.names.includes(name) && has([`${name}/*test*.py`]));
   // Discovery enters only packages.
   if (folder) return files.has(`${folder}/__init__.py`) ? "-m unittest" : `-m unittest discover -s ${folder}`;
   const isPython = files.names.some((name) => name.endsWith(".py") || name === PYPROJECT);
-  return isPython && has([":(glob)test*.py", ":(glob)*/test*.py", ":(glob)*/tests/test*.py"])
-    ? "-m unittest"
-    : undefined;
+  const usualPlaces = [":(glob)test*.py", ":(glob)*/test*.py", ":(glob)*/tests/test*.py"];
+  return isPython && has(usualPlaces) ? "-m unittest" : undefined;
 }
 
 function findPytest(files: RepoFiles, { project, tool, "dependency-groups": groups }: Pyproject): Pytest {
@@ -173,11 +170,8 @@ function dropNew(lock: string): string {
   return `git clean --force --quiet ${lock}`;
 }
 
-function withVenv(
-  files: RepoFiles,
-  pyproject: Pyproject,
-  { group, extra, tests, isDeclared }: Project,
-): Declared {
+function withVenv(files: RepoFiles, pyproject: Pyproject, found: Project): Declared {
+  const { group, extra, tests, isDeclared } = found;
   const python = `.venv/${venvPython()}`;
   const isPackage = pyproject["build-system"] !== undefined || files.has("setup.py");
   const { project } = pyproject;
@@ -209,9 +203,6 @@ function withActivePython(files: RepoFiles, tests: string): Declared {
   const hasSrcLayout = packages.some((path) => /^src\/[^/]+\/[^/]+$/.test(path));
   const command = `${pythonCommand()} ${tests}`;
   if (!hasSrcLayout || setsPath) return { verify: [command] };
-  return {
-    verify: [
-      tests === "-m pytest" ? `${command} -o pythonpath=src` : `PYTHONPATH="src:$PYTHONPATH" ${command}`,
-    ],
-  };
+  if (tests === "-m pytest") return { verify: [`${command} -o pythonpath=src`] };
+  return { verify: [`PYTHONPATH="src:$PYTHONPATH" ${command}`] };
 }

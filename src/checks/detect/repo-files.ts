@@ -49,11 +49,9 @@ export class RepoFiles {
 
   /** How to start a program of the virtual environment, if it has it. */
   inVenv(program: string): string | undefined {
-    const python = `.venv/${venvPython()}`;
-    const path = posix.join(posix.dirname(python), program);
-    return this.hasVenv && /^[\w-]+$/.test(program) && findProgram(join(this.origin, path))
-      ? path
-      : undefined;
+    if (!this.hasVenv || !/^[\w-]+$/.test(program)) return undefined;
+    const path = posix.join(".venv", posix.dirname(venvPython()), program);
+    return findProgram(join(this.origin, path)) && path;
   }
 
   finds(program: string): boolean {

@@ -72,21 +72,15 @@ export function ciChecks(names: readonly string[], read: Read): CiCheck[] {
     return Object.values(workflow.jobs).flatMap((job) => {
       if (job["continue-on-error"] === true || job.environment) return [];
       if (job.uses?.startsWith("./")) return isCalled ? [] : checksOf(posix.normalize(job.uses), true);
-      return jobChecks(
-        { ...job, defaults: job.defaults ?? workflow.defaults, env: { ...workflow.env, ...job.env } },
-        read,
-      );
+      const inherited = { defaults: job.defaults ?? workflow.defaults, env: { ...workflow.env, ...job.env } };
+      return jobChecks({ ...job, ...inherited }, read);
     });
   };
-  const files = names
-    .filter((name) => /^(?!release|publish|deploy).*\.ya?ml$/.test(name))
-    .map((name) => `${WORKFLOWS}/${name}`);
-  const checks = files.flatMap((path) => checksOf(path));
+  const files = names.filter((name) => /^(?!release|publish|deploy).*\.ya?ml$/.test(name));
+  const checks = files.flatMap((name) => checksOf(`${WORKFLOWS}/${name}`));
   const portable = new Set(checks.flatMap(({ command, isPortable }) => (isPortable ? command : [])));
-  return uniqueBy(
-    checks.filter(({ command, isPortable }) => isPortable || !portable.has(command)),
-    ({ command }) => command,
-  );
+  const best = checks.filter(({ command, isPortable }) => isPortable || !portable.has(command));
+  return uniqueBy(best, ({ command }) => command);
 }
 
 function jobChecks(job: Job, read: Read): CiCheck[] {
@@ -133,22 +127,20 @@ function commandsOf({ run = "", ...step }: Step, job: Job): { command: string; n
     isScript || !ofStep.every(isLiteral) || folder.includes("${{") || ELSEWHERE.test(step.if ?? "");
   const lines = run.replaceAll("\\\n", " ").match(/^[ \t]*[^#\s].*/gm) ?? [];
   const parts = lines.flatMap((line) => line.replace(/\s#.*/, "").split(isScript ? "\n" : "&&"));
-  return parts
-    .flatMap((part) => withMatrix(part, job.strategy.matrix))
-    .map((part) => {
-      const typed = withoutTests(part.trim().replace(/\s+/g, " "));
-      const own = variables.join("") + typed;
-      const command = posix.normalize(`${folder}/`) === "./" ? own : inFolder(folder, own);
-      return { command, needsCi: needsCi || NEEDS_CI.test(typed) };
-    });
+  const commands = parts.flatMap((part) => withMatrix(part, job.strategy.matrix));
+  return commands.map((part) => {
+    const typed = withoutTests(part.trim().replace(/\s+/g, " "));
+    const own = variables.join("") + typed;
+    const command = posix.normalize(`${folder}/`) === "./" ? own : inFolder(folder, own);
+    return { command, needsCi: needsCi || NEEDS_CI.test(typed) };
+  });
 }
 
 /** A workflow of another repository cannot be read. A switch such as `lint: true` says that it runs that script. */
 function stepsOfCall({ uses, with: inputs }: Job, read: Read): Step[] {
   const scripts = Object.keys(scriptsIn(read("package.json"))).filter((name) => inputs[name] === true);
-  return [{ uses }, ...scripts.map((name) => ({ run: `npm run ${quote(name)}` }))].map((step) =>
-    stepSchema.parse(step),
-  );
+  const steps = [{ uses }, ...scripts.map((name) => ({ run: `npm run ${quote(name)}` }))];
+  return steps.map((step) => stepSchema.parse(step));
 }
 
 /** A line that names one value of the matrix stands for a line for each. */
@@ -167,9 +159,6 @@ function withoutTests(line: string): string {
   const [, tool = "", rest = ""] = /^(mvn|\.\/mvnw|gradle|\.\/gradlew)\b(.*)/.exec(line) ?? [];
   const goals = rest.split(" ").filter((word) => /^[a-z:]/.test(word) && word !== "clean");
   if (!tool || !goals.every((goal) => /^(verify|install|package|check|build)$/.test(goal))) return line;
-  return tool.includes("mvn")
-    ? `${tool} verify -DskipTests`
-    : goals.length > 0
-      ? `${tool} ${goals[0]} -x test`
-      : line;
+  if (tool.includes("mvn")) return `${tool} verify -DskipTests`;
+  return goals.length > 0 ? `${tool} ${goals[0]} -x test` : line;
 }

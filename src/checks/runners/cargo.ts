@@ -14,6 +14,7 @@ interface CargoTarget {
 }
 
 type CargoResult = Omit<TestResult, "file"> & { target: CargoTarget };
+type FindFile = (target: CargoTarget, title: string) => string | undefined;
 
 const HEADING = /^\s+(?:Running (?:unittests )?(.+) \(.*?([^\\/]+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$/;
 // With these, the names of tests are hidden or mixed with their output.
@@ -111,10 +112,7 @@ export class CargoConsole {
 }
 
 /** Finds the file of a test, from its target and its name. */
-export function crateFiles(
-  cargo: string,
-  args: string[],
-): (target: CargoTarget, title: string) => string | undefined {
+export function crateFiles(cargo: string, args: string[]): FindFile {
   const roots = targetRoots(cargo, args);
   return (target, title) => {
     const root = roots.find(({ crate, path }) => crate === target.crate && path.endsWith(target.source));

@@ -124,9 +124,8 @@ export class GoEvents {
     const all = [...this.#results, ...died.filter(({ title }) => !title.startsWith("Benchmark"))];
     const parentsOf = ({ importPath, title }: GoResult): string[] =>
       title.split("/").map((_, at, parts) => `${importPath}\n${parts.slice(0, at).join("/")}`);
-    const parents = new Set(
-      all.filter(({ title, status }) => title && status === "failed").flatMap(parentsOf),
-    );
+    const failed = all.filter(({ title, status }) => title && status === "failed");
+    const parents = new Set(failed.flatMap(parentsOf));
     // A parent fails with its child, which leaves its own result unknown.
     return all.filter(({ importPath, title }) => !parents.has(`${importPath}\n${title}`));
   }
@@ -146,9 +145,8 @@ export function readGoProfile(text: string): Map<string, LineCoverage> {
 function packageFolders(go: string, importPaths: string[]): Map<string, string> {
   const args = ["list", "-e", "-find", "-f", "{{.ImportPath}}\t{{.Dir}}", ...new Set(importPaths)];
   const listed = importPaths.length > 0 ? (spawnSync(go, args, { encoding: "utf8" }).stdout ?? "") : "";
-  return new Map(
-    [...listed.matchAll(/^(.+)\t(.+)$/gm)].map(([, importPath = "", folder = ""]) => [importPath, folder]),
-  );
+  const lines = [...listed.matchAll(/^(.+)\t(.+)$/gm)];
+  return new Map(lines.map(([, importPath = "", folder = ""]) => [importPath, folder]));
 }
 
 /** The file of each test function in a package. */

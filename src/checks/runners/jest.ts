@@ -45,15 +45,8 @@ function recorded(channel: Channel, core: { runCLI: RunCli }): RunCli {
     if (!isOutermost(channel)) return core.runCLI(options, projects);
     silenceNestedRunners();
     const results = beginResults(channel, "jest");
-    const outcome = await core.runCLI(
-      {
-        ...options,
-        bail: 0,
-        ...(channel.only && { coverage: false, collectCoverage: false }),
-        ...selection(channel),
-      },
-      projects,
-    );
+    const coverage = channel.only && { coverage: false, collectCoverage: false };
+    const outcome = await core.runCLI({ ...options, bail: 0, ...coverage, ...selection(channel) }, projects);
     for (const file of outcome.results.testResults) recordFile(results, file);
     const { collectCoverage, coverageThreshold } = outcome.globalConfig ?? {};
     if (results.end(!(collectCoverage && coverageThreshold))) outcome.results.success = true;

@@ -139,11 +139,8 @@ export class Recording {
     const { root } = this.#request;
     const files = fs.existsSync(root) ? findJunitFiles(root, this.#startedMs).sort() : [];
     refuseOversized(sum(files.map((file) => fs.statSync(file).size)), "The JUnit XML");
-    const tests = withJavaFiles(
-      root,
-      files.flatMap((file) => readJunitFile(root, file)),
-    );
-    return files.length > 0 ? { runners: ["junit"], tests } : undefined;
+    const tests = files.flatMap((file) => readJunitFile(root, file));
+    return files.length > 0 ? { runners: ["junit"], tests: withJavaFiles(root, tests) } : undefined;
   }
 
   #fromTap(): TestReport | undefined {
@@ -186,12 +183,8 @@ export function installShims(folder: string, env: NodeJS.ProcessEnv): NodeJS.Pro
     if (!real) continue;
     const wrapper = packagePath("dist", "test-wrapper.js");
     const words = { real, preload, wrapper, path: env.PATH ?? "", node: process.execPath };
-    const view = {
-      ...mapValues(words, (word) => quote(word)),
-      name,
-      when: SHIMS[name]?.when,
-      isNode: name === "node",
-    };
+    const quoted = mapValues(words, quote);
+    const view = { ...quoted, name, when: SHIMS[name]?.when, isNode: name === "node" };
     fs.writeFileSync(join(bin, name), fill("runners/shim.sh", view), { mode: 0o755 });
   }
   return { NODE_OPTIONS, PATH: [bin, env.PATH].join(delimiter) };

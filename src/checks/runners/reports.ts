@@ -29,13 +29,8 @@ export function runBunTest(channel: Channel, bun: string, args: string[]): Promi
   const files = wantedFiles(channel) ?? [];
   const own = files.filter((file) => !file.startsWith("..") && existsSync(file)).map((file) => `./${file}`);
   const kept = args.filter((arg) => !/^--bail\b/.test(arg));
-  const command = (report: string): string[] => [
-    bun,
-    ...kept,
-    "--reporter=junit",
-    `--reporter-outfile=${report}`,
-    ...own,
-  ];
+  const start = [bun, ...kept, "--reporter=junit"];
+  const command = (report: string): string[] => [...start, `--reporter-outfile=${report}`, ...own];
   return runReporting(channel, command, ({ file, title, ...test }) => ({
     ...test,
     file: file && resolve(file),
