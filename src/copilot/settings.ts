@@ -6,7 +6,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { readLoosely } from "../platform/data-files.ts";
 import { UserError } from "../platform/errors.ts";
-import { copyTree, makePrivateFolder } from "../platform/files.ts";
+import { copyTree, isFolder, makePrivateFolder } from "../platform/files.ts";
 import { isInside, withSlashes } from "../platform/paths.ts";
 import { hasFlag } from "../platform/shell.ts";
 import { managedSettingsFile } from "../platform/system.ts";
@@ -14,9 +14,8 @@ import { joinParts } from "../platform/text.ts";
 import type { HostOptions } from "./host.ts";
 
 // Copilot also obeys Claude Code's files. In the person's own settings, the key spares a plugin's hooks.
-const SETTINGS_FILES = [".github/copilot", ".claude"].flatMap((at) =>
-  ["", ".local"].map((end) => `${at}/settings${end}.json`),
-);
+const SETTINGS_FOLDERS = [".github/copilot", ".claude"];
+const SETTINGS_FILES = SETTINGS_FOLDERS.flatMap((at) => [`${at}/settings.json`, `${at}/settings.local.json`]);
 const hooksOff = z.object({ disableAllHooks: z.literal(true) });
 
 /** Without hooks, MCP tools could write to the remote and a failed model call would look like an answer. */
@@ -24,11 +23,8 @@ export function requireHooks(root: string, env: NodeJS.ProcessEnv = process.env)
   const managed = managedSettingsFile(env.PROGRAMFILES);
   if (says(managed, z.object({ allowManagedHooksOnly: z.literal(true) }))) {
     const fault = `${managed} sets allowManagedHooksOnly, so Copilot would not run the hooks that guard and end each turn.`;
-    throw new UserError(
-      "hooks-disabled",
-      fault,
-      "Ask whoever manages it to allow hooks. `check` works without them.",
-    );
+    const hint = "Ask whoever manages it to allow hooks. `check` works without them.";
+    throw new UserError("hooks-disabled", fault, hint);
   }
   const file = SETTINGS_FILES.find((path) => hooksOff.safeParse(readLoosely(join(root, path), path)).success);
   const fault = `${file} sets disableAllHooks, which would turn part of the guard off.`;
@@ -71,11 +67,9 @@ export function refuseSandbox(passed: readonly string[], env: NodeJS.ProcessEnv)
   };
   if (hasFlag(passed, "--sandbox")) throw refusal("-- --sandbox");
   if (says(managedFile, sandboxOn)) throw refusal(`sandbox.enabled in ${managedFile}`);
+  const optOut = " To do without a sandbox, end with: -- --no-sandbox";
   if (says(ownFile(env), sandboxOn) && !passed.includes("--no-sandbox"))
-    throw refusal(
-      `sandbox.enabled in ${ownFile(env)}`,
-      " To do without a sandbox, end with: -- --no-sandbox",
-    );
+    throw refusal(`sandbox.enabled in ${ownFile(env)}`, optOut);
 }
 
 /** Whether Copilot is told to allow everything, and not only every tool. */
@@ -137,18 +131,14 @@ function hookFiles(root: string): string[] {
 /** The files from which Copilot starts programs as a conversation opens, or as a role that `delegates` calls an agent. */
 export function startupFiles(root: string, delegates: boolean): string[] {
   const folders = [".github/extensions", ...(delegates ? [".github/agents", ".claude/agents"] : [])];
-  const files = [
-    ...hookFiles(root),
-    ...MCP_FILES,
-    ".github/lsp.json",
-    ...folders.flatMap((each) => filesUnder(root, each)),
-  ];
+  const inFolders = folders.flatMap((each) => filesUnder(root, each));
+  const files = [...hookFiles(root), ...MCP_FILES, ".github/lsp.json", ...inFolders];
   return files.filter((file) => existsSync(join(root, file)));
 }
 
 function filesUnder(root: string, folder: string): string[] {
   const path = join(root, folder);
-  if (!existsSync(path) || !statSync(path).isDirectory()) return [];
+  if (!isFolder(path)) return [];
   const isFile = (name: string): unknown => statSync(join(path, name), { throwIfNoEntry: false })?.isFile();
   const names = readdirSync(path, { recursive: true, encoding: "utf8" }).filter(isFile);
   return names.map((name) => `${folder}/${withSlashes(name)}`).sort();

@@ -48,7 +48,6 @@ export class Exchange {
   constructor(
     private link: Link,
     private request: AgentRequest,
-
     private calls: ModelCalls,
   ) {
     this.#stream = new UpdateStream(request.cwd ?? link.setup.cwd);

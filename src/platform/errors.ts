@@ -46,12 +46,9 @@ export class FileError extends UserError {
     code: string,
     readonly problems: Problem[],
   ) {
-    const lines = problems
-      .slice(0, MAX_SHOWN)
-      .map(
-        ({ file, line, message, fix }) =>
-          `${file}:${line}: ${message}${problems.length > 1 ? ` ${fix}` : ""}`,
-      );
+    const describe = ({ file, line, message, fix }: Problem): string =>
+      `${file}:${line}: ${message}${problems.length > 1 ? ` ${fix}` : ""}`;
+    const lines = problems.slice(0, MAX_SHOWN).map(describe);
     const hint = problems.length === 1 ? problems[0]?.fix : undefined;
     super(code, lines.join("\n"), hint ?? `Fix these ${problems.length} errors.`);
   }

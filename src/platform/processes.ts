@@ -117,11 +117,6 @@ export function runAfterDeath(command: string[]): () => void {
 
 /** Starts a program that may outlive us. It has none of the variables by which a launch ends its processes. */
 export function runUnattended([program = "", ...args]: string[]): void {
-  spawn(program, args, {
-    cwd: tmpdir(),
-    env: {},
-    detached: true,
-    windowsHide: true,
-    stdio: "ignore",
-  }).unref();
+  const apart = { detached: true, windowsHide: true, stdio: "ignore" } as const;
+  spawn(program, args, { ...apart, cwd: tmpdir(), env: {} }).unref();
 }

@@ -2,7 +2,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { ignoredPaths } from "../git/status.ts";
-import { compact, memoize, unique } from "../platform/collections.ts";
+import { compact, memoize, unique, without } from "../platform/collections.ts";
 import { makeLink, readText } from "../platform/files.ts";
 import { hash, joinParts } from "../platform/text.ts";
 import type { Dependencies, Manifests } from "./dependencies.ts";
@@ -86,16 +86,11 @@ export class CheckoutNeeds {
 
   /** Whether the set-up has installed packages, and left nothing that depends on the tree. */
   hasReusableInstall(): boolean {
-    const left = this.setup(true).flatMap(parseInstall);
-    const installs = this.setup()
-      .flatMap(parseInstall)
-      .filter((part) => !left.some(({ command }) => command === part.command));
-    const ecosystems = ECOSYSTEMS.filter(({ install }) =>
-      installs.some(({ command }) => install.test(command)),
-    );
+    const commands = (lines: string[]): string[] => lines.flatMap(parseInstall).map(({ command }) => command);
+    const installs = without(commands(this.setup()), commands(this.setup(true)));
+    const used = ECOSYSTEMS.filter(({ install }) => installs.some((command) => install.test(command)));
     return (
-      ecosystems.length > 0 &&
-      ecosystems.every(({ isReusable }) => isReusable?.(this.root, this.installed()) ?? true)
+      used.length > 0 && used.every(({ isReusable }) => isReusable?.(this.root, this.installed()) ?? true)
     );
   }
 

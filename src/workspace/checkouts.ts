@@ -90,12 +90,7 @@ export class Checkouts {
       };
       const env = dependencies.environment(root, this.env);
       const { objects, borrowed } = this.source.store;
-      const room = {
-        name: "checks",
-        root,
-        read: [objects, ...borrowed],
-        write: [dirname(root)],
-      } satisfies Room;
+      const room: Room = { name: "checks", root, read: [objects, ...borrowed], write: [dirname(root)] };
       const confine: CleanCheckout["confine"] = (purpose) =>
         this.sandbox?.confine({ ...room, isCheck: purpose === "check" });
       return work({ root, env, confine, setup: needs.setup(isInstalled), keepInstalled });

@@ -58,9 +58,8 @@ export function commitTree(checkouts: Checkouts, request: CommitRequest): Promis
     const [hooks, hasHooks] = installHooks(store, root);
     const confinement = checkout.confine("set-up");
     // Git stays outside the sandbox, for signing. The hooks go inside, since they run the team's code.
-    const wrappers = confinement
-      ? ["-c", `core.hooksPath=${confineHooks(resolve(root, hooks), checkout, confinement)}`]
-      : [];
+    const launchers = confinement && confineHooks(resolve(root, hooks), checkout, confinement);
+    const wrappers = launchers ? ["-c", `core.hooksPath=${launchers}`] : [];
     const outside = { root, env: confinement?.env ?? checkout.env };
     const [file, files] = [join(root, ".git/message"), { cwd: root, env: NO_REPOSITORY }];
     const command = ["git", ...wrappers, "commit", "--quiet", "--cleanup=whitespace", `--file=${file}`];
@@ -126,11 +125,10 @@ function confineHooks(hooks: string, { root, env }: CleanCheckout, confinement: 
   const folder = join(root, "../../hooks");
   removeTree(folder);
   makePrivateFolder(folder);
-  for (const name of namesIn(hooks).filter((each) => findProgram(join(hooks, each))))
-    writeLauncher(
-      join(folder, name),
-      confined(confinement, env, ["env", "-u", "GIT_CONFIG_PARAMETERS", join(hooks, name)]),
-    );
+  for (const name of namesIn(hooks).filter((each) => findProgram(join(hooks, each)))) {
+    const command = ["env", "-u", "GIT_CONFIG_PARAMETERS", join(hooks, name)];
+    writeLauncher(join(folder, name), confined(confinement, env, command));
+  }
   return folder;
 }
 

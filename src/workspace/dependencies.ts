@@ -81,11 +81,8 @@ export class Dependencies {
   /** The folders beside the repository that the person's manifests name, as in `replace money => ../money`. */
   get siblings(): string[] {
     const { origin } = this;
-    const files = [
-      ...this.manifestsIn(origin),
-      ["go.work", readText(join(origin, "go.work")) ?? ""] as const,
-    ];
-    const paths = files.flatMap(([path, text]) =>
+    const goWork = ["go.work", readText(join(origin, "go.work")) ?? ""] as const;
+    const paths = [...this.manifestsIn(origin), goWork].flatMap(([path, text]) =>
       (text.match(PATH_DEPENDENCY) ?? []).map((to) => resolve(origin, dirname(path), to)),
     );
     const beside = paths.filter((path) => path !== origin && dirname(path) === dirname(origin));
@@ -129,10 +126,8 @@ export class Dependencies {
     if (!rules) return [];
     const matcher = ignore().add(normalize(rules));
     const folders = this.ignored.filter((path) => path.endsWith("/") && !isDisposable(path));
-    const inFolders = untrackedMatching(
-      this.origin,
-      folders.map((path) => `${path}**`),
-    );
+    const globs = folders.map((path) => `${path}**`);
+    const inFolders = untrackedMatching(this.origin, globs);
     const files = [...this.ignored.filter((path) => !path.endsWith("/")), ...inFolders];
     return files.filter((path) => matcher.ignores(path));
   }

@@ -63,10 +63,7 @@ export const ECOSYSTEMS: Ecosystem[] = [
 ];
 
 /** The files that say which packages a project needs. Cargo and Maven fetch theirs as they build. */
-export const MANIFESTS = ECOSYSTEMS.flatMap(({ manifests }) => manifests).concat(
-  "Cargo.{toml,lock}",
-  "pom.xml",
-);
+export const MANIFESTS = [...ECOSYSTEMS.flatMap((each) => each.manifests), "Cargo.{toml,lock}", "pom.xml"];
 
 /** People keep these out of git, and without them a checkout would use another Python, registry or set of rules. */
 export const SETTINGS_FILE =
@@ -117,9 +114,8 @@ function holdsNothingOfTree(root: string, folders: string[]): boolean {
   const files = folders.flatMap((folder) => [...stampsUnder(folder).keys()].map((part) => folder + part));
   const isCopy = (path: string): boolean =>
     path.endsWith("direct_url.json") && /"dir_info": *\{(?![^}]*true)/.test(readFileSync(path, "utf8"));
-  return (
-    untrackedPaths(root).every((path) => ALWAYS.test(path) || SETTINGS_FILE.test(path)) && !files.some(isCopy)
-  );
+  const isHarmless = (path: string): boolean => ALWAYS.test(path) || SETTINGS_FILE.test(path);
+  return untrackedPaths(root).every(isHarmless) && !files.some(isCopy);
 }
 
 /** The scripts by which an install builds something from the project's own files, as `prisma generate` does. */

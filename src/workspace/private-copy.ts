@@ -153,16 +153,8 @@ export class PrivateCopy {
     const repo = { cwd: this.root, env: { ...NO_REPOSITORY, GIT_DIR: join(this.root, ".git") } };
     const [start, head] = [this.#start, headCommit(this.root)];
     if (!head || head === start) return undefined;
-    const added = tryGit(repo, [
-      "rev-list",
-      "--first-parent",
-      head,
-      "--not",
-      start,
-      "--remotes",
-      "--tags",
-      "--",
-    ]);
+    const known = [start, "--remotes", "--tags"];
+    const added = tryGit(repo, ["rev-list", "--first-parent", head, "--not", ...known, "--"]);
     const oldest = added?.split("\n").at(-1);
     const under = oldest ? resolveCommit(repo, `${oldest}^`) : head;
     const lineage = (id: string): string | undefined =>

@@ -103,11 +103,8 @@ export class Snapshotter {
     const canReuse = stats.every(isSettled);
     const removals = deleted.map((path) => ({ path }));
     setEntries(files, removals);
-    const written = {
-      stamps,
-      refused: addFiles(files, paths),
-      tree: git(files, ["write-tree", "--missing-ok"]),
-    };
+    const refused = addFiles(files, paths);
+    const written = { stamps, refused, tree: git(files, ["write-tree", "--missing-ok"]) };
     this.#last = canReuse ? written : undefined;
     return written;
   }

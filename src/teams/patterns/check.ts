@@ -1,4 +1,4 @@
-import { toArray, unique } from "../../platform/collections.ts";
+import { mapValues, toArray, unique } from "../../platform/collections.ts";
 import { type KeyPath, mistake, type SchemaError, unknownName } from "../../platform/schema.ts";
 import { asListed, suggest } from "../../platform/spelling.ts";
 import { listStepSpecs, type PlacedSpec } from "./compile.ts";
@@ -35,9 +35,7 @@ export function spellAsDeclared(spec: PatternSpec): void {
     if (step.each) step.each = asListed(step.each, targets);
     if (step.else) step.else = asListed(step.else, targets);
     if (typeof step.next === "string") step.next = asListed(step.next, targets);
-    else
-      for (const [choice, target] of Object.entries(step.next ?? {}))
-        Object.assign(step.next ?? {}, { [choice]: asListed(target, targets) });
+    else if (step.next) step.next = mapValues(step.next, (target) => asListed(target, targets));
   }
 }
 
@@ -53,7 +51,6 @@ function checkSize(spec: PatternSpec): SchemaError[] {
 }
 
 function checkRoles(spec: PatternSpec): SchemaError[] {
-  const aliases: readonly string[] = TOOL_ALIASES;
   return Object.entries(spec.roles ?? {}).flatMap(([name, { tools, rubric }]) =>
     tools.flatMap((tool, index): SchemaError[] => {
       const path = ["roles", name, "tools", index];
@@ -61,8 +58,8 @@ function checkRoles(spec: PatternSpec): SchemaError[] {
         const message = `"${name}" judges by a rubric, and a judge cannot edit.`;
         return [{ path, message, fix: `Remove "${tool}", and let another role make the changes.` }];
       }
-      if (aliases.includes(tool.toLowerCase()) || /^[^/\s]+\/\S+$/.test(tool)) return [];
-      return [{ path, message: `Unknown tool "${tool}".`, fix: suggest(tool, aliases) }];
+      if (TOOL_ALIASES.includes(tool.toLowerCase()) || /^[^/\s]+\/\S+$/.test(tool)) return [];
+      return [{ path, message: `Unknown tool "${tool}".`, fix: suggest(tool, TOOL_ALIASES) }];
     }),
   );
 }

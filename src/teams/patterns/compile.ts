@@ -6,7 +6,7 @@ import type { AskStep, Catalog, Role, Step } from "./pattern.ts";
 import { allSteps, canEdit, DONE, Pattern, patternNamed, UNRESOLVED } from "./pattern.ts";
 import type { PatternSpec, StepSpec, StepSpecs } from "./schema.ts";
 
-/** Fills in every default. Names that refer to nothing are left for check-flow.ts to report. */
+/** Fills in every default. Names that refer to nothing are left for check.ts to report. */
 export function compile(specs: readonly PatternSpec[]): Catalog {
   const teams = routable(specs);
   const catalog = new Map<string, Pattern>();
@@ -82,9 +82,8 @@ function compileSteps(specs: StepSpecs, parent: KeyPath, roles: Role[], teams: s
     }
 
     const roleNames = roles.map((role) => role.name);
-    const asked = toArray(spec.ask ?? asListed(name, roleNames)).flatMap(
-      (asks) => roles[roleNames.indexOf(asks)] ?? [],
-    );
+    const askedNames = toArray(spec.ask ?? asListed(name, roleNames));
+    const asked = askedNames.flatMap((each) => roles[roleNames.indexOf(each)] ?? []);
     const { returns, verify = false } = spec;
     const judges = verify || asked.some(({ rubric }) => Object.keys(rubric).length > 0);
     const ask: AskStep = { ...place, kind: "ask", roles: asked, returns, verify, judges, passing: [] };

@@ -33,13 +33,10 @@ export function unlimitedTargets(step: Step): string[] {
 }
 
 export function reachable(steps: readonly Step[], edges: Edges, from = [firstStep(steps)]): Set<Step> {
-  const found = new Set(from.flatMap((name) => stepNamed(steps, name) ?? []));
-  for (const step of found) {
-    for (const target of edges(step)) {
-      const next = isEnd(target) ? undefined : stepNamed(steps, target);
-      if (next) found.add(next);
-    }
-  }
+  const named = (names: string[]): Step[] => names.flatMap((name) => stepNamed(steps, name) ?? []);
+  const found = new Set(named(from));
+  for (const step of found)
+    for (const next of named(edges(step).filter((target) => !isEnd(target)))) found.add(next);
   return found;
 }
 
@@ -86,9 +83,8 @@ export function turnBound(catalog: Catalog, root: Pattern, tasks: number): numbe
       if (!step) return 0;
       return step.max === undefined ? entered(step) : stretchFrom(step.else);
     });
-    return (
-      stretchFrom(firstStep(steps)) + sum(steps.map((step) => (step.max ? step.max * entered(step) : 0)))
-    );
+    const repeats = steps.map((step) => (step.max ? step.max * entered(step) : 0));
+    return stretchFrom(firstStep(steps)) + sum(repeats);
   };
   return ofPattern(root.name) + (root.finally ? 1 : 0);
 }

@@ -42,9 +42,8 @@ export function route(request: string, all: readonly Pattern[]): Route {
   const best = Math.max(0, ...scores.values());
   const level = patterns.filter(({ name }) => (scores.get(name) ?? 0) === best);
   const isClear = best > 0 && level.length === 1;
-  const winners = isClear
-    ? level
-    : level.filter(({ spec }) => spec.preferred && (best > 0 || intent === "changes"));
+  const preferred = level.filter(({ spec }) => spec.preferred && (best > 0 || intent === "changes"));
+  const winners = isClear ? level : preferred;
   return {
     pattern: (winners.length === 1 && winners[0]?.name) || null,
     matches: distinct.map(({ pattern, trigger, text }) => ({ pattern, trigger, text })),

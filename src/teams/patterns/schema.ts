@@ -82,7 +82,7 @@ const steps: z.ZodType<StepSpecs> = z.lazy(() =>
   z.record(name, mapping({ ...stepFields, steps: steps.optional() }).nullable()),
 );
 
-/** The shape of pattern.yaml. References and loops are the business of check-flow.ts. */
+/** The shape of pattern.yaml. References and loops are the business of check.ts. */
 export const patternSchema = mapping({
   name: name.describe("The same as the pattern's folder."),
   description: description.describe("What the team is for, in one line."),
