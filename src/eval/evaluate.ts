@@ -113,10 +113,9 @@ export async function evaluate(setup: EvalSetup, trials: Trial[], options: EvalO
   }
 }
 
-function scoreText(score: Score): string {
-  const { resolved, status, elapsedMs } = score;
+function scoreText({ resolved, status, elapsedMs, ...usage }: Score): string {
   const verdict = resolved ? "resolved" : status === "passed" ? "false pass" : `not resolved (${status})`;
-  return `${verdict}, ${count(totalTokens(score), "token")}, ${formatDuration(elapsedMs)}`;
+  return `${verdict}, ${count(totalTokens(usage), "token")}, ${formatDuration(elapsedMs)}`;
 }
 
 /** Permission and trust are settled once, for the repo, and hold for every checkout. */

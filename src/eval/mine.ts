@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { pathMatcher } from "../checks/change/files.ts";
 import { git, tryGit } from "../git/git.ts";
@@ -10,38 +11,11 @@ import { failureText, findUnfit, type Judge, judgeCommit, UNFIT, type Unfit } fr
 import type { EvalSetup } from "./setup.ts";
 import { type EvalTask, parseTasks } from "./tasks.ts";
 
-/** What became of one commit. */
-export type Mined = { id: string } & ({ task: EvalTask } | { unfit: Unfit; wasTried: boolean });
-
 const TRAILER =
   /^([\w-]+-by|Change-Id): .*$|^\(cherry picked from commit \w+\)$|^Written by the \S+ team of agent-patterns, .*$/gim;
 
-/** Goes through HEAD's history, newest first, leaving out merges and the commits in `known`. */
-async function* mineHistory(setup: EvalSetup, known: ReadonlySet<string>): AsyncGenerator<Mined> {
-  const { repo, ui } = setup;
-  const lines = tryGit(repo.root, ["rev-list", "--no-merges", "--parents", "HEAD", "--"])?.split("\n") ?? [];
-  // One commit's parent is mostly the next commit.
-  const onCommit = memoize((commit: string) => judgeCommit(setup, commit));
-
-  for (const [commit = "", base] of lines.map((line) => line.split(" "))) {
-    // Lets a signal in: git is called synchronously.
-    await setImmediate();
-    ui.signal.throwIfAborted();
-    if (known.has(commit)) continue;
-    const id = commit.slice(0, 12);
-    const task = base ? commitToTask(setup, commit, base) : ({ reason: "no-parent" } as const);
-    if ("reason" in task) {
-      yield { id, unfit: task, wasTried: false };
-      continue;
-    }
-    ui.note(`${id}  trying "${shorten(oneLine(task.request.replace(/\n.*/s, "")), 60)}"`);
-    const unfit =
-      (await findUnfit(setup, task, onCommit)) ?? (await failingAnyway(setup, task.base, onCommit));
-    yield unfit ? { id, unfit, wasTried: true } : { id, task };
-  }
-}
-
-function commitToTask({ repo, checks }: EvalSetup, commit: string, base: string): EvalTask | Unfit {
+function commitToTask({ repo, checks }: EvalSetup, commit: string, base?: string): EvalTask | Unfit {
+  if (!base) return { reason: "no-parent" };
   const changes = treeChanges(repo.root, base, commit);
   const tests = changes.map(({ path }) => path).filter(pathMatcher(checks.tests));
   if (tests.length === 0) return { reason: "no-tests" };
@@ -72,14 +46,10 @@ export interface Harvest {
 
 export const MAX_BROKEN_IN_A_ROW = 20;
 
-/** Each task is written to `path` as it is found, and the lines that were there stay as they are. */
-export async function mineTasks(
-  setup: EvalSetup,
-  path: string,
-  out: string,
-  limit: number,
-): Promise<Harvest> {
+/** Goes through HEAD's history, newest first. Each task is added to the file `out` as it is found. */
+export async function mineTasks(setup: EvalSetup, dir: string, out: string, limit: number): Promise<Harvest> {
   const { repo, ui } = setup;
+  const path = resolve(dir, out);
   let text = readText(path, out) ?? "";
   const known = parseTasks(repo.root, out, text);
   await requireTrust(repo, setup.resolved.supplied, setup);
@@ -88,27 +58,42 @@ export async function mineTasks(
   const harvest: Harvest = { tasks: known.length, added: 0, passedOver: {}, gaveUp: false };
   if (harvest.tasks >= limit) return harvest;
   ui.note(`Looking for up to ${count(limit, "task")}, judged by: ${setup.checks.verify.join(", ")}`);
+  const lines = tryGit(repo.root, ["rev-list", "--no-merges", "--parents", "HEAD", "--"])?.split("\n") ?? [];
+  // One commit's parent is mostly the next commit.
+  const onCommit = memoize((commit: string) => judgeCommit(setup, commit));
+  const passOver = ({ reason }: Unfit): void => {
+    harvest.passedOver[reason] = (harvest.passedOver[reason] ?? 0) + 1;
+  };
   let broken = 0;
-  for await (const mined of mineHistory(setup, new Set(known.map(({ commit }) => commit)))) {
-    if ("task" in mined) {
-      const end = detectEol(text);
-      text += (text === "" || text.endsWith("\n") ? "" : end) + JSON.stringify(mined.task) + end;
-      writeText(path, text);
-      broken = 0;
-      harvest.added++;
-      ui.note(`${mined.id}  task ${++harvest.tasks}`);
-      if (harvest.tasks >= limit) break;
+
+  for (const [commit = "", base] of lines.map((line) => line.split(" "))) {
+    // Lets a signal in: git is called synchronously.
+    await setImmediate();
+    ui.signal.throwIfAborted();
+    if (known.some((task) => task.commit === commit)) continue;
+    const task = commitToTask(setup, commit, base);
+    if ("reason" in task) {
+      passOver(task);
       continue;
     }
-    const { reason, failure } = mined.unfit;
-    const earlier = harvest.passedOver[reason] ?? 0;
-    harvest.passedOver[reason] = earlier + 1;
-    if (!mined.wasTried) continue;
-    ui.note(`${mined.id}  skipped: ${UNFIT[reason]}`);
-    if (failure && earlier === 0) ui.note(failureText(failure).replace(/^/gm, "    "));
-    broken = failure ? broken + 1 : 0;
+    ui.note(`${task.id}  trying "${shorten(oneLine(task.request.replace(/\n.*/s, "")), 60)}"`);
+    const unfit =
+      (await findUnfit(setup, task, onCommit)) ?? (await failingAnyway(setup, task.base, onCommit));
+    if (unfit) {
+      ui.note(`${task.id}  skipped: ${UNFIT[unfit.reason]}`);
+      const isFirst = !harvest.passedOver[unfit.reason];
+      if (unfit.failure && isFirst) ui.note(failureText(unfit.failure).replace(/^/gm, "    "));
+      passOver(unfit);
+    } else {
+      const end = detectEol(text);
+      text += (text === "" || text.endsWith("\n") ? "" : end) + JSON.stringify(task) + end;
+      writeText(path, text);
+      harvest.added++;
+      ui.note(`${task.id}  task ${++harvest.tasks}`);
+    }
+    broken = unfit?.failure ? broken + 1 : 0;
     harvest.gaveUp = broken >= MAX_BROKEN_IN_A_ROW;
-    if (harvest.gaveUp) break;
+    if (harvest.gaveUp || harvest.tasks >= limit) break;
   }
   return harvest;
 }

@@ -6,25 +6,18 @@ import { errorMessage, FileError, type Problem } from "../platform/errors.ts";
 import { check } from "../platform/schema.ts";
 import { normalize, oneLine } from "../platform/text.ts";
 
-/** A past change to make again. `base` and `commit` are whole commit ids. */
-export interface EvalTask {
-  id: string;
-  base: string;
-  request: string;
-  /** The hidden tests: paths, whose contents are those in `commit`. */
-  tests: string[];
-  commit: string;
-}
-
 const name = z.string().trim().min(1, "Give some text");
 const taskLine = z.object({
   id: name,
   base: name,
   request: name.max(200_000, "Keep it to 200,000 characters"),
+  /** The hidden tests: paths, whose contents are those in `commit`. */
   tests: z.array(name).min(1, "Name at least one test file"),
   commit: name.optional(),
 });
 
+/** A past change to make again. `base` and `commit` are whole commit ids. */
+export type EvalTask = Required<z.infer<typeof taskLine>>;
 type Fault = Pick<Problem, "message" | "fix">;
 
 /** Reads one task a line. Blank lines and keys of the person's own are passed over. */

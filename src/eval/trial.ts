@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { CommandShell } from "../checks/shell.ts";
 import { PLAIN_AGENT, wrappingAgent } from "../copilot/host.ts";
 import { type Agent, ModelFailure, type ModelFault } from "../engine/agent.ts";
@@ -53,13 +53,12 @@ export function runTrial(setup: EvalSetup, trial: Trial, say: (text: string) => 
   return withCleanup(async (defer) => {
     const latest = setup.log.latest(key);
     const left = latest && "folder" in latest ? latest.folder : undefined;
-    const earlier = left === undefined ? undefined : runIn(setup, left);
+    const earlier = left && runIn(setup, left);
     if (!earlier) dropTrial(setup, trial);
     say(earlier ? "going on" : "starting");
-    const folder = earlier && left ? left : await place(setup, trial, defer);
+    const folder = earlier ? left : await place(setup, trial, defer);
 
-    const run =
-      earlier && latest?.type === "ended" ? earlier : await work(setup, trial, rootIn(setup, folder), say);
+    const run = earlier && latest?.type === "ended" ? earlier : await work(setup, trial, folder, say);
     setup.log.record({ type: "ended", key, folder });
     const score = await scoreRun(setup, trial.task, run);
     setup.log.record({ type: "scored", key, score });
@@ -104,7 +103,7 @@ async function place(setup: EvalSetup, trial: Trial, defer: Defer): Promise<stri
 }
 
 /** Drives the team until it stops by its own doing. Nobody answers its questions. */
-async function work(setup: EvalSetup, trial: Trial, root: string, say: Warn): Promise<StoredRun> {
+async function work(setup: EvalSetup, trial: Trial, folder: string, say: Warn): Promise<StoredRun> {
   const { signal } = setup.ui;
   let hadOutage = false;
   // A stopped run keeps an error's words but not its kind, so that is seen on its way out of the host.
@@ -118,13 +117,13 @@ async function work(setup: EvalSetup, trial: Trial, root: string, say: Warn): Pr
   });
   const ui = { signal, onEvent() {}, onActivity() {}, note() {}, warn: say };
   // Its copies go when the trial's folder does.
-  const runtime = { env: setup.env, host, ui, copies: join(dirname(root), ".copies") };
-  let run = runIn(setup, dirname(root));
+  const runtime = { env: setup.env, host, ui, copies: join(folder, ".copies") };
+  let run = runIn(setup, folder);
   for (let tries = 0; ; tries++) {
     hadOutage = false;
     run = await (run
       ? resumeRun(run, { settings: {} }, runtime)
-      : beginRun(requestFor(setup, trial, root), runtime));
+      : beginRun(requestFor(setup, trial, rootIn(setup, folder)), runtime));
     signal.throwIfAborted();
     if (run.status !== "failed" || !hadOutage) return run;
     const reason = oneLine(run.journal.redact(run.journal.state.stop?.reason ?? ""));

@@ -44,7 +44,7 @@ const mine = command({
   async run(options) {
     const { dir, out = "", limit = 50 } = options;
     const harvest = await inTerminal(options, (runtime) =>
-      mineTasks(openEvalSetup(openRepo(dir), runtime), resolve(dir, out), out, limit),
+      mineTasks(openEvalSetup(openRepo(dir), runtime), dir, out, limit),
     ).catch((error: unknown) => {
       const hint = `The tasks so far are in ${out}. The same command adds to them.`;
       if (!hasCode(error, "interrupted")) throw error;
@@ -151,15 +151,15 @@ function comparisonText({ pattern, against, difference, low, high }: Comparison,
 
 function leftOutText(leftOut: EvalReport["leftOut"]): string {
   if (leftOut.length === 0) return "";
-  const lines = [...groupBy(leftOut, ({ reason }) => reason)].map(
-    ([reason, runs]) =>
-      `  ${formatList(unique(runs.map(({ task }) => task)))}: ${shorten(oneLine(reason), 300)}`,
-  );
+  const lines = [...groupBy(leftOut, ({ reason }) => reason)].map(([reason, runs]) => {
+    const tasks = unique(runs.map(({ task }) => task));
+    return `  ${formatList(tasks)}: ${shorten(oneLine(reason), 300)}`;
+  });
   const head = `Left out, with the other patterns' runs on the same task: ${count(leftOut.length, "run")}. The same command tries again.`;
   return wrap([head, ...lines].join("\n"));
 }
 
-export function harvestText({ tasks, added, passedOver, gaveUp }: Harvest, out: string): string {
+function harvestText({ tasks, added, passedOver, gaveUp }: Harvest, out: string): string {
   const reasons = Object.entries(UNFIT).flatMap(([reason, words]) => {
     const amount = passedOver[reason as Unfit["reason"]];
     return amount ? [[`  ${count(amount, "commit")}`, words]] : [];
