@@ -53,10 +53,6 @@ export class Branches {
   }
 }
 
-export function findDefaultBranch(root: string): string | undefined {
-  return new Branches(root).default;
-}
-
 export function isAncestor(root: string, ancestor: string, commit: string): boolean {
   return tryGit(root, ["merge-base", "--is-ancestor", ancestor, commit]) !== undefined;
 }

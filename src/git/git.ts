@@ -44,15 +44,12 @@ export function runGit(context: GitContext, args: string[], options: GitOptions 
 }
 
 function spawnGit(context: GitContext, args: string[], options: GitOptions): GitResult {
-  const { env, input, tolerate = 0, encoding = "utf8" } = options;
+  const { input, tolerate = 0, encoding = "utf8" } = options;
   const { cwd, env: chosen, config = [] } = typeof context === "string" ? { cwd: context } : context;
   const settings = config.flatMap((setting) => ["-c", setting]);
-  const how = { cwd, input, encoding, windowsHide: true, maxBuffer: Infinity };
-  const result = spawnSync("git", [...settings, ...args], {
-    ...how,
-    env: mergeEnv(process.env, chosen, env),
-  });
-  const { error, status, signal, stdout, stderr } = result;
+  const env = mergeEnv(process.env, chosen, options.env);
+  const how = { cwd, env, input, encoding, windowsHide: true, maxBuffer: Infinity };
+  const { error, status, signal, stdout, stderr } = spawnSync("git", [...settings, ...args], how);
   if (error && !existsSync(cwd))
     throw new UserError("no-workspace", `The work tree ${cwd} is gone.`, "Move it back, or start a new run.");
   if (systemCode(error) === "ENOENT")
@@ -115,11 +112,10 @@ export function openRepo(folder: string): Repo {
 
 /** Whether the folder is one of this repository's work trees. It starts no git, since a listing asks for every run. */
 export function hasWorkTree({ root, commonDir }: Repo, folder: string): boolean {
-  if (isSamePath(folder, root) || isSamePath(join(folder, ".git"), commonDir)) return true;
   const link = join(folder, ".git");
-  const gitDir =
-    statSync(link, { throwIfNoEntry: false })?.isFile() &&
-    /^gitdir: (.*)/.exec(readFileSync(link, "utf8"))?.[1];
+  if (isSamePath(folder, root) || isSamePath(link, commonDir)) return true;
+  const isFile = statSync(link, { throwIfNoEntry: false })?.isFile();
+  const gitDir = isFile && /^gitdir: (.*)/.exec(readFileSync(link, "utf8"))?.[1];
   return gitDir ? isInside(commonDir, resolve(folder, gitDir)) : false;
 }
 

@@ -1,9 +1,9 @@
-import { posix } from "node:path";
-import { listFolder, resolveTree } from "./trees.ts";
 // What git holds of pull requests: their refs, their targets and their template.
 
+import { posix } from "node:path";
 import * as z from "zod";
 import { type GitContext, git } from "./git.ts";
+import { listFolder, resolveTree } from "./trees.ts";
 
 /** Under it are the commits of pull requests, as last seen on GitHub. */
 export const PULL_REFS = "refs/agent-patterns/pulls";

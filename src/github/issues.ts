@@ -56,16 +56,11 @@ export async function listComments(github: GitHub, repo: string, on: Commented):
   return comments === 0 ? [] : github.all(`${issuePath(repo, number)}/comments`, comment);
 }
 
-/** Whether anybody has ever taken this label off the issue. */
-export async function wasUnlabelled(
-  github: GitHub,
-  repo: string,
-  number: number,
-  name: string,
-): Promise<boolean> {
-  const events = await github.all(`${issuePath(repo, number)}/events`, event).catch(unless(404));
-  return (events ?? []).some(
-    ({ event, label }) => event === "unlabeled" && label?.name.toLowerCase() === name.toLowerCase(),
+/** Every label that anybody has ever taken off the issue, in lower case. */
+export async function removedLabels(github: GitHub, repo: string, number: number): Promise<string[]> {
+  const events = (await github.all(`${issuePath(repo, number)}/events`, event).catch(unless(404))) ?? [];
+  return events.flatMap(({ event, label }) =>
+    event === "unlabeled" && label ? label.name.toLowerCase() : [],
   );
 }
 

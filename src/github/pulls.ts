@@ -10,8 +10,6 @@ import { joinParts } from "../platform/text.ts";
 import { type GitHub, GitHubError, parseAnswer, unless } from "./api.ts";
 import { thisRepository } from "./repository.ts";
 
-// One pull request by its number, and whether we may add to it.
-
 const pull = z.object({
   number: z.int(),
   html_url: z.url(),
@@ -122,11 +120,11 @@ export function fetchInto(
 
 // Finds, opens and rewords the pull request for a branch that we have pushed.
 
-/** The pushed branch. `repo`, as `owner/name`, is set when it may be in a fork. */
-type Head = { branch: string; repo?: string };
+/** The pushed branch. `repo`, as `owner/name`, is set when it may be in a fork. `into` is the repository to ask. */
+type Head = { branch: string; repo?: string; into?: string };
 export type Words = Record<"title" | "body", string>;
-/** `into` is the repository, and `flags` go to `gh pr create`. */
-type NewPull = Words & { base?: string; into?: string; flags: string[] };
+/** `flags` go to `gh pr create`. */
+type NewPull = Head & Words & { base?: string; flags: string[] };
 
 const pullRequest = z.object({
   url: z.url(),
@@ -146,13 +144,9 @@ const organizationFork = z.object({
 });
 
 /** The open pull request from this branch. gh also lists those from a same-named branch of anybody's fork. */
-export async function findPullRequest(
-  github: GitHub,
-  head: Head,
-  into?: string,
-): Promise<PullRequest | undefined> {
+export async function findPullRequest(github: GitHub, head: Head): Promise<PullRequest | undefined> {
   const flags = [`--head=${head.branch}`, "--state=open", `--json=${Object.keys(pullRequest.shape)}`];
-  const listed = await github.run(compact(["pr", "list", ...flags, into && `--repo=${into}`]));
+  const listed = await github.run(compact(["pr", "list", ...flags, head.into && `--repo=${head.into}`]));
   const [owner = "", name = ""] = head.repo?.split("/") ?? [];
   return parseAnswer(z.array(pullRequest), listed).find((found) => {
     if (!head.repo) return !found.isCrossRepository;
@@ -164,11 +158,11 @@ export async function findPullRequest(
 }
 
 /** Opens the draft and gives its URL. With `--head`, gh pushes nothing itself. */
-export async function createDraft(github: GitHub, { repo, branch }: Head, draft: NewPull): Promise<string> {
-  const { title, body: input, base, into, flags } = draft;
+export async function createDraft(github: GitHub, draft: NewPull): Promise<string> {
+  const { repo, branch, title, body: input, base, into, flags } = draft;
   const found = repo && (await github.get(`repos/${repo}`, z.unknown()).catch(unless(403, 404)));
   const fork = organizationFork.safeParse(found).data?.full_name;
-  const url = fork && (await createFromFork(github, fork, branch, draft));
+  const url = fork && (await createFromFork(github, fork, draft));
   if (url) return url;
   const head = joinParts([repo?.split("/")[0], branch], ":");
   const words = ["pr", "create", "--draft", `--head=${head}`, `--title=${title}`, "--body-file=-"];
@@ -179,15 +173,10 @@ export async function createDraft(github: GitHub, { repo, branch }: Head, draft:
 }
 
 /** gh names a pull request's head by its owner. That is not enough for an organization, which can own many forks. */
-async function createFromFork(
-  github: GitHub,
-  fork: string,
-  branch: string,
-  draft: NewPull,
-): Promise<string | undefined> {
+async function createFromFork(github: GitHub, fork: string, draft: NewPull): Promise<string | undefined> {
   const target = await thisRepository(github, draft.into?.match(/([^/:]+\/[^/:]+?)(\.git)?$/)?.[1]);
   if (isSameName(fork, target.name)) return undefined;
-  const { title, body, base = target.defaultBranch } = draft;
+  const { branch, title, body, base = target.defaultBranch } = draft;
   const ends = { base, head: `${fork.split("/")[0]}:${branch}`, head_repo: fork };
   // GitHub does not let maintainers edit an organization's fork.
   const request = { title, body, ...ends, draft: true, maintainer_can_modify: false };

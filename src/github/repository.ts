@@ -14,6 +14,7 @@ const term = z.object({ name: z.string(), description: z.string().nullish() });
 const issueType = term.extend({ is_enabled: z.boolean().default(true) });
 const issueField = term.extend({ id: z.int(), data_type: z.string(), options: z.array(term).nullish() });
 const label = term.extend({ archived_at: z.string().nullish() });
+const FIELD_TYPES = ["text", "single_select", "number", "date"];
 
 export type Repository = { name: string; defaultBranch: string; host?: string };
 export type Field = z.infer<typeof issueField>;
@@ -42,13 +43,9 @@ export async function fetchVocabulary(github: GitHub, repo: string): Promise<Voc
   const fields = await github.all(`orgs/${owner}/issue-fields`, issueField).catch(unless(403, 404));
   return {
     // An archived label is still listed, but cannot be added.
-    labels: labels
-      .filter(({ archived_at }) => !archived_at)
-      .map(({ name, description }) => ({ name, description })),
+    labels: labels.flatMap(({ archived_at, ...term }) => (archived_at ? [] : term)),
     types: types?.filter(({ is_enabled }) => is_enabled) ?? [],
-    fields:
-      fields?.filter(({ data_type }) => ["text", "single_select", "number", "date"].includes(data_type)) ??
-      [],
+    fields: fields?.filter(({ data_type }) => FIELD_TYPES.includes(data_type)) ?? [],
     assignees: assignees.map(({ login }) => login),
   };
 }
@@ -89,9 +86,8 @@ export function writerTest(github: GitHub, repo: string): WriterTest {
 /** Not every token may list the collaborators. Every writer can be assigned, and that list is open to all. */
 async function possibleWriters(github: GitHub, repo: string): Promise<Set<string>> {
   const listed = await github.all(`repos/${repo}/collaborators`, collaborator).catch(unless(403, 404));
-  const users =
-    listed?.filter(({ permissions }) => permissions?.push !== false) ??
-    (await github.all(`repos/${repo}/assignees`, user));
+  const writers = listed?.filter(({ permissions }) => permissions?.push !== false);
+  const users = writers ?? (await github.all(`repos/${repo}/assignees`, user));
   return new Set(users.map(({ login }) => login.toLowerCase()));
 }
 
@@ -102,10 +98,9 @@ export function isWithheld(error: unknown): boolean {
 
 function explainRefusal(cause: unknown): never {
   if (!(cause instanceof GitHubError) || cause.status !== 403) throw cause;
-  throw new UserError(
-    "github",
-    "GitHub will not say who has write access here. You need write access yourself to see that.",
-    "Check your login with `gh auth status`, or read everybody's issues with `triage --any-author --dry-run`.",
-    { cause },
-  );
+  const message =
+    "GitHub will not say who has write access here. You need write access yourself to see that.";
+  const hint =
+    "Check your login with `gh auth status`, or read everybody's issues with `triage --any-author --dry-run`.";
+  throw new UserError("github", message, hint, { cause });
 }

@@ -70,9 +70,8 @@ function failedSteps(log: string): string {
   const isError = (line: string): boolean => line.startsWith("##[error]");
   const first = lines.findIndex(isError);
   if (first < 0) return lines.join("\n");
-  const stepBefore = (end: number): number =>
-    lines.slice(0, end).findLastIndex((line) => line.startsWith("##[group]Run "));
-  return lines.slice(Math.max(0, stepBefore(first)), lines.findLastIndex(isError) + 1).join("\n");
+  const step = lines.slice(0, first).findLastIndex((line) => line.startsWith("##[group]Run "));
+  return lines.slice(Math.max(0, step), lines.findLastIndex(isError) + 1).join("\n");
 }
 
 const checkRun = z.object({
@@ -98,9 +97,8 @@ async function latestCheckRuns({ github, repo }: Reference, commit: string): Pro
   if (!runs || new Set(runs.map(({ name }) => name)).size === runs.length) return runs;
 
   // Two workflows may each have a job named `test`.
-  const workflows = await github
-    .all(`repos/${repo}/actions/runs?head_sha=${commit}`, workflowRun, "workflow_runs")
-    .catch(unless(403, 404));
+  const started = `repos/${repo}/actions/runs?head_sha=${commit}`;
+  const workflows = await github.all(started, workflowRun, "workflow_runs").catch(unless(403, 404));
   const jobOf = ({ app, name, check_suite: suite }: CheckRun): string => {
     const workflow = suite && workflows?.find(({ check_suite_id }) => check_suite_id === suite.id);
     return JSON.stringify([app?.slug, workflow?.workflow_id, workflow?.event, name]);
@@ -117,7 +115,6 @@ async function fetchAnnotations({ github, repo }: Reference, { id, output }: Che
 /** Actions reports a job that ran out of time as cancelled. Only an annotation tells it from one that was stopped. */
 async function withTimeOut(reference: Reference, run: CheckRun): Promise<CheckRun> {
   const notes = run.conclusion === "cancelled" ? await fetchAnnotations(reference, run) : [];
-  return notes.some((note) => /exceeded the maximum execution time/i.test(note))
-    ? { ...run, conclusion: "timed_out" }
-    : run;
+  const isTimedOut = notes.some((note) => /exceeded the maximum execution time/i.test(note));
+  return isTimedOut ? { ...run, conclusion: "timed_out" } : run;
 }

@@ -33,9 +33,8 @@ export async function readIssue(root: string, given: string, writersOnly = false
   if (writersOnly && !(await authors.hasAccess(issue.user?.login)))
     throw new UserError("untrusted", `The author of issue #${number} has no write access.`, hint);
 
-  const material = [
-    await authors.signed(`issue #${number}`, issue.user?.login, `${issue.title}\n\n${issue.body}`),
-  ];
+  const text = `${issue.title}\n\n${issue.body}`;
+  const material = [await authors.signed(`issue #${number}`, issue.user?.login, text)];
   for (const { user, body } of await listComments(github, repo, issue)) {
     if (body.startsWith(OUTCOME_MARK)) continue;
     if (writersOnly && !(await authors.hasAccess(user?.login))) continue;

@@ -25,11 +25,10 @@ export async function resolveReference(root: string, given: string, kind: string
 
   const github = new GitHub(root);
   const { name, defaultBranch, host: ownHost = host } = await thisRepository(github);
-  if (named && !isSameName(`${host}/${named}`, `${ownHost}/${name}`))
-    throw misuse(
-      oneLine(`That URL is in ${host}/${named}, but this clone belongs to ${ownHost}/${name}.`),
-      "Go to a clone of that repository, or choose it with `gh repo set-default`.",
-    );
+  const [theirs, ours] = [`${host}/${named}`, `${ownHost}/${name}`];
+  const hint = "Go to a clone of that repository, or choose it with `gh repo set-default`.";
+  if (named && !isSameName(theirs, ours))
+    throw misuse(oneLine(`That URL is in ${theirs}, but this clone belongs to ${ours}.`), hint);
 
   return { github, repo: name, defaultBranch, number: Number(digits) };
 }

@@ -50,9 +50,9 @@ const thread = z.object({
   originalStartLine: line,
   comments: pageSchema(comment),
 });
-const threadsAnswer = z.object({
-  repository: z.object({ pullRequest: z.object({ reviewThreads: pageSchema(thread) }) }),
-});
+const threadsAnswer = z
+  .object({ repository: z.object({ pullRequest: z.object({ reviewThreads: pageSchema(thread) }) }) })
+  .transform(({ repository }) => repository.pullRequest.reviewThreads);
 const commentsAnswer = z.object({ node: z.object({ comments: pageSchema(comment) }) });
 const review = z.object({
   user: user.nullish(),
@@ -96,9 +96,8 @@ export async function reviewsAndComments(on: Reference, authors: Authors, opener
 export async function openThreads(on: Reference, authors: Authors): Promise<Material[]> {
   const { github, repo, number } = on;
   const [owner, name] = repo.split("/");
-  const page = async (after?: string): Promise<Page<Thread>> =>
-    (await github.query(THREADS, { owner, name, number, after }, threadsAnswer)).repository.pullRequest
-      .reviewThreads;
+  const page = (after?: string): Promise<Page<Thread>> =>
+    github.query(THREADS, { owner, name, number, after }, threadsAnswer);
   const material = [];
   for (const found of await whole(await page(), page)) {
     if (found.isResolved) continue;
@@ -115,22 +114,16 @@ export async function openThreads(on: Reference, authors: Authors): Promise<Mate
 }
 
 async function commentsIn(github: GitHub, { id, comments }: Thread): Promise<ThreadComment[]> {
-  const all = await whole(
-    comments,
-    async (after) => (await github.query(MORE_COMMENTS, { id, after }, commentsAnswer)).node.comments,
-  );
+  const page = async (after: string): Promise<Page<ThreadComment>> =>
+    (await github.query(MORE_COMMENTS, { id, after }, commentsAnswer)).node.comments;
   // A review that the person has not submitted yet is shown to them alone.
-  return all.filter(({ state }) => state !== "PENDING");
+  return (await whole(comments, page)).filter(({ state }) => state !== "PENDING");
 }
 
 async function whole<Node>(first: Page<Node>, next: (after: string) => Promise<Page<Node>>): Promise<Node[]> {
-  const nodes = [...first.nodes];
-  for (let { pageInfo } = first; pageInfo.hasNextPage && pageInfo.endCursor; ) {
-    const page = await next(pageInfo.endCursor);
-    nodes.push(...page.nodes);
-    pageInfo = page.pageInfo;
-  }
-  return nodes.filter((node) => node !== null);
+  const { hasNextPage, endCursor } = first.pageInfo;
+  const rest = hasNextPage && endCursor ? await whole(await next(endCursor), next) : [];
+  return [...first.nodes.filter((node) => node !== null), ...rest];
 }
 
 function threadPlace(found: Thread): string {

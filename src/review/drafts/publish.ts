@@ -1,6 +1,6 @@
 // The only code that pushes.
 
-import { findDefaultBranch, isAncestor } from "../../git/branches.ts";
+import { Branches, isAncestor } from "../../git/branches.ts";
 import { listRemotes, pushRemote } from "../../git/config.ts";
 import { git, runGit } from "../../git/git.ts";
 import { type PullTarget, pullRef } from "../../git/pulls.ts";
@@ -24,20 +24,20 @@ export async function publish(github: GitHub, queue: Queue, draft: Draft, decide
 
   const remote = pushRemote(root, branch);
   const { defaultBranch, tip } = lsRemote(root, remote, branch);
-  if ([defaultBranch, findDefaultBranch(root), draft.base].includes(branch))
+  if ([defaultBranch, new Branches(root).default, draft.base].includes(branch))
     return invalid(`${branch} is the default or the base branch, which is never pushed.`);
   // With several remotes the branch may be in a fork, and then GitHub needs to know whose.
   const repo =
     listRemotes(root).length > 1 ? pulls.repoNameIn(git(root, ["remote", "get-url", remote])) : undefined;
   // Asked before the push, so that a missing gh or login leaves the remote as it was.
-  const open = await pulls.findPullRequest(github, { branch, repo }, draft.into);
+  const open = await pulls.findPullRequest(github, { branch, repo, into: draft.into });
   if (decider !== "person" && open && !open.isDraft) return waits(`${open.url} is no longer a draft`);
   // It could be a release branch, where a push is no draft.
   if (decider !== "person" && !open && tip && tip !== commit)
     return waits(`${branch} is already on ${remote}`);
 
   push(root, remote, draft);
-  if (!open) return { state: "done", note: await pulls.createDraft(github, { branch, repo }, draft) };
+  if (!open) return { state: "done", note: await pulls.createDraft(github, { ...draft, repo }) };
   // Once it is ready for review, its words are a person's.
   if (open.isDraft) await pulls.reword(github, open, wordsToUpdate(open, draft, queue));
   return { state: "done", note: open.url };

@@ -1,5 +1,5 @@
 import type { GitHub } from "../../github/api.ts";
-import { getIssue, issuePath, wasUnlabelled } from "../../github/issues.ts";
+import { getIssue, issuePath, removedLabels } from "../../github/issues.ts";
 import { fetchVocabulary } from "../../github/repository.ts";
 import { memoize } from "../../platform/collections.ts";
 import { UserError } from "../../platform/errors.ts";
@@ -33,8 +33,8 @@ export class IssueEditor {
       return invalid(`The issue has changed since it was read (${changed.join(", ")}).`);
     // Our own history would not do: it may have expired, or be in another clone.
     const isLabelByPolicy = decider === "policy" && item.action === "add_label";
-    if (isLabelByPolicy && (await wasUnlabelled(this.github, repo, issue, String(item.value))))
-      return waits("Somebody has taken this label off");
+    const removed = isLabelByPolicy ? await removedLabels(this.github, repo, issue) : [];
+    if (removed.includes(String(item.value).toLowerCase())) return waits("Somebody has taken this label off");
     const original = duplicateOf ? await getIssue(this.github, repo, duplicateOf) : undefined;
     if (duplicateOf && (!original || original.pull_request))
       return invalid(`There is no issue #${duplicateOf} to mark as the original.`);
