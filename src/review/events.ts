@@ -2,12 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
-import {
-  branchNameSchema as branch,
-  commitIdSchema,
-  pullTargetSchema,
-  repoNameSchema as repo,
-} from "../git/pulls.ts";
+import { branchNameSchema, commitIdSchema, pullTargetSchema, repoNameSchema } from "../git/pulls.ts";
 import type { LogFormat } from "../platform/append-log.ts";
 
 export const QUEUE_FILE = "review.jsonl";
@@ -54,10 +49,10 @@ const draft = z.object({
   type: z.literal("drafted"),
   id,
   at,
-  branch,
+  branch: branchNameSchema,
   commit: commitIdSchema,
   /** Absent for the repository's default branch. */
-  base: branch.optional(),
+  base: branchNameSchema.optional(),
   title: z.string(),
   body: z.string(),
   /** Further flags for `gh pr create`. */
@@ -107,7 +102,7 @@ const reading = z.object({
   type: z.literal("read"),
   id,
   at,
-  repo,
+  repo: repoNameSchema,
   issue: z.int().positive(),
   title: z.string(),
   /** The issue as it was: see issues/facts.ts. */
@@ -132,7 +127,7 @@ const event = z.discriminatedUnion("type", [
   // Tokens that bought no usable reply.
   z.object({ type: z.literal("wasted"), id, at, tokens }),
   // Everything carried out in `repo` before `at` has been compared with GitHub.
-  z.object({ type: z.literal("checked"), at, repo }),
+  z.object({ type: z.literal("checked"), at, repo: repoNameSchema }),
 ]);
 
 export type Draft = z.infer<typeof draft>;

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Repo } from "../git/git.ts";
 import { GitHub } from "../github/api.ts";
 import { requirePerson } from "../guard/variables.ts";
+import { withCleanup } from "../platform/async.ts";
 import { UserError } from "../platform/errors.ts";
 import { requireLock } from "../platform/lock.ts";
 import { staleness } from "./drafts/changes.ts";
@@ -95,16 +96,14 @@ export class ReviewService {
   }
 
   /** The log's own lock is too short-lived: this one spans looking at the item, acting and recording. */
-  async #alone<Result>(decide: () => Promise<Result>): Promise<Result> {
-    requirePerson();
+  #alone<Result>(decide: () => Promise<Result>): Promise<Result> {
     const busy = new UserError("busy", "Another process is approving or dismissing items.", "Let it finish.");
-    const release = requireLock(join(this.repo.stateDir, "deciding.lock"), 60_000, () => busy);
-    try {
+    return withCleanup((defer) => {
+      requirePerson();
+      defer(requireLock(join(this.repo.stateDir, "deciding.lock"), 60_000, () => busy));
       this.queue.log.refresh();
-      return await decide();
-    } finally {
-      release();
-    }
+      return decide();
+    });
   }
 }
 

@@ -12,7 +12,7 @@ import { redactDeep, redactor } from "../../platform/secrets.ts";
 import { fittedBody, withoutClosing } from "../drafts/body.ts";
 import { staleness } from "../drafts/changes.ts";
 import { type Draft, now, QUEUE_FILE, type QueueEvent } from "../events.ts";
-import { type Item, isDraft, Queue } from "../queue.ts";
+import { type DraftItem, type Item, isDraft, Queue } from "../queue.ts";
 import type { ReviewService } from "../service.ts";
 
 // An export bundle is a folder that carries a queue to another clone: the queue's own file, a git bundle for
@@ -48,7 +48,7 @@ export function exportBundlesIn(folder: string): string[] {
 }
 
 /** Takes the draft's commits in, under a ref of ours. Gives the reason if that fails. */
-export function unbundle(root: string, draft: Draft, folder: string): string | undefined {
+function unbundle(root: string, draft: Draft, folder: string): string | undefined {
   const ref = bundleRef(draft);
 
   const { ok, stderr } = runGit(root, [...FETCH, bundlePath(draft, folder), `+${ref}:${ref}`]);
@@ -80,7 +80,7 @@ export function noteArtifactsHeld(folder: string, ids: Iterable<number>): void {
 const JOURNALS = "runs";
 
 /** A journal holds whatever a command printed, and an artifact is open to all who can read the repository. */
-export function copyJournals(stateDir: string, exported: string): void {
+function copyJournals(stateDir: string, exported: string): void {
   for (const id of namesIn(join(stateDir, JOURNALS))) {
     const open = (base: string, take: (event: JournalEvent) => void): AppendLog<JournalEvent> =>
       new AppendLog(journalPath(join(base, JOURNALS, id)), JOURNAL_FORMAT, take);
@@ -109,7 +109,7 @@ export interface Merged {
  * Adds an export bundle's items to the queue. Merging twice changes nothing, and a decision made here stands.
  * From a distrusted export bundle only proposals are taken, never its word on what became of them.
  */
-export function mergeExportBundle(root: string, queue: Queue, folder: string, distrust?: Distrust): Merged {
+function mergeExportBundle(root: string, queue: Queue, folder: string, distrust?: Distrust): Merged {
   const exported = new Queue(folder);
   const before = new Set(queue.items.keys());
   const refused: Merged["refused"] = [];
@@ -118,25 +118,24 @@ export function mergeExportBundle(root: string, queue: Queue, folder: string, di
     return [];
   };
 
-  const admitDraft = (draft: Draft): QueueEvent[] => {
-    const { state, note } = exported.items.get(draft.id) ?? {};
+  const admitDraft = ({ draft, state, note }: DraftItem): QueueEvent[] => {
     const isWaiting = state === "pending";
     if (distrust && !isWaiting) return [];
     const { pull } = draft;
     if (distrust && pull && pull.repo !== distrust.repo) return refuse(draft.id, `It is for ${pull.repo}.`);
     const fault = isWaiting && unbundle(root, draft, folder);
+    if (fault) return refuse(draft.id, fault);
     const words = distrust && {
       title: escapeMentions(draft.title),
       body: fittedBody(escapeMarkdown(withoutClosing(draft)), draft.closes, draft.staysOpen),
     };
     // A reason to wait is taken even from a distrusted export bundle: it can only hold a draft back.
     const needsPerson = draft.needsPerson ?? (isWaiting ? note : undefined);
-    if (fault) return refuse(draft.id, fault);
     return [{ ...draft, ...words, needsPerson, imported: true, launch: undefined }];
   };
   const admit = (event: QueueEvent): QueueEvent[] => {
     const item = event.type === "drafted" ? exported.items.get(event.id) : undefined;
-    if (item && isDraft(item)) return admitDraft(item.draft);
+    if (item && isDraft(item)) return admitDraft(item);
     if (event.type === "wasted") return [event];
     if (event.type !== "read" || event.preview) return [];
     if (distrust && event.repo !== distrust.repo) return refuse(event.id, `It is about ${event.repo}.`);

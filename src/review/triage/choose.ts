@@ -43,10 +43,9 @@ export async function chooseIssues(github: GitHub, queue: Queue, wanted: Wanted)
   const chosen: Chosen = { issues: [], previews: [], skipped: [], hasMore: false };
   for await (const [number, issue] of candidates(github, wanted)) {
     const { latest, preview, items } = queue.historyOf({ repo: wanted.repo, issue: number });
-    const isSame = ({ seen }: Reading): unknown =>
-      issue && !changedByOthers(seen, issueFacts(issue), items)[0];
+    const facts = issue && !wanted.again && issueFacts(issue);
     const isCurrent = (reading?: Reading): reading is Reading =>
-      !wanted.again && !!reading && !!isSame(reading);
+      !!reading && !!facts && changedByOthers(reading.seen, facts, items).length === 0;
 
     const reason = await objectionTo(issue, wanted.mayRead);
     if (!issue || reason || (isCurrent(latest) && !preview))

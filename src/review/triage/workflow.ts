@@ -19,7 +19,7 @@ import { reasonsToWait } from "../drafts/waits.ts";
 import { TEAM_LABEL } from "../events.ts";
 import { isInEffect, type Queue } from "../queue.ts";
 import type { ReviewService } from "../service.ts";
-import { chooseIssues, issueNumbers, objectionTo, type SkipReason } from "./choose.ts";
+import { type Chosen, chooseIssues, issueNumbers, objectionTo } from "./choose.ts";
 
 /** One entry of the workflow's matrix. It holds no text of an issue's: only numbers and a pattern's name. */
 export interface Job {
@@ -31,7 +31,7 @@ export interface Job {
 
 export interface JobPlan {
   jobs: Job[];
-  skipped: { issue: number; reason: SkipReason }[];
+  skipped: Chosen["skipped"];
   /** Why the event is ignored, if it is. */
   ignored?: string;
 }
@@ -86,7 +86,7 @@ export async function planJobs(
 }
 
 /** The issues that an event names, and the team that it hands them to. For triage that is empty. */
-export function askedBy({ issue, label, inputs }: ActionsEvent): { numbers: number[]; pattern: string } {
+function askedBy({ issue, label, inputs }: ActionsEvent): { numbers: number[]; pattern: string } {
   const numbers = issue ? [issue.number] : issueNumbers(inputs?.issues?.match(/[^\s,]+/g) ?? []);
   const labelled = label?.name.startsWith(TEAM_LABEL) ? label.name.slice(TEAM_LABEL.length) : undefined;
   return { numbers, pattern: (labelled ?? inputs?.pattern ?? "").trim() };
