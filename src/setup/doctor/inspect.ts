@@ -130,8 +130,8 @@ async function checkGh(): Promise<Verdict> {
 
 /** `gh auth status` would go to the network. The token itself is never read. */
 async function isGhSignedIn(): Promise<boolean> {
-  return !(await execa("gh", ["auth", "token"], { stdio: "ignore", reject: false, timeout: TIMEOUT_MS }))
-    .failed;
+  const options = { stdio: "ignore", reject: false, timeout: TIMEOUT_MS } as const;
+  return !(await execa("gh", ["auth", "token"], options)).failed;
 }
 
 async function programVersion(program: string, env = {}): Promise<{ version?: string; fault: string }> {
@@ -167,9 +167,8 @@ async function checkSignIn(): Promise<Verdict> {
 
 function checkSandbox(): Verdict {
   const fault = probeSandbox(process.env);
-  return fault
-    ? warning(`${fault.message} Commands run as you.`, fault.hint)
-    : ok("a write outside it was refused");
+  if (fault) return warning(`${fault.message} Commands run as you.`, fault.hint);
+  return ok("a write outside it was refused");
 }
 
 /** Only a warning, since a team still works in Copilot's own UI. */

@@ -66,14 +66,12 @@ function checkTeam(agent: AgentFile, known: Set<string>): Finding[] {
 
 /** Prose names agents in too many ways to judge, so only three exact forms count. */
 function teamAgents({ data, body, bodyLine, lineOf, name }: AgentFile): Reference[] {
+  const lineFor = (offset: number): number => bodyLine + lineAt(body, offset) - 1;
   const inBody = (form: RegExp): Reference[] =>
-    [...body.matchAll(form)].map((it) => ({
-      name: it[1] ?? "",
-      line: bodyLine + lineAt(body, it.index) - 1,
-    }));
+    [...body.matchAll(form)].map((it) => ({ name: it[1] ?? "", line: lineFor(it.index) }));
   const isGeneratedLead = body.includes(`Role: ${name}\n`) && data["user-invocable"] !== false;
   return [
-    ...delegates.parse(data.agents ?? []).map((name) => ({ name, line: lineOf("agents") })),
+    ...delegates.parse(data.agents).map((name) => ({ name, line: lineOf("agents") })),
     ...inBody(/\bagent_type["`]?\s*[:=]\s*["'`]([\p{L}\p{N} _-]+)["'`]/gu),
     ...(isGeneratedLead ? inBody(/^\| `([^`\n]+)` \|/gm) : []),
   ];

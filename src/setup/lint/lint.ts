@@ -3,14 +3,7 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { unique, uniqueBy } from "../../platform/collections.ts";
 import { misuse } from "../../platform/errors.ts";
 import { namesIn, readText } from "../../platform/files.ts";
-import {
-  AGENTS_FOLDER,
-  CONFIG_FILE,
-  MCP_FILE,
-  OWN_PATTERNS,
-  pathWithin,
-  withSlashes,
-} from "../../platform/paths.ts";
+import { AGENTS_FOLDER, CONFIG_FILE, OWN_PATTERNS, pathWithin, withSlashes } from "../../platform/paths.ts";
 import { LANGUAGES } from "../../platform/templates.ts";
 import { agentFilesIn, agentsIn, CLAUDE_FOLDER } from "../../teams/agents/agent-file.ts";
 import { DEFAULT_PATTERNS } from "../../teams/config.ts";
@@ -18,8 +11,8 @@ import type { PatternFolder } from "../../teams/patterns/load.ts";
 import { buildCatalog, patternFolders, readPatterns, readPrompt } from "../../teams/patterns/load.ts";
 import { loadTeams } from "../../teams/project.ts";
 import { checkAgents } from "./agents.ts";
-import { attempt, type Finding, finding, type Show } from "./finding.ts";
-import { lintMcp } from "./mcp.ts";
+import { attempt, type Finding, type Show } from "./finding.ts";
+import { checkMcpOrder, lintMcp, MCP_FILES } from "./mcp.ts";
 
 export interface LintRequest {
   root: string;
@@ -48,7 +41,7 @@ export function lint({ root, paths, personalFolder }: LintRequest): LintReport {
   const ofCopilotFiles = [
     ...checkAgents(agents, personal, servers, show),
     ...mcp.flatMap(({ findings }) => findings),
-    ...checkMcpOrder(root, pathsOf("mcp", project)),
+    ...checkMcpOrder(root),
   ];
   const all = [
     ...ofCopilotFiles.filter(({ file }) => files.has(file)),
@@ -59,12 +52,6 @@ export function lint({ root, paths, personalFolder }: LintRequest): LintReport {
   const findings = uniqueBy(all, JSON.stringify);
   findings.sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line);
   return { checked: files.size, findings };
-}
-
-function checkMcpOrder(root: string, present: string[]): Finding[] {
-  const [first, second] = MCP_FILES;
-  if (![first, second].every((file) => present.includes(join(root, file)))) return [];
-  return [finding("shadowed-mcp", second, 1, `Copilot CLI reads only ${first} when both exist. Merge them.`)];
 }
 
 /** Uses the loader itself, so lint and `sync` cannot disagree. */
@@ -93,24 +80,21 @@ function checkPattern(folder: string, root: string, show: Show): Finding[] {
   });
 }
 
-export function checkConfig(path: string, file: string): Finding[] {
+function checkConfig(path: string, file: string): Finding[] {
   const root = join(path, "../../..");
   const { findings } = attempt("invalid-config", () => loadTeams(root, readText(path, CONFIG_FILE) ?? ""));
   // The loader reads the patterns too, and those have their own check.
   return findings.filter((found) => found.file === CONFIG_FILE).map((found) => ({ ...found, file }));
 }
 
-/** In Copilot's order: of the first two it reads only one. */
-export const MCP_FILES = [".mcp.json", ".github/mcp.json", MCP_FILE] as const;
-
-export interface Target {
+interface Target {
   kind: "agent" | "pattern" | "config" | "mcp";
   /** Absolute. For a pattern, its folder. */
   path: string;
 }
 
 /** Everything in the places where Copilot and agent-patterns look. */
-export function projectTargets(root: string): Target[] {
+function projectTargets(root: string): Target[] {
   const files = (kind: Target["kind"], names: readonly string[]): Target[] =>
     names.map((name) => ({ kind, path: join(root, name) })).filter(({ path }) => existsSync(path));
   return [
@@ -123,7 +107,7 @@ export function projectTargets(root: string): Target[] {
 }
 
 /** What a path on the command line stands for. `known` are the targets of the project around it. */
-export function targetsAt(path: string, known: readonly Target[]): Target[] {
+function targetsAt(path: string, known: readonly Target[]): Target[] {
   const hint = "Give a folder, an agent's .md, a pattern.yaml, a config.yaml or an MCP config's .json.";
   if (!existsSync(path)) throw misuse(`${path} does not exist.`, hint);
   if (statSync(path).isDirectory()) {

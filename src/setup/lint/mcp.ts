@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
 import * as z from "zod";
 import { parseJsonc } from "../../platform/data-files.ts";
@@ -6,6 +8,9 @@ import { MCP_FILE } from "../../platform/paths.ts";
 import { lineAt } from "../../platform/text.ts";
 import { parseMcpServers } from "../../teams/mcp.ts";
 import { attempt, type Finding, finding, type Rule } from "./finding.ts";
+
+/** In Copilot's order: of the first two it reads only one. */
+export const MCP_FILES = [".mcp.json", ".github/mcp.json", MCP_FILE] as const;
 
 const texts = z.array(z.string()).optional();
 const textMap = z.record(z.string(), z.string()).optional();
@@ -31,6 +36,12 @@ const servers = z.record(z.string(), server);
 
 export type McpReport = { servers: string[]; findings: Finding[] };
 
+export function checkMcpOrder(root: string): Finding[] {
+  const [first, second] = MCP_FILES;
+  if (![first, second].every((file) => existsSync(join(root, file)))) return [];
+  return [finding("shadowed-mcp", second, 1, `Copilot CLI reads only ${first} when both exist. Merge them.`)];
+}
+
 /** Checks an MCP config as Copilot reads it. No server is started. */
 export function lintMcp(path: string, file: string): McpReport {
   const { value, findings } = attempt("invalid-mcp", () => check(file, readText(path, file) ?? ""));
@@ -50,11 +61,9 @@ function check(file: string, text: string): McpReport {
   const report = (rule: Rule, offset: number, message: string): unknown =>
     findings.push(finding(rule, file, lineAt(text, offset), message));
   // VS Code allows these, and Copilot CLI does not.
-  const [rule, start] = isPassedByRun
-    ? (["mcp-dialect", "Only `agent-patterns run` can load this file: "] as const)
-    : (["invalid-mcp", ""] as const);
+  const start = isPassedByRun ? "Only `agent-patterns run` can load this file: " : "";
   const refuses = (offset: number, fault: string): unknown =>
-    report(rule, offset, `${start}Copilot CLI refuses ${fault}`);
+    report(isPassedByRun ? "mcp-dialect" : "invalid-mcp", offset, `${start}Copilot CLI refuses ${fault}`);
   const errors: ParseError[] = [];
   parse(text.replace(/^\uFEFF/, " "), errors, { disallowComments: true });
   if (text.startsWith("\uFEFF")) refuses(0, "a byte order mark. Save it as UTF-8 without one.");
