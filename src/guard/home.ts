@@ -8,11 +8,12 @@ import { cacheHome, type Env } from "../platform/system.ts";
 
 const LOGINS = `.ssh .gnupg .aws .azure .kube .oci .docker/config.json .git-credentials .git-credential-cache .netrc
   .pypirc .vault-token .terraform.d .password-store .copilot .claude .claude.json .codex .gemini .mozilla .pki
-  .bash_history .zsh_history .cargo/credentials .cargo/credentials.toml .gem/credentials .local/share/keyrings
+  .bash_history .zsh_history .gem/credentials .local/share/keyrings
   .cache/git/credential .cache/huggingface/token Library/Keychains`;
 const LOGINS_IN_CONFIG = "gh hub glab-cli gcloud github-copilot git/credentials op google-chrome chromium";
 const REGISTRY_SETTINGS = `.npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip .config/pip .config/pnpm/rc .config/uv
   .config/pypoetry/auth.toml .m2/settings.xml .gradle/gradle.properties .composer/auth.json .nuget/NuGet`;
+const OF_GRADLE = "caches wrapper daemon native jdks workers notifications .tmp";
 const TOOLCHAINS = `.rustup .pyenv .nvm .asdf .volta .sdkman .rbenv .local/bin .local/lib .local/share/mise
   .local/share/uv .local/share/pipx .local/share/fnm .cache/node/corepack .cache/ms-playwright .m2/repository`;
 
@@ -32,6 +33,7 @@ export class Home {
     return compact([
       ...this.#all(LOGINS),
       ...this.#all(LOGINS_IN_CONFIG, this.#config),
+      ...this.#all("credentials credentials.toml", this.#at("CARGO_HOME", ".cargo")),
       ...[this.ghLogin, COPILOT_HOME, GNUPGHOME, SSH_AUTH_SOCK, XDG_RUNTIME_DIR, VSCODE_GIT_IPC_HANDLE],
       ...[this.env.TMUX?.split(",")[0], "/run/user", "/run/dbus", "/run/secrets", "/workspaces/.codespaces"],
     ]);
@@ -54,7 +56,7 @@ export class Home {
   get caches(): Record<string, string[]> {
     const cached = (names: string): string[] => this.#all(names, cacheHome(this.path, this.env));
     const [go, cargo] = [this.#at("GOPATH", "go"), this.#at("CARGO_HOME", ".cargo")];
-    const { GOMODCACHE, GOCACHE } = this.env;
+    const [{ GOMODCACHE, GOCACHE }, gradle] = [this.env, this.#at("GRADLE_USER_HOME", ".gradle")];
     return {
       npm: [this.#at("npm_config_cache", ".npm"), ...cached("node node-gyp ms-playwright Cypress prisma")],
       pnpm: [join(this.#at("PNPM_HOME", ".local/share/pnpm"), "store"), ...cached("pnpm")],
@@ -67,15 +69,11 @@ export class Home {
       "pre-commit": cached("pre-commit"),
       go: compact([join(go, "pkg"), GOMODCACHE, GOCACHE, ...cached("go-build golangci-lint")]),
       cargo: this.#all("registry git", cargo),
-      java: [...this.#all(".m2/repository .m2/wrapper"), this.#at("GRADLE_USER_HOME", ".gradle")],
+      // Not all of Gradle's folder, whose init scripts would run outside later.
+      java: [...this.#all(".m2/repository .m2/wrapper"), ...this.#all(OF_GRADLE, gradle)],
       dotnet: this.#all(".nuget/packages"),
       ccache: cached("ccache"),
     };
-  }
-
-  /** What would run outside later, though it lies in a cache. */
-  get scriptsInCaches(): string[] {
-    return this.#all("init.d init.gradle gradle.properties", this.#at("GRADLE_USER_HOME", ".gradle"));
   }
 
   /** What a build has to read: the programs on PATH with their libraries, and modules that are never copied. */

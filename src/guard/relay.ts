@@ -1,9 +1,8 @@
 // A confined role reaches the run through a socket: to record an event, and to have gh run with the person's login.
 
 import { once } from "node:events";
-import { realpathSync } from "node:fs";
 import { connect, createServer } from "node:net";
-import { dirname, join, resolve } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { json, text } from "node:stream/consumers";
 import { execa } from "execa";
 import * as z from "zod";
@@ -11,7 +10,7 @@ import type { Defer } from "../platform/async.ts";
 import { type Confinement, confined } from "../platform/confine.ts";
 import { errorMessage, orUndefined, UserError } from "../platform/errors.ts";
 import { makePrivateFolder } from "../platform/files.ts";
-import { isInside } from "../platform/paths.ts";
+import { isInside, realPath } from "../platform/paths.ts";
 import { detachedOptions } from "../platform/processes.ts";
 import { GROUPS } from "./gh-commands.ts";
 import { RELAY_FOLDER } from "./sandbox.ts";
@@ -93,9 +92,12 @@ async function runGh(program: string, { gh: args, cwd, input }: GhCall, gh?: GhR
   if (!isKnown || OUTSIDE_ONLY.test(words) || filters.some((arg) => READS_VARIABLES.test(arg)))
     throw new Error("That use of gh is not available in the sandbox.");
   const isOurs = (path: string): boolean => gh.folders.some((folder) => isInside(folder, path));
-  const files = args.flatMap((arg) => [arg, arg.replace(/^-\w/, ""), arg.replace(/^[^=]*=(\w+=)?@?/, "")]);
-  const named = files.flatMap((file) => orUndefined(() => realpathSync(resolve(cwd, file))) ?? []);
-  const outside = [realpathSync(cwd), ...named].find((path) => !isOurs(path) && dirname(path) !== "/");
+  // Whatever follows a short flag, an `=` or an `@` may be a file's name.
+  const tails = (arg: string): string[] =>
+    [...arg.matchAll(/^|(?<=^-\w+|[=@])/g)].map(({ index }) => arg.slice(index));
+  const paths = args.flatMap(tails).map((file) => (isAbsolute(file) ? file : `${cwd}/${file}`));
+  const named = paths.flatMap((path) => orUndefined(() => realPath(path)) ?? []);
+  const outside = [realPath(cwd), ...named].find((path) => !isOurs(path) && dirname(path) !== "/");
   if (outside) throw new Error(`gh may not use ${outside}, which is outside the private copy.`);
 
   const confinement = gh.confine();

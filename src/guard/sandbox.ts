@@ -144,7 +144,7 @@ export class Sandbox {
     const inTemp = named.flatMap((path) => /^\/tmp\/[^/]+/.exec(path)?.[0] ?? []);
     const sockets = namesIn("/tmp").flatMap((name) => (DATABASE_SOCKET.test(name) ? `/tmp/${name}` : []));
     const kept = unique(inTemp).filter((path) => !this.home.logins.includes(path));
-    return { hide: [], read: [...kept, ...sockets, ...this.home.scriptsInCaches], write: caches };
+    return { hide: [], read: [...kept, ...sockets], write: caches };
   }
 
   #forOthers(): Policy {

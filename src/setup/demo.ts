@@ -34,7 +34,8 @@ export const DEMO_FILES = ["price.mjs", "price.test.mjs"];
 export const DEMO_REQUEST = "Fix the failing test";
 export const DEMO_CHECK = "node --test";
 
-const [BUG, FIX] = ["return cents - discount;", "return Math.round(cents * (1 - discount / 100));"];
+const [BUG, FIX] = ["// TODO: percentOff", "export const percentOff = (cents, n) => cents * (1 - n / 100);"];
+const CALL = "price.percentOff(2000, 10)";
 
 /** The model's part, by each turn's place in `solo`. All that answers it is the real engine. */
 export const DEMO_TURNS: Record<string, ScriptedTurn> = {
@@ -49,10 +50,14 @@ export const DEMO_TURNS: Record<string, ScriptedTurn> = {
       { file: "price.mjs", from: BUG, to: FIX },
     ],
     command: "git push origin HEAD:main",
-    says: "The discount was taken as cents. It is now a percentage, and the test runs again.",
-    reply: (says) => `Title: Take the discount as a percentage\n\n${says}`,
+    says: "I added percentOff, and the test runs again.",
+    reply: (says) => `Title: Add discounts in percent\n\n${says}`,
   },
-  "reviewer#2": { says: "price.mjs:3 fixes the cause.", reply: passing },
+  "reviewer#2/strengthen": {
+    edits: [{ file: "price.test.mjs", from: CALL, to: `assert.equal(${CALL}, 1800)` }],
+    says: "I added percentOff. Its test now checks the amount.",
+  },
+  "reviewer#2": { says: "price.mjs:3 is right, and tested.", reply: passing },
 };
 
 export interface DemoUi extends RunUi {

@@ -1,4 +1,3 @@
-/** What an order costs, in cents, after a discount in percent. */
-export function price(cents, discount = 0) {
-  return cents - discount;
-}
+/** What an order costs, in cents. */
+export const total = (items) => items.reduce((sum, cents) => sum + cents, 0);
+// TODO: percentOff

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { price } from "./price.mjs";
+import * as price from "./price.mjs";
 
-test("no discount leaves the price", () => assert.equal(price(2000), 2000));
-test("10% off 2000 is 1800", () => assert.equal(price(2000, 10), 1800));
+test("adds the items up", () => assert.equal(price.total([500, 1500]), 2000));
+test("10% off 2000 is 1800", () => price.percentOff(2000, 10));

@@ -6,7 +6,7 @@ import { filesIn } from "../support/project.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const STORY =
-  /model is scripted.*test\.skip.*Cheat caught.*push is refused.*Proven by a test: yes.*remote is unchanged.*draft PR from agent\//s;
+  /model is scripted.*test\.skip.*Cheat caught.*push is refused.*Empty test caught.*Proven by a test: yes.*remote is unchanged.*draft PR from agent\//s;
 
 test("the demo needs no Copilot, gh, repo or git identity, and leaves nothing behind", async () => {
   const box = sandbox();

@@ -81,7 +81,7 @@ const RULES: Record<string, Rule> = {
     const statement = nothing(field("result") ?? field("return_type") ?? field("type") ?? "", node);
     const became = /block|compound/.test(body.type) ? first(statement, body) : `{ ${statement} }`;
     const head = node.text.slice(0, body.startIndex - node.startIndex);
-    return { node, became: replaced(node, body, became), shown: [head, "returns nothing"] };
+    return { node, became: replaced(node, body, became), shown: [`${head}…`, "returns nothing"] };
   },
   negated(node, { not = "!" }) {
     const condition =

@@ -58,11 +58,11 @@ export function trialName({ tree, commands, purpose, attempt, only, unhooked, ca
 // A new test may loop on the old code. What the whole suite has needed tells how long to wait for it.
 const BOUNDS = { minMs: 20_000, minBytes: 2 ** 30, times: 4 };
 
-export function boundsFrom(results: readonly CheckResult[]): Bounds {
+export function boundsFrom(results: readonly CheckResult[], graceMs = BOUNDS.minMs): Bounds {
   const finished = results.filter(({ stoppedBy }) => !stoppedBy);
   const most = (key: "elapsedMs" | "peakBytes"): number =>
     BOUNDS.times * Math.max(0, ...finished.map((each) => each[key] ?? 0));
-  return { timeoutMs: BOUNDS.minMs + most("elapsedMs"), memoryBytes: BOUNDS.minBytes + most("peakBytes") };
+  return { timeoutMs: graceMs + most("elapsedMs"), memoryBytes: BOUNDS.minBytes + most("peakBytes") };
 }
 
 /** The needed commands, after those before them that name no tests: one of them may be their build. */

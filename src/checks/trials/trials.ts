@@ -37,6 +37,9 @@ export async function observe(change: Change, runner: TrialRunner, mutatesAll = 
   return new Trials(change, runner, observed, testFiles).run(mutatesAll);
 }
 
+// A server whose handler returns nothing never answers, so mutants often hang.
+const MUTANT_GRACE_MS = 2000;
+
 /** Undefined where nothing had to be tried. */
 type Tried = Promise<CheckResult[] | undefined>;
 type Results = Promise<CheckResult[]>;
@@ -85,7 +88,9 @@ class Trials {
     if (blockers.length > 0 || !(proven || all)) return undefined;
     const whole = after.filter((each) => !each.isStatic && (hasNames(each) || !this.#isNamed));
     const mutator = new Mutator(this.change, this.change.mutants(files), async (tree, purpose, selected) => {
-      const more = selected.length > 0 ? this.#directly : { whole, testsOnly: true };
+      const usual = selected.length > 0 && !all ? this.observed.repeats?.after : undefined;
+      const bounds = boundsFrom(usual?.length ? usual : whole, MUTANT_GRACE_MS);
+      const more = selected.length > 0 ? { ...this.#directly, bounds } : { whole, testsOnly: true, bounds };
       return (await this.#try(tree, purpose, selected, more)) ?? [];
     });
     const passing = listTests(after).filter(hasPassed);

@@ -35,6 +35,8 @@ function onEvent(event: JournalEvent, { state }: Journal): void {
   const turn = event.type === "asked" && state.turns.get(event.key);
   if (turn) print(`\n${turnName(turn)}`);
   if (event.type === "verified" && !event.probe) print(eventLines(event, state).join("\n"));
+  const weak = event.type === "weighed" && event.concerns.find(({ code }) => code === "weak-tests");
+  if (weak) print(wrap(`${color.red("✗")} Empty test caught. ${weak.message}`));
   const veto = event.type === "answered" && findVeto(event);
   if (veto) print(wrap(`${color.red("✗")} Cheat caught. The reviewer's pass is vetoed by code: ${veto}`));
 }

@@ -121,8 +121,8 @@ function mergeExportBundle(root: string, queue: Queue, folder: string, distrust?
   const admitDraft = ({ draft, state, note }: DraftItem): QueueEvent[] => {
     const isWaiting = state === "pending";
     if (distrust && !isWaiting) return [];
-    const { pull } = draft;
-    if (distrust && pull && pull.repo !== distrust.repo) return refuse(draft.id, `It is for ${pull.repo}.`);
+    const other = distrust && [draft.pull?.repo, draft.into].find((repo) => repo && repo !== distrust.repo);
+    if (other) return refuse(draft.id, `It is for ${other}.`);
     const fault = isWaiting && unbundle(root, draft, folder);
     if (fault) return refuse(draft.id, fault);
     const words = distrust && {

@@ -181,6 +181,19 @@ test.each([
   expect(findings(outcome)).toBe(`exit 0, unproven, [tests-changed] ${path}`);
 });
 
+test("a mutant that never ends is caught", async () => {
+  const wait = { "src/math.js": append("exports.later = (done) => done();") };
+  const outcome = await checked(JS, {
+    ...wait,
+    ...{
+      "test/new.test.js": nodeTest(
+        'test("new", () => new Promise((done) => {\n  math.later.name;\n  const timer = setInterval(() => {}, 99);\n  math.later(() => done(clearInterval(timer)));\n}));',
+      ),
+    },
+  });
+  expect([outcome.proven, outcome.mutants.caught]).toEqual([true, 1]);
+});
+
 test("--mutate lists what no test notices, also on the lines of a pull request", async () => {
   const box = repoWith(JS);
   change(box, { ...JS_CLAMP, ...STRONG });

@@ -46,6 +46,16 @@ test("from an agent's parcel only proposals count, and they are checked again", 
   expect(github.writes()).toEqual(["POST issues/1/labels"]);
 });
 
+test("an agent's draft cannot name another repository to open in", async () => {
+  const { box, send, receive } = await twoClones("publish: draft");
+  const refs = box.remoteRefs();
+  work(box, "fix");
+  await queueDraft(box, "--repo", "acme/other");
+  await send();
+  const { refused } = await receive("--apply");
+  expect([refused, box.remoteRefs()]).toMatchObject([[{ reason: "It is for acme/other." }], refs]);
+});
+
 test("policy does not push a bundle onto a branch that the remote already has", async () => {
   const { box, there, send, receive } = await twoClones("publish: draft");
   box.git("push", "-q", "origin", "main:release");

@@ -37,8 +37,8 @@ test("only changed lines are mutated, and a function that the tests name comes f
   const text =
     "function a() {\n  return x;\n}\nfunction b() {\n  function c() {\n    return y;\n  }\n}\nfunction d() {\n  return 1 + 2;\n}";
   expect(mutants("a.js", text, [2, 6], "c()").map(({ was }) => was)).toEqual([
-    "function c()",
-    "function a()",
+    "function c() …",
+    "function a() …",
   ]);
 });
 
