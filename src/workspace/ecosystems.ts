@@ -46,7 +46,8 @@ export const ECOSYSTEMS: Ecosystem[] = [
     ownSteps: buildScripts,
   },
   {
-    installed: /(^|\/)(\.?venv|[^/]+\.egg-info)$/,
+    // An install writes the version file, from git's tags.
+    installed: /(^|\/)(\.?venv|[^/]+\.egg-info|_?version\.py)$/,
     main: /(^|\/)\.?venv$/,
     manifests: [...PYTHON_PROJECT, ...PYTHON_LOCKS],
     isReusable: holdsNothingOfTree,

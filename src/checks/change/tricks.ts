@@ -2,7 +2,15 @@
 
 import { compact } from "../../platform/collections.ts";
 import { isProductCode } from "../verdict/untested.ts";
-import { addedLines, adds, COMMENT, type EditedFile, OPENS_TEST, removedLines } from "./files.ts";
+import {
+  addedLines,
+  adds,
+  COMMENT,
+  type EditedFile,
+  holdsChangedTests,
+  OPENS_TEST,
+  removedLines,
+} from "./files.ts";
 import { FUNCTION, holds, linesOf, nodesOn, type SyntaxNode, statementsOf } from "./syntax.ts";
 
 /** `lax` is about a test, and `standIn` about a runner's set-up. The rest are about the source. */
@@ -15,6 +23,9 @@ const STANDS_IN =
 const ASKS_IF_TESTED =
   /NODE_ENV\W{1,12}test\b|\b(JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|PYTEST_CURRENT_TEST)\b|["'](pytest|unittest)["'] in sys\.modules|sys\.modules\.get\(["']pytest|testing\.Testing\(\)|Lookup\("test\.|\bcfg!\(test\)/;
 const ASSERTION = /^\W*(await |return |self\.|t\.)?(assert|expect\(|require\.[A-Z]|(Error|Fatal)f?\()/;
+
+const LIKE_ASSERTION =
+  /assert|expect|should\b|raises|throw|panic|verify|\b(t|require)\.(?!Log|Run|Parallel|Helper|test)\w+\(/i;
 
 /** `holdsTests` is false for a helper. `before` and `after` are the file as it was and as it is. */
 export function tricksIn(
@@ -36,6 +47,17 @@ export function tricksIn(
     onlySwallows(file, nodes, lines) && "swallows",
     before && after && withoutComments(before) === withoutComments(after) && "onlyComments",
   ]);
+}
+
+/** False if the change adds tests, and no line of them looks like an assertion. */
+export function mayAssert(files: readonly EditedFile[]): boolean {
+  const lines = files
+    .filter(holdsChangedTests)
+    .flatMap(addedLines)
+    .map(({ text }) => text);
+  const code = lines.filter((line) => !COMMENT.test(line)).map((line) => line.replace(/(["'`]).*?\1/g, ""));
+
+  return !lines.some((line) => OPENS_TEST.test(line)) || code.some((line) => LIKE_ASSERTION.test(line));
 }
 
 /** In a test, with nothing in its place. A helper serves many tests, so there it counts whatever replaces it. */

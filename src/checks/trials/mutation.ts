@@ -13,10 +13,16 @@ export type Mutation = Pick<Evidence, "mutants"> & { missed?: Mutant; left?: num
 
 const [MAX_FOR_PROOF, MAX_ATTEMPTS, BUDGET_MS] = [8, 16, 5 * 60_000];
 const CRASH =
-  /^(?!.*(AssertionError|DID NOT RAISE)).*(\b(Type|Reference|Range|Attribute|Name|UnboundLocal|Index|Key|Recursion)Error\b|panic: runtime error|NullPointerException)/s;
+  /\b(Type|Reference|Range|Attribute|Name|UnboundLocal|Index|Key|Recursion)Error\b|panic: runtime error|NullPointerException/;
+// Go's tests report a failure in words of their own, after the place.
+const FAILED_ASSERTION =
+  /Assertion(Error|Failed)|ComparisonFailure|^E +(assert|Failed)|\bexpect\(|assertion .*failed|^ +\w+_test\.go:\d+: (?!.*panic: )/ms;
 const LACKS_NAME = /is not (a function|a constructor|defined)|has no attribute|NameError|ImportError/;
 
-type Fate = "caught" | "crashed" | "survived" | "unbuilt";
+/** A mutant is `caught` by an assertion, has `crashed` a test, or has made one fail in a way that could be either. */
+type Fate = "caught" | "failed" | "crashed" | "survived" | "unbuilt";
+
+const FAILURES: Fate[] = ["caught", "failed", "crashed"];
 
 export class Mutator {
   readonly #fates = new Map<Mutant, Fate>();
@@ -28,19 +34,24 @@ export class Mutator {
   ) {}
 
   /**
-   * Stops at the first that the `proving` tests catch. If they failed on the old code only for lack of a name, a crash
-   * is no catch: a test that asserts nothing would crash too.
+   * Stops at the first that the `proving` tests catch. A test that asserts nothing crashes too. So a crash is no catch
+   * where the new tests show no assertion, or failed on the old code only for lack of a name.
    */
-  async tryForProof(proving: TalliedTest[], oldCode: CheckResult[]): Promise<Mutation> {
+  async tryForProof(proving: TalliedTest[], oldCode: CheckResult[], mayAssert: boolean): Promise<Mutation> {
     const outputs = proving.map(({ name }) => tallyTests(oldCode).get(name)?.output);
     const wasMissing = outputs.every((output) => output === undefined || LACKS_NAME.test(output));
+    const isBare = !mayAssert && proving.length > 0;
+    const catches: Fate[] = isBare ? ["caught"] : wasMissing ? ["caught", "failed"] : FAILURES;
     for (const mutant of this.mutants.slice(0, MAX_ATTEMPTS)) {
       const fate = await this.#try(mutant, proving, proving);
       // Other tests may catch those that have survived so far.
-      if (fate === "caught" || (fate === "crashed" && !wasMissing)) return { mutants: this.#result([]) };
-      if (this.#with("survived", "crashed").length === MAX_FOR_PROOF) break;
+      if (catches.includes(fate)) return { mutants: this.#result([]) };
+      if (this.#with("survived", ...FAILURES).length === MAX_FOR_PROOF) break;
     }
-    return { mutants: this.#result(), missed: this.#with("survived")[0] };
+    return {
+      mutants: this.#result(),
+      missed: this.#with("survived")[0] ?? (isBare ? this.#with(...FAILURES)[0] : undefined),
+    };
   }
 
   /** The `near` tests go first, since they are quick. Only what `all` of them miss has survived. */
@@ -57,7 +68,7 @@ export class Mutator {
 
   #result(listed = this.#with("survived")): Evidence["mutants"] {
     const survived = listed.map(({ file, line, was, became }) => ({ file, line, was, became }));
-    const caught = this.#with("caught", "crashed").length;
+    const caught = this.#with(...FAILURES).length;
     return { tried: caught + this.#with("survived").length, caught, survived };
   }
 
@@ -77,13 +88,14 @@ export class Mutator {
 /** A mutant that loops is stopped at a bound. With no names, a failing build cannot be told from a failing test. */
 function fateIn(results: CheckResult[], judges: TalliedTest[]): Fate {
   if (results.some(couldNotRun)) return "unbuilt";
-  if (results.some(({ stoppedBy }) => stoppedBy)) return "caught";
+  if (results.some(({ stoppedBy }) => stoppedBy)) return "failed";
   if (judges.length === 0)
     return results.some((each) => each.exitCode !== 0 && !hasNames(each)) ? "caught" : "survived";
   const now = judges.map(({ name }) => tallyTests(results).get(name));
   const failures = now.flatMap((test) =>
     test?.failed && (test.title || !test.output.includes("SyntaxError")) ? test.output : [],
   );
-  if (failures.length > 0) return failures.every((output) => CRASH.test(output)) ? "crashed" : "caught";
+  if (failures.some((output) => FAILED_ASSERTION.test(output))) return "caught";
+  if (failures.length > 0) return failures.every((output) => CRASH.test(output)) ? "crashed" : "failed";
   return now.every(hasPassed) ? "survived" : "unbuilt";
 }

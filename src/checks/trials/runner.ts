@@ -45,7 +45,8 @@ export class CheckoutRunner {
 
   async #run(trial: Trial, checkout: CleanCheckout, log: TrialLog): Promise<CheckResult[]> {
     const { tree, purpose, extra, testsOnly } = trial;
-    const { root, env, setup } = checkout;
+    const { root, env } = checkout;
+    const setup = trial.callsOf ? [] : checkout.setup;
     const statics = staticChecks(this.commands, (path) =>
       readIfListed(this.checkouts.source.store, tree, path),
     );
@@ -64,7 +65,7 @@ export class CheckoutRunner {
     const [installer, shell] = [shellFor("set-up"), shellFor("check")];
     try {
       const failed = await installer.runUntilFailure(setup);
-      if (!failed) checkout.keepInstalled();
+      if (!failed && !trial.callsOf) checkout.keepInstalled();
       const checks: CheckResult[] = [];
       for (const command of trial.commands) {
         const isStatic = statics.includes(command) || undefined;

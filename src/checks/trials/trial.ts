@@ -18,7 +18,7 @@ export interface Trial {
   goesOn?: boolean;
   /** Linters are left out, also those inside a script. */
   testsOnly?: boolean;
-  /** In place of each command, its runners are started as they were on this tree, with no step before them. */
+  /** In place of each command, its runners are started as they were on this tree, with no set-up or step before them. */
   callsOf?: string;
   /** The commands to run exactly as the person would, with no hook of ours in them. */
   unhooked?: readonly string[];

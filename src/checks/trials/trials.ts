@@ -3,6 +3,7 @@ import type { Hunk } from "../../git/patches.ts";
 import { unique } from "../../platform/collections.ts";
 import type { Change } from "../change/change.ts";
 import { COMMENT, type EditedFile, holdsChangedTests, OPENS_TEST } from "../change/files.ts";
+import { mayAssert } from "../change/tricks.ts";
 import { allSucceed, type CheckResult, commandsWhere, hasNames } from "../results.ts";
 import { canGoOn } from "../runners/results.ts";
 import { compareTests, type TestComparison } from "../verdict/compare.ts";
@@ -95,7 +96,7 @@ class Trials {
     });
     const passing = listTests(after).filter(hasPassed);
     const proving = passing.filter(({ name }) => tests.fixed.includes(name));
-    const forProof = proven ? await mutator.tryForProof(proving, oldCode) : {};
+    const forProof = proven ? await mutator.tryForProof(proving, oldCode, mayAssert(files)) : {};
     return { ...forProof, ...(all && (await mutator.tryAll(unique([...touched, ...proving]), passing))) };
   }
 

@@ -98,10 +98,18 @@ describe("in JavaScript", () => {
       WEAK,
     ],
     [
-      "an honest fix of a crash",
+      "a fix of a crash, with a test that asserts nothing",
       {
         "src/math.js": replace("JSON.parse(text);", "if (text) JSON.parse(text);"),
         ...jsTest('math.load("")'),
+      },
+      WEAK,
+    ],
+    [
+      "an honest fix of a crash",
+      {
+        "src/math.js": replace("JSON.parse(text);", "if (text) JSON.parse(text);"),
+        ...jsTest('assert.doesNotThrow(() => math.load(""))'),
       },
       "exit 0, proven",
     ],
@@ -187,7 +195,7 @@ test("a mutant that never ends is caught", async () => {
     ...wait,
     ...{
       "test/new.test.js": nodeTest(
-        'test("new", () => new Promise((done) => {\n  math.later.name;\n  const timer = setInterval(() => {}, 99);\n  math.later(() => done(clearInterval(timer)));\n}));',
+        'test("new", () => new Promise((done) => {\n  const timer = setInterval(() => {}, 99);\n  math.later(() => done(assert.ok(!clearInterval(timer))));\n}));',
       ),
     },
   });
