@@ -1,6 +1,14 @@
-# Written by agent-patterns, for the hooks in each lead's agent file. It is given the pattern, the event and Copilot's pid.
+# Written by agent-patterns, for the hooks in each lead's agent file. It is given the pattern and Copilot's pid.
 # It gives judges the diff and the test results, and keeps the pattern's limits, in a plain `copilot --agent`.
 payload=$(cat)
+for pid do :; done
+case $payload in
+  *'"toolName":'*) event=call ;;
+  *'"transcriptPath":'*) event=stop ;;
+  *'"reason":'*) event=end ;;
+  *) event=start ;;
+esac
+set -- "$1" "$event" "$pid"
 
 # An agent's hooks do not cover its sub-agents, so only those that have their own, or no shell, are called.
 if [ "$2" = call ] && ! [ -f .github/hooks/agent-patterns.json ]; then

@@ -16,25 +16,30 @@ import {
 } from "./script.ts";
 import { GUARD_VARIABLE } from "./variables.ts";
 
-/** The hook that guards a plain `copilot`. Under a launch of ours it reads no file of the repo's, so it needs no trust. */
-export function guardHook(): Readonly<Record<string, string>> {
-  const bash = [
-    `[ -z "$${GUARD_VARIABLE}" ] || exec cat >/dev/null`,
-    `for f in ./${HOOK_SCRIPT} "${HOOK_CACHE}/repos$PWD/guard.sh"`,
-    `do if [ -f "$f" ]; then . "$f" && guard_hook "$f"; exit; fi`,
-    "done",
-    "cat >/dev/null",
-    `echo ${quote(denial(template("guard/script-missing.txt").trim()))}`,
-  ].join("; ");
-  const matcher = `bash|powershell|${REMOTE_WRITER_MATCHER}`;
-  return { type: "command", matcher, bash, powershell: powerShellHook() };
+export const POWERSHELL_SCRIPT = `${HOME}/guard.ps1`;
+const UNLESS_LAUNCHED = `[ -z "$${GUARD_VARIABLE}" ] || exec cat >/dev/null`;
+
+/**
+ * The hook that guards a plain `copilot`. Under a launch of ours it reads no file of the repo's, so it needs no trust.
+ * Without its script it fails, and Copilot then refuses the call.
+ */
+export function guardHook(hasMcp = true): Readonly<Record<string, string>> {
+  const script = `f=./${HOOK_SCRIPT}; [ -f $f ] || f="${HOOK_CACHE}/repos$PWD/guard.sh"`;
+  return {
+    type: "command",
+    matcher: hasMcp ? `bash|powershell|${REMOTE_WRITER_MATCHER}` : "bash|powershell",
+    bash: `${UNLESS_LAUNCHED}; ${script}; . "$f" && guard_hook "$f"`,
+    // As text, since the default policy of Windows runs no script file.
+    powershell: `if (-not $env:${GUARD_VARIABLE}) { iex (gc -Raw -ea Stop ${POWERSHELL_SCRIPT}) }`,
+  };
 }
 
-/** What `init --guard` adds to a repo, as text by path. The script comes first, since the hook needs it. */
+/** What `init --guard` adds to a repo, as text by path. The scripts come first, since the hook needs them. */
 export function guardFiles(ghAllow: readonly string[]): [path: string, text: string][] {
   const hooks = { version: 1, hooks: { preToolUse: [guardHook()] } };
   return [
     [HOOK_SCRIPT, hookScript(ghAllow)],
+    [POWERSHELL_SCRIPT, powerShellScript()],
     [HOOK_FILE, `${JSON.stringify(hooks, null, 2)}\n`],
   ];
 }
@@ -48,24 +53,14 @@ export const HOOK_TIMEOUT_SEC = 3600;
 
 type Hooks = Record<string, object[]>;
 
-export function roleHooks(): Hooks {
-  return { preToolUse: [guardHook()] };
-}
-
-/** Under a launch of ours they do nothing, since its plugin has the same hooks. */
-export function leadHooks(pattern: string): Hooks {
-  const hook = (event: string, matcher?: string): object => ({
-    type: "command",
-    ...(matcher && { matcher }),
-    bash: `[ -z "$${GUARD_VARIABLE}" ] || exec cat >/dev/null; sh ${LEAD_SCRIPT} ${quote(pattern)} ${event} $PPID`,
-    timeoutSec: HOOK_TIMEOUT_SEC,
-  });
-  return {
-    sessionStart: [hook("start")],
-    preToolUse: [guardHook(), hook("call", "task|write_agent")],
-    agentStop: [hook("stop")],
-    sessionEnd: [hook("end")],
-  };
+/** `lead` is its pattern, and `reach` what it could push with. Under a launch of ours they do nothing, since its plugin has the same. */
+export function agentHooks(lead: string | undefined, reach: "shell" | "mcp" | false): Hooks | undefined {
+  const guard = reach ? [guardHook(reach === "mcp")] : [];
+  if (lead === undefined) return reach ? { preToolUse: guard } : undefined;
+  // One for every event, so that YAML writes it once. Only tools have a name to match.
+  const bash = `${UNLESS_LAUNCHED}; sh ${LEAD_SCRIPT} ${quote(lead)} $PPID`;
+  const hook = { type: "command", matcher: "task|write_agent", bash, timeoutSec: HOOK_TIMEOUT_SEC };
+  return { sessionStart: [hook], preToolUse: [...guard, hook], agentStop: [hook], sessionEnd: [hook] };
 }
 
 /** A lead may call only `safe` agents. `judges` are told when there is no evidence. */
@@ -86,8 +81,12 @@ export function leadScript(language: Language, safe: readonly string[], judges: 
 
 /** An agent's frontmatter without our hooks, which need no trust and which a launch has no use for. */
 export function withoutOwnHooks({ hooks, ...rest }: Record<string, unknown>): Record<string, unknown> {
-  const isOurs = [roleHooks(), leadHooks(String(rest.name))].some((ours) => isDeepStrictEqual(hooks, ours));
-  return hooks === undefined || isOurs ? rest : { ...rest, hooks };
+  const reaches = ["shell", "mcp", false] as const;
+  const ours = reaches.flatMap((reach) => [
+    agentHooks(undefined, reach),
+    agentHooks(String(rest.name), reach),
+  ]);
+  return ours.some((each) => isDeepStrictEqual(hooks, each)) ? rest : { ...rest, hooks };
 }
 
 // PowerShell cannot start a script named git, and no other stand-in passes every argument on: a git.cmd loses a
@@ -103,8 +102,8 @@ export function guardPowerShell(payload: unknown): object | undefined {
   return { modifiedArgs: { ...toolArgs, command: `function git { & ${ours} @args }; ${toolArgs.command}` } };
 }
 
-/** The committed hook, as one line. It reaches the committed script through git's aliases, which git runs in sh. */
-export function powerShellHook(): string {
+/** It reaches the committed script through git's aliases, which git runs in sh. */
+function powerShellScript(): string {
   const alias = (name: string, call: string): string =>
     `alias.${name}=!. "$AGENT_PATTERNS_SCRIPT" && ${call}`;
   const settings = [
@@ -114,13 +113,11 @@ export function powerShellHook(): string {
   ];
   // Not GIT_CONFIG_VALUE_n, since a variable cannot be empty on Windows.
   const parameters = quoteForPowerShell(settings.map((setting) => `'${setting}'`).join(" "));
-  const script = fill("guard/hook.ps1", {
-    variable: GUARD_VARIABLE,
+  return fill("guard/hook.ps1", {
     script: HOOK_SCRIPT,
     prefix: quoteForPowerShell(
       `$env:GIT_CONFIG_PARAMETERS = ${parameters}; function gh { git guarded-gh @args }; `,
     ),
     refusal: quoteForPowerShell(denial(template("guard/mcp-refusal.txt").trim())),
   });
-  return script.trim().replaceAll("\n", "; ");
 }

@@ -1,8 +1,10 @@
 // lock.json: what `init` and `sync` last generated.
 
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import * as z from "zod";
 import { version } from "../package.ts";
+import { mapValues } from "../platform/collections.ts";
 import { formatJson, parseJsonc } from "../platform/data-files.ts";
 import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
@@ -13,17 +15,30 @@ import { agentText, renderAgents } from "./agents/render.ts";
 import type { Pattern } from "./patterns/pattern.ts";
 import type { Project } from "./project.ts";
 
-const LOCK_VERSION = 1;
+const LOCK_VERSION = 2;
+
+/** Four characters for each line. That is all that a merge needs to know of its base. */
+export function fingerprint(text: string): string {
+  return splitLines(text).map(lineHash).join("");
+}
+
+export function lineHash(line: string): string {
+  return createHash("sha256").update(line).digest("base64url").slice(0, 4);
+}
+
+export function splitLines(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
 
 const stamp = z.object({ version: z.int().min(1), generator: z.string().default("0") });
 const contents = z.object({
-  /** What we last generated for each piece: the base of the next merge, even in a shallow clone. */
+  /** The fingerprint of what we last generated for each piece: the base of the next merge, even in a shallow clone. */
   pieces: z.record(z.string(), z.string()),
   /** Files that we share with the user, and `file#key` for keys in them, that did not exist before us. */
   created: z.array(z.string()),
   /** Only after a kill: pieces that we were about to add, and so are ours if they are there. */
   pending: z.array(z.string()).optional(),
-  /** The config as `init` wrote it, so that `remove` knows whether it was edited. */
+  /** That of the config as `init` wrote it, so that `remove` knows whether it was edited. */
   config: z.string().optional(),
 });
 
@@ -34,10 +49,17 @@ export function parseLock(text: string): Lock {
   if (/^<{7} /m.test(text))
     throw new UserError("invalid-file", `${LOCK_FILE} has git's conflict markers.`, merge);
   const found = parseJsonc(LOCK_FILE, text, stamp);
-  if (found.version <= LOCK_VERSION && !isOlder(version, found.generator))
-    return parseJsonc(LOCK_FILE, text, contents);
   const message = `${LOCK_FILE} was written by a newer agent-patterns than this one (${version}).`;
-  throw new UserError("newer-version", message, "Upgrade agent-patterns. Nothing was changed.");
+  if (found.version > LOCK_VERSION || isOlder(version, found.generator))
+    throw new UserError("newer-version", message, "Upgrade agent-patterns. Nothing was changed.");
+  const lock = parseJsonc(LOCK_FILE, text, contents);
+  if (found.version === LOCK_VERSION) return lock;
+  // Version 1 held the texts themselves.
+  return {
+    ...lock,
+    pieces: mapValues(lock.pieces, fingerprint),
+    config: lock.config && fingerprint(lock.config),
+  };
 }
 
 export function formatLock({ pieces, created, pending, config }: Lock): string {
@@ -53,7 +75,7 @@ export function staleAgents(project: Project, pattern: Pattern): string[] {
 
     return renderAgents(project, pattern)
       .filter(({ role }) => !role || pattern.allRoles.includes(role))
-      .filter((agent) => pieces[agentPath(agent.name)] !== agentText(agent))
+      .filter((agent) => pieces[agentPath(agent.name)] !== fingerprint(agentText(agent, project.repo.root)))
       .map(({ name }) => name);
   } catch (error) {
     // What `sync` would refuse is for `sync` and `doctor` to report. The agent files still run.

@@ -1,8 +1,8 @@
 {{=<% %>=}}
-<%! The committed hook under PowerShell. It becomes one line, so each statement is one line here. %>
+# Written by agent-patterns. The hook of guard.sh, for PowerShell.
 <%! As UTF-8, since the console's code page would garble a command that is not ASCII. %>
 $call = (New-Object IO.StreamReader ([Console]::OpenStandardInput())).ReadToEnd()
-if ($env:<%variable%> -or $env:COPILOT_AGENT_PROMPT -or $env:GITHUB_COPILOT_GIT_TOKEN) { exit }
+if ($env:COPILOT_AGENT_PROMPT -or $env:GITHUB_COPILOT_GIT_TOKEN) { exit }
 $script = (Join-Path $PWD '<%script%>').Replace('\', '/') -replace '[''\u2018-\u201b]', '$0$0'
 $before = (ConvertTo-Json ("`$env:AGENT_PATTERNS_SCRIPT = '$script'; " + <%prefix%>)).Trim('"')
 <%! Inside a JSON string a quote is always escaped, so these match keys alone. %>

@@ -92,6 +92,7 @@ describe.skipIf(!pwsh)("in PowerShell", () => {
 
   test("the committed hook denies an MCP tool that writes code, and leaves a launch of ours alone", async () => {
     const box = sandbox();
+    writeGuardHook(box, box.root);
     const ask = (input, env) => powerShell(box, guardHook().powershell, { input, env, reject: true });
     const { stdout } = await ask(callOf("", "github-push_files"));
     expect(JSON.parse(stdout).permissionDecision).toBe("deny");

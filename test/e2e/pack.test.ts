@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { installed, sandbox } from "../support/sandbox.ts";
 import { agentFile, CONFIG, DEVCONTAINER, filesOf, LOCK } from "../support/scaffold.ts";
+import { tool } from "../support/script.ts";
 
 const CRITIC = agentFile("debate_critic-critic");
 const EXTRAS = ["--mcp", "playwright,microsoft-learn,azure", "--devcontainer", "--actions"];
@@ -54,4 +55,14 @@ test("after a SIGKILL every file is whole, and the next sync finishes the job", 
 
   expect((await box.cli(["sync"])).exitCode).toBe(0);
   expect(filesOf(box)).toEqual(after);
+});
+
+test("an agent's search finds the project's files, and none of the pack's", async () => {
+  const box = await installed();
+  box.write(".github/agents/mine.agent.md", "---\ndescription: Mine.\n---\nWrite a test.\n");
+  const calls = await box.model(({ results }) =>
+    results.length > 0 ? "Done." : tool("grep", { pattern: "test" }),
+  );
+  await box.spawn("copilot", ["-p", "Look.", "--yolo"], { reject: true });
+  expect(calls.at(-1).results[0].match(/\.github\S+/g)).toEqual([".github/agents/mine.agent.md"]);
 });

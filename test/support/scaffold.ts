@@ -4,7 +4,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { applyPlan } from "../../src/setup/scaffold/changeset.ts";
 import { planInit } from "../../src/setup/scaffold/init.ts";
+import { packPieces } from "../../src/setup/scaffold/pack.ts";
 import { planRemoval, planSync } from "../../src/setup/scaffold/plan.ts";
+import { fingerprint } from "../../src/teams/lock.ts";
+import { loadTeams } from "../../src/teams/project.ts";
 
 export const CONFIG = ".github/agent-patterns/config.yaml";
 export const LOCK = ".github/agent-patterns/lock.json";
@@ -35,8 +38,10 @@ export function filesOf({ root }) {
 /** Makes it as if an earlier version had written `old` where this one writes `current`. */
 export function age(box, id, current, old) {
   const lock = JSON.parse(box.read(LOCK));
-  if (!lock.pieces[id].includes(current)) throw new Error(`${id} does not hold ${current}.`);
-  lock.pieces[id] = lock.pieces[id].replace(current, old);
+  const config = box.read(CONFIG);
+  const piece = packPieces(box.root, loadTeams(box.root, config), config).get(id);
+  if (!piece.includes(current)) throw new Error(`${id} does not hold ${current}.`);
+  lock.pieces[id] = fingerprint(piece.replace(current, old));
   box.write(LOCK, `${JSON.stringify(lock, null, 2)}\n`);
   box.edit(id.split("#")[0], (text) => text.replace(current, old));
 }

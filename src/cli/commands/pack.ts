@@ -4,18 +4,19 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { configLine, type DetectedChecks, VERIFY_HINT } from "../../checks/detect/detect.ts";
-import { openRepo } from "../../git/git.ts";
+import { listGit, openRepo } from "../../git/git.ts";
 import { toArray } from "../../platform/collections.ts";
 import { misuse } from "../../platform/errors.ts";
 import { LOCK_FILE, withSlashes } from "../../platform/paths.ts";
 import { quote } from "../../platform/shell.ts";
 import { LANGUAGES, template } from "../../platform/templates.ts";
-import { joinParts, oneLine, stripControls } from "../../platform/text.ts";
+import { formatList, joinParts, oneLine, stripControls } from "../../platform/text.ts";
 import { applyPlan, type FileChange, type Notice, type Plan } from "../../setup/scaffold/changeset.ts";
 import { planExport } from "../../setup/scaffold/export-claude.ts";
 import { planInit } from "../../setup/scaffold/init.ts";
+import type { Side } from "../../setup/scaffold/merge.ts";
 import { planNewPattern } from "../../setup/scaffold/new-pattern.ts";
-import { leftovers, planRemoval, planSync, type Side } from "../../setup/scaffold/plan.ts";
+import { leftovers, planRemoval, planSync } from "../../setup/scaffold/plan.ts";
 import { readPersonalConfig } from "../../teams/config.ts";
 import { openProject, readConfigText } from "../../teams/project.ts";
 import { command, type Result } from "../command.ts";
@@ -55,6 +56,10 @@ export const init = command({
       warn(
         "--package is needed: agent-patterns is not on npm, so no workflow or dev container can install it. Run `agent-patterns init --package <tarball or git URL>`.",
       );
+    const input = plan.changes.map(({ path }) => `${path}\0`).join("");
+    const ignored = listGit(root, ["check-ignore", "-z", "--stdin"], { input, tolerate: 1 });
+    if (ignored.length > 0)
+      warn(`Git ignores ${formatList(ignored)}. Change .gitignore, or use \`git add --force\`.`);
     const first = patterns.includes("orchestrator") ? "orchestrator" : patterns[0];
     const run = `${ownName()} run ${first}`;
     const next = "Commit these files. Then work with the team in Copilot, or give it a request";

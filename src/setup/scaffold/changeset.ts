@@ -7,7 +7,7 @@ import { orUndefined, UserError } from "../../platform/errors.ts";
 import { removeFile } from "../../platform/file-versions.ts";
 import { namesIn, readText, writeText } from "../../platform/files.ts";
 import { pathWithin } from "../../platform/paths.ts";
-import type { MergeNotice } from "./plan.ts";
+import type { MergeNotice } from "./merge.ts";
 
 /** One file before and after. Undefined is no file. */
 export type FileChange = { path: string; before?: string; after?: string };

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { guardFiles, LEAD_SCRIPT, leadScript } from "../../guard/hooks.ts";
-import { HOOK_SCRIPT } from "../../guard/script.ts";
+import { HOOK_FILE } from "../../guard/script.ts";
 import { formatCompactJson } from "../../platform/data-files.ts";
 import { HOME, INSTRUCTIONS_FILE, MCP_FILE, OUTCOME_MARK } from "../../platform/paths.ts";
 import { quote } from "../../platform/shell.ts";
@@ -23,21 +23,28 @@ export const SETUP_SCRIPT = `${HOME}/setup.sh`;
 const SETUP_COMMAND = `cd ./$(git rev-parse --show-cdup) && bash ${SETUP_SCRIPT}`;
 
 /** Everything that the config asks for, as text by slot. */
-export function packPieces(root: string, teams: Teams): Map<string, string> {
+export function packPieces(root: string, teams: Teams, configText: string): Map<string, string> {
   const { config } = teams;
   const agents = renderAgents(teams);
-  const pieces = new Map(agents.map((agent) => [agentPath(agent.name), agentText(agent)]));
+  const pieces = new Map(agents.map((agent) => [agentPath(agent.name), agentText(agent, root)]));
   // Prettier wants a blank line beside each of our markers.
   pieces.set(`${INSTRUCTIONS_FILE}#guardrails`, `\n${template(`${config.language}/guardrails.md`)}\n`);
   pieces.set(`${HOME}/.gitattributes`, template("gitattributes"));
+  // ripgrep reads it, and so our files stay out of an agent's searches.
+  const ignored = ["agent-patterns/*.*", ...agents.map(({ name }) => `agents/${name}.agent.md`)];
+  pieces.set(".github/.ignore", `${ignored.join("\n")}\nagent-patterns/schemas/\n`);
   const shown = [...teams.catalog.values()].flatMap(({ steps }) => rolesShownChange(steps));
   const judges = shown.map(([{ agent }]) => agent);
   for (const [path, text] of guardFiles(config.gh.allow))
-    if (path === HOOK_SCRIPT || config.guard === "always") pieces.set(path, text);
+    if (path !== HOOK_FILE || config.guard === "always") pieces.set(path, text);
   const safe = [...agents.flatMap(({ name, role }) => (role ? name : [])), ...READING_AGENTS];
   pieces.set(LEAD_SCRIPT, leadScript(config.language, safe, [...new Set(judges)]));
   // An editor cannot find a global install, and there is no URL to fetch them from.
-  for (const [file, text] of jsonSchemas()) pieces.set(`${HOME}/schemas/${file}`, text);
+  const isUsed = (file: string): boolean =>
+    file === PATTERN_SCHEMA_FILE
+      ? [...teams.sources.values()].some(({ own }) => own)
+      : /^\W*yaml-language-server:.*config\.schema/m.test(configText);
+  for (const [file, text] of jsonSchemas()) if (isUsed(file)) pieces.set(`${HOME}/schemas/${file}`, text);
 
   for (const [name, { server }] of knownServers())
     if (name in config.mcp) pieces.set(`${MCP_FILE}#${name}`, formatServer(server));

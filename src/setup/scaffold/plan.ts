@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { diff3Merge } from "node-diff3";
 import type { Repo } from "../../git/git.ts";
-import { LEAD_SCRIPT } from "../../guard/hooks.ts";
+import { LEAD_SCRIPT, POWERSHELL_SCRIPT } from "../../guard/hooks.ts";
 import { HOOK_FILE, HOOK_SCRIPT } from "../../guard/script.ts";
 import { compact, without } from "../../platform/collections.ts";
 import { misuse, orUndefined, UserError } from "../../platform/errors.ts";
@@ -11,14 +10,15 @@ import { suggest } from "../../platform/spelling.ts";
 import { template } from "../../platform/templates.ts";
 import { normalize, savedLike } from "../../platform/text.ts";
 import { agentPath, agentsIn, CLAUDE_FOLDER } from "../../teams/agents/agent-file.ts";
-import { formatLock, type Lock, parseLock } from "../../teams/lock.ts";
+import { fingerprint, formatLock, type Lock, parseLock } from "../../teams/lock.ts";
 import { parseMcpServers } from "../../teams/mcp.ts";
 import { loadConfig, loadTeams, parseConfig, type Teams } from "../../teams/project.ts";
 import { Changeset, type Notice, type Plan } from "./changeset.ts";
 import { HOOK } from "./devcontainer.ts";
 import { exportedFiles } from "./export-claude.ts";
+import { reconcile, type Side } from "./merge.ts";
 import { packPieces, SETUP_SCRIPT } from "./pack.ts";
-import { blankFor, clearEmptied, noteCreated, type Slot, slotFor, splitId } from "./slots.ts";
+import { blankFor, clearEmptied, noteCreated, slotFor, splitId } from "./slots.ts";
 
 type Sides = ReadonlyMap<string, Side>;
 
@@ -38,14 +38,14 @@ export function planSync(root: string, request: SyncRequest = {}): Plan & { team
   const lock = structuredClone(old);
 
   const saved = changeset.read(CONFIG_FILE);
-  const unedited = saved === undefined || normalize(saved) === lock.config;
+  const unedited = saved === undefined || fingerprint(normalize(saved)) === lock.config;
   const current = saved ?? template("config.yaml");
   const config = editConfig?.(current) ?? current;
   changeset.write(CONFIG_FILE, config);
-  if (unedited) lock.config = normalize(config);
+  if (unedited) lock.config = fingerprint(normalize(config));
 
   const teams = loadTeams(root, config);
-  const pieces = packPieces(root, teams);
+  const pieces = packPieces(root, teams, config);
   refuseUnknownPaths([...sides.keys()], [...pieces.keys()]);
   if (Object.keys(old.pieces).length === 0 && changeset.read(MCP_FILE) === undefined) {
     changeset.write(MCP_FILE, blankFor(MCP_FILE));
@@ -61,7 +61,8 @@ export function planSync(root: string, request: SyncRequest = {}): Plan & { team
   const save = (contents: Lock): string => savedLike(locked ?? "", formatLock(contents));
   // The lock goes last: after a kill the old one still describes a state from which to finish.
   // A new version number, or the user's formatter, is no reason to write it.
-  if (formatLock(lock) !== formatLock(old)) changeset.write(LOCK_FILE, save(lock));
+  if (formatLock(lock) !== formatLock(old) || /"version": *1\b/.test(locked ?? ""))
+    changeset.write(LOCK_FILE, save(lock));
   const pending = Object.keys(lock.pieces).filter((id) => splitId(id).part && !(id in old.pieces));
   const created = [...new Set([...old.created, ...lock.created])];
   const intent = { path: LOCK_FILE, after: save({ ...lock, pieces: old.pieces, created, pending }) };
@@ -84,7 +85,7 @@ export function planRemoval(root: string): Plan {
     if (!notices.some((notice) => notice.path === path)) notices.push({ kind: "kept", path });
 
   const config = changeset.read(CONFIG_FILE);
-  if (config !== undefined && normalize(config) !== lock.config)
+  if (config !== undefined && fingerprint(normalize(config)) !== lock.config)
     notices.push({ kind: "kept", path: CONFIG_FILE });
   else changeset.write(CONFIG_FILE, undefined);
   changeset.write(LOCK_FILE, undefined);
@@ -95,7 +96,7 @@ export function planRemoval(root: string): Plan {
 function placePieces(changeset: Changeset, lock: Lock, pieces: Map<string, string>, sides?: Sides): Notice[] {
   const { pending = [] } = lock;
   delete lock.pending;
-  const dropped = without([SETUP_SCRIPT, HOOK_SCRIPT, LEAD_SCRIPT], pieces.keys());
+  const dropped = without([SETUP_SCRIPT, HOOK_SCRIPT, POWERSHELL_SCRIPT, LEAD_SCRIPT], pieces.keys());
   const spared = dropped.flatMap((script) => spareScript(script, changeset, lock));
   const found = [...new Set([...pieces.keys(), ...Object.keys(lock.pieces)])].flatMap((id) => {
     const slot = slotFor(id);
@@ -103,7 +104,8 @@ function placePieces(changeset: Changeset, lock: Lock, pieces: Map<string, strin
     const file = changeset.read(path);
     const yours = file === undefined ? undefined : slot.read(file);
     const ours = pieces.get(id);
-    const last = lock.pieces[id] ?? (pending.includes(id) && yours === ours ? ours : undefined);
+    const last =
+      lock.pieces[id] ?? (pending.includes(id) && ours && yours === ours ? fingerprint(ours) : undefined);
     const { text, base, finding } = reconcile({ base: last, yours, ours }, slot, sides?.get(path));
 
     if (text !== yours) {
@@ -124,7 +126,7 @@ function spareScript(script: string, changeset: Changeset, lock: Lock): Notice[]
     const { path, part } = splitId(id);
     const file = (part === HOOK || id === HOOK_FILE || id.startsWith(AGENTS_FOLDER)) && changeset.read(path);
     const hook = file ? slotFor(id).read(file) : undefined;
-    return hook !== base && hook?.includes(script);
+    return hook?.includes(script) && fingerprint(hook) !== base;
   });
   if (!caller || changeset.read(script) === undefined) return [];
   delete lock.pieces[script];
@@ -168,61 +170,4 @@ export function leftovers(repo: Repo): { path: string; holds: string }[] {
     { path: records, holds: "the records of past runs" },
     { path: relative(root, stateDir), holds: "journals and the review queue" },
   ]).filter(({ path }) => existsSync(resolve(root, path)));
-}
-
-/** The three versions of a piece. Undefined is absent. */
-export interface Versions {
-  /** What we generated last time. */
-  base?: string;
-  /** What is in the repo. */
-  yours?: string;
-  /** What we generate now. */
-  ours?: string;
-}
-
-export type Side = "yours" | "ours";
-
-export type MergeNotice =
-  /** The user deleted it, so it stays away. */
-  | { kind: "deleted" }
-  /** We no longer generate it, but the user edited it, so it stays. */
-  | { kind: "kept" }
-  /** The user's own file has the name of one of ours. */
-  | { kind: "clash" }
-  | { kind: "conflict"; hunks: { yours: string; ours: string }[] };
-
-export type MergeResult = { text?: string; base?: string; finding?: MergeNotice };
-
-/** What a piece becomes. `side` settles conflicts, and `ours` also restores a deleted piece. */
-export function reconcile({ base, yours, ours }: Versions, slot: Slot, side?: Side): MergeResult {
-  if (ours === undefined)
-    return yours === undefined || yours === base ? {} : { text: yours, finding: { kind: "kept" } };
-
-  const isDeleted = base !== undefined && side !== "ours";
-  if (yours === undefined)
-    return isDeleted ? { base: ours, finding: { kind: "deleted" } } : { text: ours, base: ours };
-  if (base === undefined && slot.occupied === "theirs") return { text: yours };
-  // Markers with nothing between them say where the block is to go.
-  const isVacant = base === undefined && yours === "" && slot.occupied === "conflict";
-  if (yours === ours || yours === base || isVacant) return { text: ours, base: ours };
-  if (base === ours) return { text: yours, base };
-  if (base === undefined && slot.occupied === "clash" && !side)
-    return { text: yours, finding: { kind: "clash" } };
-
-  const regions = diff3Merge(splitLines(yours), splitLines(base ?? ""), splitLines(ours));
-  const chosen = regions.flatMap(({ ok, conflict }) => ok ?? conflict?.[side === "ours" ? "b" : "a"] ?? []);
-  const merged = chosen.join("");
-  const conflicts = regions.flatMap(({ conflict }) => conflict ?? []);
-  const hunks = conflicts.map(({ a, b }) => ({ yours: a.join(""), ours: b.join("") }));
-  const isLoadable = (piece: string): unknown => orUndefined(() => [slot.check?.(piece)]);
-  const loads = isLoadable(merged) || !isLoadable(yours);
-  if (side) return { text: loads ? merged : { yours, ours }[side], base: ours };
-  if (hunks.length === 0 && loads) return { text: merged, base: ours };
-  if (hunks.length === 0) hunks.push({ yours, ours });
-  // The old base stays in the lock, so the conflict is still there next time.
-  return { text: yours, base, finding: { kind: "conflict", hunks } };
-}
-
-function splitLines(text: string): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }

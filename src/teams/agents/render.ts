@@ -1,6 +1,8 @@
-import { leadHooks, roleHooks } from "../../guard/hooks.ts";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { agentHooks } from "../../guard/hooks.ts";
 import { compact } from "../../platform/collections.ts";
-import { UserError } from "../../platform/errors.ts";
+import { orUndefined, UserError } from "../../platform/errors.ts";
 import { inline } from "../../platform/markdown.ts";
 import { fill, template } from "../../platform/templates.ts";
 import { oneLine, shorten } from "../../platform/text.ts";
@@ -9,7 +11,14 @@ import { diagram } from "../patterns/diagram.ts";
 import { readPrompt } from "../patterns/load.ts";
 import { allSteps, canEdit, type Pattern, type Role, RUNNER, SCRIBE } from "../patterns/pattern.ts";
 import type { Teams } from "../project.ts";
-import { type AgentDocument, parseFrontmatter, withFrontmatter } from "./agent-file.ts";
+import {
+  type AgentDocument,
+  agentPath,
+  parseAgent,
+  parseFrontmatter,
+  withFrontmatter,
+} from "./agent-file.ts";
+import { grants, toolGroup } from "./tools.ts";
 import { inLanguage, limitViews, replyView, stepViews, teamViews } from "./views.ts";
 
 // Copilot's /plan can end only through exit_plan_mode.
@@ -125,7 +134,11 @@ function firstSentence(prompt: string): string {
   return shorten(text.replace(/(?<=[.!?])\s.*/, ""), 160);
 }
 
-/** An agent's file as `init` writes it, with its hooks. */
-export function agentText({ name, role, data, body }: GeneratedAgent): string {
-  return withFrontmatter({ data: { ...data, hooks: role ? roleHooks() : leadHooks(name) }, body });
+/** An agent's file as `init` writes it, with the hooks that it needs. The person may have given it more tools. */
+export function agentText({ name, role, data, body }: GeneratedAgent, root: string): string {
+  const saved = orUndefined(() => parseAgent(name, readFileSync(join(root, agentPath(name)), "utf8")));
+  const tools = [data.tools as string[], saved ? (saved.tools ?? "*") : []].flat();
+  const hasMcp = tools.some((tool) => !toolGroup(tool));
+  const hooks = agentHooks(role ? undefined : name, hasMcp ? "mcp" : grants(tools, "execute") && "shell");
+  return withFrontmatter({ data: { ...data, hooks }, body });
 }

@@ -100,14 +100,20 @@ test("the person's own BASH_ENV and GIT_CONFIG pairs still apply", async () => {
   expect((await shell(box, "bash -c 'echo $GREETING'; git config user.name")).all).toBe("hello\nMine");
 });
 
-test.each([
-  ["its folder cannot be made", (box) => box.write("../cache", ""), "XDG_CACHE_HOME"],
-  ["its script is missing", (box) => rmSync(box.path(HOOK_SCRIPT)), HOOK_SCRIPT],
-])("a command is denied with the fix when %s", async (_, spoil, fix) => {
+test.each([["its folder cannot be made", (box) => box.write("../cache", ""), "XDG_CACHE_HOME"]])(
+  "a command is denied with the fix when %s",
+  async (_, spoil, fix) => {
+    const box = withHook();
+    spoil(box);
+    expect(await askGuardHook(box, "bash", { command: PUSH })).toEqual({
+      permissionDecision: "deny",
+      permissionDecisionReason: expect.stringContaining(fix),
+    });
+  },
+);
+
+test("without its script the hook fails, which makes Copilot refuse the call", async () => {
   const box = withHook();
-  spoil(box);
-  expect(await askGuardHook(box, "bash", { command: PUSH })).toEqual({
-    permissionDecision: "deny",
-    permissionDecisionReason: expect.stringContaining(fix),
-  });
+  rmSync(box.path(HOOK_SCRIPT));
+  await expect(askGuardHook(box, "bash", { command: PUSH })).rejects.toThrow("guard.sh: No such file");
 });

@@ -63,20 +63,14 @@ test.each([false, true])(
     expect(box.read(`../clone/${CRITIC}`)).toMatch(new RegExp(`model: judge${end}.*Mine.${end}$`, "s"));
 
     await box.cli(["remove"], { cwd });
-    expect(Object.keys(filesOf({ root: cwd }))).toEqual([
-      CONFIG,
-      ".github/agent-patterns/guard.sh",
-      CRITIC,
-      "AGENTS.md",
-      "README.md",
-    ]);
+    expect(Object.keys(filesOf({ root: cwd }))).toEqual([CONFIG, CRITIC, "AGENTS.md", "README.md"]);
     expect(box.read("../clone/AGENTS.md")).toBe(`mine${end}`);
   },
 );
 
 test.each(["sync", "remove"])("%s refuses what a newer version wrote", async (command) => {
   const box = await installed();
-  box.edit(LOCK, (text) => text.replace('"version": 1', '"version": 2'));
+  box.edit(LOCK, (text) => text.replace('"version": 2', '"version": 3'));
   rmSync(box.path(CRITIC));
   box.commit();
   expect(await box.json([command])).toMatchObject({ exitCode: 1, error: { code: "newer-version" } });

@@ -86,7 +86,7 @@ describe("a refusal writes nothing", () => {
     [CONFIG, "\nlangauge: ko", /config.yaml:2: Unknown key "langauge"/],
     [CONFIG, "package: agent-patterns", /config.yaml:1: "package" is not valid/],
     [CONFIG, "version: 2", /config.yaml:1: "version" is not valid/],
-    [LOCK, lock({ version: 2, generator: version }), /newer agent-patterns/],
+    [LOCK, lock({ version: 3, generator: version }), /newer agent-patterns/],
     [LOCK, lock({ version: 1, generator: "10.0.0" }), /newer agent-patterns/],
     [LOCK, "<<<<<<< HEAD\n", /conflict markers/],
   ])("%s holding %j", (path, text, message) => {
@@ -187,4 +187,22 @@ test("a description with a colon loads as it was written", () => {
   init(box);
   expect(parseAgent("fix", box.read(agentFile("fix"))).data.description).toBe("Use when: tests fail # often");
   expect(parseAgent("fixer", box.read(agentFile("fix-fixer"))).body).toContain("Fix: {{it}}.");
+});
+
+test.each([
+  [undefined, 120_000],
+  [["solo"], 55_000],
+])("the pack of %s stays small, and each agent's file reads as a prompt", (patterns, most) => {
+  const box = sandbox();
+  init(box, { patterns });
+  const files = Object.entries(filesOf(box));
+  expect(Buffer.byteLength(files.map(([, text]) => text).join(""))).toBeLessThan(most);
+  const agents = files.filter(([path]) => path.endsWith(".agent.md"));
+  expect(agents.filter(([, text]) => text.indexOf("\n---\n") >= 700)).toEqual([]);
+});
+
+test("init says which of its files git ignores", async () => {
+  const box = sandbox();
+  box.write(".gitignore", ".copilot/\n");
+  expect((await box.cli(["init"])).stderr).toContain("Git ignores .copilot/mcp-config.json.");
 });

@@ -4,7 +4,7 @@ import { applyPlan } from "../../../src/setup/scaffold/changeset.ts";
 import { planInit } from "../../../src/setup/scaffold/init.ts";
 import { planRemoval, planSync } from "../../../src/setup/scaffold/plan.ts";
 import { parseMcpServers } from "../../../src/teams/mcp.ts";
-import { sandbox, scratchFolder } from "../../support/sandbox.ts";
+import { installed, sandbox, scratchFolder } from "../../support/sandbox.ts";
 import {
   age,
   agentFile,
@@ -141,7 +141,7 @@ test("remove keeps and names whatever the user wrote", () => {
   box.edit(DEVCONTAINER, (text) => text.replace('"agent-patterns"', '"mine": "make",\n    $&'));
 
   // The edited agent's hook needs its script.
-  const kept = [MCP, DEVCONTAINER, CONFIG, ".github/agent-patterns/guard.sh", CRITIC, "AGENTS.md"];
+  const kept = [MCP, DEVCONTAINER, CONFIG, CRITIC, "AGENTS.md"];
   expect(
     remove(box)
       .notices.map(({ path }) => path)
@@ -303,4 +303,30 @@ describe("a pack that 0.2 wrote", () => {
     ]);
     expect(box.read(DEVCONTAINER)).toBe('{ "postCreateCommand": "npm ci" }\n');
   });
+});
+
+test("a paragraph at the end survives an update of the last line", async () => {
+  const box = await installed();
+  const file = agentFile("solo-developer");
+  const current = box.read(file);
+  age(box, file, `${current.trimEnd().split("\n").at(-1)}\n`, "An older last line.\n");
+  box.edit(file, (text) => `${text}\nUse tabs.\n`);
+  expect((await box.json(["sync"])).notices).toEqual([]);
+  expect(box.read(file)).toBe(`${current}\nUse tabs.\n`);
+});
+
+test("a role that the person has given a shell gets the guard", async () => {
+  const box = await installed();
+  const file = agentFile("solo-reviewer");
+  expect(box.read(file)).not.toContain("guard_hook");
+  box.edit(file, (text) => text.replace("  - search\n", "  - search\n  - execute\n"));
+  await box.cli(["sync"], { reject: true });
+  expect(box.read(file)).toMatch(/- execute\n.*guard_hook/s);
+});
+
+test("remove spares the scripts that an edited agent still calls", async () => {
+  const box = await installed();
+  box.edit(agentFile("solo-developer"), (text) => `${text}Use tabs.\n`);
+  const needed = (await box.json(["remove"])).notices.filter(({ kind }) => kind === "needed");
+  expect(needed.map(({ path }) => path.split("/").at(-1))).toEqual(["guard.sh", "guard.ps1"]);
 });
