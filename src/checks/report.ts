@@ -5,7 +5,8 @@ import { failingPart } from "../platform/excerpt.ts";
 import { escapeMentions, fenced, inline } from "../platform/markdown.ts";
 import { fill, type Language } from "../platform/templates.ts";
 import { abridge, formatList, shorten, stripControls } from "../platform/text.ts";
-import { type CheckResult, type Evidence, failsUnexplained, survivorText } from "./results.ts";
+import { survivorText } from "./findings.ts";
+import { type CheckResult, type Evidence, failsUnexplained } from "./results.ts";
 import { listTests } from "./verdict/tally.ts";
 
 // GitHub takes 65,536 characters in a comment.

@@ -1,13 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import {
-  blockersAbout,
-  type CheckResult,
-  concern,
-  concernsAbout,
-  type Evidence,
-  noEvidence,
-} from "../checks/results.ts";
+import { blockersAbout, concern, concernsAbout } from "../checks/findings.ts";
+import { type CheckResult, type Evidence, noEvidence } from "../checks/results.ts";
 import { CommandShell } from "../checks/shell.ts";
 import type { TrialLog } from "../checks/trials/log.ts";
 import type { Purpose } from "../checks/trials/trial.ts";

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Checker, sourceFor } from "../checks/checker.ts";
+import { blockersAbout, concern, notChecked } from "../checks/findings.ts";
 import { type CheckOutcome, listFailures } from "../checks/report.ts";
 import { resolveChecks } from "../checks/resolve.ts";
-import { blockersAbout, concern, noEvidence, notChecked } from "../checks/results.ts";
+import { noEvidence } from "../checks/results.ts";
 import type { TrialLog } from "../checks/trials/log.ts";
 import { type Policy, reasonsAgainst, type Terms } from "../checks/verdict/verdict.ts";
 import { isRecord } from "../engine/journal/journal.ts";

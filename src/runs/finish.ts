@@ -1,5 +1,6 @@
 import { copyLine, VERIFY_HINT } from "../checks/detect/detect.ts";
-import { flagsToAccept, noEvidence } from "../checks/results.ts";
+import { flagsToAccept } from "../checks/findings.ts";
+import { noEvidence } from "../checks/results.ts";
 import { currentTree } from "../engine/evidence.ts";
 import type { Stop } from "../engine/journal/events.ts";
 import { type StoredRun, Waiting } from "../engine/run.ts";

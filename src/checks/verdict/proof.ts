@@ -2,18 +2,9 @@ import type { Language } from "../../platform/templates.ts";
 import { CODE_FILE, type EditedFile, holdsChangedTests } from "../change/files.ts";
 import { grammarOf } from "../change/syntax.ts";
 import type { Trick } from "../change/tricks.ts";
-import {
-  allSucceed,
-  type CheckResult,
-  type Concern,
-  commandsWhere,
-  concern,
-  concernsAbout,
-  couldNotRun,
-  failsUnexplained,
-  hasNames,
-  survivorText,
-} from "../results.ts";
+import { type Concern, concern, concernsAbout, survivorText } from "../findings.ts";
+import type { CheckResult } from "../results.ts";
+import { allSucceed, commandsWhere, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
 import type { Observed } from "../trials/trials.ts";
 import type { TestComparison } from "./compare.ts";
 import { hasPassed, listTests, type TalliedTest, tallyTests, timesRun, unloadedFiles } from "./tally.ts";

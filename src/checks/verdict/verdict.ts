@@ -1,18 +1,10 @@
 import type { Language } from "../../platform/templates.ts";
 import { formatList } from "../../platform/text.ts";
 import { addedExits, turnsLineEnds } from "../change/files.ts";
-import type { Blocker, BlockerKind, CheckResult, ConcernKind, Evidence } from "../results.ts";
-import {
-  blockersAbout,
-  commandsWhere,
-  concern,
-  concernsAbout,
-  couldNotRun,
-  failsUnexplained,
-  hasFailedTest,
-  hasNames,
-  notChecked,
-} from "../results.ts";
+import type { Blocker, BlockerKind, ConcernKind } from "../findings.ts";
+import { blockersAbout, concern, concernsAbout, notChecked } from "../findings.ts";
+import type { CheckResult, Evidence } from "../results.ts";
+import { commandsWhere, couldNotRun, failsUnexplained, hasFailedTest, hasNames } from "../results.ts";
 import type { Observed } from "../trials/trials.ts";
 import { compareTests } from "./compare.ts";
 import { changedSources, doubtsAbout, filesWith, fixedTests, isProven } from "./proof.ts";

@@ -1,6 +1,6 @@
 import { copyLine } from "../../checks/detect/detect.ts";
+import { flagsToAccept } from "../../checks/findings.ts";
 import { annotations, type CheckOutcome, checkMarkdown } from "../../checks/report.ts";
-import { flagsToAccept } from "../../checks/results.ts";
 import { memoryLog } from "../../checks/trials/log.ts";
 import { openRepo } from "../../git/git.ts";
 import { isSandboxed } from "../../guard/sandbox.ts";

@@ -1,10 +1,5 @@
-import {
-  allSucceed,
-  type Concern,
-  type Evidence,
-  hasFailedTest,
-  survivorText,
-} from "../../checks/results.ts";
+import { type Concern, survivorText } from "../../checks/findings.ts";
+import { allSucceed, type Evidence, hasFailedTest } from "../../checks/results.ts";
 import type { EventOf, JournalEvent } from "../../engine/journal/events.ts";
 import { BASELINE, type RunState, type TurnState, totalTokens } from "../../engine/journal/state.ts";
 import type { Status, StoredRun } from "../../engine/run.ts";

@@ -3,9 +3,10 @@
 import { join, posix } from "node:path";
 import * as z from "zod";
 import { Checker, sourceFor } from "../../checks/checker.ts";
+import { concern } from "../../checks/findings.ts";
 import { evidenceView, listFailures } from "../../checks/report.ts";
 import { resolveChecks } from "../../checks/resolve.ts";
-import { concern, type Evidence } from "../../checks/results.ts";
+import type { Evidence } from "../../checks/results.ts";
 import { listTranscripts, type SessionQuestion, type Setup } from "../../copilot/limits/hooks.ts";
 import { readAccount } from "../../copilot/limits/transcript.ts";
 import { assessTrees, evidenceVetoes } from "../../engine/evidence.ts";
