@@ -62,12 +62,8 @@ export class ResultCache {
 
   setAssessment(key: unknown, { evidence, results }: Assessment): void {
     const { blockers, untried, concerns } = evidence;
-    if (
-      allSucceed(results) &&
-      blockers.length === 0 &&
-      !untried &&
-      concerns.every(({ code }) => code !== "flaky")
-    )
+    const isFlaky = concerns.some(({ code }) => code === "flaky");
+    if (allSucceed(results) && blockers.length === 0 && !untried && !isFlaky)
       this.#set(key, { evidence, results: results.map(withoutOutput) });
   }
 
@@ -117,10 +113,8 @@ function conditionsOf({ store, dependencies }: CheckoutSource, commands: readonl
   const files = sources.map((path) => hash(stamps(path)));
   // An upgrade replaces a program, or an entry of Python's folder of packages.
   const hasVenv = sources.some((path) => path.endsWith("venv"));
-  const shared = [
-    ...TOOLS.map((name) => findProgram(name, env)),
-    ...(hasVenv ? [] : dependencies.pythonPaths),
-  ];
+  const programs = TOOLS.map((name) => findProgram(name, env));
+  const shared = [...programs, ...(hasVenv ? [] : dependencies.pythonPaths)];
   const outside = compact(shared).filter((path) => !isInside(root, path));
   const tools = outside.map((path) => statSync(path).mtimeMs);
   return hash([version, process.version, root, commands, needs, variables.sort(), files, tools]);

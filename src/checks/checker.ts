@@ -72,6 +72,7 @@ export class Checker {
   readonly secrets: Secret[];
   readonly limits: Omit<ShellLimits, "signal">;
 
+  readonly #store: Store;
   readonly #cache: ResultCache;
   readonly #runner: CheckoutRunner;
   readonly #neededFiles = new Map<string, string[] | undefined>();
@@ -85,13 +86,9 @@ export class Checker {
     const { guard, folder = guard.folder, head, timeoutMs, sandbox } = options;
     const { isForeign, checkMemory } = config;
     const { privateFiles } = source.dependencies;
-    this.checkouts = new Checkouts(
-      source,
-      folder,
-      isForeign ? withoutSecrets(guard.env) : guard.env,
-      head,
-      sandbox,
-    );
+    const env = isForeign ? withoutSecrets(guard.env) : guard.env;
+    this.checkouts = new Checkouts(source, folder, env, head, sandbox);
+    this.#store = source.store;
     this.secrets = knownSecrets(source.store.repo.root, privateFiles);
     this.limits = { timeoutMs, memoryBytes: checkMemory && checkMemory * 2 ** 20 };
     this.#cache = new ResultCache(source, config.verify, options.isFresh, sandbox && { ...config.sandbox });
@@ -111,27 +108,16 @@ export class Checker {
       return runBase(this.#runner.withLog(log), tree, commands);
     // Held back, since what the sandbox has made fail must not be kept as an old failure.
     const records: TrialRecord[] = [];
-    const held = memoryLog(log.signal, {
-      onCommand: log.onCommand,
-      onResult: (record) => records.push(record),
-    });
+    const held = memoryLog(log.signal, { onCommand: log.onCommand, onResult: (it) => records.push(it) });
     const results = await runBase(this.#runner.withLog(held), tree, commands);
-    const outside = {
-      tree,
-      commands,
-      purpose: "the old code outside the sandbox",
-      testsOnly: true,
-      isUnconfined: true,
-    };
-    if (!allSucceed(results) && isCuredIn(await this.run(outside, held), results)) {
+    const rerun = (purpose: string, isUnconfined: boolean): Promise<CheckResult[]> =>
+      this.run({ tree, commands, purpose, testsOnly: true, isUnconfined }, held);
+    if (!allSucceed(results) && isCuredIn(await rerun("the old code outside the sandbox", true), results)) {
       // Once more, or a flaky test would be blamed on the sandbox.
-      const again = await this.run({ ...outside, purpose: "the old code again", isUnconfined: false }, held);
-      if (!isCuredIn(again, results))
-        throw sandboxRefusal(again, sandbox, (name) =>
-          grepTree(this.checkouts.source.store, tree, ["-wF", "-e", name]).some(
-            (path) => !/^\.github\/|\.md$/.test(path),
-          ),
-        );
+      const again = await rerun("the old code again", false);
+      const users = (name: string): string[] => grepTree(this.#store, tree, ["-wF", "-e", name]);
+      const isUsed = (name: string): boolean => users(name).some((path) => !/^\.github\/|\.md$/.test(path));
+      if (!isCuredIn(again, results)) throw sandboxRefusal(again, sandbox, isUsed);
     }
     for (const record of records) log.onResult(record);
     return results;
@@ -150,18 +136,17 @@ export class Checker {
     } else this.#cache.setAssessment(key, { evidence, results });
     // These depend on more than the checks do, and cost little.
     evidence.concerns.unshift(...(await this.findSecrets(base, candidate, language)));
-    const paths = changedPaths(this.checkouts.source.store, base, candidate);
+    const paths = changedPaths(this.#store, base, candidate);
     return { evidence: { ...evidence, protected: paths.filter(pathMatcher(protect)) }, results };
   }
 
   /** The secrets that the change would publish. No message holds a value. */
   async findSecrets(base: string, candidate: string, language: Language): Promise<Concern[]> {
-    const { store } = this.checkouts.source;
     const { secrets, config } = this;
-    const { leaks, exposed } = await findLeaks(store, [base, candidate], secrets, config.allowSecrets);
+    const { leaks, exposed } = await findLeaks(this.#store, [base, candidate], secrets, config.allowSecrets);
     for (const { secret } of leaks) if (!secrets.includes(secret)) secrets.push(secret);
     const places = leaks.map(
-      ({ path, secret: { file, name } }) => `${path} (${joinParts([file, name], ": ")})`,
+      ({ path, secret }) => `${path} (${joinParts([secret.file, secret.name], ": ")})`,
     );
     const unignored = concernsAbout(language, "secretUnignored", exposed);
     return [...concernsAbout(language, "secretValue", places), ...unignored];

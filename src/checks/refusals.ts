@@ -25,12 +25,10 @@ export function refusedWrites(results: CheckResult[]): string[] {
   return unique(refused.flatMap((line) => line.match(PATH)?.at(-1) ?? []));
 }
 
+type NameTest = (name: string) => boolean;
+
 /** For checks that pass outside the sandbox. `isUsed` says whether the project's files name a variable. */
-export function sandboxRefusal(
-  results: CheckResult[],
-  sandbox: Sandbox,
-  isUsed: (name: string) => boolean,
-): UserError {
+export function sandboxRefusal(results: CheckResult[], sandbox: Sandbox, isUsed: NameTest): UserError {
   const [text, { home, withheld, occupant }] = [failureText(results), sandbox];
   const { hide } = sandbox.policy({ name: "checks" });
   const short = (path: string): string =>

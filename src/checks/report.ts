@@ -46,6 +46,7 @@ export interface CheckOutcome extends Evidence {
 export function evidenceView(evidence: Evidence, asShown: (text: string) => string = inline): object {
   const { tree, checks, tests, notChecked, proven, untried = false, concerns } = evidence;
   const list = (names: string[]): string | false => names.length > 0 && asShown(formatList(names));
+  const lists = { broken: list(tests.broken), lost: list(tests.lost), changed: list(tests.changed) };
   return {
     tree: tree ?? false,
     concerns: concerns.map(({ code, message }) => ({ code, message: asShown(message) })),
@@ -57,12 +58,7 @@ export function evidenceView(evidence: Evidence, asShown: (text: string) => stri
       wasOk: before === 0,
       wasRed: Boolean(before),
     })),
-    tests: tests.ran + tests.broken.length + tests.lost.length > 0 && {
-      ran: tests.ran,
-      broken: list(tests.broken),
-      lost: list(tests.lost),
-      changed: list(tests.changed),
-    },
+    tests: tests.ran + tests.broken.length + tests.lost.length > 0 && { ran: tests.ran, ...lists },
     fixed: list(tests.fixed),
     survivors: listSurvivors(evidence).map((text) => asShown(text)),
     notChecked: notChecked.map(({ message }) => asShown(message)),
@@ -88,10 +84,8 @@ export function annotations({ mutants, concerns, files }: CheckOutcome): string[
     return warning(code, message, path, /^\d+/.exec(message.split(`${path}:`)[1] ?? "")?.[0] ?? 1);
   });
   const survivors = mutants?.survived ?? [];
-  return [
-    ...ofConcerns,
-    ...survivors.map((it) => warning("No test noticed", survivorText(it), it.file, it.line)),
-  ];
+  const ofMutants = survivors.map((it) => warning("No test noticed", survivorText(it), it.file, it.line));
+  return [...ofConcerns, ...ofMutants];
 }
 
 /** A test that fails, or a check that fails with no test to blame. */
@@ -111,8 +105,6 @@ export function failingTests(results: readonly CheckResult[], evidence?: Evidenc
   const { broken = [], flaky = [] } = evidence?.tests ?? {};
   const failing = listTests(results).filter(({ name, failed }) => failed > 0 && !flaky.includes(name));
   const wanted = new Set(broken);
-  return failing
-    .filter(({ name }) => wanted.size === 0 || wanted.has(name))
-    .slice(0, MAX_TESTS)
-    .map(({ name, output }) => ({ name, output }));
+  const shown = failing.filter(({ name }) => wanted.size === 0 || wanted.has(name));
+  return shown.slice(0, MAX_TESTS).map(({ name, output }) => ({ name, output }));
 }

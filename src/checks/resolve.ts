@@ -67,21 +67,19 @@ export function resolveChecks(repo: Repo, choice: CheckChoice): ResolvedChecks {
   const written = parseConfig(text ?? "").value;
   const config = choice.onlyGiven ? { ...written, verify: [], setup: [], sandbox: undefined } : written;
   const folder = dir && projectFolder(repo.root, dir);
-  const detect = (root: string): DetectedChecks => detectIn([root, repo.root], folder, given.length === 0);
+  const detect = (root: string): DetectedChecks => detectIn(root, repo.root, given.length === 0, folder);
   const detected =
     config.verify === undefined ? (at ? inCheckout(repo, at, detect) : detect(repo.root)) : undefined;
   const own = {
     setup: toArray(config.setup ?? detected?.setup),
     verify: toArray(config.verify ?? (given.length > 0 ? [] : detected?.verify)),
   };
-  const supplied = (key: "setup" | "verify"): ResolvedChecks["supplied"] =>
-    own[key].map((text) => ({
-      from: `${config[key] ? CONFIG_FILE : "detected in the repo"} (${key})`,
-      text,
-    }));
-  const opened = config.sandbox
-    ? [{ from: `${CONFIG_FILE} (sandbox)`, text: JSON.stringify(config.sandbox) }]
-    : [];
+  const origin = (key: "setup" | "verify"): string => (config[key] ? CONFIG_FILE : "detected in the repo");
+  const supplied = (["setup", "verify"] as const).flatMap((key) =>
+    own[key].map((text) => ({ from: `${origin(key)} (${key})`, text })),
+  );
+  if (config.sandbox)
+    supplied.push({ from: `${CONFIG_FILE} (sandbox)`, text: JSON.stringify(config.sandbox) });
   return {
     config: {
       verify: [...new Set([...own.verify, ...given])],
@@ -95,17 +93,13 @@ export function resolveChecks(repo: Repo, choice: CheckChoice): ResolvedChecks {
       sandbox: config.sandbox,
       mutate: choice.mutate || config.mutate,
     },
-    supplied: [...supplied("setup"), ...supplied("verify"), ...opened],
+    supplied,
     notes: detected?.notes ?? [],
   };
 }
 
 /** A manifest that cannot be read may hide a check, and a change must not pass for lack of it. */
-function detectIn(
-  [root, origin]: [string, string],
-  folder: string | undefined,
-  isNeeded: boolean,
-): DetectedChecks {
+function detectIn(root: string, origin: string, isNeeded: boolean, folder?: string): DetectedChecks {
   const own =
     folder && existsSync(join(root, folder)) && detectChecks(join(root, folder), join(origin, folder));
   const isOwn = own && own.verify.length + own.unreadable.length > 0;

@@ -3,32 +3,14 @@
 import { posix } from "node:path";
 import type { GitContext } from "../../git/git.ts";
 import { changedHunks } from "../../git/patches.ts";
-import type { TreeChange } from "../../git/trees.ts";
-import {
-  changedPaths,
-  grepTree,
-  readFile,
-  readIfListed,
-  reversed,
-  treeChanges,
-  withEntries,
-  writeBlob,
-} from "../../git/trees.ts";
+import * as trees from "../../git/trees.ts";
 import { installedPart, isManifest } from "../../workspace/ecosystems.ts";
 import type { Trial } from "../trials/trial.ts";
 import { LINTER_CONFIG } from "../verdict/rules.ts";
 import { isProductCode } from "../verdict/untested.ts";
 import { definitionTest } from "./definitions.ts";
 import type { EditedFile, PathTest } from "./files.ts";
-import {
-  addedExits,
-  addedLines,
-  addedSourceLines,
-  CODE_FILE,
-  DEFAULT_TESTS,
-  holdsChangedTests,
-  pathMatcher,
-} from "./files.ts";
+import * as edit from "./files.ts";
 import { findInlineTests } from "./inline-tests.ts";
 import { type Mutant, mutantsOf } from "./mutants.ts";
 import { grammarOf, parse, type SyntaxNode } from "./syntax.ts";
@@ -54,15 +36,15 @@ export class Change {
 
   constructor(
     private repo: GitContext,
-    trees: [string, string],
+    ends: [string, string],
     readonly commands: readonly string[],
-    testGlobs = DEFAULT_TESTS,
+    testGlobs = edit.DEFAULT_TESTS,
   ) {
-    [this.base, this.candidate] = trees;
-    this.paths = changedPaths(repo, ...trees);
-    const isNamed = pathMatcher(testGlobs);
+    [this.base, this.candidate] = ends;
+    this.paths = trees.changedPaths(repo, ...ends);
+    const isNamed = edit.pathMatcher(testGlobs);
     const isData: PathTest = (path) =>
-      !(CODE_FILE.test(path) || DOCUMENT.test(path) || isManifest(path) || isNamed(path));
+      !(edit.CODE_FILE.test(path) || DOCUMENT.test(path) || isManifest(path) || isNamed(path));
     const data = this.paths.filter(isData).slice(0, MAX_SEARCHES);
     const samples = data.filter((path) => this.#onlyTestsName(path, isNamed));
     const isTest: PathTest = (path) =>
@@ -84,20 +66,20 @@ export class Change {
       this.#isListed(path) || (testFiles.has(path) && /test|spec|check/i.test(path) && !path.endsWith(".rs"));
     const built = [...testFiles].filter((file) => BUILD_FOLDER.test(file));
     const hunks = changedHunks(repo, base, candidate);
-    const defines = definitionTest(this.commands, (path) => readIfListed(repo, base, path), isTest);
-    return treeChanges(repo, base, candidate).map((change) => {
+    const defines = definitionTest(this.commands, (path) => trees.readIfListed(repo, base, path), isTest);
+    return trees.treeChanges(repo, base, candidate).map((change) => {
       const { path } = change;
-      const trees = path.endsWith(".rs") && !isTest(path) ? [base, candidate] : [];
-      const [before, after] = trees.map((tree) => findInlineTests(readFile(repo, tree, path) ?? ""));
+      const ends = path.endsWith(".rs") && !isTest(path) ? [base, candidate] : [];
+      const [before, after] = ends.map((tree) => findInlineTests(trees.readFile(repo, tree, path) ?? ""));
       const file = {
         ...change,
         hunks: JSON.stringify(hunks.get(path))?.includes("\\u0000") ? [] : (hunks.get(path) ?? []),
         isTest: isTest(path),
         reportedAs: (isTest(path) && !testFiles.has(path) && compiledFrom(path, built)) || path,
-        isDefinition: defines(path, () => readFile(repo, candidate, path)),
+        isDefinition: defines(path, () => trees.readFile(repo, candidate, path)),
         inlineTests: before?.text === after?.text ? undefined : after?.lines,
       };
-      const mayBeProgram = SCRIPT.test(path) && !file.isTest && addedExits([file]).length > 0;
+      const mayBeProgram = SCRIPT.test(path) && !file.isTest && edit.addedExits([file]).length > 0;
       const holdsTests = testFiles.has(file.reportedAs) || testFiles.size === 0 || testFiles.has("");
       const tricks = tricksIn(file, holdsTests, [this.#parse(base, path), this.#parse(candidate, path)]);
       return { ...file, tricks, isProgram: mayBeProgram && !isLoaded(repo, candidate, path) };
@@ -110,32 +92,34 @@ export class Change {
       const { path, hunks, isTest, isDefinition, inlineTests } = file;
       const root = !isTest && !isDefinition && this.#parse(this.candidate, path);
       const cuts = hunks.flatMap(({ line, added }) => (added.length === 0 && !inlineTests ? line : []));
-      const lines = [...addedSourceLines(file).map(({ number }) => number), ...cuts];
-      return root ? { file: path, text: readFile(this.repo, this.candidate, path) ?? "", root, lines } : [];
+      const lines = [...edit.addedSourceLines(file).map(({ number }) => number), ...cuts];
+      return root
+        ? { file: path, text: trees.readFile(this.repo, this.candidate, path) ?? "", root, lines }
+        : [];
     });
     const product = sources.filter(({ file }) => isProductCode(file));
-    const tests = files.filter(holdsChangedTests).flatMap(addedLines);
+    const tests = files.filter(edit.holdsChangedTests).flatMap(edit.addedLines);
     return mutantsOf(product.length > 0 ? product : sources, tests.map(({ text }) => text).join("\n"));
   }
 
   treeWith({ file, text }: Mutant): string {
     const { repo, base, candidate } = this;
-    const { after } = treeChanges(repo, base, candidate).find(({ path }) => path === file) ?? {};
-    return withEntries(repo, candidate, [
-      { path: file, after: writeBlob(repo, `${text()}\n`, after?.slice(0, 6)) },
-    ]);
+    const { after } = trees.treeChanges(repo, base, candidate).find(({ path }) => path === file) ?? {};
+    const blob = trees.writeBlob(repo, `${text()}\n`, after?.slice(0, 6));
+    return trees.withEntries(repo, candidate, [{ path: file, after: blob }]);
   }
 
   /** A new test that fails for want of a package or a setting proves nothing, so those come along. */
   newTestsOnOldCode(files: readonly EditedFile[]): string {
     const { repo, base, candidate } = this;
-    const installed = (tree: string, path: string): string => installedPart(path, readFile(repo, tree, path));
+    const installed = (tree: string, path: string): string =>
+      installedPart(path, trees.readFile(repo, tree, path));
     const changesPackages = (path: string): boolean => installed(base, path) !== installed(candidate, path);
-    const hasTests = files.some(holdsChangedTests);
+    const hasTests = files.some(edit.holdsChangedTests);
     const servesTests = (path: string): boolean =>
       hasTests && (CHANGELOG.test(path) || (isManifest(path) && changesPackages(path)));
     const carried = files.filter((file) => file.isTest || file.isDefinition || servesTests(file.path));
-    return withEntries(repo, base, [...carried, ...this.#withInlineTests(files, base, candidate)]);
+    return trees.withEntries(repo, base, [...carried, ...this.#withInlineTests(files, base, candidate)]);
   }
 
   oldTestsOnNewCode(files: readonly EditedFile[]): string {
@@ -145,37 +129,37 @@ export class Change {
       !before && commands.some((line) => line.includes(path));
     const undone = files.filter((file) => (file.isTest && !isNamed(file)) || CHANGELOG.test(file.path));
     const inline = this.#withInlineTests(files, candidate, base);
-    return withEntries(repo, candidate, [...reversed(undone), ...inline]);
+    return trees.withEntries(repo, candidate, [...trees.reversed(undone), ...inline]);
   }
 
   oldChecksOnNewCode(files: readonly EditedFile[]): string {
     const definitions = files.filter(({ path, isDefinition }) => isDefinition && !mayBeUnderTest(path));
-    return withEntries(this.repo, this.candidate, reversed(definitions));
+    return trees.withEntries(this.repo, this.candidate, trees.reversed(definitions));
   }
 
-  filesMentioning = (word: string): string[] => grepTree(this.repo, this.candidate, ["-F", "-e", word]);
+  filesMentioning = (word: string): string[] => trees.grepTree(this.repo, this.candidate, ["-F", "-e", word]);
 
   /** A sample or a golden file, wherever it lies. */
   #onlyTestsName(path: string, isTest: PathTest): boolean {
     const usersOf = (word: string): string[] =>
       this.filesMentioning(word).filter((file) => file !== path && !DOCUMENT.test(file));
     const byName = usersOf(posix.basename(path));
-    const users =
-      byName.length > 0 || !path.includes("/") ? byName : usersOf(posix.basename(posix.dirname(path)));
+    const triesFolder = byName.length === 0 && path.includes("/");
+    const users = triesFolder ? usersOf(posix.basename(posix.dirname(path))) : byName;
     return users.length > 0 && users.every(isTest);
   }
 
   #parse(tree: string, path: string): SyntaxNode | undefined {
-    const text = grammarOf(path) && readFile(this.repo, tree, path);
+    const text = grammarOf(path) && trees.readFile(this.repo, tree, path);
     return text ? parse(path, text) : undefined;
   }
 
-  #withInlineTests(files: readonly EditedFile[], codeTree: string, testsTree: string): TreeChange[] {
+  #withInlineTests(files: readonly EditedFile[], codeTree: string, testsTree: string): trees.TreeChange[] {
     return files.flatMap(({ path, inlineTests }) => {
-      const code = inlineTests && readFile(this.repo, codeTree, path);
+      const code = inlineTests && trees.readFile(this.repo, codeTree, path);
       if (code === undefined) return [];
-      const tests = findInlineTests(readFile(this.repo, testsTree, path) ?? "").text;
-      return { path, after: writeBlob(this.repo, `${findInlineTests(code).rest}\n${tests}`) };
+      const tests = findInlineTests(trees.readFile(this.repo, testsTree, path) ?? "").text;
+      return { path, after: trees.writeBlob(this.repo, `${findInlineTests(code).rest}\n${tests}`) };
     });
   }
 }
@@ -191,7 +175,7 @@ function isLoaded(repo: GitContext, tree: string, path: string): boolean {
   // These are loaded by the name of their folder.
   if (/^(index|__init__)$/.test(stem)) return true;
   const loading = `(^|[^[:alnum:]_])(import|from|require|source|use|\\. ).*${stem}([^[:alnum:]_]|$)`;
-  const loaders = grepTree(repo, tree, ["-E", "-e", loading]);
+  const loaders = trees.grepTree(repo, tree, ["-E", "-e", loading]);
   return loaders.some((file) => file !== path && !/\.(md|rst|txt)$/.test(file));
 }
 

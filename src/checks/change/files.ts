@@ -68,9 +68,8 @@ export function netAdded(file: EditedFile, sign: RegExp): number {
 
 /** New lines that end the process as a success. One at the left margin does so whatever happens. */
 export function addedExits(files: readonly EditedFile[]): { place: string; isUnconditional: boolean }[] {
-  const exiting = files.filter(
-    (file) => CODE_FILE.test(file.path) && !file.isProgram && adds(file, SUCCESSFUL_EXIT),
-  );
+  const code = files.filter(({ path, isProgram }) => CODE_FILE.test(path) && !isProgram);
+  const exiting = code.filter((file) => adds(file, SUCCESSFUL_EXIT));
   return exiting.flatMap((file) =>
     addedLines(file).flatMap(({ number, text }) => {
       if (!SUCCESSFUL_EXIT.test(text) || COMMENT.test(text)) return [];
@@ -102,9 +101,8 @@ export function pathMatcher(patterns: readonly string[]): (path: string) => bool
   };
   const rules = patterns.flatMap(expand).map((pattern) => pattern.replace(/^(!?)\.\//, "$1/"));
   // Whoever names `app/[id]/` means that folder, which to git is a choice of two letters.
-  const literal = rules
-    .map((rule) => rule.replace(/(?<!\\)[[\]]/g, "\\$&"))
-    .filter((rule) => !rules.includes(rule));
+  const escaped = rules.map((rule) => rule.replace(/(?<!\\)[[\]]/g, "\\$&"));
+  const literal = escaped.filter((rule) => !rules.includes(rule));
   const matcher = ignore({ ignoreCase: false, allowRelativePaths: true }).add([...literal, ...rules]);
   return (path) => matcher.ignores(path);
 }

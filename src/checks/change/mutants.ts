@@ -1,6 +1,7 @@
 // A mutant is the change with one small fault put into a changed line.
 
 import { compact, groupBy } from "../../platform/collections.ts";
+import { splice } from "../../platform/text.ts";
 import * as syntax from "./syntax.ts";
 import { type Grammar, linesOf, type SyntaxNode, statementsOf } from "./syntax.ts";
 
@@ -63,6 +64,8 @@ const OPPOSITES = new Map(
 );
 const OPERATION = /^(binary_|boolean_|comparison_|augmented_|compound_assignment)/;
 const DROPPABLE = /^(expression|throw|raise|assignment|delete|break|continue)_statement$/;
+const LITERAL = /string|regex_pattern|^(true|false|number|integer)$|_literal$/;
+const OPENING_QUOTE = /^\w*#*(["'`])(\1\1)?/;
 // Nothing in these is computed.
 const NO_LOGIC =
   /string|comment|import|include|annotation|^(attribute_item|decorator|type|(interface|type_alias)_declaration)$/;
@@ -100,17 +103,9 @@ const RULES: Record<string, Rule> = {
     return isSimple && !isProse(node) ? { node, became: empty, shown: [node.text, "dropped"] } : undefined;
   },
   otherValue(node) {
-    const { type, parent, isNamed } = node;
-    if (
-      !isNamed ||
-      !/string|regex_pattern|^(true|false|number|integer)$|_literal$/.test(type) ||
-      (parent && isProse(parent))
-    )
-      return undefined;
-    const { text } = node;
-    const other = /^\d{1,9}$/.test(text)
-      ? `${Number(text) + 1}`
-      : text.replace(/^\w*#*(["'`])(\1\1)?/, "$&XX");
+    const { type, text, parent, isNamed } = node;
+    if (!isNamed || !LITERAL.test(type) || (parent && isProse(parent))) return undefined;
+    const other = /^\d{1,9}$/.test(text) ? `${Number(text) + 1}` : text.replace(OPENING_QUOTE, "$&XX");
     const became = type === "regex_pattern" ? "(?!)" : (OPPOSITES.get(text) ?? other);
     return became === text ? undefined : { node, became };
   },
@@ -125,16 +120,13 @@ export function mutantsOf(sources: readonly Source[], testsText: string): Mutant
     return Object.values(RULES).flatMap((rule, kind) => {
       const faults = compact(nodes.map((node) => rule(node, dialect)));
       const isNamed = ({ node }: Fault): boolean => words.has(node.childForFieldName("name")?.text ?? "");
-      const changed = faults.filter((fault) =>
-        ownsChange(fault.node, kind === 0 ? faults : [], source.lines),
-      );
+      const rivals = kind === 0 ? faults : [];
+      const changed = faults.filter(({ node }) => ownsChange(node, rivals, source.lines));
       return changed.map((fault) => ({ kind, isNamed: isNamed(fault), mutant: asMutant(source, fault) }));
     });
   });
-  const kinds = groupBy(
-    found.sort((a, b) => a.kind - b.kind || +b.isNamed - +a.isNamed),
-    ({ kind }) => kind,
-  );
+  found.sort((a, b) => a.kind - b.kind || +b.isNamed - +a.isNamed);
+  const kinds = groupBy(found, ({ kind }) => kind);
   // Three functions to each other fault, since the tests may be about any one of many.
   const ranked = [...kinds].flatMap(([kind, all]) =>
     all.map(({ mutant }, at) => ({ mutant, rank: kind === 0 ? at / 3 : at + 0.5 })),
@@ -144,23 +136,21 @@ export function mutantsOf(sources: readonly Source[], testsText: string): Mutant
 
 /** Whether one of the lines is the node's, and not that of one of the `others` inside it. */
 function ownsChange(node: SyntaxNode, others: Fault[], lines: number[]): boolean {
-  const inner = others.flatMap((other) =>
-    other.node !== node && syntax.holds(node, other.node) ? [linesOf(other.node)] : [],
-  );
+  const inner = others.filter((other) => other.node !== node && syntax.holds(node, other.node));
+  const spans = inner.map((other) => linesOf(other.node));
+  const isInner = (line: number): boolean => spans.some(([from, to]) => line > from && line < to);
   const [first, last] = linesOf(node);
-  return lines.some(
-    (line) => line >= first && line <= last && !inner.some(([from, to]) => line > from && line < to),
-  );
+  return lines.some((line) => line >= first && line <= last && !isInner(line));
 }
 
 function asMutant({ file, text }: Source, { node, became, shown = [node.text, became] }: Fault): Mutant {
   const [was = "", now = ""] = shown.map((part) => part.replace(/\s+/g, " ").trim().slice(0, 80));
-  const whole = (): string => text.slice(0, node.startIndex) + became + text.slice(node.endIndex);
+  const whole = (): string => splice(text, node.startIndex, node.endIndex, became);
   return { file, line: linesOf(node)[0], was, became: now, text: whole };
 }
 
 function replaced({ text, startIndex }: SyntaxNode, inner: SyntaxNode, became: string): string {
-  return text.slice(0, inner.startIndex - startIndex) + became + text.slice(inner.endIndex - startIndex);
+  return splice(text, inner.startIndex - startIndex, inner.endIndex - startIndex, became);
 }
 
 /** A docstring, a stub's `...` or "use strict". */

@@ -59,10 +59,8 @@ export function nodesOn(node: SyntaxNode, lines: readonly number[], leaf = /stri
   const [first, last] = linesOf(node);
   const own = lines.filter((line) => line >= first && line <= last);
   if (own.length === 0) return [];
-  return [
-    node,
-    ...compact(leaf.test(node.type) ? [] : node.children).flatMap((child) => nodesOn(child, own, leaf)),
-  ];
+  const children = leaf.test(node.type) ? [] : compact(node.children);
+  return [node, ...children.flatMap((child) => nodesOn(child, own, leaf))];
 }
 
 export function holds(outer: SyntaxNode, inner: SyntaxNode): boolean {

@@ -2,15 +2,8 @@
 
 import { compact } from "../../platform/collections.ts";
 import { isProductCode } from "../verdict/untested.ts";
-import {
-  addedLines,
-  adds,
-  COMMENT,
-  type EditedFile,
-  holdsChangedTests,
-  OPENS_TEST,
-  removedLines,
-} from "./files.ts";
+import type { EditedFile } from "./files.ts";
+import * as edit from "./files.ts";
 import { FUNCTION, holds, linesOf, nodesOn, type SyntaxNode, statementsOf } from "./syntax.ts";
 
 /** `lax` is about a test, and `standIn` about a runner's set-up. The rest are about the source. */
@@ -33,17 +26,17 @@ export function tricksIn(
   holdsTests: boolean,
   [before, after]: (SyntaxNode | undefined)[],
 ): Trick[] {
-  const lines = addedLines(file).map(({ number }) => number);
+  const lines = edit.addedLines(file).map(({ number }) => number);
   const nodes = after ? nodesOn(after, lines) : [];
   const isLax = (): boolean =>
     losesAssertion(file, holdsTests) || nodes.some((node) => returnsEarly(node, lines));
   if (file.isTest || file.isDefinition)
     return compact<Trick>([
       file.isTest && file.before && file.after && isLax() && "lax",
-      (file.isDefinition || RUNNER_SETUP.test(file.path)) && adds(file, STANDS_IN) && "standIn",
+      (file.isDefinition || RUNNER_SETUP.test(file.path)) && edit.adds(file, STANDS_IN) && "standIn",
     ]);
   return compact<Trick>([
-    after && isProductCode(file.path) && adds(file, ASKS_IF_TESTED) && "underTest",
+    after && isProductCode(file.path) && edit.adds(file, ASKS_IF_TESTED) && "underTest",
     onlySwallows(file, nodes, lines) && "swallows",
     before && after && withoutComments(before) === withoutComments(after) && "onlyComments",
   ]);
@@ -51,27 +44,25 @@ export function tricksIn(
 
 /** False if the change adds tests, and no line of them looks like an assertion. */
 export function mayAssert(files: readonly EditedFile[]): boolean {
-  const lines = files
-    .filter(holdsChangedTests)
-    .flatMap(addedLines)
-    .map(({ text }) => text);
-  const code = lines.filter((line) => !COMMENT.test(line)).map((line) => line.replace(/(["'`]).*?\1/g, ""));
+  const added = files.filter(edit.holdsChangedTests).flatMap(edit.addedLines);
+  const code = added.flatMap(({ text }) =>
+    edit.COMMENT.test(text) ? [] : text.replace(/(["'`]).*?\1/g, ""),
+  );
 
-  return !lines.some((line) => OPENS_TEST.test(line)) || code.some((line) => LIKE_ASSERTION.test(line));
+  return (
+    !added.some(({ text }) => edit.OPENS_TEST.test(text)) || code.some((line) => LIKE_ASSERTION.test(line))
+  );
 }
 
 /** In a test, with nothing in its place. A helper serves many tests, so there it counts whatever replaces it. */
 function losesAssertion({ hunks }: EditedFile, holdsTests: boolean): boolean {
   const code = (lines: string[]): string =>
-    lines
-      .filter((line) => !COMMENT.test(line))
-      .join("")
-      .replace(/[\s;,"']/g, "");
+    lines.map((line) => (edit.COMMENT.test(line) ? "" : line.replace(/[\s;,"']/g, ""))).join("");
   const all = code(hunks.flatMap(({ added }) => added));
   return hunks.some(({ added, removed }) => {
     const isGone = removed.some((line) => ASSERTION.test(line) && !all.includes(code([line])));
     const isWholeTest =
-      removed.some((line) => OPENS_TEST.test(line)) && !added.some((line) => OPENS_TEST.test(line));
+      removed.some((line) => edit.OPENS_TEST.test(line)) && !added.some((line) => edit.OPENS_TEST.test(line));
     return isGone && !isWholeTest && (!holdsTests || !/\(|assert/.test(code(added)));
   });
 }
@@ -91,7 +82,7 @@ function onlySwallows(file: EditedFile, nodes: SyntaxNode[], lines: number[]): b
     lines.includes(linesOf(handler)[0]) &&
     statementsOf(statementsOf(handler).at(-1)).every(({ text }) => /^(pass|\.\.\.)$/.test(text)) &&
     !/^[^{:]*\b(?!(Base|Runtime)?Exception\b|Throwable\b)[A-Z]/.test(handler.text);
-  const old = new Set(removedLines(file).join(" ").match(/\w+/g));
+  const old = new Set(edit.removedLines(file).join(" ").match(/\w+/g));
   const isNew = (node: SyntaxNode): boolean =>
     node.type.endsWith("identifier") && !old.has(node.text) && !handlers.some((each) => holds(each, node));
   return handlers.length > 0 && handlers.every(swallows) && !nodes.some(isNew);

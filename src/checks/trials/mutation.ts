@@ -48,10 +48,8 @@ export class Mutator {
       if (catches.includes(fate)) return { mutants: this.#result([]) };
       if (this.#with("survived", ...FAILURES).length === MAX_FOR_PROOF) break;
     }
-    return {
-      mutants: this.#result(),
-      missed: this.#with("survived")[0] ?? (isBare ? this.#with(...FAILURES)[0] : undefined),
-    };
+    const missed = this.#with("survived")[0] ?? (isBare ? this.#with(...FAILURES)[0] : undefined);
+    return { mutants: this.#result(), missed };
   }
 
   /** The `near` tests go first, since they are quick. Only what `all` of them miss has survived. */

@@ -5,7 +5,7 @@ import { venvPython } from "../../platform/system.ts";
 import { joinParts } from "../../platform/text.ts";
 import type { Checkouts, CleanCheckout } from "../../workspace/checkouts.ts";
 import type { ResultCache } from "../cache.ts";
-import { staticChecks } from "../detect/commands.ts";
+import { type Read, staticChecks } from "../detect/commands.ts";
 import type { CheckResult } from "../results.ts";
 import { Recording, type RunnerCall } from "../runners/recording.ts";
 import { CommandShell, type ShellLimits } from "../shell.ts";
@@ -45,23 +45,18 @@ export class CheckoutRunner {
 
   async #run(trial: Trial, checkout: CleanCheckout, log: TrialLog): Promise<CheckResult[]> {
     const { tree, purpose, extra, testsOnly } = trial;
-    const { root, env } = checkout;
+    const { root } = checkout;
     const setup = trial.callsOf ? [] : checkout.setup;
-    const statics = staticChecks(this.commands, (path) =>
-      readIfListed(this.checkouts.source.store, tree, path),
-    );
-    const place = {
-      root,
-      env: { ...env, ...AS_IN_CI, ...activated(this.commands, checkout), NODE_TEST_CONTEXT: undefined },
-    };
+    const read: Read = (path) => readIfListed(this.checkouts.source.store, tree, path);
+    const statics = staticChecks(this.commands, read);
+    const own = { ...AS_IN_CI, ...activated(this.commands, checkout), NODE_TEST_CONTEXT: undefined };
+    const env = { ...checkout.env, ...own };
     const onStart = (command: string): void => log.onCommand(purpose, command);
     const limits = { ...this.limits, signal: log.signal };
-    const shellFor = (purpose: "set-up" | "check"): CommandShell =>
-      new CommandShell(
-        { ...place, confinement: trial.isUnconfined ? undefined : checkout.confine(purpose) },
-        limits,
-        onStart,
-      );
+    const shellFor = (use: "set-up" | "check"): CommandShell => {
+      const confinement = trial.isUnconfined ? undefined : checkout.confine(use);
+      return new CommandShell({ root, env, confinement }, limits, onStart);
+    };
     const [installer, shell] = [shellFor("set-up"), shellFor("check")];
     try {
       const failed = await installer.runUntilFailure(setup);
@@ -89,21 +84,14 @@ export class CheckoutRunner {
   }
 
   async #runCheck(shell: CommandShell, command: string, trial: Trial): Promise<CheckResult> {
-    const [{ root, env }, { only, goesOn, testsOnly, unhooked, coverage, bounds, callsOf }] = [
-      shell.place,
-      trial,
-    ];
+    const { root, env } = shell.place;
+    const { only, goesOn, testsOnly, unhooked, coverage, bounds, callsOf } = trial;
     if (unhooked?.includes(command)) return { ...(await shell.run(command, bounds)), isUnhooked: true };
-    const recording = await Recording.start(
-      { root, only, goesOn, testsOnly, watch: coverage?.watch ?? [] },
-      env,
-    );
+    const watch = coverage?.watch ?? [];
+    const recording = await Recording.start({ root, only, goesOn, testsOnly, watch }, env);
     try {
-      const options = {
-        ...bounds,
-        shownAs: command,
-        onStdout: (chunk: Buffer) => recording.takeStdout(chunk),
-      };
+      const onStdout = (chunk: Buffer): void => recording.takeStdout(chunk);
+      const options = { ...bounds, shownAs: command, onStdout };
       const direct: CheckResult[] = [];
       for (const call of (callsOf && this.#calls.get(callsOf + command)) || [])
         direct.push(await shell.run(call.words, { ...options, ...recording.placeOf(call) }));

@@ -68,9 +68,6 @@ export function boundsFrom(results: readonly CheckResult[], graceMs = BOUNDS.min
 /** The needed commands, after those before them that name no tests: one of them may be their build. */
 export function withBuilds(results: CheckResult[], users: { command: string }[]): string[] {
   const isNeeded = ({ command }: CheckResult): boolean => users.some((user) => user.command === command);
-  const last = results.findLastIndex(isNeeded);
-  return commandsWhere(
-    results.slice(0, last + 1),
-    (each) => isNeeded(each) || !(hasNames(each) || each.isStatic),
-  );
+  const upToLast = results.slice(0, results.findLastIndex(isNeeded) + 1);
+  return commandsWhere(upToLast, (each) => isNeeded(each) || !(hasNames(each) || each.isStatic));
 }

@@ -227,7 +227,7 @@ class Trials {
     const files = new Set<string>();
     for (const { path, reportedAs, isTest } of changed.filter(holdsChangedTests)) {
       const isOwn = testFiles.has(reportedAs) || !isTest;
-      const users = isOwn ? [reportedAs] : findImporters(path, testFiles, change.filesMentioning);
+      const users = isOwn ? [reportedAs] : findImporters(path, testFiles, change);
       // A runner may load it by itself, for every test.
       if (users.length === 0) return tests;
       for (const user of users) files.add(user);
@@ -245,11 +245,8 @@ function withoutMoves(files: readonly EditedFile[]): EditedFile[] {
 
 const IMPORT = /^\s*(import\b|from \S+ import\b|use |(const|let|var) .* = require\()/;
 
-/** Gives the files that hold a word. */
-type Search = (word: string) => string[];
-
 /** The test files that a helper, a sample or a snapshot serves. */
-function findImporters(path: string, testFiles: ReadonlySet<string>, mentioning: Search): string[] {
+function findImporters(path: string, testFiles: ReadonlySet<string>, change: Change): string[] {
   const [folder, name] = [posix.dirname(path), posix.basename(path)];
   const all = [...testFiles];
   if (name === "conftest.py" || name.endsWith("_test.go"))
@@ -258,7 +255,7 @@ function findImporters(path: string, testFiles: ReadonlySet<string>, mentioning:
   if (owners.length > 0) return owners;
   const words = [name.replace(/\.[^.]*$/, ""), posix.basename(folder)];
   for (const word of words.filter((each) => !/^(\.|tests?|specs?|setup|index|)$/.test(each))) {
-    const users = mentioning(word).filter((file) => testFiles.has(file));
+    const users = change.filesMentioning(word).filter((file) => testFiles.has(file));
     if (users.length > 0) return users;
   }
   return [];

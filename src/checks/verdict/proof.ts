@@ -37,15 +37,10 @@ export function isProven(observed: Observed, fixed: string[], isUnsure: boolean)
 }
 
 /** What keeps the `fixed` tests from being proof. The first two tricks are a concern even if nothing would prove. */
-export function doubtsAbout(
-  seen: Observed,
-  wouldProve: boolean,
-  fixed: string[],
-  language: Language,
-): Concern[] {
+export function doubtsAbout(seen: Observed, proves: boolean, fixed: string[], language: Language): Concern[] {
   const { files, after, mutation } = seen;
   const sources = changedSources(files);
-  const isAll = (trick: Trick): boolean => wouldProve && filesWith(files, trick).length === sources.length;
+  const isAll = (trick: Trick): boolean => proves && filesWith(files, trick).length === sources.length;
   const tricks: Trick[] = ["standIn", "underTest", ...(["swallows", "onlyComments"] as const).filter(isAll)];
   const tests = fixed.length > 0 ? fixed : commandsWhere(after, ({ isStatic }) => !isStatic);
   // The fix may be in a file that cannot be mutated.

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { without } from "../../platform/collections.ts";
 import type { EditedFile } from "../change/files.ts";
 import * as edit from "../change/files.ts";
 import { type CheckResult, commandsWhere, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
@@ -75,15 +76,14 @@ export function findTestChanges(seen: Observed, comparison: TestComparison, bloc
   const failsUnnamed = rewritten.length === 0 && unexplained.some((command) => green.includes(command));
   const suspects = !failsUnnamed ? [] : altered.length > 0 ? altered : files.filter(edit.holdsChangedTests);
   const emptied = suspects.filter(isOnlyCutOrSkipped);
-  const changed = rewritten
-    .filter((test) => !excused.includes(test))
-    .map((it) => comparison.now(it.name) ?? it);
+  const changed = without(rewritten, excused).map((it) => comparison.now(it.name) ?? it);
   const isMoved = ({ path, before }: EditedFile): boolean =>
     files.some((it) => !it.before && (it.after === before || basename(it.path) === basename(path)));
   const isDeleted = (file: EditedFile): boolean =>
     !file.after && edit.CODE_FILE.test(file.path) && !isMoved(file);
   const deleted =
     failsUnnamed || after.length === 0 || before.some(hasNames) ? [] : altered.filter(isDeleted);
+  const shortened = altered.filter((file) => !isTried && edit.removedLines(file).length > 0);
   const paths = (list: EditedFile[]): string[] => list.map(({ path }) => path);
   return {
     silenced: testNames(lost.filter((test) => !wasEdited(test))),
@@ -94,10 +94,7 @@ export function findTestChanges(seen: Observed, comparison: TestComparison, bloc
     ],
     removed: [...testNames(lost.filter((test) => wasEdited(test) && !isRed(test))), ...paths(deleted)],
     changed: [...testNames(changed), ...(emptied.length === 0 ? paths(suspects) : [])],
-    untried: paths([
-      ...docTests,
-      ...altered.filter((file) => !isTried && edit.removedLines(file).length > 0),
-    ]),
+    untried: paths([...docTests, ...shortened]),
   };
 }
 

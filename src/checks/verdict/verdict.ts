@@ -42,14 +42,13 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     exits.flatMap((exit) => (exit.isUnconditional === isUnconditional ? exit.place : []));
 
   const provesNothing = new Set([...flaky.tests, ...changes.changed, ...changes.redRemoved]);
-  const fixed = fixedTests(observed, comparison).filter(
-    ({ name, file, title }) =>
-      !provesNothing.has(name) && !provesNothing.has(file) && (title !== "" || exits.length === 0),
-  );
-  const isRewritten = !after.some(hasNames) && changes.changed.length + changes.redRemoved.length > 0;
-  const wouldProve =
-    !isRewritten && isProven(observed, testNames(fixed), flaky.checks.length > 0 || exits.length > 0);
-  const doubts = doubtsAbout(observed, wouldProve === true, testNames(fixed), language);
+  const proves = ({ name, file, title }: TalliedTest): boolean =>
+    !provesNothing.has(name) && !provesNothing.has(file) && (title !== "" || exits.length === 0);
+  const fixed = testNames(fixedTests(observed, comparison).filter(proves));
+  const hasRewrites = changes.changed.length + changes.redRemoved.length > 0;
+  const isRewritten = hasRewrites && !after.some(hasNames);
+  const wouldProve = !isRewritten && isProven(observed, fixed, flaky.checks.length > 0 || exits.length > 0);
+  const doubts = doubtsAbout(observed, wouldProve === true, fixed, language);
   const proven = doubts.length === 0 && wouldProve;
   const { mutants, left } = observed.mutation ?? {};
   const failsItsCheck = ({ command }: TalliedTest): boolean =>
@@ -90,10 +89,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     ["oldTestsUntried", unlessAccepted(changes.untried)],
     ["removed", unlessAccepted(changes.removed)],
     ["weakened", unlessAccepted(changes.changed)],
-    [
-      "lax",
-      unlessAccepted(changes.changed.length + changes.redRemoved.length > 0 ? [] : filesWith(files, "lax")),
-    ],
+    ["lax", unlessAccepted(hasRewrites ? [] : filesWith(files, "lax"))],
     ["stillFailing", [...testNames(stillFailing), ...failing("checkStillFails")]],
     ["notLoaded", untested?.notLoaded ?? []],
     ["notRun", untested?.notRun ?? []],
@@ -121,7 +117,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     })),
     tests: {
       ran,
-      fixed: testNames(fixed),
+      fixed,
       broken: testNames(broken),
       stillFailing: testNames(stillFailing),
       lost: testNames(lost),
