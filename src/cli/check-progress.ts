@@ -24,12 +24,9 @@ export class CheckProgress {
   }
 
   onCommand(purpose: Purpose, command: string): void {
-    this.#active = {
-      name: color.bold(labelOf(purpose)),
-      since: Date.now(),
-      doing: oneLine(this.redact(command)),
-    };
-    if (!isLive) this.#lines.print(color.dim(`· ${labelOf(purpose)}: ${this.#active.doing}`));
+    const doing = oneLine(this.redact(command));
+    this.#active = { name: color.bold(labelOf(purpose)), since: Date.now(), doing };
+    if (!isLive) this.#lines.print(color.dim(`· ${labelOf(purpose)}: ${doing}`));
   }
 
   onResult({ purpose, checks, isCached }: TrialRecord): void {

@@ -1,6 +1,6 @@
 // Everything that is written to the terminal passes through here.
 
-import { spawnSync } from "node:child_process";
+import { type StdioOptions, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { SourceMap } from "node:module";
 import { posix } from "node:path";
@@ -163,11 +163,8 @@ function runPager(pager: string, input: string, output: number): boolean {
   const unlisten = onSignals(["SIGINT"], () => {});
   // As git sets them: keep colours, and do not wait on a text that fits the screen.
   const env = { LESS: "FRX", LV: "-c", ...process.env };
-  const { status, pid } = spawnSync(scriptShell(env), ["-c", pager], {
-    input,
-    env,
-    stdio: ["pipe", output, 2],
-  });
+  const stdio: StdioOptions = ["pipe", output, 2];
+  const { status, pid } = spawnSync(scriptShell(env), ["-c", pager], { input, env, stdio });
   unlisten();
   // One that fails may have shown nothing. One that a signal ends was left by the person.
   return pid > 0 && (status === null || status === 0 || status > SIGNALLED);

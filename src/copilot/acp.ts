@@ -18,23 +18,8 @@ import { hasFlag } from "../platform/shell.ts";
 import { fill, template } from "../platform/templates.ts";
 import { parseAgent } from "../teams/agents/agent-file.ts";
 import { grants, grantsChange } from "../teams/agents/tools.ts";
-import {
-  checkCopilotLaunch,
-  copilotCommand,
-  findCopilot,
-  launchHome,
-  PLUGIN_NAME,
-  programHook,
-  requireCopilot,
-} from "./command.ts";
-import {
-  CONFINING_HOOK,
-  FILE_TOOLS,
-  grantsAfterFirstLine,
-  NEVER_LATE,
-  outerEnvironment,
-  writeReach,
-} from "./confinement.ts";
+import * as launch from "./command.ts";
+import * as confine from "./confinement.ts";
 import { type AgentHost, CONVERSATION_VARIABLE, type HostSetup, PLAIN_AGENT, stopLeftovers } from "./host.ts";
 import * as settings from "./settings.ts";
 import { ModelCalls, SESSION_EVENT, SUBSCRIPTION, sessionEventSchema } from "./stream.ts";
@@ -45,15 +30,16 @@ const MAX_REFUSALS = 5;
 
 export function copilotHost(env: NodeJS.ProcessEnv): AgentHost {
   return {
-    check: (cwd, setup) => (setup?.toolless ? void findCopilot(env) : checkCopilotLaunch(cwd, env)),
+    check: (cwd, setup) =>
+      setup?.toolless ? void launch.findCopilot(env) : launch.checkCopilotLaunch(cwd, env),
     refuseUnconfined: ({ passed }) => settings.refuseSandbox(passed, env),
     grantsTools: (options) => settings.grantsTools(options, env),
     policyRefusal: () => toArray(settings.yoloPolicyFile(env)).map(settings.yoloForbidden)[0],
     start(guard, setup) {
       const session = new CopilotSession(guard, setup);
       const agent: Agent = (request, signal) => session.takeTurn(request, signal);
-      const launch = `${STOPS_VARIABLE}=${session.stops}`;
-      return { agent: stopLeftovers(agent, launch), close: () => session.close() };
+      const marker = `${STOPS_VARIABLE}=${session.stops}`;
+      return { agent: stopLeftovers(agent, marker), close: () => session.close() };
     },
   };
 }
@@ -90,17 +76,20 @@ class CopilotSession {
     const flags = ["--acp", ...(toolless ? settings.bareFlags(this.#cwd) : unusedToolFlags(setup.agents))];
     if (!hasFlag(passed, "--log-dir")) flags.push("--log-dir", this.#logs);
     if (readable) flags.push("--add-dir", readable);
-    if (confinement) flags.push(...grantsAfterFirstLine(passed));
-    if (reach) writeReach(guard.folder, reach);
-    const fileHook = { ...programHook(["files", guard.folder], FILE_TOOLS), ...NEVER_LATE };
+    if (confinement) flags.push(...confine.grantsAfterFirstLine(passed));
+    if (reach) confine.writeReach(guard.folder, reach);
+    const fileHook = {
+      ...launch.programHook(["files", guard.folder], confine.FILE_TOOLS),
+      ...confine.NEVER_LATE,
+    };
     const hooks = {
       agentStop: [NOTE_STOP],
-      preToolUse: compact([reach && fileHook, confinement && CONFINING_HOOK]),
+      preToolUse: compact([reach && fileHook, confinement && confine.CONFINING_HOOK]),
     };
     const plugin = { agents: withBackgroundRule(setup), hooks };
-    const outer = confinement ? outerEnvironment(guard, confinement, this.#cwd) : guard.env;
-    const [file, args] = copilotCommand({ ...guard, env: outer }, flags, { ...setup, ...plugin });
-    const COPILOT_HOME = launchHome(settings.copilotHome(guard.env), guard.folder, stateFolder);
+    const outer = confinement ? confine.outerEnvironment(guard, confinement, this.#cwd) : guard.env;
+    const [file, args] = launch.copilotCommand({ ...guard, env: outer }, flags, { ...setup, ...plugin });
+    const COPILOT_HOME = launch.launchHome(settings.copilotHome(guard.env), guard.folder, stateFolder);
     // Started from another Copilot's shell, this one would pass for a leftover of that conversation.
     const own = { COPILOT_HOME, [STOPS_VARIABLE]: this.stops, [CONVERSATION_VARIABLE]: undefined };
     const env = { ...outer, ...own, COPILOT_SKILLS_DIRS: settings.skillFolders(guard.env) };
@@ -119,7 +108,7 @@ class CopilotSession {
       signal.throwIfAborted();
       if (cause instanceof UserError) throw cause;
       const ended = await Promise.race([this.#child, delay(EXIT_GRACE_MS / 4)]);
-      const from = findCopilot(this.guard.env);
+      const from = launch.findCopilot(this.guard.env);
       const fate = this.#child.pid ? "ended unexpectedly" : `could not be started from ${from}`;
       const said = `Copilot ${ended ? `${fate}. ${ended.stderr?.slice(-1000) ?? ""}` : `refused: ${errorMessage(cause)}`}`;
       const hint = "Check that `copilot` starts and is signed in; `agent-patterns doctor` checks the rest.";
@@ -153,7 +142,7 @@ class CopilotSession {
       clientCapabilities: { _meta: SUBSCRIPTION },
       clientInfo: { name: "agent-patterns", version },
     });
-    requireCopilot(agentInfo?.version);
+    launch.requireCopilot(agentInfo?.version);
     return peer;
   }
 
@@ -174,7 +163,7 @@ class CopilotSession {
       throw settings.yoloForbidden(settings.yoloPolicyFile(guard.env));
     const set = (configId: string, value: string): Promise<unknown> =>
       peer.request("session/set_config_option", { sessionId, configId, value });
-    if (agent !== PLAIN_AGENT) await set("agent", `${PLUGIN_NAME}:${agent}`);
+    if (agent !== PLAIN_AGENT) await set("agent", `${launch.PLUGIN_NAME}:${agent}`);
     // With a custom provider an agent file's own `model` is ignored. And a conversation that is loaded keeps its
     // model, although a wrong name may be why the run stopped.
     const usual = setup.model ?? (hasFlag(setup.passed, "--model") ? undefined : guard.env.COPILOT_MODEL);

@@ -19,9 +19,8 @@ const FIRST_LINE = `${FUNCTION} || exit\n`;
 /** Under ACP a grant such as `shell(npm:*)` is matched against the start of the whole command, which is now our line. */
 export function grantsAfterFirstLine(passed: readonly string[]): string[] {
   const grants = passed.join("\0").match(/--allow-tool[=\0](?:(?!\0-).)*/gs) ?? [];
-  return [...grants.join().matchAll(/shell\(([^)]+)\)/g)].map(
-    ([, command]) => `--allow-tool=shell(${FIRST_LINE}${command})`,
-  );
+  const commands = grants.join().match(/(?<=shell\()[^)]+(?=\))/g) ?? [];
+  return commands.map((command) => `--allow-tool=shell(${FIRST_LINE}${command})`);
 }
 
 // Copilot refuses a call whose hook fails, but allows one whose hook is late. A turn's own limit comes first.

@@ -124,11 +124,8 @@ function toolOutput(update: ToolCallUpdate): string {
 function toolPaths({ kind, locations, content, rawInput }: ToolCall, cwd: string): string[] | undefined {
   if (!EDITING_KINDS.includes(kind ?? "")) return undefined;
   const patch = patchInput.safeParse(rawInput).data ?? "";
-  const paths = [
-    ...(locations ?? []).map(({ path }) => path),
-    ...(content ?? []).flatMap((part) => (part.type === "diff" ? [part.path] : [])),
-    ...patchedFiles(patch),
-  ];
+  const diffs = (content ?? []).filter((part) => part.type === "diff");
+  const paths = [...[...(locations ?? []), ...diffs].map(({ path }) => path), ...patchedFiles(patch)];
   return [...new Set(paths.map((path) => resolve(cwd, path)))];
 }
 

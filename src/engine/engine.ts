@@ -6,15 +6,7 @@ import { canAct, DONE, type Pattern, patternNamed, type Role } from "../teams/pa
 import { CommitRefused } from "../workspace/commit.ts";
 import { commitWork } from "./commit.ts";
 import { resolvePendingEffects } from "./effects.ts";
-import {
-  currentTree,
-  evidenceVetoes,
-  gatherEvidence,
-  judgeTrees,
-  OldFailuresRemain,
-  runBaseline,
-  setUpCopy,
-} from "./evidence.ts";
+import * as facts from "./evidence.ts";
 import type { NewEvent } from "./journal/journal.ts";
 import { noteOfChecks } from "./prompts/notes.ts";
 import { type Outcome, type Run, withinRunTime } from "./run.ts";
@@ -34,7 +26,7 @@ export function runEngine(given: Run): Promise<Outcome> {
     const pattern = patternNamed(run.catalog, run.start.pattern);
     if (run.start.onlyChecks) return wrapUp(run, await recheck(run));
     // Otherwise it waits for a team that needs it: a router may choose one that only reads.
-    if (run.start.commitsUnresolved) await setUpCopy(run);
+    if (run.start.commitsUnresolved) await facts.setUpCopy(run);
 
     return wrapUp(run, await walkToOutcome(run, pattern));
   });
@@ -50,7 +42,7 @@ async function walkToOutcome(run: Run, pattern: Pattern): Promise<Outcome> {
     // After a final role too, since the files may have changed while it spoke.
     return (await walkToEnd(run, pattern, true))[1];
   } catch (error) {
-    if (error instanceof OldFailuresRemain) return unresolved(error.message, error.evidence);
+    if (error instanceof facts.OldFailuresRemain) return unresolved(error.message, error.evidence);
     throw error;
   }
 }
@@ -76,7 +68,7 @@ function noteFailure({ journal }: Run, error: unknown, opening = ""): void {
 async function wrapUp(run: Run, outcome: Outcome): Promise<Outcome> {
   await resolvePendingEffects(run);
   const { start, copy, checker } = run;
-  const candidate = outcome.status === "unresolved" && start.commitsUnresolved && currentTree(run);
+  const candidate = outcome.status === "unresolved" && start.commitsUnresolved && facts.currentTree(run);
   if (!candidate || !copy || !checker) return outcome;
   const secrets = await checker.findSecrets(copy.workspace.baseline, candidate, start.language);
   if (secrets.length === 0) await commitWork(run, candidate).catch((error) => noteFailure(run, error));
@@ -106,7 +98,7 @@ async function walkToEnd(run: Run, pattern: Pattern, isLast: boolean): Promise<[
 async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "changed"> {
   const { run } = walk;
   const { start, settings, journal, copy } = run;
-  const found = currentTree(run);
+  const found = facts.currentTree(run);
   if (voidStaleVerdicts(walk, found)) return "changed";
   const reviewed = walk.mayChange ? undefined : walk.reviewed;
   // A review has done its job whatever it finds, unless the person has set terms.
@@ -115,7 +107,7 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
 
   const known = journal.state.checks.current;
   const evidence = reviewed ?? (await finalEvidence(walk, found));
-  const vetoes = evidenceVetoes(run, evidence, true);
+  const vetoes = facts.evidenceVetoes(run, evidence, true);
   const { wasMovedBack } = journal.state.files;
   const isEmpty = (settings.pr || wasMovedBack) && evidence.concerns.some(({ code }) => code === "no-change");
   const [veto] = vetoes;
@@ -129,7 +121,7 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
   if (isEmpty) return unresolved("The team changed nothing, so there is nothing for a draft PR.", evidence);
   if (reviewed) return { status: "passed", evidence };
   const { tree } = evidence;
-  const hasChanged = (): boolean => currentTree(run) !== tree;
+  const hasChanged = (): boolean => facts.currentTree(run) !== tree;
   // The evidence may be new, and its checks take time.
   if ((evidence !== known && hasChanged()) || voidStaleVerdicts(walk, tree)) return "changed";
   const commits = copy?.workspace.ending === "branch" || settings.pr || journal.state.files.requestedDraft;
@@ -145,8 +137,13 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
   if (committed && committed.tree !== committed.from && hasChanged()) return "changed";
   if (!committed || committed.tree === tree) return { status: "passed", evidence };
   // The commit lacks the person's uncommitted files, which the checks had. So it is checked by itself.
-  const alone = await judgeTrees(run, COMMIT_CHECK, resolveTree(run.store, committed.parent), committed.tree);
-  const against = vetoText(evidenceVetoes(run, alone, true));
+  const alone = await facts.judgeTrees(
+    run,
+    COMMIT_CHECK,
+    resolveTree(run.store, committed.parent),
+    committed.tree,
+  );
+  const against = vetoText(facts.evidenceVetoes(run, alone, true));
   const reason = `The work passes beside your uncommitted files, but not as a commit without them. ${against}`;
   return against ? unresolved(reason, evidence) : { status: "passed", evidence };
 }
@@ -181,7 +178,7 @@ function voidStaleVerdicts({ run: { journal }, verdicts }: Walk, tree: string | 
 async function finalEvidence({ run, history, edits }: Walk, tree: string | undefined): Promise<Evidence> {
   const { checks } = run.state;
   if (checks.current && checks.current.tree === tree) return checks.current;
-  const evidence = await gatherEvidence(run, LAST_CHECK, edits);
+  const evidence = await facts.gatherEvidence(run, LAST_CHECK, edits);
   history.push(...noteOfChecks(LAST_CHECK, checks.byKey.get(LAST_CHECK) ?? [], evidence));
   return evidence;
 }
@@ -189,17 +186,17 @@ async function finalEvidence({ run, history, edits }: Walk, tree: string | undef
 /** After a rebase with no conflict, the judge's verdict on the change stands, and the checks have to pass anew. */
 async function recheck(run: Run): Promise<Outcome> {
   const { start, copy } = run;
-  await runBaseline(run);
+  await facts.runBaseline(run);
   for (let tries = 1; ; tries++) {
-    const evidence = await gatherEvidence(run, "rebase", true);
-    const vetoes = evidenceVetoes(run, evidence, true);
+    const evidence = await facts.gatherEvidence(run, "rebase", true);
+    const vetoes = facts.evidenceVetoes(run, evidence, true);
 
     if (vetoes.length > 0)
       return unresolved(`The work does not pass on the current base. ${vetoText(vetoes)}`, evidence);
     if (!start.parent?.passed)
       return unresolved("The work is on the current base, but no judge has passed it.", evidence);
     if (evidence.tree && copy?.workspace.ending === "branch") await commitWork(run, evidence.tree);
-    if (currentTree(run) === evidence.tree) return { status: "passed", evidence };
+    if (facts.currentTree(run) === evidence.tree) return { status: "passed", evidence };
     if (tries === MAX_WALKS) return unresolved("A commit hook kept changing the files.", evidence);
   }
 }

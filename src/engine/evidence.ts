@@ -106,11 +106,10 @@ function trialLog({ journal, ui, signal }: Assessor, key: string): TrialLog {
 function refuseUnstartable({ checks }: Evidence, results: readonly CheckResult[]): void {
   const stuck = results[checks.findIndex(({ before, after }) => before === CANNOT_START && after === before)];
   if (!stuck) return;
-  throw new UserError(
-    "cannot-check",
-    `This check cannot start: ${stuck.command}\n${failingPart(stuck.output, 1000)}`.trim(),
-    'Its runner seems to be missing. Install it and resume, or resume with --setup "<command>". For later runs, put the install command under `setup` in the config.',
-  );
+  const message = `This check cannot start: ${stuck.command}\n${failingPart(stuck.output, 1000)}`;
+  const hint =
+    'Its runner seems to be missing. Install it and resume, or resume with --setup "<command>". For later runs, put the install command under `setup` in the config.';
+  throw new UserError("cannot-check", message.trim(), hint);
 }
 
 /** What in the evidence forbids a pass. One task of a plan is not held to what only the whole work must meet. */
@@ -135,9 +134,7 @@ export class OldFailuresRemain extends Error {
 
 /** Work that has nothing against it but old failures is sent back once, in case those were its job. */
 export function stopIfSentBack({ state }: Run, entry: string, evidence: Evidence): void {
-  const earlier = [...state.turns.values()].filter(
-    (turn) => turn.entry !== entry && !turn.task && turn.answer,
-  );
+  const earlier = [...state.turns.values()].filter((it) => it.entry !== entry && !it.task && it.answer);
   const wasSentBack = earlier.some((turn) => hasOnlyOldFailures(state.checks.evidence.get(turn.entry)));
   if (wasSentBack && hasOnlyOldFailures(evidence)) throw new OldFailuresRemain(evidence);
 }
@@ -202,9 +199,7 @@ export async function setUpCopy(run: Run): Promise<void> {
     copy.restore(before);
   });
   if (!failed) return journal.record({ type: "set-up", commands });
-  throw new UserError(
-    "setup-failed",
-    `The set-up failed with exit code ${failed.exitCode}: ${failed.command}\n${failingPart(failed.output, 4000)}`.trim(),
-    "Fix the cause and resume, or change `setup` in the config and start a new run.",
-  );
+  const message = `The set-up failed with exit code ${failed.exitCode}: ${failed.command}\n${failingPart(failed.output, 4000)}`;
+  const hint = "Fix the cause and resume, or change `setup` in the config and start a new run.";
+  throw new UserError("setup-failed", message.trim(), hint);
 }

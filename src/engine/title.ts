@@ -70,9 +70,8 @@ export function firstLineTitle(request: string): string {
 
 function firstSentence(text: string): string {
   const [line = ""] = text.trim().replace(/^#+ /, "").split("\n");
-  return oneLine(line)
-    .replace(/(?<=(?:[^.\s]{3}|#\d)[.!?])\s.*/, "")
-    .replace(/[.:]$/, "");
+  const sentence = oneLine(line).replace(/(?<=(?:[^.\s]{3}|#\d)[.!?])\s.*/, "");
+  return sentence.replace(/[.:]$/, "");
 }
 
 /** Cut at a clause, or else at a word. */

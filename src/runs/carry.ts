@@ -4,25 +4,9 @@ import { existsSync } from "node:fs";
 import type { Work } from "../engine/journal/events.ts";
 import { isRecord } from "../engine/journal/journal.ts";
 import type { StoredRun } from "../engine/run.ts";
-import {
-  currentBranch,
-  currentRef,
-  findMergeBase,
-  isAncestor,
-  newerBase,
-  readHead,
-} from "../git/branches.ts";
+import * as branches from "../git/branches.ts";
 import { resolveCommit } from "../git/git.ts";
-import type { MergedTree } from "../git/trees.ts";
-import {
-  changedPaths,
-  hasObject,
-  mergeTrees,
-  resolveTree,
-  reversed,
-  treeChanges,
-  withEntries,
-} from "../git/trees.ts";
+import * as trees from "../git/trees.ts";
 import { requireFreeBranch } from "../workspace/commit.ts";
 import { replayCommits } from "../workspace/repository.ts";
 import { snapshotWorkTree } from "../workspace/snapshot.ts";
@@ -48,13 +32,13 @@ export interface StartingPoint {
 }
 
 /** Work is the change from `base` to `tree`. This gives `onto` with that change, and marks what conflicts. */
-function carry(store: Store, work: { base: string; tree: string }, onto: string): MergedTree {
-  return mergeTrees(store, onto, work.base, work.tree);
+function carry(store: Store, work: { base: string; tree: string }, onto: string): trees.MergedTree {
+  return trees.mergeTrees(store, onto, work.base, work.tree);
 }
 
 /** For a plain run: the person's files as they are. */
 export function fromWorkTree(store: Store, root: string, record: string): StartingPoint {
-  const { head, headRef } = readHead(store.repo.root);
+  const { head, headRef } = branches.readHead(store.repo.root);
   const { tree, nested, unreadable } = snapshotWorkTree(store, (path) => isRecord(path, record));
   const workspace = { root, ending: "files", head, headRef, baseline: tree } as const;
   return { workspace, tree, leftOut: [...nested, ...unreadable] };
@@ -62,7 +46,7 @@ export function fromWorkTree(store: Store, root: string, record: string): Starti
 
 /** For a run that ends on a branch. */
 export function fromCommit(store: Store, place: Omit<Workspace, "ending" | "baseline">): StartingPoint {
-  const baseline = resolveTree(store, place.head);
+  const baseline = trees.resolveTree(store, place.head);
   return { workspace: { ...place, ending: "branch", baseline }, tree: baseline };
 }
 
@@ -82,20 +66,22 @@ function ontoWorkTree(store: Store, run: StoredRun, earlier: Workspace, isResume
   const { delivered = found, inPlace } = files;
   const isDiscarded = files.undone && isFinished(stop?.status);
   const latest = isDiscarded || inPlace ? delivered : (treeInCopy(run, store) ?? delivered);
-  if (![earlier.head, earlier.baseline, latest].every((id) => !id || hasObject(store, id))) return now;
+  if (![earlier.head, earlier.baseline, latest].every((id) => !id || trees.hasObject(store, id))) return now;
 
-  const head = resolveTree(store, now.workspace.head);
-  const committed = new Set(changedPaths(store, resolveTree(store, earlier.head), head));
-  const uncommitted = new Set(changedPaths(store, head, now.tree));
+  const head = trees.resolveTree(store, now.workspace.head);
+  const committed = new Set(trees.changedPaths(store, trees.resolveTree(store, earlier.head), head));
+  const uncommitted = new Set(trees.changedPaths(store, head, now.tree));
   const isTheTeams = (path: string): boolean =>
     uncommitted.has(path) && !committed.has(path) && (inPlace?.has(path) ?? true);
   /** The person's files less the work since `from`. Where they have edited its very lines, the whole file is the team's. */
-  const without = (from: string): MergedTree => {
-    const undoing = reversed(treeChanges(store, from, delivered).filter(({ path }) => isTheTeams(path)));
-    const undo = { base: delivered, tree: withEntries(store, delivered, undoing) };
+  const without = (from: string): trees.MergedTree => {
+    const undoing = trees.reversed(
+      trees.treeChanges(store, from, delivered).filter(({ path }) => isTheTeams(path)),
+    );
+    const undo = { base: delivered, tree: trees.withEntries(store, delivered, undoing) };
     const { tree, conflicts } = carry(store, undo, now.tree);
     const whole = undoing.filter(({ path }) => conflicts.includes(path));
-    return { tree: withEntries(store, tree, whole), conflicts };
+    return { tree: trees.withEntries(store, tree, whole), conflicts };
   };
   const baseline = without(earlier.baseline);
   const isPartlyApplied = isResume && files.delivered !== undefined;
@@ -117,18 +103,18 @@ function ontoBranch(store: Store, run: StoredRun, earlier: Workspace, work?: Wor
   const { root, head = "", branch = "", baseline, ending } = earlier;
   const { origin, base, rebased } = run.start;
   const { stop, files } = run.state;
-  const committed = work ? resolveTree(store, work.commit) : baseline;
+  const committed = work ? trees.resolveTree(store, work.commit) : baseline;
   const usesCopy = !files.undone && ending === "branch";
   const latest = (usesCopy && treeInCopy(run, store)) || committed;
   const tip = work && (resolveCommit(origin, `refs/heads/${work.branch}`) ?? work.commit);
   // The person may have rebased the branch, or merged its base into it.
-  const moved = tip && tip !== work.commit && newerBase(origin, tip, head, base);
+  const moved = tip && tip !== work.commit && branches.newerBase(origin, tip, head, base);
   // With a rebase undone, the branch is on its old base again.
-  const unrebased = tip && files.undone && rebased && findMergeBase(origin, tip, head);
-  const editedSince = usesCopy ? changedPaths(store, stop?.tree ?? latest, latest) : [];
+  const unrebased = tip && files.undone && rebased && branches.findMergeBase(origin, tip, head);
+  const editedSince = usesCopy ? trees.changedPaths(store, stop?.tree ?? latest, latest) : [];
   return {
     ...fromCommit(store, { root, head: moved || unrebased || head, branch: work?.branch ?? branch }),
-    ...carry(store, { base: committed, tree: latest }, tip ? resolveTree(store, tip) : committed),
+    ...carry(store, { base: committed, tree: latest }, tip ? trees.resolveTree(store, tip) : committed),
     outside: files.undone ? [] : [...files.outside, ...editedSince],
     work: work && tip ? { branch: work.branch, commit: tip } : undefined,
   };
@@ -158,14 +144,14 @@ function catchUp(store: Store, run: StoredRun, workspace: Workspace): StartingPo
   const { origin, attempt, parent } = run.start;
   const { files } = run.state;
   const isJudged = run.state.lastTurn(({ answer, tree }) => answer?.passes && tree === files.tree);
-  if (isJudged || files.committed || attempt || headRef !== currentRef(origin)) return undefined;
+  if (isJudged || files.committed || attempt || headRef !== branches.currentRef(origin)) return undefined;
   if (ending === "files") {
     const point = ontoWorkTree(store, run, workspace, true);
     const isSame = (point.delivered ?? point.workspace.found) === (files.delivered ?? found);
     return isSame || point.conflicts?.length ? undefined : point;
   }
   const now = resolveCommit(origin, "HEAD");
-  const hasPulled = now && head && now !== head && !parent && isAncestor(origin, head, now);
+  const hasPulled = now && head && now !== head && !parent && branches.isAncestor(origin, head, now);
   if (hasPulled && treeInCopy(run, store) === baseline)
     return fromCommit(store, { root, head: now, branch, headRef });
 }
@@ -176,8 +162,10 @@ export function followUpPoint(parent: StoredRun, root: string, branch: string): 
   if (!workspace) return undefined;
   const store = runStore(parent);
   const work = standingWork(runLineage(parent));
-  const head = work && !pull && currentBranch(origin) !== work.branch && resolveCommit(origin, "HEAD");
-  if (head && isAncestor(origin, work.commit, head)) return fromCommit(store, { root, head, branch });
+  const head =
+    work && !pull && branches.currentBranch(origin) !== work.branch && resolveCommit(origin, "HEAD");
+  if (head && branches.isAncestor(origin, work.commit, head))
+    return fromCommit(store, { root, head, branch });
   if (work) requireFreeBranch(origin, work.branch);
   if (work || workspace.ending === "branch") return ontoBranch(store, parent, { ...workspace, root }, work);
   return ontoWorkTree(store, parent, { ...workspace, root }, false);
@@ -195,10 +183,10 @@ function standingWork([run, ...earlier]: StoredRun[]): Work | undefined {
 export function ontoBase(store: Store, point: StartingPoint, onto: string): StartingPoint {
   const { work, tree, conflicts = [] } = point;
   const { root, head = "", branch = "", baseline } = point.workspace;
-  const isOnHead = work && isAncestor(store.repo.root, head, work.commit);
+  const isOnHead = work && branches.isAncestor(store.repo.root, head, work.commit);
   const commit = isOnHead ? replayCommits(store, head, work.commit, onto) : undefined;
-  const base = commit && work ? resolveTree(store, work.commit) : baseline;
-  const merged = carry(store, { base, tree }, resolveTree(store, commit ?? onto));
+  const base = commit && work ? trees.resolveTree(store, work.commit) : baseline;
+  const merged = carry(store, { base, tree }, trees.resolveTree(store, commit ?? onto));
   const { workspace } = fromCommit(store, { root, head: onto, branch });
   return { ...point, workspace, commit, tree: merged.tree, conflicts: [...conflicts, ...merged.conflicts] };
 }

@@ -9,27 +9,12 @@ import type { TrialLog } from "../checks/trials/log.ts";
 import { type Policy, reasonsAgainst, type Terms } from "../checks/verdict/verdict.ts";
 import { isRecord } from "../engine/journal/journal.ts";
 import { DEFAULT_SETTINGS } from "../engine/run.ts";
-import type { NamedCommit } from "../git/branches.ts";
-import {
-  Branches,
-  branchesWith,
-  countCommits,
-  findMergeBase,
-  isAncestor,
-  resolveBase,
-} from "../git/branches.ts";
+import * as history from "../git/branches.ts";
+import { Branches } from "../git/branches.ts";
 import { setting } from "../git/config.ts";
 import { git, type Repo, resolveCommit, tryGit } from "../git/git.ts";
 import { changedFiles } from "../git/patches.ts";
-import {
-  ignoredIn,
-  readFile,
-  resolveTree,
-  reversed,
-  treeChanges,
-  withEntries,
-  withIndex,
-} from "../git/trees.ts";
+import * as trees from "../git/trees.ts";
 import { readPullRange } from "../github/sources/pull.ts";
 import { guardCommands } from "../guard/guard.ts";
 import { openSandbox } from "../guard/sandbox.ts";
@@ -68,32 +53,27 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
   const { repo, range, dir, verify, setup, timeout: timeoutMs = DEFAULT_SETTINGS.turnTimeoutMs } = request;
   // A branch is tested as it would be merged. The working tree is tested as it is.
   const onto = (!range.isWorkTree && range.target?.commit) || range.base;
-  const config = parseConfig((onto && readFile(repo.root, onto, CONFIG_FILE)) ?? "").value;
+  const config = parseConfig((onto && trees.readFile(repo.root, onto, CONFIG_FILE)) ?? "").value;
   const { language } = config;
   const isForeign = range.foreign && true;
-  const checks = {
-    ...resolveChecks(repo, { at: onto, dir, verify, mutate: request.mutate }).config,
-    isForeign,
-  };
+  const resolved = resolveChecks(repo, { at: onto, dir, verify, mutate: request.mutate });
+  const checks = { ...resolved.config, isForeign };
   return withCleanup(async (defer) => {
     const folder = claimFolder(repo, defer);
     const store = openStore(repo, folder);
-    const [start, base] = [resolveTree(store, range.base), resolveTree(store, onto)];
+    const [start, base] = [trees.resolveTree(store, range.base), trees.resolveTree(store, onto)];
     const own = range.isStaged
       ? stagedTree(store)
       : range.isWorkTree
         ? snapshotWorkTree(store, (path) => isRecord(path, `${config.records}/a record`)).tree
-        : withoutPackages(store, start, resolveTree(store, range.tip));
+        : withoutPackages(store, start, trees.resolveTree(store, range.tip));
     const merge = onto && range.tip && onto !== range.base ? mergeCommits(store, onto, range.tip) : undefined;
     const candidate = merge ? merge.tree && withoutPackages(store, base, merge.tree) : own;
 
     const guard = guardCommands(repo.root, env, defer);
     // The person's own work runs as they would run it.
-    const sandbox = openSandbox(
-      guard,
-      { repo, ...checks },
-      request.sandbox ?? (isForeign ? undefined : false),
-    );
+    const wantsSandbox = request.sandbox ?? (isForeign ? undefined : false);
+    const sandbox = openSandbox(guard, { repo, ...checks }, wantsSandbox);
     const options = { guard, folder, sandbox, head: onto, timeoutMs, isFresh: request.cache === false };
     const checker = new Checker(sourceFor(store, checks, env, setup), checks, options);
     defer(checker.checkouts.discard);
@@ -103,7 +83,7 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
     if (checks.verify.length === 0) evidence.concerns.push(concern(language, "noChecksKnown"));
     if (base === candidate) evidence.concerns.push(concern(language, "sameAsBase"));
     if (range.isWorkTree && range.target) {
-      const commits = countCommits(repo.root, range.target.commit, "HEAD");
+      const commits = history.countCommits(repo.root, range.target.commit, "HEAD");
       evidence.notChecked.push(notChecked(language, "behind", [range.target.name], { commits }));
     }
     const reasons = reasonsAgainst(evidence, request).map(({ reason }) => reason);
@@ -112,15 +92,8 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
     const change = { base: onto, head, files: changedFiles(store, start, own) };
     const failures = listFailures(results, evidence);
     const redact = redactor(checker.secrets.map(({ value }) => value));
-    return redactDeep(redact, {
-      status,
-      reasons,
-      ...change,
-      ...evidence,
-      failures,
-      language,
-      sandboxed: Boolean(sandbox),
-    });
+    const sandboxed = Boolean(sandbox);
+    return redactDeep(redact, { status, reasons, ...change, ...evidence, failures, language, sandboxed });
   });
 }
 
@@ -141,19 +114,19 @@ function claimFolder(repo: Repo, defer: Defer): string {
 /** What a commit would hold now. In a hook, `git commit -a` names an index of its own. */
 function stagedTree(store: Store): string {
   const { root, gitDir } = store.repo;
-  const [theirs, copy] = [
-    resolve(root, process.env.GIT_INDEX_FILE ?? join(gitDir, "index")),
-    join(store.objects, "../staged"),
-  ];
+  const theirs = resolve(root, process.env.GIT_INDEX_FILE ?? join(gitDir, "index"));
+  const copy = join(store.objects, "../staged");
   if (existsSync(theirs)) copyTree(theirs, copy);
-  return git(withIndex(store, copy), ["write-tree", "--missing-ok"]);
+  return git(trees.withIndex(store, copy), ["write-tree", "--missing-ok"]);
 }
 
 /** A patched package that was committed in spite of .gitignore is gone after the next install. */
 function withoutPackages(store: Store, base: string, tree: string): string {
-  const packages = treeChanges(store, base, tree).filter(({ path, before }) => !before && isToolOutput(path));
-  const wasIgnored = packages.length > 0 ? ignoredIn(store, base) : () => false;
-  return withEntries(store, tree, reversed(packages.filter(({ path }) => wasIgnored(path))));
+  const packages = trees
+    .treeChanges(store, base, tree)
+    .filter(({ path, before }) => !before && isToolOutput(path));
+  const wasIgnored = packages.length > 0 ? trees.ignoredIn(store, base) : () => false;
+  return trees.withEntries(store, tree, trees.reversed(packages.filter(({ path }) => wasIgnored(path))));
 }
 
 type Named = Partial<Record<"ref" | "base" | "onPr", string>> & { staged?: boolean };
@@ -164,7 +137,7 @@ export interface CommitRange {
   base?: string;
   tip?: string;
   /** The latest commit of the branch that the change is for, if it has moved on since `base`. */
-  target?: NamedCommit;
+  target?: history.NamedCommit;
   /** The change also has the person's uncommitted files. */
   isWorkTree: boolean;
   /** Of those, only what is staged. */
@@ -190,22 +163,16 @@ export async function findRange(repo: Repo, given: Named): Promise<CommitRange> 
   const tip = resolveCommit(root, ref ?? "HEAD") ?? (ref && new Branches(root).remoteTips(ref)[0]);
   if (ref !== undefined && !tip)
     throw misuse(`${ref} names no branch, tag or commit.`, "Check the name, or run `git fetch` first.");
-  const { base, target } = tip
-    ? findBase(root, tip, given.base ?? (staged ? "HEAD" : stackedOn(root, ref)))
-    : {};
+  const named = (): string | undefined => given.base ?? (staged ? "HEAD" : stackedOn(root, ref));
+  const { base, target } = tip ? findBase(root, tip, named()) : {};
   const foreign = tip && base ? foreignChange(root, base, tip, ref ?? "HEAD") : undefined;
   return { base, tip, target, foreign, isWorkTree: ref === undefined, isStaged: staged };
 }
 
 /** The local branch that this one tracks, as in a stack. Its commits are no part of the change. */
 function stackedOn(root: string, ref = "HEAD"): string | undefined {
-  const upstream = tryGit(root, [
-    "rev-parse",
-    "--symbolic-full-name",
-    "--verify",
-    "--end-of-options",
-    `${ref}@{upstream}`,
-  ]);
+  const flags = ["--symbolic-full-name", "--verify", "--end-of-options"];
+  const upstream = tryGit(root, ["rev-parse", ...flags, `${ref}@{upstream}`]);
   return /^refs\/heads\/(.+)/.exec(upstream ?? "")?.[1];
 }
 
@@ -216,7 +183,8 @@ export function foreignChange(root: string, base: string, tip: string, name: str
   const log = tryGit(root, ["log", "--no-show-signature", "--format=%ae", ...revisions]) ?? "?";
   const authors = unique(log.match(/.+/g) ?? []);
   const own = setting(root, "user.email")?.toLowerCase();
-  const isOnBranch = (): boolean => branchesWith(root, tip).some((branch) => !branch.startsWith("refs/"));
+  const isOnBranch = (): boolean =>
+    history.branchesWith(root, tip).some((branch) => !branch.startsWith("refs/"));
   const isOwn = authors.every((email) => email.toLowerCase() === own);
   if (isOwn && (authors.length === 0 || tip === resolveCommit(root, "HEAD") || isOnBranch()))
     return undefined;
@@ -227,13 +195,15 @@ function findBase(root: string, tip: string, given?: string): Pick<CommitRange, 
   const branches = new Branches(root);
   const branch = branches.default;
   const usual = compact([...branches.remoteTips(branch), branches.tip(`refs/heads/${branch}`)]);
-  const bases = given === undefined ? usual : [resolveBase(root, given).commit];
+  const bases = given === undefined ? usual : [history.resolveBase(root, given).commit];
   const unknown = "The default branch is not known, so there is nothing to compare with.";
   if (bases.length === 0) throw misuse(unknown, "Name the base with --base <ref>.");
-  const base = findMergeBase(root, tip, ...bases);
+  const base = history.findMergeBase(root, tip, ...bases);
   // The local branch counts if it has all that the remote has.
-  const commit = unique(bases).reduce((latest, other) => (isAncestor(root, latest, other) ? other : latest));
-  const hasMoved = base && commit !== base && !isAncestor(root, commit, tip);
+  const commit = unique(bases).reduce((latest, other) =>
+    history.isAncestor(root, latest, other) ? other : latest,
+  );
+  const hasMoved = base && commit !== base && !history.isAncestor(root, commit, tip);
   if (base) return { base, target: hasMoved ? { commit, name: given ?? branch ?? "" } : undefined };
   const hint =
     "If the clone is shallow, run `git fetch --unshallow`. Otherwise name the base with --base <ref>.";

@@ -38,9 +38,8 @@ export function confineRoles(sandbox: Sandbox, guard: Guard, places: Places, def
     write: [...beside("venv", "git"), makePrivateFolder(join(effects, "effects"))],
   };
   const folders = compact([root ?? store.repo.root, guard.env.TMPDIR]);
-  const gh = sandbox.occupant.isForeign
-    ? undefined
-    : { folders, confine: () => sandbox.confine({ ...room, name: "gh" }) };
+  const confine = (): Confinement => sandbox.confine({ ...room, name: "gh" });
+  const gh = sandbox.occupant.isForeign ? undefined : { folders, confine };
   const record = (event: unknown): void => recordForRole(new Journal(effects), event);
   guard.env = { ...guard.env, [RELAY_VARIABLE]: serveRelay(guard.folder, { record, gh }, defer) };
   return sandbox.confine(room);
@@ -74,10 +73,8 @@ export function refusingNewPrograms({ copy, sandbox, store, start, catalog }: Fa
   const isKnown = (file: string): boolean => {
     const isSame = (text?: string): boolean =>
       text !== undefined && normalize(text) === normalize(readText(join(copy.root, file), file) ?? "");
-    return (
-      isSame(readText(join(start.origin, file), file)) ||
-      (!start.isForeign && isSame(readFile(store, copy.workspace.baseline, file)))
-    );
+    if (isSame(readText(join(start.origin, file), file))) return true;
+    return !start.isForeign && isSame(readFile(store, copy.workspace.baseline, file));
   };
   return async (request, signal) => {
     const changed = startupFiles(copy.root, delegates).filter((file) => !isKnown(file));

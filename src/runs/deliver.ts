@@ -22,15 +22,7 @@ import { type Release, takeLock, waitForLock } from "../platform/lock.ts";
 import { count, formatList, parseJson } from "../platform/text.ts";
 import { moveBranch } from "../workspace/commit.ts";
 import type { Edit } from "../workspace/edits.ts";
-import {
-  changesToEdits,
-  chooseEdits,
-  loadEdits,
-  planEdits,
-  saveEdits,
-  withEdits,
-  writeEdits,
-} from "../workspace/edits.ts";
+import * as editing from "../workspace/edits.ts";
 import type { PrivateCopy } from "../workspace/private-copy.ts";
 import type { Store } from "../workspace/store.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -98,8 +90,8 @@ function applyUnlessInTheWay(run: Run, copy: PrivateCopy, tree: string): Promise
       if (text) return { text };
       const edits = editsOfWork(run, store, tree);
       const theirs = start.verify.length > 0 ? finalTree(store, start) : expected;
-      const plan = theirs === expected ? undefined : planEdits(start.origin, edits);
-      const merged = plan?.conflicts.length === 0 ? withEdits(store, theirs, plan.edits) : tree;
+      const plan = theirs === expected ? undefined : editing.planEdits(start.origin, edits);
+      const merged = plan?.conflicts.length === 0 ? editing.withEdits(store, theirs, plan.edits) : tree;
       if (merged === checked || merged === tree) {
         const { conflicts } = applyWork(run, store, tree, edits);
         return conflicts.length > 0 ? { text: sameLines(conflicts) } : undefined;
@@ -165,8 +157,8 @@ function editsOfWork({ journal, start }: StoredRun, store: Store, tree: string):
   const bases = unique(compact([delivered, ending === "branch" && start.parent?.tree, found]));
   const options = new Map(bases.map((from) => [from, changesFrom(from)]));
   const due = new Set(options.get(delivered ?? found)?.map(({ path }) => path));
-  const edits = [...options].flatMap(([from, changes]) => changesToEdits(store, from, tree, changes));
-  return chooseEdits(start.origin, edits, due);
+  const edits = [...options].flatMap(([from, changes]) => editing.changesToEdits(store, from, tree, changes));
+  return editing.chooseEdits(start.origin, edits, due);
 }
 
 /** Writes those edits, merged with what the person has done meanwhile. */
@@ -198,12 +190,12 @@ export function lockFiles(repo: Repo, signal?: AbortSignal): Promise<Release> {
 export function writeFiles(run: StoredRun, wanted: readonly Edit[], event: Done): Written {
   const { id, origin } = run.start;
   finishPending(run.repo);
-  const { edits, conflicts } = planEdits(origin, wanted);
+  const { edits, conflicts } = editing.planEdits(origin, wanted);
   if (conflicts.length > 0) return { files: [], conflicts };
   const done = { ...event, backup: randomBytes(4).toString("hex") };
   // One note for each run, since a write that was cut off on another branch has to wait.
   const note = join(run.repo.stateDir, `writing-${id}.json`);
-  saveEdits(backupFolder(run, done.backup), edits);
+  editing.saveEdits(backupFolder(run, done.backup), edits);
   writeText(note, JSON.stringify({ id, place: headState(origin), done }));
   return { files: edits.map(({ path }) => path), conflicts: complete(note, run, edits, done) };
 }
@@ -239,7 +231,7 @@ function finishPending(repo: Repo): string[] {
     const cutOff = `Run ${id} was cut off while it wrote your files`;
     if (place !== headState(run.start.origin))
       return `${cutOff} on ${place?.replace("refs/heads/", "") ?? "some branch"}. Nothing is written here unless you run: ${command}`;
-    const edits = loadEdits(backupFolder(run, done.backup));
+    const edits = editing.loadEdits(backupFolder(run, done.backup));
     const conflicts = complete(note, run, edits, done);
     if (conflicts.length === 0) return `${cutOff}. That is now finished, for ${count(edits.length, "file")}.`;
     return `${cutOff}. That was taken back, since you have edited ${formatList(conflicts)}. To try again: ${command}`;
@@ -253,7 +245,7 @@ function headState(root: string): string {
 
 function complete(note: string, { start, journal }: StoredRun, edits: readonly Edit[], done: Done): string[] {
   try {
-    const conflicts = writeEdits(start.origin, edits);
+    const conflicts = editing.writeEdits(start.origin, edits);
     if (conflicts.length === 0) journal.record(done);
     return conflicts;
   } finally {

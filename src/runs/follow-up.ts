@@ -21,16 +21,7 @@ import { recordStop } from "./finish.ts";
 import { lastObjections } from "./report/summary.ts";
 import type { Runtime } from "./runtime.ts";
 import { type NewRun, resumeRun, withNewRun } from "./start.ts";
-import {
-  findFollowUps,
-  findRun,
-  hasEnded,
-  isInProgress,
-  refuseDiscarded,
-  runStore,
-  storedRun,
-  withClaim,
-} from "./store.ts";
+import * as runs from "./store.ts";
 import { commandsOfSession, requireTrust } from "./trust.ts";
 
 type Said = { text: string; settings: Partial<Settings> };
@@ -42,21 +33,21 @@ type Said = { text: string; settings: Partial<Settings> };
 export async function sayTo(named: StoredRun, said: Said, runtime: Runtime): Promise<StoredRun | undefined> {
   const { text, settings } = said;
   requirePerson();
-  refuseDiscarded(named);
-  const [run = named] = findFollowUps(named);
+  runs.refuseDiscarded(named);
+  const [run = named] = runs.findFollowUps(named);
   const { repo, journal, state, start } = run;
-  if (isInProgress(run.status)) {
+  if (runs.isInProgress(run.status)) {
     if (start.isSession) throw misuse("That session is still open in Copilot.", "Say it there.");
     journal.transact(() => (state.stop ? [] : [{ type: "said", text }]));
     holdDrafts(run);
     // It may have stopped just now.
-    return state.stop && sayTo(findRun(repo, start.id), said, runtime);
+    return state.stop && sayTo(runs.findRun(repo, start.id), said, runtime);
   }
-  if (hasEnded(run)) journal.record({ type: "rejected", past: true });
+  if (runs.hasEnded(run)) journal.record({ type: "rejected", past: true });
   holdDrafts(run);
   // Copilot asked about the repo's hooks during a session, and would not now.
   if (start.isSession) await requireTrust(repo, commandsOfSession(run), runtime);
-  else if (!hasEnded(run)) return resumeRun(run, { settings, message: text }, runtime);
+  else if (!runs.hasEnded(run)) return resumeRun(run, { settings, message: text }, runtime);
   return withFollowUp(run, text, runtime, (next) => driveFollowUp(run, { ...next, text, settings }, runtime));
 }
 
@@ -75,20 +66,15 @@ export interface FollowUp {
 
 type Next<Value> = (next: FollowUp) => Promise<Value>;
 
-/** Finds where the work stands. The parent is claimed meanwhile, so that two follow-ups never share its files. */
-export function withFollowUp<T>(
-  parent: StoredRun,
-  words: string,
-  runtime: Runtime,
-  work: Next<T>,
-): Promise<T> {
-  const topic = slug(parent.journal.redact(words)) || parent.start.pattern;
+/** Finds where the work stands. The finished run is claimed meanwhile, so that two follow-ups never share its files. */
+export function withFollowUp<T>(run: StoredRun, words: string, runtime: Runtime, work: Next<T>): Promise<T> {
+  const topic = slug(run.journal.redact(words)) || run.start.pattern;
   const begin: NewRun<T> = (journal, root) => {
     const id = basename(journal.folder);
-    const start = { id, record: posix.join(posix.dirname(parent.start.record), `${id}-${topic}.md`) };
-    return work({ journal, start, point: followUpPoint(parent, root, branchFor(id, topic)) });
+    const start = { id, record: posix.join(posix.dirname(run.start.record), `${id}-${topic}.md`) };
+    return work({ journal, start, point: followUpPoint(run, root, branchFor(id, topic)) });
   };
-  return withClaim(parent, () => withNewRun(parent.repo, runtime, begin));
+  return runs.withClaim(run, () => withNewRun(run.repo, runtime, begin));
 }
 
 export function driveFollowUp(parent: StoredRun, next: FollowUp, runtime: Runtime): Promise<StoredRun> {
@@ -99,7 +85,7 @@ export function driveFollowUp(parent: StoredRun, next: FollowUp, runtime: Runtim
   const pr = Boolean(state.settings?.pr || (files.requestedDraft && stop?.work));
   const settings = { ...DEFAULT_SETTINGS, ...state.settings, pr, title: undefined, ...next.settings };
   const start = followUpStart(parent, next);
-  linkObjects(runStore(parent).objects, join(journal.folder, "objects"));
+  linkObjects(runs.runStore(parent).objects, join(journal.folder, "objects"));
   if (parent.start.workspace && point)
     linkObjects(pinnedObjects(parent.start.workspace.root), pinnedObjects(point.workspace.root));
   const tree = point?.workspace.baseline;
@@ -117,7 +103,7 @@ export function driveFollowUp(parent: StoredRun, next: FollowUp, runtime: Runtim
   // Its conflict is now the follow-up's to resolve.
   if (stop?.question?.kind === "conflict")
     recordStop(parent, { ...stop, status: "unresolved", hint: undefined, question: undefined });
-  return drive({ ...storedRun(parent.repo, journal, start), settings, events, point }, runtime);
+  return drive({ ...runs.storedRun(parent.repo, journal, start), settings, events, point }, runtime);
 }
 
 function followUpStart(parent: StoredRun, { point, isRebased, start: own }: FollowUp): RunStart {

@@ -63,22 +63,16 @@ export function openRun(opening: Opening, runtime: Runtime, defer: Defer): OpenR
   const root = copy?.root ?? start.origin;
   // The copy may be of a commit with other settings.
   runtime.host.check(root);
-  // With the group's folder, so that `once` holds across all attempts.
-  const marked = { ...env, [RUN_VARIABLE]: (group ?? journal).folder };
-  const launch = installGuard(root, marked, start.ghAllow);
+  // The group's folder, so that `once` holds across all attempts.
+  const effects = (group ?? journal).folder;
+  const launch = installGuard(root, { ...env, [RUN_VARIABLE]: effects }, start.ghAllow);
   defer(launch.dispose);
   const sandbox = openSandbox(launch, { repo, ...start }, settings.sandbox);
   const guard = { ...launch, env: copy ? copy.environment(source, launch.env) : launch.env };
-  const effects = (group ?? journal).folder;
   const confinement = sandbox && confineRoles(sandbox, guard, { store, copy, effects }, defer);
   const shells = agentsWithShell({ ...run, ...admitted, copy, sandbox }, runtime.host);
-  const options = {
-    guard: launch,
-    sandbox,
-    isBaseForeign: start.isForeign,
-    head: start.workspace?.head,
-    timeoutMs: settings.turnTimeoutMs,
-  };
+  const base = { head: start.workspace?.head, isBaseForeign: start.isForeign };
+  const options = { ...base, guard: launch, sandbox, timeoutMs: settings.turnTimeoutMs };
   const checker = source && new Checker(source, start, options);
   if (checker) defer(checker.checkouts.discard);
   journal.addSecrets(checker?.secrets ?? knownSecrets(start.origin));
@@ -86,28 +80,13 @@ export function openRun(opening: Opening, runtime: Runtime, defer: Defer): OpenR
   journal.listener = (event) => event.past || ui.onEvent(event, journal);
   // `driven` comes before the rest, so that the time since the stop is not counted as spent.
   const started = isNew ? [{ ...start, type: "started" as const }] : [];
-  journal.record(
-    ...started,
-    { ...settings, type: "driven", sandboxed: Boolean(sandbox) },
-    ...filesEvents,
-    ...events,
-  );
+  const driven: NewEvent = { ...settings, type: "driven", sandboxed: Boolean(sandbox) };
+  journal.record(...started, driven, ...filesEvents, ...events);
   const former = opening.start.workspace?.root;
   if (former && isOrphanedCopy(former)) removeCopy(repo, former);
   const services = { execute: executor(guard.env, confinement), assess: assessCopy, ui, signal: ui.signal };
-  const limits = { sandbox, confinement, shells };
-  return {
-    ...run,
-    ...admitted,
-    ...services,
-    ...limits,
-    store,
-    copy,
-    checker,
-    root,
-    guard,
-    siblings: group?.siblings,
-  };
+  const limits = { guard, sandbox, confinement, shells, siblings: group?.siblings };
+  return { ...run, ...admitted, ...services, ...limits, store, copy, checker, root };
 }
 
 /** Refuses a run that has no permission, or whose host cannot start. */
@@ -139,26 +118,17 @@ function placeFiles(copy: PrivateCopy, source: CheckoutSource, { state, point }:
 }
 
 /** Gives `work` the run with its host started. When this returns, no process of the run is left. */
-export function withHost(
-  run: OpenRun,
-  host: AgentHost,
-  work: (run: Run) => Promise<Ending>,
-): Promise<Ending> {
-  const { journal, start, settings, guard, root: cwd, signal } = run;
+export function withHost(run: OpenRun, host: AgentHost, work: (it: Run) => Promise<Ending>): Promise<Ending> {
+  const { journal, start, settings, guard, confinement, root: cwd, signal } = run;
   const { language, servers } = start;
   const agents = mapValues(start.agents, ({ file }, name) =>
     run.shells.has(name) ? withShell(name, file, language) : file,
   );
   return withCleanup((defer) => {
     noteLaunch(guard);
-    const folders = {
-      cwd,
-      readable: materialFolder(guard),
-      stateFolder: journal.folder,
-      reach: reachOf(run),
-      confinement: run.confinement,
-    };
-    const agent = startAgents(host, guard, { ...settings, ...folders, language, servers, agents }, defer);
+    const folders = { cwd, readable: materialFolder(guard), stateFolder: journal.folder };
+    const setup = { ...settings, ...folders, reach: reachOf(run), confinement, language, servers, agents };
+    const agent = startAgents(host, guard, setup, defer);
     return work({ ...run, agent: stopRepetition(refusingNewPrograms(run, agent)) });
   }).catch(async (error: unknown) => {
     // Ctrl-C also ends a program that we wait for, and we hear of its failure first.

@@ -91,17 +91,8 @@ export function planRun(request: RunRequest): RunPlan {
   const { branch = personal.branch, signoff = personal.signoff } = config;
   const settings = { branch, signoff, maxTokens: personal.maxTokens, ...given };
   const model = isModelGiven(given.passed) ? undefined : personal.model;
-  return {
-    ...request,
-    ...chosen,
-    source,
-    head,
-    headRef,
-    worktree,
-    notices,
-    settings,
-    personal: { ...personal, model },
-  };
+  const decided = { source, head, headRef, worktree, notices, settings };
+  return { ...request, ...chosen, ...decided, personal: { ...personal, model } };
 }
 
 function checksFor(request: RunRequest): Pick<RunPlan, "checks" | "supplied"> {

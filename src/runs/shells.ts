@@ -8,10 +8,8 @@ import { canAct, patternNamed } from "../teams/patterns/pattern.ts";
 
 type Facts = Pick<Run, "start" | "settings" | "catalog" | "copy" | "sandbox">;
 
-export function agentsWithShell(
-  { start, settings, catalog, copy, sandbox }: Facts,
-  host: AgentHost,
-): Set<string> {
+export function agentsWithShell(run: Facts, host: AgentHost): Set<string> {
+  const { start, settings, catalog, copy, sandbox } = run;
   const team = patternNamed(catalog, start.pattern);
   const passed = settings.passed.filter((word) => !/^--allow-tool(=|$)/.test(word));
   const isAllowed = settings.allowTools || host.grantsTools({ ...settings, passed });
@@ -29,8 +27,6 @@ export function agentsWithShell(
 
 export function withShell(name: string, file: string, language: Language): string {
   const { data, body, tools = [] } = parseAgent(name, file);
-  return withFrontmatter({
-    data: { ...data, tools: [...tools, "execute"] },
-    body: `${body}\n${template(`${language}/shell.md`)}`,
-  });
+  const rule = template(`${language}/shell.md`);
+  return withFrontmatter({ data: { ...data, tools: [...tools, "execute"] }, body: `${body}\n${rule}` });
 }

@@ -11,7 +11,6 @@ import { errorMessage, misuse, UserError } from "../platform/errors.ts";
 import { removeTree } from "../platform/files.ts";
 import { CONFIG_FILE } from "../platform/paths.ts";
 import { killMarked } from "../platform/processes.ts";
-import { valueFor } from "../platform/spelling.ts";
 import { compile } from "../teams/patterns/compile.ts";
 import { canAct, patternNamed } from "../teams/patterns/pattern.ts";
 import { route } from "../teams/patterns/route.ts";
@@ -117,11 +116,8 @@ export function resumeRun(run: StoredRun, request: ResumeRequest, runtime: Runti
 
 /** Whether these settings accept something that ended the run, which can then go on although it has finished. */
 export function overridesBlockers({ stop }: RunState, settings: Partial<Settings>): boolean {
-  const given = {
-    "--allow-failing": settings.allowFailing,
-    "--allow-test-changes": settings.allowTestChanges,
-  };
-  return flagsToGoOn(stop).some((flag) => valueFor(given, flag));
+  const { allowFailing, allowTestChanges } = settings;
+  return flagsToGoOn(stop).some((flag) => (flag === "--allow-failing" ? allowFailing : allowTestChanges));
 }
 
 /** The last verdict was given under other terms, so its judge is asked again. */

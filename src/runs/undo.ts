@@ -20,26 +20,16 @@ import { applyWork, backupFolder, lockFiles, sameLines, writeFiles } from "./del
 import { queueWork, runDrafts } from "./drafts.ts";
 import { stopRun } from "./drive.ts";
 import { recordStop } from "./finish.ts";
-import {
-  attemptJournals,
-  finalTree,
-  findFollowUps,
-  isInProgress,
-  runLineage,
-  runStore,
-  treeInCopy,
-  withClaim,
-  workSpan,
-} from "./store.ts";
+import * as runs from "./store.ts";
 
 /** Gives the person's files a run's work, whether or not it passed. `reason` is why that is now no pass. */
 export function applyRun(run: StoredRun): Promise<{ files: string[]; reason?: string }> {
   const { start, state } = run;
   requirePerson();
-  return withClaim(run, async (defer) => {
+  return runs.withClaim(run, async (defer) => {
     requireLatest(run, "apply");
-    const store = runStore(run);
-    const tree = workSpan(run, store)?.[1];
+    const store = runs.runStore(run);
+    const tree = runs.workSpan(run, store)?.[1];
     if (!tree) return { files: [] };
     defer(await lockFiles(run.repo));
     const { files, conflicts } = applyWork(run, store, tree);
@@ -48,7 +38,7 @@ export function applyRun(run: StoredRun): Promise<{ files: string[]; reason?: st
       throw new UserError("conflict", `Nothing was written. ${sameLines(conflicts)}`, hint);
     const { stop } = state;
     if (stop?.question?.kind !== "conflict") return { files };
-    const isChecked = start.verify.length === 0 || finalTree(store, start) === tree;
+    const isChecked = start.verify.length === 0 || runs.finalTree(store, start) === tree;
     const unchecked =
       "The work is in your files, and was not checked together with your own changes. To do that: agent-patterns check";
     const failed =
@@ -64,7 +54,7 @@ export function applyRun(run: StoredRun): Promise<{ files: string[]; reason?: st
 
 /** A follow-up has taken the run's work over, until it is undone. */
 function requireLatest(run: StoredRun, verb: "apply" | "undo" | "discard"): void {
-  const id = findFollowUps(run).find(({ state }) => !state.files.undone)?.start.id;
+  const id = runs.findFollowUps(run).find(({ state }) => !state.files.undone)?.start.id;
   const advice = { undo: "Undo that first", discard: "Discard that first", apply: "Apply that one" }[verb];
   const fault = "Nothing was changed, since a follow-up has built on this run.";
   if (id) throw new UserError("later-edits", fault, `${advice}: agent-patterns runs ${verb} ${id}`);
@@ -75,7 +65,7 @@ export function undoRun(run: StoredRun): Promise<{ files: string[]; published?: 
   const { start, state } = run;
   const diff = `\`agent-patterns runs diff ${start.id}\``;
   requirePerson();
-  return withClaim(run, async (defer) => {
+  return runs.withClaim(run, async (defer) => {
     if (!start.workspace || state.files.undone) return { files: [] };
     if (start.isSession)
       throw new UserError(
@@ -84,7 +74,7 @@ export function undoRun(run: StoredRun): Promise<{ files: string[]; published?: 
         `Read them with ${diff}. To take all of them back, pipe that to \`git apply -R\`.`,
       );
     requireLatest(run, "undo");
-    const store = runStore(run);
+    const store = runs.runStore(run);
     const work = state.stop?.work;
     const { published, droppable } = applyState(run);
     if (droppable) requireFreeBranch(start.origin, droppable.branch);
@@ -100,9 +90,9 @@ export function undoRun(run: StoredRun): Promise<{ files: string[]; published?: 
 
     if (droppable) moveBranch(store, droppable.branch, droppable.commit, start.parent?.work?.commit);
     dismissDrafts(run, "Its run was undone.");
-    const [, parent] = runLineage(run);
+    const [, parent] = runs.runLineage(run);
     if (parent && runDrafts(parent).at(-1)?.state === "replaced") queueWork(parent);
-    const span = droppable && start.workspace.ending === "branch" && workSpan(run, store);
+    const span = droppable && start.workspace.ending === "branch" && runs.workSpan(run, store);
     return { files: unique([...files, ...(span ? changedPaths(store, ...span) : [])]), published };
   });
 }
@@ -145,14 +135,14 @@ export interface Losses {
 
 export function findLosses(run: StoredRun): Losses {
   requireLatest(run, "discard");
-  const store = runStore(run);
-  const span = workSpan(run, store);
+  const store = runs.runStore(run);
+  const span = runs.workSpan(run, store);
   const { published, droppable } = applyState(run);
   const applied = run.state.files.applied.length > 0;
-  const files = span ? changedPaths(store, span[0], treeInCopy(run, store) ?? span[1]) : [];
+  const files = span ? changedPaths(store, span[0], runs.treeInCopy(run, store) ?? span[1]) : [];
   const drafts = runDrafts(run).flatMap(({ id, state }) => (state === "pending" ? id : []));
   const branch = applied ? undefined : droppable?.branch;
-  const [stops, copies] = [isInProgress(run.status), runCopies(run)];
+  const [stops, copies] = [runs.isInProgress(run.status), runCopies(run)];
   return { stops, files, copies, branch, drafts, applied, published };
 }
 
@@ -160,10 +150,10 @@ export function findLosses(run: StoredRun): Losses {
 export async function discardRun(given: StoredRun): Promise<void> {
   const run = await stopRun(given);
   if (run.state.files.applied.length === 0 && !run.start.isSession) await undoRun(run);
-  return withClaim(run, async () => {
+  return runs.withClaim(run, async () => {
     dismissDrafts(run, "Its run was discarded.");
     // The person may have worked in the copy since the run stopped.
-    const tree = treeInCopy(run, runStore(run));
+    const tree = runs.treeInCopy(run, runs.runStore(run));
     const edited: NewEvent[] = tree ? [{ type: "edited", tree, past: true }] : [];
     run.journal.record({ type: "discarded" }, ...edited);
     for (const root of runCopies(run)) removeCopy(run.repo, root);
@@ -171,6 +161,6 @@ export async function discardRun(given: StoredRun): Promise<void> {
 }
 
 function runCopies({ journal }: StoredRun): string[] {
-  const starts = [journal, ...attemptJournals(journal)].map(({ state }) => state.start);
+  const starts = [journal, ...runs.attemptJournals(journal)].map(({ state }) => state.start);
   return unique(starts.flatMap((start) => start?.workspace?.root ?? [])).filter((root) => existsSync(root));
 }

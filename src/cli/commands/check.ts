@@ -53,10 +53,8 @@ export const check = command({
       if (range.foreign && !isSandboxed(options.sandbox, runtime.env))
         runtime.ui.warn(`Somebody else's code would run as you. ${NO_SANDBOX}`);
       if (range.foreign && !options.trust) await requireTrust(repo, [range.foreign], runtime);
-      const progress = new CheckProgress(
-        redactor(knownSecrets(repo.root).map(({ value }) => value)),
-        options.verbose,
-      );
+      const redact = redactor(knownSecrets(repo.root).map(({ value }) => value));
+      const progress = new CheckProgress(redact, options.verbose);
       progress.begin(range, ref ?? (options.onPr && `pull request ${options.onPr}`));
       return checkChange(request, memoryLog(runtime.ui.signal, progress)).finally(() => progress.end());
     });

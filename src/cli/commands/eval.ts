@@ -12,15 +12,7 @@ import { hasCode, misuse, UserError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
 import { CONFIG_FILE } from "../../platform/paths.ts";
 import { quote } from "../../platform/shell.ts";
-import {
-  count,
-  formatDuration,
-  formatList,
-  joinParts,
-  oneLine,
-  shorten,
-  stripControls,
-} from "../../platform/text.ts";
+import * as text from "../../platform/text.ts";
 import { command } from "../command.ts";
 import { BUDGET, commaList, LAUNCH, positiveInteger, settingsIn } from "../flags.ts";
 import { table, wrap } from "../output.ts";
@@ -50,8 +42,8 @@ const mine = command({
       if (!hasCode(error, "interrupted")) throw error;
       throw new UserError(error.code, "Mining was interrupted.", hint);
     });
-    const text = stripControls(harvestText(harvest, out));
-    return { json: { file: out, ...harvest }, text, exitCode: Number(harvest.tasks === 0) };
+    const summary = text.stripControls(harvestText(harvest, out));
+    return { json: { file: out, ...harvest }, text: summary, exitCode: Number(harvest.tasks === 0) };
   },
 });
 
@@ -80,18 +72,18 @@ const run = command({
     const fewer = "Use fewer repeats. Adding tasks improves the result more.";
     if (repeats > MAX_REPEATS) throw misuse(`--repeats is at most ${MAX_REPEATS}.`, fewer);
     const repo = openRepo(dir);
-    const text = readText(resolve(dir, file), file);
-    const tasks = parseTasks(repo.root, file, text ?? "");
-    const lack = text === undefined ? `There is no file ${file}.` : `${file} holds no task.`;
+    const lines = readText(resolve(dir, file), file);
+    const tasks = parseTasks(repo.root, file, lines ?? "");
+    const lack = lines === undefined ? `There is no file ${file}.` : `${file} holds no task.`;
     if (tasks.length === 0)
       throw new UserError("no-tasks", lack, "Make tasks with `agent-patterns eval mine --out <file>`.");
     return inTerminal(options, async (runtime) => {
       const setup = openEvalSetup(repo, runtime, settingsIn(options, repo));
       const trials = planTrials(setup, tasks, patterns, repeats);
       const done = fresh ? 0 : trials.filter((trial) => storedScore(setup, trial)).length;
-      const sizes = `${count(tasks.length, "task")} × ${count(patterns.length, "pattern")} × ${count(repeats, "repeat")}`;
+      const sizes = `${text.count(tasks.length, "task")} × ${text.count(patterns.length, "pattern")} × ${text.count(repeats, "repeat")}`;
       const reused = ` Of these, ${done} finished earlier and ${trials.length - done} remain. --fresh starts over.`;
-      const plan = `${count(trials.length, "run")}: ${sizes}.${done > 0 ? reused : ""}`;
+      const plan = `${text.count(trials.length, "run")}: ${sizes}.${done > 0 ? reused : ""}`;
       if (options.dryRun) return { json: { planned: trials.length, done }, text: plan };
       setup.ui.note(plan);
       if (done < trials.length) await requireConfirmation(setup, trials);
@@ -123,9 +115,9 @@ export function tallyText({ results, comparisons, leftOut }: EvalReport): string
     results.some(({ pattern }) => pattern === PLAIN_COPILOT) &&
       "Plain Copilot gives no verdict, so ending its turn counts as its pass.",
   ];
-  const compared = joinParts(comparisons.map((each) => wrap(comparisonText(each, tasks))));
-  const parts = [table([head, ...results.map(row)]), compared, wrap(joinParts(remarks, " "))];
-  return joinParts([...parts, leftOutText(leftOut)], "\n\n");
+  const compared = text.joinParts(comparisons.map((each) => wrap(comparisonText(each, tasks))));
+  const parts = [table([head, ...results.map(row)]), compared, wrap(text.joinParts(remarks, " "))];
+  return text.joinParts([...parts, leftOutText(leftOut)], "\n\n");
 }
 
 function row(result: PatternTally): string[] {
@@ -136,7 +128,7 @@ function row(result: PatternTally): string[] {
     `${amount(resolved)} of ${tasks} (${Math.round((100 * resolved) / tasks)}%)`,
     amount(falsePasses),
     tokensPerResolved?.toLocaleString("en") ?? "none resolved",
-    formatDuration(elapsedMs / runs),
+    text.formatDuration(elapsedMs / runs),
   ];
 }
 
@@ -146,27 +138,29 @@ function comparisonText({ pattern, against, difference, low, high }: Comparison,
   const opening = `${pattern} against ${against}: ${figures}.\n  `;
   if (low > 0 || high < 0) return `${opening}${low > 0 ? pattern : against} resolves more.`;
   if (low > -SMALL && high < SMALL) return `${opening}They are within ${100 * SMALL} points of each other.`;
-  return `${opening}${count(tasks, "task")} ${tasks === 1 ? "is" : "are"} too few to tell which resolves more. Use this only to see large failures and cost.`;
+  return `${opening}${text.count(tasks, "task")} ${tasks === 1 ? "is" : "are"} too few to tell which resolves more. Use this only to see large failures and cost.`;
 }
 
 function leftOutText(leftOut: EvalReport["leftOut"]): string {
   if (leftOut.length === 0) return "";
   const lines = [...groupBy(leftOut, ({ reason }) => reason)].map(([reason, runs]) => {
     const tasks = unique(runs.map(({ task }) => task));
-    return `  ${formatList(tasks)}: ${shorten(oneLine(reason), 300)}`;
+    return `  ${text.formatList(tasks)}: ${text.shorten(text.oneLine(reason), 300)}`;
   });
-  const head = `Left out, with the other patterns' runs on the same task: ${count(leftOut.length, "run")}. The same command tries again.`;
+  const head = `Left out, with the other patterns' runs on the same task: ${text.count(leftOut.length, "run")}. The same command tries again.`;
   return wrap([head, ...lines].join("\n"));
 }
 
 function harvestText({ tasks, added, passedOver, gaveUp }: Harvest, out: string): string {
   const reasons = Object.entries(UNFIT).flatMap(([reason, words]) => {
     const amount = passedOver[reason as Unfit["reason"]];
-    return amount ? [[`  ${count(amount, "commit")}`, words]] : [];
+    return amount ? [[`  ${text.count(amount, "commit")}`, words]] : [];
   });
   const isBroken = passedOver["cannot-run"] || passedOver["fails-on-commit"];
-  return joinParts([
-    tasks === 0 ? "No commit can be used as a task." : `${out} has ${count(tasks, "task")}, ${added} new.`,
+  return text.joinParts([
+    tasks === 0
+      ? "No commit can be used as a task."
+      : `${out} has ${text.count(tasks, "task")}, ${added} new.`,
     reasons.length > 0 && `Passed over:\n${table(reasons)}`,
     gaveUp && `The checks failed for ${MAX_BROKEN_IN_A_ROW} commits in a row, so no older one was tried.`,
     isBroken &&

@@ -44,9 +44,8 @@ const list = command({
   objection({ parser }, [word]) {
     if (word === undefined) return;
     const names = parser.parent?.commands.map((each) => each.name()) ?? [];
-    const fix = /^[0-9a-f]{4,10}$/.test(word)
-      ? `To see that item: review show ${word}`
-      : suggest(word, names);
+    const isId = /^[0-9a-f]{4,10}$/.test(word);
+    const fix = isId ? `To see that item: review show ${word}` : suggest(word, names);
     return `review has no command "${oneLine(word)}". ${fix}`;
   },
   async run(options) {

@@ -36,9 +36,8 @@ export function turnPrompt(run: Run, request: TurnRequest, tree?: string, previo
   const earlier = turns.get(place.key);
   const local = (text: string): string => (run.copy ? withRelativePaths(text, start.origin) : text);
   const unseen = request.notes.filter(({ from }) => !previous?.shown.has(from));
-  const notes = previous
-    ? unseen
-    : [...openingNotes(run, request).map((note) => ({ ...note, text: local(note.text) })), ...unseen];
+  const opening = previous ? [] : openingNotes(run, request);
+  const notes = [...opening.map((note) => ({ ...note, text: local(note.text) })), ...unseen];
   const news = messages.slice(previous && turns.get(previous.key)?.heard);
   const conflicts = asText([...journal.state.files.conflicts].join(", "));
   const commits = settings.pr || start.workspace?.ending === "branch";
@@ -82,10 +81,8 @@ export function turnPrompt(run: Run, request: TurnRequest, tree?: string, previo
 
 /** A stack trace names the person's own files, and a role would go and edit those. */
 function withRelativePaths(text: string, root: string): string {
-  const folder = root
-    .split(/[\\/]/)
-    .map((part) => part.replace(/[^\p{L}\d]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`))
-    .join("[\\\\/]");
+  const escaped = (mark: string): string => `\\u{${mark.codePointAt(0)?.toString(16)}}`;
+  const folder = root.replace(/[^\p{L}\d]/gu, (mark) => ("\\/".includes(mark) ? "[\\\\/]" : escaped(mark)));
   const pattern = new RegExp(`(?:file:///?|(?<![\\w./-]))${folder}(?:([\\\\/])|(?![\\w-]|\\.\\w))`, "gu");
   return text.replace(pattern, (_, slash?: string) => (slash ? "" : "."));
 }
@@ -123,6 +120,7 @@ function authorView({ start, journal }: Run, edits: boolean): object {
 
 function findingsView(run: Run, { step, task }: TurnRequest, evidence: Evidence): object {
   const wasRed = formatList(oldFailures(run, evidence), 20);
+  const concerns = evidence.concerns.filter(({ code }) => code !== "still-failing" || !wasRed);
   return {
     proven: evidence.proven === true,
     fixed: asText(formatList(evidence.tests.fixed)),
@@ -130,9 +128,7 @@ function findingsView(run: Run, { step, task }: TurnRequest, evidence: Evidence)
     untried: evidence.untried ?? false,
     survivors: listSurvivors(evidence).map(asText),
     notChecked: evidence.notChecked.map(({ message }) => asText(message)),
-    concerns: evidence.concerns
-      .filter(({ code }) => code !== "still-failing" || !wasRed)
-      .map(({ code, message }) => ({ code, message: asText(message) })),
+    concerns: concerns.map(({ code, message }) => ({ code, message: asText(message) })),
     vetoes: step ? asText(vetoText(evidenceVetoes(run, evidence, !task))) : false,
   };
 }

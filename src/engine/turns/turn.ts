@@ -82,9 +82,8 @@ function dropStrayEdits(run: Run, { place, step, role }: TurnRequest): void {
   if ((canAct(role) || tries) && !signal.aborted) journal.record(...returnToStart(copy));
   if (tries && tree) copy?.restore(tree);
   if (!role.keepsTests || !copy || !firstTree || signal.aborted) return;
-  const tests = changedPaths(store, copy.workspace.baseline, firstTree).filter(
-    pathMatcher(start.tests ?? DEFAULT_TESTS),
-  );
+  const isTest = pathMatcher(start.tests ?? DEFAULT_TESTS);
+  const tests = changedPaths(store, copy.workspace.baseline, firstTree).filter(isTest);
   const { tree: now } = copy.snapshot();
   const edits = treeChanges(store, firstTree, now).filter(({ path }) => tests.includes(path));
   if (edits.length === 0) return;
@@ -104,9 +103,8 @@ async function converse(run: Run, request: TurnRequest, after?: ModelFault): Pro
   // What `say` has added from another terminal.
   journal.refresh();
   const { turns, messages } = journal.state;
-  const tree =
-    request.evidence?.tree ??
-    (canAct(role) || step?.judges || onlyTries(run, step, role) ? currentTree(run) : undefined);
+  const seesFiles = canAct(role) || step?.judges || onlyTries(run, step, role);
+  const tree = request.evidence?.tree ?? (seesFiles ? currentTree(run) : undefined);
   const prompt = turnPrompt(run, request, tree);
   const [own, earlier] = [turns.get(key)?.conversation, previous && turns.get(previous.key)?.conversation];
   // After a kill the whole prompt again, since the kill may have come before the host stored it.

@@ -3,16 +3,8 @@ import { allFinished } from "../../platform/async.ts";
 import { setLast, toArray } from "../../platform/collections.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { joinParts, oneLine, shorten } from "../../platform/text.ts";
-import type { AskStep, Role, Step } from "../../teams/patterns/pattern.ts";
-import {
-  allSteps,
-  canAct,
-  canEdit,
-  DONE,
-  isJudge,
-  UNRESOLVED,
-  UNSURE,
-} from "../../teams/patterns/pattern.ts";
+import * as patterns from "../../teams/patterns/pattern.ts";
+import { type AskStep, canAct, type Role, type Step } from "../../teams/patterns/pattern.ts";
 import { gatherEvidence, stopIfSentBack } from "../evidence.ts";
 import type { Answer, Task } from "../journal/events.ts";
 import { noteOfChecks, noteOfTurn } from "../prompts/notes.ts";
@@ -33,7 +25,7 @@ export async function walkAsk(walk: Walk, step: AskStep, first: Entry): Promise<
   }
 
   const answers = spoken.map(({ answer }) => answer);
-  if (step.returns === "pattern" && answers[0]?.choice === UNSURE)
+  if (step.returns === "pattern" && answers[0]?.choice === patterns.UNSURE)
     return { target: await askForTeam(walk.run, entry.key, [...step.choices.keys()]) };
   noteVerdict(walk, step, entry, spoken);
   if (step.roles.some(canAct)) walk.hasActed = true;
@@ -50,7 +42,10 @@ async function askRoles(walk: Walk, step: AskStep, at: Entry, because?: Because)
   // The run may have been killed in a judge's turn.
   const turns = step.roles.map((role) => state.turns.get(keyOf(role)));
   const cutShort = turns.find((turn) => turn?.actions.size && !turn.answer);
-  if (cutShort?.tree && step.roles.every((role) => isJudge(step, role) || onlyTries(walk.run, step, role)))
+  if (
+    cutShort?.tree &&
+    step.roles.every((role) => patterns.isJudge(step, role) || onlyTries(walk.run, step, role))
+  )
     walk.run.copy?.restore(cutShort.tree);
   // A judge who has yet to speak gets fresh evidence: the files may have changed since the stop.
   const isDue = step.verify && !turns.every((turn) => turn?.answer);
@@ -70,11 +65,11 @@ async function askRoles(walk: Walk, step: AskStep, at: Entry, because?: Because)
       const place = { ...speaker, key, entry, round, step: step.name, task: task?.id };
       // An author goes on in its own conversation, which a provider has cached. A judge is always fresh.
       const author = `${role.agent} ${task?.id}`;
-      const previous = canEdit(role) && !step.judges ? walk.authors.get(author) : undefined;
+      const previous = patterns.canEdit(role) && !step.judges ? walk.authors.get(author) : undefined;
       const request = { place, role, step, task, notes, evidence, since, previous, because };
       const answer = await answerTurn(walk, request);
       walk.authors.set(author, { key, shown: new Set([key, ...notes.map(({ from }) => from)]) });
-      if (canEdit(role) && !role.keepsTests) walk.lastAuthor = request;
+      if (patterns.canEdit(role) && !role.keepsTests) walk.lastAuthor = request;
       if (task && canAct(role)) scope.since ??= state.turns.get(key)?.firstTree;
       return { key, role, answer };
     }),
@@ -86,19 +81,15 @@ async function askRoles(walk: Walk, step: AskStep, at: Entry, because?: Because)
   walk.history.push(...left);
   const tasks = spoken[0]?.answer.tasks;
   if (tasks) setLast(scope.plans, step.name, tasks);
-  scope.answer = getAnswer(scope, step, spoken) ?? scope.answer;
+  keepAnswer(scope, step, spoken);
   return spoken;
 }
 
 const STRENGTHEN = "/strengthen";
 
 /** Once in a run, and before a judge is paid. Says whether the author has been asked at this entry. */
-async function askForStrongerTests(
-  walk: Walk,
-  { scope, key: entry }: Entry,
-  evidence?: Evidence,
-): Promise<boolean> {
-  const [{ lastAuthor: last, authors, run }, key] = [walk, entry + STRENGTHEN];
+async function askForStrongerTests(walk: Walk, at: Entry, evidence?: Evidence): Promise<boolean> {
+  const [{ lastAuthor: last, authors, run }, key] = [walk, at.key + STRENGTHEN];
   const doubts = evidence?.concerns.filter(({ code }) => code === "weak-tests") ?? [];
   const asked = [...run.state.turns.keys()].find((each) => each.endsWith(STRENGTHEN));
   const isWanted = asked ? asked === key : doubts.length > 0 && evidence?.blockers.length === 0;
@@ -108,8 +99,8 @@ async function askForStrongerTests(
   const notes = [...last.notes, ...doubts.map(({ message }) => ({ from: `${key} evidence`, text: message }))];
   const [place, previous] = [{ ...last.place, key, entry: key }, authors.get(`${role.agent} ${task?.id}`)];
   const answer = await answerTurn(walk, { place, role, step, task, notes, previous, because: "weakTests" });
-  scope.remember(last.step, key, [noteOfTurn(key, step, answer)]);
-  scope.answer = getAnswer(scope, step, [{ key, role, answer }]) ?? scope.answer;
+  at.scope.remember(last.step, key, [noteOfTurn(key, step, answer)]);
+  keepAnswer(at.scope, step, [{ key, role, answer }]);
   return true;
 }
 
@@ -146,16 +137,18 @@ function chooseExit(step: AskStep, answers: Answer[]): Exit {
     answers[0];
   // No choice is left when a pass was vetoed at a step whose every choice passes.
   const target = step.choices.get(deciding?.choice ?? "");
-  return target ? { target } : { target: UNRESOLVED, reason: `The pass of "${step.name}" was vetoed.` };
+  return target
+    ? { target }
+    : { target: patterns.UNRESOLVED, reason: `The pass of "${step.name}" was vetoed.` };
 }
 
 /** Unless the pattern names its `answer`, it is the latest turn that is not a verdict on another. */
-function getAnswer({ pattern }: Scope, step: AskStep, spoken: Spoken[]): string | undefined {
-  const named = toArray(pattern.spec.answer);
+function keepAnswer(scope: Scope, step: AskStep, spoken: Spoken[]): void {
+  const named = toArray(scope.pattern.spec.answer);
   const judges = step.choices.has("pass") || step.returns === "pattern";
   const answering = spoken.filter(({ role }) => (named.length > 0 ? named.includes(role.name) : !judges));
-  if (answering.length <= 1) return answering[0]?.answer.text;
-  return answering.map(({ role, answer }) => `## ${role.name}\n\n${answer.text}`).join("\n\n");
+  const sections = answering.map(({ role, answer }) => `## ${role.name}\n\n${answer.text}`);
+  scope.answer = sections.length > 1 ? sections.join("\n\n") : (answering[0]?.answer.text ?? scope.answer);
 }
 
 const PLAN_STEP = "plan-first";
@@ -166,9 +159,9 @@ export function asPlanner(role: Role): Role {
 }
 
 export function stepActs(step: Step): boolean {
-  return allSteps([step]).some((each) =>
-    each.kind === "ask" ? each.roles.some(canAct) : each.kind === "run",
-  );
+  return patterns
+    .allSteps([step])
+    .some((each) => (each.kind === "ask" ? each.roles.some(canAct) : each.kind === "run"));
 }
 
 /** Under `--plan`, holds the first step that can change anything until the person has approved the plan. */
@@ -178,7 +171,7 @@ export async function requireApproval(walk: Walk, next: Step, scope: Scope): Pro
   const hint = `Approve it with \`agent-patterns resume ${run.start.id} --approve\`, or correct it with \`agent-patterns say ${run.start.id} "…"\`.`;
   const planning = walk.planning ?? (await planFirst(walk, next, scope));
   if (!planning) {
-    const runs = allSteps([next]).filter((step) => step.kind === "run");
+    const runs = patterns.allSteps([next]).filter((step) => step.kind === "run");
     const text = runs.map(({ command }) => `$ ${commandLine(command)}`).join("\n");
     while (!approved.has(PLAN_STEP)) await askOrWait(run, { kind: "plan", id: PLAN_STEP, text }, hint);
     return;
@@ -200,7 +193,7 @@ export async function requireApproval(walk: Walk, next: Step, scope: Scope): Pro
 
 /** A team with no planning role has its first author plan. */
 async function planFirst(walk: Walk, next: Step, scope: Scope): Promise<Walk["planning"]> {
-  const asks = allSteps([next, ...scope.steps]).filter((step) => step.kind === "ask");
+  const asks = patterns.allSteps([next, ...scope.steps]).filter((step) => step.kind === "ask");
   const [author] = asks.flatMap(({ roles }) => roles.filter(canAct));
   if (!author) return undefined;
   const step = plainStep(PLAN_STEP, asPlanner(author));
@@ -217,7 +210,11 @@ function planText(answer: Answer | undefined): string {
 
 /** A step that no pattern has, at which one role speaks. Any of the `choices` ends it. */
 export function plainStep(name: string, role: Role, choices: string[] = []): AskStep {
-  const edges = { next: DONE, else: UNRESOLVED, choices: new Map(choices.map((choice) => [choice, DONE])) };
+  const edges = {
+    next: patterns.DONE,
+    else: patterns.UNRESOLVED,
+    choices: new Map(choices.map((choice) => [choice, patterns.DONE])),
+  };
   const place = { name, path: [], ...edges };
   return { ...place, kind: "ask", roles: [role], verify: false, judges: false, passing: choices };
 }

@@ -48,11 +48,8 @@ export function pullRequestBody(run: StoredRun, stop: Stop): string {
     ? fillTemplate(template, parts, supportedBy(stop))
     : { text: "", rest: { ...parts, report: parts.report && quoted(parts.report) } };
 
-  const view = {
-    ...start,
-    request: shownRequest,
-    account: account && quoted(abridge(account, LIMITS.account)),
-  };
+  const shownAccount = account && quoted(abridge(account, LIMITS.account));
+  const view = { ...start, request: shownRequest, account: shownAccount };
   return joinParts([rest.report, rest.evidence, text, fill(`${language}/pull-request.md`, view)], "\n\n");
 }
 

@@ -106,16 +106,11 @@ function pathDiagram(turns: readonly TurnState[], ending: string): string {
     return { id, number: turns.indexOf(last) + 1, choice: last.answer?.choice };
   });
   const end = `(${ending})`;
-  const steps = path.map(({ id: from, ...step }, index) => ({
-    ...step,
-    from,
-    to: path[index + 1]?.id ?? end,
-  }));
+  const steps = path.map((step, index) => ({ ...step, from: step.id, to: path[index + 1]?.id ?? end }));
   const edges = groupBy(steps, ({ from, to, choice }) => JSON.stringify([from, to, choice]));
 
-  const shapes = unique(path.map(({ id }) => id)).map(
-    (id): Shape<string> => ({ id, label: id, form: "box" }),
-  );
+  const roles = unique(path.map(({ id }) => id));
+  const shapes = roles.map((id): Shape<string> => ({ id, label: id, form: "box" }));
   const links = [...edges.values()].map((taken): Edge<string> => {
     const { from = "", to = "", choice } = taken[0] ?? {};
     const when =

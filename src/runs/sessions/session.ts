@@ -109,11 +109,8 @@ export function weighSession(session: Session, base: string, tree: string): Prom
     if (known || !ui) return known && { evidence: known, key };
     const start = { ...session.start, verify: isTrusted ? session.start.verify : [] };
     const guard = guardCommands(start.origin, process.env, defer);
-    const sandbox = openSandbox(
-      guard,
-      { repo: store.repo, ...start, needsPerson: undefined },
-      settings.sandbox,
-    );
+    const occupant = { repo: store.repo, ...start, needsPerson: undefined };
+    const sandbox = openSandbox(guard, occupant, settings.sandbox);
     const options = { guard, sandbox, head: start.head, timeoutMs: settings.turnTimeoutMs };
     const checker = new Checker(sourceFor(store, start, process.env), start, options);
     defer(checker.checkouts.discard);
@@ -150,17 +147,15 @@ export function answerSession(
   let redact = (text: string): string => text;
   const onActivity = (key: string, command: string): void => {
     const step = key.includes("..") ? "the change" : key;
-    show?.(
-      `Checks, ${formatDuration(Date.now() - started)}: ${step}: ${shorten(oneLine(redact(command)), 100)}`,
-    );
+    const doing = shorten(oneLine(redact(command)), 100);
+    show?.(`Checks, ${formatDuration(Date.now() - started)}: ${step}: ${doing}`);
   };
   const ui = { signal: AbortSignal.timeout(setup.patienceMs), onActivity };
   const answer = (session: Session): Promise<string | undefined> => {
     redact = session.journal.redact;
     journalSession(session, readAccount(listTranscripts(setup), startedAt(session.start.id)).request);
-    return "shown" in question
-      ? factsFor(session, question.shown, question.prompt)
-      : reasonToGoOn(session, question);
+    if ("shown" in question) return factsFor(session, question.shown, question.prompt);
+    return reasonToGoOn(session, question);
   };
   return withSession(setup, answer, ui);
 }
@@ -204,10 +199,9 @@ async function reasonToGoOn(session: Session, rounds: object): Promise<string | 
   return view.vetoes ? session.journal.redact(reason.trim()) : undefined;
 }
 
-function listComplaints(
-  session: Session,
-  { evidence, key }: Weighed,
-): { vetoes: string; failures: object[] } {
+type Complaints = { vetoes: string; failures: object[] };
+
+function listComplaints(session: Session, { evidence, key }: Weighed): Complaints {
   const failures = listFailures(session.journal.state.checks.byKey.get(key) ?? [], evidence);
   return {
     vetoes: asText(vetoText(evidenceVetoes(session, evidence, true))),
