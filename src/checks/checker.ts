@@ -145,9 +145,8 @@ export class Checker {
     const { secrets, config } = this;
     const { leaks, exposed } = await findLeaks(this.#store, [base, candidate], secrets, config.allowSecrets);
     for (const { secret } of leaks) if (!secrets.includes(secret)) secrets.push(secret);
-    const places = leaks.map(
-      ({ path, secret }) => `${path} (${joinParts([secret.file, secret.name], ": ")})`,
-    );
+    const origin = ({ file, name }: Secret): string => joinParts([file, name], ": ");
+    const places = leaks.map(({ path, secret }) => `${path} (${origin(secret)})`);
     const unignored = concernsAbout(language, "secretUnignored", exposed);
     return [...concernsAbout(language, "secretValue", places), ...unignored];
   }

@@ -50,14 +50,10 @@ export function evidenceView(evidence: Evidence, asShown: (text: string) => stri
   return {
     tree: tree ?? false,
     concerns: concerns.map(({ code, message }) => ({ code, message: asShown(message) })),
-    checks: checks.map(({ command, before, after }) => ({
-      command: asShown(shorten(command, 200)),
-      before,
-      after,
-      ok: after === 0,
-      wasOk: before === 0,
-      wasRed: Boolean(before),
-    })),
+    checks: checks.map(({ command, before, after }) => {
+      const states = { ok: after === 0, wasOk: before === 0, wasRed: Boolean(before) };
+      return { command: asShown(shorten(command, 200)), before, after, ...states };
+    }),
     tests: tests.ran + tests.broken.length + tests.lost.length > 0 && { ran: tests.ran, ...lists },
     fixed: list(tests.fixed),
     survivors: listSurvivors(evidence).map((text) => asShown(text)),

@@ -78,14 +78,9 @@ class CopilotSession {
     if (readable) flags.push("--add-dir", readable);
     if (confinement) flags.push(...confine.grantsAfterFirstLine(passed));
     if (reach) confine.writeReach(guard.folder, reach);
-    const fileHook = {
-      ...launch.programHook(["files", guard.folder], confine.FILE_TOOLS),
-      ...confine.NEVER_LATE,
-    };
-    const hooks = {
-      agentStop: [NOTE_STOP],
-      preToolUse: compact([reach && fileHook, confinement && confine.CONFINING_HOOK]),
-    };
+    const fileHook = launch.programHook(["files", guard.folder], confine.FILE_TOOLS);
+    const limits = [reach && { ...fileHook, ...confine.NEVER_LATE }, confinement && confine.CONFINING_HOOK];
+    const hooks = { agentStop: [NOTE_STOP], preToolUse: compact(limits) };
     const plugin = { agents: withBackgroundRule(setup), hooks };
     const outer = confinement ? confine.outerEnvironment(guard, confinement, this.#cwd) : guard.env;
     const [file, args] = launch.copilotCommand({ ...guard, env: outer }, flags, { ...setup, ...plugin });

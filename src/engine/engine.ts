@@ -137,12 +137,8 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
   if (committed && committed.tree !== committed.from && hasChanged()) return "changed";
   if (!committed || committed.tree === tree) return { status: "passed", evidence };
   // The commit lacks the person's uncommitted files, which the checks had. So it is checked by itself.
-  const alone = await facts.judgeTrees(
-    run,
-    COMMIT_CHECK,
-    resolveTree(run.store, committed.parent),
-    committed.tree,
-  );
+  const parent = resolveTree(run.store, committed.parent);
+  const alone = await facts.judgeTrees(run, COMMIT_CHECK, parent, committed.tree);
   const against = vetoText(facts.evidenceVetoes(run, alone, true));
   const reason = `The work passes beside your uncommitted files, but not as a commit without them. ${against}`;
   return against ? unresolved(reason, evidence) : { status: "passed", evidence };

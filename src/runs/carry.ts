@@ -75,9 +75,8 @@ function ontoWorkTree(store: Store, run: StoredRun, earlier: Workspace, isResume
     uncommitted.has(path) && !committed.has(path) && (inPlace?.has(path) ?? true);
   /** The person's files less the work since `from`. Where they have edited its very lines, the whole file is the team's. */
   const without = (from: string): trees.MergedTree => {
-    const undoing = trees.reversed(
-      trees.treeChanges(store, from, delivered).filter(({ path }) => isTheTeams(path)),
-    );
+    const changes = trees.treeChanges(store, from, delivered);
+    const undoing = trees.reversed(changes.filter(({ path }) => isTheTeams(path)));
     const undo = { base: delivered, tree: trees.withEntries(store, delivered, undoing) };
     const { tree, conflicts } = carry(store, undo, now.tree);
     const whole = undoing.filter(({ path }) => conflicts.includes(path));

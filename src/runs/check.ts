@@ -122,9 +122,8 @@ function stagedTree(store: Store): string {
 
 /** A patched package that was committed in spite of .gitignore is gone after the next install. */
 function withoutPackages(store: Store, base: string, tree: string): string {
-  const packages = trees
-    .treeChanges(store, base, tree)
-    .filter(({ path, before }) => !before && isToolOutput(path));
+  const added = trees.treeChanges(store, base, tree).filter(({ before }) => !before);
+  const packages = added.filter(({ path }) => isToolOutput(path));
   const wasIgnored = packages.length > 0 ? trees.ignoredIn(store, base) : () => false;
   return trees.withEntries(store, tree, trees.reversed(packages.filter(({ path }) => wasIgnored(path))));
 }

@@ -79,12 +79,9 @@ function behindUpstream(root: string, base = "HEAD"): string[] {
 /** Roles are given text only. */
 function unseenImages(issue: number, material: Material[], hasWords: boolean): string[] {
   const images = imagesIn(material);
-  if (images === "only" && !hasWords)
-    throw new UserError(
-      "only-images",
-      `Issue #${issue} has nothing but a screenshot or other image below its title, and the team cannot see images.`,
-      `Say what it shows, in the issue or as the request: --issue ${issue} "…"`,
-    );
+  const fault = `Issue #${issue} has nothing but a screenshot or other image below its title, and the team cannot see images.`;
+  const hint = `Say what it shows, in the issue or as the request: --issue ${issue} "…"`;
+  if (images === "only" && !hasWords) throw new UserError("only-images", fault, hint);
   return images === "none" ? [] : [`Issue #${issue} has images, which the team cannot see.`];
 }
 

@@ -67,12 +67,9 @@ export function undoRun(run: StoredRun): Promise<{ files: string[]; published?: 
   requirePerson();
   return runs.withClaim(run, async (defer) => {
     if (!start.workspace || state.files.undone) return { files: [] };
-    if (start.isSession)
-      throw new UserError(
-        "later-edits",
-        "Nothing was undone. That team worked in your own files, so its changes cannot be told from yours.",
-        `Read them with ${diff}. To take all of them back, pipe that to \`git apply -R\`.`,
-      );
+    const inPlace = "That team worked in your own files, so its changes cannot be told from yours.";
+    const byHand = `Read them with ${diff}. To take all of them back, pipe that to \`git apply -R\`.`;
+    if (start.isSession) throw new UserError("later-edits", `Nothing was undone. ${inPlace}`, byHand);
     requireLatest(run, "undo");
     const store = runs.runStore(run);
     const work = state.stop?.work;

@@ -49,9 +49,8 @@ export function mayAssert(files: readonly EditedFile[]): boolean {
     edit.COMMENT.test(text) ? [] : text.replace(/(["'`]).*?\1/g, ""),
   );
 
-  return (
-    !added.some(({ text }) => edit.OPENS_TEST.test(text)) || code.some((line) => LIKE_ASSERTION.test(line))
-  );
+  const addsTest = added.some(({ text }) => edit.OPENS_TEST.test(text));
+  return !addsTest || code.some((line) => LIKE_ASSERTION.test(line));
 }
 
 /** In a test, with nothing in its place. A helper serves many tests, so there it counts whatever replaces it. */

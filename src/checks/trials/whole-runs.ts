@@ -152,26 +152,21 @@ class End {
     const whole = await this.#again(command, "past its failing tests", { goesOn: true });
     if (!whole.report || !hasNames(whole)) return;
     const [earlier, later] = [tallyTests([first]), tallyTests([whole])];
-    const tests = [
-      ...whole.report.tests.map((test) =>
-        hasPassed(earlier.get(testName(test))) ? { ...test, status: "passed" as const } : test,
-      ),
-      ...first.report.tests.filter((test) => !later.has(testName(test))),
-    ];
+    const again = whole.report.tests.map((test) =>
+      hasPassed(earlier.get(testName(test))) ? { ...test, status: "passed" as const } : test,
+    );
+    const tests = [...again, ...first.report.tests.filter((test) => !later.has(testName(test)))];
     this.others.push([first], [{ ...whole, exitCode: first.exitCode }]);
     const { output } = whole.exitCode === 0 ? first : whole;
     this.#set({ ...first, report: { ...whole.report, tests }, laterExitCode: whole.exitCode, output });
   }
 
-  async #again(command: string, what: string, more: Partial<Trial>, attempt = 1): Promise<CheckResult> {
-    const { tree, purpose } = this.trial;
-    const results = await this.runner.results({
-      tree,
-      commands: withBuilds(this.results, [{ command }]),
-      purpose: `the ${purpose === "base" ? "old" : "new"} code ${what}`,
-      attempt: `${this.runner.runsOn(tree).length}.${attempt}`,
-      ...more,
-    });
+  async #again(command: string, what: string, more: Partial<Trial>, number = 1): Promise<CheckResult> {
+    const { tree } = this.trial;
+    const commands = withBuilds(this.results, [{ command }]);
+    const purpose = `the ${this.trial.purpose === "base" ? "old" : "new"} code ${what}`;
+    const attempt = `${this.runner.runsOn(tree).length}.${number}`;
+    const results = await this.runner.results({ tree, commands, purpose, attempt, ...more });
     return results.at(-1) as CheckResult;
   }
 

@@ -24,6 +24,11 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
   const { files, before, after, oldCode = [], oldTests = [], oldChecks = [] } = observed;
   const comparison = compareTests(before, after, files);
   const { broken, stillFailing, lost } = comparison;
+  const compared = {
+    broken: testNames(broken),
+    stillFailing: testNames(stillFailing),
+    lost: testNames(lost),
+  };
   const breaking = new Set(broken.map(({ command }) => command));
   const faults = after.map((now, index) => checkFault(before[index] ?? now, now, breaking.has(now.command)));
   const failing = (...kinds: CheckFault[]): string[] =>
@@ -115,16 +120,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
       before: before[at]?.exitCode || (before[at] && !before[at].isPartial ? 0 : null),
       after: now.exitCode,
     })),
-    tests: {
-      ran,
-      fixed,
-      broken: testNames(broken),
-      stillFailing: testNames(stillFailing),
-      lost: testNames(lost),
-      flaky: flaky.tests,
-      skipped,
-      changed: changes.changed,
-    },
+    tests: { ran, fixed, ...compared, flaky: flaky.tests, skipped, changed: changes.changed },
     exitCodeOnly: exitCodeOnly.map(({ command }) => command),
     proven,
     mutants,

@@ -5,8 +5,16 @@ import { BASELINE, type RunState, type TurnState, totalTokens } from "../../engi
 import type { Status, StoredRun } from "../../engine/run.ts";
 import { vetoText } from "../../engine/turns/reply.ts";
 import { compact, sum, toArray } from "../../platform/collections.ts";
-import * as text from "../../platform/text.ts";
-import { joinParts, oneLine } from "../../platform/text.ts";
+import {
+  count,
+  figure,
+  formatDuration,
+  formatList,
+  joinParts,
+  oneLine,
+  shorten,
+  stripControls,
+} from "../../platform/text.ts";
 import { scoresText } from "../../runs/report/record.ts";
 import type { ListedRun } from "../../runs/report/summary.ts";
 import { delayText, lastObjections, nextCommand, summarize } from "../../runs/report/summary.ts";
@@ -34,9 +42,7 @@ export function statusText(status: Status): string {
 /** The end of a run: the team's answer or its plan on stdout, then the outcome and what to do next. */
 export function reportRun(run: StoredRun, options: Context): void {
   const json = summarize(run);
-  const answer = text.stripControls(
-    (json.question?.kind === "plan" ? json.question.text : json.answer) ?? "",
-  );
+  const answer = stripControls((json.question?.kind === "plan" ? json.question.text : json.answer) ?? "");
   if (answer && !options.json) note();
   present({ json, text: answer, exitCode: LOOK[run.status][1] }, options);
   note(`\n${outcomeText(run, json)}`);
@@ -50,7 +56,7 @@ export function outcomeText(run: StoredRun, summary = summarize(run)): string {
   const objections = isNews && run.journal.redact(last.text).replace(/^(?=.|\n)/gm, "  ");
   const [isApplied, isKept] = [applied && worktree, !applied && !work && !question];
   const changes = [
-    `${text.count(files.length, "file")} changed, and nothing was pushed: ${text.formatList(files.map(({ path }) => path))}`,
+    `${count(files.length, "file")} changed, and nothing was pushed: ${formatList(files.map(({ path }) => path))}`,
     work && `The work is committed on ${work.branch}.`,
     isApplied && `The change is in your files, unstaged. To take it back: agent-patterns runs undo ${id}`,
     isKept && `Your files are as they were. To apply the change as it is: agent-patterns runs apply ${id}`,
@@ -64,25 +70,23 @@ export function outcomeText(run: StoredRun, summary = summarize(run)): string {
   const record = run.state.stop && `Record: ${summary.record.replace(`${process.cwd()}/`, "")}`;
   return joinParts([
     `${color.bold(word)} after ${formatCost({ ...summary, turns: summary.turns.length })}`,
-    text.stripControls(
-      joinParts([reason, objections && `The last reply of ${last.role}:\n${objections}`, hint]),
-    ),
+    stripControls(joinParts([reason, objections && `The last reply of ${last.role}:\n${objections}`, hint])),
     ...attempts.map(({ status, chosen, proven, concerns }, index) => {
       const facts = [statusText(status), proven && "proven", ...concerns.map(({ code }) => code)];
       return `Attempt ${index + 1}: ${joinParts([...facts, chosen && color.bold("chosen")], ", ")}`;
     }),
     ...evidenceLines(summary, Boolean(summary.tree) && status === "passed"),
     worktree && run.state.sandboxed === false && color.dim(NO_SANDBOX),
-    text.stripControls(joinParts([...changed, ...summary.notices, next && `Continue with: ${next}`, record])),
+    stripControls(joinParts([...changed, ...summary.notices, next && `Continue with: ${next}`, record])),
   ]);
 }
 
 function formatCost({ turns, elapsedMs, usage }: Pick<ListedRun, "turns" | "elapsedMs" | "usage">): string {
-  const cached = usage.cachedTokens ? ` (${text.figure(usage.cachedTokens)} cached)` : "";
+  const cached = usage.cachedTokens ? ` (${figure(usage.cachedTokens)} cached)` : "";
   const credits =
     usage.credits && `${usage.credits.toLocaleString("en", { maximumSignificantDigits: 4 })} AI credits`;
-  const tokens = text.count(totalTokens(usage), "token") + cached;
-  return joinParts([text.count(turns, "turn"), text.formatDuration(elapsedMs), tokens, credits], ", ");
+  const tokens = count(totalTokens(usage), "token") + cached;
+  return joinParts([count(turns, "turn"), formatDuration(elapsedMs), tokens, credits], ", ");
 }
 
 const MAX_GROUP_LENGTH = 10;
@@ -99,9 +103,9 @@ export function morningReport(runs: readonly ListedRun[], isWhole: boolean): str
     const more = members.length - shown.length;
     if (members.length === 0) return [];
     return [
-      color.bold(`${heading} (${text.figure(members.length)})`),
+      color.bold(`${heading} (${figure(members.length)})`),
       ...(group === "earlier" ? [listing(shown.map(row))] : shown.map(block)),
-      ...(more > 0 ? [`… and ${text.figure(more)} more: agent-patterns runs --all`] : []),
+      ...(more > 0 ? [`… and ${figure(more)} more: agent-patterns runs --all`] : []),
     ];
   });
   return groups.join("\n\n");
@@ -109,7 +113,7 @@ export function morningReport(runs: readonly ListedRun[], isWhole: boolean): str
 
 function row({ id, status, pattern, title, draft }: ListedRun): string[] {
   const fate = draft && ` (draft ${draft.state}${draft.url ? `, ${oneLine(draft.url)}` : ""})`;
-  return [id, statusText(status), pattern, text.shorten(title, 60) + (fate ?? "")];
+  return [id, statusText(status), pattern, shorten(title, 60) + (fate ?? "")];
 }
 
 function block(run: ListedRun): string {
@@ -119,9 +123,9 @@ function block(run: ListedRun): string {
   const waits =
     draft?.waits.filter(({ message }) => !concerns.some((each) => each.message === message)) ?? [];
   const lines = [
-    doing ?? text.shorten(oneLine(run.reason ?? ""), 300),
+    doing ?? shorten(oneLine(run.reason ?? ""), 300),
     files.length > 0 &&
-      `Files: ${text.formatList(files.map(({ path }) => path))} (+${total("added")} −${total("removed")})${run.applied ? ", applied to yours" : ""}`,
+      `Files: ${formatList(files.map(({ path }) => path))} (+${total("added")} −${total("removed")})${run.applied ? ", applied to yours" : ""}`,
     isPassed && files.length > 0 && proofLine(proven),
     ...concerns.map(concernLine),
     parent && `Continues: ${parent}`,
@@ -151,17 +155,15 @@ export function evidenceLines(evidence: Shown, showsProof: boolean): string[] {
   const { ran, fixed, broken, stillFailing, lost, flaky, changed, skipped } = tests;
   const kinds = { fixed, broken, "still failing": stillFailing, lost, flaky, changed, skipped };
   const counts = Object.entries(kinds).flatMap(([word, { length }]) =>
-    length ? `${text.figure(length)} ${word}` : [],
+    length ? `${figure(length)} ${word}` : [],
   );
   const why =
-    fixed.length > 0
-      ? `by ${text.formatList(fixed, 3)}`
-      : "the tests fail on the old code and pass on the new";
+    fixed.length > 0 ? `by ${formatList(fixed, 3)}` : "the tests fail on the old code and pass on the new";
 
   return compact([
     ...lines,
-    ran + counts.length > 0 && `Tests: ${[`${text.figure(ran)} ran`, ...counts].join(", ")}`,
-    broken.length > 0 && `Broken: ${text.formatList(broken)}`,
+    ran + counts.length > 0 && `Tests: ${[`${figure(ran)} ran`, ...counts].join(", ")}`,
+    broken.length > 0 && `Broken: ${formatList(broken)}`,
     checks.length > 0 && showsProof && proofLine(proven, `yes, ${why}`),
     mutants?.tried ? `Mutants: ${mutants.caught} of ${mutants.tried} caught` : "",
     ...(mutants?.survived ?? []).map((each) => `  ${oneLine(survivorText(each))}`),
@@ -181,8 +183,8 @@ export function turnLine(turn: TurnState): string {
   const { answer, at } = turn;
   const scores = scoresText(answer?.scores);
   const veto = answer?.said && `${answer.said} vetoed: ${oneLine(vetoText(answer.vetoes))}`;
-  const cost = `${text.formatDuration((answer?.at ?? at) - at)}, ${text.count(totalTokens(turn.usage), "token")}`;
-  const tasks = answer?.tasks && text.count(answer.tasks.length, "task");
+  const cost = `${formatDuration((answer?.at ?? at) - at)}, ${count(totalTokens(turn.usage), "token")}`;
+  const tasks = answer?.tasks && count(answer.tasks.length, "task");
   const outcome = answer?.choice ? color.bold(answer.choice) : tasks;
   const remark = veto ? color.yellow(`(${veto})`) : scores && `(${scores})`;
   const ending = color.dim(answer ? cost : turn.blocked === undefined ? "no answer" : "asks you");
@@ -202,7 +204,7 @@ export function eventLines(event: JournalEvent, { start, turns }: RunState): str
   const { type } = event;
   if (type === "driven" && !start?.attempt) {
     const done = [...turns.values()].filter(({ answer }) => answer).length;
-    const resumed = done > 0 ? `, resumed after ${text.count(done, "turn")}` : "";
+    const resumed = done > 0 ? `, resumed after ${count(done, "turn")}` : "";
     return [color.dim(`${start?.pattern}, run ${start?.id}${resumed}`)];
   }
   if (type === "answered" || type === "blocked") return toArray(turns.get(event.key)).map(turnLine);
@@ -214,7 +216,7 @@ export function eventLines(event: JournalEvent, { start, turns }: RunState): str
   if (type === "set-up") return event.commands.map((command) => resultLine(`setup ${oneLine(command)}`, 0));
   if (type === "completed") return [resultLine(`once ${oneLine(event.name)}`, event.exitCode)];
   if (type === "voided") return [color.yellow(VOIDED[event.because])];
-  return type === "said" && turns.size > 0 ? [`You said: ${text.shorten(oneLine(event.text), 200)}`] : [];
+  return type === "said" && turns.size > 0 ? [`You said: ${shorten(oneLine(event.text), 200)}`] : [];
 }
 
 const VOIDED = {
@@ -231,7 +233,7 @@ type TrialResults = Pick<EventOf<"verified">, "checks" | "probe" | "reused" | "i
 
 export function trialLines(label: string, { checks, probe, reused, isCached }: TrialResults): string[] {
   const line = ({ command, exitCode, isPartial, elapsedMs = 0 }: TrialResults["checks"][number]): string => {
-    const time = elapsedMs >= 1000 && text.formatDuration(elapsedMs);
+    const time = elapsedMs >= 1000 && formatDuration(elapsedMs);
     const remarks =
       reused || isCached ? ["same files, not run again"] : compact([isPartial && "tests only", time]);
     const remark = remarks.length > 0 ? color.dim(`  (${remarks.join(", ")})`) : "";

@@ -6,7 +6,14 @@ import { makePrivateFolder, writeText } from "../../platform/files.ts";
 import { fill } from "../../platform/templates.ts";
 import { maxCalls } from "../../teams/patterns/flow.ts";
 import type { AskStep, Catalog, Pattern, Role, Step } from "../../teams/patterns/pattern.ts";
-import * as patterns from "../../teams/patterns/pattern.ts";
+import {
+  allSteps,
+  canAct,
+  DONE,
+  patternNamed,
+  rolesShownChange,
+  UNRESOLVED,
+} from "../../teams/patterns/pattern.ts";
 import type { Teams } from "../../teams/project.ts";
 import { type Hooks, shellHook } from "../command.ts";
 import { copilotHome } from "../settings.ts";
@@ -56,18 +63,18 @@ export function patternRules({ catalog, config }: Teams, root: Pattern): LimitRu
     const own = limited.find((step) => asks(step, role));
     // A role that speaks once is in no loop. Asking it again, after a question say, is no runaway.
     if (most === Infinity || (most <= 1 && !own)) return undefined;
-    const target = (own ?? limited[0])?.else ?? patterns.UNRESOLVED;
-    const instead = target !== patterns.UNRESOLVED && target;
+    const target = (own ?? limited[0])?.else ?? UNRESOLVED;
+    const instead = target !== UNRESOLVED && target;
     return { most, refusal: say("limit-reached", { agent: role.agent, most, instead }) };
   };
 
-  const changes = root.patterns.flatMap(({ steps }) => patterns.rolesShownChange(steps));
+  const changes = root.patterns.flatMap(({ steps }) => rolesShownChange(steps));
   const shown = new Map(changes.filter(([, change]) => change === "review" || root.needsCopy));
   const ruleOf = (role: Role): RoleRule => {
     const limits = limitedStepsBeside(root, role).map(({ max = 1 }) => max);
     const own = endings.flatMap(([step, ending]) => (asks(step, role) ? [ending] : []));
     const rounds = Math.min(MAX_ROUNDS, Math.max(1, ...limits));
-    return { cap: capOf(role), endings: own, shown: shown.get(role), acts: patterns.canAct(role), rounds };
+    return { cap: capOf(role), endings: own, shown: shown.get(role), acts: canAct(role), rounds };
   };
   const roles = root.allRoles.map((role) => [role.agent, ruleOf(role)]);
   return {
@@ -87,7 +94,7 @@ function asks(step: Step, role: Role): boolean {
 /** The steps with a `max` in the role's own pattern. */
 function limitedStepsBeside(root: Pattern, role: Role): Step[] {
   const home = root.patterns.find(({ roles }) => roles.includes(role));
-  return patterns.allSteps(home?.steps ?? []).filter(({ max }) => max !== undefined);
+  return allSteps(home?.steps ?? []).filter(({ max }) => max !== undefined);
 }
 
 /** In a nested list, `done` only returns to the step around it, which may have more to follow. */
@@ -95,18 +102,13 @@ function listEndings(catalog: Catalog, steps: readonly Step[], doneEnds = true, 
   return steps.flatMap((step): StepEnd[] => {
     if (step.kind === "run") return [];
     if (step.kind !== "ask") {
-      const inner = step.kind === "each" ? step.steps : patterns.patternNamed(catalog, step.pattern).steps;
-      return listEndings(
-        catalog,
-        inner,
-        doneEnds && step.next === patterns.DONE,
-        ofTask || step.kind === "each",
-      );
+      const inner = step.kind === "each" ? step.steps : patternNamed(catalog, step.pattern).steps;
+      return listEndings(catalog, inner, doneEnds && step.next === DONE, ofTask || step.kind === "each");
     }
     const exits = step.choices.size > 0 ? [...step.choices] : [[undefined, step.next] as const];
     return exits.flatMap(([choice, target]): StepEnd[] => {
-      if (target === patterns.UNRESOLVED) return [[step, { choice, ofTask: false }]];
-      return target === patterns.DONE && doneEnds ? [[step, { choice, ofTask }]] : [];
+      if (target === UNRESOLVED) return [[step, { choice, ofTask: false }]];
+      return target === DONE && doneEnds ? [[step, { choice, ofTask }]] : [];
     });
   });
 }

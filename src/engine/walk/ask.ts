@@ -3,14 +3,14 @@ import { allFinished } from "../../platform/async.ts";
 import { setLast, toArray } from "../../platform/collections.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { joinParts, oneLine, shorten } from "../../platform/text.ts";
-import * as patterns from "../../teams/patterns/pattern.ts";
-import { type AskStep, canAct, type Role, type Step } from "../../teams/patterns/pattern.ts";
+import type { AskStep, Role, Step } from "../../teams/patterns/pattern.ts";
+import { allSteps, canAct, canEdit, isJudge, UNRESOLVED, UNSURE } from "../../teams/patterns/pattern.ts";
 import { gatherEvidence, stopIfSentBack } from "../evidence.ts";
 import type { Answer, Task } from "../journal/events.ts";
 import { noteOfChecks, noteOfTurn } from "../prompts/notes.ts";
 import { askOrWait, type Run } from "../run.ts";
 import { answerTurn, onlyTries } from "../turns/turn.ts";
-import type { Because, Entry, Exit, Scope, Walk } from "./state.ts";
+import { type Because, type Entry, type Exit, plainStep, type Scope, type Walk } from "./state.ts";
 
 type Spoken = { key: string; role: Role; answer: Answer };
 
@@ -25,7 +25,7 @@ export async function walkAsk(walk: Walk, step: AskStep, first: Entry): Promise<
   }
 
   const answers = spoken.map(({ answer }) => answer);
-  if (step.returns === "pattern" && answers[0]?.choice === patterns.UNSURE)
+  if (step.returns === "pattern" && answers[0]?.choice === UNSURE)
     return { target: await askForTeam(walk.run, entry.key, [...step.choices.keys()]) };
   noteVerdict(walk, step, entry, spoken);
   if (step.roles.some(canAct)) walk.hasActed = true;
@@ -42,10 +42,7 @@ async function askRoles(walk: Walk, step: AskStep, at: Entry, because?: Because)
   // The run may have been killed in a judge's turn.
   const turns = step.roles.map((role) => state.turns.get(keyOf(role)));
   const cutShort = turns.find((turn) => turn?.actions.size && !turn.answer);
-  if (
-    cutShort?.tree &&
-    step.roles.every((role) => patterns.isJudge(step, role) || onlyTries(walk.run, step, role))
-  )
+  if (cutShort?.tree && step.roles.every((role) => isJudge(step, role) || onlyTries(walk.run, step, role)))
     walk.run.copy?.restore(cutShort.tree);
   // A judge who has yet to speak gets fresh evidence: the files may have changed since the stop.
   const isDue = step.verify && !turns.every((turn) => turn?.answer);
@@ -65,11 +62,11 @@ async function askRoles(walk: Walk, step: AskStep, at: Entry, because?: Because)
       const place = { ...speaker, key, entry, round, step: step.name, task: task?.id };
       // An author goes on in its own conversation, which a provider has cached. A judge is always fresh.
       const author = `${role.agent} ${task?.id}`;
-      const previous = patterns.canEdit(role) && !step.judges ? walk.authors.get(author) : undefined;
+      const previous = canEdit(role) && !step.judges ? walk.authors.get(author) : undefined;
       const request = { place, role, step, task, notes, evidence, since, previous, because };
       const answer = await answerTurn(walk, request);
       walk.authors.set(author, { key, shown: new Set([key, ...notes.map(({ from }) => from)]) });
-      if (patterns.canEdit(role) && !role.keepsTests) walk.lastAuthor = request;
+      if (canEdit(role) && !role.keepsTests) walk.lastAuthor = request;
       if (task && canAct(role)) scope.since ??= state.turns.get(key)?.firstTree;
       return { key, role, answer };
     }),
@@ -137,9 +134,7 @@ function chooseExit(step: AskStep, answers: Answer[]): Exit {
     answers[0];
   // No choice is left when a pass was vetoed at a step whose every choice passes.
   const target = step.choices.get(deciding?.choice ?? "");
-  return target
-    ? { target }
-    : { target: patterns.UNRESOLVED, reason: `The pass of "${step.name}" was vetoed.` };
+  return target ? { target } : { target: UNRESOLVED, reason: `The pass of "${step.name}" was vetoed.` };
 }
 
 /** Unless the pattern names its `answer`, it is the latest turn that is not a verdict on another. */
@@ -159,9 +154,9 @@ export function asPlanner(role: Role): Role {
 }
 
 export function stepActs(step: Step): boolean {
-  return patterns
-    .allSteps([step])
-    .some((each) => (each.kind === "ask" ? each.roles.some(canAct) : each.kind === "run"));
+  return allSteps([step]).some((each) =>
+    each.kind === "ask" ? each.roles.some(canAct) : each.kind === "run",
+  );
 }
 
 /** Under `--plan`, holds the first step that can change anything until the person has approved the plan. */
@@ -171,7 +166,7 @@ export async function requireApproval(walk: Walk, next: Step, scope: Scope): Pro
   const hint = `Approve it with \`agent-patterns resume ${run.start.id} --approve\`, or correct it with \`agent-patterns say ${run.start.id} "…"\`.`;
   const planning = walk.planning ?? (await planFirst(walk, next, scope));
   if (!planning) {
-    const runs = patterns.allSteps([next]).filter((step) => step.kind === "run");
+    const runs = allSteps([next]).filter((step) => step.kind === "run");
     const text = runs.map(({ command }) => `$ ${commandLine(command)}`).join("\n");
     while (!approved.has(PLAN_STEP)) await askOrWait(run, { kind: "plan", id: PLAN_STEP, text }, hint);
     return;
@@ -193,7 +188,7 @@ export async function requireApproval(walk: Walk, next: Step, scope: Scope): Pro
 
 /** A team with no planning role has its first author plan. */
 async function planFirst(walk: Walk, next: Step, scope: Scope): Promise<Walk["planning"]> {
-  const asks = patterns.allSteps([next, ...scope.steps]).filter((step) => step.kind === "ask");
+  const asks = allSteps([next, ...scope.steps]).filter((step) => step.kind === "ask");
   const [author] = asks.flatMap(({ roles }) => roles.filter(canAct));
   if (!author) return undefined;
   const step = plainStep(PLAN_STEP, asPlanner(author));
@@ -206,15 +201,4 @@ function planText(answer: Answer | undefined): string {
   const line = ({ id, task, after }: Task): string =>
     `- ${id}: ${task}${after.length > 0 ? ` (after ${after.join(", ")})` : ""}`;
   return joinParts([answer?.text, answer?.tasks?.map(line).join("\n")], "\n\n");
-}
-
-/** A step that no pattern has, at which one role speaks. Any of the `choices` ends it. */
-export function plainStep(name: string, role: Role, choices: string[] = []): AskStep {
-  const edges = {
-    next: patterns.DONE,
-    else: patterns.UNRESOLVED,
-    choices: new Map(choices.map((choice) => [choice, patterns.DONE])),
-  };
-  const place = { name, path: [], ...edges };
-  return { ...place, kind: "ask", roles: [role], verify: false, judges: false, passing: choices };
 }

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import type { Evidence } from "../../checks/results.ts";
 import { setLast } from "../../platform/collections.ts";
 import type { AskStep, Pattern, Role, Step } from "../../teams/patterns/pattern.ts";
+import { DONE, UNRESOLVED } from "../../teams/patterns/pattern.ts";
 import type { Place, Task } from "../journal/events.ts";
 import type { Note } from "../prompts/notes.ts";
 import type { Outcome, Run } from "../run.ts";
@@ -106,3 +107,10 @@ export type Because = "files" | "person" | "plan" | "weakTests";
 
 /** A task of `each: diff` comes with its part of the change. */
 export type PartTask = Task & { diff?: string };
+
+/** A step that no pattern has, at which one role speaks. Any of the `choices` ends it. */
+export function plainStep(name: string, role: Role, choices: string[] = []): AskStep {
+  const edges = { next: DONE, else: UNRESOLVED, choices: new Map(choices.map((choice) => [choice, DONE])) };
+  const place = { name, path: [], ...edges };
+  return { ...place, kind: "ask", roles: [role], verify: false, judges: false, passing: choices };
+}

@@ -66,10 +66,9 @@ type Parts = { report: string; evidence: string; request: string; issue?: string
 type Supported = { testsPass: boolean; isProven: boolean };
 
 type Filled = { text: string; rest: Partial<Parts> };
-type Topic = keyof Parts;
 
 // The first match wins, since "Describe your tests" is about tests.
-const TOPICS: [Topic | undefined, RegExp][] = [
+const TOPICS: [keyof Parts | undefined, RegExp][] = [
   [undefined, /check ?list|breaking|\b(types?|kind) of\b|\bchange type|screenshot|release note/],
   [undefined, /체크리스트|유형|스크린샷/],
   ["evidence", /\btest|verif|validat|evidence|\bqa\b|테스트|검증/],
