@@ -1,12 +1,15 @@
+import type { TrialRecord } from "../checks/trials/trial.ts";
+import { isWhole, type Purpose } from "../checks/trials/trial.ts";
 import { SETUP } from "../engine/evidence.ts";
 import type { JournalEvent, Task } from "../engine/journal/events.ts";
 import type { Journal } from "../engine/journal/journal.ts";
 import { BASELINE, type TurnState, totalTokens } from "../engine/journal/state.ts";
 import { sum } from "../platform/collections.ts";
-import { count, formatDuration, oneLine, shorten } from "../platform/text.ts";
+import { count, formatDuration, oneLine, shorten, stripControls } from "../platform/text.ts";
+import type { CommitRange } from "../runs/check.ts";
 import { type Activity, activityLine, isLive, LiveLines } from "./live-lines.ts";
 import { color } from "./output.ts";
-import { eventLines, turnName } from "./views/runs.ts";
+import { eventLines, trialLines, turnName } from "./views/runs.ts";
 
 /** Shows a run on stderr: a line for all that is finished and, at a terminal, live lines below them. */
 export class Progress {
@@ -152,4 +155,44 @@ class TaskBoard {
   #line(task: Task): string {
     return `  ${MARKS[this.#of(task)]} ${oneLine(task.id)}: ${shorten(oneLine(task.task), 70)}`;
   }
+}
+
+/** Shows `check` on stderr: what it compares, the command in hand, and each result. */
+export class CheckProgress {
+  #active?: Activity;
+  readonly #lines = new LiveLines(() => this.#active && [activityLine(this.#active)]);
+
+  constructor(
+    private redact: (text: string) => string,
+    private isVerbose = false,
+  ) {}
+
+  begin({ base, target, isStaged, isWorkTree }: CommitRange, name?: string): void {
+    const change = oneLine(name || (isStaged ? "what is staged" : "your working tree"));
+    const merged = target && !isWorkTree && `, merged into ${oneLine(target.name)},`;
+    const against = ((merged && target.commit) || base)?.slice(0, 12) ?? "no files";
+    this.#lines.print(`Comparing ${change}${merged || ""} with ${against}`);
+  }
+
+  onCommand(purpose: Purpose, command: string): void {
+    const doing = oneLine(this.redact(command));
+    this.#active = { name: color.bold(labelOf(purpose)), since: Date.now(), doing };
+    if (!isLive) this.#lines.print(color.dim(`· ${labelOf(purpose)}: ${doing}`));
+  }
+
+  onResult({ purpose, checks, isCached }: TrialRecord): void {
+    this.#active = undefined;
+    const outputs = this.isVerbose ? checks.flatMap(({ output }) => stripControls(output).trim() || []) : [];
+    const probe = !isWhole({ purpose });
+    for (const line of [...outputs, ...trialLines(labelOf(purpose), { checks, probe, isCached })])
+      this.#lines.print(this.redact(line));
+  }
+
+  end(): void {
+    this.#lines.end();
+  }
+}
+
+function labelOf(purpose: Purpose): string {
+  return purpose === "candidate" ? "change" : purpose;
 }

@@ -4,7 +4,7 @@ import { definitionTest } from "../checks/change/definitions.ts";
 import { pathMatcher } from "../checks/change/files.ts";
 import { Checker, sourceFor } from "../checks/checker.ts";
 import { type CheckResult, couldNotRun } from "../checks/results.ts";
-import { memoryLog } from "../checks/trials/log.ts";
+import { memoryLog } from "../checks/trials/trial.ts";
 import { readFile, resolveTree, type TreeChange, treeChanges, withEntries, writeBlob } from "../git/trees.ts";
 import { guardCommands } from "../guard/guard.ts";
 import { openSandbox } from "../guard/sandbox.ts";

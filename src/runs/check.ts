@@ -5,7 +5,7 @@ import { blockersAbout, concern, notChecked } from "../checks/findings.ts";
 import { type CheckOutcome, listFailures } from "../checks/report.ts";
 import { resolveChecks } from "../checks/resolve.ts";
 import { noEvidence } from "../checks/results.ts";
-import type { TrialLog } from "../checks/trials/log.ts";
+import type { TrialLog } from "../checks/trials/trial.ts";
 import { type Policy, reasonsAgainst, type Terms } from "../checks/verdict/verdict.ts";
 import { isRecord } from "../engine/journal/journal.ts";
 import { DEFAULT_SETTINGS } from "../engine/run.ts";

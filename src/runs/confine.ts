@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Reach } from "../copilot/confinement.ts";
+import type { AgentHost } from "../copilot/host.ts";
 import { copilotHome, startupFiles } from "../copilot/settings.ts";
 import type { Agent } from "../engine/agent.ts";
 import { recordForRole } from "../engine/effects.ts";
@@ -18,7 +19,10 @@ import type { Confinement } from "../platform/confine.ts";
 import { UserError } from "../platform/errors.ts";
 import { makePrivateFolder, readText } from "../platform/files.ts";
 import { commandLine } from "../platform/shell.ts";
+import { type Language, template } from "../platform/templates.ts";
 import { formatList, normalize } from "../platform/text.ts";
+import { parseAgent, withFrontmatter } from "../teams/agents/agent-file.ts";
+import { canAct, patternNamed } from "../teams/patterns/pattern.ts";
 import { besideCheckout } from "../workspace/workspace.ts";
 import { finalTree } from "./store.ts";
 
@@ -96,4 +100,31 @@ export function strayWritesNotice({ copy, sandbox, state, start, store }: Facts)
   const objects = `GIT_ALTERNATE_OBJECT_DIRECTORIES=${store.objects}`;
   const restore = commandLine(["env", objects, "git", "restore", `--source=${before}`, "--", ...paths]);
   return `A command of the team's named these files in your own folder, and they have changed: ${formatList(paths)}. To get back what the run began with: ${restore}`;
+}
+
+// In a delegated run, the roles that only read get a shell, so that they can try a suspicion.
+
+type ShellFacts = Pick<Run, "start" | "settings" | "catalog" | "copy" | "sandbox">;
+
+export function agentsWithShell(run: ShellFacts, host: AgentHost): Set<string> {
+  const { start, settings, catalog, copy, sandbox } = run;
+  const team = patternNamed(catalog, start.pattern);
+  const passed = settings.passed.filter((word) => !/^--allow-tool(=|$)/.test(word));
+  const isAllowed = settings.allowTools || host.grantsTools({ ...settings, passed });
+  // Without a copy, only the sandbox keeps the person's files from them.
+  const isSafe = sandbox || (copy && !start.isForeign);
+  // The person has trusted a change under review only if its checks run.
+  const isUntrusted = (start.pull || team.mayReadDiff) && start.verify.length === 0;
+  if (!isAllowed || !isSafe || isUntrusted) return new Set();
+  const steps = team.patterns.flatMap(({ askSteps }) => askSteps).filter(({ roles }) => !roles.some(canAct));
+  const trying = steps.flatMap(({ roles, judges, returns }) =>
+    roles.filter(({ shell }) => shell ?? (judges || returns === "tasks")),
+  );
+  return new Set(trying.map(({ agent }) => agent));
+}
+
+export function withShell(name: string, file: string, language: Language): string {
+  const { data, body, tools = [] } = parseAgent(name, file);
+  const rule = template(`${language}/shell.md`);
+  return withFrontmatter({ data: { ...data, tools: [...tools, "execute"] }, body: `${body}\n${rule}` });
 }

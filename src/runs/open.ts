@@ -24,10 +24,9 @@ import type { PrivateCopy } from "../workspace/private-copy.ts";
 import { knownSecrets } from "../workspace/secrets.ts";
 import { copiesFolder, isOrphanedCopy, removeCopy } from "../workspace/workspace.ts";
 import { resumePoint, type StartingPoint } from "./carry.ts";
-import { confineRoles, reachOf, refusingNewPrograms } from "./confine.ts";
+import { agentsWithShell, confineRoles, reachOf, refusingNewPrograms, withShell } from "./confine.ts";
 import { type Ending, errorToEnding } from "./finish.ts";
 import type { Runtime } from "./runtime.ts";
-import { agentsWithShell, withShell } from "./shells.ts";
 import { openCopy, runStore } from "./store.ts";
 import { authorizer } from "./trust.ts";
 

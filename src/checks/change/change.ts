@@ -11,9 +11,8 @@ import { isProductCode } from "../verdict/untested.ts";
 import { definitionTest } from "./definitions.ts";
 import type { EditedFile, PathTest } from "./files.ts";
 import * as edit from "./files.ts";
-import { findInlineTests } from "./inline-tests.ts";
 import { type Mutant, mutantsOf } from "./mutants.ts";
-import { grammarOf, parse, type SyntaxNode } from "./syntax.ts";
+import { findInlineTests, grammarOf, parse, type SyntaxNode } from "./syntax.ts";
 import { RUNNER_SETUP, tricksIn } from "./tricks.ts";
 
 const CHANGELOG = /(^|\/)(changelog|changes|history|news|release-notes)(\.(md|rst|txt))?$|^\.changeset\//i;

@@ -1,5 +1,3 @@
-// Checkouts get a copy of the person's packages. A change may thus pass with one that a fresh install would lack.
-
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { isBuiltin } from "node:module";
@@ -9,8 +7,10 @@ import { packagePath } from "../../package.ts";
 import { unique } from "../../platform/collections.ts";
 import { pythonCommand, venvPython } from "../../platform/system.ts";
 import { joinParts } from "../../platform/text.ts";
+import type { Dependencies } from "../../workspace/dependencies.ts";
 import type { Store } from "../../workspace/store.ts";
 import type { Read } from "../detect/commands.ts";
+import { expand, scriptsIn } from "../detect/commands.ts";
 import type { Change } from "./change.ts";
 import { addedLines, CODE_FILE, COMMENT, type EditedFile, removedLines } from "./files.ts";
 
@@ -101,4 +101,28 @@ function strayModules(store: Store, tree: string, imports: Import[], read: Read)
   const script = packagePath("templates", "runners", "undeclared.py");
   const { stdout } = spawnSync(python, ["-B", script], { input: JSON.stringify({ modules, declared }) });
   return imports.filter(({ name }) => String(stdout).split(/\W+/).includes(name));
+}
+
+const SCHEMA = /\.(prisma|proto|graphql|gql|thrift|avsc)$|(^|\/)(openapi|swagger)[^/]*\.(json|ya?ml)$/;
+const GENERATED = /(^|[/._-])(gen|generated|__generated__|pb|pb2|client)([/._-]|$)/i;
+const GENERATES = /generate|codegen|protoc|\bgen\b/;
+
+/** The changed schemas whose client the checks took from the person, who has generated it from the old one. */
+export function findStaleClients(
+  files: readonly EditedFile[],
+  { origin, installed, given, needs }: Dependencies,
+  commands: readonly string[],
+  read: Read,
+): string[] {
+  const schemas = files.flatMap(({ path, isTest }) => (SCHEMA.test(path) && !isTest ? path : []));
+  if (schemas.length === 0) return [];
+  const { postinstall = "", prepare = "" } = scriptsIn(read("package.json"));
+  const installScripts = needs.setup.length > 0 ? [postinstall, prepare] : [];
+  const lines = [...commands, ...needs.setup, ...needs.ownSetup, ...installScripts];
+  if (lines.some((line) => GENERATES.test(Object.values(expand(line, read)).join()))) return [];
+  const hasPrisma = [...installed.values()]
+    .flat()
+    .some((path) => [".prisma", "@prisma/client"].some((name) => existsSync(join(origin, path, name))));
+  const hasCopy = given.some((path) => GENERATED.test(path));
+  return schemas.filter((path) => hasCopy || (hasPrisma && path.endsWith(".prisma")));
 }

@@ -1,7 +1,7 @@
 import { copyLine } from "../../checks/detect/detect.ts";
 import { flagsToAccept } from "../../checks/findings.ts";
 import { annotations, type CheckOutcome, checkMarkdown } from "../../checks/report.ts";
-import { memoryLog } from "../../checks/trials/log.ts";
+import { memoryLog } from "../../checks/trials/trial.ts";
 import { openRepo } from "../../git/git.ts";
 import { isSandboxed } from "../../guard/sandbox.ts";
 import { CONFIG_FILE } from "../../platform/paths.ts";
@@ -10,10 +10,10 @@ import { count, oneLine } from "../../platform/text.ts";
 import { checkChange, findRange } from "../../runs/check.ts";
 import { requireTrust } from "../../runs/trust.ts";
 import { knownSecrets } from "../../workspace/secrets.ts";
-import { CheckProgress } from "../check-progress.ts";
 import { command, type Result } from "../command.ts";
 import { ALLOWANCES, duration, repeated, SANDBOX_FLAGS, SETUP_FLAG, typedIn } from "../flags.ts";
 import { color, EXIT, indented } from "../output.ts";
+import { CheckProgress } from "../progress.ts";
 import { inTerminal } from "../terminal.ts";
 import { evidenceLines, NO_SANDBOX } from "../views/runs.ts";
 

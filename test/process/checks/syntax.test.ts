@@ -1,7 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
-import { findInlineTests } from "../../../src/checks/change/inline-tests.ts";
 import { mutantsOf } from "../../../src/checks/change/mutants.ts";
-import { loadGrammars, parse } from "../../../src/checks/change/syntax.ts";
+import { findInlineTests, loadGrammars, parse } from "../../../src/checks/change/syntax.ts";
 
 const SOURCES = {
   "a.js": "const f = (a) => {\n  // é 😀\n  if (a > 1) log(a);\n};",

@@ -3,8 +3,7 @@
 import { structuredPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { memoryLog } from "../../../src/checks/trials/log.ts";
-import { trialName } from "../../../src/checks/trials/trial.ts";
+import { memoryLog, trialName } from "../../../src/checks/trials/trial.ts";
 import { observe } from "../../../src/checks/trials/trials.ts";
 import { reasonsAgainst, verdictOn } from "../../../src/checks/verdict/verdict.ts";
 import {
