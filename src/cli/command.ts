@@ -1,7 +1,6 @@
 // How a command is declared. Each flag is written once, and its type follows from that.
 
-import type { Command } from "commander";
-import { Argument, Option } from "commander";
+import { Argument, type Command, Option } from "commander";
 import type { AgentHost } from "../copilot/host.ts";
 import { compact, toArray } from "../platform/collections.ts";
 import { notBlank } from "./flags.ts";

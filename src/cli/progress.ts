@@ -1,5 +1,4 @@
-import type { TrialRecord } from "../checks/trials/trial.ts";
-import { isWhole, type Purpose } from "../checks/trials/trial.ts";
+import { isWhole, type Purpose, type TrialRecord } from "../checks/trials/trial.ts";
 import { SETUP } from "../engine/evidence.ts";
 import type { JournalEvent, Task } from "../engine/journal/events.ts";
 import type { Journal } from "../engine/journal/journal.ts";

@@ -6,8 +6,7 @@ import { compact, memoize, unique, without } from "../platform/collections.ts";
 import { makeLink, readText } from "../platform/files.ts";
 import { hash, joinParts } from "../platform/text.ts";
 import type { Dependencies, Manifests } from "./dependencies.ts";
-import type { Ecosystem } from "./ecosystems.ts";
-import { ECOSYSTEMS, findInstalled, installedPart, isManifest } from "./ecosystems.ts";
+import { ECOSYSTEMS, type Ecosystem, findInstalled, installedPart, isManifest } from "./ecosystems.ts";
 import { copyRelocated, type Move } from "./relocate.ts";
 
 const IN_FOLDER = /^(?:cd (\S+) && )?(.*)$/s;

@@ -7,8 +7,7 @@ import { unique } from "../platform/collections.ts";
 import { readText } from "../platform/files.ts";
 import { isInside, pathWithin, realPath } from "../platform/paths.ts";
 import { normalize } from "../platform/text.ts";
-import type { Ecosystem } from "./ecosystems.ts";
-import { findInstalled, isDisposable, MANIFESTS, SETTINGS_FILE } from "./ecosystems.ts";
+import { type Ecosystem, findInstalled, isDisposable, MANIFESTS, SETTINGS_FILE } from "./ecosystems.ts";
 import { activeEnvironment, environmentFor, type Move, pythonPaths } from "./relocate.ts";
 import { besideCheckout } from "./workspace.ts";
 

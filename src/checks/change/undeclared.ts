@@ -1,3 +1,6 @@
+// Checkouts get a copy of the person's packages. A change may thus pass with one that a fresh install would lack,
+// or with a client that was generated from the old schema.
+
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { isBuiltin } from "node:module";
@@ -9,8 +12,7 @@ import { pythonCommand, venvPython } from "../../platform/system.ts";
 import { joinParts } from "../../platform/text.ts";
 import type { Dependencies } from "../../workspace/dependencies.ts";
 import type { Store } from "../../workspace/store.ts";
-import type { Read } from "../detect/commands.ts";
-import { expand, scriptsIn } from "../detect/commands.ts";
+import { expand, type Read, scriptsIn } from "../detect/commands.ts";
 import type { Change } from "./change.ts";
 import { addedLines, CODE_FILE, COMMENT, type EditedFile, removedLines } from "./files.ts";
 

@@ -9,8 +9,7 @@ import { type Read, staticChecks } from "../detect/commands.ts";
 import type { CheckResult } from "../results.ts";
 import { Recording, type RunnerCall } from "../runners/recording.ts";
 import { CommandShell, type ShellLimits } from "../shell.ts";
-import type { TrialLog } from "./trial.ts";
-import { isWhole, type Trial, type TrialRunner, trialName } from "./trial.ts";
+import { isWhole, type Trial, type TrialLog, type TrialRunner, trialName } from "./trial.ts";
 
 // Runners then leave watch mode, write no new snapshots, and start their own server in place of the person's.
 // A task runner's cache, which may be shared, would replay a pass.

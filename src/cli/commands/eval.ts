@@ -72,9 +72,9 @@ const run = command({
     const fewer = "Use fewer repeats. Adding tasks improves the result more.";
     if (repeats > MAX_REPEATS) throw misuse(`--repeats is at most ${MAX_REPEATS}.`, fewer);
     const repo = openRepo(dir);
-    const lines = readText(resolve(dir, file), file);
-    const tasks = parseTasks(repo.root, file, lines ?? "");
-    const lack = lines === undefined ? `There is no file ${file}.` : `${file} holds no task.`;
+    const content = readText(resolve(dir, file), file);
+    const tasks = parseTasks(repo.root, file, content ?? "");
+    const lack = content === undefined ? `There is no file ${file}.` : `${file} holds no task.`;
     if (tasks.length === 0)
       throw new UserError("no-tasks", lack, "Make tasks with `agent-patterns eval mine --out <file>`.");
     return inTerminal(options, async (runtime) => {
@@ -156,11 +156,10 @@ function harvestText({ tasks, added, passedOver, gaveUp }: Harvest, out: string)
     const amount = passedOver[reason as Unfit["reason"]];
     return amount ? [[`  ${text.count(amount, "commit")}`, words]] : [];
   });
+  const total = `${out} has ${text.count(tasks, "task")}, ${added} new.`;
   const isBroken = passedOver["cannot-run"] || passedOver["fails-on-commit"];
   return text.joinParts([
-    tasks === 0
-      ? "No commit can be used as a task."
-      : `${out} has ${text.count(tasks, "task")}, ${added} new.`,
+    tasks === 0 ? "No commit can be used as a task." : total,
     reasons.length > 0 && `Passed over:\n${table(reasons)}`,
     gaveUp && `The checks failed for ${MAX_BROKEN_IN_A_ROW} commits in a row, so no older one was tried.`,
     isBroken &&

@@ -42,9 +42,9 @@ export function statusText(status: Status): string {
 /** The end of a run: the team's answer or its plan on stdout, then the outcome and what to do next. */
 export function reportRun(run: StoredRun, options: Context): void {
   const json = summarize(run);
-  const answer = stripControls((json.question?.kind === "plan" ? json.question.text : json.answer) ?? "");
-  if (answer && !options.json) note();
-  present({ json, text: answer, exitCode: LOOK[run.status][1] }, options);
+  const text = stripControls((json.question?.kind === "plan" ? json.question.text : json.answer) ?? "");
+  if (text && !options.json) note();
+  present({ json, text, exitCode: LOOK[run.status][1] }, options);
   note(`\n${outcomeText(run, json)}`);
 }
 
