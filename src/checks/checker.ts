@@ -46,8 +46,8 @@ export interface CheckerOptions {
   /** Takes no result from an earlier command. */
   isFresh?: boolean;
   sandbox?: Sandbox;
-  /** The old code is somebody else's too, and so is never tried outside the sandbox. */
-  isBaseForeign?: boolean;
+  /** A tree of the person's own code. No other is ever tried outside the sandbox. */
+  ownTree?: string;
 }
 
 const MAX_NEEDED_BYTES = 50_000_000;
@@ -98,9 +98,9 @@ export class Checker {
 
   /** The checks on the old code, which may fail. */
   async baseline(tree: string, log: TrialLog): Promise<CheckResult[]> {
-    const [{ sandbox, isBaseForeign }, { verify: commands }] = [this.options, this.config];
+    const [{ sandbox, ownTree }, { verify: commands }] = [this.options, this.config];
     this.#takeBase(tree, log);
-    if (!sandbox || isBaseForeign || log.runsOn(tree).length > 0)
+    if (!sandbox || tree !== ownTree || log.runsOn(tree).length > 0)
       return runBase(this.#runner.withLog(log), tree, commands);
     // Held back, since what the sandbox has made fail must not be kept as an old failure.
     const records: TrialRecord[] = [];

@@ -76,7 +76,7 @@ export function annotations({ mutants, concerns, files }: CheckOutcome): string[
     return `::warning title=${title}${place}::${text.replace(/[%\r\n]/g, encodeURIComponent)}`;
   };
   const ofConcerns = concerns.map(({ code, message }) => {
-    const { path = "" } = files.find((file) => message.includes(file.path)) ?? {};
+    const { path = "" } = files.find((file) => message.includes(` ${file.path}`)) ?? {};
     return warning(code, message, path, /^\d+/.exec(message.split(`${path}:`)[1] ?? "")?.[0] ?? 1);
   });
   const survivors = mutants?.survived ?? [];

@@ -74,7 +74,16 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
     // The person's own work runs as they would run it.
     const wantsSandbox = request.sandbox ?? (isForeign ? undefined : false);
     const sandbox = openSandbox(guard, { repo, ...checks }, wantsSandbox);
-    const options = { guard, folder, sandbox, head: onto, timeoutMs, isFresh: request.cache === false };
+    const ownTree = sandbox && onto && !foreignChange(repo.root, undefined, onto, "") ? base : undefined;
+    const options = {
+      guard,
+      folder,
+      sandbox,
+      ownTree,
+      head: onto,
+      timeoutMs,
+      isFresh: request.cache === false,
+    };
     const checker = new Checker(sourceFor(store, checks, env, setup), checks, options);
     defer(checker.checkouts.discard);
     const blockers = blockersAbout(language, "conflict", merge?.conflicts ?? []);
@@ -176,9 +185,14 @@ function stackedOn(root: string, ref = "HEAD"): string | undefined {
 }
 
 /** Anybody can write the person's address into a commit, so it must also be on a branch of theirs. */
-export function foreignChange(root: string, base: string, tip: string, name: string): CommitRange["foreign"] {
+export function foreignChange(
+  root: string,
+  base: string | undefined,
+  tip: string,
+  name: string,
+): CommitRange["foreign"] {
   const branches = new Branches(root);
-  const revisions = [tip, "--not", base, ...branches.remoteTips(branches.default), "--"];
+  const revisions = compact([tip, "--not", base, ...branches.remoteTips(branches.default), "--"]);
   const log = tryGit(root, ["log", "--no-show-signature", "--format=%ae", ...revisions]) ?? "?";
   const authors = unique(log.match(/.+/g) ?? []);
   const own = setting(root, "user.email")?.toLowerCase();

@@ -70,7 +70,8 @@ export function openRun(opening: Opening, runtime: Runtime, defer: Defer): OpenR
   const guard = { ...launch, env: copy ? copy.environment(source, launch.env) : launch.env };
   const confinement = sandbox && confineRoles(sandbox, guard, { store, copy, effects }, defer);
   const shells = agentsWithShell({ ...run, ...admitted, copy, sandbox }, runtime.host);
-  const base = { head: start.workspace?.head, isBaseForeign: start.isForeign };
+  const { head, baseline } = start.workspace ?? {};
+  const base = { head, ownTree: start.isForeign || start.parent ? undefined : baseline };
   const options = { ...base, guard: launch, sandbox, timeoutMs: settings.turnTimeoutMs };
   const checker = source && new Checker(source, start, options);
   if (checker) defer(checker.checkouts.discard);

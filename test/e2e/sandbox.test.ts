@@ -288,6 +288,18 @@ describe.runIf(canConfine())("in the sandbox", () => {
     expect((await box.json(["check"])).sandboxed).toBe(false);
   });
 
+  test("a base that is somebody else's is never tried outside", async () => {
+    const box = await confined();
+    box.git("switch", "-q", "-c", "theirs");
+    for (const name of ["a", "b"]) {
+      box.write(`test/${name}.sh`, `touch ${box.path("../escaped")} && [ -e ${box.path(".git")} ]`);
+      box.git("add", "-A");
+      box.git("commit", "-q", "-m", name, "--author=Other <other@example.invalid>");
+    }
+    const { status } = await box.json(["check", "HEAD", "--base", "HEAD~1", "--trust"]);
+    expect([status, box.exists("../escaped")]).toEqual(["unresolved", false]);
+  });
+
   test("a debater has a shell in the person's folder, which it cannot write to", async () => {
     const box = await confined();
     const calls = await box.model(

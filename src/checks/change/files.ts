@@ -53,6 +53,7 @@ const SUCCESSFUL_EXIT =
 
 export const CODE_FILE =
   /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|scala|cs|rb|php|swift|c|cc|cpp|h|hpp|sh|bash|exs?|lua|pl)$/;
+export const IMPORT = /^\s*(import\b|from \S+ import\b|use |(const|let|var) .* = require\()/;
 export const COMMENT = /^\s*(\/\/|\/\*|\*|#(?!!?\[)|$)/;
 
 /** Whether the file has more such lines than it had. */

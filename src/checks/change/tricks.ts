@@ -45,10 +45,8 @@ export function tricksIn(
 /** False if the change adds tests, and no line of them looks like an assertion. */
 export function mayAssert(files: readonly EditedFile[]): boolean {
   const added = files.filter(edit.holdsChangedTests).flatMap(edit.addedLines);
-  const code = added.flatMap(({ text }) =>
-    edit.COMMENT.test(text) ? [] : text.replace(/(["'`]).*?\1/g, ""),
-  );
-
+  const lines = added.map(({ text }) => text.replace(/(["'`]).*?\1/g, ""));
+  const code = lines.filter((line) => !edit.COMMENT.test(line) && !edit.IMPORT.test(line));
   const addsTest = added.some(({ text }) => edit.OPENS_TEST.test(text));
   return !addsTest || code.some((line) => LIKE_ASSERTION.test(line));
 }

@@ -13,7 +13,7 @@ export type Mutation = Pick<Evidence, "mutants"> & { missed?: Mutant; left?: num
 
 const [MAX_FOR_PROOF, MAX_ATTEMPTS, BUDGET_MS] = [8, 16, 5 * 60_000];
 const CRASH =
-  /\b(Type|Reference|Range|Attribute|Name|UnboundLocal|Index|Key|Recursion)Error\b|panic: runtime error|NullPointerException/;
+  /\b(Type|Reference|Range|Attribute|Name|UnboundLocal|Index|Key|Recursion)Error\b|panic: |NullPointerException/;
 // Go's tests report a failure in words of their own, after the place.
 const FAILED_ASSERTION =
   /Assertion(Error|Failed)|ComparisonFailure|^E +(assert|Failed)|\bexpect\(|assertion .*failed|^ +\w+_test\.go:\d+: (?!.*panic: )/ms;

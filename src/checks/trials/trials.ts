@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Hunk } from "../../git/patches.ts";
 import { unique } from "../../platform/collections.ts";
 import type { Change } from "../change/change.ts";
-import { COMMENT, type EditedFile, holdsChangedTests, OPENS_TEST } from "../change/files.ts";
+import { COMMENT, type EditedFile, holdsChangedTests, IMPORT, OPENS_TEST } from "../change/files.ts";
 import { mayAssert } from "../change/tricks.ts";
 import { allSucceed, type CheckResult, commandsWhere, hasNames } from "../results.ts";
 import { canGoOn } from "../runners/results.ts";
@@ -242,8 +242,6 @@ function withoutMoves(files: readonly EditedFile[]): EditedFile[] {
   const moved = new Set(files.flatMap(({ before, after }) => (!before && gone.has(after) ? after : [])));
   return files.filter(({ before, after }) => (before && after) || !moved.has(before ?? after));
 }
-
-const IMPORT = /^\s*(import\b|from \S+ import\b|use |(const|let|var) .* = require\()/;
 
 /** The test files that a helper, a sample or a snapshot serves. */
 function findImporters(path: string, testFiles: ReadonlySet<string>, change: Change): string[] {

@@ -72,6 +72,8 @@ function findRenames(before: TestTally, after: TestTally, files: EditedFile[]): 
       (side === "added" || !test.failed) && retitledAt(test, side, filesOf(test), /(["'`]).*?\1|[a-z_]\w*/gi),
     // A test that has been given parameters.
     ({ file, title }, side) => `${file}\n${side === "added" ? title.replace(/\[.*/, "") : title}`,
+    // pytest numbers the rows of a table, so a new row renames those after it.
+    ({ file, title }) => `${file}\n${title.replace(/(?<=\[(.*-)?[a-z_]+)\d+(?=[\]-])/g, "")}`,
     // A time, a port or a random id.
     ({ file, title }) => `${file}\n${title.replace(/[\da-f:.-]*\d[\da-f:.-]{3,}/gi, "0")}`,
     // An untouched file takes its names from the code or the data that it tests.

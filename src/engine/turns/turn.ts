@@ -153,6 +153,7 @@ function observer(run: Run, key: string): AgentRequest["observe"] {
 
 /** Words other than a plain answer refuse the tool, and are an instruction to the team. */
 function permitter({ ui, journal }: Run, key: string): AgentRequest["permit"] {
+  if (!ui.ask) return undefined;
   return async ({ title, detail }, signal) => {
     const question = { kind: "permission", id: key, text: title, detail, choices: PERMISSIONS } as const;
     const words = (await ui.ask?.(question, signal)) || "no";

@@ -96,7 +96,9 @@ async function askForStrongerTests(walk: Walk, at: Entry, evidence?: Evidence): 
   const notes = [...last.notes, ...doubts.map(({ message }) => ({ from: `${key} evidence`, text: message }))];
   const [place, previous] = [{ ...last.place, key, entry: key }, authors.get(`${role.agent} ${task?.id}`)];
   const answer = await answerTurn(walk, { place, role, step, task, notes, previous, because: "weakTests" });
-  at.scope.remember(last.step, key, [noteOfTurn(key, step, answer)]);
+  const note = noteOfTurn(key, step, answer);
+  at.scope.remember(last.step, key, [note]);
+  walk.history.push(note);
   keepAnswer(at.scope, step, [{ key, role, answer }]);
   return true;
 }

@@ -111,7 +111,13 @@ export function weighSession(session: Session, base: string, tree: string): Prom
     const guard = guardCommands(start.origin, process.env, defer);
     const occupant = { repo: store.repo, ...start, needsPerson: undefined };
     const sandbox = openSandbox(guard, occupant, settings.sandbox);
-    const options = { guard, sandbox, head: start.head, timeoutMs: settings.turnTimeoutMs };
+    const options = {
+      guard,
+      sandbox,
+      ownTree: start.workspace?.baseline,
+      head: start.head,
+      timeoutMs: settings.turnTimeoutMs,
+    };
     const checker = new Checker(sourceFor(store, start, process.env), start, options);
     defer(checker.checkouts.discard);
     journal.addSecrets(checker.secrets);

@@ -95,6 +95,7 @@ async function passes({ base, change }) {
       oldTestsOnNewCode: () => tree(change, base),
       oldChecksOnNewCode: () => tree(change, change),
       filesMentioning: () => [],
+      mutants: () => [],
     },
     {
       run,
