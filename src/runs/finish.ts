@@ -5,9 +5,11 @@ import { currentTree } from "../engine/evidence.ts";
 import type { Stop } from "../engine/journal/events.ts";
 import { type StoredRun, Waiting } from "../engine/run.ts";
 import { changedFiles } from "../git/patches.ts";
+import { changedPaths, readFile } from "../git/trees.ts";
 import { compact } from "../platform/collections.ts";
 import { errorMessage, hasCode, systemCode, UserError } from "../platform/errors.ts";
 import { CONFIG_FILE } from "../platform/paths.ts";
+import { installedPart, isManifest } from "../workspace/ecosystems.ts";
 import { strayWritesNotice } from "./confine.ts";
 import { queueWork } from "./drafts.ts";
 import type { OpenRun } from "./open.ts";
@@ -74,12 +76,24 @@ function describeStop(run: OpenRun, ending: Ending): Stop {
   const { checks, concerns, needs } = evidence ?? noEvidence();
   const notices = compact([
     ...state.notices,
+    needsInstall(run) &&
+      "The change asks for other packages. Install them, as with `npm install`, before you run its tests.",
     strayWritesNotice(run),
     checks.length === 0 && concerns.some(({ code }) => code === "unverified") && VERIFY_HINT,
     needs &&
       `The checks pass on the old code only with ignored files of yours, which a clean checkout lacks. Add \`${copyLine(needs)}\` to ${CONFIG_FILE}, or have \`setup\` make them.`,
   ]);
   return { ...ending, hint, evidence, files, tree, notices };
+}
+
+/** The checks had an install of their own, and the person's packages are as they were. */
+function needsInstall({ store, copy, state }: OpenRun): boolean {
+  const [from, to] = [copy?.workspace.baseline, state.files.delivered];
+  if (!from || !to) return false;
+  const manifests = changedPaths(store, from, to).filter((path) => isManifest(path));
+  const asked = (tree: string): string =>
+    manifests.map((path) => installedPart(path, readFile(store, tree, path))).join();
+  return asked(from) !== asked(to);
 }
 
 /** The flags with which an unresolved run could pass. */

@@ -45,6 +45,7 @@ export interface RunRequest {
   /** For a caller that has chosen the checks itself, in place of all that. */
   checks?: CheckConfig;
   prove?: boolean;
+  strict?: boolean;
   mutate?: boolean;
   plan?: boolean;
   /** How many independent attempts to make, if more than one. */
@@ -156,7 +157,7 @@ export function prepareStart(plan: RunPlan, journal: Journal, root: string): [Ru
     ...checks,
     ...{ id, record, head, attempts, request: text, origin: repo.root, workspace: point?.workspace },
     ...{ language: config.language, ghAllow: config.gh.allow, publish: config.publish },
-    ...{ prove: plan.prove, plan: plan.plan, commitsUnresolved: plan.worktree },
+    ...{ prove: plan.prove, strict: plan.strict, plan: plan.plan, commitsUnresolved: plan.worktree },
     alwaysVerify: Boolean(plan.verify?.length),
     pattern: team.pattern.name,
     specs: team.pattern.patterns.map(({ spec }) => spec),

@@ -57,6 +57,7 @@ const RUN_FLAGS = {
   "What a pass requires:": "",
   "--protect <glob>": ["files that the team may not change; repeatable", flags.repeated],
   "--prove": "pass only with a test that fails on the old code",
+  "--strict": "do not pass with a concern",
   "--mutate": "put faults into all changed lines, and list those that no test notices",
   ...flags.DRIVE,
 } as const;

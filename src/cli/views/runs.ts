@@ -76,6 +76,7 @@ export function outcomeText(run: StoredRun, summary = summarize(run)): string {
       return `Attempt ${index + 1}: ${joinParts([...facts, chosen && color.bold("chosen")], ", ")}`;
     }),
     ...evidenceLines(summary, Boolean(summary.tree) && status === "passed"),
+    ...summary.notes.map((text) => `Note: ${oneLine(text)}`),
     worktree && run.state.sandboxed === false && color.dim(NO_SANDBOX),
     stripControls(joinParts([...changed, ...summary.notices, next && `Continue with: ${next}`, record])),
   ]);

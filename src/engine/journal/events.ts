@@ -32,6 +32,8 @@ const answerSchema = z.object({
   passes: flag,
   scores: z.record(text, number).optional(),
   tasks: z.array(taskSchema).optional(),
+  /** What the maintainer should know, though it does not block. */
+  notes: texts.optional(),
   /** What the role calls the change. */
   title: optional,
 });
@@ -83,6 +85,7 @@ export const startSchema = z.object({
   alwaysVerify: z.boolean(),
 
   prove: flag,
+  strict: flag,
   plan: flag,
   ghAllow: texts.optional(),
   /** For a run of several attempts: how many, where their copies start, and what their branches are called. */

@@ -2,6 +2,7 @@
 
 import { jsonrepair } from "jsonrepair";
 import * as z from "zod";
+import { toArray } from "../../platform/collections.ts";
 import { orUndefined } from "../../platform/errors.ts";
 import { type CodeBlock, codeBlocks } from "../../platform/markdown.ts";
 import { check } from "../../platform/schema.ts";
@@ -94,6 +95,11 @@ const score = z.preprocess(
   (value) => (typeof value === "string" && OUT_OF_TEN.test(value) ? Number.parseFloat(value) : value),
   z.number().min(0).max(10),
 );
+// Notes of another shape are not worth a repair.
+const notesSchema = z
+  .preprocess(toArray, z.array(z.string().trim().min(1)).min(1))
+  .optional()
+  .catch(undefined);
 const ignored = z.undefined().optional().catch(undefined);
 
 /** What a role says at this step, as it said it: no veto is applied. */
@@ -114,11 +120,12 @@ export function parseReply(text: string, step: AskStep, role: Role): ParsedReply
     choice: choices.length > 0 ? z.preprocess((word) => asChoice(word, choices), z.enum(choices)) : ignored,
     scores: criteria.length > 0 ? rubric : ignored,
     tasks: step.returns === "tasks" ? tasksSchema : ignored,
+    notes: notesSchema,
   });
   const result = check(schema, data);
   const faults = result.errors?.slice(0, 5).map(({ message, fix }) => `${message} ${fix}`);
   if (result.errors) return { fault: joinParts(faults ?? [], " ") };
-  const { choice, scores, tasks } = result.value;
+  const { choice, scores, tasks, notes } = result.value;
   const fault = tasks && checkTasks(tasks);
   if (fault) return { fault };
 
@@ -132,7 +139,7 @@ export function parseReply(text: string, step: AskStep, role: Role): ParsedReply
     const disagrees = statesOther || others.some(differs) || earlier.some((block) => blockedOn(block));
     if (disagrees) return { fault: "It holds verdicts that disagree. Give the one that you mean." };
   }
-  return { answer: { text: prose, choice, scores, tasks, vetoes: [] } };
+  return { answer: { text: prose, choice, scores, tasks, notes, vetoes: [] } };
 }
 
 function asChoice(word: unknown, list: readonly string[]): unknown {

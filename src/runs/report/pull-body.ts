@@ -7,10 +7,11 @@ import { compact } from "../../platform/collections.ts";
 import { fenced, inline, quoted, splitSections, tableCell } from "../../platform/markdown.ts";
 import { redactDeep } from "../../platform/secrets.ts";
 import { fill } from "../../platform/templates.ts";
-import { abridge, joinParts } from "../../platform/text.ts";
+import { abridge, joinParts, shorten } from "../../platform/text.ts";
 import { runLineage } from "../store.ts";
+import { judgesNotes } from "./summary.ts";
 
-const LIMITS = { report: 4000, request: 4000, account: 4000, files: 10 };
+const LIMITS = { report: 4000, request: 4000, account: 4000, note: 1000, files: 10 };
 
 /** The description of a passed run's pull request. It covers the runs that it continues, too. */
 export function pullRequestBody(run: StoredRun, stop: Stop): string {
@@ -36,6 +37,7 @@ export function pullRequestBody(run: StoredRun, stop: Stop): string {
     evidence: fill(`${language}/pull-evidence.md`, {
       evidence: evidence ? { ...evidenceView(evidence), tree: false } : false,
       files: listed.map((file, at) => ({ ...file, path: tableCell(file.path), isFirst: at === 0 })),
+      notes: judgesNotes(journal.state).map((text) => inline(shorten(journal.redact(text), LIMITS.note))),
       unlisted: Math.max(0, files.length - LIMITS.files),
       wasMovedBack: journal.state.files.wasMovedBack || told.some(({ state }) => state.files.wasMovedBack),
     }).trim(),

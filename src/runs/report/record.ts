@@ -13,7 +13,7 @@ import { redactDeep } from "../../platform/secrets.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill } from "../../platform/templates.ts";
 import { abridge, formatDuration, shorten } from "../../platform/text.ts";
-import { lastObjections } from "./summary.ts";
+import { judgesNotes, lastObjections } from "./summary.ts";
 
 const LIMITS = { tests: 5, request: 4000, account: 10_000, answer: 16_000, output: 2000, files: 100 };
 
@@ -45,6 +45,7 @@ export function writeRecord({ start, journal, state }: StoredRun, ending: Stop, 
     title: inline(runTitle(journal)),
     reason: stop.reason && inline(shorten(stop.reason, 1000)),
     evidence: stop.evidence ? evidenceView(stop.evidence) : false,
+    notes: judgesNotes(state).map((text) => inline(shorten(journal.redact(text), LIMITS.output))),
     objections: objections && objections !== stop.answer && quoted(abridge(objections, LIMITS.request)),
     messages: messages.map(({ text }) => excerpt(text)),
     request: fenced(abridge(request, LIMITS.request)),

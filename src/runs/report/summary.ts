@@ -10,7 +10,7 @@ import { runTitle } from "../../engine/title.ts";
 import { findVeto } from "../../engine/turns/reply.ts";
 import type { Repo } from "../../git/git.ts";
 import { version } from "../../package.ts";
-import { pick } from "../../platform/collections.ts";
+import { pick, toArray, unique } from "../../platform/collections.ts";
 import { orUndefined, type Warn } from "../../platform/errors.ts";
 import { writeText } from "../../platform/files.ts";
 import { envSecrets, redactDeep, redactor, secretsIn } from "../../platform/secrets.ts";
@@ -37,7 +37,16 @@ export function summarize(run: StoredRun) {
     chosen: taken && attempt.status === "passed",
   }));
   const late = isFinished(status) ? unheard(run) : [];
-  const words = { request, reason, answer, question, ...evidence, attempts, notices: [...notices, ...late] };
+  const words = {
+    request,
+    reason,
+    answer,
+    question,
+    ...evidence,
+    attempts,
+    notes: judgesNotes(state),
+    notices: [...notices, ...late],
+  };
   const branch = workspace?.branch && (files.committed?.branch ?? workspace.branch);
   return {
     ...{ id, parent: start.parent?.id, pattern, status, title: runTitle(journal) },
@@ -52,6 +61,16 @@ export function summarize(run: StoredRun) {
     sandboxed: state.sandboxed ?? false,
     inDoubt: pendingEffects(journal).map(({ name }) => name),
   };
+}
+
+const MAX_NOTES = 10;
+
+/** Those of each role's latest verdict on each task. */
+export function judgesNotes({ turns }: RunState): string[] {
+  const latest = new Map(
+    [...turns.values()].map(({ agent, task, answer }) => [`${agent} ${task}`, answer?.notes]),
+  );
+  return unique([...latest.values()].flatMap(toArray)).slice(0, MAX_NOTES);
 }
 
 interface Objections {
