@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { inspect } from "node:util";
 import type { LineCoverage } from "./coverage.ts";
 import type { TestResult } from "./results.ts";
 
@@ -131,7 +130,7 @@ function bothEnds(text: string): string {
 }
 
 /** For a runner that takes a plugin only as a path. */
-export function writeRunnerPlugin({ folder }: Channel, name: string, source: string): string {
+export function writePlugin({ folder }: Channel, name: string, source: string): string {
   const path = join(folder, `${process.pid}-${name}`);
   writeFileSync(path, source);
   return path;
@@ -141,22 +140,6 @@ export function writeRunnerPlugin({ folder }: Channel, name: string, source: str
 export function withOptions(args: readonly string[], options: readonly string[], end = "--"): string[] {
   const at = args.includes(end) ? args.indexOf(end) : args.length;
   return [...args.slice(0, at), ...options, ...args.slice(at)];
-}
-
-const FOREIGN_FRAME = /^\s+at .*(node_modules|\bnode:|<anonymous>\)$|test-preload).*\n?/gm;
-
-/** What a JavaScript test threw, without the runner's own stack frames. */
-export function describeThrown(thrown: unknown): string {
-  if (typeof thrown !== "object" || thrown === null) return String(thrown);
-  const { name = "Error", message = "", stack = "", diff, actual, expected } = Object(thrown);
-  const text = String(stack).includes(message) && stack ? stack : `${name}: ${message}\n${stack}`;
-  const [wanted, got] = [expected, actual].map((value) => inspect(value, { depth: 5 }));
-  const values = actual === undefined && expected === undefined ? "" : `expected: ${wanted}\nactual: ${got}`;
-  return `${withoutForeignFrames(String(text)).trim()}\n${diff ?? values}`.trim();
-}
-
-export function withoutForeignFrames(text: string): string {
-  return text.replace(FOREIGN_FRAME, "");
 }
 
 /** A line that was partly run counts as run. */

@@ -3,13 +3,8 @@
 import Module from "node:module";
 import { join } from "node:path";
 import type { Channel, ResultWriter } from "./channel.ts";
-import {
-  beginResults,
-  isOutermost,
-  silenceNestedRunners,
-  withoutForeignFrames,
-  writeRunnerPlugin,
-} from "./channel.ts";
+import { beginResults, isOutermost, silenceNestedRunners, writePlugin } from "./channel.ts";
+import { withoutForeignFrames } from "./thrown.ts";
 
 type JestTest = Record<"ancestorTitles" | "failureMessages", string[]> & {
   title: string;
@@ -60,7 +55,7 @@ function selection(channel: Channel): object {
   const paths = channel.only.files.map((file) => join(channel.root, file));
   const filtered = paths.flatMap((test) => [test, { test }]);
   const source = `module.exports = async () => (${JSON.stringify({ filtered })});`;
-  return { filter: writeRunnerPlugin(channel, "filter.cjs", source), passWithNoTests: true };
+  return { filter: writePlugin(channel, "filter.cjs", source), passWithNoTests: true };
 }
 
 function recordFile(results: ResultWriter, { testFilePath: file, ...result }: JestFile): void {

@@ -1,15 +1,9 @@
 // Mocha has room for one reporter, so we listen from a global set-up fixture, which is given the runner.
 import type { EventEmitter } from "node:events";
 import type { Channel } from "./channel.ts";
-import {
-  beginResults,
-  describeThrown,
-  isWanted,
-  silenceNestedRunners,
-  withOptions,
-  writeRunnerPlugin,
-} from "./channel.ts";
+import { beginResults, isWanted, silenceNestedRunners, withOptions, writePlugin } from "./channel.ts";
 import type { TestResult } from "./results.ts";
+import { describeThrown } from "./thrown.ts";
 
 type Runnable = { file?: string; type?: string; parent?: Runnable; titlePath(): string[] };
 
@@ -18,7 +12,7 @@ export type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number }
 
 export function hookMocha(channel: Channel, preload: string): void {
   const source = `exports.mochaGlobalSetup = require(${JSON.stringify(preload)}).mochaGlobalSetup;`;
-  const plugin = writeRunnerPlugin(channel, "mocha.cjs", source);
+  const plugin = writePlugin(channel, "mocha.cjs", source);
   process.argv = withOptions(process.argv, ["--require", plugin, "--no-bail"]);
 }
 

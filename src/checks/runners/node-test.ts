@@ -5,14 +5,8 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
 import type { Channel } from "./channel.ts";
-import {
-  beginResults,
-  describeThrown,
-  isOutermost,
-  isWanted,
-  silenceNestedRunners,
-  wantedFiles,
-} from "./channel.ts";
+import { beginResults, isOutermost, isWanted, silenceNestedRunners, wantedFiles } from "./channel.ts";
+import { describeThrown } from "./thrown.ts";
 
 interface TestEvent {
   name: string;

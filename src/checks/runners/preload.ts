@@ -3,15 +3,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isMainThread } from "node:worker_threads";
-import {
-  type Channel,
-  isOutermost,
-  noteCall,
-  openChannel,
-  SKIPPED_LINTER,
-  silenceNestedRunners,
-  withOptions,
-} from "./channel.ts";
+import { hookAva } from "./ava.ts";
+import { type Channel, isOutermost, openChannel, SKIPPED_LINTER, silenceNestedRunners } from "./channel.ts";
 import { hookJest } from "./jest.ts";
 import { isLinter } from "./linters.ts";
 import { hookMocha, type MochaRunner, recordMocha } from "./mocha.ts";
@@ -49,22 +42,10 @@ function skipLinter({ folder }: Channel): void {
   process.exit(0);
 }
 
-/** AVA prints TAP if it is asked to. That names no file, so its tests are chosen by their titles. */
-function askAva(channel: Channel): void {
-  silenceNestedRunners();
-  noteCall(channel);
-  const titles = channel.only?.titles.map((title) => title.split(" > ").at(-1) ?? "") ?? [];
-  const isFew =
-    titles.length <= 100 && !titles.some((title) => /^(Uncaught|Unhandled|\(unnamed)/.test(title));
-  const selection = isFew ? titles.map((title) => `--match=*${title}`) : [];
-  const kept = process.argv.filter((arg) => !/^(--(verbose|tap|fail-fast)|-[vt])$/.test(arg));
-  process.argv = withOptions(kept, ["--tap", "--no-fail-fast", ...selection]);
-}
-
 function hookRunner(channel: Channel): void {
   if (program === "vitest") hookVitest(channel, __filename);
   else if (/^_?mocha$/.test(program)) hookMocha(channel, __filename);
-  else if (program === "ava") askAva(channel);
+  else if (program === "ava") hookAva(channel);
   else if (program === "uvu") hookUvu(channel);
   else if (OTHER_RUNNERS.test(program)) silenceNestedRunners();
   else {

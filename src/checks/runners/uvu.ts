@@ -1,6 +1,7 @@
 // uvu has no reporter and prints only dots. It queues each suite by binding its runner to it, and there we see the tests.
 
-import { beginResults, type Channel, describeThrown, isWanted, silenceNestedRunners } from "./channel.ts";
+import { beginResults, type Channel, isWanted, silenceNestedRunners } from "./channel.ts";
+import { describeThrown } from "./thrown.ts";
 
 type UvuTest = { name: string; handler(state: unknown): unknown };
 type UvuSuite = { tests: UvuTest[]; only: UvuTest[] };

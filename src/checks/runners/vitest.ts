@@ -4,14 +4,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { compact } from "../../platform/collections.ts";
 import type { Channel, ResultWriter } from "./channel.ts";
-import {
-  beginResults,
-  describeThrown,
-  silenceNestedRunners,
-  wantedFiles,
-  withOptions,
-  writeRunnerPlugin,
-} from "./channel.ts";
+import { beginResults, silenceNestedRunners, wantedFiles, withOptions, writePlugin } from "./channel.ts";
+import { describeThrown } from "./thrown.ts";
 
 interface VitestTask {
   name: string;
@@ -54,7 +48,7 @@ export default function () { return createRequire(preload)(preload).newVitestRep
   const files = wantedFiles(channel);
   const lacks = (flag: RegExp): boolean => !args.some((arg) => flag.test(arg));
   const ours = compact([
-    `--reporter=${writeRunnerPlugin(channel, OUR_REPORTER, source)}`,
+    `--reporter=${writePlugin(channel, OUR_REPORTER, source)}`,
     "--bail=0",
     (files || channel.goesOn) && lacks(/^--pass-?with/i) && "--passWithNoTests=true",
   ]);

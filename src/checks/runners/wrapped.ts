@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import { createInterface } from "node:readline";
 
-type OnLine = (line: string) => void;
+const echo = (line: string): void => void process.stdout.write(`${line}\n`);
 
 /** Runs the real program, and gives its exit code. `mergesStderr` keeps the order of the two streams. */
-export async function runWrapped(command: string[], mergesStderr: boolean, onLine: OnLine): Promise<number> {
+export async function runWrapped(command: string[], mergesStderr = false, onLine = echo): Promise<number> {
   const child = spawn("/bin/sh", ["-c", `exec "$@"${mergesStderr ? " 2>&1" : ""}`, "sh", ...command], {
     stdio: ["inherit", "pipe", "inherit"],
   });

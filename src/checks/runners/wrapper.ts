@@ -9,5 +9,4 @@ const [channel, shim] = [openChannel(), SHIMS[name]];
 if (channel && shim && isOutermost(channel)) {
   silenceNestedRunners();
   process.exitCode = await shim.run(channel, program, args);
-} else
-  process.exitCode = await runWrapped([program, ...args], false, (line) => process.stdout.write(`${line}\n`));
+} else process.exitCode = await runWrapped([program, ...args]);
