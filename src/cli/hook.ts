@@ -4,13 +4,11 @@ import { json } from "node:stream/consumers";
 import { limitFileTool } from "../copilot/confinement.ts";
 import { answerHook, readSetup } from "../copilot/limits/hooks.ts";
 import { removeGuard } from "../guard/guard.ts";
-import { guardPowerShell } from "../guard/hooks.ts";
-import { denial } from "../guard/script.ts";
+import { guardPowerShell, mcpRefusal } from "../guard/hooks.ts";
 import { GUARD_VARIABLE } from "../guard/variables.ts";
 import type { Policy } from "../platform/confine.ts";
 import { removeTree } from "../platform/files.ts";
 import { killMarked } from "../platform/processes.ts";
-import { template } from "../platform/templates.ts";
 
 const [job, folder = "", showsProgress] = process.argv.slice(2);
 const reply = await answer();
@@ -18,7 +16,7 @@ if (reply) process.stdout.write(typeof reply === "string" ? reply : JSON.stringi
 
 async function answer(): Promise<unknown> {
   // For MCP tools that write code to a remote. The hook's matcher has already decided.
-  if (job === "deny") return denial(template("guard/mcp-refusal.txt").trim());
+  if (job === "deny") return mcpRefusal();
   // The run's own process has died.
   if (job === "clean-up") return killMarked(`${GUARD_VARIABLE}=${folder}`).then(() => removeGuard(folder));
   if (job === "remove") return removeTree(folder);

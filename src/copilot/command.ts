@@ -5,7 +5,7 @@ import { constants } from "node:os";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import type { Guard } from "../guard/guard.ts";
-import { REMOTE_WRITER_MATCHER } from "../guard/script.ts";
+import { REMOTE_WRITER_MATCHER } from "../guard/hooks.ts";
 import { GUARD_VARIABLE } from "../guard/variables.ts";
 import { HOOK_PROGRAM } from "../package.ts";
 import { onSignals } from "../platform/async.ts";

@@ -4,7 +4,7 @@ import { lstatSync, readlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import * as z from "zod";
 import type { Guard } from "../guard/guard.ts";
-import { denial } from "../guard/script.ts";
+import { denial } from "../guard/hooks.ts";
 import { type Confinement, confined } from "../platform/confine.ts";
 import { orUndefined } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";

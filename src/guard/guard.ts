@@ -121,11 +121,9 @@ function pushRewrites(folder: string, env: NodeJS.ProcessEnv): Record<string, st
   const settings = [["include.path", file], ...rewrites];
 
   const first = Number(env.GIT_CONFIG_COUNT) || 0;
-  return Object.fromEntries([
-    ["GIT_CONFIG_COUNT", String(first + settings.length)],
-    ...settings.flatMap(([key, value], index) => [
-      [`GIT_CONFIG_KEY_${first + index}`, key],
-      [`GIT_CONFIG_VALUE_${first + index}`, value],
-    ]),
+  const variables = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
   ]);
+  return { GIT_CONFIG_COUNT: String(first + settings.length), ...Object.fromEntries(variables) };
 }

@@ -5,19 +5,26 @@ import { isDeepStrictEqual } from "node:util";
 import { HOME, withSlashes } from "../platform/paths.ts";
 import { quote, quoteForPowerShell, scriptShell } from "../platform/shell.ts";
 import { fill, type Language, template } from "../platform/templates.ts";
-import {
-  denial,
-  HOOK_CACHE,
-  HOOK_FILE,
-  HOOK_SCRIPT,
-  hookScript,
-  REMOTE_WRITER_MATCHER,
-  SCHEME,
-} from "./script.ts";
+import { ghView, layersView, SCHEME } from "./script.ts";
 import { GUARD_VARIABLE } from "./variables.ts";
 
+export const HOOK_FILE = ".github/hooks/agent-patterns.json";
+export const HOOK_SCRIPT = `${HOME}/guard.sh`;
+// biome-ignore lint/suspicious/noTemplateCurlyInString: the shell expands it
+const HOOK_CACHE = "${XDG_CACHE_HOME:-$HOME/.cache}/agent-patterns/guard";
 export const POWERSHELL_SCRIPT = `${HOME}/guard.ps1`;
 const UNLESS_LAUNCHED = `[ -z "$${GUARD_VARIABLE}" ] || exec cat >/dev/null`;
+
+const REMOTE_WRITERS = [
+  ...["push_files", "create_or_update_file", "delete_file", "create_branch", "merge_pull_request"],
+  ...["create_pull_request", "create_pull_request_with_copilot", "update_pull_request"],
+  ...["update_pull_request_branch", "pull_request_review_write"],
+];
+
+/** A hook matcher for the MCP tools that write code to a remote. Copilot names them `<server>-<tool>`. */
+export const REMOTE_WRITER_MATCHER = `(.*[-_/.])?(${REMOTE_WRITERS.join("|")})`;
+
+export const mcpRefusal = (): string => denial(template("guard/mcp-refusal.txt").trim());
 
 /**
  * The hook that guards a plain `copilot`. Under a launch of ours it reads no file of the repo's, so it needs no trust.
@@ -44,6 +51,25 @@ export function guardFiles(ghAllow: readonly string[]): [path: string, text: str
   ];
 }
 
+export function hookScript(ghAllow: readonly string[]): string {
+  const writers = `\\%"toolName":"([^"]*[-_/.])?(${REMOTE_WRITERS.join("|")})"%`;
+  return fill("guard/hook.sh", {
+    ...layersView(),
+    ...ghView(ghAllow),
+    hookFile: HOOK_FILE,
+    cache: HOOK_CACHE,
+    variable: GUARD_VARIABLE,
+    exports: quote(`${fill("guard/exports.sh", layersView()).trimEnd()} `),
+    denyWriters: quote(`${writers}s|.*|${mcpRefusal()}|p`),
+    setupFailure: quote(denial(template("guard/setup-failure.txt").trim())),
+  });
+}
+
+/** A preToolUse hook's reply that refuses the call. */
+export function denial(permissionDecisionReason: string): string {
+  return JSON.stringify({ permissionDecision: "deny", permissionDecisionReason });
+}
+
 // The hooks in our agents' own files. They hold wherever such an agent runs, and touch no other use of Copilot.
 
 export const LEAD_SCRIPT = `${HOME}/lead.sh`;
@@ -51,10 +77,11 @@ export const LEAD_SCRIPT = `${HOME}/lead.sh`;
 /** Long enough for a slow test suite on two trees. */
 export const HOOK_TIMEOUT_SEC = 3600;
 
-type Hooks = Record<string, object[]>;
+const REACHES = ["shell", "mcp", false] as const;
+type Reach = (typeof REACHES)[number];
 
 /** `lead` is its pattern, and `reach` what it could push with. Under a launch of ours they do nothing, since its plugin has the same. */
-export function agentHooks(lead: string | undefined, reach: "shell" | "mcp" | false): Hooks | undefined {
+export function agentHooks(lead: string | undefined, reach: Reach): Record<string, object[]> | undefined {
   const guard = reach ? [guardHook(reach === "mcp")] : [];
   if (lead === undefined) return reach ? { preToolUse: guard } : undefined;
   // One for every event, so that YAML writes it once. Only tools have a name to match.
@@ -81,12 +108,9 @@ export function leadScript(language: Language, safe: readonly string[], judges: 
 
 /** An agent's frontmatter without our hooks, which need no trust and which a launch has no use for. */
 export function withoutOwnHooks({ hooks, ...rest }: Record<string, unknown>): Record<string, unknown> {
-  const reaches = ["shell", "mcp", false] as const;
-  const ours = reaches.flatMap((reach) => [
-    agentHooks(undefined, reach),
-    agentHooks(String(rest.name), reach),
-  ]);
-  return ours.some((each) => isDeepStrictEqual(hooks, each)) ? rest : { ...rest, hooks };
+  const areOurs = (reach: Reach): boolean =>
+    [undefined, String(rest.name)].some((lead) => isDeepStrictEqual(hooks, agentHooks(lead, reach)));
+  return REACHES.some(areOurs) ? rest : { ...rest, hooks };
 }
 
 // PowerShell cannot start a script named git, and no other stand-in passes every argument on: a git.cmd loses a
@@ -113,11 +137,7 @@ function powerShellScript(): string {
   ];
   // Not GIT_CONFIG_VALUE_n, since a variable cannot be empty on Windows.
   const parameters = quoteForPowerShell(settings.map((setting) => `'${setting}'`).join(" "));
-  return fill("guard/hook.ps1", {
-    script: HOOK_SCRIPT,
-    prefix: quoteForPowerShell(
-      `$env:GIT_CONFIG_PARAMETERS = ${parameters}; function gh { git guarded-gh @args }; `,
-    ),
-    refusal: quoteForPowerShell(denial(template("guard/mcp-refusal.txt").trim())),
-  });
+  const prefix = `$env:GIT_CONFIG_PARAMETERS = ${parameters}; function gh { git guarded-gh @args }; `;
+  const quoted = { prefix: quoteForPowerShell(prefix), refusal: quoteForPowerShell(mcpRefusal()) };
+  return fill("guard/hook.ps1", { script: HOOK_SCRIPT, ...quoted });
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
-import { HOOK_FILE, HOOK_SCRIPT } from "../../src/guard/script.ts";
+import { HOOK_FILE, HOOK_SCRIPT } from "../../src/guard/hooks.ts";
 import { examine } from "../support/doctor.ts";
 import { serveGitHub } from "../support/github.ts";
 import { installed, sandbox } from "../support/sandbox.ts";

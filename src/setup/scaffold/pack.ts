@@ -1,8 +1,7 @@
 // What `init` generates.
 
 import * as z from "zod";
-import { guardFiles, LEAD_SCRIPT, leadScript } from "../../guard/hooks.ts";
-import { HOOK_FILE } from "../../guard/script.ts";
+import { guardFiles, HOOK_FILE, LEAD_SCRIPT, leadScript } from "../../guard/hooks.ts";
 import { formatCompactJson } from "../../platform/data-files.ts";
 import { HOME, INSTRUCTIONS_FILE, MCP_FILE, OUTCOME_MARK } from "../../platform/paths.ts";
 import { quote } from "../../platform/shell.ts";

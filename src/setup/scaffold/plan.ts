@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { Repo } from "../../git/git.ts";
-import { LEAD_SCRIPT, POWERSHELL_SCRIPT } from "../../guard/hooks.ts";
-import { HOOK_FILE, HOOK_SCRIPT } from "../../guard/script.ts";
+import { HOOK_FILE, HOOK_SCRIPT, LEAD_SCRIPT, POWERSHELL_SCRIPT } from "../../guard/hooks.ts";
 import { compact, without } from "../../platform/collections.ts";
 import { misuse, orUndefined, UserError } from "../../platform/errors.ts";
 import { AGENTS_FOLDER, CONFIG_FILE, LOCK_FILE, MCP_FILE, OWN_PATTERNS } from "../../platform/paths.ts";

@@ -1,5 +1,5 @@
 import { getNodeValue, type Node } from "jsonc-parser";
-import { HOOK_FILE } from "../../guard/script.ts";
+import { HOOK_FILE } from "../../guard/hooks.ts";
 import { jsoncTree } from "../../platform/data-files.ts";
 import { AGENTS_FOLDER, INSTRUCTIONS_FILE, MCP_FILE } from "../../platform/paths.ts";
 import { template } from "../../platform/templates.ts";

@@ -3,8 +3,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SHIMS } from "../../../src/checks/runners/shims.ts";
-import { guardHook, leadScript } from "../../../src/guard/hooks.ts";
-import { hookScript, layersScript } from "../../../src/guard/script.ts";
+import { guardHook, hookScript, leadScript } from "../../../src/guard/hooks.ts";
+import { layersScript } from "../../../src/guard/script.ts";
 import { fill, template } from "../../../src/platform/templates.ts";
 import { bash3Faults } from "../../support/bash-3.ts";
 import { sandbox } from "../../support/sandbox.ts";

@@ -1,6 +1,6 @@
 import { readdirSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { HOOK_FILE, HOOK_SCRIPT } from "../../../src/guard/script.ts";
+import { HOOK_FILE, HOOK_SCRIPT } from "../../../src/guard/hooks.ts";
 import { askGuardHook, hooked, writeGuardHook } from "../../support/guard-hook.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { CONFIG, filesOf } from "../../support/scaffold.ts";
