@@ -1,11 +1,14 @@
+import { join } from "node:path";
 import { loadAgentFile, loadTeamFiles, teamMembers } from "../copilot/agent-files.ts";
 import type { Repo } from "../git/git.ts";
-import type { Warn } from "../platform/errors.ts";
+import { orUserError, UserError, type Warn } from "../platform/errors.ts";
+import { readText } from "../platform/files.ts";
+import { LOCK_FILE } from "../platform/paths.ts";
 import { type Language, template } from "../platform/templates.ts";
 import { formatList, normalize } from "../platform/text.ts";
 import { type AgentFile, agentPath, parseAgent, withFrontmatter } from "../teams/agents/agent-file.ts";
-import { renderAgents } from "../teams/agents/render.ts";
-import { staleAgents } from "../teams/lock.ts";
+import { agentText, renderAgents } from "../teams/agents/render.ts";
+import { fingerprint, parseLock } from "../teams/lock.ts";
 import { type McpServers, needsVsCodeInput, readMcpServers } from "../teams/mcp.ts";
 import { leftOutWarning } from "../teams/patterns/load.ts";
 import { type Pattern, patternNamed } from "../teams/patterns/pattern.ts";
@@ -26,11 +29,21 @@ export function teamFor(repo: Repo, name: string, warn: Warn, language?: Languag
 export function openTeam(project: Project, pattern: Pattern, warn: Warn): Team {
   if (pattern.patterns.some((each) => each.routes))
     for (const name of project.broken.keys()) warn(leftOutWarning(name));
-  const stale = staleAgents(project, pattern);
-  if (stale.length > 0)
+  // What `sync` would refuse is for `sync` and `doctor` to report. The agent files still run.
+  const stale = orUserError(() => staleAgents(project, pattern));
+  if (!(stale instanceof UserError) && stale.length > 0)
     warn(`These agents are out of date: ${stale.join(", ")}. Run \`agent-patterns sync\`.`);
   const agents = loadTeamFiles(project, pattern);
   return { project, pattern, agents, servers: usableServers(project.repo.root, warn) };
+}
+
+/** The team's agents that were generated from another pattern, prompt or config than today's. */
+function staleAgents(project: Project, pattern: Pattern): string[] {
+  const { pieces } = parseLock(readText(join(project.repo.root, LOCK_FILE)) ?? "");
+  return renderAgents(project, pattern)
+    .filter(({ role }) => !role || pattern.allRoles.includes(role))
+    .filter((agent) => pieces[agentPath(agent.name)] !== fingerprint(agentText(agent, project.repo.root)))
+    .map(({ name }) => name);
 }
 
 /** An agent of the pack comes from its file, which the person may have edited. The others are made for this run. */

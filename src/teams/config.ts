@@ -19,17 +19,6 @@ const ghCommand = text.refine(
   "Give the first words of one command, such as `label create`, with no flag or wildcard",
 );
 
-/** The keys of config.yaml that are about the guard. */
-const guardKeys = {
-  guard: z
-    .enum(["run", "always"])
-    .default("run")
-    .describe("always also guards a plain `copilot` that uses none of these teams."),
-  gh: mapping({
-    allow: z.array(ghCommand).default([]).describe("gh commands to let through besides the defaults."),
-  }).prefault({}),
-};
-
 const threshold = z.enum(["never", "high", "medium", "low"]);
 const alwaysWaits = z
   .string()
@@ -117,7 +106,13 @@ export const configSchema = mapping({
   allowSecrets: texts.describe("Globs for fixtures with made-up keys."),
   mutate: z.boolean().optional().describe("Try mutants of all changed lines."),
   sandbox: openingsSchema.optional().describe("What the sandbox opens besides its defaults."),
-  ...guardKeys,
+  guard: z
+    .enum(["run", "always"])
+    .default("run")
+    .describe("always also guards a plain `copilot` that uses none of these teams."),
+  gh: mapping({
+    allow: z.array(ghCommand).default([]).describe("gh commands to let through besides the defaults."),
+  }).prefault({}),
   records: z
     .string()
     .regex(insideRepo, "Give a folder inside the work tree, from its root")

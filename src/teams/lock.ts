@@ -1,19 +1,13 @@
 // lock.json: what `init` and `sync` last generated.
 
 import { createHash } from "node:crypto";
-import { join } from "node:path";
 import * as z from "zod";
 import { version } from "../package.ts";
 import { mapValues } from "../platform/collections.ts";
 import { formatJson, parseJsonc } from "../platform/data-files.ts";
 import { UserError } from "../platform/errors.ts";
-import { readText } from "../platform/files.ts";
 import { LOCK_FILE } from "../platform/paths.ts";
 import { isOlder } from "../platform/text.ts";
-import { agentPath } from "./agents/agent-file.ts";
-import { agentText, renderAgents } from "./agents/render.ts";
-import type { Pattern } from "./patterns/pattern.ts";
-import type { Project } from "./project.ts";
 
 const LOCK_VERSION = 2;
 
@@ -55,31 +49,12 @@ export function parseLock(text: string): Lock {
   const lock = parseJsonc(LOCK_FILE, text, contents);
   if (found.version === LOCK_VERSION) return lock;
   // Version 1 held the texts themselves.
-  return {
-    ...lock,
-    pieces: mapValues(lock.pieces, fingerprint),
-    config: lock.config && fingerprint(lock.config),
-  };
+  const { pieces, config } = lock;
+  return { ...lock, pieces: mapValues(pieces, fingerprint), config: config && fingerprint(config) };
 }
 
 export function formatLock({ pieces, created, pending, config }: Lock): string {
   const sorted = Object.fromEntries(Object.entries(pieces).sort(([a], [b]) => (a < b ? -1 : 1)));
   const stamped = { version: LOCK_VERSION, generator: version };
   return `${formatJson({ ...stamped, created: created.toSorted(), pending, config, pieces: sorted })}\n`;
-}
-
-/** The team's agents that were generated from another pattern, prompt or config than today's. */
-export function staleAgents(project: Project, pattern: Pattern): string[] {
-  try {
-    const { pieces } = parseLock(readText(join(project.repo.root, LOCK_FILE)) ?? "");
-
-    return renderAgents(project, pattern)
-      .filter(({ role }) => !role || pattern.allRoles.includes(role))
-      .filter((agent) => pieces[agentPath(agent.name)] !== fingerprint(agentText(agent, project.repo.root)))
-      .map(({ name }) => name);
-  } catch (error) {
-    // What `sync` would refuse is for `sync` and `doctor` to report. The agent files still run.
-    if (error instanceof UserError) return [];
-    throw error;
-  }
 }

@@ -4,6 +4,7 @@ import { mistake, type SchemaError, unknownName } from "../platform/schema.ts";
 import { asListed, valueFor } from "../platform/spelling.ts";
 import type { Config } from "./config.ts";
 import { listStepSpecs } from "./patterns/compile.ts";
+import { type PatternSource, specsIn } from "./patterns/load.ts";
 import { type Role, SCRIBE } from "./patterns/pattern.ts";
 import type { PatternSpec } from "./patterns/schema.ts";
 
@@ -24,8 +25,9 @@ export function withLimits(spec: PatternSpec, config: Config): PatternSpec {
   return changed;
 }
 
-/** Names in the config that refer to nothing. `specs` are all the patterns that it could mean. */
-export function checkNames(config: Config, specs: readonly PatternSpec[]): SchemaError[] {
+/** Names in the config that refer to nothing. `sources` are all the patterns that it could mean. */
+export function checkNames(config: Config, sources: ReadonlyMap<string, PatternSource>): SchemaError[] {
+  const specs = specsIn(sources);
   const roles = specs.flatMap(({ name, roles = {} }) =>
     Object.keys(roles).flatMap((role) => [role, `${name}-${role}`]),
   );

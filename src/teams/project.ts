@@ -5,7 +5,7 @@ import { parseYaml, type YamlFile } from "../platform/data-files.ts";
 import { UserError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { CONFIG_FILE } from "../platform/paths.ts";
-import { mistake, type SchemaError, unknownName } from "../platform/schema.ts";
+import { mistake, unknownName } from "../platform/schema.ts";
 import { asListed } from "../platform/spelling.ts";
 import { type Language, template } from "../platform/templates.ts";
 import { joinParts } from "../platform/text.ts";
@@ -13,14 +13,7 @@ import { type Config, configSchema } from "./config.ts";
 import { checkNames, withLimits } from "./overrides.ts";
 import { specRoutes } from "./patterns/compile.ts";
 import type { PatternSource } from "./patterns/load.ts";
-import {
-  brokenPatterns,
-  buildCatalog,
-  patternFolders,
-  readPatterns,
-  specsIn,
-  unknownPattern,
-} from "./patterns/load.ts";
+import { brokenPatterns, buildCatalog, folderNamed, patternFolders, readPatterns } from "./patterns/load.ts";
 import type { Catalog, Pattern } from "./patterns/pattern.ts";
 
 /** A config, and the patterns that it installs. */
@@ -102,12 +95,10 @@ export function loadTeams(root: string | undefined, text: string, also: Names = 
   const usable = [...config.patterns, ...own].filter((name) => !broken.has(name));
   const installed = readPatterns(folders, usable);
   const read = new Map([...installed, ...readPatterns(folders, without(also, installed.keys()))]);
-  const namesAgainst = (sources: Map<string, PatternSource>): SchemaError[] =>
-    checkNames(config, specsIn(sources));
   // A setting may outlive its pattern's installation. Only then is it worth reading the other patterns.
   // One that seems to refer to nothing may be meant for a broken pattern.
-  const errors =
-    broken.size === 0 && namesAgainst(read).length > 0 ? namesAgainst(readPatterns(folders, all)) : [];
+  const hasStrays = broken.size === 0 && checkNames(config, read).length > 0;
+  const errors = hasStrays ? checkNames(config, readPatterns(folders, all)) : [];
   if (errors.length > 0) throw refuse(errors);
   const [only] = read.size === 1 ? read.values() : [];
   // The flow's own check would point into our template, which the person cannot fix.
@@ -125,8 +116,7 @@ export function installedPattern({ repo, catalog, config, broken }: Project, nam
   const pattern = catalog.get(name);
   if (pattern) return pattern;
   if (broken.has(name)) throw broken.get(name);
-  const all = [...patternFolders(repo.root).keys()];
-  if (!all.includes(name)) throw unknownPattern(name, all);
+  folderNamed(patternFolders(repo.root), name);
   const hint = `Run \`agent-patterns init --patterns ${[...config.patterns, name]}\`. ${OR_A_REQUEST}`;
   throw new UserError("not-installed", `The pattern "${name}" is not installed here.`, hint);
 }

@@ -12,7 +12,7 @@ import type { Language } from "../../platform/templates.ts";
 import { savedLike, splice } from "../../platform/text.ts";
 import type { Config } from "../../teams/config.ts";
 import { knownServers } from "../../teams/mcp.ts";
-import { patternFolders, unknownPattern } from "../../teams/patterns/load.ts";
+import { folderNamed, patternFolders } from "../../teams/patterns/load.ts";
 import { parseConfig, readConfigText, type Teams } from "../../teams/project.ts";
 import type { Plan } from "./changeset.ts";
 import { planSync } from "./plan.ts";
@@ -41,9 +41,8 @@ export interface InitPlan extends Plan {
 
 /** Writes the choices into the config, and plans the pack from that, as every later `sync` will. */
 export function planInit(root: string, choices: InitChoices): InitPlan {
-  const known = [...patternFolders(root).keys()];
-  const stray = choices.patterns?.find((name) => !known.includes(name));
-  if (stray !== undefined) throw unknownPattern(stray, known);
+  const folders = patternFolders(root);
+  for (const name of choices.patterns ?? []) folderNamed(folders, name);
 
   const detected = readConfigText(root) === undefined ? detectChecks(root) : undefined;
   const editConfig = (text: string): string => {

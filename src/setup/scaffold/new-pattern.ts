@@ -8,7 +8,7 @@ import { OWN_PATTERNS } from "../../platform/paths.ts";
 import { normalize, splice } from "../../platform/text.ts";
 import { inLanguage } from "../../teams/agents/views.ts";
 import type { PatternFolder } from "../../teams/patterns/load.ts";
-import { patternFolders, readPattern, readPrompt, unknownPattern } from "../../teams/patterns/load.ts";
+import { folderNamed, patternFolders, readPattern, readPrompt } from "../../teams/patterns/load.ts";
 import { name as nameSchema } from "../../teams/patterns/schema.ts";
 import type { Project } from "../../teams/project.ts";
 import { Changeset, type Plan } from "./changeset.ts";
@@ -21,8 +21,7 @@ const SCHEMA_LINE = `# yaml-language-server: $schema=../../schemas/${PATTERN_SCH
 export function planNewPattern({ repo, config }: Project, name: string, from?: string): Plan {
   const folders = patternFolders(repo.root);
   refuseName(name, from, folders);
-  const folder = from === undefined ? STARTER : folders.get(from);
-  if (!folder) throw unknownPattern(from ?? "", [...folders.keys()]);
+  const folder = from === undefined ? STARTER : folderNamed(folders, from);
   const source = readPattern(from ?? "starter", folder);
 
   const text = normalize(readText(join(folder.path, "pattern.yaml")) ?? "").replace(SCHEMA_LINE, "");

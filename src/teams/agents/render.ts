@@ -11,13 +11,8 @@ import { diagram } from "../patterns/diagram.ts";
 import { readPrompt } from "../patterns/load.ts";
 import { allSteps, canEdit, type Pattern, type Role, RUNNER, SCRIBE } from "../patterns/pattern.ts";
 import type { Teams } from "../project.ts";
-import {
-  type AgentDocument,
-  agentPath,
-  parseAgent,
-  parseFrontmatter,
-  withFrontmatter,
-} from "./agent-file.ts";
+import type { AgentDocument } from "./agent-file.ts";
+import { agentPath, parseAgent, parseFrontmatter, withFrontmatter } from "./agent-file.ts";
 import { grants, toolGroup } from "./tools.ts";
 import { inLanguage, limitViews, replyView, stepViews, teamViews } from "./views.ts";
 

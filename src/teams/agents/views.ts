@@ -70,15 +70,10 @@ export function limitViews(pattern: Pattern): object[] {
 export function teamViews({ catalog, config }: Teams, pattern: Pattern): object[] {
   const routers = allSteps(pattern.steps).filter(isRouter);
   return [...new Set(routers.flatMap((step) => [...step.choices.keys()]))].map((name) => {
-    const team = patternNamed(catalog, name);
-    const { description, triggers = [], preferred = false } = team.spec;
-    return {
-      name,
-      description: inline(inLanguage(description, config.language)),
-      preferred,
-      edits: team.edits,
-      triggers: inline(triggers.join(", ")),
-    };
+    const { spec, edits } = patternNamed(catalog, name);
+    const { triggers = [], preferred = false } = spec;
+    const description = inline(inLanguage(spec.description, config.language));
+    return { name, description, preferred, edits, triggers: inline(triggers.join(", ")) };
   });
 }
 

@@ -89,9 +89,7 @@ export function readPatterns(folders: PatternFolders, names: readonly string[]):
   const sources = new Map<string, PatternSource>();
   const wanted = new Set(names);
   for (const name of wanted) {
-    const folder = folders.get(name);
-    if (!folder) throw unknownPattern(name, [...folders.keys()]);
-    const source = readPattern(name, folder);
+    const source = readPattern(name, folderNamed(folders, name));
     sources.set(name, source);
     for (const { spec, path } of listStepSpecs(source.spec.steps)) {
       if (spec.use === undefined) continue;
@@ -111,6 +109,13 @@ export function buildCatalog(sources: ReadonlyMap<string, PatternSource>): Catal
     if (errors.length > 0) throw source.refuse(errors);
   }
   return catalog;
+}
+
+/** Refuses a name that no pattern has. */
+export function folderNamed(folders: PatternFolders, name: string): PatternFolder {
+  const folder = folders.get(name);
+  if (folder) return folder;
+  throw unknownPattern(name, [...folders.keys()]);
 }
 
 export function unknownPattern(name: string, known: string[]): UserError {
