@@ -46,11 +46,9 @@ function commandsOfServers(servers: McpServers): RepoCommand[] {
 
 /** What only an engine run would run, besides the checks. Under ACP, Copilot does not ask about the repo's hooks. */
 export function commandsOfProject({ project: { repo }, pattern }: Team): RepoCommand[] {
-  const hooks = repoHooks(repo.root).flatMap(({ file, event, entry }) =>
-    isDeepStrictEqual(entry, guardHook())
-      ? []
-      : { from: `${file} (${event})`, text: JSON.stringify({ ...entry, type: undefined }) },
-  );
+  const theirs = repoHooks(repo.root).filter(({ entry }) => !isDeepStrictEqual(entry, guardHook()));
+  const asText = (entry: object): string => JSON.stringify({ ...entry, type: undefined });
+  const hooks = theirs.map(({ file, event, entry }) => ({ from: `${file} (${event})`, text: asText(entry) }));
   return [...commandsOfSteps(pattern.patterns), ...hooks];
 }
 

@@ -26,6 +26,8 @@ import { color, EXIT, ownName, paintedDiff, warn, wrap } from "../output.ts";
 const DRY_RUN = { "--dry-run": "show the diff, and write nothing" };
 const NOTHING_WRITTEN = "\nThis was a dry run. Nothing was written.";
 const UP_TO_DATE = "Everything is up to date.";
+const NEEDS_PACKAGE =
+  "--package is needed: agent-patterns is not on npm, so no workflow or dev container can install it. Run `agent-patterns init --package <tarball or git URL>`.";
 
 export const init = command({
   name: "init",
@@ -52,10 +54,7 @@ export const init = command({
     const patterns = [...catalog.keys()];
     if (config.package && isAbsolute(config.package))
       warn(`${config.package} is outside the repo, so no container or workflow will find it. Commit a copy.`);
-    if (plan.lacksPackage)
-      warn(
-        "--package is needed: agent-patterns is not on npm, so no workflow or dev container can install it. Run `agent-patterns init --package <tarball or git URL>`.",
-      );
+    if (plan.lacksPackage) warn(NEEDS_PACKAGE);
     const input = plan.changes.map(({ path }) => `${path}\0`).join("");
     const ignored = listGit(root, ["check-ignore", "-z", "--stdin"], { input, tolerate: 1 });
     if (ignored.length > 0)

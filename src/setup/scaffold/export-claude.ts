@@ -29,9 +29,8 @@ export function planExport(project: Project): ExportPlan {
   const changeset = new Changeset(root);
   const generated = renderAgents(project);
   const roles = generated.flatMap(({ name, role }) => (role ? [name] : []));
-  const convert = (name: string): Subagent =>
-    toSubagent(installedAgent(root, name), roles, project.config.language);
-  const subagents = generated.map(({ name }) => convert(name));
+  const { language } = project.config;
+  const subagents = generated.map(({ name }) => toSubagent(installedAgent(root, name), roles, language));
   const wanted = new Map(subagents.map((agent) => [agent.path, stamped(withFrontmatter(agent))]));
   refuseClashes(root, changeset, subagents);
 
@@ -42,12 +41,9 @@ export function planExport(project: Project): ExportPlan {
     if (isEdited) notices.push({ kind: "kept", path });
     else changeset.write(path, text && savedLike(saved ?? "", text));
   }
-  return {
-    changes: changeset.changes(),
-    notices,
-    leads: generated.flatMap(({ name, role }) => (role ? [] : claudeName(name))),
-    lost: subagents.flatMap(({ path, lost }) => (lost.length > 0 ? [{ path, what: lost }] : [])),
-  };
+  const leads = generated.flatMap(({ name, role }) => (role ? [] : claudeName(name)));
+  const lost = subagents.flatMap(({ path, lost: what }) => (what.length > 0 ? [{ path, what }] : []));
+  return { changes: changeset.changes(), notices, leads, lost };
 }
 
 /** The files that an earlier export wrote. */

@@ -17,6 +17,7 @@ export interface Versions {
 
 export type Side = "yours" | "ours";
 type Conflict = Record<Side, string>;
+type MergedLines = { merged: string; hunks: Conflict[] };
 
 export type MergeNotice =
   /** The user deleted it, so it stays away. */
@@ -50,21 +51,13 @@ export function reconcile({ base, yours, ours }: Versions, slot: Slot, side?: Si
   const loads = isLoadable(merged) || !isLoadable(yours);
   if (side) return { text: loads ? merged : { yours, ours }[side], base: next };
   if (hunks.length === 0 && loads) return { text: merged, base: next };
+  const finding: MergeNotice = { kind: "conflict", hunks: hunks.length > 0 ? hunks : [{ yours, ours }] };
   // The old base stays in the lock, so the conflict is still there next time.
-  return {
-    text: yours,
-    base,
-    finding: { kind: "conflict", hunks: hunks.length > 0 ? hunks : [{ yours, ours }] },
-  };
+  return { text: yours, base, finding };
 }
 
 /** It works on the lines' hashes. Every line of the result is in one of the two texts. */
-function mergeLines(
-  yours: string,
-  base: string,
-  ours: string,
-  side?: Side,
-): { merged: string; hunks: Conflict[] } {
+function mergeLines(yours: string, base: string, ours: string, side?: Side): MergedLines {
   const [left, right] = [splitLines(yours), splitLines(ours)];
   const lines = new Map([...right, ...left].map((line) => [lineHash(line), line]));
   const textOf = (hashes: string[] = []): string => hashes.map((hash) => lines.get(hash)).join("");

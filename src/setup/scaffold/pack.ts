@@ -55,13 +55,12 @@ export function packPieces(root: string, teams: Teams, configText: string): Map<
   }
   if (config.actions) {
     const view = { package: config.package && JSON.stringify(config.package), mark: OUTCOME_MARK };
-    pieces.set(WORKFLOW, fill("actions/workflow.yml", { ...view, shared: true }));
+    const workflow = fill("actions/workflow.yml", { ...view, shared: true });
+    pieces.set(".github/workflows/agent-patterns.yml", workflow);
     pieces.set(".github/workflows/agent-patterns-check.yml", fill("actions/check.yml", view));
   }
   return pieces;
 }
-
-const WORKFLOW = ".github/workflows/agent-patterns.yml";
 
 export const PATTERN_SCHEMA_FILE = "pattern.schema.json";
 

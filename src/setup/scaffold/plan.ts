@@ -13,12 +13,11 @@ import {
   OWN_PATTERNS,
 } from "../../platform/paths.ts";
 import { suggest } from "../../platform/spelling.ts";
-import { template } from "../../platform/templates.ts";
 import { normalize, savedLike } from "../../platform/text.ts";
 import { agentPath, agentsIn } from "../../teams/agents/agent-file.ts";
 import { fingerprint, formatLock, type Lock, parseLock } from "../../teams/lock.ts";
 import { parseMcpServers } from "../../teams/mcp.ts";
-import { loadConfig, loadTeams, parseConfig, type Teams } from "../../teams/project.ts";
+import { firstConfig, loadConfig, loadTeams, parseConfig, type Teams } from "../../teams/project.ts";
 import { Changeset, type Notice, type Plan } from "./changeset.ts";
 import { HOOK } from "./devcontainer.ts";
 import { exportedFiles } from "./export-claude.ts";
@@ -45,7 +44,7 @@ export function planSync(root: string, request: SyncRequest = {}): Plan & { team
 
   const saved = changeset.read(CONFIG_FILE);
   const unedited = saved === undefined || fingerprint(normalize(saved)) === lock.config;
-  const current = saved ?? template("config.yaml");
+  const current = saved ?? firstConfig();
   const config = editConfig?.(current) ?? current;
   changeset.write(CONFIG_FILE, config);
   if (unedited) lock.config = fingerprint(normalize(config));
@@ -140,15 +139,12 @@ function spareScript(script: string, changeset: Changeset, lock: Lock): Notice[]
 }
 
 function refuseClashes(root: string, notices: Notice[], pieces: Map<string, string>): void {
-  const others = agentsIn(join(root, AGENTS_FOLDER), AGENTS_FOLDER, (file) => pieces.has(file));
-  const files = notices.flatMap(({ kind, path }) => (kind === "clash" ? path : []));
-  const named = others.filter(({ name }) => pieces.has(agentPath(name)));
-  const clashes = [
-    ...files.map((path) => `${path} is yours, and a generated file has the same name.`),
-    ...named.map(
-      ({ file, name }) => `${file} is yours, and names its agent "${name}", as a generated agent does.`,
-    ),
-  ];
+  const clashes = notices
+    .filter(({ kind }) => kind === "clash")
+    .map(({ path }) => `${path} is yours, and a generated file has the same name.`);
+  for (const { file, name } of agentsIn(join(root, AGENTS_FOLDER), AGENTS_FOLDER, (path) => pieces.has(path)))
+    if (pieces.has(agentPath(name)))
+      clashes.push(`${file} is yours, and names its agent "${name}", as a generated agent does.`);
   if (clashes.length === 0) return;
   const hint =
     "Delete yours, rename it (the file, and the `name` in it), or leave the pattern out with `init --patterns a,b`.";
