@@ -8,7 +8,7 @@ import { memoize, unique, uniqueBy } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
 import { count, formatDuration } from "../platform/text.ts";
 import { commandsOfProject, commandsOfTeam, requireTrust } from "../runs/trust.ts";
-import { failureText, findUnfit, UNFIT } from "./judge.ts";
+import { failureText, UNFIT, whyUnfit } from "./judge.ts";
 import type { EvalSetup, Score } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 import { candidateNamed, dropTrial, runTrial, type Trial, withKey } from "./trial.ts";
@@ -26,13 +26,8 @@ export interface TrialResult {
 const MAX_TASKS_LOST_IN_A_ROW = 3;
 
 /** Task by task, so that the two sides of a pair meet the provider at about the same time. */
-export function planTrials(
-  setup: EvalSetup,
-  tasks: EvalTask[],
-  patterns: string[],
-  repeats: number,
-): Trial[] {
-  const teams = patterns.map((name) => [name, candidateNamed(setup, name)] as const);
+export function planTrials(setup: EvalSetup, tasks: EvalTask[], names: string[], repeats: number): Trial[] {
+  const teams = names.map((name) => [name, candidateNamed(setup, name)] as const);
   const round = (repeat: number): Trial[] =>
     tasks.flatMap((task) => teams.map(([name, team]) => withKey(setup, { task, name, team, repeat })));
   return Array.from({ length: repeats }, (_, index) => round(index + 1)).flat();
@@ -56,7 +51,7 @@ export async function evaluate(setup: EvalSetup, trials: Trial[], options: EvalO
   setMaxListeners(0, ui.signal);
   const limit = pLimit(jobs);
   const open = trials.filter((trial) => !storedScore(setup, trial));
-  const findUnfitOnce = memoize((task: EvalTask) => findUnfit(setup, task));
+  const whyUnfitOnce = memoize((task: EvalTask) => whyUnfit(setup, task));
   const lost = new Set<EvalTask>();
   let gaveUp = false;
 
@@ -70,7 +65,7 @@ export async function evaluate(setup: EvalSetup, trials: Trial[], options: EvalO
       return { leftOut: "It was not tried, because the runs before it kept ending without a result." };
     try {
       // The file may have been edited, or the checks changed, since the task was mined.
-      const unfit = await findUnfitOnce(task);
+      const unfit = await whyUnfitOnce(task);
       if (unfit) {
         const leftOut = `It is not a fair task: ${UNFIT[unfit.reason]}.`;
         say(`left out. ${leftOut} ${unfit.failure ? failureText(unfit.failure) : ""}`.trim());

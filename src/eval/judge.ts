@@ -51,11 +51,7 @@ export function judgeWork(setup: EvalSetup, task: EvalTask, work?: TeamWork): Pr
 }
 
 /** A task is fair if its own commit passes and doing nothing does not. Only that finding is kept. */
-export async function findUnfit(
-  setup: EvalSetup,
-  task: EvalTask,
-  judged?: Judge,
-): Promise<Unfit | undefined> {
+export async function whyUnfit(setup: EvalSetup, task: EvalTask, judged?: Judge): Promise<Unfit | undefined> {
   const key = resultKey(task.base, task.commit, task.tests, setup.checks);
   if (setup.log.latest(key)) return undefined;
   const after = await (judged?.(task.commit) ?? judgeCommit(setup, task.commit));

@@ -7,7 +7,7 @@ import { memoize } from "../platform/collections.ts";
 import { readText, writeText } from "../platform/files.ts";
 import { count, detectEol, normalize, oneLine, shorten } from "../platform/text.ts";
 import { requireTrust } from "../runs/trust.ts";
-import { failureText, findUnfit, type Judge, judgeCommit, UNFIT, type Unfit } from "./judge.ts";
+import { failureText, type Judge, judgeCommit, UNFIT, type Unfit, whyUnfit } from "./judge.ts";
 import type { EvalSetup } from "./setup.ts";
 import { type EvalTask, parseTasks } from "./tasks.ts";
 
@@ -78,7 +78,7 @@ export async function mineTasks(setup: EvalSetup, dir: string, out: string, limi
     }
     ui.note(`${task.id}  trying "${shorten(oneLine(task.request.replace(/\n.*/s, "")), 60)}"`);
     const unfit =
-      (await findUnfit(setup, task, onCommit)) ?? (await failingAnyway(setup, task.base, onCommit));
+      (await whyUnfit(setup, task, onCommit)) ?? (await failingAnyway(setup, task.base, onCommit));
     if (unfit) {
       ui.note(`${task.id}  skipped: ${UNFIT[unfit.reason]}`);
       const isFirst = !harvest.passedOver[unfit.reason];

@@ -27,13 +27,7 @@ import { type EvalSetup, resultKey, type Score } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 
 /** One run of one candidate on one task. */
-export interface Trial {
-  key: string;
-  task: EvalTask;
-  name: string;
-  team: Team;
-  repeat: number;
-}
+export type Trial = { key: string; task: EvalTask; name: string; team: Team; repeat: number };
 
 // Copilot has retried the call itself by then.
 const WAITS_MS = [1000, 4000];

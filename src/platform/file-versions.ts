@@ -60,13 +60,8 @@ export function sameContent(one: FileVersion | undefined, other: FileVersion | u
   return one && other ? one.isLink === other.isLink && one.bytes.equals(other.bytes) : one === other;
 }
 
-/** A kill leaves the old file or the new, never a part. `mayReplace` is asked at the last moment, and its answer is returned. */
-export function writeVersion(
-  root: string,
-  path: string,
-  to: FileVersion,
-  mayReplace: () => boolean,
-): boolean {
+/** A kill leaves the old file or the new, never a part. `canWrite` is asked at the last moment, and its answer is returned. */
+export function writeVersion(root: string, path: string, to: FileVersion, canWrite: () => boolean): boolean {
   const { bytes, mode, isLink } = to;
   const [file, draft] = [encodeName(join(root, path)), encodeName(join(root, dirname(path), DRAFT))];
   fs.mkdirSync(encodeName(join(root, dirname(path))), { recursive: true });
@@ -77,7 +72,7 @@ export function writeVersion(
     fs.chmodSync(draft, mode);
   }
   if (kindAt(root, path) === "folder") fs.rmdirSync(file);
-  const isFree = mayReplace();
+  const isFree = canWrite();
   if (isFree) fs.renameSync(draft, file);
   else fs.unlinkSync(draft);
   return isFree;

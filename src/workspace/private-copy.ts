@@ -4,20 +4,7 @@ import { join, resolve } from "node:path";
 import { branchesWith } from "../git/branches.ts";
 import { configText } from "../git/config.ts";
 import { git, NO_REPOSITORY, resolveCommit, tryGit } from "../git/git.ts";
-import type { MergedTree } from "../git/trees.ts";
-import {
-  hasObject,
-  ignoredIn,
-  isIgnoreFile,
-  isSubmodule,
-  mergeTrees,
-  resolveTree,
-  reversed,
-  setEntries,
-  treeChanges,
-  withEntries,
-  withIndex,
-} from "../git/trees.ts";
+import * as trees from "../git/trees.ts";
 import { without } from "../platform/collections.ts";
 import { encodeName, removeFile } from "../platform/file-versions.ts";
 import { copyTree, makePrivateFolder, readText, removeTree } from "../platform/files.ts";
@@ -119,19 +106,20 @@ export class PrivateCopy {
 
   /** Makes the files those of `tree`. Ignored files stay. */
   restore(tree: string): void {
-    const changes = treeChanges(this.store, this.snapshot().tree, tree).filter((each) => !isSubmodule(each));
+    const all = trees.treeChanges(this.store, this.snapshot().tree, tree);
+    const changes = all.filter((each) => !trees.isSubmodule(each));
     for (const { path, after } of changes) if (!after) removeFile(this.root, path);
     const paths = changes.flatMap(({ path, after }) => (after ? path : []));
     exportFiles(this.store, tree, paths, this.root);
     const { added, removed } = this.#staged();
     const staged = changes.filter(({ path }) => added.includes(path) || removed.includes(path));
-    setEntries(withIndex(this.store, join(this.root, ".git/index")), staged);
+    trees.setEntries(trees.withIndex(this.store, join(this.root, ".git/index")), staged);
   }
 
   /** Starts again from `tree`, in the same folder. */
   restart({ repositories }: CheckoutSource, tree: string): void {
     this.restore(tree);
-    git(withIndex(this.store, this.#index), ["read-tree", "--reset", "-i", tree]);
+    git(trees.withIndex(this.store, this.#index), ["read-tree", "--reset", "-i", tree]);
     this.#snapshotter = new Snapshotter(this.store, this.root, this.#index, tree);
     this.standOn(repositories.commitOf(tree, this.workspace.head, START_SUBJECT));
   }
@@ -142,14 +130,14 @@ export class PrivateCopy {
     moveHead(this.root, { branch, commit });
     fs.writeFileSync(besideCheckout(this.root, "start"), commit);
     removeTree(join(this.root, ".git/index.lock"));
-    git(withIndex(this.store, join(this.root, ".git/index")), ["read-tree", commit]);
+    git(trees.withIndex(this.store, join(this.root, ".git/index")), ["read-tree", commit]);
   }
 
   /**
    * After a switch, a reset or a pull in the copy, the files differ from the start in ways that are nobody's
    * work. This gives the start with only the edits that were made on top of that other commit.
    */
-  editsOnStart(): MergedTree | undefined {
+  editsOnStart(): trees.MergedTree | undefined {
     const repo = { cwd: this.root, env: { ...NO_REPOSITORY, GIT_DIR: join(this.root, ".git") } };
     const [start, head] = [this.#start, headCommit(this.root)];
     if (!head || head === start) return undefined;
@@ -163,12 +151,12 @@ export class PrivateCopy {
     if (oldest && under !== start && lineage(oldest) === lineage(start)) return undefined;
     // A role's own commit looks like an old one once it is tagged.
     const isOwn = (id: string): boolean =>
-      !hasObject(this.store, id) &&
+      !trees.hasObject(this.store, id) &&
       branchesWith(this.root, id).every((name) => !name.startsWith("refs/remotes/"));
     if (!under || under === start || isOwn(under)) return undefined;
     linkObjects(join(this.root, ".git/objects"), this.store.objects);
-    const { store } = this;
-    return mergeTrees(store, resolveTree(store, start), resolveTree(store, under), this.snapshot().tree);
+    const treeAt = (commit: string): string => trees.resolveTree(this.store, commit);
+    return trees.mergeTrees(this.store, treeAt(start), treeAt(under), this.snapshot().tree);
   }
 
   /** Takes such a move back, and gives the files in which the edits could not be merged. */
@@ -189,7 +177,7 @@ export class PrivateCopy {
     if (!stamp || stamp === first) return { added: [], removed: [] };
     if (this.#lastStaged?.stamp === stamp) return this.#lastStaged.staged;
     const list = (index: string): string | undefined =>
-      tryGit(withIndex(this.store, index), ["ls-files", "-z"]);
+      tryGit(trees.withIndex(this.store, index), ["ls-files", "-z"]);
     const [before = "", now = before] = indexes.map(list);
     const [old, current] = [before.split("\0"), now.split("\0")];
     this.#lastStaged = { stamp, staged: { added: without(current, old), removed: without(old, current) } };
@@ -217,11 +205,14 @@ export class PrivateCopy {
 
   #withoutIgnored(tree: string): string {
     const { baseline } = this.workspace;
-    const changes = treeChanges(this.store, baseline, tree);
-    if (!changes.some(({ path }) => isIgnoreFile(path))) return tree;
-    const [wasIgnored, isIgnored] = [ignoredIn(this.store, baseline), ignoredIn(this.store, tree)];
+    const changes = trees.treeChanges(this.store, baseline, tree);
+    if (!changes.some(({ path }) => trees.isIgnoreFile(path))) return tree;
+    const [wasIgnored, isIgnored] = [
+      trees.ignoredIn(this.store, baseline),
+      trees.ignoredIn(this.store, tree),
+    ];
     // One that is still ignored has been added by force.
     const revealed = changes.filter(({ path, before }) => !before && wasIgnored(path) && !isIgnored(path));
-    return withEntries(this.store, tree, reversed(revealed));
+    return trees.withEntries(this.store, tree, trees.reversed(revealed));
   }
 }

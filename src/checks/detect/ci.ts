@@ -1,10 +1,11 @@
-// Which of CI's checks are run here.
+// Which of CI's checks are run here, and which are not.
 
 import { posix } from "node:path";
-import { compact } from "../../platform/collections.ts";
+import { compact, unique } from "../../platform/collections.ts";
 import { namesIn } from "../../platform/files.ts";
-import { coveredBy, expand, IN_PACKAGES, kindOf, type Read } from "./commands.ts";
-import type { RepoFiles } from "./repo-files.ts";
+import { normalize } from "../../platform/text.ts";
+import { coveredBy, expand, IN_PACKAGES, kindOf, kindOfName, type Read, scriptsIn } from "./commands.ts";
+import { inFolder, type RepoFiles } from "./repo-files.ts";
 import { ciChecks, WORKFLOWS } from "./workflows.ts";
 
 const MAX_CHECKS = 12;
@@ -66,4 +67,33 @@ function usesHooks(environment: string, read: Read): boolean {
   const isItsSection = (section: string): unknown =>
     /^\[(testenv:|(tool\.tox\.)?env\.)/.test(section) && section.split("]")[0]?.includes(environment);
   return config.split(/^(?=\[)/m).some((section) => isItsSection(section) && /pre.commit/.test(section));
+}
+
+/** What looks like a check, in CI or among the project's scripts, and is run by none of these commands. */
+export function checksNotRun(commands: readonly string[], workflows: string[], read: Read): string[] {
+  const folders = unique(commands.map((command) => /^cd ([\w./-]+) && /.exec(command)?.[1] ?? ""));
+  const running = commands.flatMap((command) => expand(command, read).programs);
+  const declared = folders.flatMap((folder) => lintersIn(folder, read, running));
+  const missing: string[] = [];
+  for (const command of [...ciChecks(workflows, read).map((check) => check.command), ...declared])
+    if (!coveredBy([...commands, ...missing], read)(command)) missing.push(command);
+  return missing;
+}
+
+/** The scripts, rules and tools with which a project checks its code. `running` are the programs that we run. */
+function lintersIn(folder: string, read: Read, running: readonly string[]): string[] {
+  const text = (name: string): string => normalize(read(posix.join(folder, name)) ?? "");
+  const there = (command: string): string => (folder ? inFolder(folder, command) : command);
+  // A plain `format` mostly rewrites files.
+  const isLint = (name: string): boolean =>
+    kindOfName(name) === "lint" && !/^(pre|post)(?!ttier)|^(fmt|format)$/.test(name);
+  const scripts = Object.keys(scriptsIn(text("package.json"))).filter(isLint);
+  const targets = (text("Makefile").match(/^[\w-]+(?=:(?!=))/gm) ?? []).filter(isLint);
+  const named = [...scripts.map((name) => `npm run ${name}`), ...targets.map((name) => `make ${name}`)];
+  const checksTypes = running.some((program) => /^tox .*(typ|mypy)/.test(program));
+  const isRun = (tool: string): boolean =>
+    running.some((each) => each.startsWith(tool)) || (checksTypes && tool !== "ruff");
+  const tools = text("pyproject.toml").match(/(?<=^\[tool\.)(ruff|mypy|pyright)\b/gm) ?? [];
+  const checking = named.map(there).filter((command) => kindOf(expand(command, read)) !== "other");
+  return [...checking, ...tools.filter((tool) => !isRun(tool)).map(there)];
 }

@@ -126,12 +126,9 @@ function isCopyForClaude(file: string, original: string): boolean {
   return file.includes(`${CLAUDE_FOLDER}/`) && !original.includes(`${CLAUDE_FOLDER}/`);
 }
 
-export function checkAgents(
-  files: string[],
-  personal: AgentFile[],
-  servers: string[],
-  show: Show,
-): Finding[] {
+type Surroundings = { personal: AgentFile[]; servers: string[] };
+
+export function checkAgents(files: string[], { personal, servers }: Surroundings, show: Show): Finding[] {
   const read = (path: string): AgentFile => parseAgent(show(path), readText(path, show(path)) ?? "");
   const results = files.map((path) => attempt("invalid-agent", () => read(path)));
   const agents = results.flatMap(({ value }) => value ?? []);

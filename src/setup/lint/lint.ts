@@ -46,7 +46,7 @@ export function lint({ root, paths, personalFolder }: LintRequest): LintReport {
   const files = new Set(chosen.map(({ path }) => show(path)));
   const servers = mcp.flatMap((report) => report.servers);
   const ofCopilotFiles = [
-    ...checkAgents(agents, personal, servers, show),
+    ...checkAgents(agents, { personal, servers }, show),
     ...mcp.flatMap(({ findings }) => findings),
     ...checkMcpOrder(root),
   ];

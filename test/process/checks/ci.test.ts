@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { checksNotRun } from "../../../src/checks/detect/ci.ts";
 import { staticChecks } from "../../../src/checks/detect/commands.ts";
 import { detectChecks } from "../../../src/checks/detect/detect.ts";
-import { checksNotRun } from "../../../src/checks/detect/not-run.ts";
 import { inBox } from "../../support/github-sources.ts";
 import { sandbox } from "../../support/sandbox.ts";
 
