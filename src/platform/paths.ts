@@ -38,8 +38,6 @@ export const CONFIG_FILE = `${HOME}/config.yaml`;
 export const LOCK_FILE = `${HOME}/lock.json`;
 export const OWN_PATTERNS = `${HOME}/patterns`;
 export const AGENTS_FOLDER = ".github/agents";
-/** Copilot loads these too, except where AGENTS_FOLDER has an agent of the same id. */
-export const CLAUDE_FOLDER = ".claude/agents";
 export const INSTRUCTIONS_FILE = "AGENTS.md";
 export const MCP_FILE = ".copilot/mcp-config.json";
 

@@ -3,10 +3,10 @@
 import * as z from "zod";
 import { groupBy, unique } from "../../platform/collections.ts";
 import { readText } from "../../platform/files.ts";
-import { CLAUDE_FOLDER } from "../../platform/paths.ts";
 import { findTypo } from "../../platform/spelling.ts";
 import { figure, formatList, lineAt } from "../../platform/text.ts";
-import { AGENT_KEYS, type AgentFile, agentId, parseAgent } from "../../teams/agents/agent-file.ts";
+import type { AgentFile } from "../../teams/agents/agent-file.ts";
+import { AGENT_KEYS, agentId, CLAUDE_FOLDER, parseAgent } from "../../teams/agents/agent-file.ts";
 import { BUILT_IN_AGENTS, grants, grantsChange, isDropped, rightName } from "../../teams/agents/tools.ts";
 import { attempt, type Finding, finding, type Rule, type Show } from "./finding.ts";
 

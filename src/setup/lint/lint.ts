@@ -3,16 +3,9 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { unique, uniqueBy } from "../../platform/collections.ts";
 import { misuse } from "../../platform/errors.ts";
 import { namesIn, readText } from "../../platform/files.ts";
-import {
-  AGENTS_FOLDER,
-  CLAUDE_FOLDER,
-  CONFIG_FILE,
-  OWN_PATTERNS,
-  pathWithin,
-  withSlashes,
-} from "../../platform/paths.ts";
+import { AGENTS_FOLDER, CONFIG_FILE, OWN_PATTERNS, pathWithin, withSlashes } from "../../platform/paths.ts";
 import { LANGUAGES } from "../../platform/templates.ts";
-import { agentFilesIn, agentsIn } from "../../teams/agents/agent-file.ts";
+import { agentFilesIn, agentsIn, CLAUDE_FOLDER } from "../../teams/agents/agent-file.ts";
 import { DEFAULT_PATTERNS } from "../../teams/config.ts";
 import type { PatternFolder } from "../../teams/patterns/load.ts";
 import { buildCatalog, patternFolders, readPatterns, readPrompt } from "../../teams/patterns/load.ts";

@@ -3,11 +3,16 @@ import { withoutOwnHooks } from "../../guard/hooks.ts";
 import { toArray, without } from "../../platform/collections.ts";
 import { UserError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
-import { CLAUDE_FOLDER } from "../../platform/paths.ts";
 import { type Language, template } from "../../platform/templates.ts";
 import { hash, normalize, savedLike } from "../../platform/text.ts";
 import type { AgentDocument, AgentFile } from "../../teams/agents/agent-file.ts";
-import { agentPath, agentsIn, parseAgent, withFrontmatter } from "../../teams/agents/agent-file.ts";
+import {
+  agentPath,
+  agentsIn,
+  CLAUDE_FOLDER,
+  parseAgent,
+  withFrontmatter,
+} from "../../teams/agents/agent-file.ts";
 import { renderAgents } from "../../teams/agents/render.ts";
 import { parseMcpTool, toolGroup } from "../../teams/agents/tools.ts";
 import type { Project } from "../../teams/project.ts";

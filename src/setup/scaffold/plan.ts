@@ -4,17 +4,10 @@ import type { Repo } from "../../git/git.ts";
 import { HOOK_FILE, HOOK_SCRIPT, LEAD_SCRIPT, POWERSHELL_SCRIPT } from "../../guard/hooks.ts";
 import { compact, without } from "../../platform/collections.ts";
 import { misuse, orUndefined, UserError } from "../../platform/errors.ts";
-import {
-  AGENTS_FOLDER,
-  CLAUDE_FOLDER,
-  CONFIG_FILE,
-  LOCK_FILE,
-  MCP_FILE,
-  OWN_PATTERNS,
-} from "../../platform/paths.ts";
+import { AGENTS_FOLDER, CONFIG_FILE, LOCK_FILE, MCP_FILE, OWN_PATTERNS } from "../../platform/paths.ts";
 import { suggest } from "../../platform/spelling.ts";
 import { normalize, savedLike } from "../../platform/text.ts";
-import { agentPath, agentsIn } from "../../teams/agents/agent-file.ts";
+import { agentPath, agentsIn, CLAUDE_FOLDER } from "../../teams/agents/agent-file.ts";
 import { fingerprint, formatLock, type Lock, parseLock } from "../../teams/lock.ts";
 import { parseMcpServers } from "../../teams/mcp.ts";
 import { firstConfig, loadConfig, loadTeams, parseConfig, type Teams } from "../../teams/project.ts";

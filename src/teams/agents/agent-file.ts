@@ -10,6 +10,9 @@ import { AGENTS_FOLDER } from "../../platform/paths.ts";
 import { check, type KeyPath, type SchemaError } from "../../platform/schema.ts";
 import { lineAt, normalize } from "../../platform/text.ts";
 
+/** Copilot loads these too, except where AGENTS_FOLDER has an agent of the same id. */
+export const CLAUDE_FOLDER = ".claude/agents";
+
 export interface AgentFile extends ParsedDocument {
   file: string;
   /** What `task` knows it by: its `name`, or else its id. */
