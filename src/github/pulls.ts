@@ -96,18 +96,12 @@ export function forkAddress(root: string, repo: string, fork: NonNullable<Pull["
   return remoteNaming(root, fork.full_name) ?? like ?? fork.clone_url;
 }
 
-/** Fetches the first of `sources` that can be had into `ref`, and moves no other ref. Gives its commit. */
-export function fetchInto(
-  root: string,
-  repo: string,
-  sources: string[],
-  ref: string,
-  wanted?: string,
-): string {
+/** Fetches the first of `from` that can be had into `ref`, and moves no other ref. Gives its commit. */
+export function fetchInto(root: string, repo: string, from: string[], ref: string, wanted?: string): string {
   const remote = findRemote(root, repo);
 
   let fault = "";
-  for (const source of sources) {
+  for (const source of from) {
     const args = [...FETCH, "--no-prune", "--refmap=", "--", remote, `+${source}:${ref}`];
     const { ok, stderr } = runGit(root, args);
     const commit = ok && resolveCommit(root, ref);
@@ -115,7 +109,7 @@ export function fetchInto(
     fault ||= stderr;
   }
   const hint = `Check that \`git fetch ${remote}\` works, then try again.`;
-  throw new UserError("fetch-failed", `${sources[0]} could not be fetched from ${remote}: ${fault}`, hint);
+  throw new UserError("fetch-failed", `${from[0]} could not be fetched from ${remote}: ${fault}`, hint);
 }
 
 // Finds, opens and rewords the pull request for a branch that we have pushed.

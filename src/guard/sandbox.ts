@@ -154,11 +154,8 @@ export class Sandbox {
     const theirs = [beside, root, commonDir, this.home.path, stateHome(), ...OTHERS_WORK];
     const revealsWork = (path: string): boolean => isInside(root, path) || isInside(path, root);
     const read = [...this.home.toolchains.filter((path) => !revealsWork(path)), ...OF_THE_SYSTEM];
-    return {
-      hide: theirs,
-      read: read.filter((path) => theirs.concat("/tmp").some((each) => isInside(each, path))),
-      write: [],
-    };
+    const isHidden = (path: string): boolean => theirs.concat("/tmp").some((each) => isInside(each, path));
+    return { hide: theirs, read: read.filter(isHidden), write: [] };
   }
 }
 

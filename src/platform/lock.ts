@@ -102,12 +102,11 @@ export function joinQueue(folder: string, rank: number, pid = process.pid): stri
   return ticket;
 }
 
+type QueuePlace = { rank: number; places: number; lookEveryMs?: number };
+
 /** Waits until fewer than `places` processes work or wait ahead of this one. */
-export async function acquireSlot(
-  folder: string,
-  { rank, places, lookEveryMs = LOOK_EVERY_MS }: { rank: number; places: number; lookEveryMs?: number },
-  signal: AbortSignal,
-): Promise<Release> {
+export async function acquireSlot(folder: string, place: QueuePlace, signal: AbortSignal): Promise<Release> {
+  const { rank, places, lookEveryMs = LOOK_EVERY_MS } = place;
   const own = joinQueue(folder, rank);
   const pathOf = (ticket: string): string => join(folder, "tickets", ticket);
   const isOurTurn = (): boolean => {

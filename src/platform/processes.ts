@@ -85,12 +85,8 @@ function killTree(pid: number): boolean {
 }
 
 /** Starts a program that outlives this process and its terminal. Its output is added to `log`. Gives its id. */
-export async function startInBackground(
-  command: string[],
-  log: string,
-  options: SpawnOptions,
-): Promise<number> {
-  const [file = "", ...args] = command;
+export async function startInBackground(argv: string[], log: string, options: SpawnOptions): Promise<number> {
+  const [file = "", ...args] = argv;
   const output = openSync(log, "a", 0o600);
   try {
     const stdio: StdioOptions = ["ignore", output, output];

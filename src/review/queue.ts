@@ -182,10 +182,9 @@ export function findItem(queue: Queue, id: string | undefined): Item {
 
 export const invalid = (note: string): ApplyResult => ({ state: "invalidated", note });
 
-export const waits = (why: string): ApplyResult => ({
-  state: "pending",
-  note: `${why}, so a person must approve.`,
-});
+export function waits(why: string): ApplyResult {
+  return { state: "pending", note: `${why}, so a person must approve.` };
+}
 
 /** Whether nobody has tried to decide it yet. */
 export function isUntouched(item: Item): boolean {

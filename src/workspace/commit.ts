@@ -18,6 +18,8 @@ import { linkObjects, type Store } from "./store.ts";
 // Git writes it once the pre-commit hook has passed, and then shows it to the hooks that read messages.
 const PROPOSED_MESSAGE = ".git/COMMIT_EDITMSG";
 
+type Place = { root: string; env: Env; confinement?: Confinement };
+
 export interface CommitRequest {
   tree: string;
   parent: string;
@@ -28,10 +30,7 @@ export interface CommitRequest {
   /** A second parent. */
   merges?: string;
   /** Runs the commands there until one fails, where they can be interrupted and cannot push. */
-  run(
-    place: { root: string; env: Env; confinement?: Confinement },
-    commands: (string | string[])[],
-  ): Promise<{ output: string } | undefined>;
+  run(place: Place, commands: (string | string[])[]): Promise<{ output: string } | undefined>;
 }
 
 /** `isAboutFiles` says that the pre-commit hook refused, and not a hook for the message or the signing program. */

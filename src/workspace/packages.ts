@@ -47,7 +47,8 @@ export class PackageFolder {
 
   /** Puts it back as it first was. False if that cannot be done, and then it is gone. */
   putBack(): boolean {
-    const isFree = orUndefined(() => lstatSync(dirname(this.path)).isDirectory() && !stat(this.path));
+    const isTaken = (): unknown => lstatSync(this.path, { throwIfNoEntry: false });
+    const isFree = orUndefined(() => lstatSync(dirname(this.path)).isDirectory() && !isTaken());
     if (!this.#isShelved || !isFree) return false;
     renameSync(this.shelf, this.path);
     this.#isShelved = false;
@@ -77,8 +78,4 @@ export class PackageFolder {
     }
     return true;
   }
-}
-
-function stat(path: string): unknown {
-  return lstatSync(path, { throwIfNoEntry: false });
 }

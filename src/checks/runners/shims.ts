@@ -59,9 +59,8 @@ function runBunTest(channel: Channel, bun: string, args: string[]): Promise<numb
 function runCTest(channel: Channel, ctest: string, args: string[]): Promise<number> {
   const titles = channel.only?.titles.map((title) => title.replace(/[^\w/-]/g, ".")) ?? [];
   const selects = titles.length > 0 && titles.length <= 100 && !args.includes("-R");
-  const kept = args.filter(
-    (arg) => arg !== "--stop-on-failure" && !(selects && arg.startsWith("--no-tests")),
-  );
+  const dropped = selects ? /^--(stop-on-failure$|no-tests)/ : /^--stop-on-failure$/;
+  const kept = args.filter((arg) => !dropped.test(arg));
   const selection = selects ? ["-R", `^(${titles.join("|")})$`] : [];
   const command = (report: string): string[] => [ctest, ...kept, ...selection, "--output-junit", report];
   return runReporting(channel, command, (test) => test);

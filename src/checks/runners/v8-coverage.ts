@@ -78,13 +78,10 @@ function afterVitestFile(listener: () => void): void {
 }
 
 const [TOP_LEVEL, HIT, MISSED] = [0, 1, 2];
+type Counts = Profiler.FunctionCoverage[];
 
 /** V8 counts offsets in the script that ran, which a compiler may have made from the file. */
-export function coveredLines(
-  script: string,
-  original: string,
-  functions: Profiler.FunctionCoverage[],
-): LineCoverage | undefined {
+export function coveredLines(script: string, original: string, functions: Counts): LineCoverage | undefined {
   // Node.js strips types by writing spaces over them.
   const isOriginal = script === original || script.slice(original.length).trim().startsWith("//# sourceURL=");
   const map = script === original ? undefined : inlineSourceMap(script);

@@ -136,12 +136,11 @@ const PASSED_ON = ["label", "assignee", "reviewer", "milestone", "project"];
 
 /** What the words of a `gh pr create --draft …` ask for. */
 export function readDraftRequest(args: string[]): DraftRequest & { dryRun: boolean } {
-  const options = Object.fromEntries(
-    ["repo,R=", ...CREATE_FLAGS].map((spec) => {
-      const [name, short] = spec.replace("=", "").split(",");
-      return [name, { type: spec.endsWith("=") ? "string" : "boolean", ...(short && { short }) }];
-    }),
-  );
+  const entries = ["repo,R=", ...CREATE_FLAGS].map((spec) => {
+    const [name, short] = spec.replace("=", "").split(",");
+    return [name, { type: spec.endsWith("=") ? "string" : "boolean", ...(short && { short }) }];
+  });
+  const options = Object.fromEntries(entries);
   // Strict parsing would refuse a value that starts with a dash, such as a body that is a list.
   const { tokens, positionals } = parseArgs({ args, options, strict: false, tokens: true });
   const flags = tokens.filter((token) => token.kind === "option");

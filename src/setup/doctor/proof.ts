@@ -129,6 +129,7 @@ async function proveRecord(scratch: Scratch): Promise<Verdict> {
 }
 
 const UNTRUSTED = "Copilot does not trust this folder yet, and until it does, `copilot -p` skips the hook.";
+const SYNC_OR_TRUST = "Run `agent-patterns sync`, or start `copilot` here once and trust the folder.";
 
 /** Shows that the repo's committed hook stops a sub-agent's push under a plain `copilot`. */
 async function provePlainGuard(scratch: Scratch, { repo, config }: Project): Promise<Verdict> {
@@ -141,11 +142,8 @@ async function provePlainGuard(scratch: Scratch, { repo, config }: Project): Pro
     if (text === undefined)
       return error(`${path} is missing, so a plain copilot is not guarded.`, restoring([path]));
     // Anything else is the repo's own code, which runs here only if the person lets Copilot run it.
-    if (!isOurs && !isTrusted)
-      return warning(
-        `${path} is edited or out of date, and Copilot does not trust this folder, so it was not tried.`,
-        "Run `agent-patterns sync`, or start `copilot` here once and trust the folder.",
-      );
+    const untried = `${path} is edited or out of date, and Copilot does not trust this folder, so it was not tried.`;
+    if (!isOurs && !isTrusted) return warning(untried, SYNC_OR_TRUST);
     writeText(join(scratch.root, path), text);
   }
 
