@@ -50,11 +50,8 @@ export function outerEnvironment({ folder, env }: Guard, confinement: Confinemen
   const restore = env.BASH_ENV ? `BASH_ENV=${quote(env.BASH_ENV)}` : "unset BASH_ENV";
   const enterIfOfRepo = `case $COPILOT_HOOK_DIR/ in ${quote(root)}/*) ${enter} "$BASH_EXECUTION_STRING" ;; esac`;
   writeFileSync(forHooks, `${restore}\n${enterIfOfRepo}\n`);
-  return {
-    ...confinement.env,
-    BASH_ENV: forHooks,
-    [`BASH_FUNC_${FUNCTION}%%`]: `() { . ${quote(forCommands)}; false\n}`,
-  };
+  const exported = { [`BASH_FUNC_${FUNCTION}%%`]: `() { . ${quote(forCommands)}; false\n}` };
+  return { ...confinement.env, ...exported, BASH_ENV: forHooks };
 }
 
 const paths = z.array(z.string());

@@ -54,13 +54,11 @@ export interface HostSetup extends HostOptions {
 
 /** The same host, with each turn passing through `wrap`. */
 export function wrappingAgent(host: AgentHost, wrap: (agent: Agent) => Agent): AgentHost {
-  return {
-    ...host,
-    start(guard, setup) {
-      const { agent, close } = host.start(guard, setup);
-      return { close, agent: wrap(agent) };
-    },
+  const start: AgentHost["start"] = (guard, setup) => {
+    const { agent, close } = host.start(guard, setup);
+    return { close, agent: wrap(agent) };
   };
+  return { ...host, start };
 }
 
 /** Starts the host unattended. No process that it or its roles start outlives the launch. */

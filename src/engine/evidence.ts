@@ -114,12 +114,8 @@ function refuseUnstartable({ checks }: Evidence, results: readonly CheckResult[]
 /** What in the evidence forbids a pass. One task of a plan is not held to what only the whole work must meet. */
 export function evidenceVetoes(run: Judged, evidence: Evidence, isWholeWork: boolean): Veto[] {
   const { start, settings, journal } = run;
-  const terms = {
-    prove: start.prove,
-    strict: start.strict && isWholeWork,
-    commits: settings.pr,
-    isPart: !isWholeWork,
-  };
+  const [{ prove }, strict] = [start, start.strict && isWholeWork];
+  const terms = { prove, strict, commits: settings.pr, isPart: !isWholeWork };
   const reasons = reasonsAgainst(evidence, terms);
   const read = (path: string): string => (evidence.tree && readFile(run.store, evidence.tree, path)) ?? "";
   const unmerged = [...journal.state.files.conflicts].filter((path) => hasConflictMarkers(read(path)));

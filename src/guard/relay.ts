@@ -18,11 +18,8 @@ import { RELAY_VARIABLE } from "./variables.ts";
 
 const ghCall = z.object({ gh: z.array(z.string()), cwd: z.string(), input: z.string() });
 const request = z.union([ghCall, z.object({ event: z.unknown() })]);
-const reply = z.object({
-  exitCode: z.number().default(0),
-  stdout: z.string().default(""),
-  stderr: z.string().default(""),
-});
+const output = z.string().default("");
+const reply = z.object({ exitCode: z.number().default(0), stdout: output, stderr: output });
 
 type GhCall = z.infer<typeof ghCall>;
 type Reply = z.input<typeof reply>;

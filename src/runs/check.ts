@@ -49,7 +49,7 @@ export interface CheckRequest extends Terms, Omit<Policy, "language"> {
 
 /** The evidence for one change, with no model. It writes nothing to the repository. */
 export function checkChange(request: CheckRequest, log: TrialLog): Promise<CheckOutcome> {
-  const { env } = process;
+  const [{ env }, { cache = true }] = [process, request];
   const { repo, range, dir, verify, setup, timeout: timeoutMs = DEFAULT_SETTINGS.turnTimeoutMs } = request;
   // A branch is tested as it would be merged. The working tree is tested as it is.
   const onto = (!range.isWorkTree && range.target?.commit) || range.base;
@@ -74,16 +74,8 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
     // The person's own work runs as they would run it.
     const wantsSandbox = request.sandbox ?? (isForeign ? undefined : false);
     const sandbox = openSandbox(guard, { repo, ...checks }, wantsSandbox);
-    const ownTree = sandbox && onto && !foreignChange(repo.root, undefined, onto, "") ? base : undefined;
-    const options = {
-      guard,
-      folder,
-      sandbox,
-      ownTree,
-      head: onto,
-      timeoutMs,
-      isFresh: request.cache === false,
-    };
+    const ownTree = sandbox && onto && !foreignChange(repo.root, onto) ? base : undefined;
+    const options = { guard, folder, sandbox, ownTree, head: onto, timeoutMs, isFresh: !cache };
     const checker = new Checker(sourceFor(store, checks, env, setup), checks, options);
     defer(checker.checkouts.discard);
     const blockers = blockersAbout(language, "conflict", merge?.conflicts ?? []);
@@ -164,7 +156,7 @@ export async function findRange(repo: Repo, given: Named): Promise<CommitRange> 
     if (ref ?? given.base) throw misuse("--on-pr cannot be used with a ref or --base.", hint);
 
     const { number, mergeBase, head, target } = await readPullRange(root, onPr);
-    const foreign = foreignChange(root, mergeBase, head, `pull request #${number}`);
+    const foreign = foreignChange(root, head, mergeBase, `pull request #${number}`);
     const moved = target.commit === mergeBase ? undefined : target;
     return { base: mergeBase, tip: head, target: moved, isWorkTree: false, foreign };
   }
@@ -173,7 +165,7 @@ export async function findRange(repo: Repo, given: Named): Promise<CommitRange> 
     throw misuse(`${ref} names no branch, tag or commit.`, "Check the name, or run `git fetch` first.");
   const named = (): string | undefined => given.base ?? (staged ? "HEAD" : stackedOn(root, ref));
   const { base, target } = tip ? findBase(root, tip, named()) : {};
-  const foreign = tip && base ? foreignChange(root, base, tip, ref ?? "HEAD") : undefined;
+  const foreign = tip && base ? foreignChange(root, tip, base, ref ?? "HEAD") : undefined;
   return { base, tip, target, foreign, isWorkTree: ref === undefined, isStaged: staged };
 }
 
@@ -185,12 +177,7 @@ function stackedOn(root: string, ref = "HEAD"): string | undefined {
 }
 
 /** Anybody can write the person's address into a commit, so it must also be on a branch of theirs. */
-export function foreignChange(
-  root: string,
-  base: string | undefined,
-  tip: string,
-  name: string,
-): CommitRange["foreign"] {
+export function foreignChange(root: string, tip: string, base?: string, name = ""): CommitRange["foreign"] {
   const branches = new Branches(root);
   const revisions = compact([tip, "--not", base, ...branches.remoteTips(branches.default), "--"]);
   const log = tryGit(root, ["log", "--no-show-signature", "--format=%ae", ...revisions]) ?? "?";

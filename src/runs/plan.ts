@@ -108,7 +108,7 @@ function checksFor(request: RunRequest): Pick<RunPlan, "checks" | "supplied"> {
   if (isReview && config.verify.length === 0)
     return { checks: { ...config, sandbox: undefined }, supplied: [] };
   const name = source.pull ? `pull request #${source.pull.number}` : "HEAD";
-  const foreign = head && base && tip ? foreignChange(repo.root, base, tip, name) : undefined;
+  const foreign = head && base && tip ? foreignChange(repo.root, tip, base, name) : undefined;
   const checks = { ...config, isForeign: foreign && true };
   return { checks, supplied: compact([...supplied, isReview && foreign]) };
 }

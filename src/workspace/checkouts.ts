@@ -7,14 +7,7 @@ import type { Room, Sandbox } from "../guard/sandbox.ts";
 import { HOOK_PROGRAM } from "../package.ts";
 import type { Confinement } from "../platform/confine.ts";
 import { decodeName, encodeName, kindAt } from "../platform/file-versions.ts";
-import {
-  copyTree,
-  isSmallerThan,
-  makePrivateFolder,
-  makeTempFolder,
-  namesIn,
-  removeTree,
-} from "../platform/files.ts";
+import * as files from "../platform/files.ts";
 import { runUnattended } from "../platform/processes.ts";
 import { CheckoutNeeds } from "./checkout-needs.ts";
 import type { Dependencies } from "./dependencies.ts";
@@ -100,8 +93,8 @@ export class Checkouts {
   /** Removing many files takes seconds, for which nobody should wait. A small checkout goes with its folder. */
   discard = (): void => {
     const large = ["c", "shelf", "cargo"].filter((name) => existsSync(join(this.folder, name)));
-    if (large.every((name) => isSmallerThan(join(this.folder, name), MAX_REMOVED_AT_ONCE))) return;
-    const trash = makeTempFolder("agent-patterns-trash-", dirname(this.folder));
+    if (large.every((name) => files.isSmallerThan(join(this.folder, name), MAX_REMOVED_AT_ONCE))) return;
+    const trash = files.makeTempFolder("agent-patterns-trash-", dirname(this.folder));
     for (const name of large) renameSync(join(this.folder, name), join(trash, name));
     runUnattended([process.execPath, HOOK_PROGRAM, "remove", trash]);
   };
@@ -120,19 +113,19 @@ export class Checkouts {
       changed &&
       kindAt(parent, name) === "folder" &&
       !changed.some((path) => path.endsWith(".gitattributes"));
-    for (const each of namesIn(parent))
-      removeTree(join(parent, each, isReused && each === name ? ".git" : ""));
-    makePrivateFolder(parent);
+    for (const each of files.namesIn(parent))
+      files.removeTree(join(parent, each, isReused && each === name ? ".git" : ""));
+    files.makePrivateFolder(parent);
     if (isReused) {
       const options = { encoding: "latin1" } as const;
       const others = listGit(overFiles(store, root, index), ["ls-files", "-z", "-o", "--directory"], options);
-      for (const path of others) removeTree(encodeName(join(root, decodeName(path))));
-      copyTree(index, join(root, ".git/index"));
+      for (const path of others) files.removeTree(encodeName(join(root, decodeName(path))));
+      files.copyTree(index, join(root, ".git/index"));
     }
     const standsOn = head ?? { commit: repositories.commitOf(tree, this.parent, "The files under test") };
     this.#tree = undefined;
     repositories.create(root, tree, standsOn);
-    copyTree(join(root, ".git/index"), index);
+    files.copyTree(join(root, ".git/index"), index);
     this.#tree = tree;
   }
 }
@@ -151,9 +144,9 @@ function cargoBuilds(target: string): string[] {
 
 function copyCargoBuilds(from: string, to: string): void {
   const parts = cargoBuilds(from).filter((part) => part !== "debug/incremental");
-  if (parts.length === 0 || existsSync(to) || !isSmallerThan(join(from, "debug/deps"), MAX_COPIED_BUILDS))
-    return;
-  for (const part of parts) copyTree(join(from, part), join(to, part));
+  if (parts.length === 0 || existsSync(to)) return;
+  if (!files.isSmallerThan(join(from, "debug/deps"), MAX_COPIED_BUILDS)) return;
+  for (const part of parts) files.copyTree(join(from, part), join(to, part));
 }
 
 function moveCargoBuilds(from: string, to: string): void {

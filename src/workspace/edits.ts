@@ -7,15 +7,7 @@ import * as z from "zod";
 import { isSubmodule, mergeBytes, type TreeChange, withEntries, writeBlob } from "../git/trees.ts";
 import { groupBy, unique } from "../platform/collections.ts";
 import type { FileVersion } from "../platform/file-versions.ts";
-import {
-  isSpelledOnDisk,
-  kindAt,
-  readVersion,
-  removeDraft,
-  removeFile,
-  sameContent,
-  writeVersion,
-} from "../platform/file-versions.ts";
+import * as disk from "../platform/file-versions.ts";
 import { inScratchFolder, makePrivateFolder } from "../platform/files.ts";
 import { exportFiles, type Store } from "./store.ts";
 
@@ -33,7 +25,9 @@ export function changesToEdits(store: Store, from: string, to: string, changes: 
     const versions = (side: "before" | "after", tree: string): (FileVersion | undefined)[] => {
       const paths = files.flatMap((change) => (change[side] ? change.path : []));
       exportFiles(store, tree, paths, join(folder, side));
-      return files.map((change) => (change[side] ? readVersion(join(folder, side), change.path) : undefined));
+      return files.map((change) =>
+        change[side] ? disk.readVersion(join(folder, side), change.path) : undefined,
+      );
     };
     const [before, after] = [versions("before", from), versions("after", to)];
     return files.map(({ path }, index) => ({ path, from: before[index], to: after[index] }));
@@ -47,8 +41,8 @@ export function changesToEdits(store: Store, from: string, to: string, changes: 
 export function chooseEdits(root: string, options: readonly Edit[], due: ReadonlySet<string>): Edit[] {
   return [...groupBy(options, ({ path }) => path)].flatMap(([path, edits]) => {
     if (edits.length === 1 && due.has(path)) return edits;
-    const now = readVersion(root, path);
-    const exact = edits.find(({ from }) => sameContent(now, from));
+    const now = disk.readVersion(root, path);
+    const exact = edits.find(({ from }) => disk.sameContent(now, from));
     if (exact || !due.has(path)) return exact ?? [];
     return edits.find((edit) => mergeVersions(now, edit) !== CONFLICT) ?? edits.slice(0, 1);
   });
@@ -66,14 +60,14 @@ export function planEdits(root: string, wanted: readonly Edit[]): { edits: Edit[
   for (const edit of wanted) {
     const { path } = edit;
     // After a rename that changes only the case, both names may open the one file.
-    const isOtherName = spellings.get(path.toLowerCase())?.[1] && !isSpelledOnDisk(root, path);
-    const onDisk = isOtherName ? undefined : readVersion(root, path);
+    const isOtherName = spellings.get(path.toLowerCase())?.[1] && !disk.isSpelledOnDisk(root, path);
+    const onDisk = isOtherName ? undefined : disk.readVersion(root, path);
     const soFar = planned.get(path) ?? { path, from: onDisk, to: onDisk };
     const merged = mergeVersions(soFar.to, edit);
     if (merged === CONFLICT) conflicts.add(path);
     else planned.set(path, { ...soFar, to: merged });
   }
-  const differs = ({ from, to }: Edit): boolean => !sameContent(from, to) || from?.mode !== to?.mode;
+  const differs = ({ from, to }: Edit): boolean => !disk.sameContent(from, to) || from?.mode !== to?.mode;
   const edits = [...planned.values()].filter(differs);
   const removed = new Set(edits.flatMap(({ path, to }) => (to ? [] : path)));
   for (const { path, to } of edits) if (to && isBlocked(root, path, removed)) conflicts.add(path);
@@ -97,12 +91,12 @@ function mergeVersions(now: FileVersion | undefined, edit: Edit): Merged {
 
 function mergeContents(now: FileVersion | undefined, { from, to }: Edit): Merged {
   if (!now || !from || !to || now.isLink || from.isLink || to.isLink)
-    return sameContent(now, from) ? to : sameContent(now, to) ? now : CONFLICT;
+    return disk.sameContent(now, from) ? to : disk.sameContent(now, to) ? now : CONFLICT;
   // Only the bits that the edit changes, so that a private file stays private.
   const changed = from.mode ^ to.mode;
   const mode = (now.mode & ~changed) | (to.mode & changed);
-  if (sameContent(now, from)) return { ...to, mode };
-  if (sameContent(now, to) || sameContent(from, to)) return { ...now, mode };
+  if (disk.sameContent(now, from)) return { ...to, mode };
+  if (disk.sameContent(now, to) || disk.sameContent(from, to)) return { ...now, mode };
   const { bytes, isClean } = mergeBytes(now.bytes, from.bytes, to.bytes);
   return isClean ? { bytes, mode, isLink: false } : CONFLICT;
 }
@@ -121,13 +115,13 @@ function lineEndsIn(file: FileVersion | undefined): string[] {
 /** Whether a folder stands where the file should go, or a file or a link where its folder should. */
 function isBlocked(root: string, path: string, removed: ReadonlySet<string>): boolean {
   const goes = (each: string): boolean => {
-    if (kindAt(root, each) !== "folder") return removed.has(each);
+    if (disk.kindAt(root, each) !== "folder") return removed.has(each);
     const names = readdirSync(join(root, each));
     return names.length === 0 ? each === path : names.every((name) => goes(`${each}/${name}`));
   };
-  if (["folder", "other"].includes(kindAt(root, path)) && !goes(path)) return true;
+  if (["folder", "other"].includes(disk.kindAt(root, path)) && !goes(path)) return true;
   for (let parent = dirname(path); parent !== "."; parent = dirname(parent))
-    if (["file", "other"].includes(kindAt(root, parent)) && !removed.has(parent)) return true;
+    if (["file", "other"].includes(disk.kindAt(root, parent)) && !removed.has(parent)) return true;
   return false;
 }
 
@@ -172,7 +166,7 @@ export function loadEdits(folder: string): Edit[] {
 /** Writes all of the saved edits, or takes back those that are written and gives the conflicts. It is safe to repeat. */
 export function writeEdits(root: string, edits: readonly Edit[]): string[] {
   const rollBack = (): void => void writeUnlessChanged(root, planEdits(root, reversedEdits(edits)).edits);
-  for (const { path } of edits) removeDraft(root, path);
+  for (const { path } of edits) disk.removeDraft(root, path);
   try {
     for (;;) {
       const plan = planEdits(root, edits);
@@ -183,7 +177,7 @@ export function writeEdits(root: string, edits: readonly Edit[]): string[] {
       if (writeUnlessChanged(root, plan.edits)) return [];
     }
   } catch (error) {
-    for (const { path } of edits) removeDraft(root, path);
+    for (const { path } of edits) disk.removeDraft(root, path);
     rollBack();
     throw error;
   }
@@ -194,9 +188,9 @@ function writeUnlessChanged(root: string, edits: readonly Edit[]): boolean {
   let isWhole = true;
   // Removals first, since a file may take the place of a folder.
   for (const { path, from, to } of edits.toSorted((a, b) => Number(Boolean(a.to)) - Number(Boolean(b.to)))) {
-    const isUnchanged = (): boolean => sameContent(readVersion(root, path), from);
-    if (to) isWhole = writeVersion(root, path, to, isUnchanged) && isWhole;
-    else if (isUnchanged()) removeFile(root, path);
+    const isUnchanged = (): boolean => disk.sameContent(disk.readVersion(root, path), from);
+    if (to) isWhole = disk.writeVersion(root, path, to, isUnchanged) && isWhole;
+    else if (isUnchanged()) disk.removeFile(root, path);
     else isWhole = false;
   }
   return isWhole;

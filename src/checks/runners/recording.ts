@@ -25,11 +25,8 @@ const resultLineSchema = z.union([
   z.object({ runner: z.string() }),
   z.object({ end: z.literal(true) }),
 ]);
-const callSchema = z.object({
-  words: z.array(z.string()),
-  cwd: z.string(),
-  env: z.record(z.string(), z.string()),
-});
+const word = z.string();
+const callSchema = z.object({ words: z.array(word), cwd: word, env: z.record(word, word) });
 
 /** How a runner was started, under the recording in `folder`. */
 export type RunnerCall = z.infer<typeof callSchema> & { folder: string };

@@ -27,10 +27,7 @@ const pull = command({
   name: "pull",
   summary: "add the workflow's items to your own queue",
   examples: ["review pull"],
-  async run({ dir }) {
-    const service = openReviewService(dir);
-    return mergeResult(dir, await pullQueues(service));
-  },
+  run: async ({ dir }) => mergeResult(dir, await pullQueues(openReviewService(dir))),
 });
 
 const exportQueue = command({

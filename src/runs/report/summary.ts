@@ -37,16 +37,8 @@ export function summarize(run: StoredRun) {
     chosen: taken && attempt.status === "passed",
   }));
   const late = isFinished(status) ? unheard(run) : [];
-  const words = {
-    request,
-    reason,
-    answer,
-    question,
-    ...evidence,
-    attempts,
-    notes: judgesNotes(state),
-    notices: [...notices, ...late],
-  };
+  const remarks = { notes: judgesNotes(state), notices: [...notices, ...late] };
+  const words = { request, reason, answer, question, ...evidence, attempts, ...remarks };
   const branch = workspace?.branch && (files.committed?.branch ?? workspace.branch);
   return {
     ...{ id, parent: start.parent?.id, pattern, status, title: runTitle(journal) },

@@ -7,14 +7,7 @@ import { evidenceView } from "../../checks/report.ts";
 import { checkCopilotLaunch, copilotCommand, runInForeground } from "../../copilot/command.ts";
 import type { HostOptions } from "../../copilot/host.ts";
 import type { Setup } from "../../copilot/limits/hooks.ts";
-import {
-  answerHook,
-  hookPayload,
-  listTranscripts,
-  readSetup,
-  startingLock,
-  stepProgress,
-} from "../../copilot/limits/hooks.ts";
+import * as limits from "../../copilot/limits/hooks.ts";
 import { limitHooks, writeSetup } from "../../copilot/limits/setup.ts";
 import { type Account, readAccount } from "../../copilot/limits/transcript.ts";
 import { evidenceVetoes } from "../../engine/evidence.ts";
@@ -55,16 +48,7 @@ import { recordStop } from "../finish.ts";
 import { claimRun, driverLock } from "../store.ts";
 import { openTeam, type Team } from "../team.ts";
 import type { Session } from "./session.ts";
-import {
-  answerSession,
-  beginSession,
-  findingsOfWork,
-  journalSession,
-  SESSION_FILE,
-  treeOfSession,
-  weighSession,
-  withSession,
-} from "./session.ts";
+import * as sessions from "./session.ts";
 
 /** `launch` is the folder that its drafts name, and `conversation` the id of its last one. */
 type Launched = { exitCode: number; launch: string; conversation?: string; run?: StoredRun };
@@ -96,14 +80,14 @@ export function openInCopilot(team: Team, options: Opened, withUi: WithUi): Prom
     const command = copilotCommand(guard, ["--agent", pattern.name], { ...options, model, servers, hooks });
     defer(claimRun(setup.run));
     // The snapshot is taken while Copilot starts. Its first call to a role waits for it.
-    const release = takeLock(startingLock(setup), 0);
+    const release = takeLock(limits.startingLock(setup), 0);
     defer(() => release?.());
     const running = runInForeground(command, repo.root, guard);
     // If it fails, each judge is told that there is no evidence.
-    orUserError(() => beginSession(team, setup.run, options.isTrusted, options.sandbox));
+    orUserError(() => sessions.beginSession(team, setup.run, options.isTrusted, options.sandbox));
     release?.();
     const exitCode = await running;
-    const checks = listTranscripts(setup).length > 0 && exitCode <= SIGNALLED;
+    const checks = limits.listTranscripts(setup).length > 0 && exitCode <= SIGNALLED;
     const run = await (checks ? withUi((ui) => closeSession(setup, ui)) : closeSession(setup));
     return { exitCode, launch, run, conversation: ended.safeParse(readLoosely(last)).data?.sessionId };
   });
@@ -112,14 +96,15 @@ export function openInCopilot(team: Team, options: Opened, withUi: WithUi): Prom
 /** A hook of a lead that plain Copilot started, as the process `copilot`. Each conversation is a session of its own. */
 export async function onPlainHook(repo: Repo, words: string[], payload: unknown): Promise<unknown> {
   const [name = "", event, copilot] = words;
-  const { sessionId, parentAgentId = sessionId } = hookPayload.parse(payload);
+  const { sessionId, parentAgentId = sessionId } = limits.hookPayload.parse(payload);
   const folder = join(repo.stateDir, "launches", parentAgentId);
   // A Copilot that was killed has left its session, and the work since then is not the team's.
   if (event === "start") removeTree(folder);
   const setup =
-    readSetup(folder) ?? (event !== "end" && beginPlainSession(repo, name, folder, Number(copilot)));
+    limits.readSetup(folder) ?? (event !== "end" && beginPlainSession(repo, name, folder, Number(copilot)));
   if (!setup || event === "start") return undefined;
-  if (event !== "end") return answerHook(setup, payload, (question) => answerSession(setup, question));
+  if (event !== "end")
+    return limits.answerHook(setup, payload, (question) => sessions.answerSession(setup, question));
   await closeSession(setup);
   for (const path of [folder, driverLock(setup.run)]) removeTree(path);
   return undefined;
@@ -132,7 +117,7 @@ function beginPlainSession(repo: Repo, name: string, folder: string, copilot: nu
   const project = { ...found, config: { ...found.config, records: ownRecordsFolder(repo) } };
   const team = openTeam(project, installedPattern(project, name), () => {});
   const run = runFolder(repo, newRunId());
-  beginSession(team, run, true);
+  sessions.beginSession(team, run, true);
   passLock(makePrivateFolder(driverLock(run)), copilot);
   return writeSetup(folder, run, team);
 }
@@ -140,8 +125,11 @@ function beginPlainSession(repo: Repo, name: string, folder: string, copilot: nu
 /** Ends the session, and leaves nothing of one that did nothing. */
 async function closeSession(setup: Setup, ui?: CheckUi): Promise<StoredRun | undefined> {
   // Only a call to another agent can change a file.
-  const hasWorked = listTranscripts(setup).length > 0 && existsSync(join(setup.run, SESSION_FILE));
-  const run = hasWorked ? await withSession(setup, (session) => endSession(session, setup), ui) : undefined;
+  const hasWorked =
+    limits.listTranscripts(setup).length > 0 && existsSync(join(setup.run, sessions.SESSION_FILE));
+  const run = hasWorked
+    ? await sessions.withSession(setup, (session) => endSession(session, setup), ui)
+    : undefined;
   if (!run) removeTree(setup.run);
   return run;
 }
@@ -149,19 +137,19 @@ async function closeSession(setup: Setup, ui?: CheckUi): Promise<StoredRun | und
 /** Makes a run of what the session has done so far. Undefined if it has done nothing. */
 export async function endSession(session: Session, setup: Setup): Promise<StoredRun | undefined> {
   const { journal, store } = session;
-  const account = readAccount(listTranscripts(setup), startedAt(session.start.id));
+  const account = readAccount(limits.listTranscripts(setup), startedAt(session.start.id));
   const closers = [setup.finalRole?.agent, SCRIBE.agent];
   const replies = account.replies.filter(({ agent }) => setup.roles[agent] && !closers.includes(agent));
   const baseline = session.start.workspace?.baseline;
-  if (replies.length === 0 && !journal.state.start && (!baseline || treeOfSession(session) === baseline))
-    return undefined;
+  const isUntouched = (): boolean => !baseline || sessions.treeOfSession(session) === baseline;
+  if (replies.length === 0 && !journal.state.start && isUntouched()) return undefined;
 
-  journalSession(session, account.request);
+  sessions.journalSession(session, account.request);
   const { start } = session;
   journal.record(...turnEvents(start, account).filter((event) => !journal.state.turns.has(event.key)));
-  const found = await findingsOfWork(session).catch(errorMessage);
+  const found = await sessions.findingsOfWork(session).catch(errorMessage);
   const [failure, findings] = typeof found === "string" ? [found] : [undefined, found];
-  const tree = baseline && treeOfSession(session);
+  const tree = baseline && sessions.treeOfSession(session);
   const files = baseline && tree ? changedFiles(store, baseline, tree) : [];
   const gathered = [...journal.state.checks.evidence.values()];
   // A team that changed nothing may have reviewed the person's change.
@@ -181,7 +169,7 @@ export async function endSession(session: Session, setup: Setup): Promise<Stored
     vetoes.length > 0 && `The work is in your files, and does not pass. ${vetoText(vetoes)}`,
     files.length > 0 && isUnchecked && `The work is in your files, and was not checked. ${advice}`,
     verdict?.answer?.passes === false && `The last verdict of ${verdict.role} was ${verdict.answer.choice}.`,
-    stepProgress(setup, replies) !== "ended" && "The lead stopped before the team's last step.",
+    limits.stepProgress(setup, replies) !== "ended" && "The lead stopped before the team's last step.",
   ]);
   const status = reason ? "unresolved" : "passed";
   await describeDrafts(session, reason);
@@ -233,7 +221,7 @@ async function describeDrafts(session: Session, reason: string | undefined): Pro
     const base = resolveTree(store, target && findMergeBase(root, target, draft.commit));
     const evidence =
       session.state.checks.evidenceFor(tree) ??
-      (await weighSession(session, base, tree).catch(() => undefined))?.evidence;
+      (await sessions.weighSession(session, base, tree).catch(() => undefined))?.evidence;
     const vetoes = evidence ? vetoText(evidenceVetoes(session, evidence, true)) : "";
     const passed = !reason && evidence !== undefined && vetoes === "";
     const facts = redactDeep(journal.redact, { reason: reason ?? vetoes, evidence });

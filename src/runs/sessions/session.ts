@@ -111,13 +111,8 @@ export function weighSession(session: Session, base: string, tree: string): Prom
     const guard = guardCommands(start.origin, process.env, defer);
     const occupant = { repo: store.repo, ...start, needsPerson: undefined };
     const sandbox = openSandbox(guard, occupant, settings.sandbox);
-    const options = {
-      guard,
-      sandbox,
-      ownTree: start.workspace?.baseline,
-      head: start.head,
-      timeoutMs: settings.turnTimeoutMs,
-    };
+    const origin = { head: start.head, ownTree: start.workspace?.baseline };
+    const options = { ...origin, guard, sandbox, timeoutMs: settings.turnTimeoutMs };
     const checker = new Checker(sourceFor(store, start, process.env), start, options);
     defer(checker.checkouts.discard);
     journal.addSecrets(checker.secrets);

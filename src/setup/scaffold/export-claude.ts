@@ -6,13 +6,7 @@ import { readText } from "../../platform/files.ts";
 import { type Language, template } from "../../platform/templates.ts";
 import { hash, normalize, savedLike } from "../../platform/text.ts";
 import type { AgentDocument, AgentFile } from "../../teams/agents/agent-file.ts";
-import {
-  agentPath,
-  agentsIn,
-  CLAUDE_FOLDER,
-  parseAgent,
-  withFrontmatter,
-} from "../../teams/agents/agent-file.ts";
+import * as agentFiles from "../../teams/agents/agent-file.ts";
 import { renderAgents } from "../../teams/agents/render.ts";
 import { parseMcpTool, toolGroup } from "../../teams/agents/tools.ts";
 import type { Project } from "../../teams/project.ts";
@@ -36,7 +30,7 @@ export function planExport(project: Project): ExportPlan {
   const roles = generated.flatMap(({ name, role }) => (role ? [name] : []));
   const { language } = project.config;
   const subagents = generated.map(({ name }) => toSubagent(installedAgent(root, name), roles, language));
-  const wanted = new Map(subagents.map((agent) => [agent.path, stamped(withFrontmatter(agent))]));
+  const wanted = new Map(subagents.map((agent) => [agent.path, stamped(agentFiles.withFrontmatter(agent))]));
   refuseClashes(root, changeset, subagents);
 
   const notices: Notice[] = [];
@@ -53,24 +47,27 @@ export function planExport(project: Project): ExportPlan {
 
 /** The files that an earlier export wrote. */
 export function exportedFiles(root: string): string[] {
-  const isTheirs = (file: string): boolean => file.slice(CLAUDE_FOLDER.length + 1).includes("/");
-  return agentsIn(join(root, CLAUDE_FOLDER), CLAUDE_FOLDER, isTheirs)
+  const isTheirs = (file: string): boolean => file.slice(agentFiles.CLAUDE_FOLDER.length + 1).includes("/");
+  return agentFiles
+    .agentsIn(join(root, agentFiles.CLAUDE_FOLDER), agentFiles.CLAUDE_FOLDER, isTheirs)
     .map(({ file }) => file)
     .filter((file) => isStamped(readText(join(root, file))));
 }
 
 /** From the file and not the pattern, so that the user's edits carry over. */
 function installedAgent(root: string, name: string): AgentFile {
-  const file = agentPath(name);
+  const file = agentFiles.agentPath(name);
   const text = readText(join(root, file), file);
-  if (text !== undefined) return parseAgent(file, text);
+  if (text !== undefined) return agentFiles.parseAgent(file, text);
   const hint = `Run \`agent-patterns sync --take ${file}\`.`;
   throw new UserError("invalid-agent", `${file} is missing. Nothing was written.`, hint);
 }
 
 function refuseClashes(root: string, changeset: Changeset, subagents: Subagent[]): void {
   const ours = new Set([...subagents.map(({ path }) => path), ...exportedFiles(root)]);
-  const theirs = agentsIn(join(root, CLAUDE_FOLDER), CLAUDE_FOLDER, (file) => ours.has(file));
+  const theirs = agentFiles.agentsIn(join(root, agentFiles.CLAUDE_FOLDER), agentFiles.CLAUDE_FOLDER, (file) =>
+    ours.has(file),
+  );
   const owners = new Map(theirs.map(({ name, file }) => [name, file]));
   const clashes = subagents.flatMap(({ name, path }) => {
     const [saved, owner] = [changeset.read(path), owners.get(name)];
@@ -122,7 +119,7 @@ function toSubagent(agent: AgentFile, roles: readonly string[], language: Langua
   return {
     name,
     // Copilot reads this folder too, and skips a file that is named like one of its own.
-    path: `${CLAUDE_FOLDER}/${agent.name}.md`,
+    path: `${agentFiles.CLAUDE_FOLDER}/${agent.name}.md`,
     // With no `tools` at all it would inherit every tool, so an empty list stays a list.
     data: { name, description: agent.data.description, tools: tools?.join(", ") || tools, model },
     body: `${body.trim()}\n\n${glossary}`,

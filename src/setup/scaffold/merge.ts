@@ -56,19 +56,17 @@ export function reconcile({ base, yours, ours }: Versions, slot: Slot, side?: Si
   return { text: yours, base, finding };
 }
 
-/** It works on the lines' hashes. Every line of the result is in one of the two texts. */
+/** The base is known only by its hashes. Every line of the result is in one of the two texts, and stands for itself. */
 function mergeLines(yours: string, base: string, ours: string, side?: Side): MergedLines {
-  const [left, right] = [splitLines(yours), splitLines(ours)];
-  const lines = new Map([...right, ...left].map((line) => [lineHash(line), line]));
-  const textOf = (hashes: string[] = []): string => hashes.map((hash) => lines.get(hash)).join("");
-  const [old, edited] = [base.match(/.{4}/g) ?? [], left.map(lineHash)];
+  const [edited, update] = [splitLines(yours), splitLines(ours)];
+  const lines = new Map([...edited, ...update].map((line) => [lineHash(line), line]));
+  const old = (base.match(/.{4}/g) ?? []).map((hash) => lines.get(hash) ?? `\0${hash}`);
   // What the person has added at the end stays there, whatever becomes of our last lines.
   const last = diffIndices(old, edited).at(-1);
-  const tail = base && last?.buffer1[0] === old.length ? edited.splice(last.buffer2[0]) : [];
-  const regions = diff3Merge(edited, old, right.map(lineHash));
-  const chosen = regions.map(({ ok, conflict }) => textOf(ok ?? conflict?.[side === "ours" ? "b" : "a"]));
-  const hunks = regions.flatMap(({ conflict }) =>
-    conflict ? { yours: textOf(conflict.a), ours: textOf(conflict.b) } : [],
-  );
-  return { merged: chosen.join("") + (ours.endsWith(textOf(tail)) ? "" : textOf(tail)), hunks };
+  const tail = base && last?.buffer1[0] === old.length ? edited.splice(last.buffer2[0]).join("") : "";
+  const regions = diff3Merge(edited, old, update);
+  const chosen = regions.flatMap(({ ok, conflict }) => ok ?? conflict?.[side === "ours" ? "b" : "a"] ?? []);
+  const conflicts = regions.flatMap(({ conflict }) => conflict ?? []);
+  const hunks = conflicts.map(({ a, b }) => ({ yours: a.join(""), ours: b.join("") }));
+  return { merged: chosen.join("") + (ours.endsWith(`\n${tail}`) ? "" : tail), hunks };
 }

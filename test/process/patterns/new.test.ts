@@ -21,7 +21,11 @@ test("a copy under the built-in's own name replaces it, and changes no agent", a
   const box = await installed();
   await box.cli(["new", "debate_critic", "--from", "debate_critic"], { reject: true });
   expect(box.exists(`${HOME}/patterns/debate_critic/critic.md`)).toBe(true);
-  expect((await box.json(["sync"])).changes).toEqual([]);
+  const { changes } = await box.json(["sync"]);
+  expect(changes.map(({ path }) => path)).toEqual([
+    `${HOME}/schemas/pattern.schema.json`,
+    `${HOME}/lock.json`,
+  ]);
 });
 
 test("run warns of an edit that sync has yet to take in, and only for that team", async () => {

@@ -315,6 +315,14 @@ test("a paragraph at the end survives an update of the last line", async () => {
   expect(box.read(file)).toBe(`${current}\nUse tabs.\n`);
 });
 
+test("a last line of the person's that ends like ours is kept", async () => {
+  const box = await installed();
+  age(box, ".github/.ignore", "agents/solo.agent.md", "agents/old.agent.md");
+  box.edit(".github/.ignore", (text) => `${text}schemas/\n`);
+  await box.cli(["sync"], { reject: true });
+  expect(box.read(".github/.ignore")).toMatch(/solo\.agent.*\nschemas\/\n$/s);
+});
+
 test("a role that the person has given a shell gets the guard", async () => {
   const box = await installed();
   const file = agentFile("solo-reviewer");
