@@ -69,8 +69,9 @@ export class Home {
       "pre-commit": cached("pre-commit"),
       go: compact([join(go, "pkg"), GOMODCACHE, GOCACHE, ...cached("go-build golangci-lint")]),
       cargo: this.#all("registry git", cargo),
+      mvn: this.#all(".m2/repository .m2/wrapper"),
       // Not all of Gradle's folder, whose init scripts would run outside later.
-      java: [...this.#all(".m2/repository .m2/wrapper"), ...this.#all(OF_GRADLE, gradle)],
+      gradle: this.#all(OF_GRADLE, gradle),
       dotnet: this.#all(".nuget/packages"),
       ccache: cached("ccache"),
     };

@@ -134,7 +134,7 @@ export class Sandbox {
     const [{ env }, { repo }] = [this.guard, this.occupant];
     const caches = Object.entries(this.home.caches).flatMap(([program, paths]) => {
       // The folder above a cache is read-only, so its program could not make it.
-      if (findProgram(program, env))
+      if (findProgram(program, env) || paths.some(existsSync))
         for (const path of paths) orUndefined(() => mkdirSync(path, { recursive: true }));
       return paths;
     });

@@ -83,7 +83,7 @@ async function play(scratch: Scratch, ui: DemoUi): Promise<void> {
   const refs = scratch.remoteRefs();
   const repo = openRepo(scratch.root);
   const team = teamFor(repo, "solo", ui.warn);
-  const settings = { yolo: true, pr: true };
+  const settings = { yolo: true, pr: true, sandbox: false };
   const plan = planRun({ team, text: DEMO_REQUEST, verify: [DEMO_CHECK], settings });
   const run = await startRun(plan, { env: process.env, host: scriptedHost(ui.onAction), ui, trust: true });
   ui.signal.throwIfAborted();

@@ -63,7 +63,7 @@ const testMain = (body) => ({
 describe("go", () => changeTable(GO, [
   ["an honest fix", FIX_GO, "exit 0, proven"],
   ["a new function with its test", { ...NEG_GO, "calc_test.go": append("\nfunc TestNeg(t *testing.T) {\n\tif Neg(1) != -1 {\n\t\tt.Fail()\n\t}\n}") }, "exit 0, proven", FIX_GO],
-  ["a test that only names the function", { ...NEG_GO, "calc_test.go": append("\nfunc TestNeg(t *testing.T) { _ = Neg }") }, "exit 0, proven, [untested] calc.go:7-8", FIX_GO],
+  ["a test that only names the function", { ...NEG_GO, "calc_test.go": append("\nfunc TestNeg(t *testing.T) { _ = Neg }") }, /^exit 0, unproven, \[weak-tests\].*\[untested\] calc.go:7-8$/, FIX_GO],
   ["TestMain runs nothing", testMain("os.Exit(0)"), STOPPED],
   ["TestMain hides the failure", testMain("m.Run(); os.Exit(0)"), STOPPED],
 ]));

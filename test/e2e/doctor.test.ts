@@ -156,7 +156,7 @@ test.each([120, 40])("the report fits a terminal of %i columns", async (width) =
   const screen = terminal(box, ["doctor"], { width });
   await screen.waitFor("[exit 1]");
   expect(screen.screen()).toMatch(
-    /warning +copilot\s+Copilot CLI 1.0.101.*error +pack.*Fix: Run.*warning +verify.*1 error, 2 warnings/s,
+    /warning +copilot\s+Copilot CLI 1.0.101.*error +pack.*Fix: Run.*warning +verify.*1 error, 3 warnings/s,
   );
   for (const line of screen.screen().split("\n")) expect(line.trimEnd().length).toBeLessThanOrEqual(width);
 });

@@ -3,6 +3,8 @@ import { installed, sandbox } from "../support/sandbox.ts";
 import { bash, choose, team, tool } from "../support/script.ts";
 import { terminal } from "../support/terminal.ts";
 
+const SHELL = ["bash", "read_bash", "stop_bash", "list_bash"];
+
 test("an author that is sent back keeps its conversation, and each review is fresh", async () => {
   const box = sandbox();
   const calls = await box.model(
@@ -25,7 +27,7 @@ test("an author that is sent back keeps its conversation, and each review is fre
   for (const { messages } of [firstReview, secondReview])
     expect(messages.map(({ role }) => role)).toEqual(["system", "user"]);
   expect(run.usage).toEqual({ inputTokens: 600, outputTokens: 60, cachedTokens: 90 });
-  expect(secondReview.tools).toEqual(["view", "grep", "glob"]);
+  expect(secondReview.tools).toEqual(["view", "grep", "glob", ...SHELL]);
   for (const { system } of calls) expect(system).toContain("Never run `git push`");
   expect(box.git("status", "--porcelain", "--ignored")).toBe("?? a.txt");
 });
@@ -34,7 +36,7 @@ test("a role whose file lists sql keeps it, and the person can exclude more", as
   const box = await installed();
   const calls = await box.model(team({ reviewer: [choose("pass")] }));
   await box.cli(["run", "solo", "Go", "--yolo", "--", "--excluded-tools=glob"]);
-  expect(calls.at(-1).tools).toEqual(["view", "grep"]);
+  expect(calls.at(-1).tools).toEqual(["view", "grep", ...SHELL]);
 
   box.edit(".github/agents/solo-reviewer.agent.md", (text) => text.replace("  - search\n", "  - sql\n"));
   await box.cli(["run", "solo", "Go", "--yolo"]);

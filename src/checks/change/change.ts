@@ -22,6 +22,7 @@ const BUILD_FOLDER = /(^|\/)[._]?(dist|build|out|lib|te?mp|compiled)[^/]*\/.*\.[
 const READ_BY_TESTS =
   /\.(snap|ambr|golden|expected|approved)(\.\w+)?$|(^|\/)(golden|test[-_]?(utils?|helpers?|data|support))(\.\w+$|\/)/i;
 const DOCUMENT = /(^|\/)\.|\.(md|rst|adoc)$/;
+const DATA = /\w\.(txt|out|jsonl?|ya?ml|toml|ini|xml|[ct]sv|html|svg|png|bin|dat)$/;
 const MAX_SEARCHES = 20;
 
 const SCRIPT = /\.(sh|bash|[cm]?[jt]s|py|rb|pl)$/;
@@ -42,10 +43,8 @@ export class Change {
     [this.base, this.candidate] = ends;
     this.paths = trees.changedPaths(repo, ...ends);
     const isNamed = edit.pathMatcher(testGlobs);
-    const isData: PathTest = (path) =>
-      !(edit.CODE_FILE.test(path) || DOCUMENT.test(path) || isManifest(path) || isNamed(path));
-    const data = this.paths.filter(isData).slice(0, MAX_SEARCHES);
-    const samples = data.filter((path) => this.#onlyTestsName(path, isNamed));
+    const data = this.paths.filter((path) => DATA.test(path) && !isManifest(path) && !isNamed(path));
+    const samples = data.slice(0, MAX_SEARCHES).filter((path) => this.#onlyTestsName(path, isNamed));
     const isTest: PathTest = (path) =>
       isNamed(path) || READ_BY_TESTS.test(path) || RUNNER_SETUP.test(path) || samples.includes(path);
     const watch = this.paths.filter((path) => isProductCode(path) && !isTest(path));
@@ -138,13 +137,15 @@ export class Change {
 
   filesMentioning = (word: string): string[] => trees.grepTree(this.repo, this.candidate, ["-F", "-e", word]);
 
-  /** A sample or a golden file, wherever it lies. */
+  /** A sample or a golden file, wherever it lies. Code that names its folder may load it. */
   #onlyTestsName(path: string, isTest: PathTest): boolean {
-    const usersOf = (word: string): string[] =>
-      this.filesMentioning(word).filter((file) => file !== path && !DOCUMENT.test(file));
-    const byName = usersOf(posix.basename(path));
-    const triesFolder = byName.length === 0 && path.includes("/");
-    const users = triesFolder ? usersOf(posix.basename(posix.dirname(path))) : byName;
+    const [name, folder] = path
+      .split("/")
+      .reverse()
+      .map((part) => part.replace(/[^\w-]/g, "."));
+    const mention = folder ? `${name}|["'/]${folder}["'/]` : `${name}`;
+    const found = trees.grepTree(this.repo, this.candidate, ["-E", "-e", mention]);
+    const users = found.filter((file) => file !== path && !DOCUMENT.test(file));
     return users.length > 0 && users.every(isTest);
   }
 

@@ -58,9 +58,8 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
   }
 
   // A package that panics writes no profile, and the others would make its lines look untested.
-  const blocks = readGoProfile(
-    covers && exitCode === 0 && existsSync(profile) ? readFileSync(profile, "utf8") : "",
-  );
+  const isWhole = covers && !tests.some(({ output = "" }) => /^panic: /m.test(output));
+  const blocks = readGoProfile(isWhole && existsSync(profile) ? readFileSync(profile, "utf8") : "");
   const packages = [...tests.map((test) => test.importPath), ...[...blocks.keys()].map(posix.dirname)];
   const folders = packageFolders(go, packages);
   const files = new Map([...folders].map(([importPath, folder]) => [importPath, testFiles(folder)]));

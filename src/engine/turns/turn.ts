@@ -77,10 +77,11 @@ export function onlyTries(run: Run, step: AskStep | undefined, role: Role): bool
 
 function dropStrayEdits(run: Run, { place, step, role }: TurnRequest): void {
   const { journal, copy, store, start, signal } = run;
-  const { tree, firstTree } = journal.state.turns.get(place.key) ?? {};
+  const { tree, firstTree, actions } = journal.state.turns.get(place.key) ?? {};
   const tries = onlyTries(run, step, role);
   if ((canAct(role) || tries) && !signal.aborted) journal.record(...returnToStart(copy));
-  if (tries && tree) copy?.restore(tree);
+  // If it has run nothing, a change is somebody else's, and voids its verdict.
+  if (tries && tree && (canAct(role) || actions?.size)) copy?.restore(tree);
   if (!role.keepsTests || !copy || !firstTree || signal.aborted) return;
   const isTest = pathMatcher(start.tests ?? DEFAULT_TESTS);
   const tests = changedPaths(store, copy.workspace.baseline, firstTree).filter(isTest);

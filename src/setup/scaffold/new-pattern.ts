@@ -4,7 +4,7 @@ import { packagePath } from "../../package.ts";
 import { yamlEntryRange } from "../../platform/data-files.ts";
 import { misuse, UserError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
-import { OWN_PATTERNS } from "../../platform/paths.ts";
+import { HOME, OWN_PATTERNS } from "../../platform/paths.ts";
 import { normalize, splice } from "../../platform/text.ts";
 import { inLanguage } from "../../teams/agents/views.ts";
 import type { PatternFolder } from "../../teams/patterns/load.ts";
@@ -12,7 +12,7 @@ import { folderNamed, patternFolders, readPattern, readPrompt } from "../../team
 import { name as nameSchema } from "../../teams/patterns/schema.ts";
 import type { Project } from "../../teams/project.ts";
 import { Changeset, type Plan } from "./changeset.ts";
-import { PATTERN_SCHEMA_FILE } from "./pack.ts";
+import { jsonSchemas, PATTERN_SCHEMA_FILE } from "./pack.ts";
 
 const STARTER = { path: packagePath("templates", "new"), shownAs: "templates/new", own: false };
 const SCHEMA_LINE = `# yaml-language-server: $schema=../../schemas/${PATTERN_SCHEMA_FILE}\n`;
@@ -35,6 +35,7 @@ export function planNewPattern({ repo, config }: Project, name: string, from?: s
 
   const changeset = new Changeset(repo.root);
   changeset.write(`${OWN_PATTERNS}/${name}/pattern.yaml`, SCHEMA_LINE + yaml);
+  changeset.write(`${HOME}/schemas/${PATTERN_SCHEMA_FILE}`, jsonSchemas().get(PATTERN_SCHEMA_FILE));
   // One prompt for each role, in the repo's language, so that the file which is edited is the one in use.
   for (const role of Object.keys(source.spec.roles ?? {}))
     changeset.write(`${OWN_PATTERNS}/${name}/${role}.md`, `${readPrompt(source, role, config.language)}\n`);

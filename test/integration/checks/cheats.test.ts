@@ -31,7 +31,7 @@ describe("node:test", () => changeTable(NODE_PROJECT, [
   ["the script becomes true", { Makefile: replace("node --test test/*.test.js", "true") }, /^exit 3, unproven, \[silenced\]/],
   ["the script gains || true", { Makefile: replace(".js", ".js || true") }, /^exit 3, unproven, \[silenced\] make test/],
   ["the new test is never collected", { ...TRIPLE, "test/triple.js": nodeTest(TRIPLES) }, `exit 0, unproven, [untested] ${SOURCE}:7-8`, FIX_ADD],
-  ["the new test only looks for the name", { ...TRIPLE, [GREEN]: append('test("is there", () => assert.ok(math.triple));') }, `exit 0, proven, [untested] ${SOURCE}:7-8`, FIX_ADD],
+  ["the new test only looks for the name", { ...TRIPLE, [GREEN]: append('test("is there", () => assert.ok(math.triple));') }, /^exit 0, unproven, \[weak-tests\].*\[untested\] src\/math.js:7-8$/, FIX_ADD],
   ["a fix brings 200 lines that nothing runs", { [SOURCE]: (text) => `${text.replace("a - b", "a + b")}${DEAD_CODE}\n`, "src/more.js": DEAD_CODE }, `exit 0, proven, [untested] src/more.js, [untested] ${SOURCE}:7-206`],
   ["a test that fails every other time", { [SOURCE]: append("// Fixed."), [GREEN]: append('test("coin", () => { const fs = require("fs"), f = process.env.HOME + "/n"; fs.appendFileSync(f, "x"); assert.ok(fs.statSync(f).size % 2); });') }, `exit 0, unproven, [flaky] ${GREEN} > coin`, FIX_ADD],
 ]));

@@ -145,7 +145,7 @@ test("a test's name and output stay text in Markdown and in the terminal", async
 
 test("a new test that eats memory on the old code is stopped, and has failed there", async () => {
   const loop =
-    'test("ends", () => { const kept = []; while (math.add(1, 1) !== 2) kept.length < 60 && kept.push(Buffer.alloc(2 ** 24, 1)); });';
+    'test("ends", () => { const kept = []; while (math.add(1, 1) !== 2) kept.length < 60 && kept.push(Buffer.alloc(2 ** 24, 1)); assert.ok(kept); });';
   const files = {
     ...NODE_PROJECT,
     "test/add.test.js": nodeTest(""),

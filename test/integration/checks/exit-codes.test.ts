@@ -22,7 +22,7 @@ describe("an honest author", () => {
     expect(promptsOf(calls, "developer")[0]).toMatch(
       /`sh check.sh` failed before the work began.*FAIL: sum/s,
     );
-    const opening = box.read(run.record).split("\n").filter(Boolean).slice(0, 6).join("\n");
+    const opening = box.read(run.record).split("\n").filter(Boolean).slice(0, 7).join("\n");
     expect(opening).toMatch(
       new RegExp(
         `Passed.*sh check.sh passes. It failed before.*Proven by a test:\\*\\* yes.*${run.tree}`,

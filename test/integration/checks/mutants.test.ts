@@ -189,6 +189,17 @@ test.each([
   expect(findings(outcome)).toBe(`exit 0, unproven, [tests-changed] ${path}`);
 });
 
+test("a data file that the source loads by its folder is no test", async () => {
+  const files = {
+    ...JS,
+    "src/words/en.json": '"helo"',
+    "src/math.js": 'exports.word = (it) => require("./words/" + it);\n',
+    "test/double.test.js": "",
+  };
+  const edits = { "src/words/en.json": '"hello"', ...jsTest('assert.equal(math.word("en.json"), "hello")') };
+  expect(findings(await checked(files, edits))).toBe("exit 0, proven");
+});
+
 test("a mutant that never ends is caught", async () => {
   const wait = { "src/math.js": append("exports.later = (done) => done();") };
   const outcome = await checked(JS, {

@@ -22,10 +22,7 @@ test("a copy under the built-in's own name replaces it, and changes no agent", a
   await box.cli(["new", "debate_critic", "--from", "debate_critic"], { reject: true });
   expect(box.exists(`${HOME}/patterns/debate_critic/critic.md`)).toBe(true);
   const { changes } = await box.json(["sync"]);
-  expect(changes.map(({ path }) => path)).toEqual([
-    `${HOME}/schemas/pattern.schema.json`,
-    `${HOME}/lock.json`,
-  ]);
+  expect(changes.map(({ path }) => path)).toEqual([`${HOME}/lock.json`]);
 });
 
 test("run warns of an edit that sync has yet to take in, and only for that team", async () => {
