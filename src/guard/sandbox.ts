@@ -1,6 +1,6 @@
 // What a confined command may read and write. There are two levels, by whose code it is.
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import * as z from "zod";
 import { packagePath } from "../package.ts";

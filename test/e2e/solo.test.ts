@@ -40,7 +40,7 @@ test("a role whose file lists sql keeps it, and the person can exclude more", as
 
   box.edit(".github/agents/solo-reviewer.agent.md", (text) => text.replace("  - search\n", "  - sql\n"));
   await box.cli(["run", "solo", "Go", "--yolo"]);
-  expect(calls.at(-1).tools).toEqual(["view", "sql"]);
+  expect(calls.at(-1).tools).toEqual(["view", "sql", ...SHELL]);
 });
 
 test("a lead can finish Copilot's /plan", async () => {
