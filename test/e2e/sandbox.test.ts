@@ -292,7 +292,7 @@ describe.runIf(canConfine())("in the sandbox", () => {
     const box = await confined();
     box.git("switch", "-q", "-c", "theirs");
     for (const name of ["a", "b"]) {
-      box.write(`test/${name}.sh`, `touch ${box.path("../escaped")} && [ -e ${box.path(".git")} ]`);
+      box.write(`test/${name}.sh`, `touch ${box.path("../escaped")} && cat ${box.path("add.sh")}`);
       box.git("add", "-A");
       box.git("commit", "-q", "-m", name, "--author=Other <other@example.invalid>");
     }
