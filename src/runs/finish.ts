@@ -5,11 +5,11 @@ import { currentTree } from "../engine/evidence.ts";
 import type { Stop } from "../engine/journal/events.ts";
 import { type StoredRun, Waiting } from "../engine/run.ts";
 import { changedFiles } from "../git/patches.ts";
-import { changedPaths, readFile } from "../git/trees.ts";
+import { changedPaths } from "../git/trees.ts";
 import { compact } from "../platform/collections.ts";
 import { errorMessage, hasCode, systemCode, UserError } from "../platform/errors.ts";
 import { CONFIG_FILE } from "../platform/paths.ts";
-import { installedPart, isManifest } from "../workspace/ecosystems.ts";
+import { changesPackages } from "../workspace/ecosystems.ts";
 import { strayWritesNotice } from "./confine.ts";
 import { queueWork } from "./drafts.ts";
 import type { OpenRun } from "./open.ts";
@@ -90,10 +90,7 @@ function describeStop(run: OpenRun, ending: Ending): Stop {
 function needsInstall({ store, copy, state }: OpenRun): boolean {
   const [from, to] = [copy?.workspace.baseline, state.files.delivered];
   if (!from || !to) return false;
-  const manifests = changedPaths(store, from, to).filter((path) => isManifest(path));
-  const asked = (tree: string): string =>
-    manifests.map((path) => installedPart(path, readFile(store, tree, path))).join();
-  return asked(from) !== asked(to);
+  return changedPaths(store, from, to).some((path) => changesPackages(store, from, to, path));
 }
 
 /** The flags with which an unresolved run could pass. */

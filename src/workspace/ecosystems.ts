@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import picomatch from "picomatch";
 import * as z from "zod";
+import type { GitContext } from "../git/git.ts";
 import { untrackedPaths } from "../git/status.ts";
+import { readFile } from "../git/trees.ts";
 import { compact, unique } from "../platform/collections.ts";
 import { readLoosely } from "../platform/data-files.ts";
 import { orUndefined } from "../platform/errors.ts";
@@ -81,6 +83,12 @@ export function installedPart(path: string, text = ""): string {
   if (!/(^|\/)package\.json$/.test(path)) return normalize(text).trim();
   const entries = Object.entries(parse(normalize(text)) ?? {}).filter(([key]) => INSTALL_KEYS.test(key));
   return JSON.stringify(entries.sort());
+}
+
+/** Whether `path` is a manifest that asks for other packages in one tree than in the other. */
+export function changesPackages(repo: GitContext, from: string, to: string, path: string): boolean {
+  const asked = (tree: string): string => installedPart(path, readFile(repo, tree, path));
+  return isManifest(path) && asked(from) !== asked(to);
 }
 
 const table = z.record(z.string(), z.string()).catch({});

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import type { GitContext } from "../../git/git.ts";
 import { changedHunks } from "../../git/patches.ts";
 import * as trees from "../../git/trees.ts";
-import { installedPart, isManifest } from "../../workspace/ecosystems.ts";
+import { changesPackages, isManifest } from "../../workspace/ecosystems.ts";
 import type { Trial } from "../trials/trial.ts";
 import { LINTER_CONFIG } from "../verdict/rules.ts";
 import { isProductCode } from "../verdict/untested.ts";
@@ -110,12 +110,9 @@ export class Change {
   /** A new test that fails for want of a package or a setting proves nothing, so those come along. */
   newTestsOnOldCode(files: readonly EditedFile[]): string {
     const { repo, base, candidate } = this;
-    const installed = (tree: string, path: string): string =>
-      installedPart(path, trees.readFile(repo, tree, path));
-    const changesPackages = (path: string): boolean => installed(base, path) !== installed(candidate, path);
     const hasTests = files.some(edit.holdsChangedTests);
     const servesTests = (path: string): boolean =>
-      hasTests && (CHANGELOG.test(path) || (isManifest(path) && changesPackages(path)));
+      hasTests && (CHANGELOG.test(path) || changesPackages(repo, base, candidate, path));
     const carried = files.filter((file) => file.isTest || file.isDefinition || servesTests(file.path));
     return trees.withEntries(repo, base, [...carried, ...this.#withInlineTests(files, base, candidate)]);
   }
