@@ -105,6 +105,8 @@ test("the real gh's sign-in is found, and its token is not shown", async () => {
 
 describe("a proof fails behind a wrapper of the real Copilot that", () => {
   const realGit = dirname(which.sync("git"));
+  const LEAD = '"--agent code_generation"*';
+  const LAUNCH_OF = { agents: '"--agent ?"*', judges: LEAD, push: LEAD, record: "--acp*" };
 
   test.each([
     ["hides a lead", `rm -f ${agentFile("code_generation")}`, "agents", "code_generation.agent.md"],
@@ -128,7 +130,13 @@ describe("a proof fails behind a wrapper of the real Copilot that", () => {
     ],
   ])("%s", async (_, sabotage, name, message) => {
     const box = boxWithTeam();
-    standIn(box, "copilot", `[ "$1" = --version ] || { ${sabotage}; }\nexec ${COPILOT} "$@"`);
+    // The other proofs are slow, and not under test.
+    const only = `case "$*" in ${LAUNCH_OF[name]}) ;; *) exit 1 ;; esac`;
+    standIn(
+      box,
+      "copilot",
+      `[ "$1" = --version ] && exec ${COPILOT} "$@"\n${only}\n${sabotage}\nexec ${COPILOT} "$@"`,
+    );
     const found = await examine(box);
     expect(found.exitCode).toBe(1);
     expect(found[name]).toMatchObject({ status: "error", message: expect.stringContaining(message) });

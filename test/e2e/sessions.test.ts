@@ -1,6 +1,8 @@
 // A team in Copilot's own interface gets the evidence and the guard of a delegated run.
 
+import { readdirSync } from "node:fs";
 import { dirname } from "node:path";
+import matter from "gray-matter";
 import { describe, expect, test } from "vitest";
 import which from "which";
 import { append, change, FIX_ADD, NODE_PROJECT, replace, repoWith } from "../support/changes.ts";
@@ -242,41 +244,44 @@ test("a reviewer gets the person's own change, though the lead cannot run git", 
   expect(promptsOf(calls, "reviewer")[0]).toMatch(/\+.*a \+ b.*test\/add\.test\.js/s);
 });
 
-test.each(["en", "ko"])(
-  "in %s, every agent and tool that a lead's steps name is there for it",
-  async (lang) => {
-    const box = sandbox();
-    addOwn(
-      box,
-      "deploy",
-      "name: deploy\ndescription: Deploys.\nroles:\n  a: { tools: [read] }\nsteps:\n  a: {}\n  ship: { run: make ship }\n",
-    );
-    await box.init("--all", "--lang", lang);
-    const { patterns } = await box.json(["list"]);
-    const TOOLS = /`(task|ask_user|bash|view|edit|create)`/g;
-    const reached = new Map();
-    for (const { name } of patterns) {
-      const file = box.read(`.github/agents/${name}.agent.md`).split("\n---\n")[1];
-      const named = [...new Set(file.match(/(?<=`)\w+-[\w-]+(?=`)/g))];
-      // The orchestrator names nearly all, and an agent has the same tools under any lead.
-      const fresh = named.filter((agent) => !reached.has(agent));
-      const calls = await box.model(({ agent, results }) => {
-        if (agent !== name) return "Here.";
-        return results.length < fresh.length ? delegate(fresh[results.length]) : "Done.";
-      });
-      await box.cli(["run", name, "--yolo", "--", "-p", "Go."], { reject: true });
-      for (const { agent, tools } of calls) reached.set(agent, tools);
+test("every agent and tool that a lead's steps name is there for it, in both languages", async () => {
+  const [box, korean] = [sandbox(), sandbox()];
+  const deploy =
+    "name: deploy\ndescription: Deploys.\nroles:\n  a: { tools: [read] }\nsteps:\n  a: {}\n  ship: { run: make ship }\n";
+  for (const each of [box, korean]) addOwn(each, "deploy", deploy);
+  await Promise.all([box.init("--all"), korean.init("--all", "--lang", "ko")]);
+  const toolsIn = (each) =>
+    readdirSync(each.path(".github/agents")).map((name) => [
+      name,
+      matter(each.read(`.github/agents/${name}`)).data.tools,
+    ]);
+  expect(toolsIn(korean)).toEqual(toolsIn(box));
+  const { patterns } = await box.json(["list"]);
+  const TOOLS = /`(task|ask_user|bash|view|edit|create)`/g;
+  const reached = new Map();
+  for (const { name } of patterns) {
+    const file = [box, korean]
+      .map((each) => matter(each.read(`.github/agents/${name}.agent.md`)).content)
+      .join("\n");
+    const named = [...new Set(file.match(/(?<=`)\w+-[\w-]+(?=`)/g))];
+    // The orchestrator names nearly all, and an agent has the same tools under any lead.
+    const fresh = named.filter((agent) => !reached.has(agent));
+    const calls = await box.model(({ agent, results }) => {
+      if (agent !== name) return "Here.";
+      return results.length < fresh.length ? delegate(fresh[results.length]) : "Done.";
+    });
+    await box.cli(["run", name, "--yolo", "--", "-p", "Go."], { reject: true });
+    for (const { agent, tools } of calls) reached.set(agent, tools);
 
-      expect(named.filter((agent) => !reached.has(agent))).toEqual([]);
-      // Copilot offers ask_user only where there is somebody to ask.
-      const tools = [...file.matchAll(TOOLS)].map(([, tool]) => tool).filter((tool) => tool !== "ask_user");
-      expect(reached.get(name), name).toEqual(expect.arrayContaining(tools));
-      expect(file).not.toMatch(/built-in `task`|내장 `task`/);
-    }
-    expect(patterns).toHaveLength(13);
-    expect(reached.get("team-runner")).toContain("bash");
-  },
-);
+    expect(named.filter((agent) => !reached.has(agent))).toEqual([]);
+    // Copilot offers ask_user only where there is somebody to ask.
+    const tools = [...file.matchAll(TOOLS)].map(([, tool]) => tool).filter((tool) => tool !== "ask_user");
+    expect(reached.get(name), name).toEqual(expect.arrayContaining(tools));
+    expect(file).not.toMatch(/built-in `task`|내장 `task`/);
+  }
+  expect(patterns).toHaveLength(13);
+  expect(reached.get("team-runner")).toContain("bash");
+});
 
 test.each([
   ["breaks a test", "sed -i 's/a + b/a * b + 9/' src/math.js", /did not pass.*Broken: test\/add/s],
