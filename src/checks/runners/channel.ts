@@ -17,6 +17,8 @@ export interface RecordingRequest {
   only?: {
     files: string[];
     titles: string[];
+    /** Not even the other tests of these files need run. */
+    isExact?: boolean;
     /** All of the files are those of one runner, which can then be given them by name. */
     isOneRunner?: boolean;
   };
@@ -81,6 +83,12 @@ export function projectPath({ root }: Pick<Channel, "root">, pathOrUrl: string):
 
 export function isWanted(channel: Channel, file: string): boolean {
   return channel.only?.files.includes(projectPath(channel, file) ?? "") ?? true;
+}
+
+/** A regular expression for the names of the wanted tests, if no others need run. */
+export function wantedNames({ only }: Channel): string | undefined {
+  const names = only?.isExact ? only.titles.map((title) => title.replace(/.* > |….*/g, "")) : undefined;
+  return names?.map((name) => name.replace(/\W+/g, ".*")).join("|");
 }
 
 /** The wanted files by their path from this process's folder, for a runner that takes them as arguments. */

@@ -3,7 +3,7 @@
 import Module from "node:module";
 import { join } from "node:path";
 import type { Channel, ResultWriter } from "./channel.ts";
-import { beginResults, isOutermost, silenceNestedRunners, writePlugin } from "./channel.ts";
+import { beginResults, isOutermost, silenceNestedRunners, wantedNames, writePlugin } from "./channel.ts";
 import { withoutForeignFrames } from "./thrown.ts";
 
 type JestTest = Record<"ancestorTitles" | "failureMessages", string[]> & {
@@ -55,7 +55,8 @@ function selection(channel: Channel): object {
   const paths = channel.only.files.map((file) => join(channel.root, file));
   const filtered = paths.flatMap((test) => [test, { test }]);
   const source = `module.exports = async () => (${JSON.stringify({ filtered })});`;
-  return { filter: writePlugin(channel, "filter.cjs", source), passWithNoTests: true };
+  const names = channel.only.isExact && { testNamePattern: wantedNames(channel) };
+  return { filter: writePlugin(channel, "filter.cjs", source), passWithNoTests: true, ...names };
 }
 
 function recordFile(results: ResultWriter, { testFilePath: file, ...result }: JestFile): void {

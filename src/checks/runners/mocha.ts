@@ -1,14 +1,21 @@
 // Mocha has room for one reporter, so we listen from a global set-up fixture, which is given the runner.
 import type { EventEmitter } from "node:events";
 import type { Channel } from "./channel.ts";
-import { beginResults, isWanted, silenceNestedRunners, withOptions, writePlugin } from "./channel.ts";
+import {
+  beginResults,
+  isWanted,
+  silenceNestedRunners,
+  wantedNames,
+  withOptions,
+  writePlugin,
+} from "./channel.ts";
 import type { TestResult } from "./results.ts";
 import { describeThrown } from "./thrown.ts";
 
 type Runnable = { file?: string; type?: string; parent?: Runnable; titlePath(): string[] };
 
 type MochaSuite = { file?: string; suites: MochaSuite[]; tests: Runnable[] };
-export type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number };
+export type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number; grep(names: RegExp): void };
 
 export function hookMocha(channel: Channel, preload: string): void {
   const source = `exports.mochaGlobalSetup = require(${JSON.stringify(preload)}).mochaGlobalSetup;`;
@@ -26,6 +33,8 @@ export function recordMocha(channel: Channel, runner: MochaRunner): void {
   const isKept = ({ file }: { file?: string }): boolean => !file || isWanted(channel, file);
   runner.suite.suites = runner.suite.suites.filter(isKept);
   runner.suite.tests = runner.suite.tests.filter(isKept);
+  const names = wantedNames(channel);
+  if (names) runner.grep(new RegExp(names));
   runner.on("pass", (test: Runnable) => record(test, "passed"));
   runner.on("pending", (test: Runnable) => record(test, "skipped"));
   runner.on("fail", (test: Runnable, error: unknown) => record(test, "failed", describeThrown(error)));

@@ -28,6 +28,12 @@ export function recordV8Coverage(channel: Channel): void {
   // A thread is often ended without notice, and mostly holds no project code.
   if (isMainThread) write({ begin: "js" });
 
+  const sourceOf = (scriptId: string): string => {
+    ask("Debugger.enable");
+    const answer = ask<{ scriptSource: string }>("Debugger.getScriptSource", { scriptId });
+    ask("Debugger.disable");
+    return answer?.scriptSource ?? "";
+  };
   const snapshot = (isLast: boolean): void => {
     const method = isLast && !isShared ? "Profiler.takePreciseCoverage" : "Profiler.getBestEffortCoverage";
     const { result = [] } = ask<{ result: Profiler.ScriptCoverage[] }>(method) ?? {};
@@ -38,11 +44,10 @@ export function recordV8Coverage(channel: Channel): void {
         write({ file });
         continue;
       }
-      ask("Debugger.enable");
-      const script =
-        ask<{ scriptSource: string }>("Debugger.getScriptSource", { scriptId })?.scriptSource ?? "";
-      ask("Debugger.disable");
-      write({ file, ...coveredLines(script, readFileSync(join(channel.root, file), "utf8"), functions) });
+      const original = readFileSync(join(channel.root, file), "utf8");
+      // The debugger is slow to start, and needed only for a script that a compiler has made.
+      const isCompiled = functions[0]?.ranges[0]?.endOffset !== original.length;
+      write({ file, ...coveredLines(isCompiled ? sourceOf(scriptId) : original, original, functions) });
     }
     write({ end: true });
   };

@@ -4,7 +4,14 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { compact } from "../../platform/collections.ts";
 import type { Channel, ResultWriter } from "./channel.ts";
-import { beginResults, silenceNestedRunners, wantedFiles, withOptions, writePlugin } from "./channel.ts";
+import {
+  beginResults,
+  silenceNestedRunners,
+  wantedFiles,
+  wantedNames,
+  withOptions,
+  writePlugin,
+} from "./channel.ts";
 import { describeThrown } from "./thrown.ts";
 
 interface VitestTask {
@@ -50,6 +57,7 @@ export default function () { return createRequire(preload)(preload).newVitestRep
   const ours = compact([
     `--reporter=${writePlugin(channel, OUR_REPORTER, source)}`,
     "--bail=0",
+    wantedNames(channel) && lacks(/^(-t|--test-?name)/i) && `--testNamePattern=${wantedNames(channel)}`,
     (files || channel.goesOn) && lacks(/^--pass-?with/i) && "--passWithNoTests=true",
   ]);
   const isDropped = (arg: string, at: number, all: string[]): unknown =>

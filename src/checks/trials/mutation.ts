@@ -52,14 +52,14 @@ export class Mutator {
     return { mutants: this.#result(), missed };
   }
 
-  /** The `near` tests go first, since they are quick. Only what `all` of them miss has survived. */
-  async tryAll(near: TalliedTest[], all: TalliedTest[]): Promise<Mutation> {
+  /** The `near` selections go first, since they are quick. Only what `all` the tests miss has survived. */
+  async tryAll(near: TalliedTest[][], all: TalliedTest[]): Promise<Mutation> {
     const deadline = Date.now() + BUDGET_MS;
     for (const [index, mutant] of this.mutants.entries()) {
       if (Date.now() > deadline) return { mutants: this.#result(), left: this.mutants.length - index };
-      const fate =
-        this.#fates.get(mutant) ?? (near.length > 0 ? await this.#try(mutant, near, near) : "survived");
-      if (fate === "survived") await this.#try(mutant, [], all);
+      const lives = (): boolean => (this.#fates.get(mutant) ?? "survived") === "survived";
+      for (const tests of near) if (tests.length > 0 && lives()) await this.#try(mutant, tests, tests);
+      if (lives()) await this.#try(mutant, [], all);
     }
     return { mutants: this.#result() };
   }

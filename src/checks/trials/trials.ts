@@ -7,7 +7,7 @@ import { mayAssert } from "../change/tricks.ts";
 import { allSucceed, type CheckResult, commandsWhere, hasNames } from "../results.ts";
 import { canGoOn } from "../runners/results.ts";
 import { compareTests, type TestComparison } from "../verdict/compare.ts";
-import { seeminglyFixed } from "../verdict/proof.ts";
+import { fixedTests, seeminglyFixed } from "../verdict/proof.ts";
 import { hasPassed, listTests, type TalliedTest, tallyTests, timesRun } from "../verdict/tally.ts";
 import { verdictOn } from "../verdict/verdict.ts";
 import { type Mutation, Mutator } from "./mutation.ts";
@@ -44,14 +44,14 @@ const MUTANT_GRACE_MS = 2000;
 /** Undefined where nothing had to be tried. */
 type Tried = Promise<CheckResult[] | undefined>;
 type Results = Promise<CheckResult[]>;
-type More = Partial<Trial> & { whole?: CheckResult[] };
+type More = Partial<Trial> & { whole?: CheckResult[]; isExact?: boolean };
 
 class Trials {
   readonly #comparison: TestComparison;
   /** Whether any check names its tests. */
   readonly #isNamed: boolean;
+  /** The quick way to run the fixed tests, once it has been seen to work. */
   #directly?: More;
-  #secondTry?: CheckResult[];
 
   constructor(
     private change: Change,
@@ -73,9 +73,7 @@ class Trials {
     const oldCode = this.change.newTestsOnOldCode(files);
     const tests = [...this.#touchedBy(files, listTests(after).filter(hasPassed)), ...this.#comparison.gained];
     const whole = this.#isNamed ? [] : after.filter(({ isStatic }) => !isStatic);
-    if (![this.change.base, this.change.candidate].includes(oldCode)) await this.#tryDirectly(tests);
-    const more = { whole, ...this.#directly };
-    observed.oldCode = await this.#mixture(oldCode, "new tests on the old code", tests, more);
+    observed.oldCode = await this.#mixture(oldCode, "new tests on the old code", tests, { whole });
     observed.repeats = await this.#repeatFixed(oldCode, seeminglyFixed(observed, this.#comparison));
     observed.mutation = await this.#mutate(tests, mutatesAll);
     return observed;
@@ -88,31 +86,16 @@ class Trials {
     const { proven, tests, blockers } = verdictOn(this.observed, lenient);
     if (blockers.length > 0 || !(proven || all)) return undefined;
     const whole = after.filter((each) => !each.isStatic && (hasNames(each) || !this.#isNamed));
-    const mutator = new Mutator(this.change, this.change.mutants(files), async (tree, purpose, selected) => {
-      const usual = selected.length > 0 && !all ? this.observed.repeats?.after : undefined;
-      const bounds = boundsFrom(usual?.length ? usual : whole, MUTANT_GRACE_MS);
-      const more = selected.length > 0 ? { ...this.#directly, bounds } : { whole, testsOnly: true, bounds };
-      return (await this.#try(tree, purpose, selected, more)) ?? [];
-    });
     const passing = listTests(after).filter(hasPassed);
     const proving = passing.filter(({ name }) => tests.fixed.includes(name));
+    const mutator = new Mutator(this.change, this.change.mutants(files), async (tree, purpose, selected) => {
+      const usual = selected === proving ? this.observed.repeats?.after : undefined;
+      const way = selected.length === 0 ? { whole, testsOnly: true } : usual && this.#directly;
+      const bounds = boundsFrom(usual?.length ? usual : whole, MUTANT_GRACE_MS);
+      return (await this.#try(tree, purpose, selected, { ...way, bounds })) ?? [];
+    });
     const forProof = proven ? await mutator.tryForProof(proving, oldCode, mayAssert(files)) : {};
-    return { ...forProof, ...(all && (await mutator.tryAll(unique([...touched, ...proving]), passing))) };
-  }
-
-  /**
-   * Starts the runners alone, without the build or the server that their script provides. If the tests pass so on the
-   * new code they need neither. It also serves as their second try.
-   */
-  async #tryDirectly(tests: TalliedTest[]): Promise<void> {
-    const { candidate } = this.change;
-    if (!tests.every(({ command }) => this.runner.knowsCalls(candidate, command))) return;
-    for (const way of [{ callsOf: candidate }, {}]) {
-      const results = await this.#try(candidate, "the changed tests on the new code again", tests, way);
-      if (!results || !tests.every(({ name }) => hasPassed(tallyTests(results).get(name)))) continue;
-      [this.#directly, this.#secondTry] = [way, results];
-      return;
-    }
+    return { ...forProof, ...(all && (await mutator.tryAll([proving, touched], passing))) };
   }
 
   /** A weakened check shows in the tests that are lost, unless the base has named none or may have stopped early. */
@@ -157,18 +140,32 @@ class Trials {
   }
 
   /** The side that ran last goes first, so that a test which fails every other time cannot pass for fixed. */
-  async #repeatFixed(oldCode: string, fixed: TalliedTest[]): Promise<Observed["repeats"]> {
+  async #repeatFixed(tree: string, fixed: TalliedTest[]): Promise<Observed["repeats"]> {
     const { base, candidate } = this.change;
     const { before, after, oldCode: first = [] } = this.observed;
     const onNewCode = (): Results => this.#repeat(candidate, "new", fixed, after);
-    if (oldCode === base) {
+    if (tree === base) {
       const tests = fixed.map((test) => this.#comparison.earlier(test.name) ?? test);
       return { after: await onNewCode(), oldCode: await this.#repeat(base, "old", tests, before) };
     }
-    // Through the script, since the old code may need a build that the new does not.
-    const again = (await this.#try(oldCode, "the fixed tests on the old code again", fixed)) ?? [];
-    this.observed.series?.push([first, again]);
-    return { oldCode: again, after: this.#secondTry ?? (await onNewCode()) };
+    const direct = await this.#repeatDirectly(tree, fixed);
+    if (direct) return direct;
+    const oldCode = (await this.#try(tree, "the fixed tests on the old code again", fixed)) ?? [];
+    this.observed.series?.push([first, oldCode]);
+    return { oldCode, after: await onNewCode() };
+  }
+
+  /** Starts the runners alone, on these tests alone. Undefined if they need a build, a server or the tests beside them. */
+  async #repeatDirectly(tree: string, fixed: TalliedTest[]): Promise<Observed["repeats"]> {
+    const { candidate } = this.change;
+    if (!fixed.every(({ command }) => this.runner.knowsCalls(candidate, command))) return undefined;
+    const way = { callsOf: candidate, isExact: fixed.every(({ title }) => title) };
+    const oldCode = (await this.#try(tree, "the fixed tests alone on the old code", fixed, way)) ?? [];
+    const after = (await this.#try(candidate, "the fixed tests alone on the new code", fixed, way)) ?? [];
+    const agrees = fixedTests({ ...this.observed, repeats: { oldCode, after } }, this.#comparison);
+    if (agrees.length < fixed.length) return undefined;
+    this.#directly = way;
+    return { oldCode, after };
   }
 
   /** Tests that disagree with the `whole` run are flaky, or depend on other files. Only a whole run confirms those. */
@@ -195,12 +192,12 @@ class Trials {
 
   /** Runs the files of these tests, since one test may depend on another, and all of the `whole` checks. */
   async #try(tree: string, purpose: Purpose, tests: TalliedTest[], options: More = {}): Tried {
-    const { whole = [], ...more } = options;
+    const { whole = [], isExact, ...more } = options;
     const { before, after } = this.observed;
     const needed = [...tests, ...whole].map(({ command }) => command);
     if (needed.length === 0) return undefined;
     const files = new Set(tests.map(({ file }) => file));
-    const all = [before, after].flatMap(listTests);
+    const all = isExact ? [] : [before, after].flatMap(listTests);
     const inFiles = all.filter(({ file }) => file !== "" && files.has(file));
     const titles = [...inFiles, ...tests].flatMap(({ title }) => title || []);
     // A hook that names no file speaks of the whole run. A report may just not know the file.
@@ -213,7 +210,7 @@ class Trials {
       commands: more.callsOf ? [...new Set(needed)] : withBuilds(after, [...tests, ...whole]),
       purpose,
       testsOnly: isNarrow && whole.length === 0,
-      only: isNarrow ? { files: [...files].sort(), titles: [...new Set(titles)], isOneRunner } : undefined,
+      only: isNarrow ? { files: [...files].sort(), titles: unique(titles), isExact, isOneRunner } : undefined,
       unhooked: commandsWhere(after, ({ isUnhooked }) => isUnhooked),
       bounds: boundsFrom([...before, ...after]),
       ...more,

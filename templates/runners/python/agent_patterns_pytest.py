@@ -21,6 +21,11 @@ def pytest_load_initial_conftests(early_config, args):
         early_config.pluginmanager.register(Recorder(early_config, write))
 
 
+def title_of(nodeid):
+    name, bracket, parameters = nodeid.partition("::")[2].partition("[")
+    return name.replace("::", " > ") + bracket + parameters
+
+
 class Recorder:
     def __init__(self, config, write):
         self.config = config
@@ -43,9 +48,7 @@ class Recorder:
         return self.files[path]
 
     def add(self, nodeid, status, output):
-        name, bracket, parameters = nodeid.partition("::")[2].partition("[")
-        title = name.replace("::", " > ") + bracket + parameters
-        self.write(file=self.file_of(nodeid), title=title, status=status, output=output[-MOST_OUTPUT:])
+        self.write(file=self.file_of(nodeid), title=title_of(nodeid), status=status, output=output[-MOST_OUTPUT:])
 
     def skips(self, path):
         """Importing the other test files can take longer than the wanted tests do."""
@@ -66,6 +69,8 @@ class Recorder:
         if "only" in REQUEST:
             wanted = set(REQUEST["only"]["files"])
             items[:] = [item for item in items if self.file_of(item.nodeid) in wanted]
+            if REQUEST["only"].get("isExact"):
+                items[:] = [item for item in items if title_of(item.nodeid) in REQUEST["only"]["titles"]]
 
     def pytest_collectreport(self, report):
         if report.failed:
