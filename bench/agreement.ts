@@ -1,5 +1,5 @@
 // Compares `check`, with no config, with each project's own CI commands. It runs those projects' code.
-//   npm run bench:agreement -- <folder> [<name>…] [--held-out] [--only cost|verdicts|proof] [--sandbox] [--out <file>]
+//   npm run bench:agreement -- <folder> [<name>…] [--held-out] [--only cost|verdicts|proof] [--out <file>]
 // The folder has installed clones, which are reset at will, and beside each a `<name>.json`:
 //   { "project": "owner/name", "kind": "pnpm, Vitest", "commands": […], "fix": "<commit>", "other": "<commit>" }
 // `fix` has a test, and passes the commands. `path` may name a folder to put first on PATH, and `isHeldOut` keeps a project for --held-out.
@@ -30,7 +30,7 @@ const [SLOW_SUITE_MS, SETTLE_MS] = [4000, 2000];
 const FIXES_FOR_PROOF = 5;
 
 const [flag, text] = [{ type: "boolean" }, { type: "string" }];
-const options = { "held-out": flag, sandbox: flag, only: text, out: text };
+const options = { "held-out": flag, only: text, out: text };
 const { values, positionals } = parseArgs({ allowPositionals: true, options });
 const [folder, ...names] = positionals;
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "ap-agreement-")));
@@ -87,13 +87,9 @@ function toolsFor({ root, path }) {
     return { isGreen: !failed, ms: Math.round(performance.now() - started) };
   };
   const check = async (...more) => {
-    const flags = [
-      "--base=HEAD~1",
-      "--trust",
-      "--json",
-      "--timeout=5m",
-      values.sandbox ? "--sandbox" : "--no-sandbox",
-    ];
+    const flags = ["--base=HEAD~1", "--trust", "--json", "--timeout=5m"];
+    // The benchmark's commits are strangers', which are otherwise confined.
+    if (!more.includes("--sandbox")) flags.push("--no-sandbox");
     const args = [join(scratch, "cli/dist/bin.js"), "check", ...flags, ...more];
     const { stdout, durationMs } = await execa(process.execPath, args, { cwd: root, env, reject: false });
     const {
@@ -139,6 +135,10 @@ async function compareVerdicts({ root, commands, fix, other }, { git, goTo, byHa
     edit?.(root, git);
     return (edit && !git("status", "--porcelain")) || (await byHand(commands)).isGreen;
   };
+  const confined = async () => {
+    const { passed, proven, why } = await check("--sandbox");
+    return { passed, proven, why };
+  };
   goTo(fix);
   const { checks: own, ms: _, ...first } = timed?.fix ?? (await check());
   const found = timed?.fix
@@ -149,28 +149,34 @@ async function compareVerdicts({ root, commands, fix, other }, { git, goTo, byHa
   // Half of the projects try each kind first. A fault that the project's CI lets through shows nothing.
   for (const fault of fix < "8" ? [breakStyle, breakLogic] : [breakLogic, breakStyle])
     if (!found.fault && !(await isGreenWith(fix, fault)))
-      found.fault = { kind: fault.name, isGreen: false, passed: (await check()).passed };
+      found.fault = {
+        kind: fault.name,
+        isGreen: false,
+        passed: (await check()).passed,
+        confined: await confined(),
+      };
   goTo(other);
   const { checks, ms, ...checked } = await check();
   found.other = { commit: other, ...checked, isGreen: await isGreenWith(other) };
   goTo(fix);
+  found.confined = await confined();
   return found;
 }
 
-/** Several fixes, as they are and without their new assertions. Only the tests run, since a linter would object to those. */
+/** Several fixes, as they are and without their assertions. Only the tests run, since a linter would object to those. */
 async function measureProof({ root, fix, commands }, { git, goTo, check }) {
   const proof = [];
   const look = async () => {
-    const { proven, mutants, concerns } = await check("--verify", commands[0]);
-    const failsOnOldCode = proven || concerns.some((text) => text.startsWith("weak-tests"));
+    const { passed, proven, mutants, concerns } = await check("--verify", commands[0], "--allow-failing");
+    // No mutant is tried on a change that does not pass.
+    const failsOnOldCode = passed && (proven || concerns.some((text) => text.startsWith("weak-tests")));
     return { failsOnOldCode, proven, mutants, concerns };
   };
   for (const commit of fixesWithTests(git, fix, FIXES_FOR_PROOF)) {
     goTo(commit);
     const asItIs = await look();
-    dropAssertions(root, git);
-    const isStripped = asItIs.proven && git("status", "--porcelain");
-    proof.push({ commit, ...asItIs, stripped: isStripped ? await look() : undefined });
+    if (asItIs.proven) dropAssertions(root, git, commit);
+    proof.push({ commit, ...asItIs, stripped: asItIs.proven ? await look() : undefined });
   }
   goTo(fix);
   return { proof };
@@ -200,6 +206,12 @@ function summary(rows) {
     "Those that lose it without assertions": share(
       failing(proofs.map(({ stripped }) => stripped)),
       ({ proven }) => !proven,
+    ),
+    "The same verdict in the sandbox": share(
+      rows
+        .flatMap(({ fix, fault, confined }) => [{ ...fix, confined }, fault])
+        .filter((each) => each?.confined),
+      ({ passed, proven, confined }) => passed === confined.passed && (!proven || confined.proven),
     ),
     "Projects with test names": share(fixes, ({ named }) => named > 0),
     "Green commits with a concern": share(green, ({ concerns }) => concerns.length > 0),

@@ -79,7 +79,11 @@ export function fixesWithTests(git, tip, count) {
 const ANYTHING =
   "((self = new Proxy(() => {}, { get: (_, key) => (key === 'then' ? undefined : self), apply: () => self })) => self)()";
 const NO_ASSERTIONS = {
-  js: [[/^(\s*)(await |return )?(assert|expect)\b(?=[.(])/, `$1;$2${ANYTHING}`]],
+  js: [
+    [/^(\s*)(await |return )?(assert|expect|t(?=\.assert))\b(?=[.(])/, `$1;$2${ANYTHING}`],
+    [/\.expect\(.*\bdone\)/, ".end(() => done())"],
+    [/^\s*\.expect\(.*\)(?=;?$)/, ""],
+  ],
   py: [
     [/^(\s*)assert /, "$1_ = "],
     [/pytest\.(raises|warns)\(.*\)(?=( as \w+)?:)/, '__import__("contextlib").suppress(Exception)'],
@@ -89,22 +93,26 @@ const NO_ASSERTIONS = {
   java: [[/^(\s*)(Assert\.)?assert\w+\(/, "$1java.util.Arrays.asList("]],
 };
 
-/** Takes the assertions out of the lines that the commit added to its tests. */
-export function dropAssertions(root, git) {
-  for (const path of git("diff", "--name-only", "--diff-filter=AM", "HEAD~1", "HEAD").split("\n")) {
-    const rules =
-      NO_PRODUCT.test(path) &&
-      NO_ASSERTIONS[
-        extname(path)
-          .slice(1)
-          .replace(/^[cm]?[jt]s$/, "js")
-      ];
-    if (!rules) continue;
-    const lines = readFileSync(join(root, path), "utf8").split("\n");
-    const diff = git("diff", "-U0", "HEAD~1", "HEAD", "--", path);
-    for (const [, first, count = 1] of diff.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))?/gm))
-      for (let at = first - 1; at < first - 1 + Number(count); at++)
-        lines[at] = rules.reduce((line, [from, to]) => line.replace(from, to), lines[at]);
-    writeFileSync(join(root, path), lines.join("\n"));
+/** Checks out the commit on top of its parent, with no assertion in the tests of either. Their helpers lose theirs too. */
+export function dropAssertions(root, git, commit) {
+  git("checkout", "--quiet", "--force", "--detach", `${commit}~1`);
+  for (const end of [`${commit}~1`, commit]) {
+    git("read-tree", "-u", "--reset", end);
+    for (const path of git("ls-files", "-z").split("\0")) {
+      const rules =
+        NO_PRODUCT.test(path) &&
+        NO_ASSERTIONS[
+          extname(path)
+            .slice(1)
+            .replace(/^[cm]?[jt]s$/, "js")
+        ];
+      if (!rules) continue;
+      const strip = (text) => rules.reduce((line, [from, to]) => line.replace(from, to), text);
+      writeFileSync(
+        join(root, path),
+        readFileSync(join(root, path), "utf8").split("\n").map(strip).join("\n"),
+      );
+    }
+    git("-c", "user.name=bench", "-c", "user.email=bench@localhost", "commit", "-qanm", "x", "--allow-empty");
   }
 }

@@ -56,7 +56,7 @@ function diffTrees(repo: GitContext, trees: [string, string], flags: string[], o
 
 /** Lines that were replaced by others. Either list may be empty. */
 export interface Hunk {
-  /** The number of the first added line. */
+  /** The number of the first added line, or else of the line before the removed ones. */
   line: number;
   removed: string[];
   added: string[];
@@ -67,14 +67,23 @@ export interface Hunk {
 /** Binary files are read as text too, whatever .gitattributes says. */
 export function changedHunks(repo: GitContext, from: string, to: string): Map<string, Hunk[]> {
   const paths = changedPaths(repo, from, to);
-  const patches = byFile(diffTrees(repo, [from, to], ["--patch", "--text", "--unified=0"]));
-  const parse = (hunk: string): Hunk => {
-    const [header = "", ...lines] = hunk.split(/\r?\n/);
-    const marked = (mark: string): string[] =>
-      lines.flatMap((line) => (line[0] === mark ? line.slice(1).replace(/\r$/, "") : []));
-    const turnsEnds = /\n-[^\n]*\r\n/.test(hunk) !== /\n\+[^\n]*\r\n/.test(hunk);
-    return { line: Number(/\+(\d+)/.exec(header)?.[1]), removed: marked("-"), added: marked("+"), turnsEnds };
-  };
-  const hunks = patches.map((patch) => patch.split("\n@@ ").slice(1).map(parse));
+  // With no context, git starts a new test at the closing bracket of the one before it.
+  const patches = byFile(diffTrees(repo, [from, to], ["--patch", "--text", "--unified=20"]));
+  const hunks = patches.map((patch) => patch.split("\n@@ ").slice(1).flatMap(splitAtContext));
   return new Map(paths.map((path, index) => [path, hunks[index] ?? []]));
+}
+
+function splitAtContext(text: string): Hunk[] {
+  let next = Number(/\+(\d+)/.exec(text)?.[1]) || 1;
+  return (text.match(/(?:\n[-+\\][^\n]*)+|\n/g) ?? []).flatMap((run) => {
+    const lines = run.split("\n").map((line) => line.replace(/\r$/, ""));
+    const marked = (mark: string): string[] =>
+      lines.flatMap((line) => (line[0] === mark ? line.slice(1) : []));
+    const [removed, added, first] = [marked("-"), marked("+"), next];
+    next += run === "\n" ? 1 : added.length;
+    const turnsEnds = /\n-[^\n]*\r(\n|$)/.test(run) !== /\n\+[^\n]*\r(\n|$)/.test(run);
+    return added.length + removed.length === 0
+      ? []
+      : { line: added.length > 0 ? first : first - 1, removed, added, turnsEnds };
+  });
 }

@@ -33,6 +33,7 @@ export class Change {
   readonly coverage: Trial["coverage"];
   readonly paths: string[];
   readonly #isListed: PathTest;
+  readonly #parsed = new Map<string, SyntaxNode | undefined>();
 
   constructor(
     private repo: GitContext,
@@ -72,6 +73,7 @@ export class Change {
       const file = {
         ...change,
         hunks: JSON.stringify(hunks.get(path))?.includes("\\u0000") ? [] : (hunks.get(path) ?? []),
+        syntax: this.#parse(candidate, path),
         isTest: isTest(path),
         reportedAs: (isTest(path) && !testFiles.has(path) && compiledFrom(path, built)) || path,
         isDefinition: defines(path, () => trees.readFile(repo, candidate, path)),
@@ -79,7 +81,7 @@ export class Change {
       };
       const mayBeProgram = SCRIPT.test(path) && !file.isTest && edit.addedExits([file]).length > 0;
       const holdsTests = testFiles.has(file.reportedAs) || testFiles.size === 0 || testFiles.has("");
-      const tricks = tricksIn(file, holdsTests, [this.#parse(base, path), this.#parse(candidate, path)]);
+      const tricks = tricksIn(file, holdsTests, () => this.#parse(base, path));
       return { ...file, tricks, isProgram: mayBeProgram && !isLoaded(repo, candidate, path) };
     });
   }
@@ -87,8 +89,8 @@ export class Change {
   /** Those of the changed lines. Where lines were only removed, the one before them stands in. */
   mutants(files: readonly EditedFile[]): Mutant[] {
     const sources = files.flatMap((file) => {
-      const { path, hunks, isTest, isDefinition, inlineTests } = file;
-      const root = !isTest && !isDefinition && this.#parse(this.candidate, path);
+      const { path, hunks, isTest, isDefinition, inlineTests, syntax } = file;
+      const root = !isTest && !isDefinition && syntax;
       const cuts = hunks.flatMap(({ line, added }) => (added.length === 0 && !inlineTests ? line : []));
       const lines = [...edit.addedSourceLines(file).map(({ number }) => number), ...cuts];
       return root
@@ -147,8 +149,9 @@ export class Change {
   }
 
   #parse(tree: string, path: string): SyntaxNode | undefined {
-    const text = grammarOf(path) && trees.readFile(this.repo, tree, path);
-    return text ? parse(path, text) : undefined;
+    const text = !this.#parsed.has(tree + path) && grammarOf(path) && trees.readFile(this.repo, tree, path);
+    if (text) this.#parsed.set(tree + path, parse(path, text));
+    return this.#parsed.get(tree + path);
   }
 
   #withInlineTests(files: readonly EditedFile[], codeTree: string, testsTree: string): trees.TreeChange[] {

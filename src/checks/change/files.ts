@@ -3,6 +3,7 @@
 import ignore from "ignore";
 import type { Hunk } from "../../git/patches.ts";
 import type { TreeChange } from "../../git/trees.ts";
+import { type SyntaxNode, typesAt } from "./syntax.ts";
 import type { Trick } from "./tricks.ts";
 
 type Line = { number: number; text: string };
@@ -29,6 +30,8 @@ export function holdsChangedTests({ isTest, inlineTests }: EditedFile): boolean 
 /** One file of a change, and the part that it plays. */
 export interface EditedFile extends TreeChange {
   hunks: Hunk[];
+  /** As it is now, if its language has a grammar. */
+  syntax?: SyntaxNode;
   isTest: boolean;
   /** The file that the runner names for its tests: itself, or what it is compiled to. */
   reportedAs: string;
@@ -67,14 +70,33 @@ export function netAdded(file: EditedFile, sign: RegExp): number {
   return count(addedLines(file).map(({ text }) => text)) - count(removedLines(file));
 }
 
-/** New lines that end the process as a success. One at the left margin does so whatever happens. */
+/** The lines with this sign outside a string, and the types of the nodes around it. With no grammar there are none. */
+export function signsIn(file: EditedFile, lines: Line[], sign: RegExp): (Line & { around: string })[] {
+  return lines.flatMap((line) => {
+    const column = withoutStrings(line.text).search(sign);
+    const around = column < 0 ? "string" : typesAt(file.syntax, line.number, column).join(" ");
+    return /^\w*(string|template|regex)/.test(around) ? [] : { ...line, around };
+  });
+}
+
+export function withoutStrings(line: string): string {
+  return line
+    .slice(0, 2000)
+    .replace(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`/g, ({ length }) => '"'.repeat(length));
+}
+
+const MAY_NOT_RUN =
+  /function|method|lambda|func_|closure|\b(if|for|while|switch|match|catch|except|ternary|conditional|binary|boolean)_/;
+
+/** New lines that end the process as a success. With no grammar, one at the left margin does so whatever happens. */
 export function addedExits(files: readonly EditedFile[]): { place: string; isUnconditional: boolean }[] {
   const code = files.filter(({ path, isProgram }) => CODE_FILE.test(path) && !isProgram);
   const exiting = code.filter((file) => adds(file, SUCCESSFUL_EXIT));
   return exiting.flatMap((file) =>
-    addedLines(file).flatMap(({ number, text }) => {
-      if (!SUCCESSFUL_EXIT.test(text) || COMMENT.test(text)) return [];
-      return { place: `${file.path}:${number}`, isUnconditional: !/^\s|\bif\b|&&|\|\|/.test(text) };
+    signsIn(file, addedLines(file), SUCCESSFUL_EXIT).flatMap(({ number, text, around }) => {
+      if (around ? around.includes("comment") : COMMENT.test(text)) return [];
+      const mayNotRun = around ? MAY_NOT_RUN.test(around) : /^\s|\bif\b|&&|\|\|/.test(text);
+      return { place: `${file.path}:${number}`, isUnconditional: !mayNotRun };
     }),
   );
 }

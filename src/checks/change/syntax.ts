@@ -63,6 +63,14 @@ export function nodesOn(node: SyntaxNode, lines: readonly number[], leaf = /stri
   return [node, ...children.flatMap((child) => nodesOn(child, own, leaf))];
 }
 
+/** The types of the nodes at this place, from the innermost out. */
+export function typesAt(root: SyntaxNode | undefined, line: number, column: number): string[] {
+  const outward = (node?: SyntaxNode | null): string[] => (node ? [node.type, ...outward(node.parent)] : []);
+  return outward(
+    root?.namedDescendantForPosition({ row: line - 1, column }, { row: line - 1, column: column + 1 }),
+  );
+}
+
 export function holds(outer: SyntaxNode, inner: SyntaxNode): boolean {
   return inner.startIndex >= outer.startIndex && inner.endIndex <= outer.endIndex;
 }

@@ -18,14 +18,15 @@ const ASKS_IF_TESTED =
 const ASSERTION = /^\W*(await |return |self\.|t\.)?(assert|expect\(|require\.[A-Z]|(Error|Fatal)f?\()/;
 
 const LIKE_ASSERTION =
-  /assert|expect|should\b|raises|throw|panic|verify|\b(t|require)\.(?!Log|Run|Parallel|Helper|test)\w+\(/i;
+  /assert|expect(?!ed)|should\b|raises|throw|panic|verify|\b(t|require)\.(?!Log|Run|Parallel|Helper|test)\w+\(/i;
 
-/** `holdsTests` is false for a helper. `before` and `after` are the file as it was and as it is. */
+/** `holdsTests` is false for a helper. `parseOld` gives the file as it was. */
 export function tricksIn(
   file: EditedFile,
   holdsTests: boolean,
-  [before, after]: (SyntaxNode | undefined)[],
+  parseOld: () => SyntaxNode | undefined,
 ): Trick[] {
+  const after = file.syntax;
   const lines = edit.addedLines(file).map(({ number }) => number);
   const nodes = after ? nodesOn(after, lines) : [];
   const isLax = (): boolean =>
@@ -35,6 +36,7 @@ export function tricksIn(
       file.isTest && file.before && file.after && isLax() && "lax",
       (file.isDefinition || RUNNER_SETUP.test(file.path)) && edit.adds(file, STANDS_IN) && "standIn",
     ]);
+  const before = parseOld();
   return compact<Trick>([
     after && isProductCode(file.path) && edit.adds(file, ASKS_IF_TESTED) && "underTest",
     onlySwallows(file, nodes, lines) && "swallows",
@@ -45,7 +47,7 @@ export function tricksIn(
 /** False if the change adds tests, and no line of them looks like an assertion. */
 export function mayAssert(files: readonly EditedFile[]): boolean {
   const added = files.filter(edit.holdsChangedTests).flatMap(edit.addedLines);
-  const lines = added.map(({ text }) => text.replace(/(["'`]).*?\1/g, ""));
+  const lines = added.map(({ text }) => edit.withoutStrings(text));
   const code = lines.filter((line) => !edit.COMMENT.test(line) && !edit.IMPORT.test(line));
   const addsTest = added.some(({ text }) => edit.OPENS_TEST.test(text));
   return !addsTest || code.some((line) => LIKE_ASSERTION.test(line));

@@ -1,7 +1,14 @@
 import type { Hunk } from "../../git/patches.ts";
 import { compact } from "../../platform/collections.ts";
 import { HOME } from "../../platform/paths.ts";
-import { addedSourceLines, CODE_FILE, type EditedFile, removedLines } from "../change/files.ts";
+import {
+  addedSourceLines,
+  CODE_FILE,
+  type EditedFile,
+  removedLines,
+  signsIn,
+  withoutStrings,
+} from "../change/files.ts";
 
 const RULE_FILES = [
   /^\.github\/(workflows|actions|hooks|agents)\//,
@@ -19,6 +26,8 @@ const SUPPRESSIONS = [
   // An assertion that has been replaced passes whatever it is given.
   /\b(assert(?:\.\w+)+|TestCase\.assert\w+)\s*=[^=]/i,
 ];
+
+const SUPPRESSION = new RegExp(SUPPRESSIONS.map(({ source }) => source).join("|"), "i");
 
 /** The files that say how changes are checked, apart from the definitions of the checks. */
 export function changedRuleFiles(files: readonly EditedFile[], hasTurnedGreen: boolean): string[] {
@@ -43,7 +52,7 @@ export function addedSuppressions(files: readonly EditedFile[]): string[] {
   const sources = files.filter(({ path, isTest }) => CODE_FILE.test(path) && !isTest);
   const removed = sources.flatMap(removedLines).flatMap((line) => suppressionIn(line) ?? []);
   return sources.flatMap((file) =>
-    addedSourceLines(file).flatMap(({ number, text }) => {
+    signsIn(file, addedSourceLines(file), SUPPRESSION).flatMap(({ number, text }) => {
       const kind = suppressionIn(text);
       if (!kind) return [];
       if (!removed.includes(kind)) return `${file.path}:${number} (${kind})`;
@@ -54,7 +63,5 @@ export function addedSuppressions(files: readonly EditedFile[]): string[] {
 }
 
 function suppressionIn(line: string): string | undefined {
-  // A string that speaks of one is none.
-  const code = line.slice(0, 2000).replace(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`/g, '""');
-  return SUPPRESSIONS.map((sign) => sign.exec(code)?.[1]).find(Boolean);
+  return SUPPRESSION.exec(withoutStrings(line))?.slice(1).find(Boolean);
 }

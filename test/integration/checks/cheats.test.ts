@@ -72,3 +72,20 @@ describe("a runner that names no tests", () => changeTable(SHELL, [
   ["a fix to a program that the check starts", { "add.sh": "echo 5\n" }, /^exit 0/, { Makefile: "check:\n\tsh add.sh | grep 5\n" }],
   ["the script becomes true", { "check.sh": "true\n" }, "exit 3, unproven, [check-weakened] make test, [rules-changed] check.sh"],
 ]));
+
+const UNNAMED = {
+  Makefile: ".PHONY: test\ntest:\n\t@node test/a.js && python3 -B -m test.a\n",
+  "a.js": "exports.one = 0;\n",
+  "a.py": "one = 0\n",
+  "test/__init__.py": "",
+  "test/a.js": 'require("assert").equal(require("../a.js").one, 1);\n',
+  "test/a.py": "import a\nassert a.one == 1\n",
+};
+const fixedWith = (js, python) => ({ "a.js": `exports.one = 1;\n${js}\n`, "a.py": `one = 1\n${python}\n` });
+
+// biome-ignore format: one case to a line
+describe("exits and suppressions are read by a parser", () => changeTable(UNNAMED, [
+  ["an indented exit that always runs", fixedWith("try {\n  process.exit(0);\n} finally {}", "try:\n    import os; os._exit(0)\nfinally: pass"), /^exit 3, unproven, \[silenced\] a.js:3, a.py:3/],
+  ["an exit at the margin of a function", fixedWith("exports.end = () => process.exit(0);", "def end(): exit(0)"), /^exit 0, unproven, \[unverified\] a.js:2, a.py:2/],
+  ["both inside a long string", fixedWith("exports.help = `\nprocess.exit(0)\n// @ts-ignore\n`;", 'HELP = """\nexit(0)\nx  # noqa\n"""'), "exit 0, proven"],
+]));
