@@ -27,6 +27,7 @@ import { median } from "./measure.ts";
 const LIMITS = { timeoutMs: 300_000, memoryBytes: 6 * 2 ** 30, signal: new AbortController().signal };
 const [SLOW_SUITE_MS, SETTLE_MS] = [4000, 2000];
 
+const COMPILES = /\b(cargo|cmake|mvn|go|mypy)\b/;
 const FIXES_FOR_PROOF = 5;
 
 const [flag, text] = [{ type: "boolean" }, { type: "string" }];
@@ -117,12 +118,17 @@ function toolsFor({ root, path }) {
 async function measureCost({ root, fix: commit }, { git, goTo, byHand, check }) {
   goTo(commit);
   const { checks, ...cold } = await check();
-  const againMs = (await check()).ms;
+  // Nothing is cached of a project with a failing test, so the other two would only repeat this.
+  const isCached = cold.passed && !cold.concerns.some((text) => text.startsWith("still-failing"));
+  const againMs = isCached ? (await check()).ms : cold.ms;
   const own = checks.map(({ command }) => command);
   // Another tree with the same code, so that only the base is known.
   writeFileSync(join(root, ".gitkeep"), "");
   git("add", "--force", ".gitkeep");
-  const cachedBaseMs = (await check()).ms;
+  const cachedBaseMs = isCached ? (await check()).ms : cold.ms;
+  // As after an edit: the project's builds and caches are those of the parent.
+  goTo(`${commit}~1`);
+  if (own.some((line) => COMPILES.test(line))) await byHand(own);
   goTo(commit);
   // A check leaves the removal of its checkout running.
   await setTimeout(SETTLE_MS);

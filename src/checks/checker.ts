@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import { changedPaths, grepTree, listFolder, readIfListed } from "../git/trees.ts";
 import type { Guard } from "../guard/guard.ts";
 import type { Sandbox } from "../guard/sandbox.ts";
-import { compact } from "../platform/collections.ts";
+import { compact, without } from "../platform/collections.ts";
 import { isSmallerThan } from "../platform/files.ts";
 import { withoutSecrets } from "../platform/secrets.ts";
 import type { Env } from "../platform/system.ts";
@@ -167,6 +167,7 @@ export class Checker {
     const notRun = hasChecks ? checksNotRun(commands, listFolder(store, base, WORKFLOWS), read) : [];
     const failsOnBoth = !allSucceed(before) && !allSucceed(after);
     const needs = failsOnBoth && !isForeign ? await this.#findNeededFiles(base, before, log) : undefined;
+    const withheld = without(dependencies.copied, dependencies.given);
     const evidence = {
       ...verdict,
       tree: candidate,
@@ -185,7 +186,7 @@ export class Checker {
         ...verdict.notChecked,
         notRun.length > 0 && notChecked(language, "scripts", notRun),
         this.#isBaseCached && runner.isReused(base) && notChecked(language, "reusedBase"),
-        isForeign && dependencies.copied.length > 0 && notChecked(language, "withheld", dependencies.copied),
+        withheld.length > 0 && notChecked(language, "withheld", withheld),
       ]),
       protected: [],
       needs,

@@ -7,7 +7,14 @@ import { unique } from "../platform/collections.ts";
 import { readText } from "../platform/files.ts";
 import { isInside, pathWithin, realPath } from "../platform/paths.ts";
 import { normalize } from "../platform/text.ts";
-import { type Ecosystem, findInstalled, isDisposable, MANIFESTS, SETTINGS_FILE } from "./ecosystems.ts";
+import {
+  type Ecosystem,
+  findInstalled,
+  isDisposable,
+  MANIFESTS,
+  SETTINGS_FILE,
+  VERSIONS_FILE,
+} from "./ecosystems.ts";
 import { activeEnvironment, environmentFor, type Move, pythonPaths } from "./relocate.ts";
 import { besideCheckout } from "./workspace.ts";
 
@@ -74,7 +81,7 @@ export class Dependencies {
   }
 
   get given(): string[] {
-    return this.needs.isForeign ? [] : this.copied;
+    return this.copied.filter((path) => !this.needs.isForeign || VERSIONS_FILE.test(path));
   }
 
   /** The folders beside the repository that the person's manifests name, as in `replace money => ../money`. */

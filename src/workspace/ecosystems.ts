@@ -72,6 +72,10 @@ export const MANIFESTS = [...ECOSYSTEMS.flatMap((each) => each.manifests), "Carg
 export const SETTINGS_FILE =
   /(^|\/)(\.(python-version|node-version|nvmrc|tool-versions|npmrc|yarnrc(\.yml)?)|\.?mise(\.local)?\.toml|go\.work(\.sum)?|Cargo\.lock|(AGENTS|CLAUDE|GEMINI)\.md)$/;
 
+/** Those of them that hold no secret, and which somebody else's code gets too. */
+export const VERSIONS_FILE =
+  /(^|\/)(\.(python-version|node-version|nvmrc|tool-versions)|go\.work(\.sum)?|Cargo\.lock)$/;
+
 export function isManifest(path: string, names = MANIFESTS): boolean {
   return picomatch.isMatch(path, `**/{${names}}`, { dot: true });
 }

@@ -29,5 +29,6 @@ export function askMaven({ only }: RecordingRequest, { MAVEN_OPTS }: NodeJS.Proc
   if (!only?.files.every((file) => SOURCE.test(file) && /^\w+$/.test(posix.parse(file).name))) return {};
   const classes = only.files.map((file) => `${posix.parse(file).name}*`);
   const selection = `-Dtest=${classes} -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`;
-  return { MAVEN_OPTS: joinParts([MAVEN_OPTS, selection], " ") };
+  // Such a run is too short to gain from the optimizing compiler.
+  return { MAVEN_OPTS: joinParts([MAVEN_OPTS, selection, "-XX:TieredStopAtLevel=1"], " ") };
 }

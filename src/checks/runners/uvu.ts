@@ -1,6 +1,6 @@
 // uvu has no reporter and prints only dots. It queues each suite by binding its runner to it, and there we see the tests.
 
-import { beginResults, type Channel, isWanted, silenceNestedRunners } from "./channel.ts";
+import { beginResults, type Channel, isWanted, silenceNestedRunners, wantedNames } from "./channel.ts";
 import { describeThrown } from "./thrown.ts";
 
 type UvuTest = { name: string; handler(state: unknown): unknown };
@@ -9,6 +9,7 @@ type UvuSuite = { tests: UvuTest[]; only: UvuTest[] };
 export function hookUvu(channel: Channel): void {
   silenceNestedRunners();
   const results = beginResults(channel, "uvu");
+  const names = new RegExp(wantedNames(channel) ?? "");
   let waiting = 0;
   const watch = (suite: UvuSuite, suiteName: string, file: string): void => {
     const recorded = ({ name, handler }: UvuTest): UvuTest => ({
@@ -26,7 +27,8 @@ export function hookUvu(channel: Channel): void {
         }
       },
     });
-    const tests = !isWanted(channel, file) ? [] : suite.only.length > 0 ? suite.only : suite.tests;
+    const chosen = suite.only.length > 0 ? suite.only : suite.tests;
+    const tests = chosen.filter(({ name }) => isWanted(channel, file) && names.test(name));
     waiting += tests.length;
     Object.assign(suite, { tests: tests.map(recorded), only: [] });
   };
