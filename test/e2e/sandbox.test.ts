@@ -153,16 +153,17 @@ describe.runIf(canConfine())("in the sandbox", () => {
     expect(pathsOf(granted.run)).toEqual(["granted"]);
   });
 
-  test("a hook of ours that crashes runs nothing", async () => {
+  test.each([
+    ["crashes", "kill -9 $$", "Denied"],
+    // Copilot usually gives a hook 30 seconds, and then runs the command as it was.
+    ["is late", "sleep 35", "Read-only file system"],
+  ])("a hook of ours that %s runs nothing unconfined", async (_, fault, answer) => {
     const box = await confined();
-    box.write(
-      "../bin/sed",
-      `#!/bin/sh\ncase $2 in *modifiedArgs*) kill -9 $$ ;; esac\nexec ${which.sync("sed")} "$@"\n`,
-      0o755,
-    );
+    const sed = `#!/bin/sh\ncase $2 in *modifiedArgs*) ${fault} ;; esac\nexec ${which.sync("sed")} "$@"\n`;
+    box.write("../bin/sed", sed, 0o755);
     box.env.PATH = `${box.path("../bin")}:${box.env.PATH}`;
     const { said } = await tries(box, ["touch ~/outside"]);
-    expect([said.length, box.exists("../home/outside")]).toEqual([1, false]);
+    expect([said, box.exists("../home/outside")]).toEqual([[expect.stringContaining(answer)], false]);
   });
 
   test("a hook of the person's that rewrites commands does not let them out", async () => {
