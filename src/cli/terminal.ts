@@ -1,12 +1,17 @@
 // Questions to the person, and signals from them.
 
+import { type StdioOptions, spawnSync } from "node:child_process";
+import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { isCancel, select } from "@clack/prompts";
 import pLimit from "p-limit";
 import { NO, type Question, type RunUi, YES } from "../engine/run.ts";
+import { git } from "../git/git.ts";
 import { onSignals } from "../platform/async.ts";
-import { interruption } from "../platform/errors.ts";
-import { oneLine, showControls, stripControls } from "../platform/text.ts";
+import { interruption, UserError } from "../platform/errors.ts";
+import { inScratchFolder, readText, writeText } from "../platform/files.ts";
+import { scriptShell } from "../platform/shell.ts";
+import { normalize, oneLine, showControls, stripControls } from "../platform/text.ts";
 import type { Runtime } from "../runs/runtime.ts";
 import { readPersonalConfig } from "../teams/config.ts";
 import type { Context } from "./command.ts";
@@ -16,7 +21,8 @@ import { Progress } from "./progress.ts";
 const BELL_AFTER_SECONDS = 20;
 
 type Work<Value> = (runtime: Runtime) => Promise<Value>;
-type TerminalOptions = Pick<Context, "host"> & { background?: boolean; trust?: boolean; yolo?: boolean };
+type TerminalOptions = Pick<Context, "host"> &
+  Partial<Record<"background" | "trust" | "yolo", boolean> & { passed: string[] }>;
 
 /** Gives `work` the terminal: progress, questions, and an orderly stop on the first signal. */
 export function inTerminal<Value>(options: TerminalOptions, work: Work<Value>): Promise<Value> {
@@ -51,8 +57,9 @@ export function inTerminal<Value>(options: TerminalOptions, work: Work<Value>): 
       warn: (text) => progress.aside((redact) => warn(redact(text))),
       ask: canAsk() && !background ? (...args) => oneAtATime(ask, ...args) : undefined,
     };
-    const runtime = { env: process.env, host, ui, background, trust: options.trust || options.yolo };
-    return work(runtime).finally(() => signal.aborted || ring());
+    const trust =
+      options.trust || options.yolo || options.passed?.some((word) => /^--(yolo|allow-all)$/.test(word));
+    return work({ env: process.env, host, ui, background, trust }).finally(() => signal.aborted || ring());
   }).finally(() => progress.end());
 }
 
@@ -95,6 +102,18 @@ export async function ask(question: string, signal?: AbortSignal): Promise<strin
 
 export async function confirm(question: string, signal?: AbortSignal): Promise<boolean> {
   return /^y(es)?$/i.test(await ask(`${question} [y/N]`, signal));
+}
+
+/** The text as the person leaves it in git's editor. */
+export function editText(root: string, text: string): string {
+  return inScratchFolder((folder) => {
+    const [file, editor] = [join(folder, "PULL_REQUEST.md"), git(root, ["var", "GIT_EDITOR"])];
+    writeText(file, text);
+    const stdio: StdioOptions = [0, 2, 2];
+    if (spawnSync(scriptShell(process.env), ["-c", `${editor} "$@"`, editor, file], { stdio }).status !== 0)
+      throw new UserError("no-editor", `The editor failed: ${editor}`, "Name another in $GIT_EDITOR.");
+    return normalize(readText(file) ?? "");
+  });
 }
 
 async function choose(message: string, choices: readonly string[], signal?: AbortSignal): Promise<string> {

@@ -1,3 +1,4 @@
+import wrapAnsi from "wrap-ansi";
 import { CommandShell } from "../checks/shell.ts";
 import { branchFor, branchFromPattern, freeBranchName } from "../git/branch-names.ts";
 import { isAncestor } from "../git/branches.ts";
@@ -5,14 +6,23 @@ import { changedPaths, resolveTree, treeChanges, withEntries } from "../git/tree
 import { UserError } from "../platform/errors.ts";
 import { codeBlocks, escapeMentions } from "../platform/markdown.ts";
 import { fill } from "../platform/templates.ts";
-import { abridge, formatList, normalize, slug, stripControls } from "../platform/text.ts";
+import {
+  abridge,
+  formatList,
+  joinParts,
+  normalize,
+  oneLine,
+  shorten,
+  slug,
+  stripControls,
+} from "../platform/text.ts";
 import { type CommitRequest, commitTree } from "../workspace/commit.ts";
 import { type AgentEvent, ModelFailure, type Turn } from "./agent.ts";
 import { currentTree } from "./evidence.ts";
 import type { Committed } from "./journal/events.ts";
 import { asText } from "./prompts/notes.ts";
 import { modelFor, type Run, requireTokens, withinTurnTime } from "./run.ts";
-import { commitSubject, givenTitle, runTitle, splitTitle } from "./title.ts";
+import { authorsReport, commitSubject, givenTitle, runTitle, splitTitle } from "./title.ts";
 import { untilAnswered } from "./turns/retry.ts";
 
 /**
@@ -99,7 +109,8 @@ export class CommitMessage {
     const { start, settings, journal } = run;
     this.reworded = settings.title ? undefined : journal.state.files.committed?.reworded;
     const credit = `Written by the ${start.pattern} team of agent-patterns, in run ${start.id}.`;
-    this.text = this.reworded ?? `${subject}\n\n${credit}`;
+    this.text =
+      this.reworded ?? joinParts([subject, reasonIn(authorsReport(journal), subject), credit], "\n\n");
   }
 
   /** The author's own title costs nothing. Then the author is asked, and last comes the most usual convention. */
@@ -144,6 +155,17 @@ export class CommitMessage {
       if (tree) run.copy?.restore(tree);
     }
   }
+}
+
+/** The first paragraph of prose in the author's report, as a commit's body. */
+function reasonIn(report: string, subject: string): string {
+  const paragraphs = stripControls(normalize(report))
+    .replace(CERTIFICATE, "")
+    .replace(/^#.*|```[\s\S]*/gm, "")
+    .split(/\n\s*\n/);
+  const first =
+    paragraphs.map(oneLine).find((text) => text.split(" ").length > 3 && text !== `${subject}.`) ?? "";
+  return wrapAnsi(escapeMentions(shorten(first, 1000)), 72);
 }
 
 /** The message in a role's reply: its code block, or its title, or its only line. */

@@ -118,6 +118,10 @@ async function confirmPass(walk: Walk, isLast: boolean): Promise<Outcome | "chan
   const undone = "All that the team did was a rebase or a switch, and that was taken back.";
   const refusal = veto ? `The team finished, but its pass is vetoed. ${vetoText(vetoes)}` : report && undone;
   if (refusal) return { ...unresolved(refusal, evidence), ...report };
+  // As when the person has agreed that there is no bug. The team's answer is then the result.
+  const isAgreed =
+    !start.parent?.work && (journal.state.messages.length > 0 || journal.state.lastTurn(({ told }) => told));
+  if (isEmpty && isAgreed) return { status: "passed", evidence };
   if (isEmpty) return unresolved("The team changed nothing, so there is nothing for a draft PR.", evidence);
   if (reviewed) return { status: "passed", evidence };
   const { tree } = evidence;

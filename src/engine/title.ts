@@ -47,18 +47,27 @@ export function commitSubject(journal: Journal): string {
   return (start?.parent?.work && !settings?.title && describe(journal, "")) || runTitle(journal);
 }
 
+/** The issue or the pull request that the run works on, as `#12`. */
+export function issueOf({ closes, pull }: RunStart): string | undefined {
+  return closes ?? (pull && `#${pull.number}`);
+}
+
 /** The request without the words that we put first for an issue or a pull request. */
 export function personsRequest({ request, closes, pull }: RunStart): string {
   return closes || pull ? request.split("\n\n").slice(1).join("\n\n") : request;
 }
 
+/** What the author last said of the whole change. For a plan of tasks, the planner speaks for it. */
+export function authorsReport({ state, redact }: Journal): string {
+  const turn = state.lastTurn(({ acts, answer, task }) => answer && !task && (acts || answer.title));
+  return redact(turn?.answer?.text ?? "");
+}
+
 /** A role's own title, or else the first sentence of the request or of the author's report, where one fits. */
 function describe(journal: Journal, request: string): string {
-  const { state, redact } = journal;
   const given = givenTitle(journal);
   if (given) return given;
-  const report = state.lastTurn(({ acts, answer, task }) => acts && answer && !task)?.answer?.text ?? "";
-  const [asked, reported] = [firstSentence(redact(request)), firstSentence(redact(report))];
+  const [asked, reported] = [firstSentence(journal.redact(request)), firstSentence(authorsReport(journal))];
   const isSummary = reported.length <= MAX_LENGTH && reported.split(" ").length >= 3;
   return fitted((asked === "" || asked.length > MAX_LENGTH) && isSummary ? reported : asked);
 }

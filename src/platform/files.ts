@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, sep } from "node:path";
 import { pause } from "./async.ts";
+import { sum } from "./collections.ts";
 import { errorMessage, type FileError, fileError, orUndefined, systemCode, UserError } from "./errors.ts";
 import { realPath } from "./paths.ts";
 import { isWindows } from "./system.ts";
@@ -156,6 +157,20 @@ export function isSmallerThan(path: string, bytes: number): boolean {
   };
   // It may be another user's.
   return orUndefined(() => fits(path)) ?? false;
+}
+
+/** The bytes that removing these paths gives back. A file that has a hard link elsewhere gives none. */
+export function freeableBytes(paths: readonly string[]): number {
+  const links = new Map<number, number>();
+  const bytesAt = (path: string): number => {
+    const stats = orUndefined(() => fs.lstatSync(path));
+    if (!stats) return 0;
+    if (stats.isDirectory())
+      return sum(orUndefined(() => namesIn(path).map((name) => bytesAt(join(path, name)))) ?? []);
+    links.set(stats.ino, (links.get(stats.ino) ?? 0) + 1);
+    return links.get(stats.ino) === stats.nlink ? stats.size : 0;
+  };
+  return sum(paths.map(bytesAt));
 }
 
 /** Where we keep what belongs to the person, and to no one repository. */

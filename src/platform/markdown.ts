@@ -52,17 +52,23 @@ export function fenced(text: string, language = "text"): string {
   return `${fence}${language}\n${stripControls(text).trimEnd()}\n${fence}`;
 }
 
-/**
- * Somebody else's Markdown. Whatever it leaves open ends with the quotation, except HTML, which is
- * escaped even in code: telling code from prose would take the very parser that will render it.
- */
+/** Somebody else's Markdown. HTML is escaped even in code: telling code from prose would take the very parser that will render it. */
+function withoutHtml(markdown: string): string {
+  const text = escapeMentions(stripControls(markdown)).trim();
+  return text.replace(/<(?=[a-z/!?])/gi, "<\u200B").replaceAll("![", "!\u200B[");
+}
+
+/** Whatever it leaves open ends with the quotation. */
 export function quoted(markdown: string): string {
-  return escapeMentions(stripControls(markdown))
-    .trim()
-    .replace(/<(?=[a-z/!?])/gi, "<\u200B")
-    .replaceAll("![", "!\u200B[")
-    .replace(/^/gm, "> ")
-    .replace(/^> $/gm, ">");
+  return withoutHtml(markdown).replace(/^/gm, "> ").replace(/^> $/gm, ">");
+}
+
+/** As part of our own page, unless it leaves a code block open, or could pass for what we sign with our name. */
+export function embedded(markdown: string): string {
+  const text = withoutHtml(markdown);
+  const isOpen = codeBlocks(text, { asRendered: true }).some(({ isClosed }) => !isClosed);
+  const letters = text.normalize("NFKC").replace(/&#?\w+;|[^\p{L}]/gu, "");
+  return isOpen || /agentpatterns|provenbyatest/i.test(letters) ? quoted(markdown) : text;
 }
 
 export interface CodeBlock {

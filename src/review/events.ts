@@ -115,7 +115,9 @@ const reading = z.object({
   preview: z.boolean().optional(),
 });
 
-const amendment = draft.pick({ body: true, concerns: true, passed: true, needsPerson: true }).partial();
+const amendment = draft
+  .pick({ title: true, body: true, concerns: true, passed: true, needsPerson: true })
+  .partial();
 const event = z.discriminatedUnion("type", [
   draft,
   reading,

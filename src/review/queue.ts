@@ -167,7 +167,7 @@ export function matching(queue: Queue, { action, confidence, value, issue, state
   });
 }
 
-/** The item with this id, or with this start of one. With no id, the last draft, or else the last item. */
+/** The item with this id, or with this start of one, or the latest draft of this run. With no id, the last draft, or else the last item. */
 export function findItem(queue: Queue, id: string | undefined): Item {
   const items = [...queue.items.values()];
   const refusal = (message: string, hint = "See the ids with `agent-patterns review --all`."): UserError =>
@@ -175,7 +175,9 @@ export function findItem(queue: Queue, id: string | undefined): Item {
   const known = id === undefined ? (items.findLast(isDraft) ?? items.at(-1)) : queue.items.get(id);
   if (known) return known;
   if (id === undefined) throw refusal("The queue is empty.", "A run with --pr queues a draft, if it passes.");
-  const [item, rival] = items.filter((each) => each.id.startsWith(id));
+  const byRun = new Map(queue.drafts.map((each) => [each.draft.launch ?? "", each]));
+  const ofRuns = [...byRun].flatMap(([run, each]) => (run.startsWith(id) || run.endsWith(id) ? each : []));
+  const [item, rival] = new Set([...items.filter((each) => each.id.startsWith(id)), ...ofRuns]);
   if (item && !rival && id.length >= 4) return item;
   throw refusal(item ? `"${id}" is too short to name one item.` : `The queue has no item "${id}".`);
 }

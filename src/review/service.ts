@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Repo } from "../git/git.ts";
 import { GitHub } from "../github/api.ts";
+import type { Words } from "../github/pulls.ts";
 import { requirePerson } from "../guard/variables.ts";
 import { withCleanup } from "../platform/async.ts";
 import { UserError } from "../platform/errors.ts";
@@ -9,6 +10,7 @@ import { staleness } from "./drafts/changes.ts";
 import { requeued } from "./drafts/propose.ts";
 import { publish } from "./drafts/publish.ts";
 import { reasonsToWait } from "./drafts/waits.ts";
+import { now } from "./events.ts";
 import { IssueEditor } from "./issues/edit.ts";
 import type { Decider, DraftItem, Item, Queue } from "./queue.ts";
 import { isDraft, isInEffect, openQueue } from "./queue.ts";
@@ -52,6 +54,11 @@ export class ReviewService {
     const stale = staleness(this.repo.root, item.draft);
     if (stale) this.queue.settle(item, "invalidated", stale);
     return Boolean(stale);
+  }
+
+  /** The person's own words, which are published as they are. */
+  reword({ id }: DraftItem, words: Words): Promise<void> {
+    return this.#alone(async () => this.queue.log.append({ type: "amended", id, at: now(), ...words }));
   }
 
   dismiss(item: Item): Promise<void> {

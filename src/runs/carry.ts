@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import type { Work } from "../engine/journal/events.ts";
-import { isRecord } from "../engine/journal/journal.ts";
+import { isRecord, type RecordPlace } from "../engine/journal/journal.ts";
 import type { StoredRun } from "../engine/run.ts";
 import * as branches from "../git/branches.ts";
 import { resolveCommit } from "../git/git.ts";
@@ -37,9 +37,9 @@ function carry(store: Store, work: { base: string; tree: string }, onto: string)
 }
 
 /** For a plain run: the person's files as they are. */
-export function fromWorkTree(store: Store, root: string, record: string): StartingPoint {
+export function fromWorkTree(store: Store, root: string, place: RecordPlace): StartingPoint {
   const { head, headRef } = branches.readHead(store.repo.root);
-  const { tree, nested, unreadable } = snapshotWorkTree(store, (path) => isRecord(path, record));
+  const { tree, nested, unreadable } = snapshotWorkTree(store, (path) => isRecord(path, place));
   const workspace = { root, ending: "files", head, headRef, baseline: tree } as const;
   return { workspace, tree, leftOut: [...nested, ...unreadable] };
 }
@@ -61,7 +61,7 @@ export function fromCommit(store: Store, place: Omit<Workspace, "ending" | "base
  */
 function ontoWorkTree(store: Store, run: StoredRun, earlier: Workspace, isResume: boolean): StartingPoint {
   const { files, stop } = run.state;
-  const now = fromWorkTree(store, earlier.root, run.start.record);
+  const now = fromWorkTree(store, earlier.root, run.start);
   const { found = earlier.baseline } = earlier;
   const { delivered = found, inPlace } = files;
   const isDiscarded = files.undone && isFinished(stop?.status);

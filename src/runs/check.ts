@@ -25,7 +25,7 @@ import { copyTree, makePrivateFolder, ownTempFolder, removeTree } from "../platf
 import { takeLock } from "../platform/lock.ts";
 import { CONFIG_FILE } from "../platform/paths.ts";
 import { redactDeep, redactor } from "../platform/secrets.ts";
-import { formatList } from "../platform/text.ts";
+import { count, formatList } from "../platform/text.ts";
 import { parseConfig } from "../teams/project.ts";
 import { isToolOutput } from "../workspace/ecosystems.ts";
 import { mergeCommits } from "../workspace/repository.ts";
@@ -65,7 +65,7 @@ export function checkChange(request: CheckRequest, log: TrialLog): Promise<Check
     const own = range.isStaged
       ? stagedTree(store)
       : range.isWorkTree
-        ? snapshotWorkTree(store, (path) => isRecord(path, `${config.records}/a record`)).tree
+        ? snapshotWorkTree(store, (path) => isRecord(path, config)).tree
         : withoutPackages(store, start, trees.resolveTree(store, range.tip));
     const merge = onto && range.tip && onto !== range.base ? mergeCommits(store, onto, range.tip) : undefined;
     const candidate = merge ? merge.tree && withoutPackages(store, base, merge.tree) : own;
@@ -155,8 +155,8 @@ export async function findRange(repo: Repo, given: Named): Promise<CommitRange> 
     const hint = "A pull request has its own branch and base.";
     if (ref ?? given.base) throw misuse("--on-pr cannot be used with a ref or --base.", hint);
 
-    const { number, mergeBase, head, target } = await readPullRange(root, onPr);
-    const foreign = foreignChange(root, head, mergeBase, `pull request #${number}`);
+    const { name, mergeBase, head, target } = await readPullRange(root, onPr);
+    const foreign = foreignChange(root, head, mergeBase, name);
     const moved = target.commit === mergeBase ? undefined : target;
     return { base: mergeBase, tip: head, target: moved, isWorkTree: false, foreign };
   }
@@ -188,7 +188,15 @@ export function foreignChange(root: string, tip: string, base?: string, name = "
   const isOwn = authors.every((email) => email.toLowerCase() === own);
   if (isOwn && (authors.length === 0 || tip === resolveCommit(root, "HEAD") || isOnBranch()))
     return undefined;
-  return { from: name, text: `Its code at ${tip}, by ${formatList(authors)}` };
+  return {
+    from: name,
+    text: `Its code at ${tip}, by ${formatList(authors)}. ${filesOfChange(root, base, tip)}`,
+  };
+}
+
+export function filesOfChange(root: string, base: string | undefined, tip: string): string {
+  const paths = trees.changedPaths(root, trees.resolveTree(root, base), trees.resolveTree(root, tip));
+  return `It changes ${count(paths.length, "file")}: ${formatList(paths, 30)}`;
 }
 
 function findBase(root: string, tip: string, given?: string): Pick<CommitRange, "base" | "target"> {

@@ -1,28 +1,59 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { leftOutFiles } from "../engine/evidence.ts";
 import type { Stop } from "../engine/journal/events.ts";
-import { journalPath, runFolder } from "../engine/journal/journal.ts";
+import { journalPath, runFolder, startedAt } from "../engine/journal/journal.ts";
 import type { StoredRun } from "../engine/run.ts";
 import { branchesWith, checkedOutBranches } from "../git/branches.ts";
-import { type Repo, resolveCommit } from "../git/git.ts";
+import { type Repo, resolveCommit, tryGit } from "../git/git.ts";
 import { changedPaths } from "../git/trees.ts";
 import { requirePerson } from "../guard/variables.ts";
-import { uniqueBy } from "../platform/collections.ts";
-import { namesIn, removeTree } from "../platform/files.ts";
+import { compact, uniqueBy } from "../platform/collections.ts";
+import { orUndefined } from "../platform/errors.ts";
+import { freeableBytes, namesIn, removeTree } from "../platform/files.ts";
 import { formatList } from "../platform/text.ts";
 import { type DraftItem, isInEffect, openQueue } from "../review/queue.ts";
 import { moveBranch } from "../workspace/commit.ts";
-import { copiesFolder, isCopyOf, isOrphanedCopy, ownerMark, removeCopy } from "../workspace/workspace.ts";
-import { isDriven, isFinished, isInProgress, openCopy, readableRuns, runStore, workSpan } from "./store.ts";
+import { largeObjects } from "../workspace/store.ts";
+import { copiesFolder, isCopyOf, isOrphanedCopy, ownerMark } from "../workspace/workspace.ts";
+import type { OpenRun } from "./open.ts";
+import {
+  findFollowUps,
+  isDriven,
+  isFinished,
+  isInProgress,
+  openCopy,
+  readableRuns,
+  runStore,
+  workSpan,
+} from "./store.ts";
 
 /** Something that a run left behind. With a `reason` it is kept. */
-export type Leftover = { run: string; kind: "worktree" | "branch"; name: string; reason?: string };
+export type Leftover = {
+  run: string;
+  kind: "worktree" | "branch" | "snapshot";
+  name: string;
+  reason?: string;
+};
 
-type Planned = Leftover & { free(): void };
+type Planned = Leftover & { paths: string[]; free?(): void };
+
+const EXPIRY_MS = 7 * 24 * 3_600_000;
+
+/** What a run does as it finishes: it drops its packages, and frees old copies whose work is safe elsewhere. */
+export function tidyUp({ repo, state, copy }: OpenRun): void {
+  // The run's own result stands, whatever goes wrong here.
+  orUndefined(() => {
+    copy?.dropPackages([...state.files.written]);
+    const old = [...listCopies(repo).values()].filter((id) => Date.now() - startedAt(id) > EXPIRY_MS);
+    for (const run of readableRuns(repo, old).filter(({ state }) => Date.now() - state.lastAt > EXPIRY_MS))
+      for (const { reason, paths } of ofFiles(run, findFollowUps(run).length > 0))
+        if (!reason) paths.forEach(removeTree);
+  });
+}
 
 /** Frees the copies and branches whose work is safe elsewhere or has been discarded, and keeps the rest. */
-export function cleanRuns(repo: Repo, dryRun: boolean): Leftover[] {
+export function cleanRuns(repo: Repo, dryRun: boolean): { leftovers: Leftover[]; bytes: number } {
   if (!dryRun) requirePerson();
   const runs = readableRuns(repo);
   const drafts = openQueue(repo).drafts;
@@ -32,26 +63,51 @@ export function cleanRuns(repo: Repo, dryRun: boolean): Leftover[] {
   const latest = runs.filter(({ start }) => !continued.has(start.id));
   const branches = latest.flatMap((run) => runWork(run)?.branch ?? []);
   const all = [
-    ...runs.flatMap((run) => ofCopy(run, continued.has(run.start.id))),
+    ...runs.flatMap((run) => ofFiles(run, continued.has(run.start.id))),
     ...latest.flatMap((run) => (isFinished(run.status) ? ofBranch(run, drafts, branches) : [])),
     ...strayCopies(repo),
   ];
-  return uniqueBy(all, ({ name }) => name).map(({ free, ...leftover }) => {
-    if (!leftover.reason && !dryRun) free();
-    return leftover;
-  });
+  const planned = uniqueBy(all, ({ name }) => name);
+  const going = planned.filter(({ reason }) => !reason);
+  const bytes = freeableBytes(going.flatMap(({ paths }) => paths));
+  for (const { paths, free } of dryRun ? [] : going) {
+    paths.forEach(removeTree);
+    free?.();
+  }
+  return { leftovers: planned.map(({ paths, free, ...leftover }) => leftover), bytes };
 }
 
 function runWork({ start, journal }: StoredRun): Stop["work"] {
   return journal.state.stop?.work ?? start.parent?.work;
 }
 
-function ofCopy(run: StoredRun, isContinued: boolean): Planned[] {
-  const { repo, start } = run;
+function ofFiles(run: StoredRun, isContinued: boolean): Planned[] {
+  const { repo, start, status } = run;
   const name = start.workspace?.root;
-  if (!name || !existsSync(name) || !(isCopyOf(repo, name) || isOrphanedCopy(name))) return [];
-  const reason = unsavedIn(run, isContinued);
-  return [{ run: start.id, kind: "worktree", name, reason, free: () => removeCopy(repo, name) }];
+  const hasCopy = name && existsSync(name) && (isCopyOf(repo, name) || isOrphanedCopy(name));
+  const reason = hasCopy ? unsavedIn(run, isContinued) : undefined;
+  const paths = !reason && (isFinished(status) || status === "discarded") ? unchangedLargeFiles(run) : [];
+  return compact<Planned>([
+    hasCopy && { run: start.id, kind: "worktree", name, reason, paths: [dirname(name)] },
+    paths.length > 0 && {
+      run: start.id,
+      kind: "snapshot",
+      name: `of large files, in run ${start.id}`,
+      paths,
+    },
+  ]);
+}
+
+/** Those that the run stored and left alone. No diff, undo or follow-up reads them. */
+function unchangedLargeFiles(run: StoredRun): string[] {
+  const [store, { workspace, parent }, { tree }] = [runStore(run), run.start, run.state.files];
+  const large = largeObjects(store);
+  const ends = compact([workspace?.baseline, workspace?.found, parent?.tree, tree, run.state.stop?.tree]);
+  const listings = large.length > 0 ? ends.map((end) => tryGit(store, ["ls-tree", "-r", end]) ?? "") : [];
+  const entriesOf = (id: string): string[] =>
+    listings.map((text) => String(text.match(RegExp(`.* blob ${id}\t.*`, "g")) ?? ""));
+  const isUnchanged = (id: string): boolean => new Set(entriesOf(id)).size === 1 && entriesOf(id)[0] !== "";
+  return large.flatMap(([id, path]) => (isUnchanged(id) ? path : []));
 }
 
 function unsavedIn(run: StoredRun, isContinued: boolean): string | undefined {
@@ -86,17 +142,21 @@ function ofBranch(run: StoredRun, drafts: DraftItem[], branches: string[]): Plan
     (isSafe ? undefined : "its commits are on no other branch") ??
     (usedAt && `it is checked out in ${usedAt}`);
   const free = (): void => moveBranch(runStore(run), branch, tip, undefined);
-  return [{ run: start.id, kind: "branch", name: branch, reason, free }];
+  return [{ run: start.id, kind: "branch", name: branch, reason, paths: [], free }];
 }
 
 /** Copies that no journal names: the run was killed before it had one, or its folder has been deleted. */
 function strayCopies(repo: Repo): Planned[] {
-  const [copies, mark] = [copiesFolder(repo), ownerMark(repo)];
-  return namesIn(copies).flatMap((name) => {
-    const id = /^\d+-\d+-\w+/.exec(name)?.[0] ?? "";
+  return [...listCopies(repo)].flatMap(([name, id]) => {
     const folder = runFolder(repo, id);
-    if (!name.endsWith(mark) || existsSync(journalPath(folder)) || isDriven(folder)) return [];
-    const path = join(copies, name);
-    return [{ run: id, kind: "worktree", name: path, free: () => removeTree(path) }];
+    return existsSync(journalPath(folder)) || isDriven(folder)
+      ? []
+      : { run: id, kind: "worktree", name, paths: [name] };
   });
+}
+
+/** The id of each copy's run, by the copy's folder. */
+function listCopies(repo: Repo): Map<string, string> {
+  const names = namesIn(copiesFolder(repo)).filter((name) => name.endsWith(ownerMark(repo)));
+  return new Map(names.map((name) => [join(copiesFolder(repo), name), /^\d+-\d+-\w+/.exec(name)?.[0] ?? ""]));
 }

@@ -20,11 +20,12 @@ import { knownSecrets } from "../workspace/secrets.ts";
 import { linkObjects } from "../workspace/store.ts";
 import { pinnedObjects } from "../workspace/workspace.ts";
 import { chooseAttempt } from "./attempts.ts";
+import { tidyUp } from "./clean.ts";
 import { deliver } from "./deliver.ts";
 import { type Ending, finish } from "./finish.ts";
 import { admit, type Opening, openRun, withHost } from "./open.ts";
 import type { Runtime } from "./runtime.ts";
-import { claimRun, driverLock, findRun, isInProgress } from "./store.ts";
+import { claimRun, driverLock, findRun, isFinished, isInProgress } from "./store.ts";
 
 /** The command that queued the run lets go of it within moments. */
 const HANDOVER_MS = 60_000;
@@ -61,7 +62,9 @@ function driveNow(opening: Opening, runtime: Runtime): Promise<StoredRun> {
       journal.listener = listener;
     }
     const work = async (hosted: Run): Promise<Ending> => deliver(hosted, await runEngine(hosted));
-    return finish(run, await withHost(run, runtime.host, work));
+    const stopped = finish(run, await withHost(run, runtime.host, work));
+    if (isFinished(stopped.status)) tidyUp(run);
+    return stopped;
   });
 }
 

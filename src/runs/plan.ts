@@ -3,14 +3,14 @@
 import { basename, join, posix } from "node:path";
 import { type CheckConfig, resolveChecks } from "../checks/resolve.ts";
 import { type RunStart, type Settings, startSchema } from "../engine/journal/events.ts";
-import { isRecord, type Journal, type NewEvent } from "../engine/journal/journal.ts";
+import { isRecord, type Journal, type NewEvent, runFolder } from "../engine/journal/journal.ts";
 import { DEFAULT_SETTINGS } from "../engine/run.ts";
 import { firstLineTitle } from "../engine/title.ts";
 import { asPlanner } from "../engine/walk/ask.ts";
 import { branchFor } from "../git/branch-names.ts";
 import { type Head, readHead } from "../git/branches.ts";
 import { listRemotes } from "../git/config.ts";
-import { type Repo, resolveCommit } from "../git/git.ts";
+import { ownRecordsFolder, type Repo, resolveCommit } from "../git/git.ts";
 import { unpushedCommits } from "../git/prior-commits.ts";
 import { uncommittedPaths } from "../git/status.ts";
 import { readFile } from "../git/trees.ts";
@@ -23,13 +23,14 @@ import { count, formatList, normalize, slug } from "../platform/text.ts";
 import { withFrontmatter } from "../teams/agents/agent-file.ts";
 import { isModelGiven, type PersonalConfig, readPersonalConfig } from "../teams/config.ts";
 import { roleModel } from "../teams/overrides.ts";
-import { canAct, canEdit } from "../teams/patterns/pattern.ts";
+import { canAct, canEdit, SCRIBE } from "../teams/patterns/pattern.ts";
 import { isToolOutput } from "../workspace/ecosystems.ts";
-import { openStore } from "../workspace/store.ts";
+import { openStore, shareLargeObjects } from "../workspace/store.ts";
 import { COMPARER, comparerFile } from "./attempts.ts";
 import { fromCommit, fromWorkTree } from "./carry.ts";
 import { foreignChange } from "./check.ts";
 import type { RunSource } from "./source.ts";
+import { runIds } from "./store.ts";
 import type { Team } from "./team.ts";
 import type { RepoCommand } from "./trust.ts";
 
@@ -107,8 +108,8 @@ function checksFor(request: RunRequest): Pick<RunPlan, "checks" | "supplied"> {
   const { config, supplied } = resolveChecks(repo, { ...choice, dir, verify, protect, mutate });
   if (isReview && config.verify.length === 0)
     return { checks: { ...config, sandbox: undefined }, supplied: [] };
-  const name = source.pull ? `pull request #${source.pull.number}` : "HEAD";
-  const foreign = head && base && tip ? foreignChange(repo.root, tip, base, name) : undefined;
+  const foreign =
+    head && base && tip ? foreignChange(repo.root, tip, base, source.name ?? "HEAD") : undefined;
   const checks = { ...config, isForeign: foreign && true };
   return { checks, supplied: compact([...supplied, isReview && foreign]) };
 }
@@ -143,11 +144,13 @@ export function prepareStart(plan: RunPlan, journal: Journal, root: string): [Ru
   const id = basename(folder);
   const commit = (plan.worktree || (settings.pr && team.pattern.needsCopy)) && (source.commit ?? head);
   const topic = slug(redact(settings.title ?? source.subject ?? firstLineTitle(text)));
-  const record = posix.join(config.records, `${id}-${topic || team.pattern.name}.md`);
+  const record = posix.join(recordFolder(team), `${id}-${topic || team.pattern.name}.md`);
+  const records = config.records;
   const store = openStore(repo, folder);
   const attempts = plan.attempts && commit ? { count: plan.attempts, topic, commit } : undefined;
   const needsFiles = !commit && (team.pattern.needsCopy || checks.verify.length > 0);
-  const files = needsFiles ? fromWorkTree(store, root, record) : undefined;
+  const files = needsFiles ? fromWorkTree(store, root, { records }) : undefined;
+  if (files) shareLargeObjects(store, () => runIds(repo).map((each) => runFolder(repo, each)));
   const branch = branchFor(id, topic);
   const headRef = source.commit ? undefined : plan.headRef;
   const point = commit && !attempts ? fromCommit(store, { root, head: commit, branch, headRef }) : files;
@@ -155,7 +158,7 @@ export function prepareStart(plan: RunPlan, journal: Journal, root: string): [Ru
   const start: RunStart = {
     ...source,
     ...checks,
-    ...{ id, record, head, attempts, request: text, origin: repo.root, workspace: point?.workspace },
+    ...{ id, record, records, head, attempts, request: text, origin: repo.root, workspace: point?.workspace },
     ...{ language: config.language, ghAllow: config.gh.allow, publish: config.publish },
     ...{ prove: plan.prove, strict: plan.strict, plan: plan.plan, commitsUnresolved: plan.worktree },
     alwaysVerify: Boolean(plan.verify?.length),
@@ -165,7 +168,7 @@ export function prepareStart(plan: RunPlan, journal: Journal, root: string): [Ru
     servers: team.servers,
   };
   const uncommitted = commit ? uncommittedPaths(repo.root) : [];
-  const leftOut = uncommitted.filter((path) => !isRecord(path, record) && !isToolOutput(path));
+  const leftOut = uncommitted.filter((path) => !isRecord(path, { records }) && !isToolOutput(path));
   const notes = compact([
     ...plan.notices,
     leftOut.length > 0 &&
@@ -174,6 +177,11 @@ export function prepareStart(plan: RunPlan, journal: Journal, root: string): [Ru
       `The team did not get what is in a nested repository, is uncommitted in a submodule, or cannot be read: ${formatList(files.leftOut)}`,
   ]);
   return [startSchema.parse(start), notes.map((text) => ({ type: "noted", text }))];
+}
+
+/** Without a Scribe's account, a record is not worth a place among the person's files. */
+export function recordFolder({ pattern, project }: Team): string {
+  return pattern.finally?.name === SCRIBE.name ? project.config.records : ownRecordsFolder(project.repo);
 }
 
 function frozenAgents({ team, plan, attempts, personal }: RunPlan, guardrails: string): RunStart["agents"] {

@@ -9,6 +9,7 @@ import { misuse, UserError } from "../platform/errors.ts";
 import { fill } from "../platform/templates.ts";
 import { count } from "../platform/text.ts";
 import { STAYS_OPEN } from "../review/drafts/body.ts";
+import { filesOfChange } from "./check.ts";
 import type { Team } from "./team.ts";
 import type { RepoCommand } from "./trust.ts";
 
@@ -17,6 +18,8 @@ export interface RunSource
   extends Pick<RunStart, "base" | "reviewBase" | "material" | "subject" | "closes" | "needsPerson" | "pull"> {
   /** What the team is asked, before any words of the person's. */
   request?: string;
+  /** A pull request, with its title and author. */
+  name?: string;
   /** Where a worktree starts. */
   commit?: string;
   /** What the person is told at the start, and again with the result. */
@@ -89,7 +92,7 @@ async function fromPull(team: Team, given: string): Promise<RunSource> {
   const { repo, config } = team.project;
   const mayChange = team.pattern.needsCopy;
   const read = await readPull(repo.root, given, { readOnly: !mayChange });
-  const { base, mergeBase, material, needsPerson, pull } = read;
+  const { name, base, mergeBase, material, needsPerson, pull } = read;
   const { number } = pull;
   const files = filePatches(repo.root, mergeBase, pull.head);
   const runsItsCode = mayChange || files.some(({ path }) => STARTS_PROGRAMS.test(path));
@@ -97,8 +100,9 @@ async function fromPull(team: Team, given: string): Promise<RunSource> {
   const { onlyReviews } = team.pattern;
   const diff = onlyReviews ? [] : [{ from: `the diff of #${number}`, text: diffView(files).text }];
   const request = fill(`${config.language}/source.md`, { pull: number, mayChange }).trim();
-  const code = { from: `pull request #${number}`, text: `Its code at ${pull.head}. ${needsPerson}` };
-  const source = { request, commit: pull.head, base, reviewBase: mergeBase, pull, needsPerson };
+  const text = `Its code at ${pull.head}. ${needsPerson} ${filesOfChange(repo.root, mergeBase, pull.head)}`;
+  const code = { from: name, text };
+  const source = { name, request, commit: pull.head, base, reviewBase: mergeBase, pull, needsPerson };
   // The diff first, since it is the oldest material that has to make room.
   return { ...source, material: [...diff, ...material], untrusted: needsPerson && runsItsCode ? [code] : [] };
 }

@@ -18,7 +18,7 @@ import { copiesFolder, copyPath } from "../workspace/workspace.ts";
 import { queueWork } from "./drafts.ts";
 import { drive } from "./drive.ts";
 import { flagsToGoOn } from "./finish.ts";
-import { prepareStart, type RunPlan } from "./plan.ts";
+import { prepareStart, type RunPlan, recordFolder } from "./plan.ts";
 import { type Replies, repliesAsEvents, replyToAttempts } from "./replies.ts";
 import type { Runtime } from "./runtime.ts";
 import { claimRun, isFinished, refuseDiscarded, storedRun, withClaim } from "./store.ts";
@@ -49,14 +49,14 @@ async function withTrustedReview(plan: RunPlan, runtime: Runtime): Promise<RunPl
 
 /** Drives a new run to its first stop. The caller has settled trust. */
 export function beginRun(plan: RunPlan, runtime: Runtime): Promise<StoredRun> {
-  const { repo, config } = plan.team.project;
+  const [{ repo }, records] = [plan.team.project, recordFolder(plan.team)];
   return withNewRun(repo, runtime, (journal, root) => {
     const [start, events] = prepareStart(plan, journal, root);
     try {
       // Before anything is paid for: a run that cannot write its record cannot end.
-      mkdirSync(resolve(repo.root, config.records), { recursive: true });
+      mkdirSync(resolve(repo.root, records), { recursive: true });
     } catch (cause) {
-      const message = `The folder for records, ${config.records}, cannot be made: ${errorMessage(cause)}`;
+      const message = `The folder for records, ${records}, cannot be made: ${errorMessage(cause)}`;
       throw new UserError("no-records", message, `Name another as \`records\` in ${CONFIG_FILE}.`);
     }
     return drive({ ...storedRun(repo, journal, start), settings: plan.settings, events }, runtime);

@@ -157,13 +157,13 @@ export function openCopy(run: StoredRun, store: Store, copied?: string[]): Priva
   const { start, state } = run;
   const given = copied ?? untrackedMatching(start.origin, start.copy ?? []);
   const skips: Skips = (path) =>
-    isRecord(path, start.record) || given.includes(path) || state.files.isByproduct(path);
+    isRecord(path, start) || given.includes(path) || state.files.isByproduct(path);
   return start.workspace && new PrivateCopy(store, start.workspace, skips);
 }
 
 /** The person's files as they are, less the records of runs. */
-export function finalTree(store: Store, { record }: RunStart): string {
-  return snapshotWorkTree(store, (path) => isRecord(path, record)).tree;
+export function finalTree(store: Store, start: RunStart): string {
+  return snapshotWorkTree(store, (path) => isRecord(path, start)).tree;
 }
 
 /** The run's files as they are in its copy, or as last seen if that is gone. */

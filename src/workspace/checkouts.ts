@@ -4,14 +4,12 @@ import pLimit from "p-limit";
 import { listGit } from "../git/git.ts";
 import { changedPaths } from "../git/trees.ts";
 import type { Room, Sandbox } from "../guard/sandbox.ts";
-import { HOOK_PROGRAM } from "../package.ts";
 import type { Confinement } from "../platform/confine.ts";
 import { decodeName, encodeName, kindAt } from "../platform/file-versions.ts";
 import * as files from "../platform/files.ts";
-import { runUnattended } from "../platform/processes.ts";
 import { CheckoutNeeds } from "./checkout-needs.ts";
 import type { Dependencies } from "./dependencies.ts";
-import { PackageFolder } from "./packages.ts";
+import { PackageFolder, removeSoon } from "./packages.ts";
 import type { HeadPlace, Repositories } from "./repository.ts";
 import { overFiles, type Store } from "./store.ts";
 
@@ -36,8 +34,6 @@ type UseOptions = { head?: HeadPlace; extra?: string[] };
 
 /** `isInstalled` says that a set-up made them. Otherwise they are copies of the person's. */
 type Packages = { folders: PackageFolder[]; isInstalled?: boolean };
-
-const MAX_REMOVED_AT_ONCE = 8_000_000;
 
 /** Lends one checkout, and resets it before each use. Its path stays, since Go and Jest key their caches by it. */
 export class Checkouts {
@@ -90,13 +86,9 @@ export class Checkouts {
     });
   }
 
-  /** Removing many files takes seconds, for which nobody should wait. A small checkout goes with its folder. */
   discard = (): void => {
-    const large = ["c", "shelf", "cargo"].filter((name) => existsSync(join(this.folder, name)));
-    if (large.every((name) => files.isSmallerThan(join(this.folder, name), MAX_REMOVED_AT_ONCE))) return;
-    const trash = files.makeTempFolder("agent-patterns-trash-", dirname(this.folder));
-    for (const name of large) renameSync(join(this.folder, name), join(trash, name));
-    runUnattended([process.execPath, HOOK_PROGRAM, "remove", trash]);
+    const large = ["c", "shelf", "cargo"].map((name) => join(this.folder, name));
+    removeSoon(large, dirname(this.folder));
   };
 
   #track(path: string, restore?: (part: string) => void): PackageFolder {

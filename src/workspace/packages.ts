@@ -1,7 +1,9 @@
 import { lstatSync, mkdirSync, readdirSync, renameSync } from "node:fs";
-import { dirname, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
+import { HOOK_PROGRAM } from "../package.ts";
 import { orUndefined } from "../platform/errors.ts";
-import { removeTree } from "../platform/files.ts";
+import { isSmallerThan, makeTempFolder, removeTree } from "../platform/files.ts";
+import { runUnattended } from "../platform/processes.ts";
 
 /** For each file and folder, by its path from the top, something that any write to it changes. */
 export type Stamps = Map<string, string>;
@@ -78,4 +80,16 @@ export class PackageFolder {
     }
     return true;
   }
+}
+
+const MAX_REMOVED_AT_ONCE = 8_000_000;
+
+/** Removing many files takes seconds, for which nobody should wait. So they are moved below `parent`, and go from there. */
+export function removeSoon(paths: string[], parent: string): void {
+  const large = paths.filter((path) => !isSmallerThan(path, MAX_REMOVED_AT_ONCE));
+  const trash = large.length > 0 && makeTempFolder("agent-patterns-trash-", parent);
+  for (const [index, path] of paths.entries())
+    if (trash && large.includes(path)) renameSync(path, join(trash, String(index)));
+    else removeTree(path);
+  if (trash) runUnattended([process.execPath, HOOK_PROGRAM, "remove", trash]);
 }

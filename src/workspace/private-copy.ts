@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { branchesWith } from "../git/branches.ts";
 import { configText } from "../git/config.ts";
 import { git, NO_REPOSITORY, resolveCommit, tryGit } from "../git/git.ts";
@@ -11,11 +11,13 @@ import { copyTree, makePrivateFolder, readText, removeTree } from "../platform/f
 import { CheckoutNeeds } from "./checkout-needs.ts";
 import type { CheckoutSource } from "./checkouts.ts";
 import { isBuildOutput, isDisposable } from "./ecosystems.ts";
+import { removeSoon } from "./packages.ts";
 import { headCommit, moveHead } from "./repository.ts";
 import { type Skips, type Snapshot, Snapshotter, type Staged } from "./snapshot.ts";
 import { exportFiles, linkObjects, type Store, writeAlternates } from "./store.ts";
 import { besideCheckout, pinnedObjects, type Workspace } from "./workspace.ts";
 
+const PACKAGES = /(^|\/)(node_modules|\.?venv|target|vendor|\.tox)\/$/;
 const START_SUBJECT = "Not a real commit: the files as this run found them";
 
 /** The repository in which a run's roles work. */
@@ -102,6 +104,16 @@ export class PrivateCopy {
       !fs.lstatSync(encodeName(join(this.root, path))).isSymbolicLink();
     const files = ignored.filter(isWork).flatMap(filesAt);
     return files.filter((path) => !forced.includes(path) && isFile(path));
+  }
+
+  /** Removes its packages, apart from those in which one of the `edited` files lies. `reopen` brings them back. */
+  dropPackages(edited: string[]): void {
+    const { ignored } = this.latest ?? this.snapshot();
+    const folders = ignored.filter(
+      (path) => PACKAGES.test(path) && !edited.some((each) => each.startsWith(path)),
+    );
+    const paths = folders.map((path) => resolve(this.root, path));
+    removeSoon([...paths, besideCheckout(this.root, "venv")], dirname(dirname(this.root)));
   }
 
   /** Makes the files those of `tree`. Ignored files stay. */

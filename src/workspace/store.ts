@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { delimiter, join, relative } from "node:path";
 import { type GitContext, git, NO_REPOSITORY, type Repo } from "../git/git.ts";
 import { nulList, withIndex } from "../git/trees.ts";
-import { inScratchFolder, linkOrCopy, makePrivateFolder } from "../platform/files.ts";
+import { inScratchFolder, linkOrCopy, makePrivateFolder, namesIn } from "../platform/files.ts";
 
 /**
  * Git with the person's settings and filters, and an object folder of our own. Trees that are written here
@@ -68,4 +68,28 @@ export function linkObjects(from: string, to: string): void {
 export function writeAlternates(objects: string, others: readonly string[]): void {
   mkdirSync(join(objects, "info"), { recursive: true });
   writeFileSync(join(objects, "info/alternates"), others.map((path) => `${path}\n`).join(""));
+}
+
+const LARGE_BYTES = 1_000_000;
+
+/** The files of a store's large objects, by id. Most are the person's untracked files, which no commit holds. */
+export function largeObjects({ objects }: Store): [id: string, path: string][] {
+  return namesIn(objects).flatMap((head) =>
+    namesIn(join(objects, head)).flatMap((rest): [string, string][] => {
+      const path = join(objects, head, rest);
+      return /^[0-9a-f]+$/.test(head + rest) && statSync(path).size > LARGE_BYTES
+        ? [[head + rest, path]]
+        : [];
+    }),
+  );
+}
+
+/** Makes each a hard link to the same object in the store of one of those `folders`, so that it is on disk once. */
+export function shareLargeObjects(store: Store, folders: () => string[]): void {
+  for (const [, path] of largeObjects(store)) {
+    const places = folders().map((folder) => join(folder, "objects", relative(store.objects, path)));
+    const twin = places.find((each) => each !== path && existsSync(each));
+    if (twin) linkOrCopy(twin, `${path}.twin`);
+    if (existsSync(`${path}.twin`)) renameSync(`${path}.twin`, path);
+  }
 }

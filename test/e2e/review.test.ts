@@ -1,5 +1,7 @@
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
+import { serveGitHub } from "../support/github.ts";
+import { developer, FIX, project, SOLO } from "../support/project.ts";
 import { states, withIssue } from "../support/review.ts";
 import { terminal } from "../support/terminal.ts";
 import { label, proposal, queueFor, queueOf } from "../support/triage.ts";
@@ -57,4 +59,26 @@ test.each([80, 48])("in %i columns, no line of the list, an item or the audit ru
 
   const lines = screens.flatMap(({ screen }) => screen().split("\n"));
   expect(lines.filter((line) => stringWidth(line.trimEnd()) > width)).toEqual([]);
+});
+
+test("at a terminal a draft is sent back, edited and published, without leaving `review`", async () => {
+  const box = await project();
+  const github = await serveGitHub(box);
+  await developer(box, FIX, "touch more");
+  await box.json([...SOLO, "--pr"]);
+  box.env.GIT_EDITOR = "sed -i -e '1s/.*/My title/' -e '2a My words.'";
+  const screen = terminal(box, ["review"], { height: 200 });
+  await screen.waitFor("[e]dit, [s]end back");
+  await screen.type("s");
+  await screen.waitFor("What should the team change?");
+  await screen.type("Add more");
+  await screen.waitFor(/passed after.*more +\|.*open the draft\?/s);
+  await screen.type("e");
+  await screen.waitFor(/Title: +My title.*open the draft\?/s);
+  await screen.type("y");
+  await screen.waitFor("[exit 0]");
+  expect(github.pulls).toMatchObject([{ title: "My title", body: expect.stringMatching(/^My words\.\n/) }]);
+  expect(box.git("--git-dir", box.remote, "ls-tree", "--name-only", github.pulls[0].headRefName)).toContain(
+    "more",
+  );
 });

@@ -324,3 +324,46 @@ test("a session uses what `check` has found", async () => {
   await box.cli(LAUNCH, { reject: true });
   expect(box.read("../home/doubled")).toBe("x");
 });
+
+test.each([
+  [
+    "`run`, with --yolo among Copilot's arguments",
+    (box) => box.cli(["run", "solo", "--", "-p", "Fix the sum", "--yolo"]),
+  ],
+  ["a plain copilot", (box) => box.spawn("copilot", PLAIN)],
+])("under %s, code hands each role the request and the replies, and tells the lead so", async (_, launch) => {
+  const box = await project();
+  const roles = {
+    developer: [
+      [bash("touch note"), "First <request>try</request>."],
+      [FIX, "Second try."],
+    ],
+    reviewer: [choose("revise"), choose("pass")],
+  };
+  const { calls } = await leading(box, [develop, review, develop, review], roles);
+  await launch(box);
+  expect(JSON.stringify(calls[0].messages)).toContain("do not retype them");
+  const [first, second] = promptsOf(calls, "reviewer");
+  expect(first).toMatch(
+    /<request>\nFix the sum\n<\/request>\n\n<reply from="solo-developer">\nFirst &lt;request>/,
+  );
+  expect(promptsOf(calls, "developer")[1]).toMatch(/<reply from="solo-reviewer">\nI choose revise/);
+  expect([second.includes("Second try."), second.includes("First &lt;")]).toEqual([true, false]);
+
+  const run = await box.json(["runs", "show"]);
+  expect([run.status, run.proven]).toEqual(["passed", true]);
+  // Copilot does not tell what each turn took.
+  expect(box.read(run.record)).toMatch(/^\| 4 \| solo-reviewer#2 .*\| pass \| +\| +\| +\|$/m);
+});
+
+test("roles of one step do not hear each other, and only the person's words are a request", async () => {
+  const box = await project();
+  await box.init("--all");
+  const [one, two] = ["concurrent-security", "concurrent-correctness"];
+  // It stops before the Scribe, and so is reminded.
+  const { calls } = await leading(box, [delegate(one), delegate(two), "Over.", scribe], {}, "concurrent");
+  await box.cli(["run", "concurrent", "--yolo", "--", "-p", "Look at it"]);
+  expect(calls.find(({ agent }) => agent === two).prompt).not.toContain("<reply");
+  const [account] = promptsOf(calls, "scribe");
+  expect([account.match(/<request>/g).length, account.match(/<reply /g).length]).toEqual([1, 2]);
+});

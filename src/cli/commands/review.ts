@@ -64,7 +64,7 @@ const list = command({
     const open = items.filter((it) => it.state === "pending" || (it.state === "applied" && !isDraft(it)));
     if (open.length === 0 || all) return;
     if (options.ask && canAsk() && process.stdout.isTTY && !isGuarded())
-      return { exitCode: Math.min(EXIT.error, (await stepThrough(service, open)).length) };
+      return { exitCode: Math.min(EXIT.error, (await stepThrough(service, open, options)).length) };
     aside("\nDecide with `agent-patterns review approve|dismiss|undo <id…>`, or by a filter.");
   },
 });
@@ -93,7 +93,7 @@ function decision(verb: Verb, summary: string): CommandSpec {
   return command({
     name: `${verb} [id...]`,
     summary,
-    operands: ["ids, or their first four characters or more"],
+    operands: ["ids of items or of runs, or four characters or more of one"],
     flags: {
       ...filters(usual),
       "--all": `every ${usual} item${verb === "approve" ? ", except drafts with a reason to wait" : ""}`,

@@ -234,7 +234,7 @@ async function openTeamInCopilot(options: RunOptions, name: string): Promise<Res
   const { exitCode, launch, conversation, run } = await openInCopilot(team, opened, withUi);
   if (run) note(`\n${outcomeText(run)}`);
   process.exitCode = exitCode;
-  await offerDrafts(repo, launch, options.hold || exitCode > SIGNALLED ? "hold" : config.publish);
+  await offerDrafts(repo, launch, options.hold || exitCode > SIGNALLED ? "hold" : config.publish, options);
   // Copilot has just printed a line of its own, which would resume without the launch's guard and limits.
   const place = dir === "." ? [] : ["-C", dir];
   const line = stripControls(commandLine([...place, "run", name, "--", `--resume=${conversation}`]));

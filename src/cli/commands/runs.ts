@@ -2,6 +2,7 @@ import type { JournalEvent } from "../../engine/journal/events.ts";
 import type { Journal } from "../../engine/journal/journal.ts";
 import { BASELINE } from "../../engine/journal/state.ts";
 import type { StoredRun } from "../../engine/run.ts";
+import { issueOf, runTitle } from "../../engine/title.ts";
 import { changedFiles, exactPatch } from "../../git/patches.ts";
 import { hasCode, misuse } from "../../platform/errors.ts";
 import { count, formatList, joinParts, oneLine, shorten, stripControls } from "../../platform/text.ts";
@@ -27,10 +28,16 @@ export async function conclude(options: DriveOptions, ...driven: StoredRun[]): P
   if (run && run.status !== "queued") {
     views.reportRun(run, options);
     const isHeld = options.hold || run.status !== "passed" || run.state.settings?.hold;
-    return void (await offerDrafts(run.repo, run.journal.folder, isHeld ? "hold" : run.start.publish));
+    return void (await offerDrafts(
+      run.repo,
+      run.journal.folder,
+      isHeld ? "hold" : run.start.publish,
+      options,
+    ));
   }
   const runs = driven.map(summarize);
   present({ json: runs.length === 1 ? runs[0] : { runs }, text: runs.map(({ id }) => id) }, options);
+  for (const each of runs) note(`${color.dim(each.id.slice(-6))}  ${views.jobName(each)}`);
   const which = runs.length === 1 ? run?.start.id : "--all";
   note(`Queued. You can close this terminal.\nFollow it: agent-patterns runs watch ${which}`);
   note("See the result: agent-patterns runs");
@@ -72,7 +79,7 @@ export function replay(run: StoredRun): Result {
     ...checkLines(BASELINE, "baseline"),
     ...[...turns.values()].flatMap((turn) => [
       ...checkLines(turn.entry, "verify"),
-      `${views.turnLine(turn)}\n${indented(turn.answer?.text ?? turn.blocked ?? "")}\n`,
+      `${views.turnLine(turn, !run.start.isSession)}\n${indented(turn.answer?.text ?? turn.blocked ?? "")}\n`,
     ]),
   ];
   return { json, text: [...story.map(run.journal.redact), views.outcomeText(run, json)] };
@@ -109,7 +116,10 @@ const watch = command({
   },
 });
 
-function watchedLines(event: JournalEvent, { state, redact }: Journal): string[] {
+function watchedLines(event: JournalEvent, journal: Journal): string[] {
+  const { state, redact } = journal;
+  if (event.type === "started" && !event.attempt)
+    return [color.bold(views.jobName({ issue: issueOf(event), title: runTitle(journal) }))];
   const turn = "key" in event ? state.turns.get(event.key ?? "") : undefined;
   if (event.type === "queued")
     return [color.dim(`${views.statusText("queued")} for one of ${event.jobs} places`)];
@@ -226,15 +236,18 @@ const clean = command({
   flags: { "--dry-run": "list them, and remove nothing" },
   examples: ["runs clean --dry-run"],
   run({ dir, dryRun = false }) {
-    const all = cleanRuns(openRepoOfRuns(dir, warn), dryRun);
+    const { leftovers: all, bytes } = cleanRuns(openRepoOfRuns(dir, warn), dryRun);
     const [kept, freed] = [all.filter(({ reason }) => reason), all.filter(({ reason }) => !reason)];
     const lines = [...freed, ...kept].map(
       ({ kind, name, reason }) =>
         `${reason ? color.dim("keep") : color.red("free")}  ${kind} ${oneLine(joinParts([name, reason], ": "))}`,
     );
-    const unchanged = dryRun && "\nThis was a dry run. Nothing was removed.";
-    const text = all.length > 0 ? [...lines, unchanged] : "Runs have left nothing behind.";
-    return { json: { freed, kept }, text };
+    const size = `${(bytes / 1e6).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;
+    const total = dryRun
+      ? `This was a dry run. Nothing was removed. It would free ${size}.`
+      : `Freed ${size}.`;
+    const text = all.length > 0 ? [...lines, `\n${total}`] : "Runs have left nothing behind.";
+    return { json: { freed, kept, bytes }, text };
   },
 });
 

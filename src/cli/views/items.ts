@@ -1,6 +1,6 @@
 import { resolveCommit } from "../../git/git.ts";
-import { count, oneLine, shorten, stripControls } from "../../platform/text.ts";
-import { draftCommits, draftDiff, listOwnCommits } from "../../review/drafts/changes.ts";
+import { count, joinParts, oneLine, shorten, stripControls } from "../../platform/text.ts";
+import { behindBase, draftCommits, draftDiff, listOwnCommits } from "../../review/drafts/changes.ts";
 import { reasonsToWait, type WaitReason } from "../../review/drafts/waits.ts";
 import { startsTeam } from "../../review/issues/policy.ts";
 import { type DraftItem, type IssueItem, type Item, isDraft } from "../../review/queue.ts";
@@ -23,7 +23,8 @@ export function itemJson(item: Item, root: string): object {
     const { concerns = [], needsPerson, ownCommits = [], closes } = item.draft;
     const proposed = { branch, commit, base, title, body, pull, closes: staysOpen ? undefined : closes };
     const holds = { concerns, needsPerson, ownCommits, waits: reasonsToWait(root, item) };
-    return { ...holds, ...common, ...proposed, rationale: title, confidence: null };
+    const place = { run: item.draft.launch, behind: behindBase(root, item) };
+    return { ...holds, ...common, ...proposed, ...place, rationale: title, confidence: null };
   }
   const { rationale, confidence = null, suggest = false, value, field, duplicateOf, reading } = item;
   const about = { repo: reading.repo, issue: reading.issue, title: reading.title, field: field?.name };
@@ -63,7 +64,7 @@ export function outcomeLine(item: Item): string {
 
 /** All that a person needs to decide. */
 export function itemDetail(root: string, item: Item, { whole = false } = {}): string {
-  const facts = isDraft(item) ? draftFacts(item) : issueFacts(item);
+  const facts = isDraft(item) ? draftFacts(root, item) : issueFacts(item);
   return [
     wrap(`${color.bold(itemSummary(item))}  ${color.dim(item.id)}`),
     ...(isDraft(item) ? waitLines(root, item).map((line) => prefixed("  ", line)) : []),
@@ -94,10 +95,13 @@ export function waitLine({ code, message }: WaitReason): string {
   return `${color.yellow(`Waits, ${oneLine(code)}:`)} ${oneLine(message)}`;
 }
 
-function draftFacts({ draft }: DraftItem): Fact[] {
-  if (draft.pull) return [["Into", `${draft.pull.url}, on its branch ${draft.pull.branch}`]];
-  const target = [draft.into, draft.base ?? "the default branch"].filter(Boolean).join(", ");
-  return Object.entries({ Title: draft.title, Into: [target, ...draft.flags].join(" ") });
+function draftFacts(root: string, item: DraftItem): Fact[] {
+  const { pull, into, base = "the default branch", title, flags, launch: Run } = item.draft;
+  const target = [joinParts([into, base], ", "), ...flags].join(" ");
+  const place = pull ? { Into: `${pull.url}, on its branch ${pull.branch}` } : { Title: title, Into: target };
+  return Object.entries({ ...place, Run, Base: behindBase(root, item) }).filter((fact): fact is Fact =>
+    Boolean(fact[1]),
+  );
 }
 
 function draftContent(root: string, { draft }: DraftItem, whole: boolean): string[] {

@@ -112,13 +112,19 @@ export function morningReport(runs: readonly ListedRun[], isWhole: boolean): str
   return groups.join("\n\n");
 }
 
-function row({ id, status, pattern, title, draft }: ListedRun): string[] {
+/** What a person knows a job by. */
+export function jobName({ issue, title }: Pick<ListedRun, "issue" | "title">): string {
+  return joinParts([issue && !title.includes(issue) && oneLine(issue), title], " ");
+}
+
+function row(run: ListedRun): string[] {
+  const { id, status, pattern, draft } = run;
   const fate = draft && ` (draft ${draft.state}${draft.url ? `, ${oneLine(draft.url)}` : ""})`;
-  return [id, statusText(status), pattern, shorten(title, 60) + (fate ?? "")];
+  return [id, statusText(status), pattern, shorten(jobName(run), 60) + (fate ?? "")];
 }
 
 function block(run: ListedRun): string {
-  const { id, status, pattern, title, doing, files, proven, concerns, parent, branch, draft, next } = run;
+  const { id, status, pattern, doing, files, proven, concerns, parent, branch, draft, next } = run;
   const total = (key: "added" | "removed"): number => sum(files.map((file) => file[key]));
   const isPassed = status === "passed";
   const waits =
@@ -132,10 +138,11 @@ function block(run: ListedRun): string {
     parent && `Continues: ${parent}`,
     isPassed && branch && `Branch: ${oneLine(branch)}`,
     draft && `Draft: ${draft.id}, ${draft.state}`,
+    draft?.behind && color.yellow(oneLine(draft.behind)),
     ...waits.map(waitLine),
     totalTokens(run.usage) > 0 && `Cost: ${formatCost(run)}`,
   ];
-  const head = wrap(`${id}  ${statusText(status)}  ${pattern}  ${title}`);
+  const head = wrap(`${id}  ${statusText(status)}  ${pattern}  ${jobName(run)}`);
   // The command is never wrapped, so that it can be copied.
   return joinParts([head, prefixed("  ", joinParts(lines)), next && `  Next: ${color.bold(next)}`]);
 }
@@ -180,7 +187,7 @@ export function turnName({ role, step, round, task }: TurnState): string {
 }
 
 /** One finished turn, on one line. */
-export function turnLine(turn: TurnState): string {
+export function turnLine(turn: TurnState, hasCost = true): string {
   const { answer, at } = turn;
   const scores = scoresText(answer?.scores);
   const veto = answer?.said && `${answer.said} vetoed: ${oneLine(vetoText(answer.vetoes))}`;
@@ -188,7 +195,9 @@ export function turnLine(turn: TurnState): string {
   const tasks = answer?.tasks && count(answer.tasks.length, "task");
   const outcome = answer?.choice ? color.bold(answer.choice) : tasks;
   const remark = veto ? color.yellow(`(${veto})`) : scores && `(${scores})`;
-  const ending = color.dim(answer ? cost : turn.blocked === undefined ? "no answer" : "asks you");
+  const ending = answer
+    ? hasCost && color.dim(cost)
+    : color.dim(turn.blocked === undefined ? "no answer" : "asks you");
   const name = `${statusMark(turn)} ${turnName(turn)}`;
   return joinParts([name, outcome && `→ ${outcome}`, remark, ending], "  ");
 }
@@ -208,7 +217,8 @@ export function eventLines(event: JournalEvent, { start, turns }: RunState): str
     const resumed = done > 0 ? `, resumed after ${count(done, "turn")}` : "";
     return [color.dim(`${start?.pattern}, run ${start?.id}${resumed}`)];
   }
-  if (type === "answered" || type === "blocked") return toArray(turns.get(event.key)).map(turnLine);
+  if (type === "answered" || type === "blocked")
+    return toArray(turns.get(event.key)).map((turn) => turnLine(turn, !start?.isSession));
   if (type === "delayed")
     return compact([oneLine(event.message ?? ""), color.yellow(delayText(event, event.at))]);
   if (type === "verified" && !event.isRevised)

@@ -3,9 +3,11 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { QUESTION, splitReply } from "../../engine/turns/reply.ts";
+import { groupBy, without } from "../../platform/collections.ts";
 import { errorMessage } from "../../platform/errors.ts";
 import { namesIn, readText, writeText } from "../../platform/files.ts";
 import { takeLock, withLock } from "../../platform/lock.ts";
+import { abridge, joinParts } from "../../platform/text.ts";
 import { READING_AGENTS } from "../../teams/agents/tools.ts";
 import type { Conversation } from "./transcript.ts";
 import { addressees, addressing, conversationSince, lastCancel, readTranscript } from "./transcript.ts";
@@ -31,8 +33,10 @@ export interface Tally {
   reminded?: boolean;
   /** The lead has called an agent, of the team or not, that can change files. */
   mayHaveEdited?: boolean;
-  /** How often the evidence has sent the lead back. */
-  sentBack?: number;
+  /** The reasons with which the evidence has sent the lead back. */
+  sentBack?: string[];
+  /** When the last piece of work ended. */
+  since?: number;
 }
 
 type Progress = "asks" | "ended" | "open";
@@ -136,15 +140,41 @@ async function onDelegation(setup: Setup, input: Record<string, unknown>, ask: A
   const model = isNew && agents.length > 0 ? setup.model : undefined;
   const given = z.catch(z.record(z.string(), z.unknown()), {}).parse(input.toolArgs);
   const args = model ? { ...given, model } : given;
-  if (!shown) return model ? { modifiedArgs: args } : undefined;
+  if (agents.length === 0) return undefined;
   const key = isNew ? "prompt" : "message";
   const prompt = String(args[key] ?? "");
-  const facts = await ask({ shown, prompt }).catch((error: unknown) =>
-    setup.noFacts.replace("{reason}", () => errorMessage(error)),
+  const { since = 0, sentBack = [] } = readTally(setup, session);
+  const said = conversationSince(await readTranscript(transcript, timestamp), since);
+  // Copilot records what a hook tells the lead as if the person had said it.
+  said.requests = without(said.requests, [...sentBack, setup.finalRole?.reminder ?? ""]);
+  const context = handOver(setup, agents[0] ?? "", prompt, said);
+  const fault = (error: unknown): string => setup.noFacts.replace("{reason}", () => errorMessage(error));
+  const facts = shown && (await ask({ shown, prompt }).catch(fault));
+  if (!model && !context && !facts) return undefined;
+  return { modifiedArgs: { ...args, [key]: joinParts([withoutTags(prompt), context, facts], "\n\n") } };
+}
+
+/** Nobody's text may pass for ours. */
+function withoutTags(text: string): string {
+  return text.replace(/<(?=\s*\/?\s*(facts|request|reply)\b)/gi, "&lt;");
+}
+
+const MAX_REPLY = 16_000;
+
+/** The person's words and the team's replies, less those that the lead has typed into the `prompt` itself. */
+function handOver(rules: LimitRules, agent: string, prompt: string, said: Conversation): string {
+  const { peers = [], hearsAll } = rules.roles[agent] ?? {};
+  const byAgent = [...groupBy(said.replies, (reply) => reply.agent)];
+  const rounds = said.replies.filter((reply) => reply.agent === agent).length;
+  const heard = byAgent.flatMap(([name, all]) =>
+    all.slice(0, peers.includes(name) ? rounds : undefined).slice(hearsAll ? 0 : -1),
   );
-  // The lead's own text must not pass for ours.
-  const text = prompt.replace(/<(?=\s*\/?\s*facts\b)/gi, "&lt;");
-  return { modifiedArgs: { ...args, [key]: `${text}\n\n${facts}` } };
+  const isNews = (text: string): boolean => !prompt.includes(text);
+  const requests = said.requests.filter(isNews).map((text) => `<request>\n${withoutTags(text)}\n</request>`);
+  const replies = said.replies
+    .filter((reply) => heard.includes(reply) && isNews(reply.text))
+    .map(({ agent, text }) => `<reply from="${agent}">\n${withoutTags(abridge(text, MAX_REPLY))}\n</reply>`);
+  return requests.length + replies.length > 0 ? [rules.handedOn, ...requests, ...replies].join("\n\n") : "";
 }
 
 const stopPayload = z.extend(timed, { transcriptPath: z.string() });
@@ -153,7 +183,7 @@ const block = z.partial(z.object({ choice: z.string(), tasks: z.array(z.unknown(
 /** The lead has ended its turn. If the work is over, it must not break a test, it owes the closing role, and the counts are reset. */
 async function onLeadStop(setup: Setup, input: unknown, ask: AskSession): Reply {
   const { sessionId, timestamp, transcriptPath } = stopPayload.parse(input);
-  const { calls, refused, mayHaveEdited, sentBack = 0 } = readTally(setup, sessionId);
+  const { calls, refused, mayHaveEdited, sentBack = [] } = readTally(setup, sessionId);
   if (calls.length === 0 && !mayHaveEdited) return undefined;
 
   const { finalRole } = setup;
@@ -165,11 +195,12 @@ async function onLeadStop(setup: Setup, input: unknown, ask: AskSession): Reply 
   }
   const rounds = Math.max(1, ...calls.map(({ agent }) => setup.roles[agent]?.rounds ?? 1));
   // Checks that cannot run are no reason to keep a lead. The person hears of them when the session ends.
-  const mayGoOn = !refused && mayHaveEdited && sentBack < rounds;
-  const reason = mayGoOn && (await ask({ round: sentBack + 1, rounds }).catch(() => undefined));
+  const mayGoOn = !refused && mayHaveEdited && sentBack.length < rounds;
+  const reason = mayGoOn && (await ask({ round: sentBack.length + 1, rounds }).catch(() => undefined));
   return updateTally(setup, sessionId, (tally) => {
-    if (reason) return { tally: { ...tally, sentBack: sentBack + 1 }, reply: { decision: "block", reason } };
-    if (isClosed || !finalRole || tally.reminded) return { tally: FRESH };
+    if (reason)
+      return { tally: { ...tally, sentBack: [...sentBack, reason] }, reply: { decision: "block", reason } };
+    if (isClosed || !finalRole || tally.reminded) return { tally: { ...FRESH, since: timestamp } };
     return { tally: { ...tally, reminded: true }, reply: { decision: "block", reason: finalRole.reminder } };
   });
 }
@@ -205,6 +236,9 @@ export interface LimitRules {
   finalRole?: { agent: string; reminder: string };
   /** What a judge is told in place of its facts. `{reason}` stands for why. */
   noFacts: string;
+  /** What stands before the request and the replies that a role is handed, and what tells the lead of that. */
+  handedOn: string;
+  handsOn: string;
   /** How long a hook waits for the checks. It is under Copilot's limit, at which the call would go on untold. */
   patienceMs: number;
 }
@@ -216,6 +250,10 @@ export interface RoleRule {
   shown?: "work" | "review";
   /** Its pattern's limit of rounds. */
   rounds: number;
+  /** Those who speak beside it, and whose reply of the same round it must not see. */
+  peers: string[];
+  /** It is given every reply, and not only each role's latest. */
+  hearsAll: boolean;
   /** It can change files. */
   acts: boolean;
 }

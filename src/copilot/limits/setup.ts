@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { HOOK_TIMEOUT_SEC } from "../../guard/hooks.ts";
 import { makePrivateFolder, writeText } from "../../platform/files.ts";
+import { quote, quoteForPowerShell } from "../../platform/shell.ts";
 import { fill } from "../../platform/templates.ts";
 import { maxCalls } from "../../teams/patterns/flow.ts";
 import type { AskStep, Catalog, Pattern, Role, Step } from "../../teams/patterns/pattern.ts";
@@ -36,12 +37,16 @@ export function writeSetup(folder: string, run: string, team: Led, model?: strin
 }
 
 /**
- * The hooks that hold a lead in Copilot's own UI to its pattern. Each costs a start of Node, so there are
- * only two. What more hooks could report is read from the transcript, when it is needed.
+ * The hooks that hold a lead in Copilot's own UI to its pattern. Only two cost a start of Node.
+ * What more hooks could report is read from the transcript, when it is needed.
  */
 export function limitHooks(setup: Setup): Hooks {
   const patient = { timeoutSec: HOOK_TIMEOUT_SEC };
+  const reply = JSON.stringify({ additionalContext: setup.handsOn });
   return {
+    sessionStart: [
+      { type: "command", bash: `printf %s ${quote(reply)}`, powershell: quoteForPowerShell(reply) },
+    ],
     preToolUse: [{ ...shellHook(["lead", setup.folder], "task|write_agent"), ...patient }],
     agentStop: [{ ...shellHook(["lead", setup.folder], undefined, talliesFolder(setup)), ...patient }],
   };
@@ -74,12 +79,20 @@ export function patternRules({ catalog, config }: Teams, root: Pattern): LimitRu
     const limits = limitedStepsBeside(root, role).map(({ max = 1 }) => max);
     const own = endings.flatMap(([step, ending]) => (asks(step, role) ? [ending] : []));
     const rounds = Math.min(MAX_ROUNDS, Math.max(1, ...limits));
-    return { cap: capOf(role), endings: own, shown: shown.get(role), acts: canAct(role), rounds };
+    const home = root.patterns.find(({ roles }) => roles.includes(role));
+    const beside = home?.askSteps.flatMap(({ roles }) => (roles.includes(role) ? roles : [])) ?? [];
+    const hears = {
+      peers: beside.map(({ agent }) => agent).filter((agent) => agent !== role.agent),
+      hearsAll: role === root.finally || home?.spec.history === "full",
+    };
+    return { ...hears, cap: capOf(role), endings: own, shown: shown.get(role), acts: canAct(role), rounds };
   };
   const roles = root.allRoles.map((role) => [role.agent, ruleOf(role)]);
   return {
     roles: Object.fromEntries(roles),
     noFacts: say("facts", { none: { error: "{reason}" } }),
+    handedOn: say("handed-on", {}),
+    handsOn: say("handed-on", { toLead: true }),
     patienceMs: (HOOK_TIMEOUT_SEC - 60) * 1000,
     finalRole: finalRole ? { agent: finalRole, reminder: say("final-role-missing", {}) } : undefined,
   };

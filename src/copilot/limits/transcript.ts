@@ -30,6 +30,8 @@ const event = z.object({
     agentType: text,
     executionMode: text,
     content: text,
+    /** Absent from what the person has typed. */
+    source: text,
     toolRequests: z.optional(z.array(z.unknown())),
     toolCallId: text,
     toolName: text,
@@ -82,6 +84,8 @@ function parseEvent(line: string): TranscriptEvent[] {
 export interface Conversation {
   /** The last thing that the lead said. */
   leadSaid: string;
+  /** All that the person has said. */
+  requests: string[];
   replies: { agent: string; text: string }[];
   /** A background agent is at work, or its reply has yet to reach the lead. */
   awaitsBackground: boolean;
@@ -102,7 +106,11 @@ export function conversationSince(events: readonly TranscriptEvent[], since: num
     toArray(agents.get(agentId)).map((agent) => ({ agent, text })),
   );
   const leadSaid = answers.findLast(({ agentId }) => !agentId)?.data.content ?? "";
-  return { leadSaid, replies, awaitsBackground: unreadMessages(events, recent).size > 0 };
+  const said = recent.filter(
+    ({ type, agentId, data }) => type === "user.message" && !agentId && !data.source,
+  );
+  const requests = said.map(({ data }) => data.content ?? "");
+  return { leadSaid, requests, replies, awaitsBackground: unreadMessages(events, recent).size > 0 };
 }
 
 function agentsByCall(events: readonly TranscriptEvent[]): Map<string, string> {
@@ -150,6 +158,6 @@ export function readAccount(transcripts: readonly string[], since: number): Acco
   const ends = recent.filter(({ type }) => type === "session.shutdown");
   const counts = ends.flatMap(({ data }) => Object.values(data.modelMetrics ?? {}));
   const usages = counts.map(({ usage }) => ({ ...usage, cachedTokens: usage.cacheReadTokens }));
-  const request = recent.find(({ type, agentId }) => type === "user.message" && !agentId)?.data.content ?? "";
-  return { ...conversationSince(events, since), request, usages };
+  const conversation = conversationSince(events, since);
+  return { ...conversation, request: conversation.requests[0] ?? "", usages };
 }

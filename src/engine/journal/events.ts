@@ -96,6 +96,8 @@ export const startSchema = z.object({
   /** The work tree in which the run was started, and the record's path from there. */
   origin: text,
   record: text,
+  /** The config's folder for records. Only a team with a Scribe writes there. */
+  records: optional,
   /** The person's HEAD when the run began. */
   head: optional,
   /** Absent for a team that can neither change nor run anything, and so reads the person's own files. */

@@ -97,10 +97,15 @@ export function journalPath(folder: string): string {
 
 const RECORD_NAME = /^\d{8}-\d{6}-.*\.md$/;
 
-/** Records, this run's or another's, are no part of the work. `record` is the path of this run's. */
-export function isRecord(path: string, record: string): boolean {
-  return posix.dirname(path) === posix.dirname(record) && RECORD_NAME.test(posix.basename(path));
+/** Records, this run's or another's, are no part of the work. */
+export function isRecord(path: string, { record = "", records }: RecordPlace): boolean {
+  return (
+    posix.dirname(path) === posix.dirname(records ? posix.join(records, "a") : record) &&
+    RECORD_NAME.test(posix.basename(path))
+  );
 }
+
+export type RecordPlace = { record?: string; records?: string };
 
 /** Holds the run's folder in every process of the run. It is how `once` finds the journal. */
 export const RUN_VARIABLE = "AGENT_PATTERNS_RUN";

@@ -191,6 +191,9 @@ class ChecksState {
       // The person may have fixed what made them fail.
       for (const [tree, runs] of this.byTree) if (!runs.some(allSucceed)) this.byTree.delete(tree);
       this.current = undefined;
+    } else if (event.type === "stopped" && ["passed", "unresolved"].includes(event.status)) {
+      // A finished copy drops its packages.
+      this.setUp.clear();
     } else if (event.type === "set-up") addAll(this.setUp, event.commands);
   }
 }

@@ -63,7 +63,7 @@ async function takeTurn(walk: Walk, request: TurnRequest): Promise<Answer> {
     }
     journal.record({ type: "blocked", key, question: question ?? "" });
     const account = "blocked" in reply && reply.prose !== question ? reply.prose : "";
-    const parts = [`${place.role} is blocked: ${oneLine(question ?? "")}`, stripControls(account)];
+    const parts = [`${place.role} is blocked: ${stripControls(question ?? "")}`, stripControls(account)];
     const text = parts.map((part) => shorten(part, 2000)).join("\n");
     const hint = 'Fix what blocks it and resume, or reply with --answer "…".';
     await askOrWait(run, { kind: "blocked", id: key, text: text.trim() }, hint);

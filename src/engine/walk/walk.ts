@@ -165,7 +165,7 @@ function inDependencyOrder(tasks: readonly Task[], groupSize: number): Task[][] 
 function diffTasks(walk: Walk, key: string): PartTask[] {
   const { start } = walk.run;
   const files = filePatches(walk.run.store, ...rangeUnderReview(walk, key));
-  const parts = diffParts(files.filter(({ path }) => !isRecord(path, start.record)));
+  const parts = diffParts(files.filter(({ path }) => !isRecord(path, start)));
   return parts.map((diff, index) => {
     const part = { number: index + 1, count: parts.length, several: parts.length > 1 };
     const task = fill(`${start.language}/diff-review.md`, { part }).trim();
@@ -191,7 +191,7 @@ function rangeUnderReview({ run, hasActed }: Walk, key: string): [before: string
   const { start, store, journal } = run;
   const file = join(journal.folder, "reviews", key, "range");
   const known = readText(file)?.split(" ");
-  const isOwnRecord = (path: string): boolean => isRecord(path, start.record);
+  const isOwnRecord = (path: string): boolean => isRecord(path, start);
   const head = hasActed ? start.workspace?.head : resolveCommit(start.origin, "HEAD");
   const before = known?.[0] ?? resolveTree(store, start.reviewBase ?? head);
   // Until the team has done anything, the change is the person's, which a copy made from HEAD lacks.

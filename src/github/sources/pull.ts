@@ -3,6 +3,7 @@ import { findMergeBase, type NamedCommit } from "../../git/branches.ts";
 import { git } from "../../git/git.ts";
 import { type PullTarget, pullRef, pullTargetSchema } from "../../git/pulls.ts";
 import { misuse, UserError } from "../../platform/errors.ts";
+import { oneLine } from "../../platform/text.ts";
 import { getIssue } from "../issues.ts";
 import type { Pull } from "../pulls.ts";
 import { fetchHead, fetchInto, getPull, isFromFork, requirePushable, whyClosed } from "../pulls.ts";
@@ -11,6 +12,7 @@ import { Authors, type Reference, resolveReference } from "./reference.ts";
 import { openThreads, reviewsAndComments } from "./reviews.ts";
 
 export interface PullSource {
+  name: string;
   /** The name of the branch that it is to be merged into. */
   base: string;
   /** Its diff runs from this commit to `pull.head`. Both are in the clone. */
@@ -46,17 +48,23 @@ export async function readPull(root: string, given: string, { readOnly = false }
     ...(await redChecks(reference, head.sha)),
   ];
   const needsPerson = authors.needsPerson(`Pull request #${number}`);
-  return { base: base.ref, mergeBase, material, needsPerson, pull };
+  return { name: nameOf(number, found), base: base.ref, mergeBase, material, needsPerson, pull };
 }
 
 /** Only the two ends of an open pull request, both fetched. */
 export async function readPullRange(root: string, given: string): Promise<PullRange> {
   const reference = await resolveReference(root, given, "a pull request");
   const { repo, number } = reference;
-  const { html_url: url, head, base } = await openPull(reference);
+  const found = await openPull(reference);
+  const { html_url: url, head, base } = found;
   const mergeBase = fetchBothEnds(root, { repo, number, url, head: head.sha }, base.ref);
   const target = { commit: git(root, ["rev-parse", pullRef(number, "base")]), name: base.ref };
-  return { number, head: head.sha, mergeBase, target };
+  return { name: nameOf(number, found), head: head.sha, mergeBase, target };
+}
+
+/** For the question whether its code may run. */
+function nameOf(number: number, { title, user }: Pull): string {
+  return `pull request #${number}, "${oneLine(title)}", by ${user?.login ?? "a deleted account"}`;
 }
 
 async function openPull({ github, repo, number }: Reference): Promise<Pull> {
@@ -84,4 +92,4 @@ function fetchBothEnds(root: string, pull: Omit<PullTarget, "branch">, base: str
   throw new UserError("fetch-failed", `This clone has no commit that ${url} shares with ${base}.`, hint);
 }
 
-type PullRange = { number: number; mergeBase: string; head: string; target: NamedCommit };
+type PullRange = { name: string; mergeBase: string; head: string; target: NamedCommit };

@@ -1,10 +1,14 @@
 // What a draft would publish, as far as this clone can tell.
 
-import { Branches, isAncestor } from "../../git/branches.ts";
-import { git, listGit, resolveCommit } from "../../git/git.ts";
+import { Branches, countCommits, findMergeBase, isAncestor } from "../../git/branches.ts";
+import { git, listGit, openRepo, resolveCommit } from "../../git/git.ts";
 import { unpushedCommits } from "../../git/prior-commits.ts";
-import { resolveTree } from "../../git/trees.ts";
+import { mergeTrees, resolveTree } from "../../git/trees.ts";
+import { inScratchFolder } from "../../platform/files.ts";
+import { count, formatList } from "../../platform/text.ts";
+import { openStore } from "../../workspace/store.ts";
 import type { Draft } from "../events.ts";
+import type { DraftItem } from "../queue.ts";
 
 export type Commit = { id: string; subject: string; body: string };
 
@@ -52,6 +56,23 @@ export function staleness(root: string, draft: Draft): string | undefined {
 
   if (draft.pull && !isAncestor(root, draft.pull.head, tip)) return `It is not on top of ${draft.pull.url}.`;
   return draftCommits(root, draft).length === 0 ? "Its commits are already on the base branch." : undefined;
+}
+
+/** Whether the base of a waiting draft has moved on, as far as this clone has fetched. */
+export function behindBase(root: string, { draft, state }: DraftItem): string | undefined {
+  const base = state === "pending" && !draft.pull && draftStart(new Branches(root), draft);
+  const commits = base ? countCommits(root, base, draft.commit) : 0;
+  if (!base || commits === 0) return undefined;
+  const conflicts = inScratchFolder((folder) => {
+    const store = openStore(openRepo(root), folder);
+    const tree = (commit: string | undefined): string => resolveTree(store, commit);
+    return mergeTrees(store, tree(base), tree(findMergeBase(root, base, draft.commit)), tree(draft.commit))
+      .conflicts;
+  });
+  const clash = conflicts.length > 0 ? `, and conflicts with it in ${formatList(conflicts)}` : "";
+  const fix =
+    draft.launch && !draft.imported ? ` To move it: agent-patterns runs rebase ${draft.launch}` : "";
+  return `It is ${count(commits, "commit")} behind its base${clash}.${fix}`;
 }
 
 export function requeueCommand(id: string): string {

@@ -4,7 +4,7 @@ import type { StoredRun } from "../../engine/run.ts";
 import { personsRequest } from "../../engine/title.ts";
 import { readPullTemplate } from "../../git/pulls.ts";
 import { compact } from "../../platform/collections.ts";
-import { fenced, inline, quoted, splitSections, tableCell } from "../../platform/markdown.ts";
+import { embedded, fenced, inline, quoted, splitSections, tableCell } from "../../platform/markdown.ts";
 import { redactDeep } from "../../platform/secrets.ts";
 import { fill } from "../../platform/templates.ts";
 import { abridge, joinParts, shorten } from "../../platform/text.ts";
@@ -48,7 +48,7 @@ export function pullRequestBody(run: StoredRun, stop: Stop): string {
   const template = start.pull ? undefined : readPullTemplate(origin, start.workspace?.head);
   const { text, rest } = template
     ? fillTemplate(template, parts, supportedBy(stop))
-    : { text: "", rest: { ...parts, report: parts.report && quoted(parts.report) } };
+    : { text: "", rest: { ...parts, report: embedded(parts.report) } };
 
   const shownAccount = account && quoted(abridge(account, LIMITS.account));
   const view = { ...start, request: shownRequest, account: shownAccount };
@@ -101,7 +101,7 @@ export function fillTemplate(template: string, parts: Parts, supported: Supporte
     return unticked.join("\n").trim();
   };
   const own = textOf((name) => !names.has(name), true);
-  const rest: Partial<Parts> = { ...parts, report: own && quoted(own) };
+  const rest: Partial<Parts> = { ...parts, report: embedded(own) };
 
   const filled = sections.flatMap(({ heading, name, lines }) => {
     const topic = TOPICS.find(([, sign]) => sign.test(name))?.[0];
@@ -110,7 +110,7 @@ export function fillTemplate(template: string, parts: Parts, supported: Supporte
     if (topic) delete rest[topic];
     const kept = lines.filter((line) => !((answer || fact) && PROMPTING.test(line)));
     const text = kept.map((line) => ticked(line, supported)).join("\n");
-    return compact([heading, answer && quoted(answer), fact, text.replace(/^\n+/, "").trimEnd()]);
+    return compact([heading, embedded(answer), fact, text.replace(/^\n+/, "").trimEnd()]);
   });
   return { text: filled.join("\n\n"), rest };
 }

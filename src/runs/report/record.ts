@@ -53,7 +53,8 @@ export function writeRecord({ start, journal, state }: StoredRun, ending: Stop, 
     answer: stop.answer && quoted(abridge(stop.answer, LIMITS.answer)),
     turnCount: turns.filter(({ answer }) => answer).length,
     time: formatDuration(elapsedMs),
-    turns: turns.map(turnView),
+    // Copilot tells only the totals of a session.
+    turns: turns.map(turnView).map((turn) => (start.isSession ? { ...turn, time: "", tokens: "" } : turn)),
     checks: checks.map(({ key, command, exitCode }) => ({
       key: tableCell(key),
       command: tableCell(command),

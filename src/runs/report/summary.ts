@@ -6,7 +6,7 @@ import type { Outage } from "../../engine/journal/events.ts";
 import { journalPath, runFolder } from "../../engine/journal/journal.ts";
 import { MERGED_CHECK, type RunState } from "../../engine/journal/state.ts";
 import type { StoredRun } from "../../engine/run.ts";
-import { runTitle } from "../../engine/title.ts";
+import { issueOf, runTitle } from "../../engine/title.ts";
 import { findVeto } from "../../engine/turns/reply.ts";
 import type { Repo } from "../../git/git.ts";
 import { version } from "../../package.ts";
@@ -16,6 +16,7 @@ import { writeText } from "../../platform/files.ts";
 import { envSecrets, redactDeep, redactor, secretsIn } from "../../platform/secrets.ts";
 import { quote } from "../../platform/shell.ts";
 import { formatDuration, hash, oneLine, parseJson, shorten } from "../../platform/text.ts";
+import { behindBase } from "../../review/drafts/changes.ts";
 import { reasonsToWait, type WaitReason } from "../../review/drafts/waits.ts";
 import { openQueue } from "../../review/queue.ts";
 import { isFinished, isInProgress, readableRuns, runIds } from "../store.ts";
@@ -42,6 +43,7 @@ export function summarize(run: StoredRun) {
   const branch = workspace?.branch && (files.committed?.branch ?? workspace.branch);
   return {
     ...{ id, parent: start.parent?.id, pattern, status, title: runTitle(journal) },
+    issue: issueOf(start),
     ...redactDeep(journal.redact, words),
     ...{ hint, tree, turns, elapsedMs, work, files: stop?.files, usage: state.totalUsage },
     startedAt: new Date(state.start?.at ?? 0).toISOString(),
@@ -125,7 +127,7 @@ type Entry = ReturnType<typeof runEntry>;
 
 /** A run in the JSON of `runs`. */
 export interface ListedRun extends Omit<Entry, "lastAt" | "isUndone"> {
-  draft?: { id: string; state: string; url?: string; waits: WaitReason[] };
+  draft?: { id: string; state: string; url?: string; waits: WaitReason[]; behind?: string };
   /** Where it stands in the report. `earlier` is all that needs no more attention. */
   group: "waiting" | "passed" | "working" | "earlier";
 }
@@ -142,7 +144,8 @@ export function listRuns(repo: Repo, warn: Warn, from = 0): ListedRun[] {
     if (lastAt < from) return [];
     const item = drafts.get(id);
     const waits = item?.state === "pending" ? reasonsToWait(repo.root, item) : [];
-    const draft = item && { id: item.id, state: item.state, url: item.note?.match(/^http.*/)?.[0], waits };
+    const [url, behind] = [item?.note?.match(/^http.*/)?.[0], item && behindBase(repo.root, item)];
+    const draft = item && { id: item.id, state: item.state, url, waits, behind };
     const isOver =
       continued.has(id) || isUndone || status === "discarded" || (item && item.state !== "pending");
     if (isOver) return [{ ...entry, draft, next: undefined, group: "earlier" }];
@@ -162,7 +165,7 @@ function runEntry(run: StoredRun) {
   const atWork = turn && `The ${turn.role} is at work, in round ${turn.round}.`;
   const doing = delay ? delayText(delay, Date.now()) : atWork;
   return {
-    ...pick(summary, "id", "parent", "pattern", "status", "reason", "request", "title"),
+    ...pick(summary, "id", "parent", "pattern", "status", "reason", "request", "title", "issue"),
     ...pick(summary, "startedAt", "elapsedMs", "usage", "record"),
     ...{ concerns, proven, files, applied, lastAt },
     turns: turns.length,

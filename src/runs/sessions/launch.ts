@@ -102,7 +102,8 @@ export async function onPlainHook(repo: Repo, words: string[], payload: unknown)
   if (event === "start") removeTree(folder);
   const setup =
     limits.readSetup(folder) ?? (event !== "end" && beginPlainSession(repo, name, folder, Number(copilot)));
-  if (!setup || event === "start") return undefined;
+  if (!setup) return undefined;
+  if (event === "start") return { additionalContext: setup.handsOn };
   if (event !== "end")
     return limits.answerHook(setup, payload, (question) => sessions.answerSession(setup, question));
   await closeSession(setup);

@@ -92,8 +92,7 @@ export function journalSession(session: Session, request: string): void {
 
 /** The person's files as they are. */
 export function treeOfSession({ start, store, journal }: Session): string {
-  const skips = (path: string): boolean =>
-    isRecord(path, start.record) || journal.state.files.byproducts.has(path);
+  const skips = (path: string): boolean => isRecord(path, start) || journal.state.files.byproducts.has(path);
   return snapshotWorkTree(store, skips).tree;
 }
 

@@ -242,18 +242,21 @@ describe("a secret is known by its shape", () => {
 
 test("a contributor's tests get no secret variable and no file under `copy`", async () => {
   const box = repoWith({
-    ".gitignore": ".env\n",
-    [CONFIG]: 'verify: echo "$GH_TOKEN $(cat .env)" >> "$HOME/seen"\ncopy: .env\n',
+    ".gitignore": ".env\nCargo.lock\n",
+    [CONFIG]: 'verify: echo "$GH_TOKEN $(cat .env Cargo.lock)" >> "$HOME/seen"\ncopy: .env\n',
   });
   box.git("switch", "-qc", "theirs");
   box.write("a.txt", "Theirs\n");
   box.git("add", "a.txt");
   box.git("commit", "-qm", "Theirs", "--author", "Other <other@example.invalid>");
   box.write(".env", "MY_FILE\n");
+  box.write("Cargo.lock", "versions\n");
   box.env.GH_TOKEN = "MY_TOKEN";
-  expect((await box.json(["check", "theirs", "--trust"])).notChecked).toContainEqual(
-    expect.objectContaining({ code: "withheld" }),
-  );
+  const { notChecked, stderr } = await box.json(["check", "theirs", "--trust"]);
+  expect(notChecked).toContainEqual({ code: "withheld", message: expect.stringMatching(/your .env.$/) });
+  expect(stderr).toContain("by other@example.invalid. It changes 1 file: a.txt");
+  // With other versions, tests would fail only in our checkout.
+  expect(box.read(`${box.home}/seen`)).toContain("versions");
   expect(box.read(`${box.home}/seen`)).not.toContain("MY_");
   await box.cli(["check", "main"]);
   expect(box.read(`${box.home}/seen`)).toContain("MY_TOKEN MY_FILE");

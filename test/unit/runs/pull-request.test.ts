@@ -9,10 +9,10 @@ const ALL = { testsPass: true, isProven: true };
 const fill = (template, supported = ALL) => fillTemplate(template, PARTS, supported);
 
 test.each([
-  ["### What does this PR do?", "> REPORT"],
-  ["Summary\n=======", "> REPORT"],
-  ["**Description**", "> REPORT"],
-  ["## 변경 사항", "> REPORT"],
+  ["### What does this PR do?", "REPORT"],
+  ["Summary\n=======", "REPORT"],
+  ["**Description**", "REPORT"],
+  ["## 변경 사항", "REPORT"],
   ["## Describe your tests", "EVIDENCE"],
   ["## Motivation and Context", "REQUEST"],
   ["## Related issue", "#7"],
@@ -24,12 +24,12 @@ test("an answer takes the place of the line that asks for it, and of no other", 
   const { text } = fill(
     "## Summary\n\n_Please describe the change._\n\nBy submitting, I accept the licence.",
   );
-  expect(text).toBe("## Summary\n\n> REPORT\n\nBy submitting, I accept the licence.");
+  expect(text).toBe("## Summary\n\nREPORT\n\nBy submitting, I accept the licence.");
 });
 
 test("what no section asks for is handed back, and a section that nobody can answer stays as it is", () => {
   const template = "## Type of change\n\n- [ ] Bug fix\n\n## Screenshots\n\n```\n## Summary\n```";
-  expect(fill(template)).toEqual({ text: template, rest: { ...PARTS, report: "> REPORT" } });
+  expect(fill(template)).toEqual({ text: template, rest: { ...PARTS, report: "REPORT" } });
 });
 
 test.each([
