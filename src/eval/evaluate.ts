@@ -6,6 +6,7 @@ import { isSandboxed } from "../guard/sandbox.ts";
 import { allFinished } from "../platform/async.ts";
 import { memoize, unique, uniqueBy } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
+import { requireLock } from "../platform/lock.ts";
 import { count, formatDuration } from "../platform/text.ts";
 import { commandsOfProject, commandsOfTeam, requireTrust } from "../runs/trust.ts";
 import { failureText, UNFIT, whyUnfit } from "./judge.ts";
@@ -27,15 +28,15 @@ const MAX_TASKS_LOST_IN_A_ROW = 3;
 
 /** Task by task, so that the two sides of a pair meet the provider at about the same time. */
 export function planTrials(setup: EvalSetup, tasks: EvalTask[], names: string[], repeats: number): Trial[] {
-  const teams = names.map((name) => [name, candidateNamed(setup, name)] as const);
+  const teams = names.map((name) => ({ name, team: candidateNamed(setup, name) }));
   const round = (repeat: number): Trial[] =>
-    tasks.flatMap((task) => teams.map(([name, team]) => withKey(setup, { task, name, team, repeat })));
+    tasks.flatMap((task) => teams.map((each) => withKey(setup, { ...each, task, repeat })));
   return Array.from({ length: repeats }, (_, index) => round(index + 1)).flat();
 }
 
-export function storedScore({ log }: EvalSetup, { key }: Trial): Score | undefined {
-  const latest = log.latest(key);
-  return latest?.type === "scored" ? latest.score : undefined;
+export function storedScore({ latest }: EvalSetup, { key }: Trial): Score | undefined {
+  const entry = latest.get(key);
+  return entry?.type === "scored" ? entry.score : undefined;
 }
 
 type EvalOptions = { jobs: number; fresh?: boolean };
@@ -45,8 +46,13 @@ type Evaluated = { results: TrialResult[]; gaveUp: boolean };
 /** Runs the trials that have no score yet, `jobs` at a time. */
 export async function evaluate(setup: EvalSetup, trials: Trial[], options: EvalOptions): Promise<Evaluated> {
   const { jobs, fresh } = options;
-  const { ui } = setup;
-  const release = setup.log.claim();
+  const { ui, log } = setup;
+  // Two evaluations at once would take up each other's unfinished runs.
+  const release = requireLock(`${log.path}.driver`, 200, (pid) => {
+    const message = `An evaluation of this repository is running, in process ${pid}.`;
+    return new UserError("eval-busy", message, "Let it finish, or interrupt it first.");
+  });
+  log.refresh();
   if (fresh) for (const trial of trials) dropTrial(setup, trial);
   setMaxListeners(0, ui.signal);
   const limit = pLimit(jobs);

@@ -16,10 +16,9 @@ import { linkObjects, openStore, type Store } from "../workspace/store.ts";
 import { type EvalSetup, resultKey } from "./setup.ts";
 import type { EvalTask } from "./tasks.ts";
 
-/** How the checks did in a fresh checkout. */
-export type Judgement = { result: "succeeds" | "fails" | "cannot-run"; failure?: CheckResult };
-
-export type Judge = (commit: string) => Promise<Judgement>;
+/** The first check that failed in a fresh checkout. Undefined is a pass. */
+type Failure = CheckResult | undefined;
+export type Judge = (commit: string) => Promise<Failure>;
 /** What a team changed, and the folder of objects that holds it. */
 type TeamWork = { objects: string; changes: TreeChange[] };
 
@@ -38,12 +37,12 @@ export const UNFIT = {
 
 export type Unfit = { reason: keyof typeof UNFIT; failure?: CheckResult };
 
-export function judgeCommit(setup: EvalSetup, commit: string): Promise<Judgement> {
+export function judgeCommit(setup: EvalSetup, commit: string): Promise<Failure> {
   return judge(setup, commit, (store) => resolveTree(store, commit));
 }
 
 /** Runs the hidden tests on a team's work, or with none on the task's base. */
-export function judgeWork(setup: EvalSetup, task: EvalTask, work?: TeamWork): Promise<Judgement> {
+export function judgeWork(setup: EvalSetup, task: EvalTask, work?: TeamWork): Promise<Failure> {
   return judge(setup, task.base, (store) => {
     if (work) linkObjects(work.objects, store.objects);
     return resolveTree(store, withHiddenTests(setup, store, task, work?.changes ?? []));
@@ -53,14 +52,13 @@ export function judgeWork(setup: EvalSetup, task: EvalTask, work?: TeamWork): Pr
 /** A task is fair if its own commit passes and doing nothing does not. Only that finding is kept. */
 export async function whyUnfit(setup: EvalSetup, task: EvalTask, judged?: Judge): Promise<Unfit | undefined> {
   const key = resultKey(task.base, task.commit, task.tests, setup.checks);
-  if (setup.log.latest(key)) return undefined;
+  if (setup.latest.has(key)) return undefined;
   const after = await (judged?.(task.commit) ?? judgeCommit(setup, task.commit));
-  if (after.result !== "succeeds")
-    return { reason: after.result === "fails" ? "fails-on-commit" : "cannot-run", failure: after.failure };
+  if (after) return { reason: couldNotRun(after) ? "cannot-run" : "fails-on-commit", failure: after };
   const before = await judgeWork(setup, task);
-  if (before.result !== "fails")
-    return { reason: before.result === "succeeds" ? "passes-before" : "cannot-run", failure: before.failure };
-  setup.log.record({ type: "fair", key });
+  if (!before) return { reason: "passes-before" };
+  if (couldNotRun(before)) return { reason: "cannot-run", failure: before };
+  setup.log.append({ type: "fair", key });
   return undefined;
 }
 
@@ -69,7 +67,7 @@ export function failureText({ command, exitCode, output }: CheckResult): string 
 }
 
 /** Runs the checks as `check` would, on the tree that `makeTree` writes to the store. */
-function judge(setup: EvalSetup, head: string, makeTree: (store: Store) => string): Promise<Judgement> {
+function judge(setup: EvalSetup, head: string, makeTree: (store: Store) => string): Promise<Failure> {
   const { repo, settings, env, ui } = setup;
   const { config } = setup.resolved;
   return withCleanup(async (defer) => {
@@ -81,8 +79,7 @@ function judge(setup: EvalSetup, head: string, makeTree: (store: Store) => strin
     const commands = config.verify;
     // Only exit codes count here.
     const trial = { tree: makeTree(store), commands, purpose: "candidate", unhooked: commands };
-    const failure = (await checker.run(trial, memoryLog(ui.signal))).find(({ exitCode }) => exitCode !== 0);
-    return { result: !failure ? "succeeds" : couldNotRun(failure) ? "cannot-run" : "fails", failure };
+    return (await checker.run(trial, memoryLog(ui.signal))).find(({ exitCode }) => exitCode !== 0);
   });
 }
 

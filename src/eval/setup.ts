@@ -7,7 +7,6 @@ import { DEFAULT_SETTINGS } from "../engine/run.ts";
 import type { Repo } from "../git/git.ts";
 import { AppendLog } from "../platform/append-log.ts";
 import { UserError } from "../platform/errors.ts";
-import { type Release, requireLock } from "../platform/lock.ts";
 import { CONFIG_FILE } from "../platform/paths.ts";
 import { hash } from "../platform/text.ts";
 import type { Runtime } from "../runs/runtime.ts";
@@ -19,7 +18,10 @@ export interface EvalSetup extends Runtime {
   checks: Record<"setup" | "verify" | "copy" | "tests", string[]>;
   resolved: ResolvedChecks;
   settings: Settings;
-  log: EvalLog;
+  /** How far each run of a repo's evaluations has come, so that none is paid for twice. */
+  log: AppendLog<Entry>;
+  /** The log's last entry for each key. */
+  latest: ReadonlyMap<string, Entry>;
 }
 
 // Shells and npm note here where a command was given, which would lead a team back to the repo.
@@ -35,7 +37,9 @@ export function openEvalSetup(repo: Repo, runtime: Runtime, given: Partial<Setti
   const hint = `Put \`verify: [<your test command>]\` in ${CONFIG_FILE}.`;
   if (checks.verify.length === 0) throw new UserError("no-checks", fault, hint);
   const env = Object.fromEntries(Object.entries(runtime.env).filter(([name]) => !WHEREABOUTS.test(name)));
-  return { ...runtime, env, repo, resolved, checks, settings, log: new EvalLog(repo) };
+  const latest = new Map<string, Entry>();
+  const log = new AppendLog(join(repo.stateDir, "eval/log.jsonl"), LOG, (it) => latest.set(it.key, it));
+  return { ...runtime, env, repo, resolved, checks, settings, log, latest };
 }
 
 /** A name for all that a stored result depends on. */
@@ -62,38 +66,8 @@ const entry = z.discriminatedUnion("type", [
   z.object({ type: z.literal("scored"), key, score }),
   z.object({ type: z.literal("dropped"), key }),
 ]);
+const LOG = { name: "evaluation log", version: 1, entry };
 
 /** How one run did. */
 export type Score = z.infer<typeof score>;
 type Entry = z.infer<typeof entry>;
-
-/** How far each run of a repo's evaluations has come, so that none is paid for twice. */
-export class EvalLog {
-  readonly #latest = new Map<string, Entry>();
-  readonly #log: AppendLog<Entry>;
-
-  constructor({ stateDir }: Repo) {
-    const format = { name: "evaluation log", version: 1, entry };
-    this.#log = new AppendLog(join(stateDir, "eval", "log.jsonl"), format, (each) => {
-      this.#latest.set(each.key, each);
-    });
-  }
-
-  latest(key: string): Entry | undefined {
-    return this.#latest.get(key);
-  }
-
-  record(...entries: Entry[]): void {
-    this.#log.append(...entries);
-  }
-
-  /** Two evaluations at once would take up each other's unfinished runs. */
-  claim(): Release {
-    const hint = "Let it finish, or interrupt it first.";
-    const busy = (pid?: number): UserError =>
-      new UserError("eval-busy", `An evaluation of this repository is running, in process ${pid}.`, hint);
-    const release = requireLock(`${this.#log.path}.driver`, 200, busy);
-    this.#log.refresh();
-    return release;
-  }
-}

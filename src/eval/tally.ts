@@ -2,12 +2,10 @@ import { sum } from "../platform/collections.ts";
 import type { TrialResult } from "./evaluate.ts";
 import type { Score } from "./setup.ts";
 
-/** The difference in the share of tasks resolved. With no task, it is null and anything is possible. */
-export interface Comparison extends Omit<Estimate, "difference"> {
-  pattern: string;
-  against: string;
-  difference: number | null;
-}
+/** With no task, the difference is null and anything is possible. */
+type Estimate = { difference: number | null; low: number; high: number };
+/** The difference in the share of tasks resolved. */
+export type Comparison = Estimate & { pattern: string; against: string };
 
 /** The JSON of `eval run`. Keys may be added, but never taken away. */
 export type EvalReport = ReturnType<typeof tally>;
@@ -55,13 +53,10 @@ export function tally(patterns: readonly string[], trials: readonly TrialResult[
   const baseline = resolvedBy(against);
   const comparisons = others.map((pattern): Comparison => {
     const differences = resolvedBy(pattern).map((share, index) => share - (baseline[index] ?? 0));
-    const estimate = tasks.length > 0 ? pairedInterval(differences) : { difference: null, low: -1, high: 1 };
-    return { pattern, against, ...estimate };
+    return { pattern, against, ...pairedInterval(differences) };
   });
   return { results, comparisons, leftOut, runs };
 }
-
-export type Estimate = { difference: number; low: number; high: number };
 
 /**
  * The mean of paired differences, one for each task and each from -1 to 1, with its 95% interval.
@@ -70,6 +65,7 @@ export type Estimate = { difference: number; low: number; high: number };
  * nothing when all differences are equal, as a bootstrap's does.
  */
 export function pairedInterval(differences: readonly number[]): Estimate {
+  if (differences.length === 0) return { difference: null, low: -1, high: 1 };
   const difference = mean(differences);
   const padded = [...differences, -1, 1];
   const centre = mean(padded);

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { couldNotRun } from "../checks/results.ts";
 import { CommandShell } from "../checks/shell.ts";
 import { PLAIN_AGENT, wrappingAgent } from "../copilot/host.ts";
 import { type Agent, ModelFailure, type ModelFault } from "../engine/agent.ts";
@@ -45,7 +46,7 @@ export function withKey({ checks, settings, env }: EvalSetup, trial: Omit<Trial,
 export function runTrial(setup: EvalSetup, trial: Trial, say: (text: string) => void): Promise<Score> {
   const { key } = trial;
   return withCleanup(async (defer) => {
-    const latest = setup.log.latest(key);
+    const latest = setup.latest.get(key);
     const left = latest && "folder" in latest ? latest.folder : undefined;
     const earlier = left && runIn(setup, left);
     if (!earlier) dropTrial(setup, trial);
@@ -53,21 +54,21 @@ export function runTrial(setup: EvalSetup, trial: Trial, say: (text: string) => 
     const folder = earlier ? left : await place(setup, trial, defer);
 
     const run = earlier && latest?.type === "ended" ? earlier : await work(setup, trial, folder, say);
-    setup.log.record({ type: "ended", key, folder });
+    setup.log.append({ type: "ended", key, folder });
     const score = await scoreRun(setup, trial.task, run);
-    setup.log.record({ type: "scored", key, score });
+    setup.log.append({ type: "scored", key, score });
     defer(() => removeTree(folder));
     return score;
   });
 }
 
 /** Forgets all of a trial, so that it starts again. */
-export function dropTrial({ log }: EvalSetup, { key }: Trial): void {
-  const latest = log.latest(key);
+export function dropTrial(setup: EvalSetup, { key }: Trial): void {
+  const latest = setup.latest.get(key);
   if (!latest || latest.type === "dropped") return;
   // The log names the folder, and a repo that arrives as an archive brings its own log.
   if ("folder" in latest && isOurs(latest.folder)) removeTree(latest.folder);
-  log.record({ type: "dropped", key });
+  setup.log.append({ type: "dropped", key });
 }
 
 const PREFIX = "agent-patterns-eval-";
@@ -84,7 +85,7 @@ function runIn(setup: EvalSetup, folder: string): StoredRun | undefined {
 async function place(setup: EvalSetup, trial: Trial, defer: Defer): Promise<string> {
   const folder = makeTempFolder(PREFIX);
   const root = rootIn(setup, folder);
-  setup.log.record({ type: "placed", key: trial.key, folder });
+  setup.log.append({ type: "placed", key: trial.key, folder });
   // With no run in it, there is nothing to come back for.
   defer(() => runIn(setup, folder) ?? removeTree(folder));
   createSealedCheckout(setup, root, trial.task.base);
@@ -142,11 +143,11 @@ async function scoreRun(setup: EvalSetup, task: EvalTask, run: StoredRun): Promi
   const [{ start, status }, { stop, usage, elapsedMs }, store] = [run, run.state, runStore(run)];
   const changes =
     start.workspace && stop?.tree ? treeChanges(store, start.workspace.baseline, stop.tree) : [];
-  const { result, failure } = await judgeWork(setup, task, { objects: store.objects, changes });
+  const failure = await judgeWork(setup, task, { objects: store.objects, changes });
   // The team may have broken the set-up, or the package registry may be down. The task's own commit tells which.
-  if (result === "cannot-run" && failure && (await judgeCommit(setup, task.commit)).result !== "succeeds")
+  if (failure && couldNotRun(failure) && (await judgeCommit(setup, task.commit)))
     throw new UserError("not-scored", `The hidden tests cannot run: ${failureText(failure)}`);
-  return { status, resolved: result === "succeeds", ...usage, elapsedMs };
+  return { status, resolved: !failure, ...usage, elapsedMs };
 }
 
 /** Among the names of patterns, this one means Copilot with no team. */

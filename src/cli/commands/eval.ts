@@ -1,10 +1,9 @@
 import { resolve } from "node:path";
 import { evaluate, planTrials, requireConfirmation, storedScore } from "../../eval/evaluate.ts";
 import { UNFIT, type Unfit } from "../../eval/judge.ts";
-import { type Harvest, MAX_BROKEN_IN_A_ROW, mineTasks } from "../../eval/mine.ts";
 import { openEvalSetup } from "../../eval/setup.ts";
 import { type Comparison, type EvalReport, type PatternTally, tally } from "../../eval/tally.ts";
-import { parseTasks } from "../../eval/tasks.ts";
+import { type Harvest, MAX_BROKEN_IN_A_ROW, mineTasks, parseTasks } from "../../eval/tasks.ts";
 import { PLAIN_COPILOT } from "../../eval/trial.ts";
 import { openRepo } from "../../git/git.ts";
 import { groupBy, unique } from "../../platform/collections.ts";
