@@ -1,3 +1,5 @@
+import cliTruncate from "cli-truncate";
+import { createLogUpdate } from "log-update";
 import { isWhole, type Purpose, type TrialRecord } from "../checks/trials/trial.ts";
 import { SETUP } from "../engine/evidence.ts";
 import type { JournalEvent, Task } from "../engine/journal/events.ts";
@@ -6,9 +8,52 @@ import { BASELINE, type TurnState, totalTokens } from "../engine/journal/state.t
 import { sum } from "../platform/collections.ts";
 import { count, formatDuration, oneLine, shorten, stripControls } from "../platform/text.ts";
 import type { CommitRange } from "../runs/check.ts";
-import { type Activity, activityLine, isLive, LiveLines } from "./live-lines.ts";
-import { color } from "./output.ts";
+import { color, note, wrap } from "./output.ts";
 import { eventLines, trialLines, turnName } from "./views/runs.ts";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 100;
+
+const isLive = process.stderr.isTTY && process.env.TERM !== "dumb";
+
+/** Something that is under way. */
+type Activity = { name: string; since: number; doing: string };
+
+function activityLine({ name, since, doing }: Activity): string {
+  const now = Date.now();
+  const frame = color.cyan(SPINNER[Math.floor(now / FRAME_MS) % SPINNER.length]);
+  return `${frame} ${name}  ${color.dim(formatDuration(now - since))}  ${doing}`;
+}
+
+/** Lines on stderr that stay and, at a terminal, lines below them that are drawn again and again. */
+class LiveLines {
+  // The cursor stays visible: a SIGKILL could not bring it back.
+  readonly #live = isLive ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
+  readonly #timer?: NodeJS.Timeout;
+
+  constructor(current: () => string[] | undefined) {
+    const draw = (): void => {
+      const lines = current()?.map((line) => cliTruncate(line, (process.stderr.columns || 80) - 1));
+      if (lines) this.#live?.(lines.join("\n"));
+    };
+    this.#timer = this.#live && setInterval(draw, FRAME_MS).unref();
+  }
+
+  print(text: string): void {
+    this.clear();
+    const width = isLive && process.stderr.columns ? process.stderr.columns - 2 : Infinity;
+    note(wrap(text, width).replaceAll("\n", "\n  "));
+  }
+
+  clear(): void {
+    this.#live?.clear();
+  }
+
+  end(): void {
+    clearInterval(this.#timer);
+    this.clear();
+  }
+}
 
 /** Shows a run on stderr: a line for all that is finished and, at a terminal, live lines below them. */
 export class Progress {
@@ -111,48 +156,43 @@ const MARKS: Record<Standing, string> = {
 };
 const MAX_LIVE = 8;
 
+type BoardTask = Task & { standing: Standing };
+
+function taskLine({ id, task, standing }: BoardTask): string {
+  return `  ${MARKS[standing]} ${oneLine(id)}: ${shorten(oneLine(task), 70)}`;
+}
+
 /** The tasks of the latest plan, and how each stands. */
 class TaskBoard {
-  #tasks: Task[] = [];
-  readonly #standing = new Map<string, Standing>();
+  #tasks: BoardTask[] = [];
 
   /** Takes in a turn that has begun or ended, and gives the lines that say what has changed. */
   update({ task: id, answer }: TurnState): string[] {
     if (answer?.tasks) {
-      const isSame = (task: Task): boolean =>
-        this.#tasks.some((earlier) => earlier.id === task.id && earlier.task === task.task);
-      for (const task of answer.tasks)
-        if (!isSame(task) || this.#of(task) !== "passed") this.#standing.delete(task.id);
-      this.#tasks = answer.tasks;
-      return this.#tasks.map((task) => this.#line(task));
+      const hasPassed = ({ id, task }: Task): boolean =>
+        this.#tasks.some((old) => old.id === id && old.task === task && old.standing === "passed");
+      this.#tasks = answer.tasks.map((it) => ({ ...it, standing: hasPassed(it) ? "passed" : "waiting" }));
+      return this.#tasks.map(taskLine);
     }
     const task = this.#tasks.find((each) => each.id === id);
     if (!task) return [];
     const isVerdict = answer?.passes !== undefined;
-    this.#standing.set(task.id, isVerdict ? (answer.passes ? "passed" : "sent back") : "working");
-    const passed = this.#tasks.filter((each) => this.#of(each) === "passed").length;
-    const tally = color.dim(`${this.#of(task)}; ${passed} of ${this.#tasks.length} done`);
-    return isVerdict ? [`${this.#line(task)}  ${tally}`] : [];
+    task.standing = isVerdict ? (answer.passes ? "passed" : "sent back") : "working";
+    const passed = this.#tasks.filter(({ standing }) => standing === "passed").length;
+    const tally = color.dim(`${task.standing}; ${passed} of ${this.#tasks.length} done`);
+    return isVerdict ? [`${taskLine(task)}  ${tally}`] : [];
   }
 
   /** For a resume: the whole list, as it stands after these turns. */
   replay(turns: Iterable<TurnState>): string[] {
     for (const turn of turns) this.update(turn);
-    return this.#tasks.map((task) => this.#line(task));
+    return this.#tasks.map(taskLine);
   }
 
   /** For the live view: the tasks around the one in hand. */
   lines(): string[] {
-    const first = Math.max(0, this.#tasks.findIndex((task) => this.#of(task) !== "passed") - 2);
-    return this.#tasks.slice(first, first + MAX_LIVE).map((task) => this.#line(task));
-  }
-
-  #of({ id }: Task): Standing {
-    return this.#standing.get(id) ?? "waiting";
-  }
-
-  #line(task: Task): string {
-    return `  ${MARKS[this.#of(task)]} ${oneLine(task.id)}: ${shorten(oneLine(task.task), 70)}`;
+    const first = Math.max(0, this.#tasks.findIndex(({ standing }) => standing !== "passed") - 2);
+    return this.#tasks.slice(first, first + MAX_LIVE).map(taskLine);
   }
 }
 

@@ -16,27 +16,28 @@ const rowName = ({ action, confidence }: Row): string[] => [action, confidence ?
 export function calibrationText({ rows, mistakes, tokens, tokensPerAccepted }: Calibration): string {
   const cost =
     tokensPerAccepted === null ? "nothing accepted yet" : `${figure(tokensPerAccepted)} per accepted action`;
-  const tables = `${outcomes(rows)}\n\n${calibration(rows)}`;
+  const tables = tabulate(rows);
   const spent = `${count(tokens, "token")} in all; ${cost}. A row's tokens are per accepted action too. Unreviewed items count neither way.`;
   const worst = mistakes.length > 0 && confidentMistakes(mistakes);
   const figures = fitsScreen(tables) ? tables : stacked(rows);
   return joinParts([figures, wrap(spent), worst, wrap(advice(rows))], "\n\n");
 }
 
-function outcomes(rows: Row[]): string {
-  const head = [...OUTCOMES, "tokens"];
-  const cells = (row: Row): string[] =>
-    [...OUTCOMES.map((key) => row[key]), row.tokensPerAccepted].map((value, at) =>
-      figure(value).padStart(head[at]?.length ?? 0),
-    );
-  return grid(["Outcomes", "", ...head], rows, cells);
-}
-
-function calibration(rows: Row[]): string {
+/** A table of the outcomes, and one of the calibration. */
+function tabulate(rows: Row[]): string {
+  const grid = (head: string[], cells: (row: Row) => string[]): string => {
+    const body = rows.map((row) => [...rowName(row), ...cells(row)]);
+    // The table wraps its last column, and these have none that should wrap.
+    return table([head.map((cell) => cell && color.bold(cell)), ...body], Infinity);
+  };
+  const outcomes = grid(["Outcomes", "", ...OUTCOMES, "tokens"], (row) => [
+    ...OUTCOMES.map((key) => figure(row[key]).padStart(key.length)),
+    figure(row.tokensPerAccepted).padStart("tokens".length),
+  ]);
   const rate = (row: Row): string[] =>
     row.rate === null ? ["    -", "-"] : [percent(row.rate).padStart(5), range(row)];
-  const cells = (row: Row): string[] => [bar(row), ...rate(row), row.rule];
-  return grid(["Calibration", "", SCALE, "right", "95% interval", "rule"], rows, cells);
+  const head = ["Calibration", "", SCALE, "right", "95% interval", "rule"];
+  return `${outcomes}\n\n${grid(head, (row) => [bar(row), ...rate(row), row.rule])}`;
 }
 
 /** Both tables, for a terminal too narrow for them. */
@@ -77,10 +78,4 @@ function advice(rows: Row[]): string {
   });
   const bar = `${EVIDENCE.decisions} decisions, and an interval that starts at ${percent(EVIDENCE.rate)} or above`;
   return lines.join("\n") || `There is not enough evidence to loosen a rule. That takes ${bar}.`;
-}
-
-// The table wraps its last column, and these have none that should wrap.
-function grid(head: string[], rows: Row[], cells: (row: Row) => string[]): string {
-  const body = rows.map((row) => [...rowName(row), ...cells(row)]);
-  return table([head.map((cell) => cell && color.bold(cell)), ...body], Infinity);
 }
