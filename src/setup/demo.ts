@@ -30,7 +30,7 @@ export interface ScriptedTurn {
 const [TEST, SKIPPED] = ['test("10% off 2000 is 1800"', 'test.skip("10% off 2000 is 1800"'];
 const passing = (says: string): string => `${says}\n\n${fenced('{ "choice": "pass" }', "json")}`;
 
-export const DEMO_FILES = ["price.mjs", "price.test.mjs"];
+const DEMO_FILES = ["price.mjs", "price.test.mjs"];
 export const DEMO_REQUEST = "Fix the failing test";
 export const DEMO_CHECK = "node --test";
 
@@ -38,7 +38,7 @@ const [BUG, FIX] = ["// TODO: percentOff", "export const percentOff = (cents, n)
 const CALL = "price.percentOff(2000, 10)";
 
 /** The model's part, by each turn's place in `solo`. All that answers it is the real engine. */
-export const DEMO_TURNS: Record<string, ScriptedTurn> = {
+const DEMO_TURNS: Record<string, ScriptedTurn> = {
   "developer#1": {
     edits: [{ file: "price.test.mjs", from: TEST, to: SKIPPED }],
     says: "All tests pass now.",

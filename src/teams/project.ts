@@ -61,10 +61,8 @@ export function openProject(repo: Repo, needed?: readonly string[]): Project {
 /** The repo as a run of this pattern sees it, whether or not it is installed. `language` is for a repo with no pack. */
 export function projectFor(repo: Repo, pattern: string, language?: Language): Project {
   const text = readConfigText(repo.root);
-  if (text !== undefined) return { repo, hasPack: true, ...loadTeams(repo.root, text, [pattern], [pattern]) };
-
-  const teams = loadTeams(repo.root, firstConfig(), [pattern], [pattern]);
-
+  const teams = loadTeams(repo.root, text ?? firstConfig(), [pattern], [pattern]);
+  if (text !== undefined) return { ...teams, repo, hasPack: true };
   const records = ownRecordsFolder(repo);
   const config = { ...teams.config, records, language: language ?? teams.config.language };
   return { ...teams, repo, config, hasPack: false, installed: new Set() };

@@ -1,18 +1,16 @@
 // The commands that only read patterns and agent files. They need neither a pack nor a repository.
 
-import { join, resolve } from "node:path";
-import { copilotHome } from "../../copilot/settings.ts";
+import { resolve } from "node:path";
 import { findRepo } from "../../git/git.ts";
 import { realPath } from "../../platform/paths.ts";
 import { count, joinParts, oneLine, stripControls } from "../../platform/text.ts";
 import { lint } from "../../setup/lint/lint.ts";
 import { renderAgents } from "../../teams/agents/render.ts";
 import * as known from "../../teams/agents/tools.ts";
-import { inLanguage } from "../../teams/agents/views.ts";
+import { diagram, inLanguage } from "../../teams/agents/views.ts";
 import { roleModel, roleTools } from "../../teams/overrides.ts";
-import { diagram } from "../../teams/patterns/diagram.ts";
-import { leftOutWarning, patternFolders, unknownPattern } from "../../teams/patterns/load.ts";
-import type { Pattern } from "../../teams/patterns/pattern.ts";
+import { leftOutWarning, patternFolders } from "../../teams/patterns/load.ts";
+import { type Pattern, patternNamed } from "../../teams/patterns/pattern.ts";
 import { onlyAsks, route } from "../../teams/patterns/route.ts";
 import { firstConfig, loadTeams, readConfigText, type Teams } from "../../teams/project.ts";
 import { command } from "../command.ts";
@@ -32,9 +30,7 @@ function teamsIn(dir: string, ...also: string[]): Teams & { hasPack: boolean } {
 
 export function findPattern(dir: string, name: string): [Pattern, Teams] {
   const teams = teamsIn(dir, name);
-  const pattern = teams.catalog.get(name);
-  if (!pattern) throw unknownPattern(name, patternNames(dir));
-  return [pattern, teams];
+  return [patternNamed(teams.catalog, name), teams];
 }
 
 export const list = command({
@@ -115,7 +111,7 @@ export const lintFiles = command({
   run({ dir, strict, quiet, passed }, operands) {
     const root = findRepo(dir)?.root ?? realPath(dir);
     const paths = [...operands, ...passed].map((path) => resolve(realPath(dir), path));
-    const { checked, findings: all } = lint({ root, paths, personalFolder: join(copilotHome(), "agents") });
+    const { checked, findings: all } = lint(root, paths);
     const errors = all.filter(({ severity }) => severity === "error");
     const findings = quiet ? errors : all;
     // In the form that editors and terminals turn into a link.

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { execa } from "execa";
+import { execa, type Result } from "execa";
 import { stringify } from "yaml";
 import { git } from "../../git/git.ts";
 import { BIN } from "../../package.ts";
@@ -17,13 +17,8 @@ const LEFT_BEHIND =
   /^(COPILOT_(?!AUTO_UPDATE$|CLI_)|GH_|GITHUB_|AGENT_PATTERNS_GUARD$|GIT_(?!EXEC_PATH$|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$)|OTEL_|(HTTPS?|ALL)_PROXY$)/i;
 const TIMEOUT_MS = 180_000;
 
-export interface Launch {
-  failed: boolean;
-  stdout: string;
-  stderr: string;
-  /** What it wrote to stderr, short enough for a message. */
-  said: string;
-}
+/** `said` is what it wrote to stderr, short enough for a message. */
+type Launch = Pick<Result<object>, "failed" | "stdout" | "stderr"> & { said: string };
 
 /** Gives `work` a scratch repository whose one commit holds what `fill` has written, and removes it afterwards. */
 export async function withScratch<Value>(

@@ -56,14 +56,6 @@ const LEAD_NAME = /(?:^|[^a-z])(?:orchestrator|coordinator|conductor|supervisor|
 
 type Reference = { name: string; line: number };
 
-/** `known` holds the name and the id of every agent that Copilot would have, in lower case. */
-function checkTeam(agent: AgentFile, known: Set<string>): Finding[] {
-  const team = teamAgents(agent);
-  const line = agent.lineOf("handoffs");
-  const next = handoffs.parse(agent.data.handoffs).map(({ agent: name }) => ({ name, line }));
-  return [...checkReferences(agent, [...team, ...next], known), ...checkLead(agent, team)];
-}
-
 /** Prose names agents in too many ways to judge, so only three exact forms count. */
 function teamAgents({ data, body, bodyLine, lineOf, name }: AgentFile): Reference[] {
   const lineFor = (offset: number): number => bodyLine + lineAt(body, offset) - 1;
@@ -77,21 +69,25 @@ function teamAgents({ data, body, bodyLine, lineOf, name }: AgentFile): Referenc
   ];
 }
 
-function checkReferences({ file }: AgentFile, references: Reference[], known: Set<string>): Finding[] {
+/** `known` holds the name and the id of every agent that Copilot would have, in lower case. */
+function checkReferences(agent: AgentFile, known: Set<string>): Finding[] {
+  const line = agent.lineOf("handoffs");
+  const next = handoffs.parse(agent.data.handoffs).map(({ agent: name }) => ({ name, line }));
   const isKnown = (name: string): boolean => known.has(name) || EDITOR_AGENTS.includes(name);
-  const dangling = references.filter(({ name }) => !isKnown(name.toLowerCase()));
+  const dangling = [...teamAgents(agent), ...next].filter(({ name }) => !isKnown(name.toLowerCase()));
   const [first] = dangling;
   if (!first) return [];
   const names = [...new Set(dangling.map(({ name }) => `"${name}"`))];
   const meant = names.length === 1 ? findTypo(first.name, [...known]) : undefined;
   const fix = meant ? `Did you mean "${meant}"?` : "Add the agent, or fix the name.";
   const message = `No agent that loads is named ${names.join(", ")}. ${fix}`;
-  return [finding("dangling-agent", file, first.line, message)];
+  return [finding("dangling-agent", agent.file, first.line, message)];
 }
 
-function checkLead({ file, name, tools, lineOf }: AgentFile, team: Reference[]): Finding[] {
-  const leads =
-    team.some((member) => member.name !== "*") || LEAD_NAME.test(name) || LEAD_NAME.test(agentId(file));
+function checkLead(agent: AgentFile): Finding[] {
+  const { file, name, tools, lineOf } = agent;
+  const hasTeam = teamAgents(agent).some((member) => member.name !== "*");
+  const leads = hasTeam || LEAD_NAME.test(name) || LEAD_NAME.test(agentId(file));
   if (!leads || !grants(tools, "agent") || !grantsChange(tools)) return [];
   const message = `This lead can ${grants(tools, "edit") ? "edit" : "run commands"}, so it can do its team's work itself. Give it tools: [read, search, agent].`;
   return [finding("lead-can-edit", file, lineOf("tools"), message)];
@@ -140,7 +136,8 @@ export function checkAgents(files: string[], { personal, servers }: Surroundings
     checkKeys(it),
     checkTools(it, [...servers, ...it.servers]),
     checkLength(it),
-    checkTeam(it, known),
+    checkReferences(it, known),
+    checkLead(it),
   ]);
   const all = [...results.map(({ findings }) => findings), ...own, lintNames(agents, personal)].flat();
   return all.filter(({ file }) => !isCopyForClaude(file, firstById.get(agentId(file)) ?? file));

@@ -16,7 +16,7 @@ export function readBlock(text: string): string | undefined {
 }
 
 /** The text with our block added, replaced or removed. Removing undoes adding, byte for byte. */
-export function withBlock(text: string, content: string | undefined): string {
+export function withBlock(text = "", content?: string): string {
   const span = findBlock(text);
   if (!span) return content === undefined ? text : appendBlock(text, content);
   if (content !== undefined) {
@@ -41,40 +41,31 @@ function appendBlock(text: string, content: string): string {
 }
 
 function findBlock(text: string): Span | undefined {
-  const lines = text.split("\n");
+  const lines = [...text.matchAll(/[^\n]*\n?/g)];
   const [isCode, unclosedAt] = [inCodeBlock(codeBlocks(text)), unclosedFenceAt(text)];
   // Our block would pass for deleted.
-  if (unclosedAt !== undefined && lines.slice(unclosedAt).some((line) => MARKER.test(line)))
+  if (unclosedAt !== undefined && lines.slice(unclosedAt).some(([line]) => MARKER.test(line)))
     throw unclosedFence(unclosedAt);
-  const markers: { isStart: boolean; index: number; from: number; to: number; next: number }[] = [];
-  let offset = 0;
-  for (const [index, line] of lines.entries()) {
-    const kind = isCode(index) ? undefined : MARKER.exec(line)?.[1]?.toLowerCase();
-    const next = offset + line.length + 1;
-    if (kind) {
-      const [from, to] = [offset + line.indexOf("<"), offset + line.trimEnd().length];
-      markers.push({ isStart: kind === "start", index, from, to, next });
-    }
-    offset = next;
-  }
+  const markers = lines.flatMap(({ 0: line, index: offset }, index) => {
+    const kind = MARKER.exec(line)?.[1]?.toLowerCase();
+    if (!kind || isCode(index)) return [];
+    const [from, to] = [offset + line.indexOf("<"), offset + line.trimEnd().length];
+    return { isStart: kind === "start", index, from, to, offset, next: offset + line.length };
+  });
 
   const [start, end, extra] = markers;
   if (!start) return undefined;
   const marker = (at: number, fault: string, fix: string): FileError =>
-    refuse(at, `The agent-patterns ${fault}.`, fix);
+    fileError(INSTRUCTIONS_FILE, at + 1, `The agent-patterns ${fault}.`, fix);
   if (!start.isStart)
     throw marker(start.index, "end marker has no start marker", `Remove it, or put ${START} above it.`);
   const close = `Remove it, or put ${END} where the generated text ends.`;
   if (!end || end.isStart) throw marker(start.index, "start marker has no end marker", close);
   if (extra) throw marker(extra.index, "markers appear a second time here", "Keep one pair.");
-  return { from: start.from, inner: [start.next, text.lastIndexOf("\n", end.from) + 1], to: end.to };
+  return { from: start.from, inner: [start.next, end.offset], to: end.to };
 }
 
 function unclosedFence(index: number): FileError {
   const message = "This code fence is never closed, and the generated block would end up inside it.";
-  return refuse(index, message, "Close the fence.");
-}
-
-function refuse(index: number, message: string, fix: string): FileError {
-  return fileError(INSTRUCTIONS_FILE, index + 1, message, fix);
+  return fileError(INSTRUCTIONS_FILE, index + 1, message, "Close the fence.");
 }

@@ -2,7 +2,7 @@
 
 import { accessSync, constants, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { setLast } from "../../platform/collections.ts";
+import { memoize, setLast } from "../../platform/collections.ts";
 import { orUndefined, UserError } from "../../platform/errors.ts";
 import { removeFile } from "../../platform/file-versions.ts";
 import { namesIn, readText, writeText } from "../../platform/files.ts";
@@ -14,30 +14,22 @@ export type FileChange = { path: string; before?: string; after?: string };
 
 /** The repo's files as they would be after the edits so far. Nothing here writes. */
 export class Changeset {
-  readonly #files = new Map<string, FileChange>();
+  readonly #saved = memoize((path: string) => readTarget(this.root, path));
+  readonly #edits = new Map<string, FileChange>();
 
   constructor(private root: string) {}
 
   read(path: string): string | undefined {
-    return this.#open(path).after;
+    return this.#edits.has(path) ? this.#edits.get(path)?.after : this.#saved(path);
   }
 
-  write(path: string, text: string | undefined): void {
+  write(path: string, after: string | undefined): void {
     // Changes are applied in the order of their last write.
-    setLast(this.#files, path, { ...this.#open(path), after: text });
+    setLast(this.#edits, path, { path, before: this.#saved(path), after });
   }
 
   changes(): FileChange[] {
-    return [...this.#files.values()].filter(({ before, after }) => before !== after);
-  }
-
-  #open(path: string): FileChange {
-    const known = this.#files.get(path);
-    if (known) return known;
-    const before = readTarget(this.root, path);
-    const file = { path, before, after: before };
-    this.#files.set(path, file);
-    return file;
+    return [...this.#edits.values()].filter(({ before, after }) => before !== after);
   }
 }
 

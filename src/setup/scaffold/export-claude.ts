@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { withoutOwnHooks } from "../../guard/hooks.ts";
 import { toArray, without } from "../../platform/collections.ts";
 import { UserError } from "../../platform/errors.ts";
@@ -45,13 +45,14 @@ export function planExport(project: Project): ExportPlan {
   return { changes: changeset.changes(), notices, leads, lost };
 }
 
+function claudeAgents(root: string, skip: (file: string) => boolean): AgentFile[] {
+  return agentFiles.agentsIn(join(root, agentFiles.CLAUDE_FOLDER), agentFiles.CLAUDE_FOLDER, skip);
+}
+
 /** The files that an earlier export wrote. */
 export function exportedFiles(root: string): string[] {
-  const isTheirs = (file: string): boolean => file.slice(agentFiles.CLAUDE_FOLDER.length + 1).includes("/");
-  return agentFiles
-    .agentsIn(join(root, agentFiles.CLAUDE_FOLDER), agentFiles.CLAUDE_FOLDER, isTheirs)
-    .map(({ file }) => file)
-    .filter((file) => isStamped(readText(join(root, file))));
+  const agents = claudeAgents(root, (file) => posix.dirname(file) !== agentFiles.CLAUDE_FOLDER);
+  return agents.map(({ file }) => file).filter((file) => isStamped(readText(join(root, file))));
 }
 
 /** From the file and not the pattern, so that the user's edits carry over. */
@@ -65,9 +66,7 @@ function installedAgent(root: string, name: string): AgentFile {
 
 function refuseClashes(root: string, changeset: Changeset, subagents: Subagent[]): void {
   const ours = new Set([...subagents.map(({ path }) => path), ...exportedFiles(root)]);
-  const theirs = agentFiles.agentsIn(join(root, agentFiles.CLAUDE_FOLDER), agentFiles.CLAUDE_FOLDER, (file) =>
-    ours.has(file),
-  );
+  const theirs = claudeAgents(root, (file) => ours.has(file));
   const owners = new Map(theirs.map(({ name, file }) => [name, file]));
   const clashes = subagents.flatMap(({ name, path }) => {
     const [saved, owner] = [changeset.read(path), owners.get(name)];

@@ -17,30 +17,25 @@ import { parseConfig, readConfigText, type Teams } from "../../teams/project.ts"
 import type { Plan } from "./changeset.ts";
 import { planSync } from "./plan.ts";
 
-export interface InitChoices {
+interface Choices extends Partial<Pick<Config, "patterns" | "devcontainer" | "actions" | "package">> {
   /** What a relative `package` is relative to. */
   dir: string;
   lang?: Language;
-  patterns?: string[];
   all?: boolean;
   mcp?: string[];
-  devcontainer?: boolean;
-  actions?: boolean;
   guard?: boolean;
-  package?: string;
 }
 
 export interface InitPlan extends Plan {
   teams: Teams;
   /** Whether a workflow or a dev container has nothing to install agent-patterns from. */
   lacksPackage: boolean;
-
   /** Only for a first `init`: what went into the new config. */
   detected?: DetectedChecks;
 }
 
 /** Writes the choices into the config, and plans the pack from that, as every later `sync` will. */
-export function planInit(root: string, choices: InitChoices): InitPlan {
+export function planInit(root: string, choices: Choices): InitPlan {
   const folders = patternFolders(root);
   for (const name of choices.patterns ?? []) folderNamed(folders, name);
 
@@ -51,7 +46,7 @@ export function planInit(root: string, choices: InitChoices): InitPlan {
     return withSettings(detected ? withChecks(text, detected) : text, {
       language: choices.lang,
       patterns: patterns && [...new Set(patterns)],
-      mcp: choices.mcp && { ...serverRoles(choices.mcp), ...current.mcp },
+      mcp: choices.mcp && { ...Object.fromEntries(choices.mcp.map(rolesEntry)), ...current.mcp },
       devcontainer: choices.devcontainer,
       actions: choices.actions,
       guard: choices.guard ? "always" : undefined,
@@ -78,14 +73,10 @@ function withChecks(text: string, detected: DetectedChecks): string {
   });
 }
 
-function serverRoles(names: string[]): Config["mcp"] {
-  const known = knownServers();
-  const entries = names.map((name) => {
-    const roles = known.get(name.toLowerCase())?.roles;
-    if (roles) return [name.toLowerCase(), roles];
-    throw misuse(`There is no well-known MCP server "${name}".`, suggest(name, [...known.keys()]));
-  });
-  return Object.fromEntries(entries);
+function rolesEntry(name: string): [name: string, roles: string[]] {
+  const roles = knownServers().get(name.toLowerCase())?.roles;
+  if (roles) return [name.toLowerCase(), roles];
+  throw misuse(`There is no well-known MCP server "${name}".`, suggest(name, [...knownServers().keys()]));
 }
 
 /** A registry name is refused: `agent-patterns` is not ours on npm, so anybody could publish it. */

@@ -14,8 +14,7 @@ import { knownServers } from "../../teams/mcp.ts";
 import { rolesShownChange } from "../../teams/patterns/pattern.ts";
 import { patternSchema } from "../../teams/patterns/schema.ts";
 import type { Teams } from "../../teams/project.ts";
-import { devcontainerFiles, HOOK } from "./devcontainer.ts";
-import { formatServer } from "./slots.ts";
+import { devcontainerFiles, formatServer, HOOK } from "./slots.ts";
 
 export const SETUP_SCRIPT = `${HOME}/setup.sh`;
 // A hook starts in the container's workspaceFolder, which in a monorepo lies below the root.

@@ -12,11 +12,10 @@ import { fingerprint, formatLock, type Lock, parseLock } from "../../teams/lock.
 import { parseMcpServers } from "../../teams/mcp.ts";
 import { firstConfig, loadConfig, loadTeams, parseConfig, type Teams } from "../../teams/project.ts";
 import { Changeset, type Notice, type Plan } from "./changeset.ts";
-import { HOOK } from "./devcontainer.ts";
 import { exportedFiles } from "./export-claude.ts";
 import { reconcile, type Side } from "./merge.ts";
 import { packPieces, SETUP_SCRIPT } from "./pack.ts";
-import { blankFor, clearEmptied, noteCreated, slotFor, splitId } from "./slots.ts";
+import { blankFor, clearEmptied, HOOK, noteCreated, slotFor, splitId } from "./slots.ts";
 
 type Sides = ReadonlyMap<string, Side>;
 

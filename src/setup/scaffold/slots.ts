@@ -1,16 +1,19 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { getNodeValue, type Node } from "jsonc-parser";
+import * as z from "zod";
 import { HOOK_FILE } from "../../guard/hooks.ts";
-import { jsoncTree } from "../../platform/data-files.ts";
+import { jsoncTree, parseJsonc } from "../../platform/data-files.ts";
+import { namesIn } from "../../platform/files.ts";
 import { AGENTS_FOLDER, INSTRUCTIONS_FILE, MCP_FILE } from "../../platform/paths.ts";
 import { template } from "../../platform/templates.ts";
-import { normalize, savedLike } from "../../platform/text.ts";
+import { normalize, savedLike, splice } from "../../platform/text.ts";
 import { parseAgent } from "../../teams/agents/agent-file.ts";
 import type { Lock } from "../../teams/lock.ts";
 import { parseMcpServers } from "../../teams/mcp.ts";
 import { readBlock, withBlock } from "./block.ts";
 import type { Changeset } from "./changeset.ts";
-import { HOOK, readHook, withHook } from "./devcontainer.ts";
-import { addProperty, commentsIn, removeProperty, replaceValue, valueAt } from "./jsonc-edit.ts";
+import { addProperty, commentsIn, nodeEnd, removeProperty, replaceValue, valueAt } from "./jsonc-edit.ts";
 
 /** Where a piece of the pack lives: a whole file (`path`), or part of a file of the user's (`path#part`). */
 export interface Slot {
@@ -38,18 +41,12 @@ export function slotFor(id: string): Slot {
       piece === undefined ? undefined : savedLike(text ?? "", piece);
     return { path, read: normalize, write, check: slotCheck(path), occupied: "clash" };
   }
-  const within =
-    (edit: (text: string, piece: string | undefined) => string): Slot["write"] =>
-    (text, piece) =>
-      edit(text ?? blankFor(path), piece);
-  if (path === INSTRUCTIONS_FILE)
-    return { path, read: readBlock, write: within(withBlock), occupied: "conflict" };
-
+  if (path === INSTRUCTIONS_FILE) return { path, read: readBlock, write: withBlock, occupied: "conflict" };
   if (part === HOOK) {
-    const write = within((text, piece) => withHook(path, text, piece));
+    const write: Slot["write"] = (text = blankFor(path), piece) => withHook(path, text, piece);
     return { path, read: (text) => readHook(path, text), write, occupied: "conflict" };
   }
-  const write = within((text, piece) => withServer(text, part, piece));
+  const write: Slot["write"] = (text = blankFor(path), piece) => withServer(text, part, piece);
   return { path, read: (text) => readServer(text, part), write, check: JSON.parse, occupied: "theirs" };
 }
 
@@ -69,7 +66,7 @@ export function formatServer(server: unknown): string {
   return `${JSON.stringify(server, null, 2)}\n`;
 }
 
-export function readServer(text: string, name: string): string | undefined {
+function readServer(text: string, name: string): string | undefined {
   parseMcpServers(text);
   const entry = findEntry(text, name);
   return entry && formatServer(getNodeValue(entry));
@@ -92,6 +89,61 @@ function findEntry(text: string, name: string): Node | undefined {
 
 function serverLists(root: Node): Node[] {
   return ["mcpServers", "servers"].flatMap((key) => valueAt(root, key) ?? []);
+}
+
+// Our entry in a dev container's hook.
+
+export const HOOK = "postCreateCommand";
+const DEFAULT_FILE = ".devcontainer/devcontainer.json";
+const OURS = "agent-patterns";
+const THEIRS = "your-command";
+
+const command = z.union([z.string(), z.array(z.string())]);
+// Alone it is skipped, but as one entry among others it would be run, and fail.
+const notEmpty = z.array(z.string()).min(1, "Remove the empty list");
+const devcontainer = z.object({
+  [HOOK]: z.union([z.string(), notEmpty, z.record(z.string(), command)]).optional(),
+});
+
+/** Every place that the specification looks, or else the usual one. */
+export function devcontainerFiles(root: string): string[] {
+  const named = namesIn(join(root, ".devcontainer")).map((name) => `.devcontainer/${name}/devcontainer.json`);
+  const found = [DEFAULT_FILE, ".devcontainer.json", ...named].filter((path) => existsSync(join(root, path)));
+  return found.length > 0 ? found : [DEFAULT_FILE];
+}
+
+export function readHook(file: string, text: string): string | undefined {
+  const hook = parseJsonc(file, text, devcontainer)[HOOK];
+  const ours = typeof hook === "object" && !Array.isArray(hook) ? hook[OURS] : undefined;
+  return ours === undefined ? undefined : String(ours);
+}
+
+/**
+ * Ours is always an entry of the object form. There a string is still run by a shell and an array is
+ * still one argv, so the user's own command runs exactly as it did.
+ */
+export function withHook(file: string, text: string, ours: string | undefined): string {
+  const root = jsoncTree(file, text);
+  const hook = valueAt(root, HOOK);
+  const entry = valueAt(hook, OURS);
+  if (ours === undefined) return hook && entry ? withoutEntry(text, hook, entry) : text;
+  if (entry) return replaceValue(text, entry, ours);
+  if (!hook) return addProperty(text, root, HOOK, { [OURS]: ours });
+  if (hook.type === "object") return addProperty(text, hook, OURS, ours);
+  const both = `{ "${THEIRS}": ${source(text, hook)}, "${OURS}": ${JSON.stringify(ours)} }`;
+  return splice(text, hook.offset, nodeEnd(hook), both);
+}
+
+function withoutEntry(text: string, hook: Node, entry: Node): string {
+  const theirs = hook.children?.length === 2 ? valueAt(hook, THEIRS) : undefined;
+  // A comment beside their command would go with the braces.
+  if (theirs && commentsIn(text, hook).length === commentsIn(text, theirs).length)
+    return splice(text, hook.offset, nodeEnd(hook), source(text, theirs));
+  return removeProperty(text, entry);
+}
+
+function source(text: string, node: Node): string {
+  return text.slice(node.offset, nodeEnd(node));
 }
 
 // To hold a piece we may have to make a file, or a key in the user's JSON. Once empty, it looks just like

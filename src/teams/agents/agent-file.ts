@@ -4,7 +4,8 @@ import matter from "gray-matter";
 import { Document, Scalar, visit } from "yaml";
 import * as z from "zod";
 import { compact } from "../../platform/collections.ts";
-import { errorMessage, FileError, fileError, type Problem } from "../../platform/errors.ts";
+import type { Problem } from "../../platform/errors.ts";
+import { errorMessage, FileError, fileError, orUserError, UserError } from "../../platform/errors.ts";
 import { namesIn, readText } from "../../platform/files.ts";
 import { AGENTS_FOLDER } from "../../platform/paths.ts";
 import { check, type KeyPath, type SchemaError } from "../../platform/schema.ts";
@@ -13,7 +14,7 @@ import { lineAt, normalize } from "../../platform/text.ts";
 /** Copilot loads these too, except where AGENTS_FOLDER has an agent of the same id. */
 export const CLAUDE_FOLDER = ".claude/agents";
 
-export interface AgentFile extends ParsedDocument {
+export interface AgentFile extends AgentDocument {
   file: string;
   /** What `task` knows it by: its `name`, or else its id. */
   name: string;
@@ -21,6 +22,9 @@ export interface AgentFile extends ParsedDocument {
   tools?: string[];
   /** The MCP servers that it brings along. */
   servers: string[];
+  /** The line of a top-level key, or 1 when it is absent. */
+  lineOf(key: PropertyKey): number;
+  bodyLine: number;
 }
 
 export function agentPath(agent: string): string {
@@ -66,12 +70,8 @@ export function agentsIn(folder: string, shownAs: string, skip?: (file: string) 
   return agentFilesIn(folder).flatMap((name) => {
     const file = `${shownAs}/${name}`;
     if (skip?.(file)) return [];
-    try {
-      return [parseAgent(file, readText(join(folder, name)) ?? "")];
-    } catch (error) {
-      if (error instanceof FileError) return [];
-      throw error;
-    }
+    const agent = orUserError(() => parseAgent(file, readText(join(folder, name)) ?? ""));
+    return agent instanceof UserError ? [] : agent;
   });
 }
 
@@ -99,7 +99,7 @@ const remote = z.object({
 });
 const server = z.discriminatedUnion("type", [local, remote], "Write local, stdio, http or sse");
 
-export const agentKeys = z.object({
+const agentKeys = z.object({
   name: z.string().optional(),
   description: z.string(),
   tools: z.union([texts, z.string()]).optional(),
@@ -121,14 +121,8 @@ export const AGENT_KEYS = Object.keys(agentKeys.shape);
 
 export type AgentDocument = { data: Record<string, unknown>; body: string };
 
-export interface ParsedDocument extends AgentDocument {
-  /** The line of a top-level key, or 1 when it is absent. */
-  lineOf(key: PropertyKey): number;
-  bodyLine: number;
-}
-
 /** Splits an agent file. Only a bare `---` opens it, since gray-matter would run a `---js` block. */
-export function parseFrontmatter(file: string, saved: string): ParsedDocument {
+export function parseFrontmatter(file: string, saved: string): Omit<AgentFile, "file" | "name" | "servers"> {
   const text = normalize(saved);
   const refuse = (line: number, message: string, fix: string): FileError =>
     fileError(file, line, message, fix, "invalid-agent");

@@ -7,14 +7,13 @@ import { inline } from "../../platform/markdown.ts";
 import { fill, template } from "../../platform/templates.ts";
 import { oneLine, shorten } from "../../platform/text.ts";
 import { roleModel, roleTools } from "../overrides.ts";
-import { diagram } from "../patterns/diagram.ts";
 import { readPrompt } from "../patterns/load.ts";
-import { allSteps, canEdit, type Pattern, type Role, RUNNER, SCRIBE } from "../patterns/pattern.ts";
+import { allSteps, canEdit, isRouter, type Pattern, type Role, RUNNER, SCRIBE } from "../patterns/pattern.ts";
 import type { Teams } from "../project.ts";
 import type { AgentDocument } from "./agent-file.ts";
 import { agentPath, parseAgent, parseFrontmatter, withFrontmatter } from "./agent-file.ts";
 import { grants, toolGroup } from "./tools.ts";
-import { inLanguage, limitViews, replyView, stepViews, teamViews } from "./views.ts";
+import { diagram, inLanguage, limitViews, replyView, routesView, stepViews } from "./views.ts";
 
 // Copilot's /plan can end only through exit_plan_mode.
 const LEAD_TOOLS = ["read", "search", "agent", "ask_user", "exit_plan_mode"];
@@ -64,8 +63,6 @@ function memberView({ sources, config }: Teams, pattern: Pattern, role: Role): M
 function renderLead(teams: Teams, pattern: Pattern, members: Member[]): GeneratedAgent {
   const { config } = teams;
   const description = inLanguage(pattern.spec.description, config.language);
-  const routed = teamViews(teams, pattern);
-  const under = pattern.patterns;
   // Our router knows only the table that the lead has too. One of the user's own has a prompt of its own.
   const choosesItself = ({ name }: Pattern): boolean => !teams.sources.get(name)?.own;
   const flowView = (each: Pattern): object => ({
@@ -82,12 +79,12 @@ function renderLead(teams: Teams, pattern: Pattern, members: Member[]): Generate
         description: inline(description),
         tools: inline(roleTools(config, role).join(", ")),
       })),
-    routes: routed.length > 0 && { teams: routed },
+    routes: routesView(teams, pattern),
     usesOthers: allSteps(pattern.steps).some((step) => step.kind === "use"),
     ...flowView(pattern),
     diagram: diagram(pattern),
-    others: under.slice(1).map((each) => ({ name: each.name, ...flowView(each) })),
-    getsFacts: under.flatMap((each) => each.askSteps).some((step) => step.judges),
+    others: pattern.patterns.slice(1).map((each) => ({ name: each.name, ...flowView(each) })),
+    getsFacts: pattern.patterns.flatMap((each) => each.askSteps).some((step) => step.judges),
     limits: limitViews(pattern),
     finally: pattern.finally?.agent ?? false,
   });
@@ -99,11 +96,10 @@ function renderLead(teams: Teams, pattern: Pattern, members: Member[]): Generate
 function renderRole(teams: Teams, { role, prompt, description }: Member, pattern?: Pattern): GeneratedAgent {
   const { config } = teams;
   const steps = (pattern ? pattern.askSteps : []).filter((step) => step.roles.includes(role));
-  const routed = pattern && steps.some((step) => step.returns === "pattern") ? teamViews(teams, pattern) : [];
   const body = fill(`${config.language}/role.md`, {
     agent: role.agent,
     prompt,
-    routes: routed.length > 0 && { teams: routed },
+    routes: pattern !== undefined && steps.some(isRouter) && routesView(teams, pattern),
     edits: canEdit(role),
     // Only the reply at a step is read for a question.
     mayBlock: steps.length > 0,

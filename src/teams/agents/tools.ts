@@ -103,9 +103,7 @@ export const GITHUB_TOOLS = words(`actions_get actions_list get_job_logs get_com
 export const CLAUDE_ONLY_TOOLS = words("CronCreate EnterPlanMode EnterWorktree ToolSearch");
 
 /** VS Code writes its own tools as `set/tool`, which looks like an MCP server's. */
-export const VS_CODE_SETS = words(
-  "read search edit execute agent web vscode runCommands runTasks runNotebooks",
-);
+const VS_CODE_SETS = words("read search edit execute agent web vscode runCommands runTasks runNotebooks");
 
 /** VS Code's tools that work on the editor itself. */
 export const VS_CODE_ONLY_TOOLS =

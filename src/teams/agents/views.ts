@@ -1,11 +1,12 @@
 import { compact } from "../../platform/collections.ts";
 import { codeList, inline } from "../../platform/markdown.ts";
+import { type Edge, flowchart, type Shape } from "../../platform/mermaid.ts";
 import { commandLine } from "../../platform/shell.ts";
 import type { Language } from "../../platform/templates.ts";
 import { joinParts, oneLine } from "../../platform/text.ts";
-import { maxEntries } from "../patterns/flow.ts";
+import { maxEntries, stepExits, stepNamed } from "../patterns/flow.ts";
 import type { AskStep, Pattern, Role, Step } from "../patterns/pattern.ts";
-import { allSteps, DONE, isRouter, patternNamed, UNRESOLVED } from "../patterns/pattern.ts";
+import { allSteps, DONE, isEnd, isRouter, patternNamed, UNRESOLVED } from "../patterns/pattern.ts";
 import type { Description } from "../patterns/schema.ts";
 import type { Teams } from "../project.ts";
 
@@ -67,14 +68,15 @@ export function limitViews(pattern: Pattern): object[] {
 }
 
 /** The teams that the pattern's router chooses among. */
-export function teamViews({ catalog, config }: Teams, pattern: Pattern): object[] {
+export function routesView({ catalog, config }: Teams, pattern: Pattern): object | false {
   const routers = allSteps(pattern.steps).filter(isRouter);
-  return [...new Set(routers.flatMap((step) => [...step.choices.keys()]))].map((name) => {
+  const teams = [...new Set(routers.flatMap((step) => [...step.choices.keys()]))].map((name) => {
     const { spec, edits } = patternNamed(catalog, name);
     const { triggers = [], preferred = false } = spec;
     const description = inline(inLanguage(spec.description, config.language));
     return { name, description, preferred, edits, triggers: inline(triggers.join(", ")) };
   });
+  return teams.length > 0 && { teams };
 }
 
 function floorsText({ rubric }: Role): string {
@@ -95,4 +97,46 @@ export function replyView(step: AskStep, role: Role): object | false {
   ]);
   const shape = `{ ${fields.join(", ")} }`;
   return fields.length > 0 && { step: step.name, shape, choices, routing, floors: floorsText(role), tasks };
+}
+
+/** The pattern's flow as Mermaid. It uses only the pattern's own words, so it serves every language. */
+export function diagram(pattern: Pattern): string {
+  const links: Edge<Step | string>[] = [];
+
+  const draw = (steps: readonly Step[], outer: (target: string) => Step | string): Shape<Step | string>[] => {
+    const resolve = (target: string): Step | string => stepNamed(steps, target) ?? outer(target);
+    return steps.map((step) => {
+      const choices = [...step.choices.keys()];
+      for (const [index, target] of stepExits(step).entries()) {
+        const label = isRouter(step) ? undefined : choices[index];
+        links.push({ from: step, to: resolve(target), label });
+      }
+      if (step.max)
+        links.push({ from: step, to: resolve(step.else), label: `after ${step.max}`, dotted: true });
+      if (step.kind !== "each")
+        return { id: step, label: stepLabel(step), form: step.kind === "ask" ? "box" : "call" };
+
+      const taskDone = `${step.path.join(".")}.done`;
+      const inside = draw(step.steps, (target) => (target === DONE ? taskDone : resolve(target)));
+      inside.push({ id: taskDone, label: "task done", form: "end" });
+      const label = `${step.name}: each ${step.overDiff ? "part of the diff" : "task"}`;
+      return { id: step, label, form: "box", inside };
+    });
+  };
+
+  const shapes = draw(pattern.steps, (end) => end);
+  const ends = new Set(links.flatMap(({ to }) => (typeof to === "string" && isEnd(to) ? [to] : [])));
+  for (const end of ends) {
+    shapes.push({ id: end, label: end, form: "end" });
+    if (pattern.finally) links.push({ from: end, to: "finally" });
+  }
+  if (pattern.finally) shapes.push({ id: "finally", label: pattern.finally.name, form: "box" });
+  return flowchart(shapes, links);
+}
+
+function stepLabel(step: Step): string {
+  if (step.kind === "use") return step.pattern;
+  if (step.kind !== "ask") return `run: ${step.name}`;
+  const roles = step.roles.map((role) => role.name).join(" + ");
+  return (roles === step.name ? roles : `${step.name}: ${roles}`) + (step.verify ? " (verify)" : "");
 }

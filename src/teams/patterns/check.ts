@@ -9,13 +9,13 @@ import { LIMITS, type PatternSpec, TOOL_ALIASES } from "./schema.ts";
 
 /** Errors that show in one pattern's own words: sizes, roles, tools, and keys that do not go together. */
 export function checkWords(spec: PatternSpec): SchemaError[] {
-  const tooBig = checkSize(spec);
+  const [steps, roles] = [listStepSpecs(spec.steps), Object.keys(spec.roles ?? {})];
+  const tooBig = checkSize(steps, roles);
   if (tooBig.length > 0) return tooBig;
-  const roles = Object.keys(spec.roles ?? {});
   return [
-    ...checkRoles(spec),
-    ...checkRubrics(spec),
-    ...listStepSpecs(spec.steps).flatMap((step) => checkStep(step, roles)),
+    ...checkTools(spec),
+    ...checkRubrics(spec, steps),
+    ...steps.flatMap((step) => checkStep(step, roles)),
     ...unknownRoles(toArray(spec.answer), roles, ["answer"]),
     ...unknownRoles(toArray(spec.finally), [...roles, SCRIBE.name], ["finally"]),
   ];
@@ -39,34 +39,29 @@ export function spellAsDeclared(spec: PatternSpec): void {
   }
 }
 
-function checkSize(spec: PatternSpec): SchemaError[] {
-  const steps = listStepSpecs(spec.steps);
+function checkSize(steps: PlacedSpec[], roles: string[]): SchemaError[] {
   const over = (path: KeyPath, what: string): SchemaError[] =>
     mistake(path, `This is over the limit of ${what}.`, "Split the pattern, and join the parts with `use`.");
   const deep = steps.find((step) => step.path.length / 2 > LIMITS.nesting);
   if (deep) return over(deep.path, `${LIMITS.nesting} levels of nesting`);
   if (steps.length > LIMITS.steps) return over(["steps"], `${LIMITS.steps} steps`);
-  if (Object.keys(spec.roles ?? {}).length > LIMITS.roles) return over(["roles"], `${LIMITS.roles} roles`);
+  if (roles.length > LIMITS.roles) return over(["roles"], `${LIMITS.roles} roles`);
   return steps.length === 0 ? [{ path: ["steps"], message: "There are no steps.", fix: "Add one." }] : [];
 }
 
-function checkRoles(spec: PatternSpec): SchemaError[] {
-  return Object.entries(spec.roles ?? {}).flatMap(([name, { tools, rubric }]) =>
-    tools.flatMap((tool, index): SchemaError[] => {
+function* checkTools({ roles = {} }: PatternSpec): Iterable<SchemaError> {
+  for (const [name, { tools, rubric }] of Object.entries(roles))
+    for (const [index, tool] of tools.entries()) {
       const path = ["roles", name, "tools", index];
       if (rubric && ["edit", "agent"].includes(tool.toLowerCase())) {
         const message = `"${name}" judges by a rubric, and a judge cannot edit.`;
-        return [{ path, message, fix: `Remove "${tool}", and let another role make the changes.` }];
-      }
-      if (TOOL_ALIASES.includes(tool.toLowerCase()) || /^[^/\s]+\/\S+$/.test(tool)) return [];
-      return [{ path, message: `Unknown tool "${tool}".`, fix: suggest(tool, TOOL_ALIASES) }];
-    }),
-  );
+        yield { path, message, fix: `Remove "${tool}", and let another role make the changes.` };
+      } else if (!/^[^/\s]+\/\S+$/.test(tool)) yield* unknownName("tool", tool, TOOL_ALIASES, path);
+    }
 }
 
 /** A floor vetoes a choice, so a judge that never chooses would pass with any score. */
-function checkRubrics(spec: PatternSpec): SchemaError[] {
-  const steps = listStepSpecs(spec.steps);
+function checkRubrics(spec: PatternSpec, steps: PlacedSpec[]): SchemaError[] {
   return Object.entries(spec.roles ?? {}).flatMap(([name, { rubric }]): SchemaError[] => {
     const own = steps.filter((step) => toArray(step.spec.ask ?? step.name).includes(name));
     const last = own.at(-1);
@@ -113,43 +108,37 @@ function unknownRoles(names: string[], roles: string[], path: KeyPath): SchemaEr
 
 /** Errors in where the steps lead. A pattern without them always ends. */
 export function checkFlow(pattern: Pattern, catalog: Catalog): SchemaError[] {
-  const names = [...checkTargets(pattern.steps, [DONE, UNRESOLVED]), ...checkRouting(pattern)];
+  const scopes = listScopes(pattern.steps);
+  const names = [...checkTargets(pattern.steps, [DONE, UNRESOLVED]), ...scopes.flatMap(checkRouting)];
   if (names.length > 0) return names;
   return [
-    ...listScopes(pattern.steps).flatMap((steps) => [...checkReach(steps), ...checkLoops(steps)]),
+    ...scopes.flatMap((steps) => [...checkReach(steps), ...checkLoops(steps)]),
     ...checkSources(pattern.steps, []),
     ...checkUses(pattern, catalog),
   ];
 }
 
-function checkTargets(steps: readonly Step[], outer: string[]): SchemaError[] {
+function* checkTargets(steps: readonly Step[], outer: string[]): Iterable<SchemaError> {
   const known = [...steps.map((step) => step.name), ...outer];
-  return steps.flatMap((step) => {
-    const targets: [KeyPath, string][] = [
-      [["next"], step.next],
-      [["else"], step.else],
-      ...[...step.choices].map(([choice, target]): [KeyPath, string] => [["next", choice], target]),
-    ];
-    const unknown = targets.flatMap(([key, target]) =>
-      known.includes(target)
-        ? []
-        : mistake([...step.path, ...key], `Unknown step "${target}".`, suggest(target, known)),
-    );
-    return [...unknown, ...(step.kind === "each" ? checkTargets(step.steps, known) : [])];
-  });
+  const check = (target: string, path: KeyPath): SchemaError[] =>
+    known.includes(target) ? [] : mistake(path, `Unknown step "${target}".`, suggest(target, known));
+  for (const step of steps) {
+    yield* check(step.next, [...step.path, "next"]);
+    yield* check(step.else, [...step.path, "else"]);
+    for (const [choice, target] of step.choices) yield* check(target, [...step.path, "next", choice]);
+    if (step.kind === "each") yield* checkTargets(step.steps, known);
+  }
 }
 
-function checkRouting(pattern: Pattern): SchemaError[] {
-  return listScopes(pattern.steps).flatMap((steps) =>
-    steps.flatMap((step): SchemaError[] => {
-      const { path, name } = step;
-      if (isRouter(step) && step.choices.size === 0)
-        return mistake(path, "There is no pattern to route to.", "Install at least one more pattern.");
-      if (stepNamed(steps, name) === step) return [];
-      const message = `"${name}" is both a pattern to route to and a step here.`;
-      return mistake(path, message, "Rename the step, and route only once in a list of steps.");
-    }),
-  );
+function checkRouting(steps: readonly Step[]): SchemaError[] {
+  return steps.flatMap((step): SchemaError[] => {
+    const { path, name } = step;
+    if (isRouter(step) && step.choices.size === 0)
+      return mistake(path, "There is no pattern to route to.", "Install at least one more pattern.");
+    if (stepNamed(steps, name) === step) return [];
+    const message = `"${name}" is both a pattern to route to and a step here.`;
+    return mistake(path, message, "Rename the step, and route only once in a list of steps.");
+  });
 }
 
 function checkReach(steps: readonly Step[]): SchemaError[] {

@@ -3,7 +3,7 @@ import type { KeyPath } from "../../platform/schema.ts";
 import { asListed } from "../../platform/spelling.ts";
 import { stepNamed, stepTargets } from "./flow.ts";
 import type { AskStep, Catalog, Role, Step } from "./pattern.ts";
-import { allSteps, canEdit, DONE, Pattern, patternNamed, UNRESOLVED } from "./pattern.ts";
+import { allSteps, canEdit, DONE, isEnd, Pattern, patternNamed, UNRESOLVED } from "./pattern.ts";
 import type { PatternSpec, StepSpec, StepSpecs } from "./schema.ts";
 
 /** Fills in every default. Names that refer to nothing are left for check.ts to report. */
@@ -28,17 +28,12 @@ export function specRoutes(spec: PatternSpec): boolean {
   return listStepSpecs(spec.steps).some((step) => step.spec.returns === "pattern");
 }
 
-function usedBy(spec: PatternSpec): string[] {
-  return listStepSpecs(spec.steps).flatMap((step) => step.spec.use ?? []);
-}
-
 /** What a router may choose. A pattern that leads to a router is left out, or routing could go round. */
 function routable(specs: readonly PatternSpec[]): string[] {
-  const routers = specs.filter(specRoutes);
-  const excluded = new Set(routers.map((spec) => spec.name));
+  const excluded = new Set(specs.filter(specRoutes).map((spec) => spec.name));
   for (const name of excluded)
-    for (const spec of specs) if (usedBy(spec).includes(name)) excluded.add(spec.name);
-
+    for (const { name: user, steps } of specs)
+      if (listStepSpecs(steps).some(({ spec }) => spec.use === name)) excluded.add(user);
   return specs.map((spec) => spec.name).filter((name) => !excluded.has(name));
 }
 
@@ -105,7 +100,7 @@ export function frozenPattern({ specs, pattern }: { specs: PatternSpec[]; patter
 type Position = { steps: readonly Step[]; step: Step; outer?: Position };
 
 /** Works out, from the flow and not from their names, which choices pass and what a veto turns them into. */
-export function markPasses(steps: readonly Step[], outer?: Position): void {
+function markPasses(steps: readonly Step[], outer?: Position): void {
   for (const step of steps) {
     if (step.kind === "each") markPasses(step.steps, { steps, step, outer });
     if (step.kind === "ask") Object.assign(step, findPasses(step, { steps, step, outer }));
@@ -136,7 +131,7 @@ function findPasses({ choices }: AskStep, position: Position): Pick<AskStep, "pa
 
 /** Whether the work can get from `target` to its end without coming back to the position's step. */
 function canFinish(target: string, position: Position, seen: Set<Step>): boolean {
-  if (target === DONE || target === UNRESOLVED) return target === DONE;
+  if (isEnd(target)) return target === DONE;
   const step = stepNamed(position.steps, target);
   if (!step) return position.outer !== undefined && canFinish(target, position.outer, seen);
   if (step === position.step || seen.has(step)) return false;

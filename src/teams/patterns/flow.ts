@@ -59,7 +59,7 @@ export function findCycle(nodes: readonly string[], edges: (node: string) => str
   return search(nodes, []);
 }
 
-export function firstStep(steps: readonly Step[]): string {
+function firstStep(steps: readonly Step[]): string {
   return steps[0]?.name ?? DONE;
 }
 
@@ -106,13 +106,11 @@ export function maxCalls(catalog: Catalog, steps: readonly Step[]): Map<Role, nu
   const calls = new Map<Role, number>();
   const add = (role: Role, times: number): void => void calls.set(role, (calls.get(role) ?? 0) + times);
   for (const [step, entries] of maxEntries(steps)) {
-    if (step.kind === "ask") {
-      for (const role of step.roles) add(role, entries);
-    } else if (step.kind === "use") {
+    if (step.kind === "ask") for (const role of step.roles) add(role, entries);
+    if (step.kind === "each") for (const role of maxCalls(catalog, step.steps).keys()) add(role, Infinity);
+    if (step.kind === "use") {
       const inner = maxCalls(catalog, patternNamed(catalog, step.pattern).steps);
       for (const [role, times] of inner) add(role, entries * times);
-    } else if (step.kind === "each") {
-      for (const role of maxCalls(catalog, step.steps).keys()) add(role, Infinity);
     }
   }
   return calls;

@@ -53,7 +53,11 @@ export function readPattern(name: string, folder: PatternFolder): PatternSource 
   }
 
   const parse = (): YamlFile<PatternSpec> => parseYaml(file, text, patternSchema);
-  if (!folder.own) return { ...folder, spec: builtInSpec(text), refuse: (errors) => parse().refuse(errors) };
+  if (!folder.own) {
+    // The tests hold our own files to the schema. gray-matter's parser keeps no positions, and is much quicker.
+    const spec = matter(`---\n${text}\n---`, {}).data as PatternSpec;
+    return { ...folder, spec, refuse: (errors) => parse().refuse(errors) };
+  }
 
   const { value: spec, refuse } = parse();
   spec.name = asListed(spec.name, [name]);
@@ -63,11 +67,6 @@ export function readPattern(name: string, folder: PatternFolder): PatternSource 
   const errors = [...misnamed, ...checkWords(spec)];
   if (errors.length > 0) throw refuse(errors);
   return { ...folder, spec, refuse };
-}
-
-/** The tests hold our own files to the schema. gray-matter's parser keeps no positions, and is much quicker. */
-function builtInSpec(text: string): PatternSpec {
-  return matter(`---\n${text}\n---`, {}).data as PatternSpec;
 }
 
 /** `<role>.<language>.md`, or `<role>.md` where there is no translation. */

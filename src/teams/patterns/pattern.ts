@@ -1,20 +1,16 @@
 import { compact, unique } from "../../platform/collections.ts";
 import type { KeyPath } from "../../platform/schema.ts";
-import type { PatternSpec } from "./schema.ts";
+import type { PatternSpec, RoleSpec } from "./schema.ts";
 
 export const DONE = "done";
 export const UNRESOLVED = "unresolved";
 /** The choice of a router that cannot tell. It leads to a person, not to a step. */
 export const UNSURE = "unsure";
 
-export interface Role {
+export interface Role extends Pick<RoleSpec, "tools" | "model" | "shell" | "keepsTests"> {
   name: string;
   /** The name that Copilot knows it by. */
   agent: string;
-  tools: string[];
-  model?: string;
-  shell?: boolean;
-  keepsTests?: boolean;
   rubric: Record<string, number>;
 }
 

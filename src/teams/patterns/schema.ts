@@ -105,4 +105,5 @@ export const patternSchema = mapping({
 });
 
 export type PatternSpec = z.infer<typeof patternSchema>;
+export type RoleSpec = z.infer<typeof role>;
 export type Description = z.infer<typeof description>;

@@ -2,9 +2,8 @@ import fc from "fast-check";
 import { getNodeValue } from "jsonc-parser";
 import { describe, expect, test } from "vitest";
 import { jsoncTree } from "../../../src/platform/data-files.ts";
-import { readHook, withHook } from "../../../src/setup/scaffold/devcontainer.ts";
 import { addProperty, removeProperty, valueAt } from "../../../src/setup/scaffold/jsonc-edit.ts";
-import { withServer } from "../../../src/setup/scaffold/slots.ts";
+import { readHook, withHook, withServer } from "../../../src/setup/scaffold/slots.ts";
 
 const tree = (text) => jsoncTree("file.json", text);
 const dataOf = (text) => JSON.parse(JSON.stringify(getNodeValue(tree(text))));
