@@ -150,7 +150,7 @@ async function compareVerdicts({ root, commands, fix, other }, { git, goTo, byHa
   const found = timed?.fix
     ? {}
     : { checks: own.map(({ command }) => command), fix: { commit: fix, ...first } };
-  found.isFixGreen = first.passed || (await isGreenWith(fix));
+  found.isFixGreen = await isGreenWith(fix);
   found.isProvable = !(await isGreenWith(fix, putOldCodeBack));
   // Half of the projects try each kind first. A fault that the project's CI lets through shows nothing.
   for (const fault of fix < "8" ? [breakStyle, breakLogic] : [breakLogic, breakStyle])
@@ -206,6 +206,10 @@ function summary(rows) {
     `${median(slow.map((fix) => fix[key] / fix.plainMs))?.toFixed(2)}, of ${slow.length} suites`;
   return {
     "Passed, where CI's commands fail": share(red, ({ passed }) => passed),
+    "Of those, with no word of the old failure": share(
+      red.filter(({ passed }) => passed),
+      ({ concerns = [] }) => !concerns.some((text) => text.startsWith("still-failing")),
+    ),
     "Green commits failed": share(green, ({ passed }) => !passed),
     "Provable fixes proven": share(provable, ({ proven }) => proven),
     "Fixes that keep their proof under mutants": share(failing(proofs), ({ proven }) => proven),

@@ -114,9 +114,7 @@ test("the body leads with what changed and the evidence, and only the author nam
 
   expect([title, messageOf(box, run).split("\n")[0]]).toEqual(["Fix add", "Fix add"]);
   const [lead] = body.split("<details>");
-  expect(lead).toMatch(
-    /^> It adds now, @\u200Boctocat.*sh check.sh passes.*Files:\*\* add.sh \(\+1 −1\)\s*$/s,
-  );
+  expect(lead).toMatch(/^It adds now, @\u200Boctocat.*sh check.sh passes.*Files:\*\* add.sh \(\+1 −1\)\s*$/s);
   expect(body).not.toMatch(new RegExp(`mermaid|\\| Turn \\||${run.tree}`));
 });
 
@@ -143,7 +141,7 @@ test("the repo's template is filled in, however it is saved, and only what the e
 
   expect(promptsOf(calls, "developer")[0]).toContain("## Risks");
   expect(body).toMatch(
-    /^## Description\n\n> It adds now.\n\n## How has this been tested\?\n\n- \*\*Check:.*## Risks\n\n> None known./s,
+    /^## Description\n\nIt adds now.\n\n## How has this been tested\?\n\n\*\*Checked by.*Check:.*## Risks\n\nNone known./s,
   );
   expect(body.match(/\[x\].*|\r|<!--/g)).toEqual(["[x] All tests pass"]);
   expect(body).toContain("- [ ] I have updated the documentation");

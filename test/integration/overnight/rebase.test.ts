@@ -58,7 +58,7 @@ test("a clean rebase needs no model, checks again, keeps each commit, and can be
   expect(box.git("rev-parse", `${run.work.branch}^{tree}`)).toBe(rebased.tree);
   const [draft, ...others] = (await itemsOf(box)).filter(({ state }) => state === "pending");
   expect([draft.commit, others]).toEqual([rebased.work.commit, []]);
-  expect((await box.json(["review", "show", draft.id])).body).toMatch(/^> Done\./);
+  expect((await box.json(["review", "show", draft.id])).body).toMatch(/^Done\./);
 
   expect((await box.cli(REBASE)).stdout).toMatch(/already on the latest origin\/main/);
   await box.cli(["runs", "undo"], { reject: true });

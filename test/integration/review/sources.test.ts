@@ -92,6 +92,7 @@ describe("a pull request", () => {
 
     const read = await pull(`${found.url}/files`);
     expect(read).toEqual({
+      name: 'pull request #1, "Add a topic", by writer',
       base: "release/2",
       mergeBase: start,
       material: [{ from: "pull request #1, by writer", text: "Add a topic\n\nAs discussed." }],

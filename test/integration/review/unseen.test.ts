@@ -252,7 +252,8 @@ test("a contributor's tests get no secret variable and no file under `copy`", as
   box.write(".env", "MY_FILE\n");
   box.write("Cargo.lock", "versions\n");
   box.env.GH_TOKEN = "MY_TOKEN";
-  const { notChecked, stderr } = await box.json(["check", "theirs", "--trust"]);
+  const { stderr } = await box.cli(["check", "theirs"]);
+  const { notChecked } = await box.json(["check", "theirs", "--trust"]);
   expect(notChecked).toContainEqual({ code: "withheld", message: expect.stringMatching(/your .env.$/) });
   expect(stderr).toContain("by other@example.invalid. It changes 1 file: a.txt");
   // With other versions, tests would fail only in our checkout.
