@@ -30,14 +30,20 @@ export function readFile(repo: GitContext, tree: string, path: string): string |
   return tryGit(repo, ["cat-file", "blob", `${tree}:${path}`], { reads: [tree] });
 }
 
+// Every run looks into both, so one listing answers for the two.
+const USUAL_FOLDERS = [".", ".github"];
+
 /** The names in one folder of the tree. */
 export function listFolder(repo: GitContext, tree: string, folder: string): string[] {
-  const parent = posix.dirname(folder);
+  const [parent, isUsual] = [posix.dirname(folder), USUAL_FOLDERS.includes(folder)];
   const isThere = (): boolean =>
     parent !== folder && listFolder(repo, tree, parent).includes(posix.basename(folder));
-  if (folder !== "." && !isThere()) return [];
-  const args = ["ls-tree", "-z", "--name-only", "--full-tree", tree, "--", `${folder}/`];
-  return listGit(repo, args, { reads: [tree] }).map((path) => posix.basename(path));
+  if (!isUsual && !isThere()) return [];
+  const folders = (isUsual ? USUAL_FOLDERS : [folder]).map((each) => `${each}/`);
+  const args = ["ls-tree", "-t", "-z", "--name-only", "--full-tree", tree, "--", ...folders];
+  const isInFolder = (path: string): boolean => posix.dirname(path) === posix.join(folder, ".");
+  const paths = listGit(repo, args, { reads: [tree] }).filter(isInFolder);
+  return paths.map((path) => posix.basename(path));
 }
 
 /** For files that are mostly not there: one listing answers for a whole folder. */
