@@ -9,18 +9,10 @@ import { artifactsHeldIn, type Merged, mergeBundles, noteArtifactsHeld } from ".
 
 /** The workflow's last job uploads its whole queue under this name. */
 const QUEUE_ARTIFACT = "agent-patterns-queue";
-// An artifact with no list of its contents is taken to hold those that are older than any run it could overlap.
-const MIN_UNLISTED = 5;
-const OVERLAP_MS = 3_600_000;
 
 const id = z.int();
 const run = z.object({ id, repository_id: id, head_repository_id: id, head_branch: z.string() });
-const artifact = z.object({
-  id,
-  expired: z.boolean(),
-  created_at: z.string().nullish(),
-  workflow_run: run.nullish().catch(undefined),
-});
+const artifact = z.object({ id, expired: z.boolean(), workflow_run: run.nullish().catch(undefined) });
 
 interface Download {
   id: number;
@@ -37,31 +29,20 @@ async function downloadQueues(github: GitHub, folder: string): Promise<Download[
   const { name, defaultBranch } = await thisRepository(github);
   const path = `repos/${name}/actions/artifacts?name=${QUEUE_ARTIFACT}`;
   const ours = (await github.all(path, artifact, "artifacts"))
-    .flatMap(({ id, expired, created_at, workflow_run: run }) =>
-      run && !expired ? { id, run, time: Date.parse(created_at ?? "") } : [],
-    )
+    .flatMap(({ id, expired, workflow_run: run }) => (run && !expired ? { id, run } : []))
     // Anybody's pull request can upload an artifact of this name.
     .filter(({ run }) => run.head_repository_id === run.repository_id && run.head_branch === defaultBranch)
     .sort((a, b) => b.id - a.id);
   const alive = new Set(ours.map(({ id }) => id));
 
   const downloads: Download[] = [];
-  const held = new Set<number>();
-  const unlisted: number[] = [];
-  for (const { id, run, time } of ours) {
-    if (held.has(id)) continue;
-    held.add(id);
-    if (unlisted.length >= MIN_UNLISTED && time < Math.max(...unlisted) - OVERLAP_MS) {
-      downloads.at(-1)?.holds.push(id);
-      continue;
-    }
+  for (const { id, run } of ours) {
+    if (downloads.some((later) => later.id === id || later.holds.includes(id))) continue;
     const into = join(folder, String(id));
     const flags = [`--repo=${name}`, `--name=${QUEUE_ARTIFACT}`, `--dir=${into}`];
     await github.run(["run", "download", String(run.id), ...flags]);
-    const holds = artifactsHeldIn(into)?.filter((other) => alive.has(other));
-    if (!holds) unlisted.push(time);
-    for (const other of holds ?? []) held.add(other);
-    downloads.push({ id, folder: into, holds: holds ?? [] });
+    const holds = artifactsHeldIn(into).filter((other) => alive.has(other));
+    downloads.push({ id, folder: into, holds });
   }
   return downloads;
 }

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { JOURNAL_FORMAT, type JournalEvent } from "../../engine/journal/events.ts";
-import { journalPath } from "../../engine/journal/journal.ts";
+import { Journal, journalPath } from "../../engine/journal/journal.ts";
 import { Branches } from "../../git/branches.ts";
 import { FETCH, git, type Repo, resolveCommit, runGit } from "../../git/git.ts";
 import { AppendLog } from "../../platform/append-log.ts";
 import { hasCode, misuse } from "../../platform/errors.ts";
 import { namesIn, readText, writeText } from "../../platform/files.ts";
 import { escapeMarkdown, escapeMentions } from "../../platform/markdown.ts";
-import { redactDeep, redactor } from "../../platform/secrets.ts";
+import { redactDeep } from "../../platform/secrets.ts";
 import { fittedBody, withoutClosing } from "../drafts/body.ts";
 import { staleness } from "../drafts/changes.ts";
 import { type Draft, now, QUEUE_FILE, type QueueEvent } from "../events.ts";
@@ -35,7 +35,7 @@ export function writeExportBundle({ root, stateDir }: Repo, queue: Queue, folder
     if (stale) exported.settle(item, "invalidated", stale);
     else bundle(root, item.draft, folder);
   }
-  noteArtifactsHeld(folder, artifactsHeldIn(stateDir) ?? []);
+  noteArtifactsHeld(folder, artifactsHeldIn(stateDir));
   copyJournals(stateDir, folder);
   return exported;
 }
@@ -67,10 +67,8 @@ function bundle(root: string, draft: Draft, folder: string): void {
 
 const CONTENTS_FILE = "artifacts.txt";
 
-/** Undefined for a queue that was exported by a release that kept no such list. */
-export function artifactsHeldIn(folder: string): number[] | undefined {
-  const text = readText(join(folder, CONTENTS_FILE));
-  return text === undefined ? undefined : (text.match(/^\d+$/gm) ?? []).map(Number);
+export function artifactsHeldIn(folder: string): number[] {
+  return readText(join(folder, CONTENTS_FILE))?.match(/^\d+$/gm)?.map(Number) ?? [];
 }
 
 export function noteArtifactsHeld(folder: string, ids: Iterable<number>): void {
@@ -82,15 +80,13 @@ const JOURNALS = "runs";
 /** A journal holds whatever a command printed, and an artifact is open to all who can read the repository. */
 function copyJournals(stateDir: string, exported: string): void {
   for (const id of namesIn(join(stateDir, JOURNALS))) {
-    const open = (base: string, take: (event: JournalEvent) => void): AppendLog<JournalEvent> =>
-      new AppendLog(journalPath(join(base, JOURNALS, id)), JOURNAL_FORMAT, take);
     const events: JournalEvent[] = [];
-    open(stateDir, (event) => events.push(event));
-    const secrets = events.flatMap((event) => event.secrets ?? []);
+    const { redact } = new Journal(join(stateDir, JOURNALS, id), (event) => events.push(event));
     // A role's variables are of use only to a resume, and may be secrets that it read from a file.
     const shared = events.map((event) => ({ ...event, secrets: undefined, variables: undefined }));
     // Written again, because blanking the file's text would break its checksums.
-    open(exported, () => {}).transact(() => redactDeep(redactor(secrets), shared));
+    const copy = new AppendLog(journalPath(join(exported, JOURNALS, id)), JOURNAL_FORMAT, () => {});
+    copy.transact(() => redactDeep(redact, shared));
   }
 }
 

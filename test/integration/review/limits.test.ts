@@ -16,11 +16,11 @@ describe("review pull", () => {
   const downloads = (github) => github.requests.splice(0).filter(({ name }) => name.endsWith("/zip")).length;
 
   /** The artifact of a run that saw no other's, as an earlier release wrote it. */
-  function uploadOne(box, github, more) {
+  function uploadOne(box, github) {
     const issue = github.addIssue();
     const folder = join(box.folder, `queue-${issue.number}`);
     new Queue(folder).log.append(reading(issue, [label("bug", "low")]));
-    uploadArtifact(github, QUEUE, folder, more);
+    uploadArtifact(github, QUEUE, folder);
   }
 
   test("loses none of the runs that overlapped, and then needs only the run that merged them", async () => {
@@ -40,14 +40,6 @@ describe("review pull", () => {
     rmSync(box.path(".git/agent-patterns"), { recursive: true });
     expect((await box.json(["review", "pull"])).items).toHaveLength(8);
     expect(downloads(github)).toBe(2);
-  });
-
-  test("does not download an earlier release's whole history", async () => {
-    const box = sandbox();
-    const github = await serveGitHub(box);
-    for (let day = 1; day <= 7; day++) uploadOne(box, github, { at: new Date(2026, 0, day) });
-    await box.cli(["review", "pull"], { reject: true });
-    expect(downloads(github)).toBe(5);
   });
 });
 
