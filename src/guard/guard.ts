@@ -11,8 +11,8 @@ import { withSlashes } from "../platform/paths.ts";
 import { killMarked, runAfterDeath } from "../platform/processes.ts";
 import { findProgram, quote, scriptShell, writeLauncher } from "../platform/shell.ts";
 import { canHoldValue, mergeEnv, runsScripts, tempVariables } from "../platform/system.ts";
-import { template } from "../platform/templates.ts";
-import { ghScript, layersScript, SCHEME } from "./script.ts";
+import { fill, template } from "../platform/templates.ts";
+import { ghScript } from "./gh-commands.ts";
 import { GUARD_VARIABLE } from "./variables.ts";
 
 export interface Guard {
@@ -24,6 +24,8 @@ export interface Guard {
   dispose(): void;
 }
 
+/** The name of our remote helper's transport. */
+export const SCHEME = "agent-patterns-guard";
 /** A link to the TMPDIR of the guarded processes, which has to be shorter than this folder may be. */
 const SCRATCH = "tmp";
 // Node programs, Copilot's UI among them, keep compiled code under TMPDIR. Without it they start slowly.
@@ -87,9 +89,13 @@ export function cleanUpOnDeath({ folder }: Guard, defer: Defer): void {
   defer(() => killMarked(`${GUARD_VARIABLE}=${folder}`));
 }
 
+export function layersView(): object {
+  return { scheme: SCHEME, advice: quote(template("guard/advice.txt")) };
+}
+
 /** Writes the guard's programs and git settings into `folder`, for the repo at `cwd`. Gives the variables that they need. */
 function writeShims(folder: string, cwd: string, env: NodeJS.ProcessEnv, ghAllow: readonly string[]): object {
-  writeFileSync(join(folder, "guard.sh"), layersScript());
+  writeFileSync(join(folder, "guard.sh"), fill("guard/layers.sh", layersView()));
   const words = [withSlashes(folder), runsScripts() ? "links" : ""];
   const install = ["-c", '. "$1/guard.sh" && guard_install "$@"', "sh", ...words];
   const options = { cwd, env, encoding: "utf8", windowsHide: true } as const;

@@ -22,7 +22,10 @@ export class Home {
   readonly path: string;
   readonly #config: string;
 
-  constructor(private env: Env) {
+  constructor(
+    private env: Env,
+    private root: string,
+  ) {
     this.path = env.HOME || homedir();
     this.#config = this.#at("XDG_CONFIG_HOME", ".config");
   }
@@ -87,10 +90,10 @@ export class Home {
     return [...installs, ...this.#all(TOOLCHAINS), join(this.#at("GOPATH", "go"), "pkg/mod"), ...named];
   }
 
-  /** A path from the config, which may start with `~` or be relative to `root`. */
-  resolve(root: string, path: string): string {
-    const expanded = path.replace(/^~(?=\/|$)/, () => this.path);
-    return resolve(root, expanded);
+  /** Paths from the config, which may start with `~` or be relative to the repository's `root`. */
+  resolve(paths: string[] = []): string[] {
+    const expand = (path: string): string => path.replace(/^~(?=\/|$)/, () => this.path);
+    return paths.map((path) => resolve(this.root, expand(path)));
   }
 
   #at(variable: string, usual: string): string {

@@ -5,7 +5,8 @@ import { isDeepStrictEqual } from "node:util";
 import { HOME, withSlashes } from "../platform/paths.ts";
 import { quote, quoteForPowerShell, scriptShell } from "../platform/shell.ts";
 import { fill, type Language, template } from "../platform/templates.ts";
-import { ghView, layersView, SCHEME } from "./script.ts";
+import { ghView } from "./gh-commands.ts";
+import { layersView, SCHEME } from "./guard.ts";
 import { GUARD_VARIABLE } from "./variables.ts";
 
 export const HOOK_FILE = ".github/hooks/agent-patterns.json";

@@ -23,18 +23,13 @@ const reply = z.object({ exitCode: z.number().default(0), stdout: output, stderr
 
 type GhCall = z.infer<typeof ghCall>;
 type Reply = z.input<typeof reply>;
-/** Where gh runs, and the folders whose files it may be given. */
+/** Where gh runs, and the folders whose files it may be given. Somebody else's code gets none. */
 type GhRoom = { confine(): Confinement; folders: string[] };
-
-export interface RelayServices {
-  /** Throws for an event that is not a role's to record. */
-  record(event: unknown): void;
-  /** Absent for somebody else's code. */
-  gh?: GhRoom;
-}
+/** Throws for an event that is not a role's to record. */
+type Recorder = (event: unknown) => void;
 
 /** Gives the socket's path. */
-export function serveRelay(folder: string, { record, gh }: RelayServices, defer: Defer): string {
+export function serveRelay(folder: string, record: Recorder, gh: GhRoom | undefined, defer: Defer): string {
   const answer = async (asked: z.infer<typeof request>): Promise<Reply> => {
     if ("gh" in asked) return runGh(join(folder, "bin/gh"), asked, gh);
     record(asked.event);

@@ -86,8 +86,8 @@ export class Sandbox {
     private guard: Launch,
     readonly occupant: Occupant,
   ) {
-    const { isForeign, sandbox } = occupant;
-    this.home = new Home(guard.env);
+    const { repo, isForeign, sandbox } = occupant;
+    this.home = new Home(guard.env, repo.root);
     this.withheld = secretVariables(guard.env).filter((name) => isForeign || !sandbox?.env?.includes(name));
   }
 
@@ -103,7 +103,6 @@ export class Sandbox {
 
   policy({ name, root, read = [], write = [], isCheck }: Room): Policy {
     const [{ guard, home }, { repo, sandbox = {}, isForeign, needsPerson }] = [this, this.occupant];
-    const opened = (paths: string[] = []): string[] => paths.map((path) => home.resolve(repo.root, path));
     const level = isForeign ? this.#forOthers() : this.#forOwn();
     const hasCredential = (file: string): unknown => orUndefined(() => readText(file)?.match(GIT_CREDENTIAL));
     const gitSettings = [...home.gitSettings, join(repo.commonDir, "config")];
@@ -123,8 +122,8 @@ export class Sandbox {
     const own = root ? [root, join(root, ".git")] : [];
     return {
       hide,
-      read: [...level.read, packagePath(), guard.folder, ...read, ...git, ...opened(sandbox.read)],
-      write: compact([...level.write, guard.env.TMPDIR, ...own, ...write, ...opened(sandbox.write)]),
+      read: [...level.read, packagePath(), guard.folder, ...read, ...git, ...home.resolve(sandbox.read)],
+      write: compact([...level.write, guard.env.TMPDIR, ...own, ...write, ...home.resolve(sandbox.write)]),
       isAlone: isForeign,
       isOffline: isForeign && isCheck,
     };

@@ -33,7 +33,7 @@ const GUARD_FOLDER = `\${${GUARD_VARIABLE}}`;
 
 /** Leaves digests of the launch's environment in the guard's folder. */
 export function noteLaunch({ folder, env }: Guard): void {
-  writeFileSync(join(folder, FILE), JSON.stringify(Object.entries(env).map(digest)));
+  writeFileSync(join(folder, FILE), JSON.stringify(Object.entries(env).map(hash)));
 }
 
 /** The variables that a role has set. */
@@ -42,7 +42,7 @@ export function ownVariables(env: NodeJS.ProcessEnv): Record<string, string> | u
   const noted = folder && readText(join(folder, FILE));
   if (!noted) return undefined;
   const own = Object.entries(env).filter(
-    (entry) => !OF_THE_LAUNCH.test(entry[0]) && !noted.includes(digest(entry)),
+    (entry) => !OF_THE_LAUNCH.test(entry[0]) && !noted.includes(hash(entry)),
   );
   return Object.fromEntries(own.map(([name, value = ""]) => [name, value.replaceAll(folder, GUARD_FOLDER)]));
 }
@@ -50,8 +50,4 @@ export function ownVariables(env: NodeJS.ProcessEnv): Record<string, string> | u
 export function forLaunch(variables: NodeJS.ProcessEnv, env: NodeJS.ProcessEnv): Record<string, string> {
   const folder = env[GUARD_VARIABLE] ?? "";
   return mapValues(variables, (value = "") => value.replaceAll(GUARD_FOLDER, () => folder));
-}
-
-function digest([name, value]: [string, string | undefined]): string {
-  return hash(`${name}=${value}`);
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Reach } from "../copilot/confinement.ts";
 import type { AgentHost } from "../copilot/host.ts";
-import { copilotHome, startupFiles } from "../copilot/settings.ts";
+import { copilotHome, skillFolders, startupFiles } from "../copilot/settings.ts";
 import type { Agent } from "../engine/agent.ts";
 import { recordForRole } from "../engine/effects.ts";
 import { Journal } from "../engine/journal/journal.ts";
@@ -45,26 +45,24 @@ export function confineRoles(sandbox: Sandbox, guard: Guard, places: Places, def
   const confine = (): Confinement => sandbox.confine({ ...room, name: "gh" });
   const gh = sandbox.occupant.isForeign ? undefined : { folders, confine };
   const record = (event: unknown): void => recordForRole(new Journal(effects), event);
-  guard.env = { ...guard.env, [RELAY_VARIABLE]: serveRelay(guard.folder, { record, gh }, defer) };
+  guard.env = { ...guard.env, [RELAY_VARIABLE]: serveRelay(guard.folder, record, gh, defer) };
   return sandbox.confine(room);
 }
 
 /** For Copilot's file tools, with or without a sandbox. */
 export function reachOf({ copy, guard, start, settings, sandbox }: Facts): Reach | undefined {
   if (!copy) return undefined;
-  const [home, { passed }] = [new Home(guard.env), settings];
-  const opened = (paths: string[]): string[] => paths.map((path) => home.resolve(start.origin, path));
+  const [home, { passed }] = [new Home(guard.env, start.origin), settings];
   const added = passed.flatMap((word, at) =>
     passed[at - 1] === "--add-dir" ? word : (/^--add-dir=(.+)/.exec(word)?.[1] ?? []),
   );
-  const skills = [join(copilotHome(guard.env), "skills"), join(home.path, ".agents/skills")];
-  const moreSkills = guard.env.COPILOT_SKILLS_DIRS?.split(",") ?? [];
+  const skills = [join(copilotHome(guard.env), "skills"), ...(skillFolders(guard.env)?.split(",") ?? [])];
   const { read = [], write = [] } = start.sandbox ?? {};
   const ours = [materialFolder(guard), besideCheckout(copy.root, "venv")];
   const hidden = sandbox?.policy({ name: "roles" }).hide ?? home.logins;
   return {
-    write: compact([copy.root, guard.env.TMPDIR, ...opened(sandbox ? write : [...write, ...added])]),
-    read: [...ours, ...skills, ...moreSkills, ...opened([...added, ...read])],
+    write: compact([copy.root, guard.env.TMPDIR, ...home.resolve(sandbox ? write : [...write, ...added])]),
+    read: [...ours, ...skills, ...home.resolve([...added, ...read])],
     hide: ["/proc", ...without(hidden, ["/tmp"])],
   };
 }

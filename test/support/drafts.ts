@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import which from "which";
-import { ghScript, layersScript } from "../../src/guard/script.ts";
+import { ghScript } from "../../src/guard/gh-commands.ts";
+import { layersView } from "../../src/guard/guard.ts";
+import { fill } from "../../src/platform/templates.ts";
 import { serveGitHub } from "./github.ts";
 import { installed } from "./sandbox.ts";
 import { CONFIG } from "./scaffold.ts";
@@ -26,7 +28,7 @@ export function work(box, branch = "feat", file = "feature.txt") {
 export function shim(box, args, more = {}) {
   const folder = join(box.folder, "shim");
   const gh = more.gh ?? which.sync("gh", { path: box.env.PATH });
-  box.write(join(folder, "guard.sh"), layersScript());
+  box.write(join(folder, "guard.sh"), fill("guard/layers.sh", layersView()));
   box.write(join(folder, "gh.sh"), ghScript([], folder, gh));
   const env = { AGENT_PATTERNS_GUARD: join(box.folder, "launch"), ...more.env };
   return box.spawn("sh", [join(folder, "gh.sh"), ...args], { ...more, env });

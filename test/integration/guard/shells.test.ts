@@ -3,15 +3,15 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SHIMS } from "../../../src/checks/runners/shims.ts";
+import { layersView } from "../../../src/guard/guard.ts";
 import { guardHook, hookScript, leadScript } from "../../../src/guard/hooks.ts";
-import { layersScript } from "../../../src/guard/script.ts";
 import { fill, template } from "../../../src/platform/templates.ts";
 import { bash3Faults } from "../../support/bash-3.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { optionalTool } from "../../support/tools.ts";
 
 const FOR_SH = [
-  ["the launch's guard.sh", layersScript()],
+  ["the launch's guard.sh", fill("guard/layers.sh", layersView())],
   ["the committed guard.sh", hookScript(["label create"])],
   ["lead.sh", leadScript("en", ["solo-developer", "explore"], ["solo-reviewer"])],
   ...[true, false].map((isNode) => [
