@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import type { ClientContext, NewSessionResponse } from "@agentclientprotocol/sdk";
 import { execa, type ResultPromise } from "execa";
-import type { Agent, AgentEvent, AgentRequest, Turn } from "../engine/agent.ts";
+import type { AgentEvent, AgentRequest, Turn } from "../engine/agent.ts";
 import type { Guard } from "../guard/guard.ts";
 import { version } from "../package.ts";
 import { delay, untilAborted } from "../platform/async.ts";
@@ -37,9 +37,8 @@ export function copilotHost(env: NodeJS.ProcessEnv): AgentHost {
     policyRefusal: () => toArray(settings.yoloPolicyFile(env)).map(settings.yoloForbidden)[0],
     start(guard, setup) {
       const session = new CopilotSession(guard, setup);
-      const agent: Agent = (request, signal) => session.takeTurn(request, signal);
-      const marker = `${STOPS_VARIABLE}=${session.stops}`;
-      return { agent: stopLeftovers(agent, marker), close: () => session.close() };
+      const agent = stopLeftovers(session.takeTurn.bind(session), `${STOPS_VARIABLE}=${session.stops}`);
+      return { agent, close: () => session.close() };
     },
   };
 }

@@ -28,7 +28,7 @@ export function findCopilot(env: NodeJS.ProcessEnv = process.env): string {
 }
 
 /** test/contract/acp.test.ts passes on it. */
-export const OLDEST_COPILOT = "1.0.97";
+const OLDEST_COPILOT = "1.0.97";
 
 export const UPDATE_COPILOT = "Run `npm install -g @github/copilot`, or `copilot update`.";
 
@@ -57,6 +57,7 @@ export function copilotCommand(guard: Guard, flags: string[], setup: Launch): Co
   return [findCopilot(guard.env), [...flags, ...ours, ...chosenFlags(setup)]];
 }
 
+/** With `allowTools` alone, paths outside the roles' folder, and URLs, are still asked about. */
 export function chosenFlags({ yolo, allowTools, model, passed }: HostOptions): string[] {
   const grants = yolo ? ["--yolo"] : allowTools ? ["--allow-all-tools"] : [];
   return [...grants, ...(model ? ["--model", model] : []), ...passed];

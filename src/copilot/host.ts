@@ -1,4 +1,5 @@
 import type { Agent, AgentEvent } from "../engine/agent.ts";
+import type { Settings } from "../engine/journal/events.ts";
 import { cleanUpOnDeath, type Guard } from "../guard/guard.ts";
 import type { Defer } from "../platform/async.ts";
 import type { Confinement } from "../platform/confine.ts";
@@ -24,15 +25,8 @@ export interface AgentHost {
   start(guard: Guard, setup: HostSetup): { agent: Agent; close(): Promise<void> };
 }
 
-/** What the person chose for the agent program itself. */
-export interface HostOptions {
-  yolo?: boolean;
-  /** Roles may edit and run commands unasked. Paths outside their folder, and URLs, are still asked about. */
-  allowTools?: boolean;
-  model?: string;
-  /** The words after `--`. */
-  passed: string[];
-}
+/** What the person chose for the agent program itself. `passed` holds the words after `--`. */
+export type HostOptions = Pick<Settings, "allowTools" | "model" | "passed"> & { yolo?: boolean };
 
 export interface HostSetup extends HostOptions {
   cwd: string;

@@ -73,7 +73,7 @@ export function refuseSandbox(passed: readonly string[], env: NodeJS.ProcessEnv)
 }
 
 /** Whether Copilot is told to allow everything, and not only every tool. */
-export function asksForYolo({ yolo, passed }: { yolo?: boolean; passed: readonly string[] }): boolean {
+export function asksForYolo({ yolo, passed }: HostOptions): boolean {
   return Boolean(yolo) || passed.some((word) => word === "--yolo" || word === "--allow-all");
 }
 

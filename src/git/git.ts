@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { interruption, misuse, systemCode, UserError } from "../platform/errors.ts";
+import { hasCode, interruption, misuse, systemCode, UserError } from "../platform/errors.ts";
+import { isFolder } from "../platform/files.ts";
 import { isInside, isSamePath, withSlashes } from "../platform/paths.ts";
 import { mergeEnv } from "../platform/system.ts";
 
@@ -104,10 +105,15 @@ export interface Repo {
 }
 
 export function openRepo(folder: string): Repo {
-  const found = locate(folder);
-  if (typeof found !== "string") return found;
+  if (!isFolder(folder)) throw misuse(`${folder} is not a folder.`, "Check -C <dir>.");
+  const paths = ["--show-toplevel", "--git-dir", "--git-common-dir"];
+  const { ok, stdout, stderr } = runGit(folder, ["rev-parse", "--path-format=absolute", ...paths]);
+  const [root, gitDir, commonDir] = stdout.split("\n").map((path) => resolve(path));
+  if (ok && root && gitDir && commonDir)
+    return { root, gitDir, commonDir, stateDir: join(commonDir, "agent-patterns") };
+  const message = `${resolve(folder)} is not in a git work tree (${stderr.replace(/^fatal: /, "")}).`;
   const hint = "Go to your repository, name it with -C <dir>, or run `git init` here.";
-  throw new UserError("no-repo", `${resolve(folder)} is not in a git work tree (${found}).`, hint);
+  throw new UserError("no-repo", message, hint);
 }
 
 /** Whether the folder is one of this repository's work trees. It starts no git, since a listing asks for every run. */
@@ -126,17 +132,9 @@ export function ownRecordsFolder({ stateDir }: Repo): string {
 
 /** For commands that are also useful outside a repository. */
 export function findRepo(folder: string): Repo | undefined {
-  const found = locate(folder);
-  return typeof found === "string" ? undefined : found;
-}
-
-function locate(folder: string): Repo | string {
-  if (!existsSync(folder) || !statSync(folder).isDirectory())
-    throw misuse(`${folder} is not a folder.`, "Check -C <dir>.");
-
-  const paths = ["--show-toplevel", "--git-dir", "--git-common-dir"];
-  const { ok, stdout, stderr } = runGit(folder, ["rev-parse", "--path-format=absolute", ...paths]);
-  const [root, gitDir, commonDir] = stdout.split("\n").map((path) => resolve(path));
-  if (!ok || !root || !gitDir || !commonDir) return stderr.replace(/^fatal: /, "");
-  return { root, gitDir, commonDir, stateDir: join(commonDir, "agent-patterns") };
+  try {
+    return openRepo(folder);
+  } catch (error) {
+    if (!hasCode(error, "no-repo")) throw error;
+  }
 }

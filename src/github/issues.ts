@@ -29,6 +29,8 @@ const issue = z.object({
 });
 
 const comment = z.object({ user: user.nullish(), body: text, author_association: z.string().optional() });
+/** A review of a pull request. */
+export const review = comment.extend({ state: z.string() });
 const event = z.object({ event: z.string(), label: z.object({ name: z.string() }).nullish() });
 
 export type Issue = z.infer<typeof issue>;

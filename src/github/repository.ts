@@ -1,6 +1,7 @@
 // What GitHub knows of a repository: its name, what a proposal may name in it, and who may write to it.
 
 import * as z from "zod";
+import { memoize } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
 import { type GitHub, GitHubError, unless } from "./api.ts";
 import { user } from "./issues.ts";
@@ -62,25 +63,23 @@ const ASKED_SINGLY = 10;
 /**
  * Asks once for each login. After the first few, it asks only about those on a list of who could be a writer.
  * An issue's `author_association` would not do: a member may have read access only.
+ * `onWithheld` hears of GitHub's refusal to say. If it does not throw, the answer is no.
  */
-export function writerTest(github: GitHub, repo: string): WriterTest {
-  const known = new Map<string, Promise<boolean>>();
+export function writerTest(github: GitHub, repo: string, onWithheld = explainRefusal): WriterTest {
+  let asked = 0;
   let candidates: Promise<Set<string>> | undefined;
-  const ask = async (login: string): Promise<boolean> => {
-    if (known.size >= ASKED_SINGLY) {
+  return memoize(async (login) => {
+    if (!login) return false;
+    if (++asked > ASKED_SINGLY) {
       candidates ??= possibleWriters(github, repo);
       if (!(await candidates).has(login.toLowerCase())) return false;
     }
     const path = `repos/${repo}/collaborators/${encodeURIComponent(login)}/permission`;
-    const found = await github.get(path, permission).catch(unless(404)).catch(explainRefusal);
+    const onFailure = (error: unknown): undefined =>
+      error instanceof GitHubError && error.status === 403 ? void onWithheld(error) : unless(404)(error);
+    const found = await github.get(path, permission).catch(onFailure);
     return found?.permission === "admin" || found?.permission === "write";
-  };
-  return async (login) => {
-    if (!login) return false;
-    const answer = known.get(login) ?? ask(login);
-    known.set(login, answer);
-    return answer;
-  };
+  });
 }
 
 /** Not every token may list the collaborators. Every writer can be assigned, and that list is open to all. */
@@ -91,13 +90,7 @@ async function possibleWriters(github: GitHub, repo: string): Promise<Set<string
   return new Set(users.map(({ login }) => login.toLowerCase()));
 }
 
-/** Whether `error` is GitHub's refusal to say who has write access. */
-export function isWithheld(error: unknown): boolean {
-  return error instanceof UserError && error.cause instanceof GitHubError && error.cause.status === 403;
-}
-
-function explainRefusal(cause: unknown): never {
-  if (!(cause instanceof GitHubError) || cause.status !== 403) throw cause;
+function explainRefusal(cause: GitHubError): void {
   const message =
     "GitHub will not say who has write access here. You need write access yourself to see that.";
   const hint =

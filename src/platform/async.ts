@@ -30,19 +30,15 @@ export async function withDeadline<Value>(
   outer: AbortSignal,
   work: (signal: AbortSignal) => Promise<Value>,
 ): Promise<Value> {
-  // Not AbortSignal.any with AbortSignal.timeout: Node 20 may collect the timeout before it fires.
-  const controller = new AbortController();
-  const follow = (): void => controller.abort(outer.reason);
-  const expire = (): void => controller.abort(reason());
+  // Not AbortSignal.timeout: Node 20 may collect it before it fires.
+  const deadline = new AbortController();
+  const expire = (): void => deadline.abort(reason());
   const timer = globalThis.setTimeout(expire, Math.max(0, ms));
-  outer.addEventListener("abort", follow);
-  if (outer.aborted) follow();
   if (ms <= 0) expire();
   try {
-    return await work(controller.signal);
+    return await work(AbortSignal.any([outer, deadline.signal]));
   } finally {
     clearTimeout(timer);
-    outer.removeEventListener("abort", follow);
   }
 }
 
@@ -63,12 +59,10 @@ export type Defer = (cleanup: () => unknown) => void;
 export async function withCleanup<Value>(work: (defer: Defer) => Promise<Value>): Promise<Value> {
   const cleanups: (() => unknown)[] = [];
   const unwind = async (): Promise<void> => {
-    const cleanup = cleanups.pop();
-    if (!cleanup) return;
     try {
-      await cleanup();
+      await cleanups.pop()?.();
     } finally {
-      await unwind();
+      if (cleanups.length > 0) await unwind();
     }
   };
   try {

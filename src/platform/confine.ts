@@ -80,7 +80,7 @@ export function throughLibrary(policy: Policy, scratch: string, env: Env): strin
 /** Why no sandbox can start here. Undefined once a write inside one has worked, and a write outside has failed. */
 export function probeSandbox(env: Env): UserError | undefined {
   if (isWindows()) return new UserError("no-sandbox", "There is no sandbox for Windows.", "Work in WSL 2.");
-  const probe = (folder: string): void => {
+  const probe = (folder: string): undefined => {
     const [inside, outside] = [makePrivateFolder(join(folder, "inside")), join(folder, "outside")];
     const policy = { hide: [], read: [], write: [inside], isAlone: true, isOffline: true };
     const [file = "", ...args] = confine(policy, join(folder, "scratch"), env).words;
@@ -89,8 +89,7 @@ export function probeSandbox(env: Env): UserError | undefined {
     if (!existsSync(join(inside, "file"))) throw unavailable(oneLine(stderr) || "It did not start.");
     if (existsSync(outside)) throw unavailable("It did not stop a write.");
   };
-  const result = orUserError(() => inScratchFolder(probe));
-  return result instanceof UserError ? result : undefined;
+  return orUserError(() => inScratchFolder(probe));
 }
 
 function unavailable(cause: string): UserError {

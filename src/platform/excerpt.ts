@@ -5,7 +5,8 @@ const SURE =
   /\b(FAIL(ED|URE)?|AssertionError|Traceback|panicked|ERROR)\b|^\s*(not ok|E {3}|[✗✖×●])|^panic:|##\[error\]|\berror(\[\w+\]| TS\d+)?:|Error:/;
 const LIKELY = /\b(fail(s|ed|ing|ure)?|errors?|exception|expected)\b/i;
 const PASSED = /^\s*(ok\b|PASS|[✓✔√]|# Subtest)|(PASSED|\.\.\. ok)\b/;
-const [BEFORE, AFTER] = [3, 20];
+/** The lines to keep for a failure, the most telling first: its own, twenty after it, and three before. */
+const AROUND = [...Array(21).keys(), -1, -2, -3];
 const MAX_LINE_LENGTH = 500;
 
 /** The part of a log that matters, in at most about `most` characters: its failures, its end, and its start. */
@@ -29,20 +30,14 @@ export function failingPart(log: string, most: number): string {
       size += shown.length + 3;
     }
   };
-  keep(around(failures), most * 0.7);
+  const around = failures.flatMap((index) => AROUND.map((offset) => index + offset));
+  keep(around, most * 0.7);
   keep([...lines.keys()].reverse(), most * 0.9);
   keep(lines.keys(), most);
   return [...kept]
     .sort(([a], [b]) => a - b)
     .map(([index, line]) => (index === 0 || kept.has(index - 1) ? line : `…\n${line}`))
     .join("\n");
-}
-
-function* around(indexes: number[]): Generator<number> {
-  for (const index of indexes) {
-    for (let offset = 0; offset <= AFTER; offset++) yield index + offset;
-    for (let offset = 1; offset <= BEFORE; offset++) yield index - offset;
-  }
 }
 
 /** A row of dots can hold the failure far from its start. */

@@ -74,7 +74,7 @@ export function passLock(folder: string, pid: number): void {
 }
 
 /** A file name that says whether its process is still alive. */
-export function lockTicket(pid: number, label: string): string {
+function lockTicket(pid: number, label: string): string {
   return `${pid}-${processStartTime(pid)}-${label}`;
 }
 

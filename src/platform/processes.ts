@@ -35,23 +35,22 @@ export function trackChild(child: Pick<ChildProcess, "pid" | "once">, env: NodeJ
 
 /** Signals the marked processes and all that they have started, and says how many there were. */
 export function signalMarked(marker: Marker, name: NodeJS.Signals | 0): number {
-  const { markers, own } = markedRoots(marker);
-  if (isWindows()) return own.filter((pid) => signal(pid, 0) && (name === 0 || killTree(pid))).length;
-  return family(idsWithVariables(markers), own).filter((pid) => signal(pid, name)).length;
+  const send = (pid: number): boolean =>
+    isWindows() ? signal(pid, 0) && (name === 0 || killTree(pid)) : signal(pid, name);
+  return findMarked(marker).filter(send).length;
 }
 
 /** In bytes, of the marked processes and all that they have started. On Windows it is not known, and is 0. */
 export function memoryOfMarked(marker: Marker): number {
-  const { markers, own } = markedRoots(marker);
-  return isWindows() ? 0 : residentBytes(family(idsWithVariables(markers), own));
+  return isWindows() ? 0 : residentBytes(findMarked(marker));
 }
 
-function markedRoots(marker: Marker): { markers: string[]; own: number[] } {
+function findMarked(marker: Marker): number[] {
   const markers = [marker].flat();
   const own = [...children]
     .filter(([, { variables }]) => markers.every((each) => variables.some((one) => one.startsWith(each))))
     .map(([pid]) => pid);
-  return { markers, own };
+  return isWindows() ? own : family(idsWithVariables(markers), own);
 }
 
 /** Gives the marked processes `graceMs` to end by themselves, then kills them. */

@@ -37,24 +37,23 @@ export function diffView(files: readonly FilePatch[]): { text: string; isWhole: 
   show(source, room - Math.min(size(mainProse), room / 4));
   show(mainProse, room - Math.min(size(prose), room / 3));
   show(prose, room);
-  const remark = (file: FilePatch): string => {
-    if (isGenerated(file)) return " (generated, not shown)";
-    return shown.get(file) === file.patch ? "" : shown.has(file) ? " (cut)" : " (not shown)";
-  };
-  const list = ordered.map((file) => statLine(file) + remark(file));
+  const isWhole = (file: FilePatch): boolean => shown.get(file) === file.patch;
+  const remark = (file: FilePatch): string => (shown.has(file) ? " (cut)" : " (not shown)");
+  const list = ordered.map((file) => statLine(file, isWhole(file) ? "" : remark(file)));
   const text = `${list.join("\n")}\n\n${ordered.map((file) => shown.get(file) ?? "").join("")}`.trimEnd();
-  return { text, isWhole: ordered.every((file) => remark(file) === "") };
+  return { text, isWhole: ordered.every(isWhole) };
 }
 
-function statLine({ path, added, removed }: FilePatch): string {
-  return `${oneLine(path)} +${added} -${removed}`;
+function statLine(file: FilePatch, remark = ""): string {
+  const { path, added, removed } = file;
+  return `${oneLine(path)} +${added} -${removed}${isGenerated(file) ? " (generated, not shown)" : remark}`;
 }
 
 function isEdit({ patch }: FilePatch): number {
   return Number(/^--- (?!\/dev\/null).*\n\+\+\+ (?!\/dev\/null)/m.test(patch));
 }
 
-export function isGenerated({ path, generated }: FilePatch): boolean {
+function isGenerated({ path, generated }: FilePatch): boolean {
   return generated || GENERATED.test(path);
 }
 
@@ -65,8 +64,7 @@ const MAX_LIST_LENGTH = 6000;
 export function diffParts(files: readonly FilePatch[], most = MAX_PER_PART): string[] {
   if (files.length === 0) return [];
   const written = files.filter((file) => !isGenerated(file));
-  const generated = files.filter(isGenerated).map((file) => `${statLine(file)} (generated, not shown)`);
-  const list = [...written.map(statLine), ...generated];
+  const list = [...written, ...files.filter(isGenerated)].map((file) => statLine(file));
   const overview = abridge(list.join("\n"), MAX_LIST_LENGTH);
 
   const parts = [""];

@@ -49,12 +49,6 @@ export function noteOfChecks(entry: string, checks: readonly CheckResult[], evid
   });
 }
 
-/** An earlier result of a check is about files that have changed since. */
-export function withLatestChecks(notes: readonly Note[]): Note[] {
-  const latest = new Map(notes.map((note) => [note.check, note]));
-  return notes.filter((note) => note.check === undefined || latest.get(note.check) === note);
-}
-
 /** For reviewers, who are not asked for a verdict. */
 export function noteOfEvidence(entry: string, evidence: Evidence, language: Language): Note {
   const blockers = evidence.blockers.map(({ message }) => `- ${message}\n`).join("");
@@ -83,8 +77,11 @@ export function materialFolder({ folder }: Run["guard"]): string {
 export function noteViews(run: Run, notes: Note[]): Record<"replies" | "material", { veto: unknown }[]> {
   const { turns, approved } = run.state;
   const approvedEntries = new Set([...approved].flatMap((key) => turns.get(key)?.entry ?? []));
+  // An earlier result of a check is about files that have changed since.
+  const latest = new Map(notes.map((note) => [note.check, note]));
+  const current = notes.filter((note) => note.check === undefined || latest.get(note.check) === note);
   let room = MAX_IN_ALL;
-  const views = notes.toReversed().map(({ from, text, veto, kind }) => {
+  const views = current.reverse().map(({ from, text, veto, kind }) => {
     const most = Math.min(MAX_PER_NOTE, room);
     const shown =
       most < 200 && text.length > most ? "" : (kind === "log" ? failingPart : abridge)(text, most);

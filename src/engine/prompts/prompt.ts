@@ -18,8 +18,7 @@ import { namesChange } from "../title.ts";
 import { vetoText } from "../turns/reply.ts";
 import type { PreviousTurn, TurnRequest } from "../walk/state.ts";
 import { diffView } from "./diff.ts";
-import type { Note } from "./notes.ts";
-import { asLabel, asText, noteOfChecks, noteViews, storeMaterial, withLatestChecks } from "./notes.ts";
+import { asLabel, asText, type Note, noteOfChecks, noteViews, storeMaterial } from "./notes.ts";
 
 // What a turn has done so far must fit a new conversation, also when it has overflowed the old one.
 const MAX_ACTIONS = 100;
@@ -59,7 +58,7 @@ export function turnPrompt(run: Run, request: TurnRequest, tree?: string, previo
     task: task ? { id: asLabel(task.id), text: asText(task.task) } : false,
     because: { [because ?? ""]: true },
     author: !previous && canAct(role) && authorView(run, canEdit(role)),
-    ...noteViews(run, withLatestChecks(notes)),
+    ...noteViews(run, notes),
     actsOnFindings: canAct(role),
     change: part
       ? { diff: { text: asText(part), whole: false } }

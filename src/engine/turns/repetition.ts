@@ -1,6 +1,6 @@
 import { UserError } from "../../platform/errors.ts";
 import { hash, oneLine, shorten } from "../../platform/text.ts";
-import type { Agent, AgentEvent, ToolStarted } from "../agent.ts";
+import type { Agent, AgentRequest, ToolStarted } from "../agent.ts";
 
 const MAX_REPEATS = 15;
 /** For a role that waits between its calls. */
@@ -13,17 +13,10 @@ const TIMES =
 
 /** Fails a turn in which the role keeps making one call with one result, and learns nothing in between. */
 export function stopRepetition(agent: Agent): Agent {
-  return (request, signal) => {
-    const countRepeats = repeatCounter(request.agent);
-    const observe = (event: AgentEvent): void => {
-      request.observe(event);
-      countRepeats(event);
-    };
-    return agent({ ...request, observe }, signal);
-  };
+  return (request, signal) => agent({ ...request, observe: countingRepeats(request) }, signal);
 }
 
-function repeatCounter(agent: string): (event: AgentEvent) => void {
+function countingRepeats({ agent, observe }: AgentRequest): AgentRequest["observe"] {
   const running = new Map<string, ToolStarted>();
   /** Every call of the turn, with its result. */
   const seen = new Set<string>();
@@ -32,6 +25,7 @@ function repeatCounter(agent: string): (event: AgentEvent) => void {
   let isPolling = false;
 
   return (event) => {
+    observe(event);
     if (event.type === "tool-started") running.set(event.id, event);
     const call = event.type === "tool-finished" && running.get(event.id);
     if (!call) return;

@@ -3,7 +3,7 @@ import { misuse } from "../../platform/errors.ts";
 import { formatList, normalize, oneLine, shorten, stripControls } from "../../platform/text.ts";
 import { GitHub } from "../api.ts";
 import { isSameName } from "../pulls.ts";
-import { isWithheld, thisRepository, type WriterTest, writerTest } from "../repository.ts";
+import { thisRepository, type WriterTest, writerTest } from "../repository.ts";
 
 export interface Reference {
   github: GitHub;
@@ -44,7 +44,10 @@ export class Authors {
   #isWithheld = false;
 
   constructor(github: GitHub, repo: string) {
-    this.#isWriter = writerTest(github, repo);
+    // Somebody who works from a fork is not told, and can still start from an issue.
+    this.#isWriter = writerTest(github, repo, () => {
+      this.#isWithheld = true;
+    });
   }
 
   /** `login` is absent when the account is gone. */
@@ -67,13 +70,6 @@ export class Authors {
   }
 
   async hasAccess(login: string | undefined): Promise<boolean> {
-    try {
-      return !this.#isWithheld && (await this.#isWriter(login));
-    } catch (error) {
-      // Somebody who works from a fork is not told, and can still start from an issue.
-      if (!isWithheld(error)) throw error;
-      this.#isWithheld = true;
-      return false;
-    }
+    return !this.#isWithheld && this.#isWriter(login);
   }
 }

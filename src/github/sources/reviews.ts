@@ -2,7 +2,7 @@
 import * as z from "zod";
 import type { Material } from "../../engine/journal/events.ts";
 import type { GitHub } from "../api.ts";
-import { type Comment, listComments, user } from "../issues.ts";
+import { type Comment, listComments, review } from "../issues.ts";
 import type { Authors, Reference } from "./reference.ts";
 
 const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
@@ -54,12 +54,6 @@ const threadsAnswer = z
   .object({ repository: z.object({ pullRequest: z.object({ reviewThreads: pageSchema(thread) }) }) })
   .transform(({ repository }) => repository.pullRequest.reviewThreads);
 const commentsAnswer = z.object({ node: z.object({ comments: pageSchema(comment) }) });
-const review = z.object({
-  user: user.nullish(),
-  author_association: z.string().optional(),
-  state: z.string(),
-  body: z.string().nullish(),
-});
 
 type Thread = z.infer<typeof thread>;
 type ThreadComment = z.infer<typeof comment>;
@@ -71,7 +65,7 @@ type ThreadComment = z.infer<typeof comment>;
 export async function reviewsAndComments(on: Reference, authors: Authors, opener = ""): Promise<Material[]> {
   const { github, repo, number } = on;
   // Not every bot and passer-by. Somebody who works from a fork is not told who has write access.
-  const counts = async ({ user, author_association: tie = "" }: Omit<Comment, "body">): Promise<boolean> =>
+  const counts = async ({ user, author_association: tie = "" }: Comment): Promise<boolean> =>
     (user && user.login === opener) || INSIDERS.includes(tie) || authors.hasAccess(user?.login);
   const reviews = await github.all(`repos/${repo}/pulls/${number}/reviews`, review);
   const material = [];
@@ -80,7 +74,7 @@ export async function reviewsAndComments(on: Reference, authors: Authors, opener
     const isMet = reviews
       .slice(index)
       .some((later) => later.state === "APPROVED" && user && later.user?.login === user.login);
-    if (isMet || !body?.trim()) continue;
+    if (isMet || !body.trim()) continue;
     if (state === "CHANGES_REQUESTED")
       material.push(await authors.signed("a review that asks for changes", user?.login, body));
     else if (state === "COMMENTED" && (await counts(found)))
