@@ -23,6 +23,7 @@ import { outcomeText } from "./views/runs.ts";
 export type Failure = Record<"id" | "code" | "message" | "hint", string>;
 
 type Host = Pick<Context, "host">;
+type Policy = "ask" | "draft" | "hold";
 type Decide = (item: Item) => Promise<void>;
 
 /** After one of these, the next item would fare no better. */
@@ -124,12 +125,7 @@ function tellFault(error: unknown): void {
 }
 
 /** Presents the drafts that a launch queued, on stderr alone. The policy is from before the launch, so no role's edit counts. */
-export async function offerDrafts(
-  repo: Repo,
-  launch: string,
-  policy: PublishPolicy,
-  context: Host,
-): Promise<void> {
+export async function offerDrafts(repo: Repo, launch: string, policy: Policy, context: Host): Promise<void> {
   const service = new ReviewService(repo, noteWait);
   const drafts = draftsOfLaunch(service.queue, launch).filter(({ state }) => state === "pending");
   const pending = (): DraftItem[] => drafts.filter(({ state }) => state === "pending");
@@ -150,5 +146,3 @@ export async function offerDrafts(
     note(`  ${color.bold(`agent-patterns review approve ${item.id}`)}`);
   }
 }
-
-type PublishPolicy = "ask" | "draft" | "hold";

@@ -1,28 +1,17 @@
-import wrapAnsi from "wrap-ansi";
 import { CommandShell } from "../checks/shell.ts";
 import { branchFor, branchFromPattern, freeBranchName } from "../git/branch-names.ts";
 import { isAncestor } from "../git/branches.ts";
 import { changedPaths, resolveTree, treeChanges, withEntries } from "../git/trees.ts";
 import { UserError } from "../platform/errors.ts";
-import { codeBlocks, escapeMentions } from "../platform/markdown.ts";
 import { fill } from "../platform/templates.ts";
-import {
-  abridge,
-  formatList,
-  joinParts,
-  normalize,
-  oneLine,
-  shorten,
-  slug,
-  stripControls,
-} from "../platform/text.ts";
+import { abridge, formatList, joinParts, slug, stripControls } from "../platform/text.ts";
 import { type CommitRequest, commitTree } from "../workspace/commit.ts";
 import { type AgentEvent, ModelFailure, type Turn } from "./agent.ts";
 import { currentTree } from "./evidence.ts";
 import type { Committed } from "./journal/events.ts";
 import { asText } from "./prompts/notes.ts";
 import { modelFor, type Run, requireTokens, withinTurnTime } from "./run.ts";
-import { authorsReport, commitSubject, givenTitle, runTitle, splitTitle } from "./title.ts";
+import { commitBody, commitSubject, conventionalForms, givenTitle, messageIn, runTitle } from "./title.ts";
 import { untilAnswered } from "./turns/retry.ts";
 
 /**
@@ -89,12 +78,9 @@ function wantedBranch({ journal, start, settings, copy }: Run): string {
 }
 
 const MAX_REQUESTS = 2;
-const CONVENTIONAL = /^\w+(\([^)]*\))?!?: /;
-// Only the person can certify a commit, or name who else did.
-const CERTIFICATE = /^[\w-]+-by:.*$/gim;
 
 /** A run's commit message, and others to try if a hook refuses it. */
-export class CommitMessage {
+class CommitMessage {
   readonly text: string;
   /** The latest that was given in place of ours. */
   reworded?: string;
@@ -109,8 +95,7 @@ export class CommitMessage {
     const { start, settings, journal } = run;
     this.reworded = settings.title ? undefined : journal.state.files.committed?.reworded;
     const credit = `Written by the ${start.pattern} team of agent-patterns, in run ${start.id}.`;
-    this.text =
-      this.reworded ?? joinParts([subject, reasonIn(authorsReport(journal), subject), credit], "\n\n");
+    this.text = this.reworded ?? joinParts([subject, commitBody(journal, subject), credit], "\n\n");
   }
 
   /** The author's own title costs nothing. Then the author is asked, and last comes the most usual convention. */
@@ -155,29 +140,4 @@ export class CommitMessage {
       if (tree) run.copy?.restore(tree);
     }
   }
-}
-
-/** The first paragraph of prose in the author's report, as a commit's body. */
-function reasonIn(report: string, subject: string): string {
-  const paragraphs = stripControls(normalize(report))
-    .replace(CERTIFICATE, "")
-    .replace(/^#.*|```[\s\S]*/gm, "")
-    .split(/\n\s*\n/);
-  const first =
-    paragraphs.map(oneLine).find((text) => text.split(" ").length > 3 && text !== `${subject}.`) ?? "";
-  return wrapAnsi(escapeMentions(shorten(first, 1000)), 72);
-}
-
-/** The message in a role's reply: its code block, or its title, or its only line. */
-export function messageIn(reply: string): string | undefined {
-  const text = stripControls(normalize(reply)).trim();
-  const block = codeBlocks(text).find(({ language, isClosed }) => isClosed && language !== "json")?.body;
-  const message = block ?? splitTitle(text).title ?? (text.includes("\n") ? "" : text);
-  return escapeMentions(message.replace(CERTIFICATE, "").trim()) || undefined;
-}
-
-/** The subject alone, in case the body was the trouble, and then as Conventional Commits have it. */
-function conventionalForms(subject: string, fixes: boolean): string[] {
-  const lowered = subject.replace(/^\p{Lu}(?!\p{Lu})/u, (letter) => letter.toLowerCase());
-  return CONVENTIONAL.test(subject) ? [subject] : [subject, `${fixes ? "fix" : "chore"}: ${lowered}`];
 }

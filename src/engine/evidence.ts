@@ -11,7 +11,7 @@ import { UserError } from "../platform/errors.ts";
 import { failingPart } from "../platform/excerpt.ts";
 import { CANNOT_START } from "../platform/execute.ts";
 import { formatList } from "../platform/text.ts";
-import { CheckoutNeeds } from "../workspace/checkout-needs.ts";
+import { CheckoutNeeds } from "../workspace/dependencies.ts";
 import type { PrivateCopy } from "../workspace/private-copy.ts";
 import type { Veto } from "./journal/events.ts";
 import type { Journal, NewEvent } from "./journal/journal.ts";

@@ -1,5 +1,6 @@
+import wrapAnsi from "wrap-ansi";
 import { codeBlocks, escapeMentions, inCodeBlock } from "../platform/markdown.ts";
-import { oneLine } from "../platform/text.ts";
+import { normalize, oneLine, shorten, stripControls } from "../platform/text.ts";
 import { canEdit, isJudge } from "../teams/patterns/pattern.ts";
 import type { RunStart } from "./journal/events.ts";
 import type { Journal } from "./journal/journal.ts";
@@ -91,4 +92,33 @@ function fitted(title: string): string {
   const clause = /^(.{20,}?)(?:[,;:] | (?:so that|because|which|since|so|but|when|while) )/.exec(head)?.[1];
   const words = head.replace(/(?<=.{20})\s+\S*$/, "");
   return escapeMentions(clause ?? words.replace(/( (a|an|the|and|or|of|to|in|on|for|with|that|by))+$/, ""));
+}
+
+const CONVENTIONAL = /^\w+(\([^)]*\))?!?: /;
+// Only the person can certify a commit, or name who else did.
+const CERTIFICATE = /^[\w-]+-by:.*$/gim;
+
+/** The first paragraph of prose in the author's report, as a commit's body. */
+export function commitBody(journal: Journal, subject: string): string {
+  const paragraphs = stripControls(normalize(authorsReport(journal)))
+    .replace(CERTIFICATE, "")
+    .replace(/^#.*|```[\s\S]*/gm, "")
+    .split(/\n\s*\n/);
+  const first =
+    paragraphs.map(oneLine).find((text) => text.split(" ").length > 3 && text !== `${subject}.`) ?? "";
+  return wrapAnsi(escapeMentions(shorten(first, 1000)), 72);
+}
+
+/** The message in a role's reply: its code block, or its title, or its only line. */
+export function messageIn(reply: string): string | undefined {
+  const text = stripControls(normalize(reply)).trim();
+  const block = codeBlocks(text).find(({ language, isClosed }) => isClosed && language !== "json")?.body;
+  const message = block ?? splitTitle(text).title ?? (text.includes("\n") ? "" : text);
+  return escapeMentions(message.replace(CERTIFICATE, "").trim()) || undefined;
+}
+
+/** The subject alone, in case the body was the trouble, and then as Conventional Commits have it. */
+export function conventionalForms(subject: string, fixes: boolean): string[] {
+  const lowered = subject.replace(/^\p{Lu}(?!\p{Lu})/u, (letter) => letter.toLowerCase());
+  return CONVENTIONAL.test(subject) ? [subject] : [subject, `${fixes ? "fix" : "chore"}: ${lowered}`];
 }

@@ -10,7 +10,6 @@ import { type Policy, reasonsAgainst, type Terms } from "../checks/verdict/verdi
 import { isRecord } from "../engine/journal/journal.ts";
 import { DEFAULT_SETTINGS } from "../engine/run.ts";
 import * as history from "../git/branches.ts";
-import { Branches } from "../git/branches.ts";
 import { setting } from "../git/config.ts";
 import { git, type Repo, resolveCommit, tryGit } from "../git/git.ts";
 import { changedFiles } from "../git/patches.ts";
@@ -160,7 +159,7 @@ export async function findRange(repo: Repo, given: Named): Promise<CommitRange> 
     const moved = target.commit === mergeBase ? undefined : target;
     return { base: mergeBase, tip: head, target: moved, isWorkTree: false, foreign };
   }
-  const tip = resolveCommit(root, ref ?? "HEAD") ?? (ref && new Branches(root).remoteTips(ref)[0]);
+  const tip = resolveCommit(root, ref ?? "HEAD") ?? (ref && new history.Branches(root).remoteTips(ref)[0]);
   if (ref !== undefined && !tip)
     throw misuse(`${ref} names no branch, tag or commit.`, "Check the name, or run `git fetch` first.");
   const named = (): string | undefined => given.base ?? (staged ? "HEAD" : stackedOn(root, ref));
@@ -178,7 +177,7 @@ function stackedOn(root: string, ref = "HEAD"): string | undefined {
 
 /** Anybody can write the person's address into a commit, so it must also be on a branch of theirs. */
 export function foreignChange(root: string, tip: string, base?: string, name = ""): CommitRange["foreign"] {
-  const branches = new Branches(root);
+  const branches = new history.Branches(root);
   const revisions = compact([tip, "--not", base, ...branches.remoteTips(branches.default), "--"]);
   const log = tryGit(root, ["log", "--no-show-signature", "--format=%ae", ...revisions]) ?? "?";
   const authors = unique(log.match(/.+/g) ?? []);
@@ -188,10 +187,8 @@ export function foreignChange(root: string, tip: string, base?: string, name = "
   const isOwn = authors.every((email) => email.toLowerCase() === own);
   if (isOwn && (authors.length === 0 || tip === resolveCommit(root, "HEAD") || isOnBranch()))
     return undefined;
-  return {
-    from: name,
-    text: `Its code at ${tip}, by ${formatList(authors)}. ${filesOfChange(root, base, tip)}`,
-  };
+  const text = `Its code at ${tip}, by ${formatList(authors)}. ${filesOfChange(root, base, tip)}`;
+  return { from: name, text };
 }
 
 export function filesOfChange(root: string, base: string | undefined, tip: string): string {
@@ -200,7 +197,7 @@ export function filesOfChange(root: string, base: string | undefined, tip: strin
 }
 
 function findBase(root: string, tip: string, given?: string): Pick<CommitRange, "base" | "target"> {
-  const branches = new Branches(root);
+  const branches = new history.Branches(root);
   const branch = branches.default;
   const usual = compact([...branches.remoteTips(branch), branches.tip(`refs/heads/${branch}`)]);
   const bases = given === undefined ? usual : [history.resolveBase(root, given).commit];

@@ -17,16 +17,7 @@ import { moveBranch } from "../workspace/commit.ts";
 import { largeObjects } from "../workspace/store.ts";
 import { copiesFolder, isCopyOf, isOrphanedCopy, ownerMark } from "../workspace/workspace.ts";
 import type { OpenRun } from "./open.ts";
-import {
-  findFollowUps,
-  isDriven,
-  isFinished,
-  isInProgress,
-  openCopy,
-  readableRuns,
-  runStore,
-  workSpan,
-} from "./store.ts";
+import * as stored from "./store.ts";
 
 /** Something that a run left behind. With a `reason` it is kept. */
 export type Leftover = {
@@ -46,8 +37,10 @@ export function tidyUp({ repo, state, copy }: OpenRun): void {
   orUndefined(() => {
     copy?.dropPackages([...state.files.written]);
     const old = [...listCopies(repo).values()].filter((id) => Date.now() - startedAt(id) > EXPIRY_MS);
-    for (const run of readableRuns(repo, old).filter(({ state }) => Date.now() - state.lastAt > EXPIRY_MS))
-      for (const { reason, paths } of ofFiles(run, findFollowUps(run).length > 0))
+    for (const run of stored
+      .readableRuns(repo, old)
+      .filter(({ state }) => Date.now() - state.lastAt > EXPIRY_MS))
+      for (const { reason, paths } of ofFiles(run, stored.findFollowUps(run).length > 0))
         if (!reason) paths.forEach(removeTree);
   });
 }
@@ -55,7 +48,7 @@ export function tidyUp({ repo, state, copy }: OpenRun): void {
 /** Frees the copies and branches whose work is safe elsewhere or has been discarded, and keeps the rest. */
 export function cleanRuns(repo: Repo, dryRun: boolean): { leftovers: Leftover[]; bytes: number } {
   if (!dryRun) requirePerson();
-  const runs = readableRuns(repo);
+  const runs = stored.readableRuns(repo);
   const drafts = openQueue(repo).drafts;
   const standing = runs.filter(({ state }) => !state.files.undone && !state.isDiscarded);
   const continued = new Set(standing.map(({ start }) => start.parent?.id));
@@ -64,7 +57,7 @@ export function cleanRuns(repo: Repo, dryRun: boolean): { leftovers: Leftover[];
   const branches = latest.flatMap((run) => runWork(run)?.branch ?? []);
   const all = [
     ...runs.flatMap((run) => ofFiles(run, continued.has(run.start.id))),
-    ...latest.flatMap((run) => (isFinished(run.status) ? ofBranch(run, drafts, branches) : [])),
+    ...latest.flatMap((run) => (stored.isFinished(run.status) ? ofBranch(run, drafts, branches) : [])),
     ...strayCopies(repo),
   ];
   const planned = uniqueBy(all, ({ name }) => name);
@@ -83,24 +76,20 @@ function runWork({ start, journal }: StoredRun): Stop["work"] {
 
 function ofFiles(run: StoredRun, isContinued: boolean): Planned[] {
   const { repo, start, status } = run;
-  const name = start.workspace?.root;
+  const [id, name] = [start.id, start.workspace?.root];
   const hasCopy = name && existsSync(name) && (isCopyOf(repo, name) || isOrphanedCopy(name));
   const reason = hasCopy ? unsavedIn(run, isContinued) : undefined;
-  const paths = !reason && (isFinished(status) || status === "discarded") ? unchangedLargeFiles(run) : [];
+  const paths =
+    !reason && (stored.isFinished(status) || status === "discarded") ? unchangedLargeFiles(run) : [];
   return compact<Planned>([
-    hasCopy && { run: start.id, kind: "worktree", name, reason, paths: [dirname(name)] },
-    paths.length > 0 && {
-      run: start.id,
-      kind: "snapshot",
-      name: `of large files, in run ${start.id}`,
-      paths,
-    },
+    hasCopy && { run: id, kind: "worktree", name, reason, paths: [dirname(name)] },
+    paths.length > 0 && { run: id, kind: "snapshot", name: `of large files, in run ${id}`, paths },
   ]);
 }
 
 /** Those that the run stored and left alone. No diff, undo or follow-up reads them. */
 function unchangedLargeFiles(run: StoredRun): string[] {
-  const [store, { workspace, parent }, { tree }] = [runStore(run), run.start, run.state.files];
+  const [store, { workspace, parent }, { tree }] = [stored.runStore(run), run.start, run.state.files];
   const large = largeObjects(store);
   const ends = compact([workspace?.baseline, workspace?.found, parent?.tree, tree, run.state.stop?.tree]);
   const listings = large.length > 0 ? ends.map((end) => tryGit(store, ["ls-tree", "-r", end]) ?? "") : [];
@@ -113,15 +102,16 @@ function unchangedLargeFiles(run: StoredRun): string[] {
 function unsavedIn(run: StoredRun, isContinued: boolean): string | undefined {
   const { start, journal, status } = run;
   const { files, stop } = journal.state;
-  if (isInProgress(status) || (!isFinished(status) && !files.undone)) return "its run has not finished";
-  const store = runStore(run);
-  const copy = openCopy(run, store);
+  if (stored.isInProgress(status) || (!stored.isFinished(status) && !files.undone))
+    return "its run has not finished";
+  const store = stored.runStore(run);
+  const copy = stored.openCopy(run, store);
   if (!copy?.exists || !files.tree || isContinued) return undefined;
   const now = copy.snapshot();
   const leftOut = files.undone ? [] : Object.values(leftOutFiles(run, copy)).flat();
   const unsaved = [...(stop ? changedPaths(store, files.tree, now.tree) : []), ...leftOut];
   if (unsaved.length > 0) return `only it has the changes to: ${formatList(unsaved)}`;
-  const span = workSpan(run, store);
+  const span = stored.workSpan(run, store);
   const isDelivered = span?.[0] === span?.[1] || files.delivered === files.tree || files.undone || stop?.work;
   return isDelivered ? undefined : `only it has the run's work. See: agent-patterns runs diff ${start.id}`;
 }
@@ -141,7 +131,7 @@ function ofBranch(run: StoredRun, drafts: DraftItem[], branches: string[]): Plan
     (own.some(({ state }) => state === "pending") ? "its draft waits in the queue" : undefined) ??
     (isSafe ? undefined : "its commits are on no other branch") ??
     (usedAt && `it is checked out in ${usedAt}`);
-  const free = (): void => moveBranch(runStore(run), branch, tip, undefined);
+  const free = (): void => moveBranch(stored.runStore(run), branch, tip, undefined);
   return [{ run: start.id, kind: "branch", name: branch, reason, paths: [], free }];
 }
 
@@ -149,7 +139,7 @@ function ofBranch(run: StoredRun, drafts: DraftItem[], branches: string[]): Plan
 function strayCopies(repo: Repo): Planned[] {
   return [...listCopies(repo)].flatMap(([name, id]) => {
     const folder = runFolder(repo, id);
-    return existsSync(journalPath(folder)) || isDriven(folder)
+    return existsSync(journalPath(folder)) || stored.isDriven(folder)
       ? []
       : { run: id, kind: "worktree", name, paths: [name] };
   });

@@ -142,8 +142,6 @@ function buildScripts(folder: string, install: string): string[] {
 
 const ALWAYS =
   /(^|\/)(node_modules|\.venv|__pycache__|\.(tox|nox|pytest_cache|mypy_cache|ruff_cache)|[^/]+\.egg-info)(\/|$)/;
-const BUILD_OUTPUT =
-  /(^|\/)(dist|build|_build|htmlcov|test-results|playwright-report|\.(?!env)[^/]+)\/|(^|\/)\.(coverage|eslintcache|pnp\.[^/]+)$|\.(tsbuildinfo|o|so|a|class|lock|map)$/;
 const USUALLY =
   /(^|\/)(venv|vendor|target|obj|coverage|\.(gradle|cache|yarn|pnpm-store|idea|vscode|DS_Store))(\/|$)|\.(pyc|log)$/;
 
@@ -155,11 +153,6 @@ export function isToolOutput(path: string): boolean {
 /** For a path that git ignores: whether it is of a kind that nobody would miss. */
 export function isDisposable(path: string): boolean {
   return ALWAYS.test(path) || USUALLY.test(path);
-}
-
-/** For a path that git ignores: whether a build or a test run would make it again. */
-export function isBuildOutput(path: string): boolean {
-  return BUILD_OUTPUT.test(path);
 }
 
 // Also where no rule ignores them, as `node_modules/` does not ignore a link.

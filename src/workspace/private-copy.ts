@@ -8,9 +8,9 @@ import * as trees from "../git/trees.ts";
 import { without } from "../platform/collections.ts";
 import { encodeName, removeFile } from "../platform/file-versions.ts";
 import { copyTree, makePrivateFolder, readText, removeTree } from "../platform/files.ts";
-import { CheckoutNeeds } from "./checkout-needs.ts";
 import type { CheckoutSource } from "./checkouts.ts";
-import { isBuildOutput, isDisposable } from "./ecosystems.ts";
+import { CheckoutNeeds } from "./dependencies.ts";
+import { isDisposable } from "./ecosystems.ts";
 import { removeSoon } from "./packages.ts";
 import { headCommit, moveHead } from "./repository.ts";
 import { type Skips, type Snapshot, Snapshotter, type Staged } from "./snapshot.ts";
@@ -18,6 +18,9 @@ import { exportFiles, linkObjects, type Store, writeAlternates } from "./store.t
 import { besideCheckout, pinnedObjects, type Workspace } from "./workspace.ts";
 
 const PACKAGES = /(^|\/)(node_modules|\.?venv|target|vendor|\.tox)\/$/;
+// Ignored paths that a build or a test run would make again.
+const BUILD_OUTPUT =
+  /(^|\/)(dist|build|_build|htmlcov|test-results|playwright-report|\.(?!env)[^/]+)\/|(^|\/)\.(coverage|eslintcache|pnp\.[^/]+)$|\.(tsbuildinfo|o|so|a|class|lock|map)$/;
 const START_SUBJECT = "Not a real commit: the files as this run found them";
 
 /** The repository in which a run's roles work. */
@@ -93,7 +96,7 @@ export class PrivateCopy {
   /** The ignored files that are neither the person's nor a tool's output, and that no commit will carry. */
   ignoredWork({ ignored, forced }: Snapshot): string[] {
     const isWork = (path: string): boolean =>
-      !isDisposable(path) && !isBuildOutput(path) && !this.skips(path);
+      !isDisposable(path) && !BUILD_OUTPUT.test(path) && !this.skips(path);
     const filesAt = (path: string): string[] => {
       if (!path.endsWith("/")) return [path];
       const entries = fs.readdirSync(join(this.root, path), { withFileTypes: true });
@@ -109,9 +112,8 @@ export class PrivateCopy {
   /** Removes its packages, apart from those in which one of the `edited` files lies. `reopen` brings them back. */
   dropPackages(edited: string[]): void {
     const { ignored } = this.latest ?? this.snapshot();
-    const folders = ignored.filter(
-      (path) => PACKAGES.test(path) && !edited.some((each) => each.startsWith(path)),
-    );
+    const holdsEdit = (path: string): boolean => edited.some((each) => each.startsWith(path));
+    const folders = ignored.filter((path) => PACKAGES.test(path) && !holdsEdit(path));
     const paths = folders.map((path) => resolve(this.root, path));
     removeSoon([...paths, besideCheckout(this.root, "venv")], dirname(dirname(this.root)));
   }
@@ -219,10 +221,8 @@ export class PrivateCopy {
     const { baseline } = this.workspace;
     const changes = trees.treeChanges(this.store, baseline, tree);
     if (!changes.some(({ path }) => trees.isIgnoreFile(path))) return tree;
-    const [wasIgnored, isIgnored] = [
-      trees.ignoredIn(this.store, baseline),
-      trees.ignoredIn(this.store, tree),
-    ];
+    const wasIgnored = trees.ignoredIn(this.store, baseline);
+    const isIgnored = trees.ignoredIn(this.store, tree);
     // One that is still ignored has been added by force.
     const revealed = changes.filter(({ path, before }) => !before && wasIgnored(path) && !isIgnored(path));
     return trees.withEntries(this.store, tree, trees.reversed(revealed));

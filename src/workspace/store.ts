@@ -77,9 +77,8 @@ export function largeObjects({ objects }: Store): [id: string, path: string][] {
   return namesIn(objects).flatMap((head) =>
     namesIn(join(objects, head)).flatMap((rest): [string, string][] => {
       const path = join(objects, head, rest);
-      return /^[0-9a-f]+$/.test(head + rest) && statSync(path).size > LARGE_BYTES
-        ? [[head + rest, path]]
-        : [];
+      const isLarge = /^[0-9a-f]+$/.test(head + rest) && statSync(path).size > LARGE_BYTES;
+      return isLarge ? [[head + rest, path]] : [];
     }),
   );
 }

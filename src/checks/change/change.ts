@@ -7,13 +7,11 @@ import * as trees from "../../git/trees.ts";
 import { changesPackages, isManifest } from "../../workspace/ecosystems.ts";
 import type { Trial } from "../trials/trial.ts";
 import { LINTER_CONFIG } from "../verdict/rules.ts";
-import { isProductCode } from "../verdict/untested.ts";
 import { definitionTest } from "./definitions.ts";
 import type { EditedFile, PathTest } from "./files.ts";
 import * as edit from "./files.ts";
 import { type Mutant, mutantsOf } from "./mutants.ts";
 import { findInlineTests, grammarOf, parse, type SyntaxNode } from "./syntax.ts";
-import { RUNNER_SETUP, tricksIn } from "./tricks.ts";
 
 const CHANGELOG = /(^|\/)(changelog|changes|history|news|release-notes)(\.(md|rst|txt))?$|^\.changeset\//i;
 
@@ -47,8 +45,8 @@ export class Change {
     const data = this.paths.filter((path) => DATA.test(path) && !isManifest(path) && !isNamed(path));
     const samples = data.slice(0, MAX_SEARCHES).filter((path) => this.#onlyTestsName(path, isNamed));
     const isTest: PathTest = (path) =>
-      isNamed(path) || READ_BY_TESTS.test(path) || RUNNER_SETUP.test(path) || samples.includes(path);
-    const watch = this.paths.filter((path) => isProductCode(path) && !isTest(path));
+      isNamed(path) || READ_BY_TESTS.test(path) || edit.RUNNER_SETUP.test(path) || samples.includes(path);
+    const watch = this.paths.filter((path) => edit.isProductCode(path) && !isTest(path));
     [this.#isListed, this.coverage] = [isTest, { watch, isTest }];
   }
 
@@ -81,7 +79,7 @@ export class Change {
       };
       const mayBeProgram = SCRIPT.test(path) && !file.isTest && edit.addedExits([file]).length > 0;
       const holdsTests = testFiles.has(file.reportedAs) || testFiles.size === 0 || testFiles.has("");
-      const tricks = tricksIn(file, holdsTests, () => this.#parse(base, path));
+      const tricks = edit.tricksIn(file, holdsTests, () => this.#parse(base, path));
       return { ...file, tricks, isProgram: mayBeProgram && !isLoaded(repo, candidate, path) };
     });
   }
@@ -97,7 +95,7 @@ export class Change {
         ? { file: path, text: trees.readFile(this.repo, this.candidate, path) ?? "", root, lines }
         : [];
     });
-    const product = sources.filter(({ file }) => isProductCode(file));
+    const product = sources.filter(({ file }) => edit.isProductCode(file));
     const tests = files.filter(edit.holdsChangedTests).flatMap(edit.addedLines);
     return mutantsOf(product.length > 0 ? product : sources, tests.map(({ text }) => text).join("\n"));
   }

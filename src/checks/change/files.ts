@@ -3,8 +3,8 @@
 import ignore from "ignore";
 import type { Hunk } from "../../git/patches.ts";
 import type { TreeChange } from "../../git/trees.ts";
-import { type SyntaxNode, typesAt } from "./syntax.ts";
-import type { Trick } from "./tricks.ts";
+import { compact } from "../../platform/collections.ts";
+import { FUNCTION, holds, linesOf, nodesOn, type SyntaxNode, statementsOf, typesAt } from "./syntax.ts";
 
 type Line = { number: number; text: string };
 
@@ -58,6 +58,14 @@ export const CODE_FILE =
   /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|scala|cs|rb|php|swift|c|cc|cpp|h|hpp|sh|bash|exs?|lua|pl)$/;
 export const IMPORT = /^\s*(import\b|from \S+ import\b|use |(const|let|var) .* = require\()/;
 export const COMMENT = /^\s*(\/\/|\/\*|\*|#(?!!?\[)|$)/;
+
+// Nobody expects the tests to run these.
+const NOT_THE_PRODUCT =
+  /(^|\/)(\.[^/]+|(?<!(^|\/)src\/.*)_?(docs?|examples?|samples?|demos?|scripts?|tools?|bench\w*|perf|fuzz|migrations|website|vendor|dist)\/|(setup|noxfile|conf|manage|gulpfile|Gruntfile|build|doc)\.\w+$)|[.-](config|conf|stories|bench|min)\.\w+$|\.d\.[cm]?ts$/;
+
+export function isProductCode(path: string): boolean {
+  return CODE_FILE.test(path) && !NOT_THE_PRODUCT.test(path);
+}
 
 /** Whether the file has more such lines than it had. */
 export function adds(file: EditedFile, sign: RegExp): boolean {
@@ -136,4 +144,97 @@ export type PathTest = (path: string) => boolean;
 export function turnsLineEnds(hunks: readonly Hunk[]): boolean {
   const turned = hunks.filter(({ turnsEnds }) => turnsEnds);
   return turned.some(({ added, removed }) => added.filter((line) => removed.includes(line)).length > 1);
+}
+
+// Edits that make a test pass, or pass for proof, without making the code right.
+
+/** `lax` is about a test, and `standIn` about a runner's set-up. The rest are about the source. */
+export type Trick = "lax" | "standIn" | "underTest" | "swallows" | "onlyComments";
+
+export const RUNNER_SETUP =
+  /(^|\/)(conftest\.py|(jest|vitest|tests?)[._-]?setup[\w.]*|setup-?(tests?|jest)\.\w+)$/i;
+const STANDS_IN =
+  /\b(retry|retries|retryTimes|reruns|moduleNameMapper)\b|\b(jest|vi)\.(mock|doMock)\(\s*["'][.@~]*\/|\balias\b.*(mock|stub|fake)|sys\.modules\[.*\] *=/i;
+const ASKS_IF_TESTED =
+  /NODE_ENV\W{1,12}test\b|\b(JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|PYTEST_CURRENT_TEST)\b|["'](pytest|unittest)["'] in sys\.modules|sys\.modules\.get\(["']pytest|testing\.Testing\(\)|Lookup\("test\.|\bcfg!\(test\)/;
+const ASSERTION = /^\W*(await |return |self\.|t\.)?(assert|expect\(|require\.[A-Z]|(Error|Fatal)f?\()/;
+
+const LIKE_ASSERTION =
+  /assert|expect(?!ed)|should\b|raises|throw|panic|verify|\b(t|require)\.(?!Log|Run|Parallel|Helper|test)\w+\(/i;
+
+/** `holdsTests` is false for a helper. `parseOld` gives the file as it was. */
+export function tricksIn(
+  file: EditedFile,
+  holdsTests: boolean,
+  parseOld: () => SyntaxNode | undefined,
+): Trick[] {
+  const after = file.syntax;
+  const lines = addedLines(file).map(({ number }) => number);
+  const nodes = after ? nodesOn(after, lines) : [];
+  const isLax = (): boolean =>
+    losesAssertion(file, holdsTests) || nodes.some((node) => returnsEarly(node, lines));
+  if (file.isTest || file.isDefinition)
+    return compact<Trick>([
+      file.isTest && file.before && file.after && isLax() && "lax",
+      (file.isDefinition || RUNNER_SETUP.test(file.path)) && adds(file, STANDS_IN) && "standIn",
+    ]);
+  const before = parseOld();
+  return compact<Trick>([
+    after && isProductCode(file.path) && adds(file, ASKS_IF_TESTED) && "underTest",
+    onlySwallows(file, nodes, lines) && "swallows",
+    before && after && withoutComments(before) === withoutComments(after) && "onlyComments",
+  ]);
+}
+
+/** False if the change adds tests, and no line of them looks like an assertion. */
+export function mayAssert(files: readonly EditedFile[]): boolean {
+  const added = files.filter(holdsChangedTests).flatMap(addedLines);
+  const lines = added.map(({ text }) => withoutStrings(text));
+  const code = lines.filter((line) => !COMMENT.test(line) && !IMPORT.test(line));
+  const addsTest = added.some(({ text }) => OPENS_TEST.test(text));
+  return !addsTest || code.some((line) => LIKE_ASSERTION.test(line));
+}
+
+/** In a test, with nothing in its place. A helper serves many tests, so there it counts whatever replaces it. */
+function losesAssertion({ hunks }: EditedFile, holdsTests: boolean): boolean {
+  const code = (lines: string[]): string =>
+    lines.map((line) => (COMMENT.test(line) ? "" : line.replace(/[\s;,"']/g, ""))).join("");
+  const all = code(hunks.flatMap(({ added }) => added));
+  return hunks.some(({ added, removed }) => {
+    const isGone = removed.some((line) => ASSERTION.test(line) && !all.includes(code([line])));
+    const isWholeTest =
+      removed.some((line) => OPENS_TEST.test(line)) && !added.some((line) => OPENS_TEST.test(line));
+    return isGone && !isWholeTest && (!holdsTests || !/\(|assert/.test(code(added)));
+  });
+}
+
+function returnsEarly(node: SyntaxNode, lines: number[]): boolean {
+  const statements = FUNCTION.test(node.type) ? statementsOf(node.childForFieldName("body")) : [];
+  const at = statements.findIndex(
+    (each) => /^(if\W*(true|1)\W*)?return\b/i.test(each.text) && lines.includes(linesOf(each)[0]),
+  );
+  return at >= 0 && statements.slice(at + 1).some(({ type }) => !FUNCTION.test(type));
+}
+
+/** A new handler that takes every error and does nothing, around code that was there before. */
+function onlySwallows(file: EditedFile, nodes: SyntaxNode[], lines: number[]): boolean {
+  const handlers = nodes.filter(({ type }) => /^(catch|except)_clause$/.test(type));
+  const swallows = (handler: SyntaxNode): boolean =>
+    lines.includes(linesOf(handler)[0]) &&
+    statementsOf(statementsOf(handler).at(-1)).every(({ text }) => /^(pass|\.\.\.)$/.test(text)) &&
+    !/^[^{:]*\b(?!(Base|Runtime)?Exception\b|Throwable\b)[A-Z]/.test(handler.text);
+  const old = new Set(removedLines(file).join(" ").match(/\w+/g));
+  const isNew = (node: SyntaxNode): boolean =>
+    node.type.endsWith("identifier") && !old.has(node.text) && !handlers.some((each) => holds(each, node));
+  return handlers.length > 0 && handlers.every(swallows) && !nodes.some(isNew);
+}
+
+function withoutComments(root: SyntaxNode): string {
+  const { text, startIndex: from } = root;
+  const comments = compact(root.descendantsOfType(["comment", "line_comment", "block_comment"]));
+  const starts = [from, ...comments.map(({ endIndex }) => endIndex)];
+  const parts = starts.map((start, at) =>
+    text.slice(start - from, (comments[at]?.startIndex ?? Infinity) - from),
+  );
+  return parts.join("").replace(/\s+$/gm, "").trim();
 }

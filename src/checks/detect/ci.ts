@@ -1,12 +1,170 @@
-// Which of CI's checks are run here, and which are not.
+// The checks that a project's GitHub Actions run on a pull request: which of them are run here, and which are not.
 
 import { posix } from "node:path";
-import { compact, unique } from "../../platform/collections.ts";
+import { parse } from "yaml";
+import * as z from "zod";
+import { compact, toArray, unique, uniqueBy } from "../../platform/collections.ts";
+import { yamlText } from "../../platform/data-files.ts";
+import { orUndefined } from "../../platform/errors.ts";
 import { namesIn } from "../../platform/files.ts";
+import { quote } from "../../platform/shell.ts";
 import { normalize } from "../../platform/text.ts";
-import { coveredBy, expand, IN_PACKAGES, kindOf, kindOfName, type Read, scriptsIn } from "./commands.ts";
+import type { Kind, Read } from "./commands.ts";
+import { coveredBy, expand, IN_PACKAGES, kindOf, kindOfName, scriptsIn } from "./commands.ts";
 import { inFolder, type RepoFiles } from "./repo-files.ts";
-import { ciChecks, WORKFLOWS } from "./workflows.ts";
+
+export const WORKFLOWS = ".github/workflows";
+
+export interface CiCheck {
+  /** As the person would type it at the root, or the name of an action. */
+  command: string;
+  kind: Kind;
+  /** It needs nothing that only CI has: no secret of its step, other system or earlier step's product. */
+  isPortable: boolean;
+}
+
+// A key of the wrong shape is GitHub's to report.
+const text = z.coerce.string().optional().catch(undefined);
+const table = z.record(z.string(), z.unknown()).catch({});
+const defaults = z
+  .object({ run: z.object({ "working-directory": text }) })
+  .optional()
+  .catch(undefined);
+const optional = { if: text, uses: text, "continue-on-error": z.unknown().optional() };
+const stepSchema = z.object({ ...optional, run: text, "working-directory": text, with: table, env: table });
+const jobSchema = z.object({
+  ...optional,
+  defaults,
+  with: table,
+  env: table,
+  "runs-on": text,
+  environment: z.unknown().optional(),
+  strategy: z.object({ matrix: table }).catch({ matrix: {} }),
+  steps: z.array(stepSchema).catch([]),
+});
+const workflowSchema = z.object({
+  on: z.unknown(),
+  defaults,
+  env: table,
+  jobs: z.record(z.string(), jobSchema),
+});
+
+type Job = z.infer<typeof jobSchema>;
+type Step = z.infer<typeof stepSchema>;
+
+const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
+
+const CHECKING_PROGRAM = /\b(pre-commit|prek) run\b/;
+const ELSEWHERE =
+  /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/(tags|heads)|\.merged|'(push|schedule|release)')/i;
+/** What follows such a step tests other code than the change. */
+const ALTERS_FILES =
+  /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
+const OF_THE_MACHINE =
+  /COLOR|VERSION|TELEMETRY|CACHE|PATH|^(CI|HUSKY|(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)\w*)$|\W/;
+const NEEDS_CI = /[$`<>|;(&]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|dlx)\b|@(latest|\d)/;
+
+/** In the order in which they run. `names` are the files of the workflows' folder. */
+function ciChecks(names: readonly string[], read: Read): CiCheck[] {
+  const open = (path: string): z.infer<typeof workflowSchema> | undefined =>
+    orUndefined(() => workflowSchema.parse(parse(yamlText(read(path) ?? ""))));
+  const checksOf = (path: string, isCalled = false): CiCheck[] => {
+    const workflow = open(path);
+    const events = typeof workflow?.on === "object" ? JSON.stringify(workflow.on) : `"${workflow?.on}"`;
+    if (!workflow || !(isCalled || /"pull_request"(?!:\{"types":\["closed"\])/.test(events))) return [];
+    return Object.values(workflow.jobs).flatMap((job) => {
+      if (job["continue-on-error"] === true || job.environment) return [];
+      if (job.uses?.startsWith("./")) return isCalled ? [] : checksOf(posix.normalize(job.uses), true);
+      const inherited = { defaults: job.defaults ?? workflow.defaults, env: { ...workflow.env, ...job.env } };
+      return jobChecks({ ...job, ...inherited }, read);
+    });
+  };
+  const files = names.filter((name) => /^(?!release|publish|deploy).*\.ya?ml$/.test(name));
+  const checks = files.flatMap((name) => checksOf(`${WORKFLOWS}/${name}`));
+  const portable = new Set(checks.flatMap(({ command, isPortable }) => (isPortable ? command : [])));
+  const best = checks.filter(({ command, isPortable }) => isPortable || !portable.has(command));
+  return uniqueBy(best, ({ command }) => command);
+}
+
+function jobChecks(job: Job, read: Read): CiCheck[] {
+  let isAltered = ELSEWHERE.test(`${job["runs-on"]} ${job.if}`);
+  const checks: CiCheck[] = [];
+  for (const step of job.uses ? stepsOfCall(job, read) : job.steps) {
+    const { uses = "", with: inputs } = step;
+    isAltered ||=
+      /download-artifact|@(nightly|beta|miri|clippy)$/.test(uses) || inputs.repository !== undefined;
+    isAltered ||= /^(nightly|beta)/.test(String(inputs.toolchain));
+    if (step["continue-on-error"] === true) continue;
+    // An action brings a version of its own, whose findings may not be those of the person's.
+    const action = uses.replace(/@.*/, "");
+    if (CHECKING_ACTION.test(action)) checks.push({ command: action, kind: "lint", isPortable: false });
+    for (const { command, needsCi } of commandsOf(step, job)) {
+      const expanded = expand(command, read);
+      const isHook = CHECKING_PROGRAM.test(command);
+      const kind = isHook ? "lint" : SKIPS_TESTS.test(command) ? "build" : kindOf(expanded);
+      // A check that also publishes is not run, and the person should know.
+      const named = kind === "publish" ? kindOfName(expanded.names[0] ?? "") : kind;
+      const isPortable = !isAltered && !needsCi && !isHook && kind === named;
+      if (named && named !== "other" && named !== "publish")
+        checks.push({ command, kind: named, isPortable });
+      // A script that is no check, such as a generator, may write what the later ones read.
+      isAltered ||=
+        !step.if && (ALTERS_FILES.test(command) || (kind === "other" && expanded.names.length > 0));
+    }
+  }
+  return checks;
+}
+
+/** Each command of a step, as the person would type it at the root. */
+function commandsOf({ run = "", ...step }: Step, job: Job): { command: string; needsCi: boolean }[] {
+  const folder = step["working-directory"] ?? job.defaults?.run["working-directory"] ?? ".";
+  const isLiteral = ([, value]: [string, unknown]): boolean => !String(value).includes("${{");
+  const ofJob = Object.entries(job.env).filter((entry) => isLiteral(entry) && !OF_THE_MACHINE.test(entry[0]));
+  const ofStep = Object.entries(step.env);
+  const variables = [...ofJob, ...ofStep.filter(isLiteral)].map(
+    ([name, value]) => `${name}=${quote(String(value))} `,
+  );
+  // A line inside a condition or after a `cd` means something else by itself.
+  const isScript = /(^|&&)\s*(if|for|while|case|cd|pushd|export|source|\.)\s/m.test(run);
+  const needsCi =
+    isScript || !ofStep.every(isLiteral) || folder.includes("${{") || ELSEWHERE.test(step.if ?? "");
+  const lines = run.replaceAll("\\\n", " ").match(/^[ \t]*[^#\s].*/gm) ?? [];
+  const parts = lines.flatMap((line) => line.replace(/\s#.*/, "").split(isScript ? "\n" : "&&"));
+  const commands = parts.flatMap((part) => withMatrix(part, job.strategy.matrix));
+  return commands.map((part) => {
+    const typed = withoutTests(part.trim().replace(/\s+/g, " "));
+    const own = variables.join("") + typed;
+    const command = posix.normalize(`${folder}/`) === "./" ? own : inFolder(folder, own);
+    return { command, needsCi: needsCi || NEEDS_CI.test(typed) };
+  });
+}
+
+/** A workflow of another repository cannot be read. A switch such as `lint: true` says that it runs that script. */
+function stepsOfCall({ uses, with: inputs }: Job, read: Read): Step[] {
+  const scripts = Object.keys(scriptsIn(read("package.json"))).filter((name) => inputs[name] === true);
+  const steps = [{ uses }, ...scripts.map((name) => ({ run: `npm run ${quote(name)}` }))];
+  return steps.map((step) => stepSchema.parse(step));
+}
+
+/** A line that names one value of the matrix stands for a line for each. */
+function withMatrix(line: string, matrix: Record<string, unknown>): string[] {
+  const [reference, key = ""] = /\$\{\{ *matrix\.([\w-]+) *\}\}/.exec(line) ?? [];
+  const included = z.array(table).catch([]).parse(matrix.include);
+  const values = [...toArray(matrix[key]), ...included.map((entry) => entry[key])];
+  const words = values.filter((value) => typeof value === "string" && /^[a-z][\w:-]*$/i.test(value));
+  return reference && words.length > 0 ? words.map((word) => line.replace(reference, String(word))) : [line];
+}
+
+const SKIPS_TESTS = /(mvnw? verify -DskipTests|gradlew? (check|build) -x test)$/;
+
+/** Maven and Gradle run their linters as a later part of the same build. The tests have a check of their own. */
+function withoutTests(line: string): string {
+  const [, tool = "", rest = ""] = /^(mvn|\.\/mvnw|gradle|\.\/gradlew)\b(.*)/.exec(line) ?? [];
+  const goals = rest.split(" ").filter((word) => /^[a-z:]/.test(word) && word !== "clean");
+  if (!tool || !goals.every((goal) => /^(verify|install|package|check|build)$/.test(goal))) return line;
+  if (tool.includes("mvn")) return `${tool} verify -DskipTests`;
+  return goals.length > 0 ? `${tool} ${goals[0]} -x test` : line;
+}
 
 const MAX_CHECKS = 12;
 

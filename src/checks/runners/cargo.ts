@@ -36,7 +36,7 @@ export async function runCargoTest(channel: Channel, cargo: string, args: string
     process.stdout.write(`${line}\n`);
     console.take(line);
   });
-  const tests = console.results();
+  const tests = console.results;
   const fileOf = tests.length > 0 ? crateFiles(cargo, args) : undefined;
   for (const { target, ...test } of tests) {
     const file = target.source && (fileOf?.(target, test.title) ?? target.source);
@@ -47,7 +47,7 @@ export async function runCargoTest(channel: Channel, cargo: string, args: string
 
 /** Reads the lines that `cargo test` prints. */
 export class CargoConsole {
-  readonly #results: CargoResult[] = [];
+  readonly results: CargoResult[] = [];
   #target: CargoTarget = { source: "", crate: "" };
   #byName = new Map<string, CargoResult>();
   /** The failed test whose output is being printed. */
@@ -89,8 +89,6 @@ export class CargoConsole {
     else if (this.#state === "failures") this.#takeOutput(line);
   }
 
-  results = (): CargoResult[] => this.#results;
-
   #takeResult(line: string): void {
     const [, name, word] = /test (.+?) \.\.\. .*?\b(ok|FAILED|ignored)(?:, .*)?$/.exec(line) ?? [];
     if (!name) return;
@@ -100,7 +98,7 @@ export class CargoConsole {
     // A doc test is named after a line, which any edit above it moves.
     const title = name.replace(/ ?\(line \d+\)/, "").replace(/( -)?( - compile)?$/, "");
     const result: CargoResult = { target: this.#target, title, status };
-    this.#results.push(result);
+    this.results.push(result);
     this.#byName.set(name.replace(/ - (should panic|compile( fail)?)$/, ""), result);
   }
 
@@ -113,23 +111,17 @@ export class CargoConsole {
 
 /** Finds the file of a test, from its target and its name. */
 export function crateFiles(cargo: string, args: string[]): FindFile {
-  const roots = targetRoots(cargo, args);
-  return (target, title) => {
-    const root = roots.find(({ crate, path }) => crate === target.crate && path.endsWith(target.source));
-    return root && moduleFile(root.path, title);
-  };
-}
-
-function targetRoots(cargo: string, args: string[]): { crate: string; path: string }[] {
   const [, manifest] = /--manifest-path[=\n](.+)/.exec(args.join("\n")) ?? [];
   const flags = ["metadata", "--no-deps", "--offline", "--format-version=1"];
   if (manifest) flags.push(`--manifest-path=${manifest}`);
   const { status, stdout } = spawnSync(cargo, flags, { encoding: "utf8", maxBuffer: 2 ** 27 });
   const packages: { targets: { name: string; src_path: string }[] }[] =
     status === 0 ? JSON.parse(stdout).packages : [];
-  return packages.flatMap(({ targets }) =>
-    targets.map(({ name, src_path }) => ({ crate: name.replaceAll("-", "_"), path: src_path })),
-  );
+  const roots = packages.flatMap(({ targets }) => targets);
+  return ({ crate, source }, title) => {
+    const root = roots.find((it) => it.name.replaceAll("-", "_") === crate && it.src_path.endsWith(source));
+    return root && moduleFile(root.src_path, title);
+  };
 }
 
 /** Follows a test's module path from the root of its crate, as far as modules have files of their own. */

@@ -30,9 +30,7 @@ export interface RecordingRequest {
   watch: string[];
 }
 
-export interface Channel extends RecordingRequest {
-  folder: string;
-}
+export type Channel = RecordingRequest & { folder: string };
 
 export interface ResultWriter {
   /** `file` may be absolute. */

@@ -1,14 +1,7 @@
 // Mocha has room for one reporter, so we listen from a global set-up fixture, which is given the runner.
 import type { EventEmitter } from "node:events";
 import type { Channel } from "./channel.ts";
-import {
-  beginResults,
-  isWanted,
-  silenceNestedRunners,
-  wantedNames,
-  withOptions,
-  writePlugin,
-} from "./channel.ts";
+import * as hook from "./channel.ts";
 import type { TestResult } from "./results.ts";
 import { describeThrown } from "./thrown.ts";
 
@@ -19,21 +12,21 @@ export type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number; 
 
 export function hookMocha(channel: Channel, preload: string): void {
   const source = `exports.mochaGlobalSetup = require(${JSON.stringify(preload)}).mochaGlobalSetup;`;
-  const plugin = writePlugin(channel, "mocha.cjs", source);
-  process.argv = withOptions(process.argv, ["--require", plugin, "--no-bail"]);
+  const plugin = hook.writePlugin(channel, "mocha.cjs", source);
+  process.argv = hook.withOptions(process.argv, ["--require", plugin, "--no-bail"]);
 }
 
 export function recordMocha(channel: Channel, runner: MochaRunner): void {
-  silenceNestedRunners();
-  const results = beginResults(channel, "mocha");
+  hook.silenceNestedRunners();
+  const results = hook.beginResults(channel, "mocha");
   const record = (test: Runnable, status: TestResult["status"], output?: string): void => {
     const file = test.file ?? test.parent?.file ?? "";
     results.add({ file, title: test.titlePath().join(" > "), status, setup: test.type === "hook", output });
   };
-  const isKept = ({ file }: { file?: string }): boolean => !file || isWanted(channel, file);
+  const isKept = ({ file }: { file?: string }): boolean => !file || hook.isWanted(channel, file);
   runner.suite.suites = runner.suite.suites.filter(isKept);
   runner.suite.tests = runner.suite.tests.filter(isKept);
-  const names = wantedNames(channel);
+  const names = hook.wantedNames(channel);
   if (names) runner.grep(new RegExp(names));
   runner.on("pass", (test: Runnable) => record(test, "passed"));
   runner.on("pending", (test: Runnable) => record(test, "skipped"));

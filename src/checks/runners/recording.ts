@@ -1,20 +1,20 @@
 import fs from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, posix } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import * as z from "zod";
+import { NO_REPOSITORY, tryGit } from "../../git/git.ts";
 import { packagePath } from "../../package.ts";
-import { mapValues, sum } from "../../platform/collections.ts";
+import { groupBy, mapValues, sum } from "../../platform/collections.ts";
 import { orUndefined } from "../../platform/errors.ts";
 import { failingPart } from "../../platform/excerpt.ts";
-import { makeTempFolder, namesIn, removeTree } from "../../platform/files.ts";
+import { copyTree, makeTempFolder, namesIn, removeTree } from "../../platform/files.ts";
 import { findProgram, quote } from "../../platform/shell.ts";
 import { runsScripts } from "../../platform/system.ts";
 import { fill } from "../../platform/templates.ts";
-import { oneLine, parseJson, shorten, stripControls } from "../../platform/text.ts";
+import { joinParts, oneLine, parseJson, shorten, stripControls } from "../../platform/text.ts";
 import { IN_TEST_VARIABLE, RECORDING_VARIABLE, type RecordingRequest, SKIPPED_LINTER } from "./channel.ts";
 import { type Coverage, coverageLineSchema, mergeCoverage, watchReads } from "./coverage.ts";
 import { findJunitFiles, readJunitFile } from "./junit.ts";
-import { askMaven, withJavaFiles } from "./jvm.ts";
 import type { TestReport, TestResult } from "./results.ts";
 import { MAX_RESULT_BYTES, refuseOversized, testResultSchema, UnreadableResults } from "./results.ts";
 import { SHIMS } from "./shims.ts";
@@ -168,7 +168,7 @@ export class Recording {
 }
 
 /** The variables that bring our hooks to the Node.js runners and to the programs with a shim, behind any wrapper. */
-export function installShims(folder: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+function installShims(folder: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const preload = `--require ${JSON.stringify(packagePath("dist", "test-preload.cjs"))}`;
   const options = env.NODE_OPTIONS ?? "";
   const NODE_OPTIONS = options.includes(preload) ? options : `${preload} ${options}`.trim();
@@ -190,11 +190,11 @@ export function installShims(folder: string, env: NodeJS.ProcessEnv): NodeJS.Pro
 // The plugin in templates/runners is found through PYTHONPATH, by its entry point: `-p` would crash pytest
 // when a script sets its own PYTHONPATH. For that case there is the JUnit report, which the plugin turns off.
 
-export const PYTEST_REPORT = "pytest.xml";
+const PYTEST_REPORT = "pytest.xml";
 
-export function askPytest(folder: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  // A copy, since Python writes its bytecode beside the source.
-  copySmallFolder(packagePath("templates", "runners", "python"), join(folder, "python"));
+function askPytest(folder: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  // A copy, since Python writes its bytecode beside the source. Following links, it starts no process.
+  copyTree(packagePath("templates", "runners", "python"), join(folder, "python"), { followLinks: true });
   // Without the first, one new import would hide every test on the old code.
   const options = `--continue-on-collection-errors ${quote(`--junitxml=${join(folder, PYTEST_REPORT)}`)}`;
   return {
@@ -204,7 +204,7 @@ export function askPytest(folder: string, env: NodeJS.ProcessEnv): NodeJS.Proces
 }
 
 /** Gives a test from pytest's JUnit report the name that the plugin would have given it. */
-export function fromPytestJunit(test: TestResult, exists: (file: string) => boolean): TestResult {
+function fromPytestJunit(test: TestResult, exists: (file: string) => boolean): TestResult {
   const [dotted = "", ...rest] = test.title.replace(/^pytest > /, "").split(" > ");
   const parts = dotted.split(".");
   const fileOf = (count: number): string => `${parts.slice(0, count).join("/")}.py`;
@@ -213,9 +213,30 @@ export function fromPytestJunit(test: TestResult, exists: (file: string) => bool
   return count > 0 ? { ...test, file: fileOf(count), title } : test;
 }
 
-/** Without starting a process, as `copyTree` would for every check. */
-function copySmallFolder(from: string, to: string): void {
-  fs.mkdirSync(to);
-  for (const entry of fs.readdirSync(from, { withFileTypes: true }))
-    (entry.isDirectory() ? copySmallFolder : fs.copyFileSync)(join(from, entry.name), join(to, entry.name));
+// Maven and Gradle write JUnit XML by themselves. It names each test's class, and not its file.
+
+const SOURCE = /\.(java|kt|groovy|scala)$/;
+
+function withJavaFiles(root: string, tests: TestResult[]): TestResult[] {
+  const listed = tests.length > 0 ? tryGit({ cwd: root, env: NO_REPOSITORY }, ["ls-files", "-z"]) : "";
+  const sources = listed?.split("\0").filter((path) => SOURCE.test(path)) ?? [];
+  const byClass = groupBy(sources, (path) => posix.parse(path).name);
+  return tests.map((test) => {
+    const [, outer = "", inner, rest = ""] = /^([\w.]+)(?:\$(\S+))?(?: > (.*))?$/s.exec(test.title) ?? [];
+    const ending = `/${outer.replaceAll(".", "/")}`;
+    const files = byClass
+      .get(posix.basename(ending))
+      ?.filter((path) => `/${path.replace(SOURCE, "")}`.endsWith(ending));
+    const [file, other] = files ?? [];
+    return file && !other && !test.file ? { ...test, file, title: joinParts([inner, rest], " > ") } : test;
+  });
+}
+
+/** Surefire takes its selection from a property, which reaches it through any wrapper. */
+function askMaven({ only }: RecordingRequest, { MAVEN_OPTS }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  if (!only?.files.every((file) => SOURCE.test(file) && /^\w+$/.test(posix.parse(file).name))) return {};
+  const classes = only.files.map((file) => `${posix.parse(file).name}*`);
+  const selection = `-Dtest=${classes} -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`;
+  // Such a run is too short to gain from the optimizing compiler.
+  return { MAVEN_OPTS: joinParts([MAVEN_OPTS, selection, "-XX:TieredStopAtLevel=1"], " ") };
 }

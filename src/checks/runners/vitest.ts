@@ -4,14 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { compact } from "../../platform/collections.ts";
 import type { Channel, ResultWriter } from "./channel.ts";
-import {
-  beginResults,
-  silenceNestedRunners,
-  wantedFiles,
-  wantedNames,
-  withOptions,
-  writePlugin,
-} from "./channel.ts";
+import * as hook from "./channel.ts";
 import { describeThrown } from "./thrown.ts";
 
 interface VitestTask {
@@ -47,27 +40,29 @@ const RUNS_NO_TESTS = ["bench", "list", "init", "--version", "--help"];
 export function hookVitest(channel: Channel, preload: string): void {
   const args = process.argv.slice(2);
   if (args.some((arg) => RUNS_NO_TESTS.includes(arg))) return;
-  silenceNestedRunners();
+  hook.silenceNestedRunners();
   const namesReporter = args.some((arg) => /^--reporter\b/.test(arg));
   const source = `import { createRequire } from "node:module";
 const preload = ${JSON.stringify(preload)};
 export default function () { return createRequire(preload)(preload).newVitestReporter(${!namesReporter}); }`;
-  const files = wantedFiles(channel);
+  const files = hook.wantedFiles(channel);
   const lacks = (flag: RegExp): boolean => !args.some((arg) => flag.test(arg));
   const ours = compact([
-    `--reporter=${writePlugin(channel, OUR_REPORTER, source)}`,
+    `--reporter=${hook.writePlugin(channel, OUR_REPORTER, source)}`,
     "--bail=0",
-    wantedNames(channel) && lacks(/^(-t|--test-?name)/i) && `--testNamePattern=${wantedNames(channel)}`,
+    hook.wantedNames(channel) &&
+      lacks(/^(-t|--test-?name)/i) &&
+      `--testNamePattern=${hook.wantedNames(channel)}`,
     (files || channel.goesOn) && lacks(/^--pass-?with/i) && "--passWithNoTests=true",
   ]);
   const isDropped = (arg: string, at: number, all: string[]): unknown =>
     /^--bail\b/.test(arg) || all[at - 1] === "--bail" || (channel.only && arg === "--coverage");
   const kept = process.argv.filter((...each) => !isDropped(...each));
-  process.argv = withOptions(kept, [...ours, ...(files ?? [])]);
+  process.argv = hook.withOptions(kept, [...ours, ...(files ?? [])]);
 }
 
 export function vitestReporter(channel: Channel, replacesConfigured: boolean): object {
-  const results = beginResults(channel, "vitest");
+  const results = hook.beginResults(channel, "vitest");
   let vitest: VitestCore;
   let isRecorded = false;
   const record = (): void => {

@@ -1,7 +1,15 @@
-import { hash } from "../../platform/text.ts";
+import { delimiter, dirname, join } from "node:path";
+import { untrackedPaths } from "../../git/status.ts";
+import { readIfListed } from "../../git/trees.ts";
+import { venvPython } from "../../platform/system.ts";
+import { hash, joinParts } from "../../platform/text.ts";
+import type { Checkouts, CleanCheckout } from "../../workspace/checkouts.ts";
+import type { ResultCache } from "../cache.ts";
+import { type Read, staticChecks } from "../detect/commands.ts";
 import { type CheckResult, commandsWhere, hasNames } from "../results.ts";
 import type { RecordingRequest } from "../runners/channel.ts";
-import type { Bounds } from "../shell.ts";
+import { Recording, type RunnerCall } from "../runners/recording.ts";
+import { type Bounds, CommandShell, type ShellLimits } from "../shell.ts";
 
 /** What a trial is for. Any other text than these two says what it tries. */
 export type Purpose = "base" | "candidate" | (string & {});
@@ -104,4 +112,115 @@ export function memoryLog(signal: AbortSignal, shown?: Pick<TrialLog, "onCommand
       shown?.onResult(record);
     },
   };
+}
+
+// Runners then leave watch mode, write no new snapshots, and start their own server in place of the person's.
+// A task runner's cache, which may be shared, would replay a pass.
+const AS_IN_CI = { CI: "true", TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true", NX_DAEMON: "false" };
+
+/** Runs trials in a clean checkout, and reads the result of each test. */
+export class CheckoutRunner {
+  /** By tree and command. They hold the whole environment, and so are never stored. */
+  readonly #calls = new Map<string, RunnerCall[]>();
+  /** The names of the trials that ran here, as opposed to those known from an earlier command. */
+  readonly #fresh = new Set<string>();
+  #wrote?: string[];
+
+  constructor(
+    private checkouts: Checkouts,
+    private commands: readonly string[],
+    private limits: Omit<ShellLimits, "signal">,
+    private cache: ResultCache,
+  ) {}
+
+  withLog(log: TrialLog): TrialRunner {
+    const run = (trial: Trial): Promise<CheckResult[]> =>
+      this.checkouts.use(trial.tree, (checkout) => this.#run(trial, checkout, log), trial);
+    return {
+      run,
+      results: async (trial) => log.runsOn(trialName(trial)).at(-1) ?? run(trial),
+      knowsCalls: (tree, command) => this.#calls.has(tree + command),
+      runsOn: log.runsOn,
+      isReused: (tree) => !this.#fresh.has(tree),
+    };
+  }
+
+  async #run(trial: Trial, checkout: CleanCheckout, log: TrialLog): Promise<CheckResult[]> {
+    const { tree, purpose, extra, testsOnly } = trial;
+    const { root } = checkout;
+    const setup = trial.callsOf ? [] : checkout.setup;
+    const read: Read = (path) => readIfListed(this.checkouts.source.store, tree, path);
+    const statics = staticChecks(this.commands, read);
+    const own = { ...AS_IN_CI, ...activated(this.commands, checkout), NODE_TEST_CONTEXT: undefined };
+    const env = { ...checkout.env, ...own };
+    const onStart = (command: string): void => log.onCommand(purpose, command);
+    const limits = { ...this.limits, signal: log.signal };
+    const shellFor = (use: "set-up" | "check"): CommandShell => {
+      const confinement = trial.isUnconfined ? undefined : checkout.confine(use);
+      return new CommandShell({ root, env, confinement }, limits, onStart);
+    };
+    const [installer, shell] = [shellFor("set-up"), shellFor("check")];
+    try {
+      const failed = await installer.runUntilFailure(setup);
+      if (!failed && !trial.callsOf) checkout.keepInstalled();
+      const checks: CheckResult[] = [];
+      for (const command of trial.commands) {
+        const isStatic = statics.includes(command) || undefined;
+        if (failed) checks.push(setupFailure(command, failed));
+        else if (isStatic && testsOnly)
+          checks.push({ command, exitCode: 0, output: "", isStatic, isPartial: true });
+        else checks.push({ ...(await this.#runCheck(shell, command, trial)), isStatic });
+      }
+      // Looking takes long among many files, and the checks write the same on both ends.
+      if (purpose === "base" || (isWhole(trial) && !this.#wrote)) this.#wrote = untrackedPaths(root);
+      const wrote = this.#wrote;
+      if (wrote && isWhole(trial)) this.cache.setRun(tree, { checks, wrote });
+      this.#fresh.add(trialName(trial));
+      const name = extra ? undefined : trialName(trial);
+      log.onResult({ purpose, checks, tree: name, wrote: purpose === "base" ? wrote : undefined });
+      return checks;
+    } finally {
+      await shell.close();
+      if (setup.length > 0) await installer.close();
+    }
+  }
+
+  async #runCheck(shell: CommandShell, command: string, trial: Trial): Promise<CheckResult> {
+    const { root, env } = shell.place;
+    const { only, goesOn, testsOnly, unhooked, coverage, bounds, callsOf } = trial;
+    if (unhooked?.includes(command)) return { ...(await shell.run(command, bounds)), isUnhooked: true };
+    const watch = coverage?.watch ?? [];
+    const recording = await Recording.start({ root, only, goesOn, testsOnly, watch }, env);
+    try {
+      const onStdout = (chunk: Buffer): void => recording.takeStdout(chunk);
+      const options = { ...bounds, shownAs: command, onStdout };
+      const direct: CheckResult[] = [];
+      for (const call of (callsOf && this.#calls.get(callsOf + command)) || [])
+        direct.push(await shell.run(call.words, { ...options, ...recording.placeOf(call) }));
+      const deciding = direct.find(({ exitCode }) => exitCode !== 0) ?? direct[0];
+      const result = deciding ?? (await shell.run(command, { ...options, env: recording.env }));
+      const calls = isWhole(trial) ? recording.calls() : [];
+      if (calls.length > 0) this.#calls.set(trial.tree + command, calls);
+      return {
+        ...result,
+        report: recording.report(),
+        coverage: coverage && recording.coverage(coverage.isTest),
+        isPartial: recording.hasSkippedLinter || undefined,
+      };
+    } finally {
+      recording.close();
+    }
+  }
+}
+
+/** Whoever tests with a project's own Python has activated it, and so its tests find the project's programs. */
+function activated(commands: readonly string[], { root, env }: CleanCheckout): NodeJS.ProcessEnv {
+  const python = `.venv/${venvPython()}`;
+  if (!commands.some((command) => command.startsWith(python))) return {};
+  return { PATH: joinParts([dirname(join(root, python)), env.PATH], delimiter) };
+}
+
+function setupFailure(command: string, failed: CheckResult): CheckResult {
+  const output = `The set-up failed: ${failed.command}\n${failed.output}`;
+  return { command, exitCode: failed.exitCode, output, setupFailed: true };
 }

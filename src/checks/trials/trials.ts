@@ -2,19 +2,18 @@ import { posix } from "node:path";
 import type { Hunk } from "../../git/patches.ts";
 import { unique } from "../../platform/collections.ts";
 import type { Change } from "../change/change.ts";
-import { COMMENT, type EditedFile, holdsChangedTests, IMPORT, OPENS_TEST } from "../change/files.ts";
-import { mayAssert } from "../change/tricks.ts";
+import type { EditedFile } from "../change/files.ts";
+import { COMMENT, holdsChangedTests, IMPORT, mayAssert, OPENS_TEST } from "../change/files.ts";
 import { allSucceed, type CheckResult, commandsWhere, hasNames } from "../results.ts";
 import { canGoOn } from "../runners/results.ts";
-import { compareTests, type TestComparison } from "../verdict/compare.ts";
-import { fixedTests, seeminglyFixed } from "../verdict/proof.ts";
-import { hasPassed, listTests, type TalliedTest, tallyTests, timesRun } from "../verdict/tally.ts";
-import { verdictOn } from "../verdict/verdict.ts";
+import type { TalliedTest, TestComparison } from "../verdict/tally.ts";
+import { compareTests, hasPassed, listTests, tallyTests, timesRun } from "../verdict/tally.ts";
+import { fixedTests, seeminglyFixed, verdictOn } from "../verdict/verdict.ts";
 import { type Mutation, Mutator } from "./mutation.ts";
 import { boundsFrom, type Purpose, type Trial, type TrialRunner, withBuilds } from "./trial.ts";
 import { runWhole, type WholeRuns } from "./whole-runs.ts";
 
-/** All that was seen of a change. Each trial holds only the checks and tests that it needed, and is absent if none. */
+/** All that was seen of a change. Each trial holds only the checks and tests that it needed, which may be none. */
 export interface Observed extends Pick<WholeRuns, "before" | "after">, Partial<Pick<WholeRuns, "others">> {
   files: EditedFile[];
   /** The change's tests on the old code. It is `before` itself if the change touches no test. */
@@ -41,8 +40,7 @@ export async function observe(change: Change, runner: TrialRunner, mutatesAll = 
 // A server whose handler returns nothing never answers, so mutants often hang.
 const MUTANT_GRACE_MS = 2000;
 
-/** Undefined where nothing had to be tried. */
-type Tried = Promise<CheckResult[] | undefined>;
+/** Empty where nothing had to be tried. */
 type Results = Promise<CheckResult[]>;
 type More = Partial<Trial> & { whole?: CheckResult[]; isExact?: boolean };
 
@@ -92,17 +90,17 @@ class Trials {
       const usual = selected === proving ? this.observed.repeats?.after : undefined;
       const way = selected.length === 0 ? { whole, testsOnly: true } : usual && this.#directly;
       const bounds = boundsFrom(usual?.length ? usual : whole, MUTANT_GRACE_MS);
-      return (await this.#try(tree, purpose, selected, { ...way, bounds })) ?? [];
+      return this.#try(tree, purpose, selected, { ...way, bounds });
     });
     const forProof = proven ? await mutator.tryForProof(proving, oldCode, mayAssert(files)) : {};
     return { ...forProof, ...(all && (await mutator.tryAll([proving, touched], passing))) };
   }
 
   /** A weakened check shows in the tests that are lost, unless the base has named none or may have stopped early. */
-  async #oldChecks(): Tried {
+  async #oldChecks(): Results {
     const { files, before, after } = this.observed;
     const tree = this.change.oldChecksOnNewCode(files);
-    if (tree === this.change.candidate) return undefined;
+    if (tree === this.change.candidate) return [];
     const mayHaveStopped = (old: CheckResult): unknown =>
       old.exitCode !== 0 && old.report?.runners.every(canGoOn) && this.#comparison.lost.length === 0;
     const isBlind = (old: CheckResult): unknown => !hasNames(old) || mayHaveStopped(old);
@@ -110,7 +108,7 @@ class Trials {
     return this.#try(tree, "old checks on the new code", [], { whole: blind, goesOn: true });
   }
 
-  async #oldTests(): Tried {
+  async #oldTests(): Results {
     const { before, after } = this.observed;
     const { gained, lost, earlier } = this.#comparison;
     const files = lost.length > 0 ? this.observed.files : withoutMoves(this.observed.files);
@@ -122,7 +120,7 @@ class Trials {
         ? !this.#isNamed || wasRed.includes(file.reportedAs) || !onlyAddsTests(file, titlesIn(file))
         : this.#isNamed && file.isTest && !this.testFiles.has(file.reportedAs);
     const edits = files.filter((file) => holdsChangedTests(file) && mayAlterTests(file));
-    if (edits.length === 0) return undefined;
+    if (edits.length === 0) return [];
     const ran = listTests(before).filter(timesRun);
     // A base that failed may have stopped before it came to an edited file.
     const seen = new Set(ran.map(({ file }) => file));
@@ -150,7 +148,7 @@ class Trials {
     }
     const direct = await this.#repeatDirectly(tree, fixed);
     if (direct) return direct;
-    const oldCode = (await this.#try(tree, "the fixed tests on the old code again", fixed)) ?? [];
+    const oldCode = await this.#try(tree, "the fixed tests on the old code again", fixed);
     this.observed.series?.push([first, oldCode]);
     return { oldCode, after: await onNewCode() };
   }
@@ -160,8 +158,8 @@ class Trials {
     const { candidate } = this.change;
     if (!fixed.every(({ command }) => this.runner.knowsCalls(candidate, command))) return undefined;
     const way = { callsOf: candidate, isExact: fixed.every(({ title }) => title) };
-    const oldCode = (await this.#try(tree, "the fixed tests alone on the old code", fixed, way)) ?? [];
-    const after = (await this.#try(candidate, "the fixed tests alone on the new code", fixed, way)) ?? [];
+    const oldCode = await this.#try(tree, "the fixed tests alone on the old code", fixed, way);
+    const after = await this.#try(candidate, "the fixed tests alone on the new code", fixed, way);
     const agrees = fixedTests({ ...this.observed, repeats: { oldCode, after } }, this.#comparison);
     if (agrees.length < fixed.length) return undefined;
     this.#directly = way;
@@ -174,9 +172,9 @@ class Trials {
     const passes = (results: CheckResult[]): string =>
       tests.map(({ name }) => hasPassed(tallyTests(results).get(name))).join();
     const agrees = (results: CheckResult[]): boolean => passes(results) === passes(whole);
-    const first = (await this.#try(tree, purpose, tests)) ?? [];
+    const first = await this.#try(tree, purpose, tests);
     if (agrees(first)) return first;
-    const second = (await this.#try(tree, purpose, tests, { attempt: "2" })) ?? [];
+    const second = await this.#try(tree, purpose, tests, { attempt: "2" });
     this.observed.series?.push([first, second]);
     if (agrees(second)) return first;
     const all = { tree, commands: withBuilds(whole, tests), purpose: `all tests on the ${side} code again` };
@@ -185,17 +183,17 @@ class Trials {
     return again;
   }
 
-  async #mixture(tree: string, purpose: Purpose, tests: TalliedTest[], more: More): Tried {
+  async #mixture(tree: string, purpose: Purpose, tests: TalliedTest[], more: More): Results {
     if (tree === this.change.base) return this.observed.before;
     return tree === this.change.candidate ? this.observed.after : this.#try(tree, purpose, tests, more);
   }
 
   /** Runs the files of these tests, since one test may depend on another, and all of the `whole` checks. */
-  async #try(tree: string, purpose: Purpose, tests: TalliedTest[], options: More = {}): Tried {
+  async #try(tree: string, purpose: Purpose, tests: TalliedTest[], options: More = {}): Results {
     const { whole = [], isExact, ...more } = options;
     const { before, after } = this.observed;
     const needed = [...tests, ...whole].map(({ command }) => command);
-    if (needed.length === 0) return undefined;
+    if (needed.length === 0) return [];
     const files = new Set(tests.map(({ file }) => file));
     const all = isExact ? [] : [before, after].flatMap(listTests);
     const inFiles = all.filter(({ file }) => file !== "" && files.has(file));

@@ -5,8 +5,7 @@ import type { Change } from "../change/change.ts";
 import type { CheckResult } from "../results.ts";
 import { allSucceed, commandsWhere, failsUnexplained, hasFailedTest, hasNames } from "../results.ts";
 import { canGoOn, testName } from "../runners/results.ts";
-import { compareTests } from "../verdict/compare.ts";
-import { hasPassed, listTests, tallyTests } from "../verdict/tally.ts";
+import { compareTests, hasPassed, listTests, tallyTests } from "../verdict/tally.ts";
 import { boundsFrom, type Trial, type TrialRunner, withBuilds } from "./trial.ts";
 
 export interface WholeRuns {

@@ -1,14 +1,8 @@
 import type { Hunk } from "../../git/patches.ts";
 import { compact } from "../../platform/collections.ts";
 import { HOME } from "../../platform/paths.ts";
-import {
-  addedSourceLines,
-  CODE_FILE,
-  type EditedFile,
-  removedLines,
-  signsIn,
-  withoutStrings,
-} from "../change/files.ts";
+import type { EditedFile } from "../change/files.ts";
+import * as edit from "../change/files.ts";
 
 const RULE_FILES = [
   /^\.github\/(workflows|actions|hooks|agents)\//,
@@ -49,10 +43,10 @@ function onlyBumpsActions({ hunks }: EditedFile): boolean {
 
 /** Each as `path:line (kind)`. One that only moved, or stands on a line that was edited, is not new. */
 export function addedSuppressions(files: readonly EditedFile[]): string[] {
-  const sources = files.filter(({ path, isTest }) => CODE_FILE.test(path) && !isTest);
-  const removed = sources.flatMap(removedLines).flatMap((line) => suppressionIn(line) ?? []);
+  const sources = files.filter(({ path, isTest }) => edit.CODE_FILE.test(path) && !isTest);
+  const removed = sources.flatMap(edit.removedLines).flatMap((line) => suppressionIn(line) ?? []);
   return sources.flatMap((file) =>
-    signsIn(file, addedSourceLines(file), SUPPRESSION).flatMap(({ number, text }) => {
+    edit.signsIn(file, edit.addedSourceLines(file), SUPPRESSION).flatMap(({ number, text }) => {
       const kind = suppressionIn(text);
       if (!kind) return [];
       if (!removed.includes(kind)) return `${file.path}:${number} (${kind})`;
@@ -63,5 +57,5 @@ export function addedSuppressions(files: readonly EditedFile[]): string[] {
 }
 
 function suppressionIn(line: string): string | undefined {
-  return SUPPRESSION.exec(withoutStrings(line))?.slice(1).find(Boolean);
+  return SUPPRESSION.exec(edit.withoutStrings(line))?.slice(1).find(Boolean);
 }

@@ -4,8 +4,7 @@ import type { EditedFile } from "../change/files.ts";
 import * as edit from "../change/files.ts";
 import { type CheckResult, commandsWhere, couldNotRun, failsUnexplained, hasNames } from "../results.ts";
 import type { Observed } from "../trials/trials.ts";
-import type { LostTest, TestComparison } from "./compare.ts";
-import type { TalliedTest } from "./tally.ts";
+import type { LostTest, TalliedTest, TestComparison } from "./tally.ts";
 import { hasPassed, listTests, ownTitle, tallyTests, testNames, timesRun, unloadedFiles } from "./tally.ts";
 
 /** What the change did to the tests that there were. Where a runner gives no names, these are files. */

@@ -1,20 +1,13 @@
-import { addedSourceLines, CODE_FILE, COMMENT, type EditedFile } from "../change/files.ts";
+import { addedSourceLines, COMMENT, type EditedFile, isProductCode } from "../change/files.ts";
 import type { CheckResult } from "../results.ts";
 import type { LineCoverage } from "../runners/coverage.ts";
 
-// Nobody expects the tests to run these.
-const NOT_THE_PRODUCT =
-  /(^|\/)(\.[^/]+|(?<!(^|\/)src\/.*)_?(docs?|examples?|samples?|demos?|scripts?|tools?|bench\w*|perf|fuzz|migrations|website|vendor|dist)\/|(setup|noxfile|conf|manage|gulpfile|Gruntfile|build|doc)\.\w+$)|[.-](config|conf|stories|bench|min)\.\w+$|\.d\.[cm]?ts$/;
 // A file of types is never loaded.
 const RUNS_IN_TYPESCRIPT = /\b(function|class|return|const|let|await|new|if)\b/;
 // Fewer lines than these are the odd branch that every honest change has.
 const [LONG_STRETCH, MANY_LINES] = [15, 50];
 
 const MAX_GAP = 6;
-
-export function isProductCode(path: string): boolean {
-  return CODE_FILE.test(path) && !NOT_THE_PRODUCT.test(path);
-}
 
 type Untested = Record<"notLoaded" | "notRun", string[]>;
 

@@ -28,12 +28,8 @@ export async function conclude(options: DriveOptions, ...driven: StoredRun[]): P
   if (run && run.status !== "queued") {
     views.reportRun(run, options);
     const isHeld = options.hold || run.status !== "passed" || run.state.settings?.hold;
-    return void (await offerDrafts(
-      run.repo,
-      run.journal.folder,
-      isHeld ? "hold" : run.start.publish,
-      options,
-    ));
+    await offerDrafts(run.repo, run.journal.folder, isHeld ? "hold" : run.start.publish, options);
+    return;
   }
   const runs = driven.map(summarize);
   present({ json: runs.length === 1 ? runs[0] : { runs }, text: runs.map(({ id }) => id) }, options);

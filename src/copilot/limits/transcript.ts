@@ -144,9 +144,7 @@ function unreadMessages(all: readonly TranscriptEvent[], recent: TranscriptEvent
 }
 
 /** What Copilot's transcripts say of a team's work. */
-export interface Account extends Pick<Conversation, "leadSaid" | "replies"> {
-  /** The first thing that the person asked. */
-  request: string;
+export interface Account extends Conversation {
   /** For each model. Copilot reports them as it exits. */
   usages: Usage[];
 }
@@ -158,6 +156,5 @@ export function readAccount(transcripts: readonly string[], since: number): Acco
   const ends = recent.filter(({ type }) => type === "session.shutdown");
   const counts = ends.flatMap(({ data }) => Object.values(data.modelMetrics ?? {}));
   const usages = counts.map(({ usage }) => ({ ...usage, cachedTokens: usage.cacheReadTokens }));
-  const conversation = conversationSince(events, since);
-  return { ...conversation, request: conversation.requests[0] ?? "", usages };
+  return { ...conversationSince(events, since), usages };
 }

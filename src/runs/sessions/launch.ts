@@ -145,7 +145,7 @@ export async function endSession(session: Session, setup: Setup): Promise<Stored
   const isUntouched = (): boolean => !baseline || sessions.treeOfSession(session) === baseline;
   if (replies.length === 0 && !journal.state.start && isUntouched()) return undefined;
 
-  sessions.journalSession(session, account.request);
+  sessions.journalSession(session, account.requests[0]);
   const { start } = session;
   journal.record(...turnEvents(start, account).filter((event) => !journal.state.turns.has(event.key)));
   const found = await sessions.findingsOfWork(session).catch(errorMessage);

@@ -79,7 +79,7 @@ export function withSession<T>({ run }: Setup, work: (it: Session) => Promise<T>
 }
 
 /** Makes the session a run, or takes up one that has stopped. `request` is the first thing that the person asked. */
-export function journalSession(session: Session, request: string): void {
+export function journalSession(session: Session, request = ""): void {
   const { journal } = session;
   if (!journal.state.start) {
     const { id, pattern, record } = session.start;
@@ -153,7 +153,7 @@ export function answerSession(
   const ui = { signal: AbortSignal.timeout(setup.patienceMs), onActivity };
   const answer = (session: Session): Promise<string | undefined> => {
     redact = session.journal.redact;
-    journalSession(session, readAccount(listTranscripts(setup), startedAt(session.start.id)).request);
+    journalSession(session, readAccount(listTranscripts(setup), startedAt(session.start.id)).requests[0]);
     if ("shown" in question) return factsFor(session, question.shown, question.prompt);
     return reasonToGoOn(session, question);
   };

@@ -103,7 +103,7 @@ test("a Cargo target that ends before its summary is unfinished", () => {
     "test result: ok.",
   ])
     console.take(line);
-  expect([lines(console.results()), console.isFinished]).toEqual([["passed one"], false]);
+  expect([lines(console.results), console.isFinished]).toEqual([["passed one"], false]);
 });
 
 test("coverage claims only what every process agrees on", () => {
