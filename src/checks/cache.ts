@@ -5,12 +5,11 @@ import { GUARD_VARIABLE } from "../guard/variables.ts";
 import { version } from "../package.ts";
 import { compact } from "../platform/collections.ts";
 import { orUndefined } from "../platform/errors.ts";
-import { makePrivateFolder, namesIn, removeTree, stateHome, writeText } from "../platform/files.ts";
+import * as disk from "../platform/files.ts";
 import { isInside, realPath } from "../platform/paths.ts";
 import { findProgram } from "../platform/shell.ts";
 import { hash, parseJson } from "../platform/text.ts";
 import type { CheckoutSource } from "../workspace/checkouts.ts";
-import { stampsUnder } from "../workspace/packages.ts";
 import { allSucceed, type CheckResult, checkSchema, evidenceSchema } from "./results.ts";
 
 const [KEEP_MS, MAX_ENTRIES] = [24 * 3_600_000, 200];
@@ -36,7 +35,7 @@ export type Assessment = z.infer<typeof assessmentSchema>;
  * since been cured would let a change break that test unnoticed.
  */
 export class ResultCache {
-  readonly #folder = join(stateHome(), "results");
+  readonly #folder = join(disk.stateHome(), "results");
   #conditions?: string;
 
   /** One that `isFresh` keeps results, and gives none. */
@@ -79,11 +78,11 @@ export class ResultCache {
   #set(key: unknown, value: object): void {
     if (!this.#conditions) return;
     try {
-      makePrivateFolder(this.#folder);
-      writeText(this.#path(key), JSON.stringify(value));
-      const paths = namesIn(this.#folder).map((name) => join(this.#folder, name));
+      disk.makePrivateFolder(this.#folder);
+      disk.writeText(this.#path(key), JSON.stringify(value));
+      const paths = disk.namesIn(this.#folder).map((name) => join(this.#folder, name));
       paths.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
-      for (const path of paths.slice(MAX_ENTRIES)) removeTree(path);
+      for (const path of paths.slice(MAX_ENTRIES)) disk.removeTree(path);
     } catch {
       // A home that cannot be written to costs only time.
     }
@@ -109,7 +108,7 @@ function conditionsOf({ store, dependencies }: CheckoutSource, commands: readonl
     ([name]) => !OF_THE_TERMINAL.test(name) && !OF_THE_CALLER.test(name),
   );
   const stamps = (path: string): string =>
-    [...stampsUnder(realPath(resolve(root, path)), TOOL_CACHES)].join();
+    [...disk.stampsUnder(realPath(resolve(root, path)), TOOL_CACHES)].join();
   const files = sources.map((path) => hash(stamps(path)));
   // An upgrade replaces a program, or an entry of Python's folder of packages.
   const hasVenv = sources.some((path) => path.endsWith("venv"));

@@ -24,7 +24,7 @@ import { loadGrammars } from "./change/syntax.ts";
 import { findStaleClients, findUndeclared } from "./change/undeclared.ts";
 import { checksNotRun, WORKFLOWS } from "./detect/ci.ts";
 import type { Read } from "./detect/commands.ts";
-import { detectSetup } from "./detect/detect.ts";
+import { detectChecks } from "./detect/detect.ts";
 import { blockersAbout, type Concern, concernsAbout, notChecked } from "./findings.ts";
 import type { CheckConfig } from "./resolve.ts";
 import { allSucceed, type CheckResult, type Evidence } from "./results.ts";
@@ -57,6 +57,7 @@ export function sourceFor(store: Store, config: CheckConfig, env: Env, given?: s
   const ownSetup = given ?? [];
   const { copy = [], setup = [], isSetupDetected, isForeign } = config;
   const needs = { copy, setup: isSetupDetected && ownSetup.length > 0 ? [] : setup, ownSetup, isForeign };
+  const detectSetup = (root: string): string[] => detectChecks(root).setup;
   const dependencies = new Dependencies(store.repo.root, { ...needs, detectSetup }, env);
   return { store, repositories: new Repositories(store), dependencies };
 }

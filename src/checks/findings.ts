@@ -112,33 +112,27 @@ function sentence(file: string, kind: string, names: Names, facts: object = {}):
   return fill(file, { [kind]: true, names: formatList(unique(names)), count: names.length, ...facts }).trim();
 }
 
+const text = z.string();
+
 export const concernSchema = z.object({
   code: z.enum(Object.values(CONCERN_CODES)),
-  message: z.string(),
+  message: text,
   /** It never stops a pass by itself, although others with its code may. */
   isAdvisory: z.boolean().optional(),
 });
 
 /** A limit of the evidence. It is information, and holds no draft. */
-export const notCheckedSchema = z.object({
-  code: z.enum(Object.values(NOT_CHECKED_CODES)),
-  message: z.string(),
-});
+export const notCheckedSchema = z.object({ code: z.enum(Object.values(NOT_CHECKED_CODES)), message: text });
 
 /** A finding that forbids a pass. */
 export const blockerSchema = z.object({
   code: z.enum(Object.values(BLOCKER_CODES)),
-  message: z.string(),
+  message: text,
   /** Set if it is about a whole check, and no test. */
-  command: z.string().optional(),
+  command: text.optional(),
 });
 
-export const survivorSchema = z.object({
-  file: z.string(),
-  line: z.number(),
-  was: z.string(),
-  became: z.string(),
-});
+export const survivorSchema = z.object({ file: text, line: z.number(), was: text, became: text });
 
 export function survivorText({ file, line, was, became }: z.infer<typeof survivorSchema>): string {
   return `${file}:${line}: ${was} → ${became}`;

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import * as z from "zod";
 import type { Repo } from "../git/git.ts";
-import { readFile, resolveTree } from "../git/trees.ts";
+import { readFile } from "../git/trees.ts";
 import { openingsSchema } from "../guard/sandbox.ts";
 import { toArray } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
@@ -13,7 +13,7 @@ import { CONFIG_FILE, isSamePath, pathWithin, realPath } from "../platform/paths
 import { readPersonalConfig } from "../teams/config.ts";
 import { parseConfig, readConfigText } from "../teams/project.ts";
 import { isManifest, MANIFESTS } from "../workspace/ecosystems.ts";
-import { Repositories } from "../workspace/repository.ts";
+import { withCheckout } from "../workspace/repository.ts";
 import { openStore } from "../workspace/store.ts";
 import { type DetectedChecks, detectChecks, inSubfolder } from "./detect/detect.ts";
 import { inFolder } from "./detect/repo-files.ts";
@@ -110,13 +110,7 @@ function detectIn(root: string, origin: string, isNeeded: boolean, folder?: stri
 }
 
 function inCheckout<Value>(repo: Repo, commit: string, look: (root: string) => Value): Value {
-  return inScratchFolder((scratch) => {
-    const store = openStore(repo, scratch);
-    const root = join(scratch, "base");
-    new Repositories(store).create(root, resolveTree(store, commit), { commit }, store.borrowed);
-
-    return look(root);
-  });
+  return inScratchFolder((folder) => withCheckout(openStore(repo, folder), commit, ({ cwd }) => look(cwd)));
 }
 
 const OTHER_PROJECT_FILES = ["tox.ini", "pytest.ini", "build.gradle*", "Makefile"];

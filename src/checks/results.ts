@@ -3,8 +3,7 @@
 import * as z from "zod";
 import { CANNOT_START } from "../platform/execute.ts";
 import { blockerSchema, concernSchema, notCheckedSchema, survivorSchema } from "./findings.ts";
-import { coverageSchema } from "./runners/coverage.ts";
-import { testReportSchema } from "./runners/results.ts";
+import { coverageSchema, testReportSchema } from "./runners/results.ts";
 
 export const checkSchema = z.object({
   command: z.string(),

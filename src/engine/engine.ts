@@ -27,7 +27,6 @@ export function runEngine(given: Run): Promise<Outcome> {
     if (run.start.onlyChecks) return wrapUp(run, await recheck(run));
     // Otherwise it waits for a team that needs it: a router may choose one that only reads.
     if (run.start.commitsUnresolved) await facts.setUpCopy(run);
-
     return wrapUp(run, await walkToOutcome(run, pattern));
   });
 }
@@ -87,7 +86,6 @@ async function walkToEnd(run: Run, pattern: Pattern, isLast: boolean): Promise<[
   for (let walks = 0; ; walks++) {
     const walk = new Walk(run);
     const { answer, ...exit } = await walkPattern(walk, pattern);
-
     const ending = exit.target === DONE ? await confirmPass(walk, isLast) : unresolved(exit.reason);
     if (ending !== "changed") return [walk, { answer, ...ending }];
     if (walks >= MAX_WALKS + run.state.messages.length)
@@ -190,7 +188,6 @@ async function recheck(run: Run): Promise<Outcome> {
   for (let tries = 1; ; tries++) {
     const evidence = await facts.gatherEvidence(run, "rebase", true);
     const vetoes = facts.evidenceVetoes(run, evidence, true);
-
     if (vetoes.length > 0)
       return unresolved(`The work does not pass on the current base. ${vetoText(vetoes)}`, evidence);
     if (!start.parent?.passed)

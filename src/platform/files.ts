@@ -173,6 +173,22 @@ export function freeableBytes(paths: readonly string[]): number {
   return sum(paths.map(bytesAt));
 }
 
+/** For each file and folder, by its path from the top, something that any write to it changes. */
+export type Stamps = Map<string, string>;
+
+/** `skips` matches the names to pass over. */
+export function stampsUnder(top: string, skips?: RegExp, from = "", stamps: Stamps = new Map()): Stamps {
+  const stats = fs.lstatSync(top + from, { throwIfNoEntry: false });
+  if (!stats) return stamps;
+  // A move changes the ctime of the top, and a new entry changes that of its folder.
+  const time = stats.isDirectory() ? 0 : from === "" ? stats.mtimeMs : stats.ctimeMs;
+  stamps.set(from, `${stats.ino} ${stats.mode} ${time}`);
+  // A name that is not UTF-8, or a folder that is closed to us, is left out.
+  const names = stats.isDirectory() ? orUndefined(() => fs.readdirSync(top + from)) : undefined;
+  for (const name of names ?? []) if (!skips?.test(name)) stampsUnder(top, skips, from + sep + name, stamps);
+  return stamps;
+}
+
 /** Where we keep what belongs to the person, and to no one repository. */
 export function stateHome(): string {
   return join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "agent-patterns");

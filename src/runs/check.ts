@@ -153,7 +153,6 @@ export async function findRange(repo: Repo, given: Named): Promise<CommitRange> 
   if (onPr !== undefined) {
     const hint = "A pull request has its own branch and base.";
     if (ref ?? given.base) throw misuse("--on-pr cannot be used with a ref or --base.", hint);
-
     const { name, mergeBase, head, target } = await readPullRange(root, onPr);
     const foreign = foreignChange(root, head, mergeBase, name);
     const moved = target.commit === mergeBase ? undefined : target;

@@ -67,7 +67,6 @@ export interface RunPlan extends RunRequest, Head {
   source: RunSource;
   settings: Settings;
   checks: CheckConfig;
-
   /** What the person has to trust before the checks can run. */
   supplied: RepoCommand[];
   /** What the person is told at the start, and again with the result. */

@@ -1,14 +1,16 @@
-import { existsSync, mkdirSync, renameSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, lstatSync, mkdirSync, renameSync } from "node:fs";
+import { basename, dirname, join, sep } from "node:path";
 import pLimit from "p-limit";
 import { listGit } from "../git/git.ts";
 import { changedPaths } from "../git/trees.ts";
 import type { Room, Sandbox } from "../guard/sandbox.ts";
+import { HOOK_PROGRAM } from "../package.ts";
 import type { Confinement } from "../platform/confine.ts";
+import { orUndefined } from "../platform/errors.ts";
 import { decodeName, encodeName, kindAt } from "../platform/file-versions.ts";
 import * as files from "../platform/files.ts";
+import { runUnattended } from "../platform/processes.ts";
 import { CheckoutNeeds, type Dependencies } from "./dependencies.ts";
-import { PackageFolder, removeSoon } from "./packages.ts";
 import type { HeadPlace, Repositories } from "./repository.ts";
 import { overFiles, type Store } from "./store.ts";
 
@@ -90,7 +92,7 @@ export class Checkouts {
     removeSoon(large, dirname(this.folder));
   };
 
-  #track(path: string, restore?: (part: string) => void): PackageFolder {
+  #track(path: string, restore?: Restore): PackageFolder {
     return new PackageFolder(path, join(this.folder, "shelf", String(this.#shelves++)), restore);
   }
 
@@ -147,4 +149,77 @@ function moveCargoBuilds(from: string, to: string): void {
     mkdirSync(dirname(join(to, part)), { recursive: true });
     renameSync(join(from, part), join(to, part));
   }
+}
+
+/** Writes one file or folder anew, by its path from the top. */
+type Restore = (part: string) => void;
+
+/** A folder of packages that serves trial after trial. Finding what one has changed is far cheaper than a new copy. */
+class PackageFolder {
+  readonly #stamps: files.Stamps;
+  #isShelved = false;
+
+  /** It waits at `shelf` between trials. What a set-up has installed has no `restore`, and is lost if it changes. */
+  constructor(
+    readonly path: string,
+    private shelf: string,
+    private restore?: Restore,
+  ) {
+    this.#stamps = files.stampsUnder(path);
+  }
+
+  shelve(): void {
+    // Another folder at this path may be the person's own, behind a link that a trial has made.
+    const inode = orUndefined(() => lstatSync(this.path).ino);
+    if (this.#isShelved || !this.#stamps.get("")?.startsWith(`${inode} `)) return;
+    mkdirSync(dirname(this.shelf), { recursive: true });
+    renameSync(this.path, this.shelf);
+    this.#isShelved = true;
+  }
+
+  /** Puts it back as it first was. False if that cannot be done, and then it is gone. */
+  putBack(): boolean {
+    const isTaken = (): unknown => lstatSync(this.path, { throwIfNoEntry: false });
+    const isFree = orUndefined(() => lstatSync(dirname(this.path)).isDirectory() && !isTaken());
+    if (!this.#isShelved || !isFree) return false;
+    renameSync(this.shelf, this.path);
+    this.#isShelved = false;
+    if (this.#repair()) return true;
+    files.removeTree(this.path);
+    return false;
+  }
+
+  #repair(): boolean {
+    const [first, now] = [this.#stamps, files.stampsUnder(this.path)];
+    let repaired: string | undefined;
+    // Both list a folder just before what is in it.
+    const isTop = (part: string): boolean => repaired === undefined || !part.startsWith(repaired + sep);
+    for (const part of now.keys())
+      if (!first.has(part) && isTop(part)) {
+        files.removeTree(this.path + part);
+        repaired = part;
+      }
+    repaired = undefined;
+    for (const [part, stamp] of [...first]) {
+      if (now.get(part) === stamp || !isTop(part)) continue;
+      if (!this.restore) return false;
+      files.removeTree(this.path + part);
+      this.restore(part);
+      files.stampsUnder(this.path, undefined, part, first);
+      repaired = part;
+    }
+    return true;
+  }
+}
+
+const MAX_REMOVED_AT_ONCE = 8_000_000;
+
+/** Removing many files takes seconds, for which nobody should wait. So they are moved below `parent`, and go from there. */
+export function removeSoon(paths: string[], parent: string): void {
+  const large = paths.filter((path) => !files.isSmallerThan(path, MAX_REMOVED_AT_ONCE));
+  const trash = large.length > 0 && files.makeTempFolder("agent-patterns-trash-", parent);
+  for (const [index, path] of paths.entries())
+    if (trash && large.includes(path)) renameSync(path, join(trash, String(index)));
+    else files.removeTree(path);
+  if (trash) runUnattended([process.execPath, HOOK_PROGRAM, "remove", trash]);
 }

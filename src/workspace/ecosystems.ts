@@ -9,8 +9,8 @@ import { readFile } from "../git/trees.ts";
 import { compact, unique } from "../platform/collections.ts";
 import { readLoosely } from "../platform/data-files.ts";
 import { orUndefined } from "../platform/errors.ts";
+import { stampsUnder } from "../platform/files.ts";
 import { normalize } from "../platform/text.ts";
-import { stampsUnder } from "./packages.ts";
 
 /** How one language's packages get installed. */
 export interface Ecosystem {

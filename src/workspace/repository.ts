@@ -139,6 +139,8 @@ export function copySubmodules(origin: string, root: string): void {
   }
 }
 
+type Scratch = Exclude<GitContext, string>;
+
 // What git would otherwise do to other branches, or take from an earlier resolution.
 const PLAIN_REBASE = ["rerere.enabled=false", "rebase.updateRefs=false", "rebase.autoSquash=false"];
 
@@ -166,7 +168,7 @@ export function mergeCommits(store: Store, base: string, tip: string): Partial<M
 }
 
 /** The objects that `work` makes end up in the store. */
-function withCheckout<Value>(store: Store, commit: string, work: (scratch: GitContext) => Value): Value {
+export function withCheckout<T>(store: Store, commit: string, work: (scratch: Scratch) => T): T {
   return inScratchFolder((root) => {
     new Repositories(store).create(root, resolveTree(store, commit), { commit });
     const config = [...PLAIN_REBASE, "core.hooksPath=/dev/null"];

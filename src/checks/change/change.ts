@@ -5,7 +5,6 @@ import type { GitContext } from "../../git/git.ts";
 import { changedHunks } from "../../git/patches.ts";
 import * as trees from "../../git/trees.ts";
 import { changesPackages, isManifest } from "../../workspace/ecosystems.ts";
-import type { Trial } from "../trials/trial.ts";
 import { LINTER_CONFIG } from "../verdict/rules.ts";
 import { definitionTest } from "./definitions.ts";
 import type { EditedFile, PathTest } from "./files.ts";
@@ -28,9 +27,8 @@ const SCRIPT = /\.(sh|bash|[cm]?[jt]s|py|rb|pl)$/;
 export class Change {
   readonly base: string;
   readonly candidate: string;
-  readonly coverage: Trial["coverage"];
+  readonly coverage: { watch: string[]; isTest: PathTest };
   readonly paths: string[];
-  readonly #isListed: PathTest;
   readonly #parsed = new Map<string, SyntaxNode | undefined>();
 
   constructor(
@@ -47,7 +45,7 @@ export class Change {
     const isTest: PathTest = (path) =>
       isNamed(path) || READ_BY_TESTS.test(path) || edit.RUNNER_SETUP.test(path) || samples.includes(path);
     const watch = this.paths.filter((path) => edit.isProductCode(path) && !isTest(path));
-    [this.#isListed, this.coverage] = [isTest, { watch, isTest }];
+    this.coverage = { watch, isTest };
   }
 
   /** Whether it may have changed what a linter demands. */
@@ -59,8 +57,9 @@ export class Change {
   files(testFiles: ReadonlySet<string> = new Set()): EditedFile[] {
     const { repo, base, candidate } = this;
     // A source file with a doc test or an inline one is still source.
-    const isTest = (path: string): boolean =>
-      this.#isListed(path) || (testFiles.has(path) && /test|spec|check/i.test(path) && !path.endsWith(".rs"));
+    const isReported = (path: string): boolean =>
+      testFiles.has(path) && /test|spec|check/i.test(path) && !path.endsWith(".rs");
+    const isTest = (path: string): boolean => this.coverage.isTest(path) || isReported(path);
     const built = [...testFiles].filter((file) => BUILD_FOLDER.test(file));
     const hunks = changedHunks(repo, base, candidate);
     const defines = definitionTest(this.commands, (path) => trees.readIfListed(repo, base, path), isTest);

@@ -86,10 +86,6 @@ export function configLine(key: "verify" | "setup", commands: string[]): string 
   return `${key}: ${flowYaml(commands)}`;
 }
 
-export function detectSetup(root: string): string[] {
-  return detectChecks(root).setup;
-}
-
 export function copyLine(paths: string[]): string {
   return `copy: ${flowYaml(paths.map((path) => path.replace(/\/$/, "/**")))}`;
 }

@@ -63,8 +63,10 @@ export const PYTHON_MANIFESTS = [...PYTHON_PROJECT, "requirements.txt", "tox.ini
 
 const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_.](dev|tests?))?\.txt$/;
 
-/** Where the project asks for pytest. */
-interface Pytest {
+/** How the project runs its tests, and where it asks for pytest. */
+interface Project {
+  /** The arguments with which Python runs them. A launcher such as pytest.exe would start the person's Python. */
+  tests?: string;
   isDeclared: boolean;
   /** Among the dependencies that are always installed. */
   isDefault: boolean;
@@ -72,23 +74,18 @@ interface Pytest {
   extra?: string;
 }
 
-/** `tests` are the arguments with which Python runs them. A launcher such as pytest.exe would start the person's Python. */
-type Project = Pytest & { tests?: string };
-
 export function detectPython(files: RepoFiles): Declared {
   const pyproject = parsePyproject(files.text(PYPROJECT));
-  const pytest = findPytest(files, pyproject);
-  const tests = pytest.isDeclared ? "-m pytest" : findOtherRunner(files);
+  const project = readProject(files, pyproject);
   // A project's own environment serves someone who lacks the tool that made it.
   const uses = (tool: string): boolean => files.has(PYPROJECT) && (!files.hasVenv || files.finds(tool));
   const isPoetry = !files.has("uv.lock") && (files.has("poetry.lock") || pyproject.tool.poetry);
-  const project = { ...pytest, tests };
   if (isPoetry && uses("poetry")) return withPoetry(files, pyproject, project);
   if (!isPoetry && (files.has("uv.lock") || pyproject.tool.uv) && uses("uv"))
     return withUv(files, pyproject, project);
 
-  if (!tests) return {};
-  return files.hasVenv ? withVenv(files, pyproject, project) : withActivePython(files, tests);
+  if (!project.tests) return {};
+  return files.hasVenv ? withVenv(files, pyproject, project) : withActivePython(files, project.tests);
 }
 
 /** The arguments with which Python runs the tests of Django or of plain unittest. */
@@ -105,7 +102,7 @@ function findOtherRunner(files: RepoFiles): string | undefined {
   return isPython && has(usualPlaces) ? "-m unittest" : undefined;
 }
 
-function findPytest(files: RepoFiles, { project, tool, "dependency-groups": groups }: Pyproject): Pytest {
+function readProject(files: RepoFiles, { project, tool, "dependency-groups": groups }: Pyproject): Project {
   const { poetry } = tool;
   const poetryGroups = mapValues(poetry?.group ?? {}, ({ dependencies }) => Object.keys(dependencies));
   const isDefault = needsPytest([
@@ -125,7 +122,7 @@ function findPytest(files: RepoFiles, { project, tool, "dependency-groups": grou
     NAMES_PYTEST.test(JSON.stringify([tool.tox, tool.hatch, tool.pdm])) ||
     (PYTHON_MANIFESTS.some((path) => files.has(path)) &&
       files.mentions("^(import|from) pytest", ["*test_*.py", "*_test.py"]));
-  return { isDeclared, isDefault, group, extra };
+  return { tests: isDeclared ? "-m pytest" : findOtherRunner(files), isDeclared, isDefault, group, extra };
 }
 
 function requirementFiles(files: RepoFiles): string[] {

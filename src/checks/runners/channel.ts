@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { LineCoverage } from "./coverage.ts";
-import type { TestResult } from "./results.ts";
+import { inspect } from "node:util";
+import type { LineCoverage, TestResult } from "./results.ts";
 
 // How code inside a test runner talks to `recording.ts`. It is loaded into every Node.js process of a check,
 // so it imports no library.
@@ -151,4 +151,20 @@ export function withOptions(args: readonly string[], options: readonly string[],
 /** A line that was partly run counts as run. */
 export function lineCoverage(hit: Set<number>, missed: Set<number>): LineCoverage {
   return { hit: [...hit], missed: [...missed].filter((line) => !hit.has(line)) };
+}
+
+const FOREIGN_FRAME = /^\s+at .*(node_modules|\bnode:|<anonymous>\)$|test-preload).*\n?/gm;
+
+/** What a JavaScript test threw, without the runner's own stack frames. */
+export function describeThrown(thrown: unknown): string {
+  if (typeof thrown !== "object" || thrown === null) return String(thrown);
+  const { name = "Error", message = "", stack = "", diff, actual, expected } = Object(thrown);
+  const text = String(stack).includes(message) && stack ? stack : `${name}: ${message}\n${stack}`;
+  const [wanted, got] = [expected, actual].map((value) => inspect(value, { depth: 5 }));
+  const values = actual === undefined && expected === undefined ? "" : `expected: ${wanted}\nactual: ${got}`;
+  return `${withoutForeignFrames(String(text)).trim()}\n${diff ?? values}`.trim();
+}
+
+export function withoutForeignFrames(text: string): string {
+  return text.replace(FOREIGN_FRAME, "");
 }

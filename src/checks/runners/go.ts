@@ -5,8 +5,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { orUndefined } from "../../platform/errors.ts";
 import { beginResults, type Channel, lineCoverage, openLog, projectPath, withOptions } from "./channel.ts";
-import type { LineCoverage } from "./coverage.ts";
-import type { TestResult } from "./results.ts";
+import type { LineCoverage, TestResult } from "./results.ts";
 import { appendOutput, runWrapped } from "./wrapped.ts";
 
 type GoField = "Action" | "Package" | "ImportPath" | "FailedBuild" | "Test" | "Output";

@@ -3,8 +3,7 @@
 import Module from "node:module";
 import { join } from "node:path";
 import type { Channel, ResultWriter } from "./channel.ts";
-import { beginResults, isOutermost, silenceNestedRunners, wantedNames, writePlugin } from "./channel.ts";
-import { withoutForeignFrames } from "./thrown.ts";
+import * as hook from "./channel.ts";
 
 type JestTest = Record<"ancestorTitles" | "failureMessages", string[]> & {
   title: string;
@@ -37,9 +36,9 @@ export function hookJest(channel: Channel): void {
 
 function recorded(channel: Channel, core: { runCLI: RunCli }): RunCli {
   return async (options, projects) => {
-    if (!isOutermost(channel)) return core.runCLI(options, projects);
-    silenceNestedRunners();
-    const results = beginResults(channel, "jest");
+    if (!hook.isOutermost(channel)) return core.runCLI(options, projects);
+    hook.silenceNestedRunners();
+    const results = hook.beginResults(channel, "jest");
     const coverage = channel.only && { coverage: false, collectCoverage: false };
     const outcome = await core.runCLI({ ...options, bail: 0, ...coverage, ...selection(channel) }, projects);
     for (const file of outcome.results.testResults) recordFile(results, file);
@@ -55,17 +54,17 @@ function selection(channel: Channel): object {
   const paths = channel.only.files.map((file) => join(channel.root, file));
   const filtered = paths.flatMap((test) => [test, { test }]);
   const source = `module.exports = async () => (${JSON.stringify({ filtered })});`;
-  const names = channel.only.isExact && { testNamePattern: wantedNames(channel) };
-  return { filter: writePlugin(channel, "filter.cjs", source), passWithNoTests: true, ...names };
+  const names = channel.only.isExact && { testNamePattern: hook.wantedNames(channel) };
+  return { filter: hook.writePlugin(channel, "filter.cjs", source), passWithNoTests: true, ...names };
 }
 
 function recordFile(results: ResultWriter, { testFilePath: file, ...result }: JestFile): void {
-  if (result.testExecError) results.fail(file, "", withoutForeignFrames(result.failureMessage ?? ""));
+  if (result.testExecError) results.fail(file, "", hook.withoutForeignFrames(result.failureMessage ?? ""));
   for (const { ancestorTitles, title, status, failing, failureMessages } of result.testResults)
     results.add({
       file,
       title: [...ancestorTitles, title].join(" > "),
       status: status === "failed" ? "failed" : status === "passed" && !failing ? "passed" : "skipped",
-      output: withoutForeignFrames(failureMessages.join("\n")),
+      output: hook.withoutForeignFrames(failureMessages.join("\n")),
     });
 }

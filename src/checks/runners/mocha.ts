@@ -3,7 +3,6 @@ import type { EventEmitter } from "node:events";
 import type { Channel } from "./channel.ts";
 import * as hook from "./channel.ts";
 import type { TestResult } from "./results.ts";
-import { describeThrown } from "./thrown.ts";
 
 type Runnable = { file?: string; type?: string; parent?: Runnable; titlePath(): string[] };
 
@@ -30,7 +29,7 @@ export function recordMocha(channel: Channel, runner: MochaRunner): void {
   if (names) runner.grep(new RegExp(names));
   runner.on("pass", (test: Runnable) => record(test, "passed"));
   runner.on("pending", (test: Runnable) => record(test, "skipped"));
-  runner.on("fail", (test: Runnable, error: unknown) => record(test, "failed", describeThrown(error)));
+  runner.on("fail", (test: Runnable, error: unknown) => record(test, "failed", hook.describeThrown(error)));
   // A hook that fails keeps its tests from running, on both ends of a change alike.
   runner.on("end", () => {
     if (results.end()) runner.failures = 0;

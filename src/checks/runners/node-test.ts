@@ -5,8 +5,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
 import type { Channel } from "./channel.ts";
-import { beginResults, isOutermost, isWanted, silenceNestedRunners, wantedFiles } from "./channel.ts";
-import { describeThrown } from "./thrown.ts";
+import * as hook from "./channel.ts";
 
 interface TestEvent {
   name: string;
@@ -27,15 +26,15 @@ export function hookNodeTest(channel: Channel): void {
   const isParent = process.execArgv.includes("--test") && !isAlone;
   const entry = process.env.NODE_TEST_CONTEXT ? process.argv[1] : undefined;
   if (entry) {
-    if (!isWanted(channel, entry)) process.exit(0);
-    silenceNestedRunners();
+    if (!hook.isWanted(channel, entry)) process.exit(0);
+    hook.silenceNestedRunners();
   }
   if (isParent) keepWantedFiles(channel);
   // With no isolation, the reporters have begun to listen before we are loaded.
   onTestsStream(isAlone ? "emit" : "on", (stream) => {
     if (isParent) return recordFiles(channel, stream);
-    if (!entry && !isOutermost(channel)) return;
-    silenceNestedRunners();
+    if (!entry && !hook.isOutermost(channel)) return;
+    hook.silenceNestedRunners();
     recordTests(channel, stream, entry);
   });
 }
@@ -44,10 +43,11 @@ export function hookNodeTest(channel: Channel): void {
 function keepWantedFiles(channel: Channel): void {
   const [node = "", ...given] = process.argv;
   if (!channel.only?.isOneRunner) return;
-  const wanted = wantedFiles(channel) ?? [];
+  const wanted = hook.wantedFiles(channel) ?? [];
   const here = wanted.filter((file) => !file.startsWith("..") && existsSync(file) && !/[*?[{(]/.test(file));
   const areFiles = given.length > 0 && given.every((path) => /\.[cm]?[jt]s$/.test(path) && existsSync(path));
-  const files = areFiles ? given.filter((path) => isWanted(channel, path)) : given.length === 0 ? here : [];
+  const isWanted = (path: string): boolean => hook.isWanted(channel, path);
+  const files = areFiles ? given.filter(isWanted) : given.length === 0 ? here : [];
   if (files.length > 0 && here.length === wanted.length) process.argv = [node, ...files];
 }
 
@@ -64,7 +64,7 @@ function onTestsStream(method: "on" | "emit", listener: (stream: Readable) => vo
 }
 
 function recordTests(channel: Channel, stream: Readable, entry: string | undefined): void {
-  const results = beginResults(channel, "node:test");
+  const results = hook.beginResults(channel, "node:test");
   const titles: string[] = [];
   const record = (event: TestEvent, passed: boolean): void => {
     const { type, error } = event.details ?? {};
@@ -76,7 +76,7 @@ function recordTests(channel: Channel, stream: Readable, entry: string | undefin
       title: [...titles.slice(0, event.nesting), event.name].join(" > "),
       status: isSkipped ? "skipped" : passed || error?.failureType === "subtestsFailed" ? "passed" : "failed",
       setup: type === "suite",
-      output: error && describeThrown(error.cause ?? error),
+      output: error && hook.describeThrown(error.cause ?? error),
     });
   };
   stream.on("test:start", ({ name, nesting }: TestEvent) => titles.splice(nesting, titles.length, name));
@@ -94,10 +94,10 @@ function recordTests(channel: Channel, stream: Readable, entry: string | undefin
 
 /** A file is a test of its own if it crashes, or is a plain script. */
 function recordFiles(channel: Channel, stream: Readable): void {
-  const results = beginResults(channel, "node:test");
+  const results = hook.beginResults(channel, "node:test");
   const stderr = new Map<string, string>();
   const record = ({ name, nesting, file }: TestEvent, status: "passed" | "failed"): void => {
-    if (nesting === 0 && file === resolve(name) && isWanted(channel, file))
+    if (nesting === 0 && file === resolve(name) && hook.isWanted(channel, file))
       results.add({ file, title: "", status, output: stderr.get(file) });
   };
   stream.on("test:stderr", ({ file, message }: { file: string; message: string }) =>

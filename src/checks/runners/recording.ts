@@ -13,15 +13,15 @@ import { runsScripts } from "../../platform/system.ts";
 import { fill } from "../../platform/templates.ts";
 import { joinParts, oneLine, parseJson, shorten, stripControls } from "../../platform/text.ts";
 import { IN_TEST_VARIABLE, RECORDING_VARIABLE, type RecordingRequest, SKIPPED_LINTER } from "./channel.ts";
-import { type Coverage, coverageLineSchema, mergeCoverage, watchReads } from "./coverage.ts";
 import { findJunitFiles, readJunitFile } from "./junit.ts";
-import type { TestReport, TestResult } from "./results.ts";
-import { MAX_RESULT_BYTES, refuseOversized, testResultSchema, UnreadableResults } from "./results.ts";
+import type { Coverage, TestReport, TestResult } from "./results.ts";
+import * as results from "./results.ts";
+import { refuseOversized, UnreadableResults } from "./results.ts";
 import { SHIMS } from "./shims.ts";
 import { looksLikeTap, parseTap } from "./tap.ts";
 
 const resultLineSchema = z.union([
-  testResultSchema,
+  results.testResultSchema,
   z.object({ runner: z.string() }),
   z.object({ end: z.literal(true) }),
 ]);
@@ -59,7 +59,7 @@ export class Recording {
     for (const kind of ["results", "coverage", "calls"]) fs.mkdirSync(join(folder, kind));
     fs.writeFileSync(join(folder, "request.json"), JSON.stringify(request));
     this.#startedMs = fs.statSync(join(folder, "request.json")).mtimeMs;
-    this.#unread = watchReads(request.root, request.watch);
+    this.#unread = results.watchReads(request.root, request.watch);
     this.env = {
       [RECORDING_VARIABLE]: folder,
       // We may ourselves have been started by a test.
@@ -75,7 +75,7 @@ export class Recording {
 
   takeStdout(chunk: Buffer): void {
     this.#stdoutBytes += chunk.length;
-    if (this.#stdoutBytes <= MAX_RESULT_BYTES) this.#stdout.push(chunk);
+    if (this.#stdoutBytes <= results.MAX_RESULT_BYTES) this.#stdout.push(chunk);
   }
 
   report(): TestReport {
@@ -90,8 +90,8 @@ export class Recording {
 
   coverage(isTest: (path: string) => boolean): Coverage {
     const unread = Object.fromEntries(this.#unread().map((file) => [file, "not-loaded" as const]));
-    const logs = orUndefined(() => this.#logs("coverage", coverageLineSchema)) ?? [];
-    return { ...unread, ...mergeCoverage(logs, this.#request.watch, isTest) };
+    const logs = orUndefined(() => this.#logs("coverage", results.coverageLineSchema)) ?? [];
+    return { ...unread, ...results.mergeCoverage(logs, this.#request.watch, isTest) };
   }
 
   get hasSkippedLinter(): boolean {

@@ -1,7 +1,7 @@
 // uvu has no reporter and prints only dots. It queues each suite by binding its runner to it, and there we see the tests.
 
-import { beginResults, type Channel, isWanted, silenceNestedRunners, wantedNames } from "./channel.ts";
-import { describeThrown } from "./thrown.ts";
+import type { Channel } from "./channel.ts";
+import { beginResults, describeThrown, isWanted, silenceNestedRunners, wantedNames } from "./channel.ts";
 
 type UvuTest = { name: string; handler(state: unknown): unknown };
 type UvuSuite = { tests: UvuTest[]; only: UvuTest[] };

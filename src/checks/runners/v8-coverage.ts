@@ -4,7 +4,7 @@ import { SourceMap, type SourceMapping } from "node:module";
 import { join } from "node:path";
 import { isMainThread, MessagePort } from "node:worker_threads";
 import { type Channel, lineCoverage, openLog, projectPath } from "./channel.ts";
-import type { LineCoverage } from "./coverage.ts";
+import type { LineCoverage } from "./results.ts";
 
 /** Logs which of the project's files this process loads, and which lines of the watched ones it runs. */
 export function recordV8Coverage(channel: Channel): void {

@@ -5,7 +5,6 @@ import { pathToFileURL } from "node:url";
 import { compact } from "../../platform/collections.ts";
 import type { Channel, ResultWriter } from "./channel.ts";
 import * as hook from "./channel.ts";
-import { describeThrown } from "./thrown.ts";
 
 interface VitestTask {
   name: string;
@@ -70,7 +69,7 @@ export function vitestReporter(channel: Channel, replacesConfigured: boolean): o
     isRecorded = true;
     for (const file of vitest.state.getFiles()) recordTask(results, file.filepath, file, []);
     for (const error of vitest.state.getUnhandledErrors?.() ?? [])
-      results.fail("", "Unhandled error", describeThrown(error));
+      results.fail("", "Unhandled error", hook.describeThrown(error));
     const { enabled, thresholds, lines } = vitest.config.coverage ?? {};
     // What fails after this, such as a global teardown, sets the code again.
     if (results.end(!(enabled && (thresholds || lines)))) process.exitCode = 0;
@@ -89,7 +88,7 @@ export function vitestReporter(channel: Channel, replacesConfigured: boolean): o
 function recordTask(results: ResultWriter, file: string, task: VitestTask, titles: string[]): void {
   const { state, errors = [] } = task.result ?? {};
   const status = state === "fail" ? "failed" : state === "pass" && !task.fails ? "passed" : "skipped";
-  const output = errors.map(describeThrown).join("\n");
+  const output = errors.map(hook.describeThrown).join("\n");
   if (!task.tasks || errors.length > 0)
     results.add({ file, title: titles.join(" > "), status, setup: Boolean(task.tasks), output });
   for (const child of task.tasks ?? []) recordTask(results, file, child, [...titles, child.name]);

@@ -6,29 +6,13 @@ import { grammarOf } from "../change/syntax.ts";
 import type { Blocker, BlockerKind, Concern, ConcernKind } from "../findings.ts";
 import { blockersAbout, concern, concernsAbout, notChecked, survivorText } from "../findings.ts";
 import type { CheckResult, Evidence } from "../results.ts";
-import {
-  allSucceed,
-  commandsWhere,
-  couldNotRun,
-  failsUnexplained,
-  hasFailedTest,
-  hasNames,
-} from "../results.ts";
+import { commandsWhere, couldNotRun, failsUnexplained, hasFailedTest, hasNames } from "../results.ts";
 import type { Observed } from "../trials/trials.ts";
-import { addedSuppressions, changedRuleFiles } from "./rules.ts";
+import { addedSuppressions, changedRuleFiles, findUntested } from "./rules.ts";
 import type { TalliedTest, TestComparison } from "./tally.ts";
-import {
-  compareTests,
-  findFlaky,
-  hasPassed,
-  listTests,
-  tallyTests,
-  testNames,
-  timesRun,
-  unloadedFiles,
-} from "./tally.ts";
+import * as tally from "./tally.ts";
+import { hasPassed, listTests, tallyTests, testNames, timesRun } from "./tally.ts";
 import { findTestChanges } from "./test-changes.ts";
-import { findUntested } from "./untested.ts";
 
 /** What the person accepts, and the language of the messages. */
 export type Policy = { language: Language; allowFailing?: boolean; allowTestChanges?: boolean };
@@ -39,19 +23,16 @@ export type Findings = Omit<Evidence, "tree" | "protected" | "needs">;
 export function verdictOn(observed: Observed, policy: Policy, withheld: readonly string[] = []): Findings {
   const { language, allowFailing, allowTestChanges } = policy;
   const { files, before, after, oldCode = [], oldTests = [], oldChecks = [] } = observed;
-  const comparison = compareTests(before, after, files);
-  const { broken, stillFailing, lost } = comparison;
-  const compared = {
-    broken: testNames(broken),
-    stillFailing: testNames(stillFailing),
-    lost: testNames(lost),
-  };
-  const breaking = new Set(broken.map(({ command }) => command));
+  const comparison = tally.compareTests(before, after, files);
+  const broken = testNames(comparison.broken);
+  const stillFailing = testNames(comparison.stillFailing);
+  const lost = testNames(comparison.lost);
+  const breaking = new Set(comparison.broken.map(({ command }) => command));
   const faults = after.map((now, index) => checkFault(before[index] ?? now, now, breaking.has(now.command)));
   const failing = (...kinds: CheckFault[]): string[] =>
     after.flatMap(({ command }, index) => (kinds.some((kind) => kind === faults[index]) ? command : []));
   const changes = findTestChanges(observed, comparison, failing("checkFailed"));
-  const flaky = findFlaky(observed);
+  const flaky = tally.findFlaky(observed);
 
   // Where only an exit code speaks, an early exit looks just like a fix.
   const turnedGreen = after.filter((now, at) => now.exitCode === 0 && failsUnexplained(before[at] ?? now));
@@ -94,7 +75,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     !couldNotRun(result) && (result.exitCode !== 0 || listTests([result]).some(isUnfixed));
   const unlessAccepted = (names: string[]): string[] => (allowTestChanges ? [] : names);
   const blockers: [BlockerKind, string[]][] = [
-    ["broken", testNames(broken)],
+    ["broken", broken],
     ["unreadable", problems(after)],
     ["unfinished", failing("unfinished")],
     ["exitsEarly", exitPlaces(true)],
@@ -103,7 +84,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     ["redRemoved", unlessAccepted(changes.redRemoved)],
     ["checkWeakened", unlessAccepted(commandsWhere(oldChecks, failsAsDefined))],
     ["laterStepsUnknown", allowFailing ? [] : failing("laterStepsUnknown")],
-    ["oldFailures", allowFailing || proven ? [] : testNames(stillFailing.filter(failsItsCheck))],
+    ["oldFailures", allowFailing || proven ? [] : testNames(comparison.stillFailing.filter(failsItsCheck))],
   ];
   const concerns: [ConcernKind, string[]][] = [
     ["baseUnreadable", problems(before)],
@@ -112,7 +93,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     ["removed", unlessAccepted(changes.removed)],
     ["weakened", unlessAccepted(changes.changed)],
     ["lax", unlessAccepted(hasRewrites ? [] : filesWith(files, "lax"))],
-    ["stillFailing", [...testNames(stillFailing), ...failing("checkStillFails")]],
+    ["stillFailing", [...stillFailing, ...failing("checkStillFails")]],
     ["notLoaded", untested?.notLoaded ?? []],
     ["notRun", untested?.notRun ?? []],
     ["redefined", files.flatMap(({ path, isDefinition }) => (isDefinition ? path : []))],
@@ -137,7 +118,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
       before: before[at]?.exitCode || (before[at] && !before[at].isPartial ? 0 : null),
       after: now.exitCode,
     })),
-    tests: { ran, fixed, ...compared, flaky: flaky.tests, skipped, changed: changes.changed },
+    tests: { ran, fixed, broken, stillFailing, lost, flaky: flaky.tests, skipped, changed: changes.changed },
     exitCodeOnly: exitCodeOnly.map(({ command }) => command),
     proven,
     mutants,
@@ -230,9 +211,10 @@ function isProven(observed: Observed, fixed: string[], isUnsure: boolean): boole
   const oldCode = observed.oldCode?.filter(({ isStatic }) => !isStatic) ?? [];
   const isUnknown = oldCode.some(couldNotRun);
   if ([...before, ...after].some(hasNames)) return fixed.length > 0 || (isUnknown ? null : false);
-  if (!allSucceed(after) || allSucceed(oldCode)) return false;
+  const fails = ({ exitCode }: CheckResult): boolean => exitCode !== 0;
+  if (after.some(fails) || !oldCode.some(fails)) return false;
   // In `lint && test`, the step that failed on the base may have been the linter.
-  const red = commandsWhere(before, ({ exitCode }) => exitCode !== 0);
+  const red = commandsWhere(before, fails);
   const mayBeAnotherStep = red.some((command) => command.replace(/^cd \S+ && /, "").includes("&&"));
   return isUnknown || isUnsure || mayBeAnotherStep ? null : true;
 }
@@ -262,7 +244,7 @@ type TestFilter = (test: TalliedTest) => boolean;
 
 function failsIn(results: CheckResult[], observed: Observed, comparison: TestComparison): TestFilter {
   const { files, before, oldCode } = observed;
-  const [tally, unloaded] = [tallyTests(results), unloadedFiles(results)];
+  const [byName, unloaded] = [tallyTests(results), tally.unloadedFiles(results)];
   const crashed = new Set(commandsWhere(results, (each) => failsUnexplained(each) && !couldNotRun(each)));
   const stopped = new Set(commandsWhere(results, (each) => each.stoppedBy));
   const ran = new Set(commandsWhere(results, (each) => listTests([each]).some(timesRun)));
@@ -271,7 +253,7 @@ function failsIn(results: CheckResult[], observed: Observed, comparison: TestCom
   const hungOnBase = new Set(commandsWhere(before, (each) => each.stoppedBy && hasNames(each)));
   return ({ name, file, command }) => {
     const old = comparison.earlier(name);
-    const there = tally.get(oldCode === before ? (old?.name ?? name) : name);
+    const there = byName.get(oldCode === before ? (old?.name ?? name) : name);
     if (there && (timesRun(there) > 0 || !unloaded.has(file))) return there.failed > 0;
     // An absent test has failed only if something kept it from running, and if that is news.
     if (hasPassed(old)) return false;

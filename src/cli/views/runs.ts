@@ -15,9 +15,8 @@ import {
   shorten,
   stripControls,
 } from "../../platform/text.ts";
-import { scoresText } from "../../runs/report/record.ts";
 import type { ListedRun } from "../../runs/report/summary.ts";
-import { delayText, lastObjections, nextCommand, summarize } from "../../runs/report/summary.ts";
+import { delayText, lastObjections, nextCommand, scoresText, summarize } from "../../runs/report/summary.ts";
 import { UNSURE } from "../../teams/patterns/pattern.ts";
 import { type Context, present } from "../command.ts";
 import { color, EXIT, listing, note, prefixed, wrap } from "../output.ts";
@@ -157,7 +156,6 @@ export function evidenceLines(evidence: Shown, showsProof: boolean): string[] {
   const { checks, tests, notChecked, proven, concerns, mutants } = evidence;
   const lines = checks.map(({ command, before, after }) => {
     const was = before === null ? "" : before === 0 ? ", and passed before" : ", and failed before";
-
     return `Check: ${oneLine(command)} ${after === 0 ? color.green("passes") : color.red("fails")}${was}`;
   });
   const { ran, fixed, broken, stillFailing, lost, flaky, changed, skipped } = tests;
@@ -167,7 +165,6 @@ export function evidenceLines(evidence: Shown, showsProof: boolean): string[] {
   );
   const why =
     fixed.length > 0 ? `by ${formatList(fixed, 3)}` : "the tests fail on the old code and pass on the new";
-
   return compact([
     ...lines,
     ran + counts.length > 0 && `Tests: ${[`${figure(ran)} ran`, ...counts].join(", ")}`,

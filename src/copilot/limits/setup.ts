@@ -7,14 +7,8 @@ import { quote, quoteForPowerShell } from "../../platform/shell.ts";
 import { fill } from "../../platform/templates.ts";
 import { maxCalls } from "../../teams/patterns/flow.ts";
 import type { AskStep, Catalog, Pattern, Role, Step } from "../../teams/patterns/pattern.ts";
-import {
-  allSteps,
-  canAct,
-  DONE,
-  patternNamed,
-  rolesShownChange,
-  UNRESOLVED,
-} from "../../teams/patterns/pattern.ts";
+import * as patterns from "../../teams/patterns/pattern.ts";
+import { canAct, DONE, UNRESOLVED } from "../../teams/patterns/pattern.ts";
 import type { Teams } from "../../teams/project.ts";
 import { type Hooks, shellHook } from "../command.ts";
 import { copilotHome } from "../settings.ts";
@@ -73,7 +67,7 @@ export function patternRules({ catalog, config }: Teams, root: Pattern): LimitRu
     return { most, refusal: say("limit-reached", { agent: role.agent, most, instead }) };
   };
 
-  const changes = root.patterns.flatMap(({ steps }) => rolesShownChange(steps));
+  const changes = root.patterns.flatMap(({ steps }) => patterns.rolesShownChange(steps));
   const shown = new Map(changes.filter(([, change]) => change === "review" || root.needsCopy));
   const ruleOf = (role: Role): RoleRule => {
     const limits = limitedStepsBeside(root, role).map(({ max = 1 }) => max);
@@ -107,7 +101,7 @@ function asks(step: Step, role: Role): boolean {
 /** The steps with a `max` in the role's own pattern. */
 function limitedStepsBeside(root: Pattern, role: Role): Step[] {
   const home = root.patterns.find(({ roles }) => roles.includes(role));
-  return allSteps(home?.steps ?? []).filter(({ max }) => max !== undefined);
+  return patterns.allSteps(home?.steps ?? []).filter(({ max }) => max !== undefined);
 }
 
 /** In a nested list, `done` only returns to the step around it, which may have more to follow. */
@@ -115,7 +109,7 @@ function listEndings(catalog: Catalog, steps: readonly Step[], doneEnds = true, 
   return steps.flatMap((step): StepEnd[] => {
     if (step.kind === "run") return [];
     if (step.kind !== "ask") {
-      const inner = step.kind === "each" ? step.steps : patternNamed(catalog, step.pattern).steps;
+      const inner = step.kind === "each" ? step.steps : patterns.patternNamed(catalog, step.pattern).steps;
       return listEndings(catalog, inner, doneEnds && step.next === DONE, ofTask || step.kind === "each");
     }
     const exits = step.choices.size > 0 ? [...step.choices] : [[undefined, step.next] as const];

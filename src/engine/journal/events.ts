@@ -83,7 +83,6 @@ export const startSchema = z.object({
   ...checkConfigSchema.shape,
   /** The person named a command for this very run, so it counts even if no role changes anything. */
   alwaysVerify: z.boolean(),
-
   prove: flag,
   strict: flag,
   plan: flag,
@@ -208,14 +207,8 @@ const message = z.object({ text, about: optional });
 const secrets = texts.optional();
 /** It was copied from an attempt's journal, with the time that it had there. */
 const past = flag;
-const trial = {
-  tree: optional,
-  probe: flag,
-  reused: flag,
-  isCached: flag,
-  isRevised: flag,
-  wrote: texts.optional(),
-};
+const wrote = texts.optional();
+const trial = { tree: optional, probe: flag, reused: flag, isCached: flag, isRevised: flag, wrote };
 const kind = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), at: number, secrets, past, ...shape });
 
@@ -253,7 +246,7 @@ const event = z.discriminatedUnion("type", [
   kind("said", { ...message.shape, key: key.optional() }),
 
   // `wrote` are the new files that it left in the copy, which are no part of the work.
-  kind("set-up", { commands: texts, wrote: texts.optional() }),
+  kind("set-up", { commands: texts, wrote }),
   // A `probe` is a run on a tree that is neither the base nor the team's. `isRevised` follows further runs.
   kind("verified", { key, checks: z.array(checkSchema), ...trial }),
   kind("weighed", { key, ...evidenceSchema.shape }),
@@ -290,8 +283,7 @@ export type EventOf<Type extends JournalEvent["type"]> = Extract<JournalEvent, {
 export type Committed = z.infer<typeof committed>;
 export type Message = z.infer<typeof message>;
 export type Stop = z.infer<typeof stopSchema>;
+export type Work = z.infer<typeof work>;
+export type Material = z.infer<typeof material>;
 
 export const JOURNAL_FORMAT = { name: "journal", version: 3, entry: event, migration };
-export type Work = z.infer<typeof work>;
-
-export type Material = z.infer<typeof material>;

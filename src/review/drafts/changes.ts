@@ -33,7 +33,6 @@ export function draftCommits(root: string, draft: Span, branches = new Branches(
 /** The draft's whole change, as a diffstat or a patch. */
 export function draftDiff(root: string, draft: Span, form: "--stat" | "--patch"): string {
   const from = draftStart(new Branches(root), draft);
-
   const range = from ? [`${from}...${draft.commit}`] : [resolveTree(root, undefined), draft.commit];
   const asItIs = ["--no-color", "--no-ext-diff", "--no-textconv"];
   return git(root, ["-c", "core.quotePath=false", "diff", ...asItIs, form, ...range, "--"]);
@@ -53,7 +52,6 @@ export function staleness(root: string, draft: Draft): string | undefined {
   if (!tip) return `${draft.branch} has been deleted since it was queued.`;
   if (tip !== draft.commit)
     return `${draft.branch} has moved since it was queued. To queue it as it is now, run ${requeueCommand(draft.id)}.`;
-
   if (draft.pull && !isAncestor(root, draft.pull.head, tip)) return `It is not on top of ${draft.pull.url}.`;
   return draftCommits(root, draft).length === 0 ? "Its commits are already on the base branch." : undefined;
 }

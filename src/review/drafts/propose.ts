@@ -67,7 +67,6 @@ export function prepareDraft(root: string, request: DraftRequest, launch?: strin
     type: "drafted",
     title: shorten(escapeMentions(oneLine(redact(request.title?.trim() || filled.title))), MAX_TITLE_LENGTH),
     body: fittedBody(escapeMarkdown(stripControls(redact(request.body ?? filled.body))), closes, staysOpen),
-
     launch: launch && basename(launch),
     concerns: concerns?.map(({ code, message }) => ({ code, message: redact(message) })),
     needsPerson: needsPerson && redact(needsPerson),

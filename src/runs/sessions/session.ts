@@ -1,5 +1,6 @@
 // A session is the work of a team in Copilot's own interface. It is a run that works in the person's own files.
 
+import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import * as z from "zod";
 import { Checker, sourceFor } from "../../checks/checker.ts";
@@ -7,34 +8,47 @@ import { concern } from "../../checks/findings.ts";
 import { evidenceView, listFailures } from "../../checks/report.ts";
 import { resolveChecks } from "../../checks/resolve.ts";
 import type { Evidence } from "../../checks/results.ts";
-import { listTranscripts, type SessionQuestion, type Setup } from "../../copilot/limits/hooks.ts";
-import { readAccount } from "../../copilot/limits/transcript.ts";
+import type { SessionQuestion, Setup } from "../../copilot/limits/hooks.ts";
+import { listTranscripts, stepProgress } from "../../copilot/limits/hooks.ts";
+import { type Account, readAccount } from "../../copilot/limits/transcript.ts";
 import { assessTrees, evidenceVetoes } from "../../engine/evidence.ts";
-import { type Settings, startSchema } from "../../engine/journal/events.ts";
-import { isRecord, Journal, startedAt } from "../../engine/journal/journal.ts";
+import { type RunStart, type Settings, startSchema } from "../../engine/journal/events.ts";
+import { isRecord, Journal, type NewEvent, startedAt } from "../../engine/journal/journal.ts";
+import { sumUsage } from "../../engine/journal/state.ts";
 import { diffView } from "../../engine/prompts/diff.ts";
 import { asLabel, asText } from "../../engine/prompts/notes.ts";
 import { oldFailures } from "../../engine/prompts/prompt.ts";
 import { type CheckUi, DEFAULT_SETTINGS, type StoredRun } from "../../engine/run.ts";
 import { firstLineTitle } from "../../engine/title.ts";
-import { vetoText } from "../../engine/turns/reply.ts";
+import { parseReply, vetoText, withVetoes } from "../../engine/turns/reply.ts";
+import { Branches, findMergeBase } from "../../git/branches.ts";
 import { openRepo } from "../../git/git.ts";
-import { filePatches } from "../../git/patches.ts";
+import { changedFiles, filePatches } from "../../git/patches.ts";
 import { changedPaths, resolveTree } from "../../git/trees.ts";
 import { guardCommands } from "../../guard/guard.ts";
 import { openSandbox } from "../../guard/sandbox.ts";
 import { withCleanup } from "../../platform/async.ts";
+import { compact } from "../../platform/collections.ts";
 import { errorMessage, misuse, UserError } from "../../platform/errors.ts";
 import { failingPart } from "../../platform/excerpt.ts";
-import { readText, writeText } from "../../platform/files.ts";
+import { readText, removeTree, writeText } from "../../platform/files.ts";
 import { waitForLock } from "../../platform/lock.ts";
+import { inline } from "../../platform/markdown.ts";
+import { redactDeep } from "../../platform/secrets.ts";
 import { fill } from "../../platform/templates.ts";
-import { formatDuration, formatList, oneLine, shorten, slug, stripControls } from "../../platform/text.ts";
+import { formatDuration, formatList, joinParts, oneLine, shorten, slug } from "../../platform/text.ts";
+import { fittedBody, withoutClosing } from "../../review/drafts/body.ts";
+import { staleness } from "../../review/drafts/changes.ts";
 import { FROM_SESSION } from "../../review/drafts/waits.ts";
+import { type Draft, now } from "../../review/events.ts";
+import { openQueue } from "../../review/queue.ts";
+import { frozenPattern } from "../../teams/patterns/compile.ts";
+import { SCRIBE } from "../../teams/patterns/pattern.ts";
 import { knownSecrets } from "../../workspace/secrets.ts";
 import { snapshotWorkTree } from "../../workspace/snapshot.ts";
 import { openStore, type Store } from "../../workspace/store.ts";
 import { findRange } from "../check.ts";
+import { recordStop } from "../finish.ts";
 import { planRun, prepareStart } from "../plan.ts";
 import { storedRun } from "../store.ts";
 import type { Team } from "../team.ts";
@@ -43,14 +57,14 @@ import type { Team } from "../team.ts";
 const sessionFile = z.object({ start: startSchema, isTrusted: z.boolean(), sandbox: z.boolean().optional() });
 
 /** It becomes a run, with a journal on disk, only once the team has done something. With no `ui`, it starts no check. */
-export interface Session extends StoredRun {
+interface Session extends StoredRun {
   isTrusted: boolean;
   store: Store;
   settings: Settings;
   ui?: CheckUi;
 }
 
-export const SESSION_FILE = "session.json";
+const SESSION_FILE = "session.json";
 
 /** Takes the snapshot that the team's work is compared with. */
 export function beginSession(team: Team, folder: string, isTrusted: boolean, sandbox?: boolean): void {
@@ -63,7 +77,7 @@ export function beginSession(team: Team, folder: string, isTrusted: boolean, san
 }
 
 /** Gives `work` the session to itself, since hooks of parallel calls run at the same time. */
-export function withSession<T>({ run }: Setup, work: (it: Session) => Promise<T>, ui?: CheckUi): Promise<T> {
+function withSession<T>({ run }: Setup, work: (it: Session) => Promise<T>, ui?: CheckUi): Promise<T> {
   return withCleanup(async (defer) => {
     const text = readText(join(run, SESSION_FILE));
     if (!text) throw new UserError("no-session", "The files were not recorded when the session began.");
@@ -79,7 +93,7 @@ export function withSession<T>({ run }: Setup, work: (it: Session) => Promise<T>
 }
 
 /** Makes the session a run, or takes up one that has stopped. `request` is the first thing that the person asked. */
-export function journalSession(session: Session, request = ""): void {
+function journalSession(session: Session, request = ""): void {
   const { journal } = session;
   if (!journal.state.start) {
     const { id, pattern, record } = session.start;
@@ -91,16 +105,16 @@ export function journalSession(session: Session, request = ""): void {
 }
 
 /** The person's files as they are. */
-export function treeOfSession({ start, store, journal }: Session): string {
+function treeOfSession({ start, store, journal }: Session): string {
   const skips = (path: string): boolean => isRecord(path, start) || journal.state.files.byproducts.has(path);
   return snapshotWorkTree(store, skips).tree;
 }
 
 /** `key` is that under which the journal has the results of its checks. */
-export type Weighed = { evidence: Evidence; key: string };
+type Weighed = { evidence: Evidence; key: string };
 
 /** The evidence for a change in the session. It is gathered once for each pair of trees, and never without a `ui`. */
-export function weighSession(session: Session, base: string, tree: string): Promise<Weighed | undefined> {
+function weighSession(session: Session, base: string, tree: string): Promise<Weighed | undefined> {
   const { journal, state, store, isTrusted, settings, ui } = session;
   const key = `${base.slice(0, 10)}..${tree.slice(0, 10)}`;
   return withCleanup(async (defer) => {
@@ -124,7 +138,7 @@ export function weighSession(session: Session, base: string, tree: string): Prom
 }
 
 /** The evidence for the team's change so far. Undefined if no file has changed. */
-export async function findingsOfWork(session: Session): Promise<Weighed | undefined> {
+async function findingsOfWork(session: Session): Promise<Weighed | undefined> {
   const base = session.start.workspace?.baseline;
   const tree = base && treeOfSession(session);
   if (!base || !tree || tree === base) return undefined;
@@ -207,7 +221,7 @@ function listComplaints(session: Session, { evidence, key }: Weighed): Complaint
     vetoes: asText(vetoText(evidenceVetoes(session, evidence, true))),
     failures: failures.slice(0, LIMITS.failures).map(({ name, output }) => ({
       name: asLabel(name),
-      output: asText(failingPart(stripControls(output), LIMITS.output)),
+      output: asText(failingPart(output, LIMITS.output)),
     })),
   };
 }
@@ -234,4 +248,117 @@ async function changeToReview(session: Session, prompt: string): Promise<Ends> {
   const range = await findRange(store.repo, onPr ? { onPr } : { base });
   const tree = range.isWorkTree ? treeOfSession(session) : resolveTree(store, range.tip);
   return { base: resolveTree(store, range.base), tree, isForeign: range.foreign !== undefined };
+}
+
+/** Ends the session, and leaves nothing of one that did nothing. */
+export async function closeSession(setup: Setup, ui?: CheckUi): Promise<StoredRun | undefined> {
+  // Only a call to another agent can change a file.
+  const hasWorked = listTranscripts(setup).length > 0 && existsSync(join(setup.run, SESSION_FILE));
+  const run = hasWorked ? await withSession(setup, (session) => endSession(session, setup), ui) : undefined;
+  if (!run) removeTree(setup.run);
+  return run;
+}
+
+/** Makes a run of what the session has done so far. Undefined if it has done nothing. */
+async function endSession(session: Session, setup: Setup): Promise<StoredRun | undefined> {
+  const { journal, store } = session;
+  const account = readAccount(listTranscripts(setup), startedAt(session.start.id));
+  const closers = [setup.finalRole?.agent, SCRIBE.agent];
+  const replies = account.replies.filter(({ agent }) => setup.roles[agent] && !closers.includes(agent));
+  const baseline = session.start.workspace?.baseline;
+  const isUntouched = (): boolean => !baseline || treeOfSession(session) === baseline;
+  if (replies.length === 0 && !journal.state.start && isUntouched()) return undefined;
+
+  journalSession(session, account.requests[0]);
+  const { start } = session;
+  journal.record(...turnEvents(start, account).filter((event) => !journal.state.turns.has(event.key)));
+  const found = await findingsOfWork(session).catch(errorMessage);
+  const [failure, findings] = typeof found === "string" ? [found] : [undefined, found];
+  const tree = baseline && treeOfSession(session);
+  const files = baseline && tree ? changedFiles(store, baseline, tree) : [];
+  const gathered = [...journal.state.checks.evidence.values()];
+  // A team that changed nothing may have reviewed the person's change.
+  const current = findings?.evidence.tree === tree ? findings?.evidence : undefined;
+  const evidence = files.length > 0 ? current : gathered.at(-1);
+  // The team wrote in the person's files at once.
+  if (baseline && tree) {
+    const inPlace = { from: baseline, paths: changedPaths(store, baseline, tree) };
+    journal.record({ type: "applied", tree, inPlace });
+  }
+
+  const vetoes = evidence && files.length > 0 ? evidenceVetoes(session, evidence, true) : [];
+  const verdict = journal.state.lastTurn(({ answer }) => answer?.passes !== undefined);
+  const isUnchecked = !evidence || (!session.isTrusted && start.verify.length > 0);
+  const advice = failure ?? "To check it: agent-patterns check";
+  const [reason] = compact([
+    vetoes.length > 0 && `The work is in your files, and does not pass. ${vetoText(vetoes)}`,
+    files.length > 0 && isUnchecked && `The work is in your files, and was not checked. ${advice}`,
+    verdict?.answer?.passes === false && `The last verdict of ${verdict.role} was ${verdict.answer.choice}.`,
+    stepProgress(setup, replies) !== "ended" && "The lead stopped before the team's last step.",
+  ]);
+  const status = reason ? "unresolved" : "passed";
+  await describeDrafts(session, reason);
+  recordStop(session, { status, reason, answer: account.leadSaid, evidence, files, tree });
+  return { ...session, status };
+}
+
+type TurnEvent = Extract<NewEvent, { type: "asked" | "answered" | "spent" }>;
+
+/** The replies of the team's roles, as the turns of a run. All tokens go to the last, since Copilot gives only a total. */
+function turnEvents(start: RunStart, { replies, usages }: Account): TurnEvent[] {
+  const { patterns, allRoles: roles } = frozenPattern(start);
+  const steps = patterns.flatMap(({ askSteps }) => askSteps);
+  const events = replies.flatMap(({ agent, text }, index): TurnEvent[] => {
+    const role = roles.find((each) => each.agent === agent);
+    if (!role) return [];
+    const step = steps.find((each) => each.roles.includes(role));
+    const round = replies.slice(0, index + 1).filter((reply) => reply.agent === agent).length;
+    const key = `${agent}#${round}`;
+    const parsed = step && parseReply(text, step, role);
+    const answer =
+      step && parsed && "answer" in parsed ? withVetoes(parsed.answer, step, role, []) : { text, vetoes: [] };
+    const isVerdict = step?.judges || step?.choices.has("pass");
+    const passes = isVerdict && "passes" in answer ? answer.passes : undefined;
+    const place = { key, entry: key, role: role.name, agent, step: step?.name ?? "finally", round };
+    return [
+      { ...place, type: "asked" },
+      { ...answer, type: "answered", key, passes },
+    ];
+  });
+  const key = events.at(-1)?.key;
+  return key && usages.length > 0 ? [...events, { type: "spent", key, usage: sumUsage(usages) }] : events;
+}
+
+const MARK = "<!-- agent-patterns verdict -->";
+
+/** Gives each draft that a role has queued the session's verdict, and the evidence for that very commit. */
+async function describeDrafts(session: Session, reason: string | undefined): Promise<void> {
+  const { journal, start, store } = session;
+  const { root } = store.repo;
+  const queue = openQueue(store.repo);
+  // Under a plain `copilot`, gh does not know its session.
+  const isOurs = ({ launch, imported, at }: Draft): boolean =>
+    launch ? launch === start.id : !imported && Date.parse(at) >= startedAt(start.id);
+  for (const { id, state, draft } of queue.drafts) {
+    if (state !== "pending" || !isOurs(draft) || staleness(root, draft)) continue;
+    const tree = resolveTree(store, draft.commit);
+    const target = new Branches(root).baseCommit(draft.branch, draft.base);
+    const base = resolveTree(store, target && findMergeBase(root, target, draft.commit));
+    const evidence =
+      session.state.checks.evidenceFor(tree) ??
+      (await weighSession(session, base, tree).catch(() => undefined))?.evidence;
+    const vetoes = evidence ? vetoText(evidenceVetoes(session, evidence, true)) : "";
+    const passed = !reason && evidence !== undefined && vetoes === "";
+    const facts = redactDeep(journal.redact, { reason: reason ?? vetoes, evidence });
+    const shown = facts.evidence ? { ...evidenceView(facts.evidence), tree: false } : false;
+    const view = { passed, reason: inline(facts.reason), evidence: shown };
+    const verdict = fill(`${start.language}/session-draft.md`, view).trim();
+    const body = joinParts([withoutClosing(draft).split(MARK)[0]?.trim(), MARK, verdict], "\n\n");
+    queue.log.append({
+      ...{ type: "amended", id, at: now(), passed: passed ? draft.commit : undefined },
+      body: fittedBody(body, draft.closes, draft.staysOpen),
+      concerns: facts.evidence?.concerns ?? [],
+      needsPerson: joinParts([FROM_SESSION, facts.reason], " "),
+    });
+  }
 }

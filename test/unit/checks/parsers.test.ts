@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { CargoConsole } from "../../../src/checks/runners/cargo.ts";
-import { mergeCoverage } from "../../../src/checks/runners/coverage.ts";
 import { GoEvents } from "../../../src/checks/runners/go.ts";
 import { parseJunit, readJunitFile } from "../../../src/checks/runners/junit.ts";
+import { mergeCoverage } from "../../../src/checks/runners/results.ts";
 import { looksLikeTap, parseTap } from "../../../src/checks/runners/tap.ts";
 
 const lines = (tests) => tests.map(({ status, title }) => `${status} ${title}`);
