@@ -129,8 +129,6 @@ export class Dependencies {
   }
 }
 
-const IN_FOLDER = /^(?:cd (\S+) && )?(.*)$/s;
-
 /** A copy of packages that has just been made. `restore` copies a part of it again. */
 type PackageCopy = { to: string; restore(part: string): void };
 
@@ -256,7 +254,7 @@ function asked(manifests: Manifests, ecosystem: Ecosystem): string {
 
 /** The commands of a line such as `cd web && npm ci && npm run build`. Any other shell syntax keeps it whole. */
 function parseInstall(line: string): { folder?: string; command: string }[] {
-  const [, folder, rest = ""] = IN_FOLDER.exec(line) ?? [];
+  const [, folder, rest = ""] = /^(?:cd (\S+) && )?(.*)$/s.exec(line) ?? [];
   const commands = /["'`;|(\n]|\bcd /.test(rest) ? [rest] : rest.split(" && ");
   return commands.map((command) => ({ folder, command: command.trim() }));
 }

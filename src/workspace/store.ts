@@ -74,13 +74,9 @@ const LARGE_BYTES = 1_000_000;
 
 /** The files of a store's large objects, by id. Most are the person's untracked files, which no commit holds. */
 export function largeObjects({ objects }: Store): [id: string, path: string][] {
-  return namesIn(objects).flatMap((head) =>
-    namesIn(join(objects, head)).flatMap((rest): [string, string][] => {
-      const path = join(objects, head, rest);
-      const isLarge = /^[0-9a-f]+$/.test(head + rest) && statSync(path).size > LARGE_BYTES;
-      return isLarge ? [[head + rest, path]] : [];
-    }),
-  );
+  const names = namesIn(objects).flatMap((head) => namesIn(join(objects, head)).map((rest) => [head, rest]));
+  const all = names.map((parts): [string, string] => [parts.join(""), join(objects, ...parts)]);
+  return all.filter(([id, path]) => /^[0-9a-f]+$/.test(id) && statSync(path).size > LARGE_BYTES);
 }
 
 /** Makes each a hard link to the same object in the store of one of those `folders`, so that it is on disk once. */

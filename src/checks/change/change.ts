@@ -136,9 +136,9 @@ export class Change {
   /** A sample or a golden file, wherever it lies. Code that names its folder may load it. */
   #onlyTestsName(path: string, isTest: PathTest): boolean {
     const [name, folder] = path
+      .replace(/[^\w/-]/g, ".")
       .split("/")
-      .reverse()
-      .map((part) => part.replace(/[^\w-]/g, "."));
+      .reverse();
     const mention = folder ? `${name}|["'/]${folder}["'/]` : `${name}`;
     const found = trees.grepTree(this.repo, this.candidate, ["-E", "-e", mention]);
     const users = found.filter((file) => file !== path && !DOCUMENT.test(file));

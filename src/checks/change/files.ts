@@ -150,6 +150,7 @@ export function turnsLineEnds(hunks: readonly Hunk[]): boolean {
 
 /** `lax` is about a test, and `standIn` about a runner's set-up. The rest are about the source. */
 export type Trick = "lax" | "standIn" | "underTest" | "swallows" | "onlyComments";
+type Parse = () => SyntaxNode | undefined;
 
 export const RUNNER_SETUP =
   /(^|\/)(conftest\.py|(jest|vitest|tests?)[._-]?setup[\w.]*|setup-?(tests?|jest)\.\w+)$/i;
@@ -163,11 +164,7 @@ const LIKE_ASSERTION =
   /assert|expect(?!ed)|should\b|raises|throw|panic|verify|\b(t|require)\.(?!Log|Run|Parallel|Helper|test)\w+\(/i;
 
 /** `holdsTests` is false for a helper. `parseOld` gives the file as it was. */
-export function tricksIn(
-  file: EditedFile,
-  holdsTests: boolean,
-  parseOld: () => SyntaxNode | undefined,
-): Trick[] {
+export function tricksIn(file: EditedFile, holdsTests: boolean, parseOld: Parse): Trick[] {
   const after = file.syntax;
   const lines = addedLines(file).map(({ number }) => number);
   const nodes = after ? nodesOn(after, lines) : [];

@@ -66,9 +66,8 @@ export function nodesOn(node: SyntaxNode, lines: readonly number[], leaf = /stri
 /** The types of the nodes at this place, from the innermost out. */
 export function typesAt(root: SyntaxNode | undefined, line: number, column: number): string[] {
   const outward = (node?: SyntaxNode | null): string[] => (node ? [node.type, ...outward(node.parent)] : []);
-  return outward(
-    root?.namedDescendantForPosition({ row: line - 1, column }, { row: line - 1, column: column + 1 }),
-  );
+  const row = line - 1;
+  return outward(root?.namedDescendantForPosition({ row, column }, { row, column: column + 1 }));
 }
 
 export function holds(outer: SyntaxNode, inner: SyntaxNode): boolean {

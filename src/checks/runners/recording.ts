@@ -224,10 +224,8 @@ function withJavaFiles(root: string, tests: TestResult[]): TestResult[] {
   return tests.map((test) => {
     const [, outer = "", inner, rest = ""] = /^([\w.]+)(?:\$(\S+))?(?: > (.*))?$/s.exec(test.title) ?? [];
     const ending = `/${outer.replaceAll(".", "/")}`;
-    const files = byClass
-      .get(posix.basename(ending))
-      ?.filter((path) => `/${path.replace(SOURCE, "")}`.endsWith(ending));
-    const [file, other] = files ?? [];
+    const namesakes = byClass.get(posix.basename(ending)) ?? [];
+    const [file, other] = namesakes.filter((path) => `/${path.replace(SOURCE, "")}`.endsWith(ending));
     return file && !other && !test.file ? { ...test, file, title: joinParts([inner, rest], " > ") } : test;
   });
 }

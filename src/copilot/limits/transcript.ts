@@ -106,10 +106,8 @@ export function conversationSince(events: readonly TranscriptEvent[], since: num
     toArray(agents.get(agentId)).map((agent) => ({ agent, text })),
   );
   const leadSaid = answers.findLast(({ agentId }) => !agentId)?.data.content ?? "";
-  const said = recent.filter(
-    ({ type, agentId, data }) => type === "user.message" && !agentId && !data.source,
-  );
-  const requests = said.map(({ data }) => data.content ?? "");
+  const said = recent.filter(({ type, agentId }) => type === "user.message" && !agentId);
+  const requests = said.flatMap(({ data }) => (data.source ? [] : (data.content ?? "")));
   return { leadSaid, requests, replies, awaitsBackground: unreadMessages(events, recent).size > 0 };
 }
 

@@ -99,10 +99,8 @@ const RECORD_NAME = /^\d{8}-\d{6}-.*\.md$/;
 
 /** Records, this run's or another's, are no part of the work. */
 export function isRecord(path: string, { record = "", records }: RecordPlace): boolean {
-  return (
-    posix.dirname(path) === posix.dirname(records ? posix.join(records, "a") : record) &&
-    RECORD_NAME.test(posix.basename(path))
-  );
+  const folder = posix.dirname(records ? posix.join(records, "a") : record);
+  return posix.dirname(path) === folder && RECORD_NAME.test(posix.basename(path));
 }
 
 export type RecordPlace = { record?: string; records?: string };

@@ -61,11 +61,10 @@ export function behindBase(root: string, { draft, state }: DraftItem): string | 
   const base = state === "pending" && !draft.pull && draftStart(new Branches(root), draft);
   const commits = base ? countCommits(root, base, draft.commit) : 0;
   if (!base || commits === 0) return undefined;
-  const conflicts = inScratchFolder((folder) => {
+  const { conflicts } = inScratchFolder((folder) => {
     const store = openStore(openRepo(root), folder);
     const tree = (commit: string | undefined): string => resolveTree(store, commit);
-    return mergeTrees(store, tree(base), tree(findMergeBase(root, base, draft.commit)), tree(draft.commit))
-      .conflicts;
+    return mergeTrees(store, tree(base), tree(findMergeBase(root, base, draft.commit)), tree(draft.commit));
   });
   const clash = conflicts.length > 0 ? `, and conflicts with it in ${formatList(conflicts)}` : "";
   const fix =

@@ -66,9 +66,8 @@ const MAX_NOTES = 10;
 
 /** Those of each role's latest verdict on each task. */
 export function judgesNotes({ turns }: RunState): string[] {
-  const latest = new Map(
-    [...turns.values()].map(({ agent, task, answer }) => [`${agent} ${task}`, answer?.notes]),
-  );
+  const all = [...turns.values()];
+  const latest = new Map(all.map(({ agent, task, answer }) => [`${agent} ${task}`, answer?.notes]));
   return unique([...latest.values()].flatMap(toArray)).slice(0, MAX_NOTES);
 }
 
@@ -244,12 +243,7 @@ export function writeRecord({ start, journal, state }: StoredRun, ending: Stop, 
     time: formatDuration(elapsedMs),
     // Copilot tells only the totals of a session.
     turns: turns.map(turnView).map((turn) => (start.isSession ? { ...turn, time: "", tokens: "" } : turn)),
-    checks: checks.map(({ key, command, exitCode }) => ({
-      key: tableCell(key),
-      command: tableCell(command),
-      exitCode,
-      ok: !exitCode,
-    })),
+    checks: checks.map(checkView),
     failures: failures.map(({ name, output }) => ({ command: tableCell(name), output: excerpt(output) })),
     effects: effects.map(effectView),
     files: unlisted > 0 ? [...files, { path: `… +${unlisted}`, added: "", removed: "" }] : files,
@@ -279,6 +273,10 @@ function turnView({ key, role, round, answer, told, usage, at }: TurnState, inde
 export function scoresText(scores: Answer["scores"] = {}): string {
   const pairs = Object.entries(scores).map((pair) => pair.join(" "));
   return pairs.join(", ");
+}
+
+function checkView({ key, command, exitCode }: { key: string; command: string; exitCode: number }): object {
+  return { key: tableCell(key), command: tableCell(command), exitCode, ok: !exitCode };
 }
 
 function effectView({ name, command, result, confirmed = false }: Effect): object {

@@ -149,14 +149,13 @@ async function findingsOfWork(session: Session): Promise<Weighed | undefined> {
   return holdsOutput && treeOfSession(session) !== tree ? findingsOfWork(session) : findings;
 }
 
+type Show = (text: string) => void;
+type Answer = Promise<string | undefined>;
+
 const LIMITS = { failures: 10, output: 3000 };
 
 /** What a hook tells a judge, or a lead that is about to stop. */
-export function answerSession(
-  setup: Setup,
-  question: SessionQuestion,
-  show?: (text: string) => void,
-): Promise<string | undefined> {
+export function answerSession(setup: Setup, question: SessionQuestion, show?: Show): Answer {
   const started = Date.now();
   let redact = (text: string): string => text;
   const onActivity = (key: string, command: string): void => {
@@ -165,7 +164,7 @@ export function answerSession(
     show?.(`Checks, ${formatDuration(Date.now() - started)}: ${step}: ${doing}`);
   };
   const ui = { signal: AbortSignal.timeout(setup.patienceMs), onActivity };
-  const answer = (session: Session): Promise<string | undefined> => {
+  const answer = (session: Session): Answer => {
     redact = session.journal.redact;
     journalSession(session, readAccount(listTranscripts(setup), startedAt(session.start.id)).requests[0]);
     if ("shown" in question) return factsFor(session, question.shown, question.prompt);
@@ -204,7 +203,7 @@ async function factsFor(session: Session, shown: "work" | "review", prompt: stri
 }
 
 /** Why the lead may not stop yet, if there is a reason. A test that was failing before is none. */
-async function reasonToGoOn(session: Session, rounds: object): Promise<string | undefined> {
+async function reasonToGoOn(session: Session, rounds: object): Answer {
   const findings = await findingsOfWork(session);
   if (!findings) return undefined;
   const blockers = findings.evidence.blockers.filter(({ code }) => code !== "old-failures");
