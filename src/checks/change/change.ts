@@ -67,9 +67,11 @@ export class Change {
       const { path } = change;
       const ends = path.endsWith(".rs") && !isTest(path) ? [base, candidate] : [];
       const [before, after] = ends.map((tree) => findInlineTests(trees.readFile(repo, tree, path) ?? ""));
+      const own = hunks.get(path) ?? [];
+      const isBinary = own.some(({ added, removed }) => [...added, ...removed].join("").includes("\0"));
       const file = {
         ...change,
-        hunks: JSON.stringify(hunks.get(path))?.includes("\\u0000") ? [] : (hunks.get(path) ?? []),
+        hunks: isBinary ? [] : own,
         syntax: this.#parse(candidate, path),
         isTest: isTest(path),
         reportedAs: (isTest(path) && !testFiles.has(path) && compiledFrom(path, built)) || path,
