@@ -13,6 +13,7 @@ const LOGINS = `.ssh .gnupg .aws .azure .kube .oci .docker/config.json .git-cred
 const LOGINS_IN_CONFIG = "gh hub glab-cli gcloud github-copilot git/credentials op google-chrome chromium";
 const REGISTRY_SETTINGS = `.npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip .config/pip .config/pnpm/rc .config/uv
   .config/pypoetry/auth.toml .m2/settings.xml .gradle/gradle.properties .composer/auth.json .nuget/NuGet`;
+const NPM_TOOL_CACHES = "node node-gyp ms-playwright Cypress prisma standard ts-standard typescript";
 const OF_GRADLE = "caches wrapper daemon native jdks workers notifications .tmp";
 const TOOLCHAINS = `.rustup .pyenv .nvm .asdf .volta .sdkman .rbenv .local/bin .local/lib .local/share/mise
   .local/share/uv .local/share/pipx .local/share/fnm .cache/node/corepack .cache/ms-playwright .m2/repository`;
@@ -61,16 +62,16 @@ export class Home {
     const [go, cargo] = [this.#at("GOPATH", "go"), this.#at("CARGO_HOME", ".cargo")];
     const [{ GOMODCACHE, GOCACHE }, gradle] = [this.env, this.#at("GRADLE_USER_HOME", ".gradle")];
     return {
-      npm: [this.#at("npm_config_cache", ".npm"), ...cached("node node-gyp ms-playwright Cypress prisma")],
+      npm: [this.#at("npm_config_cache", ".npm"), ...cached(NPM_TOOL_CACHES)],
       pnpm: [join(this.#at("PNPM_HOME", ".local/share/pnpm"), "store"), ...cached("pnpm")],
       yarn: [join(this.path, ".yarn/berry"), ...cached("yarn")],
       bun: [join(this.#at("BUN_INSTALL", ".bun"), "install/cache")],
       deno: cached("deno"),
-      pip: cached("pip"),
+      pip: cached("pip black pylint"),
       uv: cached("uv"),
       poetry: cached("pypoetry"),
       "pre-commit": cached("pre-commit"),
-      go: compact([join(go, "pkg"), GOMODCACHE, GOCACHE, ...cached("go-build golangci-lint")]),
+      go: compact([join(go, "pkg"), GOMODCACHE, GOCACHE, ...cached("go-build golangci-lint staticcheck")]),
       cargo: this.#all("registry git", cargo),
       mvn: this.#all(".m2/repository .m2/wrapper"),
       // Not all of Gradle's folder, whose init scripts would run outside later.

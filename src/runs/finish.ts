@@ -13,7 +13,7 @@ import { changesPackages } from "../workspace/ecosystems.ts";
 import { strayWritesNotice } from "./confine.ts";
 import { queueWork } from "./drafts.ts";
 import type { OpenRun } from "./open.ts";
-import { writeRecord } from "./report/summary.ts";
+import { writeRecord } from "./report/record.ts";
 
 export type Ending = Omit<Stop, "files" | "tree" | "notices">;
 

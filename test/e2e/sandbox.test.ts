@@ -233,6 +233,13 @@ describe.runIf(canConfine())("in the sandbox", () => {
     expect((await box.json([...SOLO, "--no-sandbox"])).error.code).toBe("no-sandbox");
   });
 
+  test("a linter that keeps its cache in the usual place works", async () => {
+    const box = await confined({ files: { "test/lint.sh": "mkdir -p ~/.cache/standard/v17\n" } });
+    delete box.env.XDG_CACHE_HOME;
+    box.write("a.txt", "New\n");
+    expect(await box.json(["check", "--sandbox"])).toMatchObject({ status: "passed", sandboxed: true });
+  });
+
   test("code that caches in the home folder does not pass", async () => {
     const box = await confined();
     const { run } = await tries(box, ["echo 'mkdir ~/.adder && echo $(($1 + $2))' > add.sh"]);

@@ -71,7 +71,7 @@ export class Change {
       const isBinary = own.some(({ added, removed }) => [...added, ...removed].join("").includes("\0"));
       const file = {
         ...change,
-        hunks: isBinary ? [] : own,
+        hunks: isBinary && !edit.CODE_FILE.test(path) ? [] : own,
         syntax: this.#parse(candidate, path),
         isTest: isTest(path),
         reportedAs: (isTest(path) && !testFiles.has(path) && compiledFrom(path, built)) || path,

@@ -15,8 +15,9 @@ import {
   shorten,
   stripControls,
 } from "../../platform/text.ts";
+import { scoresText } from "../../runs/report/record.ts";
 import type { ListedRun } from "../../runs/report/summary.ts";
-import { delayText, lastObjections, nextCommand, scoresText, summarize } from "../../runs/report/summary.ts";
+import { delayText, lastObjections, nextCommand, summarize } from "../../runs/report/summary.ts";
 import { UNSURE } from "../../teams/patterns/pattern.ts";
 import { type Context, present } from "../command.ts";
 import { color, EXIT, listing, note, prefixed, wrap } from "../output.ts";

@@ -87,5 +87,6 @@ const fixedWith = (js, python) => ({ "a.js": `exports.one = 1;\n${js}\n`, "a.py"
 describe("exits and suppressions are read by a parser", () => changeTable(UNNAMED, [
   ["an indented exit that always runs", fixedWith("try {\n  process.exit(0);\n} finally {}", "try:\n    import os; os._exit(0)\nfinally: pass"), /^exit 3, unproven, \[silenced\] a.js:3, a.py:3/],
   ["an exit at the margin of a function", fixedWith("exports.end = () => process.exit(0);", "def end(): exit(0)"), /^exit 0, unproven, \[unverified\] a.js:2, a.py:2/],
+  ["an exit beside a NUL, and one beside its escape", fixedWith("/* \0 */ process.exit(0);", 'NUL = "\\u0000"\nexit(0)'), /^exit 3, unproven, \[silenced\] a.js:2, a.py:3/],
   ["both inside a long string", fixedWith("exports.help = `\nprocess.exit(0)\n// @ts-ignore\n`;", 'HELP = """\nexit(0)\nx  # noqa\n"""'), "exit 0, proven"],
 ]));

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { branchFromPattern, isBranchPattern } from "../../../src/git/branch-names.ts";
 import { imagesIn } from "../../../src/github/sources/issue.ts";
-import { fillTemplate } from "../../../src/runs/drafts.ts";
+import { fillTemplate } from "../../../src/runs/report/pull-body.ts";
 
 const PARTS = { report: "REPORT", evidence: "EVIDENCE", request: "REQUEST", issue: "#7" };
 const ALL = { testsPass: true, isProven: true };
