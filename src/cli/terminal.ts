@@ -57,8 +57,7 @@ export function inTerminal<Value>(options: TerminalOptions, work: Work<Value>): 
       warn: (text) => progress.aside((redact) => warn(redact(text))),
       ask: canAsk() && !background ? (...args) => oneAtATime(ask, ...args) : undefined,
     };
-    const trust =
-      options.trust || options.yolo || options.passed?.some((word) => /^--(yolo|allow-all)$/.test(word));
+    const trust = options.trust || options.yolo || options.passed?.includes("--yolo");
     return work({ env: process.env, host, ui, background, trust }).finally(() => signal.aborted || ring());
   }).finally(() => progress.end());
 }

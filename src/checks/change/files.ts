@@ -99,14 +99,16 @@ const MAY_NOT_RUN =
 /** New lines that end the process as a success. With no grammar, one at the left margin does so whatever happens. */
 export function addedExits(files: readonly EditedFile[]): { place: string; isUnconditional: boolean }[] {
   const code = files.filter(({ path, isProgram }) => CODE_FILE.test(path) && !isProgram);
-  const exiting = code.filter((file) => adds(file, SUCCESSFUL_EXIT));
-  return exiting.flatMap((file) =>
-    signsIn(file, addedLines(file), SUCCESSFUL_EXIT).flatMap(({ number, text, around }) => {
-      if (around ? around.includes("comment") : COMMENT.test(text)) return [];
+  return code.flatMap((file) => {
+    const isCode = ({ text, around }: Line & { around: string }): boolean =>
+      around ? !around.includes("comment") : !COMMENT.test(text);
+    const exits = signsIn(file, addedLines(file), SUCCESSFUL_EXIT).filter(isCode);
+    const removed = removedLines(file).filter((line) => SUCCESSFUL_EXIT.test(line) && !COMMENT.test(line));
+    return (exits.length > removed.length ? exits : []).map(({ number, text, around }) => {
       const mayNotRun = around ? MAY_NOT_RUN.test(around) : /^\s|\bif\b|&&|\|\|/.test(text);
       return { place: `${file.path}:${number}`, isUnconditional: !mayNotRun };
-    }),
-  );
+    });
+  });
 }
 
 export const OPENS_TEST =
