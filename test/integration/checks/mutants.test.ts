@@ -206,7 +206,7 @@ test("a mutant that never ends is caught", async () => {
     ...wait,
     ...{
       "test/new.test.js": nodeTest(
-        'test("new", () => new Promise((done) => {\n  const timer = setInterval(() => {}, 99);\n  math.later(() => done(assert.ok(!clearInterval(timer))));\n}));',
+        'test("new", () => new Promise((done) => {\n  assert.ok(math.later);\n  const timer = setInterval(() => {}, 99);\n  math.later(() => done(assert.ok(!clearInterval(timer))));\n}));',
       ),
     },
   });
