@@ -1,6 +1,6 @@
 // Compares `check`, with no config, with each project's own CI commands. It runs those projects' code.
 //   npm run bench:agreement -- <folder> [<name>…] [--held-out] [--only cost|verdicts|proof] [--out <file>]
-// The folder has installed clones, which are reset at will, and beside each a `<name>.json`:
+// The folder has installed clones, which are reset at will, and beside each a `<name>.bench.json`:
 //   { "project": "owner/name", "kind": "pnpm, Vitest", "commands": […], "fix": "<commit>", "other": "<commit>" }
 // `fix` has a test, and passes the commands. `path` may name a folder to put first on PATH, and `isHeldOut` keeps a project for --held-out.
 
@@ -40,9 +40,9 @@ try {
   // A copy, so that a build meanwhile does not change what is measured.
   for (const name of ["dist", "templates", "package.json"])
     cpSync(name, join(scratch, "cli", name), { recursive: true });
-  const all = readdirSync(folder).flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
+  const all = readdirSync(folder).flatMap((name) => /^(.+)\.bench\.json$/.exec(name)?.[1] ?? []);
   const projects = (names.length > 0 ? names : all)
-    .map((name) => ({ root: resolve(folder, name), ...readJson(join(folder, `${name}.json`)) }))
+    .map((name) => ({ root: resolve(folder, name), ...readJson(join(folder, `${name}.bench.json`)) }))
     .filter(({ isHeldOut }) => Boolean(isHeldOut) === Boolean(values["held-out"]));
   const rows = new Map(values.out && existsSync(values.out) ? Object.entries(readJson(values.out)) : []);
   const add = async (project, measure) => {

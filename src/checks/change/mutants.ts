@@ -252,6 +252,9 @@ function fateIn(results: CheckResult[], judges: TalliedTest[]): Fate {
     test?.failed && (test.title || !test.output.includes("SyntaxError")) ? test.output : [],
   );
   if (failures.some((output) => FAILED_ASSERTION.test(output))) return "caught";
-  if (failures.length > 0) return failures.every((output) => CRASH.test(output)) ? "crashed" : "failed";
+  // Go prints a subtest's panic after that test's own output.
+  const hasPanicked = results.some(({ output }) => /^panic: /m.test(output));
+  if (failures.length > 0)
+    return hasPanicked || failures.every((it) => CRASH.test(it)) ? "crashed" : "failed";
   return now.every(hasPassed) ? "survived" : "unbuilt";
 }

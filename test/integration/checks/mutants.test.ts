@@ -171,6 +171,7 @@ describe.runIf(optionalTool("python3"))("in Python", () => {
 test.runIf(optionalTool("go")).each([
   ['if n, _ := Half(4); n != 2 { t.Fatal("no") }', "exit 0, proven"],
   ["Half(4)", WEAK],
+  ['t.Run("crashes", func(t *testing.T) { n, _ := Half(4); t.Log("expect", 1/n) })', WEAK],
 ])("in Go: %s", async (line, expected) => {
   const edits = {
     "a.go": append("func Half(n int) (int, error) {\n\treturn n / 2, nil\n}"),
