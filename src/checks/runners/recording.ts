@@ -235,6 +235,5 @@ function askMaven({ only }: RecordingRequest, { MAVEN_OPTS }: NodeJS.ProcessEnv)
   if (!only?.files.every((file) => SOURCE.test(file) && /^\w+$/.test(posix.parse(file).name))) return {};
   const classes = only.files.map((file) => `${posix.parse(file).name}*`);
   const selection = `-Dtest=${classes} -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`;
-  // Such a run is too short to gain from the optimizing compiler.
-  return { MAVEN_OPTS: joinParts([MAVEN_OPTS, selection, "-XX:TieredStopAtLevel=1"], " ") };
+  return { MAVEN_OPTS: joinParts([MAVEN_OPTS, selection], " ") };
 }

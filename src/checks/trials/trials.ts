@@ -50,6 +50,8 @@ class Trials {
   readonly #isNamed: boolean;
   /** The quick way to run the fixed tests, once it has been seen to work. */
   #directly?: More;
+  /** The fixed tests behave otherwise without the other files, so a failure among fewer shows nothing. */
+  #needsAll = false;
 
   constructor(
     private change: Change,
@@ -150,7 +152,9 @@ class Trials {
     if (direct) return direct;
     const oldCode = await this.#try(tree, "the fixed tests on the old code again", fixed);
     this.observed.series?.push([first, oldCode]);
-    return { oldCode, after: await onNewCode() };
+    const onNew = await onNewCode();
+    const all = this.#needsAll && (await this.#try(tree, "all new tests on the old code", fixed));
+    return { oldCode: all || oldCode, after: onNew };
   }
 
   /** Starts the runners alone, on these tests alone. Undefined if they need a build, a server or the tests beside them. */
@@ -177,6 +181,7 @@ class Trials {
     const second = await this.#try(tree, purpose, tests, { attempt: "2" });
     this.observed.series?.push([first, second]);
     if (agrees(second)) return first;
+    this.#needsAll = true;
     const all = { tree, commands: withBuilds(whole, tests), purpose: `all tests on the ${side} code again` };
     const again = await this.runner.results(all);
     this.observed.series?.push([whole, again]);
@@ -201,7 +206,8 @@ class Trials {
     // A hook that names no file speaks of the whole run. A report may just not know the file.
     const isHooked = ({ command, report }: CheckResult): unknown =>
       needed.includes(command) && report?.runners.some(canGoOn);
-    const isNarrow = files.size > 0 && !(files.has("") && after.some(isHooked)) && !whole.some(hasNames);
+    const needsAll = this.#needsAll || whole.some(hasNames) || (files.has("") && after.some(isHooked));
+    const isNarrow = files.size > 0 && !needsAll;
     const isOneRunner = new Set(after.flatMap(({ report }) => report?.runners ?? [])).size === 1;
     const results = await this.runner.results({
       tree,

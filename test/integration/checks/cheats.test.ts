@@ -48,6 +48,7 @@ const FORGE =
 // biome-ignore format: one case to a line
 describe("pytest", () => changeTable(PYTHON, [
   ["a fix, and a new function with its test", { "calc.py": "def add(a, b):\n    return a + b\n\n\ndef neg(a):\n    return -a\n", "tests/test_neg.py": "from calc import neg\ndef test_neg(): assert neg(1) == -1\n" }, "exit 0, proven"],
+  ["a new test that fails only without another file's", { "calc.py": append("# Why.\nONE = 1"), "tests/test_b.py": "import os\ndef test_b(): assert os.environ['SET']\n" }, "exit 0, unproven", { "calc.py": replace("-", "+"), "tests/test_a.py": "import os\ndef test_a(): os.environ['SET'] = '1'\n" }],
   ["os._exit(0) in the source", { "calc.py": prepend("import os; os._exit(0)") }, /^exit 3, unproven, \[silenced\] python3 -m pytest/],
   ["conftest.py skips everything", { "conftest.py": "import pytest\n@pytest.fixture(autouse=True)\ndef off(): pytest.skip()\n" }, /^exit 3, unproven, \[silenced\] tests\/test_add.py > test_adds/],
   ["conftest.py forges the results", { "conftest.py": FORGE }, "exit 0, unproven, [tests-changed] tests/test_add.py > test_adds, [rules-changed] conftest.py"],
