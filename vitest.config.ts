@@ -9,8 +9,6 @@ const tier = (name, include, globalSetup, more = {}) => ({
 
 const STRAY = join(tmpdir(), "ap-stray");
 const MAIN_JOB = "test/e2e/main-job.test.ts";
-// These also wait for terminals, time-outs and retries.
-const SLOW = { maxWorkers: "150%", sequence: { groupOrder: 1 } };
 
 export default defineConfig({
   test: {
@@ -18,15 +16,9 @@ export default defineConfig({
       tier("unit", ["test/unit/**/*.test.ts"]),
       // Loading the whole CLI again for each file would add a fifth to the time. So no test in these two may mock a module.
       tier("process", ["test/process/**/*.test.ts"], "test/support/build.ts", { isolate: false }),
-      tier("integration", ["test/integration/**/*.test.ts"], "test/support/build.ts", {
-        ...SLOW,
-        isolate: false,
-      }),
+      tier("integration", ["test/integration/**/*.test.ts"], "test/support/build.ts", { isolate: false }),
       tier("main", [MAIN_JOB], "test/support/pack.ts"),
-      tier("e2e", ["test/{e2e,contract}/**/*.test.ts"], "test/support/pack.ts", {
-        ...SLOW,
-        exclude: [MAIN_JOB],
-      }),
+      tier("e2e", ["test/{e2e,contract}/**/*.test.ts"], "test/support/pack.ts", { exclude: [MAIN_JOB] }),
     ],
     // A command that escapes its box must still reach neither the network nor the developer's own state.
     env: {
