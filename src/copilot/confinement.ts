@@ -1,12 +1,13 @@
 // Copilot stays outside the sandbox, with its sign-in. These hooks put its commands inside, and keep its file tools to the copy.
 
-import { lstatSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { lstatSync, readlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import * as z from "zod";
 import type { Guard } from "../guard/guard.ts";
 import { denial } from "../guard/hooks.ts";
-import { type Confinement, confined, type Policy } from "../platform/confine.ts";
+import { type Confinement, confined } from "../platform/confine.ts";
 import { orUndefined } from "../platform/errors.ts";
+import { readText } from "../platform/files.ts";
 import { isInside, realPath } from "../platform/paths.ts";
 import { commandLine, quote } from "../platform/shell.ts";
 import type { Env } from "../platform/system.ts";
@@ -53,8 +54,11 @@ export function outerEnvironment({ folder, env }: Guard, confinement: Confinemen
   return { ...confinement.env, ...exported, BASH_ENV: forHooks };
 }
 
+const paths = z.array(z.string());
 /** The first folder of `write` is the one to name to a role. What a link leads to may be read, unless it is hidden. */
-export type Reach = Pick<Policy, "read" | "write" | "hide">;
+const reachSchema = z.object({ read: paths, write: paths, hide: paths });
+
+export type Reach = z.infer<typeof reachSchema>;
 
 export const FILE_TOOLS = "view|grep|rg|glob|create|edit|apply_patch|str_replace_editor";
 const READING_TOOLS = /^(view|grep|rg|glob)$/;
@@ -73,7 +77,7 @@ const call = z.object({ cwd: z.string(), toolName: z.string(), toolArgs: z.unkno
 
 /** The hook for Copilot's file tools, which run in Copilot's own process. */
 export function limitFileTool(folder: string, payload: unknown): string | undefined {
-  const reach: Reach = JSON.parse(readFileSync(join(folder, REACH_FILE), "utf8"));
+  const reach = reachSchema.parse(JSON.parse(readText(join(folder, REACH_FILE)) ?? ""));
   const { cwd, toolName, toolArgs } = call.parse(payload);
   const { path, paths, pattern, input } = Object(toolArgs);
   const patched = toolName === "apply_patch" ? patchedFiles(input ?? String(toolArgs)) : [];

@@ -93,10 +93,10 @@ function unchangedLargeFiles(run: StoredRun): string[] {
   const large = largeObjects(store);
   const ends = compact([workspace?.baseline, workspace?.found, parent?.tree, tree, run.state.stop?.tree]);
   const listings = large.length > 0 ? ends.map((end) => tryGit(store, ["ls-tree", "-r", end]) ?? "") : [];
-  const entriesOf = (id: string): string[] =>
-    listings.map((text) => String(text.match(RegExp(`.* blob ${id}\t.*`, "g")) ?? ""));
-  const isUnchanged = (id: string): boolean => new Set(entriesOf(id)).size === 1 && entriesOf(id)[0] !== "";
-  return large.flatMap(([id, path]) => (isUnchanged(id) ? path : []));
+  return large.flatMap(([id, path]) => {
+    const entries = listings.map((text) => String(text.match(RegExp(`.* blob ${id}\t.*`, "g")) ?? ""));
+    return new Set(entries).size === 1 && entries[0] !== "" ? path : [];
+  });
 }
 
 function unsavedIn(run: StoredRun, isContinued: boolean): string | undefined {

@@ -46,12 +46,11 @@ const preload = ${JSON.stringify(preload)};
 export default function () { return createRequire(preload)(preload).newVitestReporter(${!namesReporter}); }`;
   const files = hook.wantedFiles(channel);
   const lacks = (flag: RegExp): boolean => !args.some((arg) => flag.test(arg));
+  const names = hook.wantedNames(channel);
   const ours = compact([
     `--reporter=${hook.writePlugin(channel, OUR_REPORTER, source)}`,
     "--bail=0",
-    hook.wantedNames(channel) &&
-      lacks(/^(-t|--test-?name)/i) &&
-      `--testNamePattern=${hook.wantedNames(channel)}`,
+    names && lacks(/^(-t|--test-?name)/i) && `--testNamePattern=${names}`,
     (files || channel.goesOn) && lacks(/^--pass-?with/i) && "--passWithNoTests=true",
   ]);
   const isDropped = (arg: string, at: number, all: string[]): unknown =>

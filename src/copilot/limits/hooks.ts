@@ -135,12 +135,12 @@ async function onDelegation(setup: Setup, input: Record<string, unknown>, ask: A
     return { tally: { ...tally, calls, mayHaveEdited, refused } };
   });
   if (refusal) return { permissionDecision: "deny", permissionDecisionReason: refusal };
+  if (agents.length === 0) return undefined;
 
   const shown = agents.map((agent) => setup.roles[agent]?.shown).find(Boolean);
-  const model = isNew && agents.length > 0 ? setup.model : undefined;
+  const model = isNew ? setup.model : undefined;
   const given = z.catch(z.record(z.string(), z.unknown()), {}).parse(input.toolArgs);
   const args = model ? { ...given, model } : given;
-  if (agents.length === 0) return undefined;
   const key = isNew ? "prompt" : "message";
   const prompt = String(args[key] ?? "");
   const { since = 0, sentBack = [] } = readTally(setup, session);

@@ -56,9 +56,8 @@ export function patternRules({ catalog, config }: Teams, root: Pattern): LimitRu
   const calls = maxCalls(catalog, root.steps);
   const endings = listEndings(catalog, root.steps);
 
-  const capOf = (role: Role): RoleRule["cap"] => {
+  const capOf = (role: Role, limited: Step[]): RoleRule["cap"] => {
     const most = calls.get(role) ?? Infinity;
-    const limited = limitedStepsBeside(root, role);
     const own = limited.find((step) => asks(step, role));
     // A role that speaks once is in no loop. Asking it again, after a question say, is no runaway.
     if (most === Infinity || (most <= 1 && !own)) return undefined;
@@ -70,16 +69,15 @@ export function patternRules({ catalog, config }: Teams, root: Pattern): LimitRu
   const changes = root.patterns.flatMap(({ steps }) => patterns.rolesShownChange(steps));
   const shown = new Map(changes.filter(([, change]) => change === "review" || root.needsCopy));
   const ruleOf = (role: Role): RoleRule => {
-    const limits = limitedStepsBeside(root, role).map(({ max = 1 }) => max);
-    const own = endings.flatMap(([step, ending]) => (asks(step, role) ? [ending] : []));
-    const rounds = Math.min(MAX_ROUNDS, Math.max(1, ...limits));
     const home = root.patterns.find(({ roles }) => roles.includes(role));
+    const limited = patterns.allSteps(home?.steps ?? []).filter(({ max }) => max !== undefined);
+    const own = endings.flatMap(([step, ending]) => (asks(step, role) ? [ending] : []));
+    const rounds = Math.min(MAX_ROUNDS, Math.max(1, ...limited.map(({ max = 1 }) => max)));
     const beside = home?.askSteps.flatMap(({ roles }) => (roles.includes(role) ? roles : [])) ?? [];
-    const hears = {
-      peers: beside.map(({ agent }) => agent).filter((agent) => agent !== role.agent),
-      hearsAll: role === root.finally || home?.spec.history === "full",
-    };
-    return { ...hears, cap: capOf(role), endings: own, shown: shown.get(role), acts: canAct(role), rounds };
+    const peers = beside.map(({ agent }) => agent).filter((agent) => agent !== role.agent);
+    const hearsAll = role === root.finally || home?.spec.history === "full";
+    const cap = capOf(role, limited);
+    return { peers, hearsAll, cap, endings: own, shown: shown.get(role), acts: canAct(role), rounds };
   };
   const roles = root.allRoles.map((role) => [role.agent, ruleOf(role)]);
   return {
@@ -96,12 +94,6 @@ type StepEnd = [AskStep, FinalReply];
 
 function asks(step: Step, role: Role): boolean {
   return step.kind === "ask" && step.roles.includes(role);
-}
-
-/** The steps with a `max` in the role's own pattern. */
-function limitedStepsBeside(root: Pattern, role: Role): Step[] {
-  const home = root.patterns.find(({ roles }) => roles.includes(role));
-  return patterns.allSteps(home?.steps ?? []).filter(({ max }) => max !== undefined);
 }
 
 /** In a nested list, `done` only returns to the step around it, which may have more to follow. */

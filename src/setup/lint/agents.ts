@@ -70,11 +70,11 @@ function teamAgents({ data, body, bodyLine, lineOf, name }: AgentFile): Referenc
 }
 
 /** `known` holds the name and the id of every agent that Copilot would have, in lower case. */
-function checkReferences(agent: AgentFile, known: Set<string>): Finding[] {
+function checkReferences(agent: AgentFile, team: Reference[], known: Set<string>): Finding[] {
   const line = agent.lineOf("handoffs");
   const next = handoffs.parse(agent.data.handoffs).map(({ agent: name }) => ({ name, line }));
   const isKnown = (name: string): boolean => known.has(name) || EDITOR_AGENTS.includes(name);
-  const dangling = [...teamAgents(agent), ...next].filter(({ name }) => !isKnown(name.toLowerCase()));
+  const dangling = [...team, ...next].filter(({ name }) => !isKnown(name.toLowerCase()));
   const [first] = dangling;
   if (!first) return [];
   const names = [...new Set(dangling.map(({ name }) => `"${name}"`))];
@@ -84,9 +84,8 @@ function checkReferences(agent: AgentFile, known: Set<string>): Finding[] {
   return [finding("dangling-agent", agent.file, first.line, message)];
 }
 
-function checkLead(agent: AgentFile): Finding[] {
-  const { file, name, tools, lineOf } = agent;
-  const hasTeam = teamAgents(agent).some((member) => member.name !== "*");
+function checkLead({ file, name, tools, lineOf }: AgentFile, team: Reference[]): Finding[] {
+  const hasTeam = team.some((member) => member.name !== "*");
   const leads = hasTeam || LEAD_NAME.test(name) || LEAD_NAME.test(agentId(file));
   if (!leads || !grants(tools, "agent") || !grantsChange(tools)) return [];
   const message = `This lead can ${grants(tools, "edit") ? "edit" : "run commands"}, so it can do its team's work itself. Give it tools: [read, search, agent].`;
@@ -132,13 +131,11 @@ export function checkAgents(files: string[], { personal, servers }: Surroundings
   const known = new Set([...BUILT_IN_AGENTS, ...names].map((name) => name.toLowerCase()));
   const firstById = new Map(agents.toReversed().map(({ file }) => [agentId(file), file]));
 
-  const own = agents.flatMap((it) => [
-    checkKeys(it),
-    checkTools(it, [...servers, ...it.servers]),
-    checkLength(it),
-    checkReferences(it, known),
-    checkLead(it),
-  ]);
+  const own = agents.flatMap((it) => {
+    const team = teamAgents(it);
+    const ofFile = [checkKeys(it), checkTools(it, [...servers, ...it.servers]), checkLength(it)];
+    return [...ofFile, checkReferences(it, team, known), checkLead(it, team)];
+  });
   const all = [...results.map(({ findings }) => findings), ...own, lintNames(agents, personal)].flat();
   return all.filter(({ file }) => !isCopyForClaude(file, firstById.get(agentId(file)) ?? file));
 }
