@@ -63,7 +63,8 @@ test("a question rings the bell, and a pipe gets none", async () => {
 
 const SHELLS = [
   ["bash", "--norc", 'eval "$(agent-patterns completion bash)"'],
-  ["zsh", "-f", 'eval "$(agent-patterns completion zsh)"'],
+  // As after Homebrew, with a folder of functions that zsh does not trust.
+  ["zsh", "-f", 'mkdir -m 777 ~/open; fpath+=~/open; eval "$(agent-patterns completion zsh)"'],
   ["fish", "--no-config", "agent-patterns completion fish | source"],
 ];
 
