@@ -113,7 +113,7 @@ function conditionsOf({ store, dependencies }: CheckoutSource, commands: readonl
   // An upgrade replaces a program, or an entry of Python's folder of packages.
   const hasVenv = sources.some((path) => path.endsWith("venv"));
   const programs = TOOLS.map((name) => findProgram(name, env));
-  const shared = [...programs, ...(hasVenv ? [] : dependencies.pythonPaths)];
+  const shared = [...programs, ...(hasVenv ? [] : dependencies.pythonPaths())];
   const outside = compact(shared).filter((path) => !isInside(root, path));
   const tools = outside.map((path) => statSync(path).mtimeMs);
   return hash([version, process.version, root, commands, needs, variables.sort(), files, tools]);

@@ -5,8 +5,8 @@ import type { StoredRun } from "../engine/run.ts";
 import { openRepo, type Repo } from "../git/git.ts";
 import { isGuarded } from "../guard/variables.ts";
 import { without } from "../platform/collections.ts";
-import { userErrorOnly } from "../platform/errors.ts";
-import { oneLine, stripControls } from "../platform/text.ts";
+import { hasCode, userErrorOnly } from "../platform/errors.ts";
+import { oneLine } from "../platform/text.ts";
 import { draftDiff } from "../review/drafts/changes.ts";
 import { draftsOfLaunch } from "../review/drafts/propose.ts";
 import { FROM_SESSION, reasonsToWait } from "../review/drafts/waits.ts";
@@ -15,7 +15,7 @@ import { ReviewService } from "../review/service.ts";
 import { sayTo } from "../runs/follow-up.ts";
 import { readableRuns } from "../runs/store.ts";
 import type { Context } from "./command.ts";
-import { color, note, page, paintedDiff, wrap } from "./output.ts";
+import { color, errorText, note, page, paintedDiff, wrap } from "./output.ts";
 import { ask, canAsk, editText, inTerminal } from "./terminal.ts";
 import { itemDetail, itemSummary, outcomeLine, waitLines } from "./views/items.ts";
 import { outcomeText } from "./views/runs.ts";
@@ -45,7 +45,7 @@ export async function decideEach(items: Item[], decide: Decide, tell = note): Pr
     } catch (error) {
       const { code, message, hint } = userErrorOnly(error);
       failures.push({ id: item.id, code, message, hint });
-      note(`${color.dim(item.id)}  ${color.red("error:")} ${stripControls(message)}\n${stripControls(hint)}`);
+      note(`${color.dim(item.id)}  ${errorText({ message, hint })}`);
       if (HOPELESS.includes(code)) break;
     }
   }
@@ -119,9 +119,8 @@ async function sendBack(run: StoredRun, { host }: Host): Promise<boolean> {
 }
 
 function tellFault(error: unknown): void {
-  const { code, message, hint } = userErrorOnly(error);
-  if (code === "interrupted") throw error;
-  note(`${color.red("error:")} ${stripControls(message)}\n${stripControls(hint)}`);
+  if (hasCode(error, "interrupted")) throw error;
+  note(errorText(userErrorOnly(error)));
 }
 
 /** Presents the drafts that a launch queued, on stderr alone. The policy is from before the launch, so no role's edit counts. */

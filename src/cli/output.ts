@@ -13,7 +13,7 @@ import { onSignals } from "../platform/async.ts";
 import { errorMessage, orUndefined, systemCode, UserError } from "../platform/errors.ts";
 import { SIGNALLED } from "../platform/execute.ts";
 import { scriptShell } from "../platform/shell.ts";
-import { stripControls } from "../platform/text.ts";
+import { joinParts, stripControls } from "../platform/text.ts";
 
 // picocolors alone would also colour a pipe whenever CI is set.
 const hasColors = !process.env.NO_COLOR && process.stdout.isTTY === true && process.env.TERM !== "dumb";
@@ -53,10 +53,13 @@ const EXIT_BY_CODE: Record<string, number> = { usage: 2, "in-doubt": 5, conflict
 /** The one place where an error becomes a message and an exit code. */
 export function fail(error: unknown, json = false): void {
   const { code, message, hint } = explain(error);
-  note(`${color.red("error:")} ${stripControls(message)}`);
-  if (hint) note(stripControls(hint));
+  note(errorText({ message, hint }));
   if (json) printJson({ error: { code, message, hint } });
   process.exitCode = EXIT_BY_CODE[code] ?? EXIT.error;
+}
+
+export function errorText({ message, hint }: Record<"message" | "hint", string>): string {
+  return `${color.red("error:")} ${stripControls(joinParts([message, hint]))}`;
 }
 
 function explain(error: unknown): UserError {

@@ -167,12 +167,12 @@ type LeftOut = (typeof LEFT_OUT)[number] | "generated";
 
 /** Work in the copy that no commit can carry. An edit tool wrote the `ignored` files, and a command the `generated`. */
 export function leftOutFiles({ state }: StoredRun, copy: PrivateCopy): Record<LeftOut, string[]> {
-  const { written } = state.files;
+  const written = [...state.files.written];
   const snapshot = copy.latest ?? copy.snapshot();
   const { ignored, nested, unreadable } = snapshot;
   const isIgnored = (path: string): boolean =>
     ignored.some((entry) => entry === path || (entry.endsWith("/") && path.startsWith(entry)));
-  const edited = [...written].filter((path) => isIgnored(path) && existsSync(join(copy.root, path)));
+  const edited = written.filter((path) => isIgnored(path) && existsSync(join(copy.root, path)));
   return { nested, unreadable, ignored: edited, generated: without(copy.ignoredWork(snapshot), written) };
 }
 
@@ -183,7 +183,7 @@ export async function setUpCopy(run: Run): Promise<void> {
   const { journal, copy, checker, guard, ui } = run;
   if (!copy || !checker) return;
   const { store, dependencies } = checker.checkouts.source;
-  const commands = without(new CheckoutNeeds(dependencies, copy.root).setup(), journal.state.checks.setUp);
+  const commands = without(new CheckoutNeeds(dependencies, copy.root).setup(), [...run.state.checks.setUp]);
   if (commands.length === 0) return;
 
   const before = currentTree(run) ?? "";

@@ -1,4 +1,4 @@
-import { sum } from "../platform/collections.ts";
+import { mean, sum } from "../platform/collections.ts";
 import type { TrialResult } from "./evaluate.ts";
 import type { Score } from "./setup.ts";
 
@@ -72,10 +72,6 @@ export function pairedInterval(differences: readonly number[]): Estimate {
   const variance = sum(padded.map((each) => (each - centre) ** 2)) / (padded.length - 1);
   const spread = studentQuantile(differences.length - 1) * Math.sqrt(variance / padded.length);
   return { difference, low: Math.max(-1, centre - spread), high: Math.min(1, centre + spread) };
-}
-
-export function mean(values: readonly number[]): number {
-  return sum(values) / values.length;
 }
 
 const Z = 1.959964;

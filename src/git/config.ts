@@ -1,4 +1,4 @@
-import { unique } from "../platform/collections.ts";
+import { memoize, unique } from "../platform/collections.ts";
 import { UserError } from "../platform/errors.ts";
 import { decodeName, encodeName } from "../platform/file-versions.ts";
 import { git } from "./git.ts";
@@ -10,24 +10,18 @@ export interface Setting {
   value: string;
 }
 
-const settingsByRoot = new Map<string, Setting[]>();
-
 /** Every setting in force in the repository, with its includes followed. A later one wins. It is read once. */
-export function readGitConfig(root: string): Setting[] {
-  const known = settingsByRoot.get(root);
-  if (known) return known;
+export const readGitConfig = memoize((root: string): Setting[] => {
   const listed = git(root, ["config", "--list", "--show-scope", "-z"], { encoding: "latin1" });
   // A key with no value means true.
-  const settings = [...listed.matchAll(/([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g)].map(
+  return [...listed.matchAll(/([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g)].map(
     ([, scope = "", key = "", value = "true"]) => ({ scope, key: decodeName(key), value: decodeName(value) }),
   );
-  settingsByRoot.set(root, settings);
-  return settings;
-}
+});
 
 /** For when git's config may have changed: at the start of a command, and after we have written to it. */
 export function forgetSettings(): void {
-  settingsByRoot.clear();
+  readGitConfig.cache.clear();
 }
 
 /** The key's section and name are in lower case. */

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
+import prettyMs from "pretty-ms";
 import semverCoerce from "semver/functions/coerce.js";
 import semverLt from "semver/functions/lt.js";
 import { orUndefined } from "./errors.ts";
@@ -72,14 +73,9 @@ export function abridge(text: string, most: number): string {
   return `${shorten(text, Math.ceil(most / 2))}\n…${tail}`;
 }
 
-/** `850ms`, `12s`, `3m 05s`, `1h 02m`. */
+/** `850ms`, `12s`, `3m 5s`, `1h 2m`. */
 export function formatDuration(ms: number): string {
-  const seconds = Math.round(ms / 1000);
-  const pair = (amount: number, large: string, small: string): string =>
-    `${Math.floor(amount / 60)}${large} ${String(amount % 60).padStart(2, "0")}${small}`;
-  if (ms < 1000) return `${Math.round(ms)}ms`;
-  if (seconds < 60) return `${seconds}s`;
-  return seconds < 3600 ? pair(seconds, "m", "s") : pair(Math.round(seconds / 60), "h", "m");
+  return prettyMs(ms < 1000 ? ms : Math.round(ms / 1000) * 1000, { unitCount: 2, hideYearAndDays: true });
 }
 
 /** The first few names, and how many more there are. */

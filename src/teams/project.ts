@@ -92,7 +92,7 @@ export function loadTeams(root: string | undefined, text: string, also: Names = 
   const broken = new Map(found.filter(([name]) => !needed?.includes(name)));
   const usable = [...config.patterns, ...own].filter((name) => !broken.has(name));
   const installed = readPatterns(folders, usable);
-  const read = new Map([...installed, ...readPatterns(folders, without(also, installed.keys()))]);
+  const read = new Map([...installed, ...readPatterns(folders, without(also, [...installed.keys()]))]);
   // A setting may outlive its pattern's installation. Only then is it worth reading the other patterns.
   // One that seems to refer to nothing may be meant for a broken pattern.
   const hasStrays = broken.size === 0 && checkNames(config, read).length > 0;

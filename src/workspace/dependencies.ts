@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import ignore from "ignore";
 import { listGit, NO_REPOSITORY } from "../git/git.ts";
 import { ignoredPaths, untrackedMatching } from "../git/status.ts";
-import { compact, memoize, unique, without } from "../platform/collections.ts";
+import { compact, memoize, once, unique, without } from "../platform/collections.ts";
 import { makeLink, readText } from "../platform/files.ts";
 import { isInside, pathWithin, realPath } from "../platform/paths.ts";
 import { hash, joinParts, normalize } from "../platform/text.ts";
@@ -45,7 +45,6 @@ export class Dependencies {
   readonly active?: string;
 
   readonly #manifests = new Map<string, Manifests>();
-  #pythonPaths?: string[];
 
   constructor(
     readonly origin: string,
@@ -86,10 +85,7 @@ export class Dependencies {
   }
 
   /** Where the person's own Python imports from. That includes their work tree, after `pip install -e .` there. */
-  get pythonPaths(): string[] {
-    this.#pythonPaths ??= pythonPaths(this.origin, this.env);
-    return this.#pythonPaths;
-  }
+  pythonPaths = once((): string[] => pythonPaths(this.origin, this.env));
 
   /** Giving the `key` of a tree spares reading it again. */
   manifestsIn(root: string, key = root === this.origin ? root : undefined): Manifests {
@@ -105,7 +101,7 @@ export class Dependencies {
 
   /** `outer`, with the checkout in place of the person's work tree and virtual environment. */
   environment(root: string, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-    const imports = this.pythonPaths.filter((path) => isInside(this.origin, realPath(path)));
+    const imports = this.pythonPaths().filter((path) => isInside(this.origin, realPath(path)));
     const moves: Move[] = [[this.origin, root]];
     if (this.active) moves.unshift([this.active, this.activeIn(root, this.active)]);
     return environmentFor([this.origin, root], outer, moves, imports);
@@ -134,8 +130,6 @@ type PackageCopy = { to: string; restore(part: string): void };
 
 /** What one checkout needs besides its tree, and how it gets it. */
 export class CheckoutNeeds {
-  #manifests?: Manifests;
-
   /** `tree` is what the checkout holds, if nobody has worked in it. */
   constructor(
     private person: Dependencies,
@@ -143,16 +137,13 @@ export class CheckoutNeeds {
     private tree?: string,
   ) {}
 
-  get manifests(): Manifests {
-    this.#manifests ??= this.person.manifestsIn(this.root, this.tree);
-    return this.#manifests;
-  }
+  readonly #manifests = once((): Manifests => this.person.manifestsIn(this.root, this.tree));
 
   /** The same for all checkouts that one set of packages can serve. */
   get key(): string {
     if (this.person.installed.size === 0 && this.#setupLines().length === 0) return "";
     const others = ECOSYSTEMS.filter((ecosystem) => !this.#fits(ecosystem));
-    return hash(others.map((ecosystem) => asked(this.manifests, ecosystem)));
+    return hash(others.map((ecosystem) => asked(this.#manifests(), ecosystem)));
   }
 
   /** Copies what the checkout lacks of the packages, the person's files and any `extra` ignored paths. */
@@ -238,10 +229,10 @@ export class CheckoutNeeds {
   /** Whether the checkout asks for the packages that the person's files ask for. */
   #fits = memoize((ecosystem: Ecosystem): boolean => {
     const theirs = this.person.manifestsIn(this.person.origin);
-    const paths = [...this.manifests.keys()].filter((path) => !theirs.has(path));
+    const paths = [...this.#manifests().keys()].filter((path) => !theirs.has(path));
     // One that they have yet to add to git counts too.
     const untracked = paths.map((path) => [path, readText(join(this.person.origin, path)) ?? ""] as const);
-    return asked(new Map([...theirs, ...untracked]), ecosystem) === asked(this.manifests, ecosystem);
+    return asked(new Map([...theirs, ...untracked]), ecosystem) === asked(this.#manifests(), ecosystem);
   });
 }
 

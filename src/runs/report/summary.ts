@@ -164,8 +164,8 @@ function runEntry(run: StoredRun) {
   const atWork = turn && `The ${turn.role} is at work, in round ${turn.round}.`;
   const doing = delay ? delayText(delay, Date.now()) : atWork;
   return {
-    ...pick(summary, "id", "parent", "pattern", "status", "reason", "request", "title", "issue"),
-    ...pick(summary, "startedAt", "elapsedMs", "usage", "record"),
+    ...pick(summary, ["id", "parent", "pattern", "status", "reason", "request", "title", "issue"]),
+    ...pick(summary, ["startedAt", "elapsedMs", "usage", "record"]),
     ...{ concerns, proven, files, applied, lastAt },
     turns: turns.length,
     isUndone: Boolean(run.state.files.undone),

@@ -43,7 +43,7 @@ export class Scratch {
   readonly #remote = join(this.#folder, "remote.git");
 
   readonly env: NodeJS.ProcessEnv = {
-    ...mapValues(process.env, (value, name) => (LEFT_BEHIND.test(name) ? undefined : value)),
+    ...mapValues(process.env, (value, name) => (LEFT_BEHIND.test(`${name}`) ? undefined : value)),
     COPILOT_HOME: join(this.#folder, "copilot"),
     TMPDIR: this.#folder,
     XDG_CONFIG_HOME: join(this.#folder, "config"),

@@ -51,7 +51,7 @@ export function lint(root: string, paths: readonly string[]): LintReport {
     ...ofKind("config", chosen).flatMap((path) => checkConfig(path, show(path))),
   ];
   // A broken pattern is found again by each pattern that uses it.
-  const findings = uniqueBy(all, JSON.stringify);
+  const findings = uniqueBy(all, (each) => JSON.stringify(each));
   findings.sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line);
   return { checked: files.size, findings };
 }

@@ -93,7 +93,7 @@ export function planRemoval(root: string): Plan {
 function placePieces(changeset: Changeset, lock: Lock, pieces: Map<string, string>, sides?: Sides): Notice[] {
   const { pending = [] } = lock;
   delete lock.pending;
-  const dropped = without([SETUP_SCRIPT, HOOK_SCRIPT, POWERSHELL_SCRIPT, LEAD_SCRIPT], pieces.keys());
+  const dropped = without([SETUP_SCRIPT, HOOK_SCRIPT, POWERSHELL_SCRIPT, LEAD_SCRIPT], [...pieces.keys()]);
   const spared = dropped.flatMap((script) => spareScript(script, changeset, lock));
   const found = [...new Set([...pieces.keys(), ...Object.keys(lock.pieces)])].flatMap((id) => {
     const slot = slotFor(id);

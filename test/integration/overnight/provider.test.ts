@@ -30,7 +30,7 @@ test("Retry-After is honoured until --timeout, and one of over an hour is not wa
   const box = await project({ config: "" });
   const calls = await box.model(() => ({ status: 429, headers: { "retry-after": "7200" } }));
   const failed = await box.json(["run", "debate_critic", "Which?"]);
-  expect(failed).toMatchObject({ status: "failed", reason: expect.stringContaining("a wait of 2h 00m") });
+  expect(failed).toMatchObject({ status: "failed", reason: expect.stringContaining("a wait of 2h") });
 
   calls.length = 0;
   const timeout = `${failed.elapsedMs + 3000}ms`;

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { tallyText } from "../../../src/cli/commands/eval.ts";
 import { modelFailure } from "../../../src/copilot/model-failure.ts";
-import { mean, pairedInterval, tally } from "../../../src/eval/tally.ts";
+import { pairedInterval, tally } from "../../../src/eval/tally.ts";
 import { isOutage } from "../../../src/eval/trial.ts";
+import { mean } from "../../../src/platform/collections.ts";
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 
