@@ -8,7 +8,7 @@ import { branchesWith, checkedOutBranches } from "../git/branches.ts";
 import { type Repo, resolveCommit, tryGit } from "../git/git.ts";
 import { changedPaths } from "../git/trees.ts";
 import { requirePerson } from "../guard/variables.ts";
-import { compact, uniqueBy } from "../platform/collections.ts";
+import { compact, intersection, uniqueBy } from "../platform/collections.ts";
 import { orUndefined } from "../platform/errors.ts";
 import { freeableBytes, namesIn, removeTree } from "../platform/files.ts";
 import { formatList } from "../platform/text.ts";
@@ -39,8 +39,7 @@ export function tidyUp({ repo, state, copy }: OpenRun): void {
     const isOld = (time: number): boolean => Date.now() - time > EXPIRY_MS;
     const ids = [...listCopies(repo).values()].filter((id) => isOld(startedAt(id)));
     const old = stored.readableRuns(repo, ids).filter((run) => isOld(run.state.lastAt));
-    // Nobody has asked for this, so even a copy that a follow-up has taken over is looked into.
-    const safe = old.flatMap((run) => ofFiles(run, false)).filter(({ reason }) => !reason);
+    const safe = old.flatMap((run) => ofFiles(run)).filter(({ reason }) => !reason);
     safe.flatMap(({ paths }) => paths).forEach(removeTree);
   });
 }
@@ -51,12 +50,12 @@ export function cleanRuns(repo: Repo, dryRun: boolean): { leftovers: Leftover[];
   const runs = stored.readableRuns(repo);
   const drafts = openQueue(repo).drafts;
   const standing = runs.filter(({ state }) => !state.files.undone && !state.isDiscarded);
-  const continued = new Set(standing.map(({ start }) => start.parent?.id));
+  const continued = new Map(standing.map(({ start }) => [start.parent?.id, start.parent]));
   // A follow-up has taken over its parent's work.
   const latest = runs.filter(({ start }) => !continued.has(start.id));
   const branches = latest.flatMap((run) => runWork(run)?.branch ?? []);
   const all = [
-    ...runs.flatMap((run) => ofFiles(run, continued.has(run.start.id))),
+    ...runs.flatMap((run) => ofFiles(run, continued.get(run.start.id))),
     ...latest.flatMap((run) => (stored.isFinished(run.status) ? ofBranch(run, drafts, branches) : [])),
     ...strayCopies(repo),
   ];
@@ -74,11 +73,12 @@ function runWork({ start, journal }: StoredRun): Stop["work"] {
   return journal.state.stop?.work ?? start.parent?.work;
 }
 
-function ofFiles(run: StoredRun, isContinued: boolean): Planned[] {
+/** `taken` is what a follow-up has taken over. */
+function ofFiles(run: StoredRun, taken?: { tree?: string }): Planned[] {
   const { repo, start, status } = run;
   const [id, name] = [start.id, start.workspace?.root];
   const hasCopy = name && existsSync(name) && (isCopyOf(repo, name) || isOrphanedCopy(name));
-  const reason = hasCopy ? unsavedIn(run, isContinued) : undefined;
+  const reason = hasCopy ? unsavedIn(run, taken) : undefined;
   const paths =
     !reason && (stored.isFinished(status) || status === "discarded") ? unchangedLargeFiles(run) : [];
   return compact<Planned>([
@@ -99,21 +99,25 @@ function unchangedLargeFiles(run: StoredRun): string[] {
   });
 }
 
-function unsavedIn(run: StoredRun, isContinued: boolean): string | undefined {
+function unsavedIn(run: StoredRun, taken?: { tree?: string }): string | undefined {
   const { start, journal, status } = run;
   const { files, stop } = journal.state;
   if (stored.isInProgress(status) || (!stored.isFinished(status) && !files.undone))
     return "its run has not finished";
   const store = stored.runStore(run);
   const copy = stored.openCopy(run, store);
-  if (!copy?.exists || !files.tree || isContinued) return undefined;
-  const now = copy.snapshot();
+  if (!copy?.exists || !files.tree) return undefined;
+  const { tree } = copy.snapshot();
+  const edited = stop ? changedPaths(store, files.tree, tree) : [];
+  const untaken = intersection(edited, changedPaths(store, taken?.tree ?? files.tree, tree));
   const leftOut = files.undone ? [] : Object.values(leftOutFiles(run, copy)).flat();
-  const unsaved = [...(stop ? changedPaths(store, files.tree, now.tree) : []), ...leftOut];
+  const unsaved = [...untaken, ...leftOut];
   if (unsaved.length > 0) return `only it has the changes to: ${formatList(unsaved)}`;
   const span = stored.workSpan(run, store);
   const isDelivered = span?.[0] === span?.[1] || files.delivered === files.tree || files.undone || stop?.work;
-  return isDelivered ? undefined : `only it has the run's work. See: agent-patterns runs diff ${start.id}`;
+  return taken || isDelivered
+    ? undefined
+    : `only it has the run's work. See: agent-patterns runs diff ${start.id}`;
 }
 
 /** `branches` may all go in this clean, so none of them makes another's commits safe. */

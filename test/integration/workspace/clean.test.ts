@@ -44,3 +44,16 @@ test("it keeps work that only another finished run's branch holds", async () => 
   await box.cli(["runs", "clean"]);
   expect(box.git("rev-parse", work.branch)).toBe(work.commit);
 });
+
+test("it keeps what the person has written in a copy since a follow-up took it over", async () => {
+  const box = await project({ config: "" });
+  await developer(box, FIX, "touch more");
+  const { id, worktree } = await box.json([...SOLO, "--worktree"]);
+  box.write(`${worktree.path}/before.txt`, "taken over\n");
+  expect((await box.json(["say", id, "More", "--yolo"])).status).toBe("passed");
+  const reason = async () =>
+    (await box.json(["runs", "clean", "--dry-run"])).kept.find(({ name }) => name === worktree.path)?.reason;
+  expect(await reason()).toBeUndefined();
+  box.write(`${worktree.path}/after.txt`, "mine\n");
+  expect(await reason()).toBe("only it has the changes to: after.txt");
+});
