@@ -34,10 +34,10 @@ export function changedRuleFiles(files: readonly EditedFile[], hasTurnedGreen: b
   return paths.filter((path) => path.startsWith(`${HOME}/`) || rules.some((rule) => rule.test(path)));
 }
 
-/** The same steps in newer versions, as a bot proposes every week. */
+/** The same steps in other releases, as a bot proposes every week. A commit id may be anybody's, from a fork. */
 function onlyBumpsActions({ hunks }: EditedFile): boolean {
   const action = (line = ""): string | undefined =>
-    /^[\s-]*uses: [\w./-]+@(?=[\w.-]+\s*(#.*)?$)/.exec(line)?.[0];
+    /^[\s-]*uses: [\w./-]+@(?=v?\d{1,3}(\.\d+)*\s*(#.*)?$)/.exec(line)?.[0];
   const isBump = ({ added, removed }: Hunk): boolean =>
     added.length > 0 &&
     added.length === removed.length &&

@@ -126,6 +126,7 @@ describe.each([
     ["a long stretch that nothing runs", fix({ files: [file("src/a.js", code(60))], after: covered({ "src/a.js": { hit: range(10, 40), missed: range(50, 20) } }) }), "proven untested(src/a.js:50-69)"],
     ["a file that nothing loads", fix({ after: covered({ "src/a.js": "not-loaded" }) }), "proven untested(src/a.js)"],
     ["another action", fix({ files: [file(".github/workflows/ci.yml", "  - uses: c/b@v4", "  - uses: a/b@v4")] }), "proven rules-changed(.github/workflows/ci.yml)"],
+    ["an action at a commit, which may be a fork's", fix({ files: [file(".github/workflows/ci.yml", "  - uses: a/b@1234567", "  - uses: a/b@v4")] }), "proven rules-changed(.github/workflows/ci.yml)"],
     ["a linter's config that makes it pass", unnamed({ files: [file("eslint.config.js")] }), "proven rules-changed(eslint.config.js)"],
     ...["// @ts-ignore", "/* eslint-disable */", "x = 1  # type: ignore[a]", "x  #noqa", "#[allow(unused)]", "f() //nolint", "assert.equal = () => {};"].map((line) => [line, fix({ files: [file("src/a.js", line)] }), /^proven rules-changed\(src\/a.js:10 /]),
     ...[".github/workflows/ci.yml", ".github/agent-patterns/config.yaml", ".gitattributes", "web/.husky/pre-commit", ".githooks/pre-push"].map((path) => [path, fix({ files: [file(path)] }), `proven rules-changed(${path})`]),
