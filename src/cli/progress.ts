@@ -9,7 +9,7 @@ import { sum } from "../platform/collections.ts";
 import { count, formatDuration, oneLine, shorten, stripControls } from "../platform/text.ts";
 import type { CommitRange } from "../runs/check.ts";
 import { color, note, wrap } from "./output.ts";
-import { eventLines, trialLines, turnName } from "./views/runs.ts";
+import { eventLines, trialLines, turnName } from "./views/steps.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;

@@ -71,14 +71,8 @@ export function userErrorOnly(error: unknown): UserError {
   throw error;
 }
 
-export function fileError(
-  file: string,
-  line: number,
-  message: string,
-  fix: string,
-  code?: string,
-): FileError {
-  return new FileError(code ?? "invalid-file", [{ file, line, message, fix }]);
+export function fileError(file: string, line: number, message: string, fix: string): FileError {
+  return new FileError("invalid-file", [{ file, line, message, fix }]);
 }
 
 export function orUserError<Value>(work: () => Value): Value | UserError {

@@ -4,7 +4,7 @@ import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, sep } from "node:path";
 import { pause } from "./async.ts";
 import { sum } from "./collections.ts";
-import { errorMessage, type FileError, fileError, orUndefined, systemCode, UserError } from "./errors.ts";
+import { errorMessage, FileError, orUndefined, systemCode, UserError } from "./errors.ts";
 import { realPath } from "./paths.ts";
 import { isWindows } from "./system.ts";
 
@@ -14,7 +14,7 @@ const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 /** The file's exact text, BOM and line ends included, or undefined when it does not exist. */
 export function readText(path: string, shownAs: string = path): string | undefined {
   const refuse = (message: string, fix: string): FileError =>
-    fileError(shownAs, 1, message, fix, "unreadable-file");
+    new FileError("unreadable-file", [{ file: shownAs, line: 1, message, fix }]);
 
   if (!fs.existsSync(path)) return undefined;
   const stats = fs.statSync(path);

@@ -10,7 +10,8 @@ import { command } from "../command.ts";
 import { color, prefixed, print, warn, wrap } from "../output.ts";
 import { interruptible } from "../terminal.ts";
 import { itemDetail } from "../views/items.ts";
-import { eventLines, evidenceLines, statusText, turnName } from "../views/runs.ts";
+import { evidenceLines, statusText } from "../views/runs.ts";
+import { eventLines, turnName } from "../views/steps.ts";
 
 const OPENING = `This is a real run in a temporary project, but the model is scripted: it needs no login or network, and says nothing about a real model. The checks, the veto and the guard are the real ones.
 

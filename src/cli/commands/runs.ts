@@ -21,6 +21,7 @@ import { BUDGET, type DriveOptions, LAUNCH, period, RUN_ID, settingsIn } from ".
 import { color, EXIT, indented, note, page, paintedDiff, print, warn } from "../output.ts";
 import { canAsk, confirm, inTerminal } from "../terminal.ts";
 import * as views from "../views/runs.ts";
+import { eventLines, resultLine, turnLine, turnName } from "../views/steps.ts";
 
 /** The end of every command that drives runs: the result, then the drafts. Of queued runs, the ids alone go to stdout. */
 export async function conclude(options: DriveOptions, ...driven: StoredRun[]): Promise<undefined> {
@@ -66,16 +67,14 @@ export function replay(run: StoredRun): Result {
   const json = summarize(run);
   const { turns, checks, messages } = run.state;
   const checkLines = (key: string, label: string): string[] =>
-    (checks.byKey.get(key) ?? []).map((it) =>
-      views.resultLine(`${label} ${oneLine(it.command)}`, it.exitCode),
-    );
+    (checks.byKey.get(key) ?? []).map((it) => resultLine(`${label} ${oneLine(it.command)}`, it.exitCode));
   const story = [
     `${color.bold(json.pattern)}, run ${json.id}\n${indented(json.request)}\n`,
     ...messages.map(({ text }) => `You said:\n${indented(text)}\n`),
     ...checkLines(BASELINE, "baseline"),
     ...[...turns.values()].flatMap((turn) => [
       ...checkLines(turn.entry, "verify"),
-      `${views.turnLine(turn, !run.start.isSession)}\n${indented(turn.answer?.text ?? turn.blocked ?? "")}\n`,
+      `${turnLine(turn, !run.start.isSession)}\n${indented(turn.answer?.text ?? turn.blocked ?? "")}\n`,
     ]),
   ];
   return { json, text: [...story.map(run.journal.redact), views.outcomeText(run, json)] };
@@ -120,10 +119,10 @@ function watchedLines(event: JournalEvent, journal: Journal): string[] {
   if (event.type === "queued")
     return [color.dim(`${views.statusText("queued")} for one of ${event.jobs} places`)];
   if (event.type === "stopped") return [views.statusText(event.status)];
-  if (event.type === "asked" && turn) return [`… ${views.turnName(turn)}`];
+  if (event.type === "asked" && turn) return [`… ${turnName(turn)}`];
   if (event.type === "tool-started")
     return [`  ${turn?.role}: ${shorten(oneLine(redact(event.action)), 200)}`];
-  return views.eventLines(event, state);
+  return eventLines(event, state);
 }
 
 const log = onRun("log", {}, (run) => {

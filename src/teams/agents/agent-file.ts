@@ -4,8 +4,7 @@ import matter from "gray-matter";
 import { Document, Scalar, visit } from "yaml";
 import * as z from "zod";
 import { compact } from "../../platform/collections.ts";
-import type { Problem } from "../../platform/errors.ts";
-import { errorMessage, FileError, fileError, orUserError, UserError } from "../../platform/errors.ts";
+import { errorMessage, FileError, orUserError, type Problem, UserError } from "../../platform/errors.ts";
 import { namesIn, readText } from "../../platform/files.ts";
 import { AGENTS_FOLDER } from "../../platform/paths.ts";
 import { check, type KeyPath, type SchemaError } from "../../platform/schema.ts";
@@ -39,8 +38,8 @@ export function agentId(file: string): string {
 
 /** Reads an agent as Copilot does, and refuses one that Copilot would not load. */
 export function parseAgent(file: string, text: string): AgentFile {
-  const tooLarge = "The file is over Copilot's limit of 1 MiB.";
-  if (Buffer.byteLength(text) > 2 ** 20) throw fileError(file, 1, tooLarge, "Shorten it.", "invalid-agent");
+  const tooLarge = { file, line: 1, message: "It is over Copilot's limit of 1 MiB.", fix: "Shorten it." };
+  if (Buffer.byteLength(text) > 2 ** 20) throw new FileError("invalid-agent", [tooLarge]);
   const document = parseFrontmatter(file, text);
   const result = check(agentKeys, document.data);
   const lineOf = ([key = ""]: KeyPath): number => document.lineOf(key);
@@ -125,7 +124,7 @@ export type AgentDocument = { data: Record<string, unknown>; body: string };
 export function parseFrontmatter(file: string, saved: string): Omit<AgentFile, "file" | "name" | "servers"> {
   const text = normalize(saved);
   const refuse = (line: number, message: string, fix: string): FileError =>
-    fileError(file, line, message, fix, "invalid-agent");
+    new FileError("invalid-agent", [{ file, line, message, fix }]);
   if (text.startsWith("---\r")) throw refuse(1, "The lines end in a bare CR.", "Save it with LF or CRLF.");
   if (!/^---[ \t]*\n/.test(text)) {
     const fix = "Make --- its very first line. If it is not an agent, move it out of the folder.";
