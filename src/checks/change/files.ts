@@ -185,13 +185,15 @@ export function tricksIn(file: EditedFile, holdsTests: boolean, parseOld: Parse)
   ]);
 }
 
-/** False if the change adds tests, and no line of them looks like an assertion. */
+/** False if no line of the new tests looks like an assertion. A new row or case may serve any test of its file. */
 export function mayAssert(files: readonly EditedFile[]): boolean {
-  const added = files.filter(holdsChangedTests).flatMap(addedLines);
-  const lines = added.map(({ text }) => withoutStrings(text));
+  const tests = files.filter(holdsChangedTests);
+  const added = tests.flatMap(addedLines).map(({ text }) => text);
+  const addsTest = added.some((line) => OPENS_TEST.test(line));
+  const lines = addsTest ? added : tests.flatMap(({ syntax }) => syntax?.text.split("\n") ?? []);
   const code = lines.filter((line) => !COMMENT.test(line) && !IMPORT.test(line));
-  const addsTest = added.some(({ text }) => OPENS_TEST.test(text));
-  return !addsTest || code.some((line) => LIKE_ASSERTION.test(line));
+  const holdsTest = code.some((line) => OPENS_TEST.test(line));
+  return !holdsTest || code.some((line) => LIKE_ASSERTION.test(withoutStrings(line)));
 }
 
 /** In a test, with nothing in its place. A helper serves many tests, so there it counts whatever replaces it. */

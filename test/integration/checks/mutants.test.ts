@@ -259,3 +259,15 @@ test("in a run the author hears of a weak test once, before the judge", async ()
     expect(promptsOf(calls, "reviewer")[0].includes("weak-tests")).toBe(!isProven);
   }
 });
+
+test.each([
+  ["", WEAK],
+  ["assert.equal", /^exit 0, proven$/],
+])("a new row for a crash, in a table whose test calls %j", async (assertion, expected) => {
+  const table = `for (const text of [\n  "1",\n])\n  test("loads " + text, () => ${assertion}(math.load(text), undefined));`;
+  const fix = {
+    "src/math.js": replace("JSON.parse(text);", "if (text) JSON.parse(text);"),
+    "test/table.test.js": replace('"1",', '"1",\n  "",'),
+  };
+  expect(findings(await checked({ ...JS, "test/table.test.js": nodeTest(table) }, fix))).toMatch(expected);
+});
