@@ -67,7 +67,8 @@ const OPPOSITES = new Map(
 );
 const OPERATION = /^(binary_|boolean_|comparison_|augmented_|compound_assignment)/;
 const DROPPABLE = /^(expression|throw|raise|assignment|delete|break|continue)_statement$/;
-const LITERAL = /string|regex_pattern|^(true|false|number|integer)$|_literal$/;
+// Not a character, which could hold no more.
+const LITERAL = /string|regex_pattern|^(true|false|number|integer)$|(?<!char|character|rune)_literal$/;
 const OPENING_QUOTE = /^\w*#*(["'`])(\1\1)?/;
 // Nothing in these is computed.
 const NO_LOGIC =
@@ -175,6 +176,7 @@ const CRASH =
 // Go's tests report a failure in words of their own, after the place.
 const FAILED_ASSERTION =
   /Assertion(Error|Failed)|ComparisonFailure|^E +(assert|Failed)|\bexpect\(|assertion .*failed|^ +\w+_test\.go:\d+: (?!.*panic: )/ms;
+export const failsAssertion = (test?: TalliedTest): boolean => FAILED_ASSERTION.test(test?.output ?? "");
 const LACKS_NAME = /is not (a function|a constructor|defined)|has no attribute|NameError|ImportError/;
 
 /** A mutant is `caught` by an assertion, has `crashed` a test, or has made one fail in a way that could be either. */

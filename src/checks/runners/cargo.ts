@@ -14,14 +14,20 @@ interface CargoTarget {
 }
 
 type CargoResult = Omit<TestResult, "file"> & { target: CargoTarget };
-type FindFile = (target: CargoTarget, title: string) => string | undefined;
+/** A target, as `cargo metadata` lists it. */
+type Listed = { name: string; kind: string[]; src_path: string };
 
 const HEADING = /^\s+(?:Running (?:unittests )?(.+) \(.*?([^\\/]+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$/;
 // With these, the names of tests are hidden or mixed with their output.
 const HIDES_NAMES = /^(-q|--quiet|--no-?capture|--format=terse|--no-fail-fast|-v+|--verbose)$/;
+const SELECTS = /^--(lib|doc|all-targets|(bin|test|example|bench)(e?s)?)(=|$)/;
 
 export async function runCargoTest(channel: Channel, cargo: string, args: string[]): Promise<number> {
-  const command = withOptions([cargo, ...args.filter((arg) => !HIDES_NAMES.test(arg))], ["--no-fail-fast"]);
+  const targets = listTargets(cargo, args);
+  const selection =
+    channel.isDirect && !args.some((arg) => SELECTS.test(arg)) ? select(channel, targets) : [];
+  const kept = args.filter((arg) => !HIDES_NAMES.test(arg));
+  const command = withOptions([cargo, ...kept], ["--no-fail-fast", ...selection]);
   const filters = channel.only?.titles.map((title) => title.replace(/ - should panic$|^doc /, "")) ?? [];
   if (filters.length > 0 && filters.length < 1000 && filters.every((name) => /^[\w:]+$/.test(name)))
     command.push(...(command.includes("--") ? [] : ["--"]), ...new Set(filters));
@@ -36,10 +42,8 @@ export async function runCargoTest(channel: Channel, cargo: string, args: string
     process.stdout.write(`${line}\n`);
     console.take(line);
   });
-  const tests = console.results;
-  const fileOf = tests.length > 0 ? crateFiles(cargo, args) : undefined;
-  for (const { target, ...test } of tests) {
-    const file = target.source && (fileOf?.(target, test.title) ?? target.source);
+  for (const { target, ...test } of console.results) {
+    const file = target.source && (findFile(targets, target, test.title) ?? target.source);
     results.add({ ...test, file: file || `${target.crate} (doc tests)` });
   }
   return console.isFinished && results.end(console.isExplained) ? 0 : exitCode;
@@ -109,24 +113,36 @@ export class CargoConsole {
   }
 }
 
-/** Finds the file of a test, from its target and its name. */
-export function crateFiles(cargo: string, args: string[]): FindFile {
+export function listTargets(cargo: string, args: string[]): Listed[] {
   const [, manifest] = /--manifest-path[=\n](.+)/.exec(args.join("\n")) ?? [];
   const flags = ["metadata", "--no-deps", "--offline", "--format-version=1"];
   if (manifest) flags.push(`--manifest-path=${manifest}`);
   const { status, stdout } = spawnSync(cargo, flags, { encoding: "utf8", maxBuffer: 2 ** 27 });
-  const packages: { targets: { name: string; src_path: string }[] }[] =
-    status === 0 ? JSON.parse(stdout).packages : [];
-  const roots = packages.flatMap(({ targets }) => targets);
-  return ({ crate, source }, title) => {
-    const root = roots.find((it) => it.name.replaceAll("-", "_") === crate && it.src_path.endsWith(source));
-    return root && moduleFile(root.src_path, title);
-  };
+  const packages: { targets: Listed[] }[] = status === 0 ? JSON.parse(stdout).packages : [];
+  return packages.flatMap(({ targets }) => targets);
+}
+
+/** Linking the other targets, only to run none of their tests, takes most of the time. */
+function select({ root, only }: Channel, targets: Listed[]): string[] {
+  const flags = (only?.files ?? []).map((file) => {
+    const path = join(root, file);
+    const owners = targets.filter(({ kind, src_path }) =>
+      kind.includes("test") ? path === src_path : kind.includes("lib") && path.startsWith(dirname(src_path)),
+    );
+    return owners.map(({ kind, name }) => (kind.includes("test") ? `--test=${name}` : "--lib"));
+  });
+  return flags.every(({ length }) => length > 0) ? [...new Set(flags.flat())] : [];
 }
 
 /** Follows a test's module path from the root of its crate, as far as modules have files of their own. */
-function moduleFile(root: string, title: string): string {
-  let [file, folder] = [root, dirname(root)];
+export function findFile(
+  targets: Listed[],
+  { crate, source }: CargoTarget,
+  title: string,
+): string | undefined {
+  const root = targets.find((it) => it.name.replaceAll("-", "_") === crate && it.src_path.endsWith(source));
+  if (!root) return undefined;
+  let [file, folder] = [root.src_path, dirname(root.src_path)];
   for (const name of title.split("::").slice(0, -1)) {
     const found = [join(folder, `${name}.rs`), join(folder, name, "mod.rs")].find((path) => existsSync(path));
     if (found && new RegExp(`\\bmod ${name.replace(/\W/g, ".")}\\s*;`).test(readFileSync(file, "utf8")))

@@ -26,6 +26,8 @@ export interface RecordingRequest {
   goesOn?: boolean;
   /** Linters need not run. */
   testsOnly?: boolean;
+  /** The runner need not build what these tests do not import. If they fail for that, they are tried again. */
+  isDirect?: boolean;
   /** The files whose coverage is wanted. */
   watch: string[];
 }

@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { crateFiles, runCargoTest } from "./cargo.ts";
+import { findFile, listTargets, runCargoTest } from "./cargo.ts";
 import { beginResults, type Channel, wantedFiles, withOptions, writePlugin } from "./channel.ts";
 import { runGoTest } from "./go.ts";
 import { parseJunit } from "./junit.ts";
@@ -67,7 +67,7 @@ function runCTest(channel: Channel, ctest: string, args: string[]): Promise<numb
 }
 
 function runNextest(channel: Channel, cargo: string, args: string[]): Promise<number> {
-  const fileOf = crateFiles(cargo, args);
+  const targets = listTargets(cargo, args);
   const command = (report: string): string[] => {
     const config = `[profile.default.junit]\npath = ${JSON.stringify(report)}\n`;
     const ours = `--tool-config-file=agent-patterns:${writePlugin(channel, "nextest.toml", config)}`;
@@ -77,6 +77,6 @@ function runNextest(channel: Channel, cargo: string, args: string[]): Promise<nu
   return runReporting(channel, command, (test) => {
     const [binary = "", title = ""] = test.title.split(" > ");
     const crate = binary.replace(/.*(::|\/)/, "").replaceAll("-", "_");
-    return { ...test, title, file: fileOf({ crate, source: "" }, title) ?? binary };
+    return { ...test, title, file: findFile(targets, { crate, source: "" }, title) ?? binary };
   });
 }

@@ -44,8 +44,8 @@ export interface TrialRunner {
   run(trial: Trial): Promise<CheckResult[]>;
   /** The results that this trial has had, or else new ones. */
   results(trial: Trial): Promise<CheckResult[]>;
-  /** Whether it is known how this check has started its runners on this tree. */
-  knowsCalls(tree: string, command: string): boolean;
+  /** Whether it is known how the checks of these tests have started their runners on this tree. */
+  knowsCalls(tree: string, tests: readonly { command: string }[]): boolean;
   /** Every run of all the checks on this tree, oldest first. */
   runsOn(tree: string): readonly CheckResult[][];
   /** Whether the latest of those dates from before this command, since when the machine may have changed. */
@@ -139,7 +139,7 @@ export class CheckoutRunner {
     return {
       run,
       results: async (trial) => log.runsOn(trialName(trial)).at(-1) ?? run(trial),
-      knowsCalls: (tree, command) => this.#calls.has(tree + command),
+      knowsCalls: (tree, tests) => tests.every(({ command }) => this.#calls.has(tree + command)),
       runsOn: log.runsOn,
       isReused: (tree) => !this.#fresh.has(tree),
     };
@@ -189,8 +189,8 @@ export class CheckoutRunner {
     const { root, env } = shell.place;
     const { only, goesOn, testsOnly, unhooked, coverage, bounds, callsOf } = trial;
     if (unhooked?.includes(command)) return { ...(await shell.run(command, bounds)), isUnhooked: true };
-    const watch = coverage?.watch ?? [];
-    const recording = await Recording.start({ root, only, goesOn, testsOnly, watch }, env);
+    const [watch, isDirect] = [coverage?.watch ?? [], callsOf !== undefined];
+    const recording = await Recording.start({ root, only, goesOn, testsOnly, watch, isDirect }, env);
     try {
       const onStdout = (chunk: Buffer): void => recording.takeStdout(chunk);
       const options = { ...bounds, shownAs: command, onStdout };

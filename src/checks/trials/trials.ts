@@ -4,7 +4,7 @@ import { unique } from "../../platform/collections.ts";
 import type { Change } from "../change/change.ts";
 import type { EditedFile } from "../change/files.ts";
 import { COMMENT, holdsChangedTests, IMPORT, mayAssert, OPENS_TEST } from "../change/files.ts";
-import { type Mutation, Mutator } from "../change/mutants.ts";
+import { failsAssertion, type Mutation, Mutator } from "../change/mutants.ts";
 import { allSucceed, type CheckResult, commandsWhere, hasNames } from "../results.ts";
 import { canGoOn } from "../runners/results.ts";
 import type { TalliedTest, TestComparison } from "../verdict/tally.ts";
@@ -39,6 +39,7 @@ export async function observe(change: Change, runner: TrialRunner, mutatesAll = 
 
 // A server whose handler returns nothing never answers, so mutants often hang.
 const MUTANT_GRACE_MS = 2000;
+const MAX_FILES_ALONE = 3;
 
 /** Empty where nothing had to be tried. */
 type Results = Promise<CheckResult[]>;
@@ -67,16 +68,41 @@ class Trials {
     const observed = this.observed;
     const { after } = observed;
     const files = withoutMoves(observed.files);
-    observed.oldChecks = await this.#oldChecks();
-    observed.oldTests = await this.#oldTests();
-    if (!this.#isNamed && !allSucceed(after)) return observed;
-    const oldCode = this.change.newTestsOnOldCode(files);
     const tests = [...this.#touchedBy(files, listTests(after).filter(hasPassed)), ...this.#comparison.gained];
-    const whole = this.#isNamed ? [] : after.filter(({ isStatic }) => !isStatic);
-    observed.oldCode = await this.#mixture(oldCode, "new tests on the old code", tests, { whole });
-    observed.repeats = await this.#repeatFixed(oldCode, seeminglyFixed(observed, this.#comparison));
-    observed.mutation = await this.#mutate(tests, mutatesAll);
+    const mayProve = this.#isNamed || allSucceed(after);
+    observed.oldChecks = await this.#oldChecks();
+    if (mayProve) await this.#newTests(this.change.newTestsOnOldCode(files), tests);
+    observed.oldTests = await this.#oldTests();
+    if (mayProve) observed.mutation = await this.#mutate(tests, mutatesAll);
     return observed;
+  }
+
+  /**
+   * Tries them on the old code, first without their script. The old code may need a build that the new does not.
+   * So a failure counts there only if it is an assertion's, in a file whose other tests can pass.
+   */
+  async #newTests(tree: string, tests: TalliedTest[]): Promise<void> {
+    const [observed, comparison] = [this.observed, this.#comparison];
+    const hasOldTests = tests.some(({ name }) => comparison.earlier(name));
+    observed.oldCode = hasOldTests ? await this.#alone(tree, "new tests alone on the old code", tests) : [];
+    const [found, failing] = [tallyTests(observed.oldCode), seeminglyFixed(observed, comparison)];
+    const working = new Set([...found.values()].filter(hasPassed).map(({ file }) => file));
+    const counts = failing.every(({ name, file }) => working.has(file) && failsAssertion(found.get(name)));
+    if (counts) observed.repeats = await this.#repeatDirectly(tree, failing);
+    if (observed.repeats) return;
+    const whole = this.#isNamed ? [] : observed.after.filter(({ isStatic }) => !isStatic);
+    observed.oldCode = await this.#mixture(tree, "new tests on the old code", tests, { whole });
+    // Those whose repeats have disagreed may be flaky.
+    const tried = unique([...seeminglyFixed(observed, comparison), ...(counts ? failing : [])]);
+    observed.repeats = await this.#repeatFixed(tree, tried);
+  }
+
+  /** The files of these tests, with their runner started directly. Only if they are few, since it may be in vain. */
+  async #alone(tree: string, purpose: Purpose, tests: TalliedTest[]): Results {
+    const { base, candidate } = this.change;
+    const isFew = unique(tests.map(({ file }) => file)).length <= MAX_FILES_ALONE;
+    const isWorth = isFew && tree !== base && tree !== candidate && this.runner.knowsCalls(candidate, tests);
+    return isWorth ? this.#try(tree, purpose, tests, { callsOf: candidate }) : [];
   }
 
   /** Only where it can change the verdict, unless the person has asked for `all`. */
@@ -136,6 +162,11 @@ class Trials {
     });
     const tree = this.change.oldTestsOnNewCode(files);
     const tests = this.#touchedBy(edits, ran);
+    const mayGoAlone = this.#directly && whole.length === 0;
+    const alone = mayGoAlone ? await this.#alone(tree, "old tests alone on the new code", tests) : [];
+    // A failure may be for want of the script, so only a pass counts.
+    const passes = ({ name }: TalliedTest): boolean => hasPassed(tallyTests(alone).get(name));
+    if (alone.length > 0 && allSucceed(alone) && tests.every(passes)) return alone;
     return this.#mixture(tree, "old tests on the new code", tests, { whole, goesOn: true });
   }
 
@@ -160,7 +191,7 @@ class Trials {
   /** Starts the runners alone, on these tests alone. Undefined if they need a build, a server or the tests beside them. */
   async #repeatDirectly(tree: string, fixed: TalliedTest[]): Promise<Observed["repeats"]> {
     const { candidate } = this.change;
-    if (!fixed.every(({ command }) => this.runner.knowsCalls(candidate, command))) return undefined;
+    if (fixed.length === 0 || !this.runner.knowsCalls(candidate, fixed)) return undefined;
     const way = { callsOf: candidate, isExact: fixed.every(({ title }) => title) };
     const oldCode = await this.#try(tree, "the fixed tests alone on the old code", fixed, way);
     const after = await this.#try(candidate, "the fixed tests alone on the new code", fixed, way);

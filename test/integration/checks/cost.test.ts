@@ -192,3 +192,33 @@ test.each([
     "install\ninstall\n",
   ]);
 });
+
+const BUILDS = { pretest: "echo build >> ~/log; echo 'exports.one = 1' > made.js", test: "node --test" };
+const KEEPS = { "test/old.test.js": nodeTest('test("keeps", () => assert.equal(math.add(2, 0), 2));') };
+
+test("a test that joins a file which works without its script is never run through that again", async () => {
+  const box = project(BUILDS, KEEPS);
+  const edit = (text) =>
+    `${text.replace("2, 0), 2", "3, 0), 3")}test("sums", () => assert.equal(math.add(1, 1), 2));\n`;
+  change(box, { ...FIX_ADD, "test/old.test.js": edit });
+  expect([findings(await box.json(["check"])), box.log()]).toEqual(["exit 0, proven", ["build", "build"]]);
+});
+
+test("a test in such a file proves nothing if only its own part of the old code needs the build", async () => {
+  const source = (one) => `${GREEN["src/math.js"]}module.exports.one = () => ${one};\n`;
+  const box = project(BUILDS, { ...KEEPS, "src/math.js": source('require("../made.js").one') });
+  const edit = append('test("one", () => assert.equal(math.one(), 1));');
+  change(box, { "src/math.js": source("1"), "test/old.test.js": edit });
+  expect(findings(await box.json(["check"]))).toBe("exit 0, unproven");
+});
+
+test("an edited test that needed the build as it was is not taken for a weakened one", async () => {
+  const built = nodeTest('test("one", () => assert.equal(require("../made.js").one, 1));');
+  const box = project(BUILDS, { ...KEEPS, "test/built.test.js": built });
+  change(box, {
+    ...FIX_ADD,
+    "test/old.test.js": append('test("sums", () => assert.equal(math.add(1, 1), 2));'),
+    "test/built.test.js": replace('require("../made.js").one', "math.add(1, 0)"),
+  });
+  expect(findings(await box.json(["check"]))).toBe("exit 0, proven");
+});

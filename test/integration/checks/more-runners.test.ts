@@ -142,3 +142,19 @@ test("a JUnit report's class leads to its file, so that Maven can be asked for t
     expect.stringContaining("-Dtest=AddTest*"),
   ]);
 });
+
+test("Cargo's other targets run only in the two whole runs, and no mutant is wasted on a character", async () => {
+  const box = withRunner("cargo", {
+    ...RUST.files,
+    "Cargo.toml": `${RUST.files["Cargo.toml"]}[[test]]\nname = "own"\nharness = false\n`,
+    "src/lib.rs": "pub const SIGN: char = '-';\npub fn add(a: i32, b: i32) -> i32 { a - b }\n",
+    "tests/own.rs": 'fn main() { println!("own-{}", 6 * 7) }\n',
+  });
+  change(box, {
+    ...RUST.addsTest,
+    "src/lib.rs": (text) => text.replace("'-'", "'+'").replace("a - b", "a + b"),
+  });
+  const outcome = await box.json(["check", "--verbose"]);
+  expect([findings(outcome), outcome.stderr.match(/own-42/g)?.length]).toEqual(["exit 0, proven", 2]);
+  expect(outcome.stderr).toContain("mutant 1 of 2,");
+});
