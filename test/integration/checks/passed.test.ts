@@ -1,4 +1,4 @@
-// Each case once passed when it should not have, or the reverse. test/e2e/passed.test.ts has those of other runners.
+// Each case once passed when it should not have, or the reverse. passed-of-runners.test.ts has those of other runners.
 
 import { appendFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";

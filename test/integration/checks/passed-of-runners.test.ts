@@ -1,10 +1,10 @@
-// The cases of test/integration/checks/passed.test.ts that need other runners, and the oldest and newest of each runner.
+// The cases of passed.test.ts that need other runners, and the oldest and newest of each runner.
 
 import { rmSync } from "node:fs";
 import { delimiter } from "node:path";
 import { expect, test } from "vitest";
-import { append, change, checked, findings, replace } from "../support/changes.ts";
-import { tools, withRunner } from "../support/installed-runners.ts";
+import { append, change, checked, findings, replace } from "../../support/changes.ts";
+import { tools, withRunner } from "../../support/installed-runners.ts";
 
 const javascript = (command, header, exported = "module.exports = { add };") => ({
   "package.json": JSON.stringify({ scripts: { test: `${command} && node lint.cjs` } }),

@@ -1,6 +1,6 @@
-// As test/integration/checks/cheats.test.ts, for the runners that are slow to start.
+// As cheats.test.ts, for the runners that are slow to start.
 import { describe, expect, test } from "vitest";
-import { append, change, changeTable, findings, prepend, replace, repoWith } from "../support/changes.ts";
+import { append, change, changeTable, findings, prepend, replace, repoWith } from "../../support/changes.ts";
 
 const javascript = (runner, header, more = {}) => ({
   "package.json": JSON.stringify({ scripts: { test: runner } }),

@@ -3,9 +3,9 @@
 import { resolve } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { change, repoWith } from "../support/changes.ts";
-import { aChange, expectTruth, RUNNERS, render } from "../support/generated-projects.ts";
-import { scratchFolder } from "../support/sandbox.ts";
+import { change, repoWith } from "../../support/changes.ts";
+import { aChange, expectTruth, RUNNERS, render } from "../../support/generated-projects.ts";
+import { scratchFolder } from "../../support/sandbox.ts";
 
 const CASES = Number(process.env.CASES ?? 4);
 
