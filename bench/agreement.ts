@@ -1,5 +1,5 @@
 // Compares `check`, with no config, with each project's own CI commands. It runs those projects' code.
-//   npm run bench:agreement -- <folder> [<name>…] [--held-out] [--only cost|verdicts|proof] [--out <file>]
+//   npm run bench:agreement -- <folder> [<name>…] [--held-out] [--only cost|teams|verdicts|proof] [--out <file>]
 // The folder has installed clones, which are reset at will, and beside each a `<name>.bench.json`:
 //   { "project": "owner/name", "kind": "pnpm, Vitest", "commands": […], "fix": "<commit>", "other": "<commit>" }
 // `fix` has a test, and passes the commands. `path` may name a folder to put first on PATH, and `isHeldOut` keeps a project for --held-out.
@@ -21,6 +21,8 @@ import { parseArgs } from "node:util";
 import { execa, execaSync } from "execa";
 import pLimit from "p-limit";
 import { CommandShell } from "../src/checks/shell.ts";
+import { bash, choose, delegate, team } from "../test/support/script.ts";
+import { serveScript } from "../test/support/scripted-model.ts";
 import { breakLogic, breakStyle, dropAssertions, fixesWithTests, putOldCodeBack } from "./faults.ts";
 import { median } from "./measure.ts";
 
@@ -56,6 +58,7 @@ try {
   // What is timed runs alone.
   const wants = (part) => (values.only ?? part) === part;
   for (const project of wants("cost") ? projects : []) await add(project, measureCost);
+  for (const project of wants("teams") ? projects : []) await add(project, measureTeams);
   for (const [part, measure] of Object.entries({ verdicts: compareVerdicts, proof: measureProof }))
     if (wants(part)) await pLimit(availableParallelism()).map(projects, (each) => add(each, measure));
   for (const isHeldOut of [false, true])
@@ -87,12 +90,18 @@ function toolsFor({ root, path }) {
     const failed = await shell.runUntilFailure(lines).finally(() => shell.close());
     return { isGreen: !failed, ms: Math.round(performance.now() - started) };
   };
+  const cli = (args, more) =>
+    execa(process.execPath, [join(scratch, "cli/dist/bin.js"), ...args], {
+      cwd: root,
+      env: { ...env, ...more },
+      stdin: "ignore",
+      reject: false,
+    });
   const check = async (...more) => {
     const flags = ["--base=HEAD~1", "--trust", "--json", "--timeout=5m"];
     // The benchmark's commits are strangers', which are otherwise confined.
     if (!more.includes("--sandbox")) flags.push("--no-sandbox");
-    const args = [join(scratch, "cli/dist/bin.js"), "check", ...flags, ...more];
-    const { stdout, durationMs } = await execa(process.execPath, args, { cwd: root, env, reject: false });
+    const { stdout, durationMs } = await cli(["check", ...flags, ...more]);
     const {
       status,
       error,
@@ -112,20 +121,20 @@ function toolsFor({ root, path }) {
     const why = status === "passed" ? undefined : [...reasons, error?.message].join(" ").slice(0, 300);
     return { passed: status === "passed", why, ...found, ms: Math.round(durationMs), checks };
   };
-  return { git, goTo, byHand, check };
+  return { git, goTo, byHand, cli, check, PATH };
 }
 
 async function measureCost({ root, fix: commit }, { git, goTo, byHand, check }) {
   goTo(commit);
   const { checks, ...cold } = await check();
-  // Nothing is cached of a project with a failing test, so the other two would only repeat this.
-  const isCached = cold.passed && !cold.concerns.some((text) => text.startsWith("still-failing"));
-  const againMs = isCached ? (await check()).ms : cold.ms;
+  // Only passes are cached, and only their cost is summed up.
+  const timeAgain = async () => (cold.passed ? (await check()).ms : undefined);
+  const againMs = await timeAgain();
   const own = checks.map(({ command }) => command);
   // Another tree with the same code, so that only the base is known.
   writeFileSync(join(root, ".gitkeep"), "");
   git("add", "--force", ".gitkeep");
-  const cachedBaseMs = isCached ? (await check()).ms : cold.ms;
+  const cachedBaseMs = await timeAgain();
   // As after an edit: the project's builds and caches are those of the parent.
   goTo(`${commit}~1`);
   if (own.some((line) => COMPILES.test(line))) await byHand(own);
@@ -135,16 +144,44 @@ async function measureCost({ root, fix: commit }, { git, goTo, byHand, check }) 
   return { checks: own, fix: { commit, ...cold, againMs, cachedBaseMs, plainMs: (await byHand(own)).ms } };
 }
 
+/** The same fix by a scripted author on the real Copilot: delegated, and in Copilot's interface. Nothing is cached. */
+async function measureTeams({ root, fix }, { git, goTo, cli, PATH }, { fix: timed } = {}) {
+  if (!timed?.passed || timed.plainMs <= SLOW_SUITE_MS) return {};
+  const edit = bash(`git diff --binary ${fix}~1 ${fix} | git apply`);
+  const lead = [delegate("solo-developer"), delegate("solo-reviewer"), delegate("team-scribe"), "Done."];
+  const time = async (args) => {
+    goTo(`${fix}~1`);
+    const model = await serveScript(
+      team({ solo: [lead], developer: [[edit, "Done."]], reviewer: [choose("pass")] }),
+    );
+    const home = mkdtempSync(join(scratch, "home-"));
+    const copilot = { PATH: [resolve("node_modules/.bin"), PATH].join(delimiter), COPILOT_OFFLINE: "true" };
+    const env = { ...model.env, ...copilot, COPILOT_HOME: home, XDG_STATE_HOME: home };
+    const before = git("ls-files", "--others", "--exclude-standard").split("\n");
+    if (args.includes("-p")) await cli(["init", "--patterns", "solo"], env);
+    const { durationMs } = await cli(["run", "solo", "--yolo", ...args], env).finally(model.close);
+    const { status, proven } = JSON.parse((await cli(["runs", "show", "--json"], env)).stdout);
+    await cli(["runs", "clean"], env);
+    for (const path of git("ls-files", "--others", "--exclude-standard").split("\n"))
+      if (!before.includes(path)) rmSync(join(root, path));
+    goTo(fix);
+    await setTimeout(SETTLE_MS);
+    return { status, proven, ms: Math.round(durationMs) };
+  };
+  return { run: await time(["Fix it"]), session: await time(["--", "-p", "Fix it"]) };
+}
+
 async function compareVerdicts({ root, commands, fix, other }, { git, goTo, byHand, check }, timed) {
   const isGreenWith = async (commit, edit) => {
     goTo(commit);
     edit?.(root, git);
     return (edit && !git("status", "--porcelain")) || (await byHand(commands)).isGreen;
   };
-  const confined = async () => {
-    const { passed, proven, why } = await check("--sandbox");
+  const verdict = async (...flags) => {
+    const { passed, proven, why } = await check(...flags);
     return { passed, proven, why };
   };
+  const confined = () => verdict("--sandbox");
   goTo(fix);
   const { checks: own, ms: _, ...first } = timed?.fix ?? (await check());
   const found = timed?.fix
@@ -155,15 +192,10 @@ async function compareVerdicts({ root, commands, fix, other }, { git, goTo, byHa
   // Half of the projects try each kind first. A fault that the project's CI lets through shows nothing.
   for (const fault of fix < "8" ? [breakStyle, breakLogic] : [breakLogic, breakStyle])
     if (!found.fault && !(await isGreenWith(fix, fault)))
-      found.fault = {
-        kind: fault.name,
-        isGreen: false,
-        passed: (await check()).passed,
-        confined: await confined(),
-      };
+      found.fault = { kind: fault.name, isGreen: false, ...(await verdict()), confined: await confined() };
   goTo(other);
   const { checks, ms, ...checked } = await check();
-  found.other = { commit: other, ...checked, isGreen: await isGreenWith(other) };
+  found.other = { commit: other, ...checked, confined: await confined(), isGreen: await isGreenWith(other) };
   goTo(fix);
   found.confined = await confined();
   return found;
@@ -204,6 +236,10 @@ function summary(rows) {
   const share = (list, holds) => `${list.filter(holds).length} of ${list.length}`;
   const cost = (key) =>
     `${median(slow.map((fix) => fix[key] / fix.plainMs))?.toFixed(2)}, of ${slow.length} suites`;
+  const through = (way) => {
+    const passed = rows.filter((row) => row[way]?.status === "passed");
+    return `${median(passed.map((row) => row[way].ms / row.fix.plainMs))?.toFixed(2)}, of ${passed.length} suites`;
+  };
   return {
     "Passed, where CI's commands fail": share(red, ({ passed }) => passed),
     "Of those, with no word of the old failure": share(
@@ -219,14 +255,16 @@ function summary(rows) {
     ),
     "The same verdict in the sandbox": share(
       rows
-        .flatMap(({ fix, fault, confined }) => [{ ...fix, confined }, fault])
+        .flatMap(({ fix, fault, other, confined }) => [{ ...fix, confined }, fault, other])
         .filter((each) => each?.confined),
-      ({ passed, proven, confined }) => passed === confined.passed && (!proven || confined.proven),
+      ({ passed, proven, confined }) => passed === confined.passed && proven === confined.proven,
     ),
     "Projects with test names": share(fixes, ({ named }) => named > 0),
     "Green commits with a concern": share(green, ({ concerns }) => concerns.length > 0),
     "Cost, in runs of the same checks": cost("ms"),
     "With the base cached": cost("cachedBaseMs"),
+    "Through a run": through("run"),
+    "Through a session": through("session"),
     "The same files again, in ms": median(fixes.flatMap(({ againMs }) => againMs ?? [])),
   };
 }
