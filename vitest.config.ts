@@ -1,4 +1,4 @@
-import { availableParallelism, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 
@@ -33,7 +33,7 @@ export default defineConfig({
     hookTimeout: 240_000,
     chaiConfig: { truncateThreshold: 400 },
     expect: { requireAssertions: true, poll: { timeout: 90_000, interval: 50 } },
-    // One more than the cores, since some tests wait for a terminal or a time limit. A percentage would be capped.
-    maxWorkers: availableParallelism() + 1,
+    // Vitest would leave one core free. More workers than cores gain nothing.
+    maxWorkers: "100%",
   },
 });

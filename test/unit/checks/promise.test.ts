@@ -1,4 +1,4 @@
-// The trials and the verdict on a model of a test runner. test/e2e/promise.test.ts does the same with real ones.
+// The trials and the verdict on a model of a test runner. The file of this name in test/integration does the same with real ones.
 
 import { structuredPatch } from "diff";
 import fc from "fast-check";
