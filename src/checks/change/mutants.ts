@@ -175,7 +175,7 @@ const CRASH =
   /\b(Type|Reference|Range|Attribute|Name|UnboundLocal|Index|Key|Recursion)Error\b|panic: |NullPointerException/;
 // Go's tests report a failure in words of their own, after the place.
 const FAILED_ASSERTION =
-  /Assertion(Error|Failed)|ComparisonFailure|^E +(assert|Failed)|\bexpect\(|assertion .*failed|^ +\w+_test\.go:\d+: (?!.*panic: )/ms;
+  /Assertion(Error|Failed|: )|ComparisonFailure|^E +(assert|Failed)|\bexpect\(|assertion .*failed|^ +\w+_test\.go:\d+: (?!.*panic: )/ms;
 export const failsAssertion = (test?: TalliedTest): boolean => FAILED_ASSERTION.test(test?.output ?? "");
 const LACKS_NAME = /is not (a function|a constructor|defined)|has no attribute|NameError|ImportError/;
 
