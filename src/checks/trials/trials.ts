@@ -4,12 +4,12 @@ import { unique } from "../../platform/collections.ts";
 import type { Change } from "../change/change.ts";
 import type { EditedFile } from "../change/files.ts";
 import { COMMENT, holdsChangedTests, IMPORT, mayAssert, OPENS_TEST } from "../change/files.ts";
-import { failsAssertion, type Mutation, Mutator } from "../change/mutants.ts";
 import { allSucceed, type CheckResult, commandsWhere, hasNames } from "../results.ts";
 import { canGoOn } from "../runners/results.ts";
 import type { TalliedTest, TestComparison } from "../verdict/tally.ts";
 import { compareTests, hasPassed, listTests, tallyTests, timesRun } from "../verdict/tally.ts";
 import { fixedTests, seeminglyFixed, verdictOn } from "../verdict/verdict.ts";
+import { failsAssertion, type Mutation, Mutator } from "./mutation.ts";
 import { boundsFrom, type Purpose, type Trial, type TrialRunner, withBuilds } from "./trial.ts";
 import { runWhole, type WholeRuns } from "./whole-runs.ts";
 
