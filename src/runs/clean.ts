@@ -109,7 +109,8 @@ function unsavedIn(run: StoredRun, taken?: { tree?: string }): string | undefine
   if (!copy?.exists || !files.tree) return undefined;
   const { tree } = copy.snapshot();
   const edited = stop ? changedPaths(store, files.tree, tree) : [];
-  const untaken = intersection(edited, changedPaths(store, taken?.tree ?? files.tree, tree));
+  const carried = edited.length > 0 && taken?.tree;
+  const untaken = carried ? intersection(edited, changedPaths(store, carried, tree)) : edited;
   const leftOut = files.undone ? [] : Object.values(leftOutFiles(run, copy)).flat();
   const unsaved = [...untaken, ...leftOut];
   if (unsaved.length > 0) return `only it has the changes to: ${formatList(unsaved)}`;

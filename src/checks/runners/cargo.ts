@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { isInside } from "../../platform/paths.ts";
 import { beginResults, type Channel, withOptions } from "./channel.ts";
 import type { TestResult } from "./results.ts";
 import { appendOutput, runWrapped } from "./wrapped.ts";
@@ -127,7 +128,7 @@ function select({ root, only }: Channel, targets: Listed[]): string[] {
   const flags = (only?.files ?? []).map((file) => {
     const path = join(root, file);
     const owners = targets.filter(({ kind, src_path }) =>
-      kind.includes("test") ? path === src_path : kind.includes("lib") && path.startsWith(dirname(src_path)),
+      kind.includes("test") ? path === src_path : kind.includes("lib") && isInside(dirname(src_path), path),
     );
     return owners.map(({ kind, name }) => (kind.includes("test") ? `--test=${name}` : "--lib"));
   });
