@@ -39,6 +39,7 @@ const jobSchema = z.object({
   env: table,
   "runs-on": text,
   environment: z.unknown().optional(),
+  services: z.unknown().optional(),
   strategy: z.object({ matrix: table }).catch({ matrix: {} }),
   steps: z.array(stepSchema).catch([]),
 });
@@ -135,7 +136,8 @@ function commandsOf({ run = "", ...step }: Step, job: Job): { command: string; n
     const typed = withoutTests(part.trim().replace(/\s+/g, " "));
     const own = variables.join("") + typed;
     const command = posix.normalize(`${folder}/`) === "./" ? own : inFolder(folder, own);
-    return { command, needsCi: needsCi || NEEDS_CI.test(typed) };
+    const needsService = job.services !== undefined && /^cargo test .*-features/.test(typed);
+    return { command, needsCi: needsCi || needsService || NEEDS_CI.test(typed) };
   });
 }
 
@@ -166,7 +168,7 @@ function withoutTests(line: string): string {
   return goals.length > 0 ? `${tool} ${goals[0]} -x test` : line;
 }
 
-const MAX_CHECKS = 12;
+const [MAX_CHECKS, MAX_VARIANTS] = [12, 4];
 
 /** `tests`, and then the lint, type and build commands of the pull request workflows that can run on this machine. */
 export function withCiChecks(tests: readonly string[], files: RepoFiles): string[] {
@@ -178,14 +180,15 @@ export function withCiChecks(tests: readonly string[], files: RepoFiles): string
   });
   const ownTest = tests.length === 0 ? portable.find(({ kind }) => kind === "test") : undefined;
   // A crate whose CI always names features may not work without any.
-  const ofCargo = portable.flatMap(({ command }) => (/^cargo test\b/.test(command) ? command : []));
-  const withFeatures = ofCargo.every((command) => /--(all-)?features/.test(command)) ? ofCargo[0] : undefined;
+  const ofCargo = portable.filter(({ command }) => /^cargo test\b/.test(command));
+  const withFeatures = ofCargo.every((it) => /--(all-)?features/.test(it.command)) && ofCargo[0]?.command;
   const chosen = ownTest
     ? [ownTest.command]
     : tests.map((test) => (test === "cargo test" && withFeatures) || test);
-  for (const { command, kind } of portable)
-    if (kind !== "test" && chosen.length < MAX_CHECKS && !coveredBy(chosen, read)(command))
-      chosen.push(command);
+  // Each set of features is other code.
+  const variants = ofCargo.filter(({ command }) => /-features\b/.test(command)).slice(0, MAX_VARIANTS);
+  for (const { command } of [...variants, ...portable.filter(({ kind }) => kind !== "test")])
+    if (chosen.length < MAX_CHECKS && !coveredBy(chosen, read)(command)) chosen.push(command);
   // The packages of a workspace load each other's builds. Each job of CI makes them again.
   const buildsPackages = (command: string): boolean => {
     const expanded = expand(command, read);

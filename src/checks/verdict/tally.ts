@@ -12,7 +12,7 @@ export interface TalliedTest {
   name: string;
   file: string;
   title: string;
-  /** The check that ran it. */
+  /** The first check in which it failed, or else the first that ran it. */
   command: string;
   passed: number;
   failed: number;
@@ -38,6 +38,7 @@ export function tallyTests(results: readonly CheckResult[]): TestTally {
       const name = testName({ file, title });
       const counts = { passed: 0, failed: 0, skipped: 0, failedAt: [], isSetup: false, output: "" };
       const test: TalliedTest = tally.get(name) ?? { name, file, title, command, ...counts };
+      if (status === "failed" && test.failed === 0) test.command = command;
       if (status === "failed") test.failedAt.push(test.passed + test.failed + test.skipped);
       test[status]++;
       test.isSetup ||= status === "failed" && (setup === true || title === "");

@@ -84,7 +84,7 @@ test("a build is left off the base only if no test comes after it", () => {
   expect(staticChecks([LINT, TYPES], read)).toEqual([]);
 });
 
-test("a crate is tested with the features that its CI always names", async () => {
+test("a crate is tested with each set of features that its CI names", async () => {
   const box = sandbox();
   box.write("Cargo.toml", "[package]\n");
   box.write("../bin/cargo", "", 0o755);
@@ -94,5 +94,9 @@ test("a crate is tested with the features that its CI always names", async () =>
     return inBox(box, () => detectChecks(box.root).verify);
   };
   expect(await detect("cargo test --features tls")).toEqual(["cargo test --features tls"]);
-  expect(await detect("cargo test --features tls", "cargo test")).toEqual(["cargo test"]);
+  const [tls, bare, build] = ["cargo test --features tls", "cargo test --no-default-features", "cargo build"];
+  expect(await detect(build, tls, "cargo test", bare)).toEqual(["cargo test", tls, bare, build]);
+
+  box.write(".github/workflows/ci.yml", job(`[{ run: ${tls} }]`, "services: { db: { image: postgres } }"));
+  expect(await inBox(box, () => detectChecks(box.root).verify)).toEqual(["cargo test"]);
 });
