@@ -64,8 +64,8 @@ const OPPOSITES = new Map(
 );
 const OPERATION = /^(binary_|boolean_|comparison_|augmented_|compound_assignment)/;
 const DROPPABLE = /^(expression|throw|raise|assignment|delete|break|continue)_statement$/;
-// Not a character, which could hold no more.
-const LITERAL = /string|regex_pattern|^(true|false|number|integer)$|(?<!char|character|rune)_literal$/;
+const LITERAL = /string|regex_pattern|^(true|false|number|integer)$|_literal$/;
+const CHARACTER = /^(char|rune)/;
 const OPENING_QUOTE = /^\w*#*(["'`])(\1\1)?/;
 // Nothing in these is computed.
 const NO_LOGIC =
@@ -106,6 +106,7 @@ const RULES: Record<string, Rule> = {
   otherValue(node) {
     const { type, text, parent, isNamed } = node;
     if (!isNamed || !LITERAL.test(type) || (parent && isProse(parent))) return undefined;
+    if (CHARACTER.test(type)) return { node, became: text.replace(/'.*'/, /X/.test(text) ? "'Y'" : "'X'") };
     const other = /^\d{1,9}$/.test(text) ? `${Number(text) + 1}` : text.replace(OPENING_QUOTE, "$&XX");
     const became = type === "regex_pattern" ? "(?!)" : (OPPOSITES.get(text) ?? other);
     return became === text ? undefined : { node, became };

@@ -32,6 +32,15 @@ test.each(Object.entries(SOURCES))(
   },
 );
 
+test.each([
+  ["a.rs", "const A: [u8; N] = [b'^', b'X'];", ["b'X'", "b'Y'"]],
+  ["a.go", "var a = '\\n'", ["'X'"]],
+  ["A.java", "class A { char a = 'a'; }", ["'X'"]],
+  ["a.c", "char a = '\\'';", ["'X'"]],
+])("a character in %s becomes another", (file, text, expected) => {
+  expect(mutants(file, text, [1]).map(({ became }) => became)).toEqual(expected);
+});
+
 test("only changed lines are mutated, and a function that the tests name comes first", () => {
   const text =
     "function a() {\n  return x;\n}\nfunction b() {\n  function c() {\n    return y;\n  }\n}\nfunction d() {\n  return 1 + 2;\n}";
