@@ -90,6 +90,9 @@ export const JS_RESULTS = {
   orphan: "src/orphan.js",
 };
 
+// node:test has no such flag, and Jest would end without its results.
+const CANNOT_BAIL = ["node:test", "jest"];
+
 /** What every runner must give. Each project has two failures, which say "first failure" and "second failure". */
 export function runnerContract(runner, files, { statuses, only, onlyStatuses, source, orphan }) {
   test(`${runner} names each test behind make and sh, with its own output and the coverage`, async () => {
@@ -109,6 +112,12 @@ export function runnerContract(runner, files, { statuses, only, onlyStatuses, so
       expect(got.coverage[source.path].hit).toContain(source.hit);
       expect(got.coverage[source.path].missed).toContain(source.missed);
     }
+  });
+
+  test(`${runner} still names a failure when it may stop at the first`, async () => {
+    const got = await record(files, "make test", { bails: true });
+    const failed = got.tests.filter(({ status }) => status === "failed");
+    expect([failed.length, got.exitCode], got.console).toEqual([CANNOT_BAIL.includes(runner) ? 2 : 1, 2]);
   });
 
   test(`${runner} runs only the tests that are asked for`, async () => {

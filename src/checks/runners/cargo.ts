@@ -25,10 +25,9 @@ const SELECTS = /^--(lib|doc|all-targets|(bin|test|example|bench)(e?s)?)(=|$)/;
 
 export async function runCargoTest(channel: Channel, cargo: string, args: string[]): Promise<number> {
   const targets = listTargets(cargo, args);
-  const selection =
-    channel.isDirect && !args.some((arg) => SELECTS.test(arg)) ? select(channel, targets) : [];
+  const selection = channel.isDirect && !args.some((it) => SELECTS.test(it)) ? select(channel, targets) : [];
   const kept = args.filter((arg) => !HIDES_NAMES.test(arg));
-  const command = withOptions([cargo, ...kept], ["--no-fail-fast", ...selection]);
+  const command = withOptions([cargo, ...kept], channel.bails ? [] : ["--no-fail-fast", ...selection]);
   const filters = channel.only?.titles.map((title) => title.replace(/ - should panic$|^doc /, "")) ?? [];
   if (filters.length > 0 && filters.length < 1000 && filters.every((name) => /^[\w:]+$/.test(name)))
     command.push(...(command.includes("--") ? [] : ["--"]), ...new Set(filters));
@@ -136,12 +135,8 @@ function select({ root, only }: Channel, targets: Listed[]): string[] {
 }
 
 /** Follows a test's module path from the root of its crate, as far as modules have files of their own. */
-export function findFile(
-  targets: Listed[],
-  { crate, source }: CargoTarget,
-  title: string,
-): string | undefined {
-  const root = targets.find((it) => it.name.replaceAll("-", "_") === crate && it.src_path.endsWith(source));
+export function findFile(all: Listed[], { crate, source }: CargoTarget, title: string): string | undefined {
+  const root = all.find((it) => it.name.replaceAll("-", "_") === crate && it.src_path.endsWith(source));
   if (!root) return undefined;
   let [file, folder] = [root.src_path, dirname(root.src_path)];
   for (const name of title.split("::").slice(0, -1)) {

@@ -13,7 +13,7 @@ export const IN_TEST_VARIABLE = "AGENT_PATTERNS_IN_TEST";
 
 export interface RecordingRequest {
   root: string;
-  /** If given, other tests need not run. A runner may still run them. */
+  /** If given, other tests need not run, though they may. Nor need a runner wait for what a failing test left open. */
   only?: {
     files: string[];
     titles: string[];
@@ -24,7 +24,9 @@ export interface RecordingRequest {
   };
   /** A runner that has named all of its failures ends as a success, so that the steps after it run too. */
   goesOn?: boolean;
-  /** Linters need not run. */
+  /** A runner may stop at its first failure. */
+  bails?: boolean;
+  /** Linters need not run, nor those inside a script. */
   testsOnly?: boolean;
   /** The runner need not build what these tests do not import. If they fail for that, they are tried again. */
   isDirect?: boolean;

@@ -25,7 +25,7 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
   const names = channel.only?.titles.flatMap((title) => /^[\p{L}\d_]+(?=\/|$)/u.exec(title)?.[0] ?? []);
   const printsJson = has(/^--?json/);
   const options = [
-    "-json",
+    ...(channel.bails ? ["-json", "-failfast"] : ["-json"]),
     // A cached pass is no second try.
     ...(has(/^--?count\b/) ? [] : ["-count=1"]),
     ...(covers ? [`-coverprofile=${profile}`, `-coverpkg=${[...new Set(changed)]}`] : []),

@@ -39,8 +39,8 @@ function recorded(channel: Channel, core: { runCLI: RunCli }): RunCli {
     if (!hook.isOutermost(channel)) return core.runCLI(options, projects);
     hook.silenceNestedRunners();
     const results = hook.beginResults(channel, "jest");
-    const coverage = channel.only && { coverage: false, collectCoverage: false };
-    const outcome = await core.runCLI({ ...options, bail: 0, ...coverage, ...selection(channel) }, projects);
+    const quick = channel.only && { coverage: false, collectCoverage: false, forceExit: true };
+    const outcome = await core.runCLI({ ...options, bail: 0, ...quick, ...selection(channel) }, projects);
     for (const file of outcome.results.testResults) recordFile(results, file);
     const { collectCoverage, coverageThreshold } = outcome.globalConfig ?? {};
     if (results.end(!(collectCoverage && coverageThreshold))) outcome.results.success = true;

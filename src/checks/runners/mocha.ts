@@ -12,7 +12,8 @@ export type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number; 
 export function hookMocha(channel: Channel, preload: string): void {
   const source = `exports.mochaGlobalSetup = require(${JSON.stringify(preload)}).mochaGlobalSetup;`;
   const plugin = hook.writePlugin(channel, "mocha.cjs", source);
-  process.argv = hook.withOptions(process.argv, ["--require", plugin, "--no-bail"]);
+  const flags = channel.bails ? ["--bail", "--exit"] : ["--no-bail", ...(channel.only ? ["--exit"] : [])];
+  process.argv = hook.withOptions(process.argv, ["--require", plugin, ...flags]);
 }
 
 export function recordMocha(channel: Channel, runner: MochaRunner): void {

@@ -11,6 +11,8 @@ export function hookUvu(channel: Channel): void {
   const results = beginResults(channel, "uvu");
   const names = new RegExp(wantedNames(channel) ?? "");
   let waiting = 0;
+  // uvu sets the code after its last hook.
+  const exitIfDone = (): unknown => process.exitCode === undefined || process.exit();
   const watch = (suite: UvuSuite, suiteName: string, file: string): void => {
     const recorded = ({ name, handler }: UvuTest): UvuTest => ({
       name,
@@ -23,7 +25,7 @@ export function hookUvu(channel: Channel): void {
           results.add({ ...test, status: "failed", output: describeThrown(error) });
           throw error;
         } finally {
-          waiting--;
+          if (--waiting === 0 && channel.only) setInterval(exitIfDone, 20).unref();
         }
       },
     });

@@ -40,14 +40,10 @@ export function recordV8Coverage(channel: Channel): void {
     for (const { url, scriptId, functions } of result) {
       const file = /^(file:|\/|\w:\\)/.test(url) ? projectPath(channel, url.replace(/\?.*/, "")) : undefined;
       if (!file || file.includes("node_modules/")) continue;
-      if (!channel.watch.includes(file)) {
-        write({ file });
-        continue;
-      }
-      const original = readFileSync(join(channel.root, file), "utf8");
+      const text = channel.watch.includes(file) && readFileSync(join(channel.root, file), "utf8");
       // The debugger is slow to start, and needed only for a script that a compiler has made.
-      const isCompiled = functions[0]?.ranges[0]?.endOffset !== original.length;
-      write({ file, ...coveredLines(isCompiled ? sourceOf(scriptId) : original, original, functions) });
+      const isCompiled = text && functions[0]?.ranges[0]?.endOffset !== text.length;
+      write({ file, ...(text && coveredLines(isCompiled ? sourceOf(scriptId) : text, text, functions)) });
     }
     write({ end: true });
   };

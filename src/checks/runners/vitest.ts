@@ -49,7 +49,7 @@ export default function () { return createRequire(preload)(preload).newVitestRep
   const names = hook.wantedNames(channel);
   const ours = compact([
     `--reporter=${hook.writePlugin(channel, OUR_REPORTER, source)}`,
-    "--bail=0",
+    `--bail=${channel.bails ? 1 : 0}`,
     names && lacks(/^(-t|--test-?name)/i) && `--testNamePattern=${names}`,
     (files || channel.goesOn) && lacks(/^--pass-?with/i) && "--passWithNoTests=true",
   ]);

@@ -15,17 +15,12 @@ import { type Bounds, CommandShell, type ShellLimits } from "../shell.ts";
 export type Purpose = "base" | "candidate" | (string & {});
 
 /** One run of some checks, in a clean checkout. */
-export interface Trial {
+export interface Trial extends Pick<RecordingRequest, "only" | "goesOn" | "bails" | "testsOnly"> {
   tree: string;
   commands: readonly string[];
   purpose: Purpose;
   /** Tells a repeat from an earlier try, whose results would otherwise answer it. */
   attempt?: string;
-  only?: RecordingRequest["only"];
-  /** Failing tests do not fail their runner, so the steps after it run too. */
-  goesOn?: boolean;
-  /** Linters are left out, also those inside a script. */
-  testsOnly?: boolean;
   /** In place of each command, its runners are started as they were on this tree, with no set-up or step before them. */
   callsOf?: string;
   /** The commands to run exactly as the person would, with no hook of ours in them. */
@@ -187,10 +182,10 @@ export class CheckoutRunner {
 
   async #runCheck(shell: CommandShell, command: string, trial: Trial): Promise<CheckResult> {
     const { root, env } = shell.place;
-    const { only, goesOn, testsOnly, unhooked, coverage, bounds, callsOf } = trial;
+    const { only, goesOn, bails, testsOnly, unhooked, coverage, bounds, callsOf } = trial;
     if (unhooked?.includes(command)) return { ...(await shell.run(command, bounds)), isUnhooked: true };
     const [watch, isDirect] = [coverage?.watch ?? [], callsOf !== undefined];
-    const recording = await Recording.start({ root, only, goesOn, testsOnly, watch, isDirect }, env);
+    const recording = await Recording.start({ root, only, goesOn, bails, testsOnly, watch, isDirect }, env);
     try {
       const onStdout = (chunk: Buffer): void => recording.takeStdout(chunk);
       const options = { ...bounds, shownAs: command, onStdout };

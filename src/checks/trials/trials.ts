@@ -4,12 +4,12 @@ import { unique } from "../../platform/collections.ts";
 import type { Change } from "../change/change.ts";
 import type { EditedFile } from "../change/files.ts";
 import { COMMENT, holdsChangedTests, IMPORT, mayAssert, OPENS_TEST } from "../change/files.ts";
-import { allSucceed, type CheckResult, commandsWhere, hasNames } from "../results.ts";
+import { allSucceed, type CheckResult, commandsWhere, hasFailedTest, hasNames } from "../results.ts";
 import { canGoOn } from "../runners/results.ts";
 import type { TalliedTest, TestComparison } from "../verdict/tally.ts";
 import { compareTests, hasPassed, listTests, tallyTests, timesRun } from "../verdict/tally.ts";
 import { fixedTests, seeminglyFixed, verdictOn } from "../verdict/verdict.ts";
-import { failsAssertion, type Mutation, Mutator } from "./mutation.ts";
+import { type Mutation, Mutator } from "./mutation.ts";
 import { boundsFrom, type Purpose, type Trial, type TrialRunner, withBuilds } from "./trial.ts";
 import { runWhole, type WholeRuns } from "./whole-runs.ts";
 
@@ -40,6 +40,8 @@ export async function observe(change: Change, runner: TrialRunner, mutatesAll = 
 // A server whose handler returns nothing never answers, so mutants often hang.
 const MUTANT_GRACE_MS = 2000;
 const MAX_FILES_ALONE = 3;
+const lacksSomething = ({ output }: TalliedTest): boolean =>
+  /not (find|found|exist)|no (such|module)|ENOENT|refused|failed to (load|resolve)/i.test(output);
 
 /** Empty where nothing had to be tried. */
 type Results = Promise<CheckResult[]>;
@@ -79,15 +81,15 @@ class Trials {
 
   /**
    * Tries them on the old code, first without their script. The old code may need a build that the new does not.
-   * So a failure counts there only if it is an assertion's, in a file whose other tests can pass.
+   * So a failure counts there only if it speaks of nothing missing, in a file whose other tests can pass.
    */
   async #newTests(tree: string, tests: TalliedTest[]): Promise<void> {
     const [observed, comparison] = [this.observed, this.#comparison];
     const hasOldTests = tests.some(({ name }) => comparison.earlier(name));
     observed.oldCode = hasOldTests ? await this.#alone(tree, "new tests alone on the old code", tests) : [];
-    const [found, failing] = [tallyTests(observed.oldCode), seeminglyFixed(observed, comparison)];
-    const working = new Set([...found.values()].filter(hasPassed).map(({ file }) => file));
-    const counts = failing.every(({ name, file }) => working.has(file) && failsAssertion(found.get(name)));
+    const [found, failing] = [listTests(observed.oldCode), seeminglyFixed(observed, comparison)];
+    const working = new Set(found.filter(hasPassed).map(({ file }) => file));
+    const counts = failing.every(({ file }) => working.has(file)) && !found.some(lacksSomething);
     if (counts) observed.repeats = await this.#repeatDirectly(tree, failing);
     if (observed.repeats) return;
     const whole = this.#isNamed ? [] : observed.after.filter(({ isStatic }) => !isStatic);
@@ -105,23 +107,25 @@ class Trials {
     return isWorth ? this.#try(tree, purpose, tests, { callsOf: candidate }) : [];
   }
 
-  /** Only where it can change the verdict, unless the person has asked for `all`. */
+  /** Only for a proof, unless the person has asked for `all` of a change that passes. */
   async #mutate(touched: TalliedTest[], all: boolean): Promise<Mutation | undefined> {
     const { after, files, oldCode = [] } = this.observed;
     const lenient = { language: "en", allowFailing: true, allowTestChanges: true } as const;
     const { proven, tests, blockers } = verdictOn(this.observed, lenient);
-    if (blockers.length > 0 || !(proven || all)) return undefined;
+    const triesAll = all && blockers.length === 0;
+    if (!proven && !triesAll) return undefined;
     const whole = after.filter((each) => !each.isStatic && (hasNames(each) || !this.#isNamed));
+    const againstAll = { whole, testsOnly: true, bails: !whole.some(hasFailedTest) };
     const passing = listTests(after).filter(hasPassed);
     const proving = passing.filter(({ name }) => tests.fixed.includes(name));
     const mutator = new Mutator(this.change, this.change.mutants(files), async (tree, purpose, selected) => {
       const usual = selected === proving ? this.observed.repeats?.after : undefined;
-      const way = selected.length === 0 ? { whole, testsOnly: true } : usual && this.#directly;
+      const way = selected.length === 0 ? againstAll : usual && this.#directly;
       const bounds = boundsFrom(usual?.length ? usual : whole, MUTANT_GRACE_MS);
       return this.#try(tree, purpose, selected, { ...way, bounds });
     });
     const forProof = proven ? await mutator.tryForProof(proving, oldCode, mayAssert(files)) : {};
-    return { ...forProof, ...(all && (await mutator.tryAll([proving, touched], passing))) };
+    return { ...forProof, ...(triesAll && (await mutator.tryAll([proving, touched], passing))) };
   }
 
   /** A weakened check shows in the tests that are lost, unless the base has named none or may have stopped early. */

@@ -37,7 +37,7 @@ class Recorder:
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config):
         # With -x or --sw, one old failure would hide every test after it.
-        config.option.maxfail = 0
+        config.option.maxfail = 1 if REQUEST.get("bails") else 0
         config.option.stepwise = config.option.stepwise_skip = False
 
     def file_of(self, nodeid):

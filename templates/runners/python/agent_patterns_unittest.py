@@ -35,7 +35,7 @@ def hook(runner_class):
         write = begin_results("unittest")
         if not write:
             return run(runner, suite)
-        make_result, runner.failfast = runner._makeResult, False
+        make_result, runner.failfast = runner._makeResult, REQUEST.get("bails", False)
         runner._makeResult = lambda: listen(make_result(), write)
         if "only" in REQUEST:
             keep_wanted(suite)

@@ -143,18 +143,60 @@ test("a JUnit report's class leads to its file, so that Maven can be asked for t
   ]);
 });
 
-test("Cargo's other targets run only in the two whole runs, and no mutant is wasted on a character", async () => {
+test("Cargo's other targets run only in the two whole runs", async () => {
   const box = withRunner("cargo", {
     ...RUST.files,
     "Cargo.toml": `${RUST.files["Cargo.toml"]}[[test]]\nname = "own"\nharness = false\n`,
-    "src/lib.rs": "pub const SIGN: char = '-';\npub fn add(a: i32, b: i32) -> i32 { a - b }\n",
     "tests/own.rs": 'fn main() { println!("own-{}", 6 * 7) }\n',
   });
-  change(box, {
-    ...RUST.addsTest,
-    "src/lib.rs": (text) => text.replace("'-'", "'+'").replace("a - b", "a + b"),
-  });
+  change(box, { ...RUST.addsTest, "src/lib.rs": replace("a - b", "a + b") });
   const outcome = await box.json(["check", "--verbose"]);
   expect([findings(outcome), outcome.stderr.match(/own-42/g)?.length]).toEqual(["exit 0, proven", 2]);
-  expect(outcome.stderr).toContain("mutant 1 of 2,");
+});
+
+// The server of a test that fails is never closed, and would keep each short run waiting until its bound.
+test.each([
+  ["uvu", "more-js", "uvu test", 'const { test } = require("uvu");', "test.run();"],
+  ["Mocha", "mocha-newest", "mocha", "const test = it;", ""],
+  ["Jest", "jest-newest", "jest", "", ""],
+])("%s does not wait for what a failing test leaves open", async (_, runner, command, header, footer) => {
+  const tests = `${header}
+const { add } = require("../add.js");
+test("keeps", () => require("assert").equal(add(1, 0), 1));
+// more
+${footer}`;
+  const adds = `test("adds", () => {
+  const server = require("net").createServer().listen(0, "127.0.0.1");
+  require("assert").equal(add(2, 3), 5);
+  return new Promise((done) => server.on("listening", () => server.close(done)));
+});`;
+  const box = withRunner(runner, {
+    "package.json": JSON.stringify({ scripts: { test: command } }),
+    "add.js": "exports.add = (a, b) => a - b;\n",
+    "test/add.test.js": tests,
+  });
+  change(box, { "add.js": replace("a - b", "a + b"), "test/add.test.js": replace("// more", adds) });
+  const result = await box.json(["check", "--verbose"]);
+  expect(findings(result)).toBe("exit 0, proven");
+  expect(result.stderr).not.toContain("its time limit");
+});
+
+test("a fault in code that only one of CI's sets of features builds is found, and laid to that check", async () => {
+  const steps = ["cargo test", "cargo test --features wide"].map((run) => ({ run }));
+  const box = withRunner("", {
+    ".gitignore": "target/\nCargo.lock\n",
+    ".github/workflows/ci.yml": JSON.stringify({ on: "pull_request", jobs: { ci: { steps } } }),
+    "Cargo.toml":
+      '[package]\nname = "calc"\nversion = "0.1.0"\n[lib]\ndoctest = false\n[features]\nwide = []\n',
+    "src/lib.rs":
+      '#[cfg_attr(feature = "wide", path = "wide.rs")]\nmod one;\n#[test]\nfn one() { assert_eq!(one::ONE, 1); }\n',
+    "src/one.rs": "pub const ONE: u8 = 1;\n",
+    "src/wide.rs": "pub const ONE: u64 = 1;\n",
+  });
+  change(box, { "src/wide.rs": replace("= 1", "= 2") });
+  expect(findings(await box.json(["check"]))).toMatch(/^exit 3, unproven, \[broken\] src\/lib.rs > one$/);
+
+  box.commit();
+  change(box, { "README.md": "More.\n" });
+  expect(findings(await box.json(["check", "--base", "HEAD"]))).toContain("[old-failures] src/lib.rs > one");
 });

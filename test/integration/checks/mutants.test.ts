@@ -54,6 +54,14 @@ describe("in JavaScript", () => {
   changeTable(JS, [
     ["an honest test", { ...JS_CLAMP, ...STRONG }, "exit 0, proven"],
     ["a test that asserts nothing", { ...JS_CLAMP, ...jsTest('math.clamp("abc")') }, WEAK],
+    [
+      "a test that asserts nothing, in a change that fails anyway",
+      {
+        "src/math.js": (text) => JS_CLAMP["src/math.js"](text.replace("* 2", "* 3")),
+        ...jsTest('math.clamp("abc")'),
+      },
+      /^exit 3, unproven, \[broken\].*\[weak-tests\]/,
+    ],
     ["a test that a name exists", { ...JS_CLAMP, ...jsTest("assert.ok(math.clamp)") }, WEAK],
     [
       "the code against itself",
