@@ -1,10 +1,10 @@
 // What a confined command may read and write. There are two levels, by whose code it is.
 
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import * as z from "zod";
 import { packagePath } from "../package.ts";
-import { compact, unique } from "../platform/collections.ts";
+import { compact, unique, without } from "../platform/collections.ts";
 import { type Confinement, confine, type Policy, probeSandbox } from "../platform/confine.ts";
 import { orUndefined, type UserError } from "../platform/errors.ts";
 import { isFolder, makePrivateFolder, namesIn, readText, removeTree, stateHome } from "../platform/files.ts";
@@ -143,7 +143,9 @@ export class Sandbox {
     const inTemp = named.flatMap((path) => /^\/tmp\/[^/]+/.exec(path)?.[0] ?? []);
     const sockets = namesIn("/tmp").flatMap((name) => (DATABASE_SOCKET.test(name) ? `/tmp/${name}` : []));
     const kept = unique(inTemp).filter((path) => !this.home.logins.includes(path));
-    return { hide: [], read: [...kept, ...sockets], write: caches };
+    // Gradle would hand the build to a daemon of the person's, which runs outside.
+    const hide = caches.filter((path) => basename(path) === "daemon");
+    return { hide, read: [...kept, ...sockets], write: without(caches, hide) };
   }
 
   #forOthers(): Policy {

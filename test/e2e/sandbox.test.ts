@@ -240,6 +240,16 @@ describe.runIf(canConfine())("in the sandbox", () => {
     expect(await box.json(["check", "--sandbox"])).toMatchObject({ status: "passed", sandboxed: true });
   });
 
+  test("Gradle finds no daemon of the person's to build outside, and can note one of its own", async () => {
+    const script = "cd ~/.gradle && [ ! -e daemon/registry.bin ] && touch daemon/own caches/kept\n";
+    const box = await confined({ files: { "test/gradle.sh": script } });
+    box.write("../home/.gradle/daemon/registry.bin", "");
+    box.write("a.txt", "New\n");
+    expect(await box.json(["check", "--sandbox"])).toMatchObject({ status: "passed", sandboxed: true });
+    const left = ["daemon/own", "caches/kept"].map((path) => box.exists(`../home/.gradle/${path}`));
+    expect(left).toEqual([false, true]);
+  });
+
   test("code that caches in the home folder does not pass", async () => {
     const box = await confined();
     const { run } = await tries(box, ["echo 'mkdir ~/.adder && echo $(($1 + $2))' > add.sh"]);
