@@ -50,12 +50,16 @@ export function copyRelocated(from: string, to: string, project: Move, part = ""
 }
 
 const PLUG_AND_PLAY = /[\\/]\.pnp\.(cjs|data\.json)$/;
+const OUTSIDE =
+  /(?<="packageLocation": ")(?:(\.\/\.yarn\/__virtual__\/[^/]+)\/(?![01]\/)(\d+)\/|(?=\.\.\/))([^"]*)/g;
 
-/** Yarn names the archives in its global cache by their path from the project. */
+/** Yarn names its global cache by the path from the project. For a package with peers, it counts the steps up from `.yarn`. */
 function rewritePackagePlaces(path: string, origin: string): void {
-  const moved = (place: string): string => `${withSlashes(relative(dirname(path), resolve(origin, place)))}/`;
-  const text = fs.readFileSync(path, "utf8");
-  fs.writeFileSync(path, text.replace(/(?<="packageLocation": ")\.\.\/[^"]*/g, moved));
+  const moved = (_: string, virtual = "", steps = "1", place = ""): string => {
+    const now = withSlashes(relative(dirname(path), resolve(origin, "../".repeat(+steps - 1), place)));
+    return `${virtual ? now.replace(/^(\.\.\/)*/, (up) => `${virtual}/${up.length / 3 + 1}/`) : now}/`;
+  };
+  fs.writeFileSync(path, fs.readFileSync(path, "utf8").replace(OUTSIDE, moved));
 }
 
 function relink(link: string, original: string, moves: readonly Move[], root: string): void {

@@ -65,19 +65,21 @@ test("a path dependency beside the repository resolves", async () => {
   expect((await box.json(["check"])).status).toBe("unresolved");
 });
 
-test("Yarn's Plug'n'Play finds the packages of its global cache", async () => {
+test("Yarn's Plug'n'Play finds the packages of its global cache, also those with peers", async () => {
   const box = repoWith({
     ".gitignore": ".yarn\n.pnp.*\n",
     "package.json": JSON.stringify({
-      scripts: { test: `node -e "require('dep')"` },
-      dependencies: { dep: "file:./dep" },
+      scripts: { test: `node -e "require('dep'); require('plugin')"` },
+      dependencies: { dep: "file:./dep", plugin: "file:./plugin" },
     }),
     "dep/package.json": '{ "name": "dep", "version": "1.0.0" }',
     "dep/index.js": "",
+    "plugin/package.json": '{ "name": "plugin", "version": "1.0.0", "peerDependencies": { "dep": "*" } }',
+    "plugin/index.js": 'require("dep");',
   });
   box.env.PATH = tools("managers/node_modules/.bin") + delimiter + box.env.PATH;
   await box.spawn("yarn", ["install"], { reject: true, env: { YARN_ENABLE_TELEMETRY: "0" } });
-  expect(box.read(".pnp.cjs")).toContain('"packageLocation": "../');
+  expect(box.read(".pnp.cjs")).toMatch(/"packageLocation": "\.\.\/.*\/__virtual__\//s);
   box.commit();
   change(box, { "README.md": "More.\n" });
   const { checks, failures } = await box.json(["check", "--base", "HEAD"]);
