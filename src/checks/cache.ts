@@ -94,9 +94,7 @@ export class ResultCache {
   }
 }
 
-function withoutOutput(result: CheckResult): CheckResult {
-  return { ...result, output: "", coverage: undefined };
-}
+const withoutOutput = (result: CheckResult): CheckResult => ({ ...result, output: "", coverage: undefined });
 
 /** Results depend on the commands, on the environment, and on each file that a checkout is given. */
 function conditionsOf({ store, dependencies }: CheckoutSource, commands: readonly string[]): string {

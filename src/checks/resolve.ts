@@ -68,8 +68,9 @@ export function resolveChecks(repo: Repo, choice: CheckChoice): ResolvedChecks {
   const config = choice.onlyGiven ? { ...written, verify: [], setup: [], sandbox: undefined } : written;
   const folder = dir && projectFolder(repo.root, dir);
   const detect = (root: string): DetectedChecks => detectIn(root, repo.root, given.length === 0, folder);
-  const detected =
-    config.verify === undefined ? (at ? inCheckout(repo, at, detect) : detect(repo.root)) : undefined;
+  const detectAt = (commit: string): DetectedChecks =>
+    inScratchFolder((scratch) => withCheckout(openStore(repo, scratch), commit, ({ cwd }) => detect(cwd)));
+  const detected = config.verify !== undefined ? undefined : at ? detectAt(at) : detect(repo.root);
   const own = {
     setup: toArray(config.setup ?? detected?.setup),
     verify: toArray(config.verify ?? (given.length > 0 ? [] : detected?.verify)),
@@ -107,10 +108,6 @@ function detectIn(root: string, origin: string, isNeeded: boolean, folder?: stri
   if (!isNeeded || found.unreadable.length === 0) return found;
   const hint = 'Fix that file, or name the checks with --verify "<your test command>".';
   throw new UserError("invalid-file", `The checks cannot be detected. ${found.unreadable.join("\n")}`, hint);
-}
-
-function inCheckout<Value>(repo: Repo, commit: string, look: (root: string) => Value): Value {
-  return inScratchFolder((folder) => withCheckout(openStore(repo, folder), commit, ({ cwd }) => look(cwd)));
 }
 
 const OTHER_PROJECT_FILES = ["tox.ini", "pytest.ini", "build.gradle*", "Makefile"];
