@@ -29,10 +29,9 @@ export function recordV8Coverage(channel: Channel): void {
   if (isMainThread) write({ begin: "js" });
 
   const sourceOf = (scriptId: string): string => {
+    // It stays on for the whole snapshot, since it reads every script as it starts, and Jest has thousands.
     ask("Debugger.enable");
-    const answer = ask<{ scriptSource: string }>("Debugger.getScriptSource", { scriptId });
-    ask("Debugger.disable");
-    return answer?.scriptSource ?? "";
+    return ask<{ scriptSource: string }>("Debugger.getScriptSource", { scriptId })?.scriptSource ?? "";
   };
   const snapshot = (isLast: boolean): void => {
     const method = isLast && !isShared ? "Profiler.takePreciseCoverage" : "Profiler.getBestEffortCoverage";
@@ -45,6 +44,7 @@ export function recordV8Coverage(channel: Channel): void {
       const isCompiled = text && functions[0]?.ranges[0]?.endOffset !== text.length;
       write({ file, ...(text && coveredLines(isCompiled ? sourceOf(scriptId) : text, text, functions)) });
     }
+    ask("Debugger.disable");
     write({ end: true });
   };
   const trySnapshot = (isLast: boolean): void => {
