@@ -98,5 +98,6 @@ function fateIn(results: CheckResult[], judges: TalliedTest[]): Fate {
   const hasPanicked = results.some(({ output }) => /^panic: /m.test(output));
   if (failures.length > 0)
     return hasPanicked || failures.every((it) => CRASH.test(it)) ? "crashed" : "failed";
-  return now.every(hasPassed) ? "survived" : "unbuilt";
+  const hasDied = results.some(({ output }) => /^error: test failed, to rerun/m.test(output));
+  return now.every(hasPassed) ? "survived" : hasDied ? "crashed" : "unbuilt";
 }

@@ -200,3 +200,17 @@ test("a fault in code that only one of CI's sets of features builds is found, an
   change(box, { "README.md": "More.\n" });
   expect(findings(await box.json(["check", "--base", "HEAD"]))).toContain("[old-failures] src/lib.rs > one");
 });
+
+test("a mutant that kills Cargo's test program has been built, and counts", async () => {
+  const source = (limit) =>
+    `pub fn down(a: u32) -> u32 {\n    if a == 0 { return 0; }\n    let next = a - ${limit};\n    1 + down(next)\n}\n`;
+  const box = withRunner("cargo", {
+    ".gitignore": "target/\nCargo.lock\n",
+    "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\n[lib]\ndoctest = false\n',
+    "src/lib.rs": source("(1)"),
+    "tests/down.rs": "extern crate calc;\n#[test]\nfn counts() { assert_eq!(calc::down(3), 3); }\n",
+  });
+  change(box, { "src/lib.rs": source("1") });
+  // With `a + 1`, the stack overflows.
+  expect((await box.json(["check", "--mutate"])).mutants).toEqual({ tried: 3, caught: 3, survived: [] });
+});
