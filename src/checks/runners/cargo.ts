@@ -25,9 +25,9 @@ const SELECTS = /^--(lib|doc|all-targets|(bin|test|example|bench)(e?s)?)(=|$)/;
 
 export async function runCargoTest(channel: Channel, cargo: string, args: string[]): Promise<number> {
   const targets = listTargets(cargo, args);
-  const selection = channel.isDirect && !args.some((it) => SELECTS.test(it)) ? select(channel, targets) : [];
+  const options = channel.isDirect && !args.some((arg) => SELECTS.test(arg)) ? select(channel, targets) : [];
   const kept = args.filter((arg) => !HIDES_NAMES.test(arg));
-  const command = withOptions([cargo, ...kept], channel.bails ? [] : ["--no-fail-fast", ...selection]);
+  const command = withOptions([cargo, ...kept], channel.bails ? options : ["--no-fail-fast", ...options]);
   const filters = channel.only?.titles.map((title) => title.replace(/ - should panic$|^doc /, "")) ?? [];
   if (filters.length > 0 && filters.length < 1000 && filters.every((name) => /^[\w:]+$/.test(name)))
     command.push(...(command.includes("--") ? [] : ["--"]), ...new Set(filters));
