@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
-import { installed } from "../support/sandbox.ts";
+import { installed, sandbox } from "../support/sandbox.ts";
 import { bash, delegate, team, tool } from "../support/script.ts";
 import { terminal } from "../support/terminal.ts";
 
@@ -42,7 +42,8 @@ test("from the orchestrator, a builder has its tools and a judge has none; all s
 test.each(["a subfolder", "a linked worktree"])(
   "a push is refused from %s of an awkward path",
   async (place) => {
-    const box = await installed({ name: `it's a "repo" $x 한글` });
+    const box = sandbox({ name: `it's a "repo" $x 한글` });
+    await box.init();
     const cwd = place === "a subfolder" ? box.path("src") : join(box.folder, "linked tree");
     if (place === "a subfolder") mkdirSync(cwd);
     else box.git("worktree", "add", "-q", "-b", "linked", cwd);

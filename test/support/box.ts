@@ -34,6 +34,8 @@ export function createBox(packed, { name = "repo", isConfined = false } = {}) {
     LANG: "C.UTF-8",
     TERM: "xterm-256color",
     XDG_CACHE_HOME: packed.cache,
+    // Copilot would otherwise compile itself again for each new TMPDIR.
+    NODE_COMPILE_CACHE: join(packed.cache, "node"),
     COPILOT_HOME: join(home, ".copilot"),
     COPILOT_OFFLINE: "true",
     COPILOT_AUTO_UPDATE: "false",
@@ -129,16 +131,33 @@ function copyFirstCommit(box, { cache }) {
     git("commit", "-q", "-m", "first");
     git("remote", "add", "origin", "../remote.git");
     git("push", "-q", "-u", "origin", "main");
-    try {
-      renameSync(draft, model);
-    } catch (error) {
-      // Another worker may have been quicker.
-      if (!existsSync(model)) throw error;
-    }
+    keep(draft, model);
   }
   const options = { recursive: true, filter: (path) => !path.endsWith(".sample") };
   cpSync(join(model, "repo"), box.root, options);
   cpSync(join(model, "remote.git"), box.remote, options);
   box.edit(".git/config", (text) => text.replace("../remote.git", box.remote));
   box.git("update-index", "--refresh");
+}
+
+/** As `box.init()` in a new box, though only the first one runs it. */
+export async function copyPack(box, { cache }) {
+  const model = join(cache, "pack");
+  if (existsSync(model)) {
+    cpSync(model, box.root, { recursive: true });
+    return box.git("update-index", "--refresh");
+  }
+  await box.init();
+  const draft = join(cache, basename(box.folder));
+  cpSync(box.root, draft, { recursive: true, filter: (path) => path !== box.path(".git/config") });
+  keep(draft, model);
+}
+
+function keep(draft, model) {
+  try {
+    renameSync(draft, model);
+  } catch (error) {
+    // Another worker may have been quicker.
+    if (!existsSync(model)) throw error;
+  }
 }

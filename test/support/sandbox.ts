@@ -2,7 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { inject, onTestFinished } from "vitest";
-import { createBox } from "./box.ts";
+import { copyPack, createBox } from "./box.ts";
 
 /** A box that lasts as long as the test. */
 export function sandbox(options) {
@@ -20,6 +20,6 @@ export function scratchFolder() {
 /** A box with the default pack committed. */
 export async function installed(options) {
   const box = sandbox(options);
-  await box.init();
+  await copyPack(box, inject("packed"));
   return box;
 }
