@@ -155,6 +155,8 @@ export class CheckoutRunner {
       return new CommandShell({ root, env, confinement }, limits, onStart);
     };
     const [installer, shell] = [shellFor("set-up"), shellFor("check")];
+    // Coverage slows a bundler by half, and a build is no test.
+    const plain = { ...trial, coverage: undefined };
     try {
       const failed = await installer.runUntilFailure(setup);
       if (!failed && !trial.callsOf) checkout.keepInstalled();
@@ -164,7 +166,7 @@ export class CheckoutRunner {
         if (failed) checks.push(setupFailure(command, failed));
         else if (isStatic && testsOnly)
           checks.push({ command, exitCode: 0, output: "", isStatic, isPartial: true });
-        else checks.push({ ...(await this.#runCheck(shell, command, trial)), isStatic });
+        else checks.push({ ...(await this.#runCheck(shell, command, isStatic ? plain : trial)), isStatic });
       }
       // Looking takes long among many files, and the checks write the same on both ends.
       if (purpose === "base" || (isWhole(trial) && !this.#wrote)) this.#wrote = untrackedPaths(root);
