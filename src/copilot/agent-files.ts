@@ -46,18 +46,15 @@ export function loadAgentFile(root: string, { agent, mayChange }: Member): Agent
   return parsed;
 }
 
-/** Other files that Copilot could load in place of the team's. */
-export function findRivals(root: string, team: readonly AgentFile[]): AgentFile[] {
+/** Refuses other files that Copilot could load in place of the team's. */
+export function refuseRivals(root: string, team: readonly AgentFile[]): void {
   const names = new Set(team.map(({ name }) => name));
   const personal = join(copilotHome(), "agents");
   const isOurs = (file: string): boolean => team.some((agent) => agent.file === file);
   const ofRepo = agentsIn(join(root, AGENTS_FOLDER), AGENTS_FOLDER, isOurs);
   const others = [...agentsIn(personal, personal), ...ofRepo];
-  return others.filter(({ name, file }) => names.has(name) || names.has(agentId(file)));
-}
-
-export function refuseRivals(root: string, team: readonly AgentFile[]): void {
-  const [rival] = findRivals(root, team);
-  const fault = `${rival?.file} would shadow the team's agent of the same name.`;
-  if (rival) throw new UserError("shadowed-agent", fault, "Rename that file, and the `name` in it.");
+  const rivals = others.filter(({ name, file }) => names.has(name) || names.has(agentId(file)));
+  const faults = rivals.map(({ file }) => `${file} would shadow the team's agent of the same name.`);
+  const hint = "Rename that file, and the `name` in it.";
+  if (rivals.length > 0) throw new UserError("shadowed-agent", faults.join("\n"), hint);
 }

@@ -4,7 +4,7 @@ import { execa } from "execa";
 import * as z from "zod";
 import { VERIFY_HINT } from "../../checks/detect/detect.ts";
 import { resolveChecks } from "../../checks/resolve.ts";
-import { findRivals, loadTeamFiles } from "../../copilot/agent-files.ts";
+import { loadTeamFiles, refuseRivals } from "../../copilot/agent-files.ts";
 import { findCopilot, requireCopilot, UPDATE_COPILOT } from "../../copilot/command.ts";
 import * as settings from "../../copilot/settings.ts";
 import { findRepo } from "../../git/git.ts";
@@ -235,10 +235,8 @@ function checkMcp({ repo, config }: Project): Verdict {
 }
 
 function checkShadows(project: Project): Verdict {
-  const rivals = findRivals(project.repo.root, projectAgents(project));
-  if (rivals.length === 0) return ok("no other agent has one of the teams' names");
-  const faults = rivals.map(({ file }) => `${file} would shadow the team's agent of the same name.`);
-  return error(faults.join("\n"), "Rename the file, and the `name` in it.");
+  refuseRivals(project.repo.root, projectAgents(project));
+  return ok("no other agent has one of the teams' names");
 }
 
 function checkHooks({ repo }: Project): Verdict {
