@@ -98,3 +98,8 @@ export function splice(text: string, from: number, to: number, insert: string): 
 export function figure(number: number | null): string {
   return number?.toLocaleString("en") ?? "-";
 }
+
+/** Text that cannot close the tag that marks it. */
+export function asText(text: string): string {
+  return text.replace(/<(?=\s*\/?\s*(?:material|request|task|reply|facts|instruction)\b)/gi, "&lt;");
+}

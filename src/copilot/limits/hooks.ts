@@ -7,7 +7,7 @@ import { groupBy, without } from "../../platform/collections.ts";
 import { errorMessage } from "../../platform/errors.ts";
 import { namesIn, readText, writeText } from "../../platform/files.ts";
 import { takeLock, withLock } from "../../platform/lock.ts";
-import { abridge, joinParts } from "../../platform/text.ts";
+import { abridge, asText, joinParts } from "../../platform/text.ts";
 import { READING_AGENTS } from "../../teams/agents/tools.ts";
 import type { Conversation } from "./transcript.ts";
 import { addressees, addressing, conversationSince, lastCancel, readTranscript } from "./transcript.ts";
@@ -151,12 +151,7 @@ async function onDelegation(setup: Setup, input: Record<string, unknown>, ask: A
   const fault = (error: unknown): string => setup.noFacts.replace("{reason}", () => errorMessage(error));
   const facts = shown && (await ask({ shown, prompt }).catch(fault));
   if (!model && !context && !facts) return undefined;
-  return { modifiedArgs: { ...args, [key]: joinParts([withoutTags(prompt), context, facts], "\n\n") } };
-}
-
-/** Nobody's text may pass for ours. */
-function withoutTags(text: string): string {
-  return text.replace(/<(?=\s*\/?\s*(facts|request|reply)\b)/gi, "&lt;");
+  return { modifiedArgs: { ...args, [key]: joinParts([asText(prompt), context, facts], "\n\n") } };
 }
 
 const MAX_REPLY = 16_000;
@@ -170,10 +165,10 @@ function handOver(rules: LimitRules, agent: string, prompt: string, said: Conver
     all.slice(0, peers.includes(name) ? rounds : undefined).slice(hearsAll ? 0 : -1),
   );
   const isNews = (text: string): boolean => !prompt.includes(text);
-  const requests = said.requests.filter(isNews).map((text) => `<request>\n${withoutTags(text)}\n</request>`);
+  const requests = said.requests.filter(isNews).map((text) => `<request>\n${asText(text)}\n</request>`);
   const replies = said.replies
     .filter((reply) => heard.includes(reply) && isNews(reply.text))
-    .map(({ agent, text }) => `<reply from="${agent}">\n${withoutTags(abridge(text, MAX_REPLY))}\n</reply>`);
+    .map(({ agent, text }) => `<reply from="${agent}">\n${asText(abridge(text, MAX_REPLY))}\n</reply>`);
   return requests.length + replies.length > 0 ? [rules.handedOn, ...requests, ...replies].join("\n\n") : "";
 }
 

@@ -7,7 +7,7 @@ import type { Command } from "../../platform/execute.ts";
 import { makePrivateFolder } from "../../platform/files.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill, type Language } from "../../platform/templates.ts";
-import { abridge, hash, oneLine, stripControls } from "../../platform/text.ts";
+import { abridge, asText, hash, oneLine, stripControls } from "../../platform/text.ts";
 import type { AskStep } from "../../teams/patterns/pattern.ts";
 import type { Answer, CommandResult } from "../journal/events.ts";
 import type { Run } from "../run.ts";
@@ -104,11 +104,6 @@ export function storeMaterial({ guard }: Run, text: string): string {
   const path = join(materialFolder(guard), `${hash(text).slice(0, 12)}.md`);
   writeFileSync(path, text);
   return path;
-}
-
-/** Text that cannot close the tag that marks it. */
-export function asText(text: string): string {
-  return text.replace(/<(?=\s*\/?\s*(?:material|request|task|reply|facts|instruction)\b)/gi, "&lt;");
 }
 
 export function asLabel(text: string): string {

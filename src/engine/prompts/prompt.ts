@@ -5,7 +5,7 @@ import { filePatches } from "../../git/patches.ts";
 import { readPullTemplate } from "../../git/pulls.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill } from "../../platform/templates.ts";
-import { abridge, formatList, shorten, stripControls } from "../../platform/text.ts";
+import { abridge, asText, formatList, shorten, stripControls } from "../../platform/text.ts";
 import { replyView } from "../../teams/agents/views.ts";
 import { canAct, canEdit } from "../../teams/patterns/pattern.ts";
 import { route } from "../../teams/patterns/route.ts";
@@ -18,7 +18,7 @@ import { namesChange } from "../title.ts";
 import { vetoText } from "../turns/reply.ts";
 import type { PreviousTurn, TurnRequest } from "../walk/state.ts";
 import { diffView } from "./diff.ts";
-import { asLabel, asText, type Note, noteOfChecks, noteViews, storeMaterial } from "./notes.ts";
+import { asLabel, type Note, noteOfChecks, noteViews, storeMaterial } from "./notes.ts";
 
 // What a turn has done so far must fit a new conversation, also when it has overflowed the old one.
 const MAX_ACTIONS = 100;

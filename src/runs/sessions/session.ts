@@ -16,7 +16,7 @@ import { type RunStart, type Settings, startSchema } from "../../engine/journal/
 import { isRecord, Journal, type NewEvent, startedAt } from "../../engine/journal/journal.ts";
 import { sumUsage } from "../../engine/journal/state.ts";
 import { diffView } from "../../engine/prompts/diff.ts";
-import { asLabel, asText } from "../../engine/prompts/notes.ts";
+import { asLabel } from "../../engine/prompts/notes.ts";
 import { oldFailures } from "../../engine/prompts/prompt.ts";
 import { type CheckUi, DEFAULT_SETTINGS, type StoredRun } from "../../engine/run.ts";
 import { firstLineTitle } from "../../engine/title.ts";
@@ -36,7 +36,15 @@ import { waitForLock } from "../../platform/lock.ts";
 import { inline } from "../../platform/markdown.ts";
 import { redactDeep } from "../../platform/secrets.ts";
 import { fill } from "../../platform/templates.ts";
-import { formatDuration, formatList, joinParts, oneLine, shorten, slug } from "../../platform/text.ts";
+import {
+  asText,
+  formatDuration,
+  formatList,
+  joinParts,
+  oneLine,
+  shorten,
+  slug,
+} from "../../platform/text.ts";
 import { fittedBody, withoutClosing } from "../../review/drafts/body.ts";
 import { staleness } from "../../review/drafts/changes.ts";
 import { FROM_SESSION } from "../../review/drafts/waits.ts";
