@@ -82,8 +82,9 @@ function copyJournals(stateDir: string, exported: string): void {
   for (const id of namesIn(join(stateDir, JOURNALS))) {
     const events: JournalEvent[] = [];
     const { redact } = new Journal(join(stateDir, JOURNALS, id), (event) => events.push(event));
-    // A role's variables are of use only to a resume, and may be secrets that it read from a file.
-    const shared = events.map((event) => ({ ...event, secrets: undefined, variables: undefined }));
+    // Only a resume needs these. A role's variables may be secrets, and output in base64 cannot be masked.
+    const dropped = { secrets: undefined, variables: undefined, bytes: undefined };
+    const shared = events.map((event) => ({ ...event, ...dropped }));
     // Written again, because blanking the file's text would break its checksums.
     const copy = new AppendLog(journalPath(join(exported, JOURNALS, id)), JOURNAL_FORMAT, () => {});
     copy.transact(() => redactDeep(redact, shared));

@@ -108,7 +108,9 @@ test("a journal is handed on without the secrets that a command printed", async 
   const token = `github_pat_${"x".repeat(30)}`;
   box.env.SHOP_PASSWORD = 'made-up "word"';
   box.write("settings.txt", `before\n${token}\n${box.env.SHOP_PASSWORD}\nafter\n`);
-  await box.model(team({ triage: [choose("code")], code: [[bash("cat settings.txt"), choose("resolved")]] }));
+  const withBinary = bash(`agent-patterns once look -- sh -c "cat settings.txt; printf '\\377'"`);
+  const turn = [bash("cat settings.txt"), withBinary, choose("resolved")];
+  await box.model(team({ triage: [choose("code")], code: [turn] }));
   const { id } = await box.json(["run", "handoff", "Look", "--yolo"]);
   const journal = `runs/${id}/journal.jsonl`;
   box.edit(`.git/agent-patterns/${journal}`, (text) => `${text}{"output":"made-up`);
@@ -117,6 +119,11 @@ test("a journal is handed on without the secrets that a command printed", async 
   const sent = box.read(join(parcels, "one", journal));
   expect(sent).toMatch(/before.*\[redacted\].*after/);
   expect(sent).not.toMatch(/github_pat_|made-up/);
+  const inBase64 = Buffer.from(`before\n${token}`).toString("base64").slice(0, 60);
+  expect([box.read(`.git/agent-patterns/${journal}`), sent].map((it) => it.includes(inBase64))).toEqual([
+    true,
+    false,
+  ]);
   expect(box.exists(join(parcels, "one/runs", id, "material"))).toBe(false);
 
   box.write(`.git/agent-patterns/${journal}`, sent);
