@@ -128,12 +128,19 @@ function hookFiles(root: string): string[] {
   return [...filesUnder(root, HOOKS_FOLDER).filter((file) => file.endsWith(".json")), ...SETTINGS_FILES];
 }
 
+const STARTUP_PATHS = [...MCP_FILES, ".github/lsp.json", ".github/extensions"];
+
 /** The files from which Copilot starts programs as a conversation opens, or as a role that `delegates` calls an agent. */
 export function startupFiles(root: string, delegates: boolean): string[] {
-  const folders = [".github/extensions", ...(delegates ? [".github/agents", ".claude/agents"] : [])];
-  const inFolders = folders.flatMap((each) => filesUnder(root, each));
-  const files = [...hookFiles(root), ...MCP_FILES, ".github/lsp.json", ...inFolders];
-  return files.filter((file) => existsSync(join(root, file)));
+  const paths = [...STARTUP_PATHS, ...(delegates ? [".github/agents", ".claude/agents"] : [])];
+  const files = paths.flatMap((each) => (isFolder(join(root, each)) ? filesUnder(root, each) : each));
+  return [...hookFiles(root), ...files].filter((file) => existsSync(join(root, file)));
+}
+
+/** Whether a change at this path can start a program, even under a team that only reads. A folder may be a link. */
+export function mayStartPrograms(path: string): boolean {
+  const watched = [...STARTUP_PATHS, ...SETTINGS_FOLDERS, HOOKS_FOLDER];
+  return path === ".github" || watched.some((each) => `${path.toLowerCase()}/`.startsWith(`${each}/`));
 }
 
 function filesUnder(root: string, folder: string): string[] {

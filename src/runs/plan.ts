@@ -2,6 +2,7 @@
 
 import { basename, join, posix } from "node:path";
 import { type CheckConfig, resolveChecks } from "../checks/resolve.ts";
+import { mayStartPrograms } from "../copilot/settings.ts";
 import { type Material, type RunStart, type Settings, startSchema } from "../engine/journal/events.ts";
 import { isRecord, type Journal, type NewEvent, runFolder } from "../engine/journal/journal.ts";
 import { diffView } from "../engine/prompts/diff.ts";
@@ -248,9 +249,6 @@ export interface SourceFlags {
   worktree?: boolean;
 }
 
-// Copilot starts what these files name, even for a team that only reads.
-const STARTS_PROGRAMS = /^(\.github\/(hooks|copilot)\/|\.claude\/|\.mcp\.json$|\.github\/mcp\.json$)/;
-
 export async function readSource(team: Team, flags: SourceFlags, hasWords: boolean): Promise<RunSource> {
   const { project, pattern } = team;
   const { issue, onPr, base } = flags;
@@ -307,7 +305,7 @@ async function fromPull(team: Team, given: string): Promise<RunSource> {
   const { name, base, mergeBase, material, needsPerson, pull } = read;
   const { number } = pull;
   const files = filePatches(repo.root, mergeBase, pull.head);
-  const runsItsCode = mayChange || files.some(({ path }) => STARTS_PROGRAMS.test(path));
+  const runsItsCode = mayChange || files.some(({ path }) => mayStartPrograms(path));
   // A review gets the whole diff, in parts.
   const { onlyReviews } = team.pattern;
   const diff = onlyReviews ? [] : [{ from: `the diff of #${number}`, text: diffView(files).text }];

@@ -70,6 +70,18 @@ test("a stranger's pull request is shown once, none of its code runs, and nothin
   expect([box.exists("ran"), github.writes(), box.remoteRefs()]).toEqual([false, [], refs]);
 });
 
+test.each([".github/lsp.json", ".github/extensions/a/extension.mjs", ".mcp.json"])(
+  "a stranger's pull request that brings %s needs trust, even to be read",
+  async (file) => {
+    const box = sandbox();
+    const github = await serveGitHub(box);
+    const pull = github.addPull({ owner: "stranger", files: { [file]: "{}\n" } });
+    const calls = await box.model(team(FINDINGS));
+    const { error } = await box.json(["run", "code_review", "--on-pr", String(pull.number)]);
+    expect([error?.code, calls]).toEqual(["untrusted", []]);
+  },
+);
+
 test("a large diff is read in parts, and a resumed run reads the same change", async () => {
   const box = sandbox();
   const lines = Array.from({ length: 2000 }, (_, index) => `line ${index} ${"x".repeat(40)}`);
