@@ -3,8 +3,8 @@ import { sandbox } from "./sandbox.ts";
 const CHECK = 'for each in test/*.sh; do sh "$each" || exit 1; done\n';
 
 /** A repo that never saw `init`. Its detected check, `make test`, runs every script in test/. */
-export function historyBox() {
-  const box = sandbox();
+export function historyBox(options) {
+  const box = sandbox(options);
   box.write("Makefile", "test:\n\t@sh check.sh\n.PHONY: test\n");
   box.write("check.sh", CHECK);
   box.write("test/first.sh", "true\n");

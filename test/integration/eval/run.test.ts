@@ -4,6 +4,7 @@ import { CONFIG_FILE } from "../../../src/platform/paths.ts";
 import { addFeature, featureIn, historyBox, saveTasks, solution, stateOf } from "../../support/history.ts";
 import { addOwn } from "../../support/own-patterns.ts";
 import { bash, choose } from "../../support/script.ts";
+import { canConfine } from "../../support/tools.ts";
 
 const command = (file, patterns, ...flags) => [
   "eval",
@@ -77,6 +78,15 @@ test("the team's checkout is set up, and holds neither the answer nor a way back
     "broken link",
   ])
     expect(seen).not.toContain(text);
+});
+
+test.runIf(canConfine())("the set-up is confined", async () => {
+  const box = historyBox({ isConfined: true });
+  const file = saveTasks(box, [addFeature(box, "f1")]);
+  box.write(CONFIG_FILE, "verify: sh check.sh\nsetup: touch ~/outside; touch ready\n");
+  await box.model(authors((name) => `test -f ready && { ${solution(name)}; }`));
+  expect((await box.json(command(file, "solo"))).results).toMatchObject([{ resolved: 1 }]);
+  expect(box.exists("../home/outside")).toBe(false);
 });
 
 test("the hidden tests run as the task defines them, whatever the team did to tests and checks", async () => {
