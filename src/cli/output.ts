@@ -82,7 +82,7 @@ function readableStack(error: unknown): string {
 
 /** How the person starts us. A project's own copy is not on PATH. */
 export function ownName(): string {
-  return process.env.npm_command === "exec" ? "npx agent-patterns" : "agent-patterns";
+  return process.env.npm_command === "exec" ? "npx --no -- agent-patterns" : "agent-patterns";
 }
 
 const GAP = "  ";
