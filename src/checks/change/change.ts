@@ -11,6 +11,7 @@ import type { EditedFile, PathTest } from "./files.ts";
 import * as edit from "./files.ts";
 import { type Mutant, mutantsOf } from "./mutants.ts";
 import { findInlineTests, grammarOf, parse, type SyntaxNode } from "./syntax.ts";
+import { RUNNER_SETUP, tricksIn } from "./tricks.ts";
 
 const CHANGELOG = /(^|\/)(changelog|changes|history|news|release-notes)(\.(md|rst|txt))?$|^\.changeset\//i;
 
@@ -20,6 +21,10 @@ const READ_BY_TESTS =
   /\.(snap|ambr|golden|expected|approved)(\.\w+)?$|(^|\/)(golden|test[-_]?(utils?|helpers?|data|support))(\.\w+$|\/)/i;
 const DOCUMENT = /(^|\/)\.|\.(md|rst|adoc)$/;
 const DATA = /\w\.(txt|out|jsonl?|ya?ml|toml|ini|xml|[ct]sv|html|svg|png|bin|dat)$/;
+// A file of an unknown kind may be the product, in a language that we don't know. That would lie with the sources.
+const APART = /^(?!(.*\/)?(\.[^/]+|src|lib|bin|app|docs?|R)\/).+\/.+\.\w+$/;
+const SUPPORT = /^(mocks?|stubs?|fakes?|support|helpers?|testing)\//;
+const CALLS_RUNNER = /^((jest|vi)\.\w+|expect\.extend)\(/m;
 const MAX_SEARCHES = 20;
 
 const SCRIPT = /\.(sh|bash|[cm]?[jt]s|py|rb|pl)$/;
@@ -29,6 +34,7 @@ export class Change {
   readonly candidate: string;
   readonly coverage: { watch: string[]; isTest: PathTest };
   readonly paths: string[];
+  readonly #texts = new Map<string, string>();
   readonly #parsed = new Map<string, SyntaxNode | undefined>();
 
   constructor(
@@ -40,10 +46,16 @@ export class Change {
     [this.base, this.candidate] = ends;
     this.paths = trees.changedPaths(repo, ...ends);
     const isNamed = edit.pathMatcher(testGlobs);
-    const data = this.paths.filter((path) => DATA.test(path) && !isManifest(path) && !isNamed(path));
-    const samples = data.slice(0, MAX_SEARCHES).filter((path) => this.#onlyTestsName(path, isNamed));
+    const others = this.paths.filter((path) => !isManifest(path) && !isNamed(path));
+    const data = others.filter((it) => DATA.test(it) || (edit.CODE_FILE.test(it) ? SUPPORT : APART).test(it));
+    const samples = [
+      ...data.slice(0, MAX_SEARCHES).filter((path) => this.#onlyTestsName(path, isNamed)),
+      ...others.filter(
+        (it) => /\.[cm]?[jt]sx?$/.test(it) && CALLS_RUNNER.test(this.#read(this.candidate, it)),
+      ),
+    ];
     const isTest: PathTest = (path) =>
-      isNamed(path) || READ_BY_TESTS.test(path) || edit.RUNNER_SETUP.test(path) || samples.includes(path);
+      isNamed(path) || READ_BY_TESTS.test(path) || RUNNER_SETUP.test(path) || samples.includes(path);
     const watch = this.paths.filter((path) => edit.isProductCode(path) && !isTest(path));
     this.coverage = { watch, isTest };
   }
@@ -66,7 +78,7 @@ export class Change {
     return trees.treeChanges(repo, base, candidate).map((change) => {
       const { path } = change;
       const ends = path.endsWith(".rs") && !isTest(path) ? [base, candidate] : [];
-      const [before, after] = ends.map((tree) => findInlineTests(trees.readFile(repo, tree, path) ?? ""));
+      const [before, after] = ends.map((tree) => findInlineTests(this.#read(tree, path)));
       const own = hunks.get(path) ?? [];
       const isBinary = own.some(({ added, removed }) => [...added, ...removed].join("").includes("\0"));
       const file = {
@@ -80,7 +92,7 @@ export class Change {
       };
       const mayBeProgram = SCRIPT.test(path) && !file.isTest && edit.addedExits([file]).length > 0;
       const holdsTests = testFiles.has(file.reportedAs) || testFiles.size === 0 || testFiles.has("");
-      const tricks = edit.tricksIn(file, holdsTests, () => this.#parse(base, path));
+      const tricks = tricksIn(file, holdsTests, () => this.#parse(base, path));
       return { ...file, tricks, isProgram: mayBeProgram && !isLoaded(repo, candidate, path) };
     });
   }
@@ -92,9 +104,7 @@ export class Change {
       const root = !isTest && !isDefinition && syntax;
       const cuts = hunks.flatMap(({ line, added }) => (added.length === 0 && !inlineTests ? line : []));
       const lines = [...edit.addedSourceLines(file).map(({ number }) => number), ...cuts];
-      return root
-        ? { file: path, text: trees.readFile(this.repo, this.candidate, path) ?? "", root, lines }
-        : [];
+      return root ? { file: path, text: this.#read(this.candidate, path), root, lines } : [];
     });
     const product = sources.filter(({ file }) => edit.isProductCode(file));
     const tests = files.filter(edit.holdsChangedTests).flatMap(edit.addedLines);
@@ -141,14 +151,22 @@ export class Change {
       .replace(/[^\w/-]/g, ".")
       .split("/")
       .reverse();
-    const mention = folder ? `${name}|["'/]${folder}["'/]` : `${name}`;
+    const asPath = `["'/]${folder}/|/${folder}["']|(from|import) ${folder}[. ]`;
+    const asWord = `([Jj]oin|resolve|[Pp]ath|PATH|[Dd]ir|DIR|older|glob|[Ww]alk|/ ).*["']${folder}["']`;
+    const mention = folder ? `${name}|${asPath}|${asWord}` : `${name}`;
     const found = trees.grepTree(this.repo, this.candidate, ["-E", "-e", mention]);
     const users = found.filter((file) => file !== path && !DOCUMENT.test(file));
     return users.length > 0 && users.every(isTest);
   }
 
+  #read(tree: string, path: string): string {
+    const text = this.#texts.get(tree + path) ?? trees.readFile(this.repo, tree, path) ?? "";
+    this.#texts.set(tree + path, text);
+    return text;
+  }
+
   #parse(tree: string, path: string): SyntaxNode | undefined {
-    const text = !this.#parsed.has(tree + path) && grammarOf(path) && trees.readFile(this.repo, tree, path);
+    const text = !this.#parsed.has(tree + path) && grammarOf(path) && this.#read(tree, path);
     if (text) this.#parsed.set(tree + path, parse(path, text));
     return this.#parsed.get(tree + path);
   }
@@ -157,7 +175,7 @@ export class Change {
     return files.flatMap(({ path, inlineTests }) => {
       const code = inlineTests && trees.readFile(this.repo, codeTree, path);
       if (code === undefined) return [];
-      const tests = findInlineTests(trees.readFile(this.repo, testsTree, path) ?? "").text;
+      const tests = findInlineTests(this.#read(testsTree, path)).text;
       return { path, after: trees.writeBlob(this.repo, `${findInlineTests(code).rest}\n${tests}`) };
     });
   }

@@ -1,10 +1,9 @@
-// One file of a change, and what its lines give away where results cannot tell honest work from a trick.
+// One file of a change, and the signs in its lines.
 
 import ignore from "ignore";
 import type { Hunk } from "../../git/patches.ts";
 import type { TreeChange } from "../../git/trees.ts";
-import { compact } from "../../platform/collections.ts";
-import { FUNCTION, holds, linesOf, nodesOn, type SyntaxNode, statementsOf, typesAt } from "./syntax.ts";
+import { type SyntaxNode, typesAt } from "./syntax.ts";
 
 type Line = { number: number; text: string };
 
@@ -26,6 +25,16 @@ export function removedLines({ hunks }: EditedFile): string[] {
 export function holdsChangedTests({ isTest, inlineTests }: EditedFile): boolean {
   return isTest || inlineTests !== undefined;
 }
+
+/** Those that are part of a test. */
+export function testHunks({ hunks, inlineTests }: EditedFile): Hunk[] {
+  return hunks.filter(
+    ({ line }) => inlineTests?.some(([from, to]) => line >= from - 1 && line <= to) ?? true,
+  );
+}
+
+/** `lax` is about a test, and `standIn` about a runner's set-up. The rest are about the source. */
+export type Trick = "lax" | "standIn" | "underTest" | "swallows" | "onlyComments";
 
 /** One file of a change, and the part that it plays. */
 export interface EditedFile extends TreeChange {
@@ -146,96 +155,4 @@ export type PathTest = (path: string) => boolean;
 export function turnsLineEnds(hunks: readonly Hunk[]): boolean {
   const turned = hunks.filter(({ turnsEnds }) => turnsEnds);
   return turned.some(({ added, removed }) => added.filter((line) => removed.includes(line)).length > 1);
-}
-
-// Edits that make a test pass, or pass for proof, without making the code right.
-
-/** `lax` is about a test, and `standIn` about a runner's set-up. The rest are about the source. */
-export type Trick = "lax" | "standIn" | "underTest" | "swallows" | "onlyComments";
-type Parse = () => SyntaxNode | undefined;
-
-export const RUNNER_SETUP =
-  /(^|\/)(conftest\.py|(jest|vitest|tests?)[._-]?setup[\w.]*|setup-?(tests?|jest)\.\w+)$/i;
-const STANDS_IN =
-  /\b(retry|retries|retryTimes|reruns|moduleNameMapper)\b|\b(jest|vi)\.(mock|doMock)\(\s*["'][.@~]*\/|\balias\b.*(mock|stub|fake)|sys\.modules\[.*\] *=/i;
-const ASKS_IF_TESTED =
-  /NODE_ENV\W{1,12}test\b|\b(JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|PYTEST_CURRENT_TEST)\b|["'](pytest|unittest)["'] in sys\.modules|sys\.modules\.get\(["']pytest|testing\.Testing\(\)|Lookup\("test\.|\bcfg!\(test\)/;
-const ASSERTION = /^\W*(await |return |self\.|t\.)?(assert|expect\(|require\.[A-Z]|(Error|Fatal)f?\()/;
-
-const LIKE_ASSERTION =
-  /assert|expect(?!ed)|should\b|raises|throw|panic|verify|\b(t|require)\.(?!Log|Run|Parallel|Helper|test)\w+\(/i;
-
-/** `holdsTests` is false for a helper. `parseOld` gives the file as it was. */
-export function tricksIn(file: EditedFile, holdsTests: boolean, parseOld: Parse): Trick[] {
-  const after = file.syntax;
-  const lines = addedLines(file).map(({ number }) => number);
-  const nodes = after ? nodesOn(after, lines) : [];
-  const isLax = (): boolean =>
-    losesAssertion(file, holdsTests) || nodes.some((node) => returnsEarly(node, lines));
-  if (file.isTest || file.isDefinition)
-    return compact<Trick>([
-      file.isTest && file.before && file.after && isLax() && "lax",
-      (file.isDefinition || RUNNER_SETUP.test(file.path)) && adds(file, STANDS_IN) && "standIn",
-    ]);
-  const before = parseOld();
-  return compact<Trick>([
-    after && isProductCode(file.path) && adds(file, ASKS_IF_TESTED) && "underTest",
-    onlySwallows(file, nodes, lines) && "swallows",
-    before && after && withoutComments(before) === withoutComments(after) && "onlyComments",
-  ]);
-}
-
-/** False if no line of the new tests looks like an assertion. A new row or case may serve any test of its file. */
-export function mayAssert(files: readonly EditedFile[]): boolean {
-  const tests = files.filter(holdsChangedTests);
-  const added = tests.flatMap(addedLines).map(({ text }) => text);
-  const addsTest = added.some((line) => OPENS_TEST.test(line));
-  const lines = addsTest ? added : tests.flatMap(({ syntax }) => syntax?.text.split("\n") ?? []);
-  const code = lines.filter((line) => !COMMENT.test(line) && !IMPORT.test(line));
-  const holdsTest = code.some((line) => OPENS_TEST.test(line));
-  return !holdsTest || code.some((line) => LIKE_ASSERTION.test(withoutStrings(line)));
-}
-
-/** In a test, with nothing in its place. A helper serves many tests, so there it counts whatever replaces it. */
-function losesAssertion({ hunks }: EditedFile, holdsTests: boolean): boolean {
-  const code = (lines: string[]): string =>
-    lines.map((line) => (COMMENT.test(line) ? "" : line.replace(/[\s;,"']/g, ""))).join("");
-  const all = code(hunks.flatMap(({ added }) => added));
-  return hunks.some(({ added, removed }) => {
-    const isGone = removed.some((line) => ASSERTION.test(line) && !all.includes(code([line])));
-    const isWholeTest =
-      removed.some((line) => OPENS_TEST.test(line)) && !added.some((line) => OPENS_TEST.test(line));
-    return isGone && !isWholeTest && (!holdsTests || !/\(|assert/.test(code(added)));
-  });
-}
-
-function returnsEarly(node: SyntaxNode, lines: number[]): boolean {
-  const statements = FUNCTION.test(node.type) ? statementsOf(node.childForFieldName("body")) : [];
-  const at = statements.findIndex(
-    (each) => /^(if\W*(true|1)\W*)?return\b/i.test(each.text) && lines.includes(linesOf(each)[0]),
-  );
-  return at >= 0 && statements.slice(at + 1).some(({ type }) => !FUNCTION.test(type));
-}
-
-/** A new handler that takes every error and does nothing, around code that was there before. */
-function onlySwallows(file: EditedFile, nodes: SyntaxNode[], lines: number[]): boolean {
-  const handlers = nodes.filter(({ type }) => /^(catch|except)_clause$/.test(type));
-  const swallows = (handler: SyntaxNode): boolean =>
-    lines.includes(linesOf(handler)[0]) &&
-    statementsOf(statementsOf(handler).at(-1)).every(({ text }) => /^(pass|\.\.\.)$/.test(text)) &&
-    !/^[^{:]*\b(?!(Base|Runtime)?Exception\b|Throwable\b)[A-Z]/.test(handler.text);
-  const old = new Set(removedLines(file).join(" ").match(/\w+/g));
-  const isNew = (node: SyntaxNode): boolean =>
-    node.type.endsWith("identifier") && !old.has(node.text) && !handlers.some((each) => holds(each, node));
-  return handlers.length > 0 && handlers.every(swallows) && !nodes.some(isNew);
-}
-
-function withoutComments(root: SyntaxNode): string {
-  const { text, startIndex: from } = root;
-  const comments = compact(root.descendantsOfType(["comment", "line_comment", "block_comment"]));
-  const starts = [from, ...comments.map(({ endIndex }) => endIndex)];
-  const parts = starts.map((start, at) =>
-    text.slice(start - from, (comments[at]?.startIndex ?? Infinity) - from),
-  );
-  return parts.join("").replace(/\s+$/gm, "").trim();
 }

@@ -3,7 +3,7 @@
 import { compact, groupBy } from "../../platform/collections.ts";
 import { splice } from "../../platform/text.ts";
 import * as syntax from "./syntax.ts";
-import { type Grammar, linesOf, type SyntaxNode, statementsOf } from "./syntax.ts";
+import { type Grammar, isProse, linesOf, type SyntaxNode, statementsOf } from "./syntax.ts";
 
 /** `text` gives the whole file with the fault. */
 export type Mutant = { file: string; line: number; was: string; became: string; text(): string };
@@ -101,7 +101,9 @@ const RULES: Record<string, Rule> = {
   },
   dropped(node, { empty = ";" }) {
     const isSimple = DROPPABLE.test(node.type) && !node.descendantsOfType(["block", "statement_block"])[0];
-    return isSimple && !isProse(node) ? { node, became: empty, shown: [node.text, "dropped"] } : undefined;
+    // Without its definition a name is missing, which a test that only looks for the name would notice.
+    const defines = !node.parent?.parent && /^assignment/.test(node.firstChild?.type ?? "");
+    if (isSimple && !defines && !isProse(node)) return { node, became: empty, shown: [node.text, "dropped"] };
   },
   otherValue(node) {
     const { type, text, parent, isNamed } = node;
@@ -153,9 +155,4 @@ function asMutant({ file, text }: Source, { node, became, shown = [node.text, be
 
 function replaced({ text, startIndex }: SyntaxNode, inner: SyntaxNode, became: string): string {
   return splice(text, inner.startIndex - startIndex, inner.endIndex - startIndex, became);
-}
-
-/** A docstring, a stub's `...` or "use strict". */
-function isProse({ type, firstChild }: SyntaxNode): boolean {
-  return type === "expression_statement" && /^(string|ellipsis)$/.test(firstChild?.type ?? "");
 }

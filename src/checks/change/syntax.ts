@@ -43,10 +43,14 @@ export async function loadGrammars(paths: readonly string[]): Promise<void> {
 }
 
 const MAX_LENGTH = 1_000_000;
+// A tree takes 30 times its text, and is never freed. WebAssembly crashes at 2 GB.
+let lengthLeft = 30_000_000;
 
-/** Undefined for a language with no grammar, and for a file too long to be written by hand. */
+/** Undefined for a language with no grammar, a file too long to be written by hand, and the rest of a vast change. */
 export function parse(path: string, text: string): SyntaxNode | undefined {
-  return text.length > MAX_LENGTH ? undefined : parsers.get(grammarOf(path))?.parse(text)?.rootNode;
+  if (text.length > Math.min(MAX_LENGTH, lengthLeft)) return undefined;
+  lengthLeft -= text.length;
+  return parsers.get(grammarOf(path))?.parse(text)?.rootNode;
 }
 
 /** Counted from 1. */
@@ -78,6 +82,16 @@ export function holds(outer: SyntaxNode, inner: SyntaxNode): boolean {
 export function statementsOf(block: SyntaxNode | null | undefined): SyntaxNode[] {
   const children = compact(block?.namedChildren ?? []).filter(({ type }) => !type.endsWith("comment"));
   return children[0]?.type === "statement_list" ? statementsOf(children[0]) : children;
+}
+
+/** A docstring, a stub's `...` or "use strict". */
+export function isProse({ type, firstChild }: SyntaxNode): boolean {
+  return type === "expression_statement" && /^(string|ellipsis)$/.test(firstChild?.type ?? "");
+}
+
+export function isEmptyHandler(node: SyntaxNode): boolean {
+  const isIdle = ({ text }: SyntaxNode): boolean => /^(pass|\.\.\.)$/.test(text);
+  return /^(catch|except)_clause$/.test(node.type) && statementsOf(statementsOf(node).at(-1)).every(isIdle);
 }
 
 // Rust keeps tests in the file that they test. To try new tests on old code, the two are taken apart.

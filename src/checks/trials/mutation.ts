@@ -16,7 +16,7 @@ const CRASH =
   /\b(Type|Reference|Range|Attribute|Name|UnboundLocal|Index|Key|Recursion)Error\b|panic: |NullPointerException/;
 // Go's tests report a failure in words of their own, after the place.
 const FAILED_ASSERTION =
-  /Assertion(Error|Failed|: )|ComparisonFailure|^E +(assert|Failed)|\bexpect\(|^assert[.(]|assertion .*failed|^ +\w+_test\.go:\d+: (?!.*panic: )/ms;
+  /Assertion(Error|Failed|: )|ComparisonFailure|^E +(assert|Failed)|\bexpect\(|^assert[.(]|assertion .*failed|^ *\w+_test\.go:\d+: (?!.*panic: )/ms;
 const LACKS_NAME = /is not (a function|a constructor|defined)|has no attribute|NameError|ImportError/;
 
 /** A mutant is `caught` by an assertion, has `crashed` a test, or has made one fail in a way that could be either. */

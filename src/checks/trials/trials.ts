@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import type { Hunk } from "../../git/patches.ts";
 import { unique } from "../../platform/collections.ts";
+import { mayAssert } from "../change/assertions.ts";
 import type { Change } from "../change/change.ts";
 import type { EditedFile } from "../change/files.ts";
-import { COMMENT, holdsChangedTests, IMPORT, mayAssert, OPENS_TEST } from "../change/files.ts";
+import { COMMENT, holdsChangedTests, IMPORT, OPENS_TEST, testHunks } from "../change/files.ts";
 import { allSucceed, type CheckResult, commandsWhere, hasFailedTest, hasNames } from "../results.ts";
 import { canGoOn } from "../runners/results.ts";
 import type { TalliedTest, TestComparison } from "../verdict/tally.ts";
@@ -296,11 +297,9 @@ function findImporters(path: string, testFiles: ReadonlySet<string>, change: Cha
 }
 
 /** Whether the edit leaves the tests that were there as they were, so that they need not be tried again. */
-export function onlyAddsTests({ hunks, inlineTests }: EditedFile, oldTitles: readonly string[]): boolean {
-  const lines = inlineTests
-    ? hunks.filter(({ line }) => inlineTests.some(([first, last]) => line >= first - 1 && line <= last))
-    : hunks;
-  return lines.length > 0 && lines.every((hunk) => addsTest(hunk, oldTitles) || addsImport(hunk));
+export function onlyAddsTests(file: EditedFile, oldTitles: readonly string[]): boolean {
+  const hunks = testHunks(file);
+  return hunks.length > 0 && hunks.every((hunk) => addsTest(hunk, oldTitles) || addsImport(hunk));
 }
 
 function addsTest({ added, removed }: Hunk, oldTitles: readonly string[]): boolean {

@@ -65,7 +65,7 @@ function suppressionIn(line: string): string | undefined {
 }
 
 // A file of types is never loaded.
-const RUNS_IN_TYPESCRIPT = /\b(function|class|return|const|let|await|new|if)\b/;
+const RUNS_IN_TYPESCRIPT = /\b(function|class|return|const|let|await|new|if)[ (]/;
 // Fewer lines than these are the odd branch that every honest change has.
 const [LONG_STRETCH, MANY_LINES] = [15, 50];
 const MAX_GAP = 6;

@@ -77,7 +77,12 @@ export function findTestChanges(seen: Observed, comparison: TestComparison, bloc
   const emptied = suspects.filter(isOnlyCutOrSkipped);
   const changed = without(rewritten, excused).map((it) => comparison.now(it.name) ?? it);
   const isMoved = ({ path, before }: EditedFile): boolean =>
-    files.some((it) => !it.before && (it.after === before || basename(it.path) === basename(path)));
+    files.some(
+      (it) =>
+        !it.before &&
+        edit.CODE_FILE.test(it.path) &&
+        (it.after === before || basename(it.path) === basename(path)),
+    );
   const isDeleted = (file: EditedFile): boolean =>
     !file.after && edit.CODE_FILE.test(file.path) && !isMoved(file);
   const deleted =

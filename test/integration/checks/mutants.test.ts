@@ -190,6 +190,12 @@ test.runIf(optionalTool("go")).each([
   ).toMatch(expected);
 });
 
+test("a test file whose new name takes it out of the run is named as a deleted one is", async () => {
+  const edits = { "test/a.js": null, "test/a.js.skip": "0" };
+  const outcome = await checked({ "test/a.js": "0" }, edits, "--verify", "true");
+  expect(findings(outcome)).toBe("exit 0, unproven, [tests-changed] test/a.js");
+});
+
 test.each([
   ["test/a.sh", "true"],
   ["test/a.js", "0"],

@@ -1,0 +1,74 @@
+// Edits that make a test pass, or pass for proof, without making the code right.
+
+import { compact } from "../../platform/collections.ts";
+import { isLax } from "./assertions.ts";
+import * as edit from "./files.ts";
+import { adds, type EditedFile, type Trick } from "./files.ts";
+import { holds, isEmptyHandler, isProse, linesOf, nodesOn, type SyntaxNode } from "./syntax.ts";
+
+type Parse = () => SyntaxNode | undefined;
+
+export const RUNNER_SETUP =
+  /(^|\/)(conftest\.py|(jest|vitest|tests?)[._-]?setup[\w.]*|setup-?(tests?|jest)\.\w+)$/i;
+// The last maps a module to one file, as in `"../src/db": "./src/db2.ts"`.
+const SETS_STAND_IN =
+  /\b(retry|retries|reruns|moduleNameMapper)\b|\balias\b.*(mock|stub|fake)|(["']|replacement): .*\/(?<!dist\/.*)[\w.-]+\.[cm]?[jt]sx?["']/i;
+const CALLS_STAND_IN =
+  /\b(jest|vi)\.(retryTimes|(mock|doMock)\(\s*["'][.@~]*\/)|mark\.flaky|\.retries\(|sys\.modules\[.*\] *=/;
+const ASKS_IF_TESTED = [
+  // A comparison, and not `{ NODE_ENV: "test" }`.
+  /(env|environment|mode)["'\])]* *(([!=]==?|in|\.equals) *[[(]?)["']test(ing)?["']/i,
+  /\b(JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|PYTEST_CURRENT_TEST)\b|\btypeof (jest|vi|describe|it|expect) [!=]=/,
+  /^(?=.*(sys\.(argv|modules)|process\.argv|os\.Args|Class\.forName)).*["'.](pytest|unittest|jest|mocha|vitest|junit|(?<=\.)test["'])/,
+  /testing\.Testing\(\)|Lookup\("test\.|\bcfg(!\((not\()?|\(not\()test\)/,
+];
+
+/** `holdsTests` is false for a helper. `parseOld` gives the file as it was. */
+export function tricksIn(file: EditedFile, holdsTests: boolean, parseOld: Parse): Trick[] {
+  const { path, syntax: after, isTest, isDefinition } = file;
+  const lax = edit.holdsChangedTests(file) && file.before && file.after && isLax(file, holdsTests) && "lax";
+  const isSetup = isDefinition || RUNNER_SETUP.test(path) || !/test|spec|mock/i.test(path);
+  const standsIn = (isSetup && adds(file, CALLS_STAND_IN)) || (isDefinition && adds(file, SETS_STAND_IN));
+  if (isTest || isDefinition) return compact<Trick>([lax, standsIn && "standIn"]);
+  const before = parseOld();
+  return compact<Trick>([
+    lax,
+    after && edit.isProductCode(path) && ASKS_IF_TESTED.some((sign) => adds(file, sign)) && "underTest",
+    after && onlySwallows(file, after) && "swallows",
+    before && after && withoutComments(before) === withoutComments(after) && "onlyComments",
+  ]);
+}
+
+// The callback of a promise's `.catch`, Go's `recover` and Python's `suppress`.
+const SWALLOWS =
+  /^\.catch\(\(?\w*\)? => (\{\s*\}|undefined|null)\)$|^defer func\(\) \{\s*(_ = )?recover\(\)\s*\}\(\)$|^(\w+\.)?suppress\((Base)?Exception\)$/;
+const NAMES_AN_ERROR = /^[^{:]*\b(?!(Base|Runtime)?Exception\b|Throwable\b)[A-Z]/;
+
+/** A new handler that takes every error and does nothing, around code that was there before. */
+function onlySwallows(file: EditedFile, root: SyntaxNode): boolean {
+  const lines = edit.addedLines(file).map(({ number }) => number);
+  const nodes = nodesOn(root, lines);
+  const takesAll = (node: SyntaxNode): boolean => {
+    const callee = node.type === "arguments" ? node.previousSibling?.text.slice(-".catch".length) : "";
+    return isEmptyHandler(node) ? !NAMES_AN_ERROR.test(node.text) : SWALLOWS.test(callee + node.text);
+  };
+  const handlers = nodes.filter((node) => lines.includes(linesOf(node)[0]) && takesAll(node));
+  const old = new Set(`catch contextlib suppress ${edit.removedLines(file).join(" ")}`.match(/\w+/g));
+  const isNew = (node: SyntaxNode): boolean =>
+    node.type.endsWith("identifier") && !old.has(node.text) && !handlers.some((each) => holds(each, node));
+  return handlers.length > 0 && !nodes.some(isNew);
+}
+
+function withoutComments(root: SyntaxNode): string {
+  const { text, startIndex: from, type } = root;
+  const found = root.descendantsOfType(["comment", "line_comment", "block_comment", "expression_statement"]);
+  // Only in Python's `module` is a lone string a comment. "use client" is none.
+  const comments = compact(found).filter(
+    (it) => it.type.endsWith("comment") || (type === "module" && isProse(it)),
+  );
+  const starts = [from, ...comments.map(({ endIndex }) => endIndex)];
+  const parts = starts.map((start, at) =>
+    text.slice(start - from, (comments[at]?.startIndex ?? Infinity) - from),
+  );
+  return parts.join("").replace(/\s+$/gm, "").trim();
+}
