@@ -163,12 +163,14 @@ export class Checker {
       : { files: change.files(), before: [], after: [] };
     const { files, before, after } = observed;
 
-    const verdict = verdictOn(observed, policy, dependencies.withheld.filter(isEnvFile));
+    const settings = dependencies.withheld.filter(isEnvFile);
+    const verdict = verdictOn(observed, policy, settings);
     const read: Read = (path) => readIfListed(store, base, path);
     const notRun = hasChecks ? checksNotRun(commands, listFolder(store, base, WORKFLOWS), read) : [];
     const failsOnBoth = !allSucceed(before) && !allSucceed(after);
     const needs = failsOnBoth && !isForeign ? await this.#findNeededFiles(base, before, log) : undefined;
-    const withheld = without(dependencies.copied, dependencies.given);
+    const wanted = failsOnBoth && isForeign ? settings : [];
+    const withheld = unique([...without(dependencies.copied, dependencies.given), ...wanted]);
     const evidence = {
       ...verdict,
       tree: candidate,

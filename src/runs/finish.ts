@@ -1,4 +1,4 @@
-import { copyLine, VERIFY_HINT } from "../checks/detect/detect.ts";
+import { neededFilesHint, VERIFY_HINT } from "../checks/detect/detect.ts";
 import { flagsToAccept } from "../checks/findings.ts";
 import { noEvidence } from "../checks/results.ts";
 import { currentTree } from "../engine/evidence.ts";
@@ -8,7 +8,6 @@ import { changedFiles } from "../git/patches.ts";
 import { changedPaths } from "../git/trees.ts";
 import { compact } from "../platform/collections.ts";
 import { errorMessage, hasCode, systemCode, UserError } from "../platform/errors.ts";
-import { CONFIG_FILE } from "../platform/paths.ts";
 import { changesPackages } from "../workspace/ecosystems.ts";
 import { strayWritesNotice } from "./confine.ts";
 import { queueWork } from "./drafts.ts";
@@ -80,8 +79,7 @@ function describeStop(run: OpenRun, ending: Ending): Stop {
       "The change asks for other packages. Install them, as with `npm install`, before you run its tests.",
     strayWritesNotice(run),
     checks.length === 0 && concerns.some(({ code }) => code === "unverified") && VERIFY_HINT,
-    needs &&
-      `The checks pass on the old code only with ignored files of yours, which a clean checkout lacks. Add \`${copyLine(needs)}\` to ${CONFIG_FILE}, or have \`setup\` make them.`,
+    needs && neededFilesHint(needs),
   ]);
   return { ...ending, hint, evidence, files, tree, notices };
 }

@@ -52,6 +52,7 @@ const workflowSchema = z.object({
 
 type Job = z.infer<typeof jobSchema>;
 type Step = z.infer<typeof stepSchema>;
+type Typed = { command: string; needsCi: boolean };
 
 const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
 
@@ -99,7 +100,9 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
     // An action brings a version of its own, whose findings may not be those of the person's.
     const action = uses.replace(/@.*/, "");
     if (CHECKING_ACTION.test(action)) checks.push({ command: action, kind: "lint", isPortable: false });
-    for (const { command, needsCi } of commandsOf(step, job)) {
+    const folder = step["working-directory"] ?? job.defaults?.run["working-directory"] ?? ".";
+    const folders = withMatrix(posix.join(folder, "."), job.strategy.matrix);
+    for (const { command, needsCi } of folders.flatMap((each) => commandsOf(step, job, each))) {
       const expanded = expand(command, read);
       const isHook = CHECKING_PROGRAM.test(command);
       const kind = isHook ? "lint" : SKIPS_TESTS.test(command) ? "build" : kindOf(expanded);
@@ -117,8 +120,7 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
 }
 
 /** Each command of a step, as the person would type it at the root. */
-function commandsOf({ run = "", ...step }: Step, job: Job): { command: string; needsCi: boolean }[] {
-  const folder = step["working-directory"] ?? job.defaults?.run["working-directory"] ?? ".";
+function commandsOf({ run = "", ...step }: Step, job: Job, folder: string): Typed[] {
   const isLiteral = ([, value]: [string, unknown]): boolean => !String(value).includes("${{");
   const ofJob = Object.entries(job.env).filter((entry) => isLiteral(entry) && !OF_THE_MACHINE.test(entry[0]));
   const ofStep = Object.entries(step.env);
@@ -135,7 +137,7 @@ function commandsOf({ run = "", ...step }: Step, job: Job): { command: string; n
   return commands.map((part) => {
     const typed = withoutTests(part.trim().replace(/\s+/g, " "));
     const own = variables.join("") + typed;
-    const command = posix.normalize(`${folder}/`) === "./" ? own : inFolder(folder, own);
+    const command = folder === "." ? own : inFolder(folder, own);
     const needsService = job.services !== undefined && /^cargo test .*-features/.test(typed);
     return { command, needsCi: needsCi || needsService || NEEDS_CI.test(typed) };
   });
@@ -153,7 +155,7 @@ function withMatrix(line: string, matrix: Record<string, unknown>): string[] {
   const [reference, key = ""] = /\$\{\{ *matrix\.([\w-]+) *\}\}/.exec(line) ?? [];
   const included = z.array(table).catch([]).parse(matrix.include);
   const values = [...toArray(matrix[key]), ...included.map((entry) => entry[key])];
-  const words = values.filter((value) => typeof value === "string" && /^[a-z][\w:-]*$/i.test(value));
+  const words = values.filter((value) => typeof value === "string" && /^[a-z][\w:/-]*$/i.test(value));
   return reference && words.length > 0 ? words.map((word) => line.replace(reference, String(word))) : [line];
 }
 
@@ -248,7 +250,10 @@ function lintersIn(folder: string, read: Read, running: readonly string[]): stri
   // A plain `format` mostly rewrites files.
   const isLint = (name: string): boolean =>
     kindOfName(name) === "lint" && !/^(pre|post)(?!ttier)|^(fmt|format)$/.test(name);
-  const scripts = Object.keys(scriptsIn(text("package.json"))).filter(isLint);
+  // An application's build is often its only check of types.
+  const scripts = Object.entries(scriptsIn(text("package.json"))).flatMap(([name, line]) =>
+    isLint(name) || (name === "build" && /\btsc\b|^(next|nest|ng) build/.test(line)) ? name : [],
+  );
   const targets = (text("Makefile").match(/^[\w-]+(?=:(?!=))/gm) ?? []).filter(isLint);
   const named = [...scripts.map((name) => `npm run ${name}`), ...targets.map((name) => `make ${name}`)];
   const checksTypes = running.some((program) => /^tox .*(typ|mypy)/.test(program));

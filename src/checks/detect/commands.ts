@@ -128,8 +128,9 @@ export function kindOf({ programs, names }: Expanded): Kind {
   const named = names.flatMap((name) => kindOfName(name) ?? []);
   if (named.includes("publish") || programs.some((each) => PUBLISHES.test(each))) return "publish";
   if (programs.some((each) => TEST_RUNNER.test(each))) return "test";
-  if (programs.length === 0 || (named[0] !== "build" && programs.some((each) => FIXES.test(each))))
-    return "other";
+  // A linter still fails on what it cannot fix.
+  const mayFix = named[0] === "build" || names[0] === "lint";
+  if (programs.length === 0 || (!mayFix && programs.some((each) => FIXES.test(each)))) return "other";
   if (programs.every(isLinter)) return "lint";
   if (programs.every((each) => isLinter(each) || BUILDER.test(each))) return "build";
   return named[0] ?? "other";
@@ -156,4 +157,4 @@ export function coveredBy(commands: readonly string[], read: Read): (command: st
 
 // These change what a runner prints, and not what passes.
 const SAME_CHECK =
-  / (run|-v+|-q|--verbose|--quiet|--colou?r\S*|--locked|--workspace|--all|-o pythonpath=src|tests\/?)(?= |$)/g;
+  / (-*run|-v+|-q|--verbose|--quiet|--colou?r\S*|--locked|--workspace|--all|-o pythonpath=src|tests\/?)(?= |$)/g;

@@ -86,8 +86,13 @@ export function configLine(key: "verify" | "setup", commands: string[]): string 
   return `${key}: ${flowYaml(commands)}`;
 }
 
-export function copyLine(paths: string[]): string {
-  return `copy: ${flowYaml(paths.map((path) => path.replace(/\/$/, "/**")))}`;
+/** What to do about ignored `paths`, without which the old code fails. */
+export function neededFilesHint(paths: string[]): string {
+  const line = `copy: ${flowYaml(paths.map((path) => path.replace(/\/$/, "/**")))}`;
+  const fix = paths.some((path) => /(^|\/)(dist|build|lib|out)\/$/.test(path))
+    ? "A copy of a build would be stale, so put the build before the tests under `verify`"
+    : `Have \`setup\` make them, or commit \`${line}\``;
+  return `The old code passes only with ignored files of yours. ${fix} in ${CONFIG_FILE}.`;
 }
 
 // These tools fetch what they need when they test, so none has a setup command.

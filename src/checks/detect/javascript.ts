@@ -88,15 +88,18 @@ function needsBuild(files: RepoFiles, manifest: Manifest, members: string[]): bo
     const entries = JSON.stringify([main, exports, bin]).match(/[\w./-]+\.[cm]?js(?=")/g) ?? [];
     return entries.some((entry) => files.isIgnored(posix.join(posix.dirname(path), entry)));
   };
-  const isImported = (target: string): boolean =>
-    files.mentions(`(from|import|require)[ (]*['"]${target}['"]`, TEST_FILES);
+  const isImported = (target: string, paths = TEST_FILES): boolean =>
+    files.mentions(`(from|import|require)[ (]*['"]${target}['"]`, paths);
+  // Tests also load it through the source of their own package.
+  const tested = members.filter((path) => findScript(readManifest(files, path), "test"));
+  const users = [...TEST_FILES, ...tested.map((path) => `${posix.dirname(path)}/src`)];
   const outputs = BUILD_FOLDERS.filter((folder) => files.isIgnored(`${folder}/index.js`)).join("|");
   return (
     (outputs !== "" &&
       (new RegExp(`(^|\\s)(\\./)?(${outputs})/`).test(test) ||
         files.mentions(`['"](\\.\\.?/)+(${outputs})[/'"]`, TEST_FILES))) ||
     (shipsBuild(MANIFEST) && isImported(`(\\.\\./?|${literal(manifest.name)})`)) ||
-    members.some((path) => shipsBuild(path) && isImported(literal(readManifest(files, path).name)))
+    members.some((path) => shipsBuild(path) && isImported(literal(readManifest(files, path).name), users))
   );
 }
 

@@ -5,6 +5,7 @@ const LINTER = new RegExp(
     "eslint|xo|standard|oxlint|stylelint|markdownlint(-cli2)?|biome (check|lint|ci|format)|tsd|tstyche|dtslint|publint|attw|knip",
     "(vue-tsc|tsc|tsgo) .*--noEmit|svelte-check|flow check|prettier (.* )?(--check|-c|-l|--list-different)|oxfmt (.* )?--check",
     "ruff check|(ruff format|black|isort) (.* )?--(check|check-only|diff)|flake8|pylint|mypy|pyright|basedpyright|ty check|codespell",
+    "(python\\S* )?\\S*manage\\.py (check|makemigrations (.* )?--check)",
     "go vet|gofmt -[ld]|golangci-lint run|staticcheck|cargo (clippy|check)|cargo fmt (.* )?--check|shellcheck",
   ].join("|")})( |$)`,
 );

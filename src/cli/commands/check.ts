@@ -1,10 +1,9 @@
-import { copyLine } from "../../checks/detect/detect.ts";
+import { neededFilesHint } from "../../checks/detect/detect.ts";
 import { flagsToAccept } from "../../checks/findings.ts";
 import { annotations, type CheckOutcome, checkMarkdown } from "../../checks/report.ts";
 import { memoryLog } from "../../checks/trials/trial.ts";
 import { openRepo } from "../../git/git.ts";
 import { isSandboxed } from "../../guard/sandbox.ts";
-import { CONFIG_FILE } from "../../platform/paths.ts";
 import { redactor } from "../../platform/secrets.ts";
 import { count, oneLine } from "../../platform/text.ts";
 import { checkChange, findRange } from "../../runs/check.ts";
@@ -77,7 +76,6 @@ function terminalText(outcome: CheckOutcome): Result["text"] {
     ...reasons.map(oneLine),
     ...evidenceLines(outcome, status === "passed"),
     flags && `To accept this, add ${flags}.`,
-    needs &&
-      `The old code passes only with ignored files of yours. Commit \`${oneLine(copyLine(needs))}\` in ${CONFIG_FILE}, or make them with --setup.`,
+    needs && oneLine(neededFilesHint(needs)),
   ];
 }

@@ -47,6 +47,7 @@ test.each([
   ["no shell syntax", runs(`${LINT} $(touch x)`, TYPES), [TYPES], [`${LINT} $(touch x)`, LINT]],
   ["a step's variables and folder", job(`[{ run: ${LINT}, env: { A: b c }, working-directory: web }, { run: npm run all }]`), [`cd web && A='b c' ${LINT}`, "npm run all"], [`cd web && ${TYPES}`]],
   ["a shared workflow's switch", "on: pull_request\njobs: { a: { uses: org/shared/.github/workflows/ci.yml@v1, with: { lint: true } } }", [LINT], ["org/shared/.github/workflows/ci.yml", TYPES]],
+  ["a folder however it is spelled, or from a matrix", job(`[{ run: npm run all }, { run: npm run all, working-directory: "./\${{ matrix.at }}/" }]`, "strategy: { matrix: { at: [web] } }"), ["npm run all", "cd web && npm run all"], []],
   ["nothing of a broken file", "on: [pull_request\n", [], [LINT, TYPES]],
 ])("from CI it takes %s, and names the rest", (_, workflow, taken, named) => {
   const box = sandbox();
@@ -72,6 +73,36 @@ test("the build of a workspace's packages comes before their tests", () => {
     JSON.stringify({ scripts: { build: "vite build && wrangler deploy" } }),
   );
   expect(detectChecks(box.root).verify).toEqual(["npm test"]);
+});
+
+test("a package is built first if the source of a tested one loads its build", () => {
+  const box = sandbox();
+  const scripts = { build: "tsc -b", test: "npm test --workspaces --if-present" };
+  box.write("package.json", JSON.stringify({ workspaces: ["packages/*"], scripts }));
+  box.write(".gitignore", "dist\n");
+  box.write("packages/core/package.json", '{ "name": "@m/core", "main": "dist/index.js" }');
+  box.write("packages/app/package.json", "{}");
+  box.write("packages/app/src/index.ts", 'import "@m/core";\n');
+  expect(detectChecks(box.root).verify).toEqual(["npm test"]);
+  box.write("packages/app/package.json", '{ "scripts": { "test": "vitest run" } }');
+  expect(detectChecks(box.root).verify).toEqual(["npm run build && npm test"]);
+});
+
+test("a lint script that also fixes is taken, with what follows; a build that checks types is at least named", () => {
+  const box = sandbox();
+  const manifest = JSON.stringify({ scripts: { test: "jest", lint: "eslint . --fix", build: "nest build" } });
+  box.write("package.json", manifest);
+  box.write(".github/workflows/ci.yml", runs(LINT, "npm run build"));
+  expect(detectChecks(box.root).verify).toEqual(["npm test", LINT, "npm run build"]);
+  const read = (path) => (path === "package.json" ? manifest : undefined);
+  expect(checksNotRun(["npm test"], [], read)).toEqual([LINT, "npm run build"]);
+});
+
+test("Django's checks in CI are checks", () => {
+  const commands = ["python manage.py check", "python manage.py makemigrations --dry-run --check"];
+  const read = (path) =>
+    path.endsWith("ci.yml") ? runs(...commands, "python manage.py migrate") : undefined;
+  expect(checksNotRun([], ["ci.yml"], read)).toEqual(commands);
 });
 
 test("a build is left off the base only if no test comes after it", () => {
