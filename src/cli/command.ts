@@ -56,6 +56,8 @@ export interface CommandSpec<Own extends Flags = Flags> {
   isPlain?: boolean;
   examples?: string[];
   commands?: CommandSpec[];
+  /** Says what is wrong with the operands, in place of commander's count of them. */
+  objection?(options: Options<Own>, operands: string[]): string | false | undefined;
   /** For what only commander can say. */
   configure?(parser: Command): unknown;
   run?(options: Options<Own>, operands: string[]): Handled;
@@ -67,7 +69,7 @@ export function command<const Own extends Flags>(spec: CommandSpec<Own>): Comman
 
 export function declare(parent: Command, spec: CommandSpec, given: Pick<Context, "passed" | "host">): void {
   const [name = "", ...operands] = spec.name.split(" ");
-  const { summary = "", details = summary, flags, examples = [], run } = spec;
+  const { summary = "", details = summary, flags, examples = [], objection, run } = spec;
   const isDefault = name === "list" && parent.name() === "review";
   const parser = parent.command(name, { hidden: !summary, isDefault });
   parser.summary(summary).description(details).addHelpText("after", examplesText(examples));
@@ -86,11 +88,16 @@ export function declare(parent: Command, spec: CommandSpec, given: Pick<Context,
   }
   for (const each of spec.commands ?? []) declare(parser, each, given);
   spec.configure?.(parser);
-  if (!run) return;
-  parser.action(async () => {
+  const read = (): [Options<Flags>, string[]] => {
     const { C: dir = ".", ...own } = reveal(parser.optsWithGlobals());
-    present((await run({ ...own, ...given, dir, parser }, reveal(parser.args))) ?? {}, own);
-  });
+    return [{ ...own, ...given, dir, parser }, reveal(parser.args)];
+  };
+  if (objection)
+    parser.allowExcessArguments().hook("preAction", () => {
+      const fault = objection(...read());
+      if (fault) parser.error(`error: ${fault}`);
+    });
+  if (run) parser.action(async () => present((await run(...read())) ?? {}, parser.optsWithGlobals()));
 }
 
 export function present({ json, text, exitCode }: Result, options: { json?: boolean }): void {

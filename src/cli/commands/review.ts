@@ -41,14 +41,14 @@ const list = command({
   },
   examples: ["review list --no-ask", "review --state applied"],
   // The default command is handed every mistyped word.
-  configure: (parser) => parser.allowExcessArguments(),
-  async run(options, [word]) {
-    if (word !== undefined) {
-      const names = options.parser.parent?.commands.map((each) => each.name()) ?? [];
-      const isId = /^[0-9a-f]{4,10}$/.test(word);
-      const fix = isId ? `To see that item: review show ${word}` : suggest(word, names);
-      options.parser.error(`error: review has no command "${oneLine(word)}". ${fix}`);
-    }
+  objection({ parser }, [word]) {
+    if (word === undefined) return;
+    const names = parser.parent?.commands.map((each) => each.name()) ?? [];
+    const isId = /^[0-9a-f]{4,10}$/.test(word);
+    const fix = isId ? `To see that item: review show ${word}` : suggest(word, names);
+    return `review has no command "${oneLine(word)}". ${fix}`;
+  },
+  async run(options) {
     const { all, state = all ? undefined : "pending" } = options;
     const service = openReviewService(options.dir);
     const { queue, repo } = service;

@@ -77,16 +77,15 @@ export const run = command({
     "run solo --issue 12 15 18 --pr --yolo --background",
     "run orchestrator",
   ],
-  configure: (parser) => parser.allowExcessArguments(),
+  objection({ issue, onPr }, [first, second, third]) {
+    if (first === undefined && !issue && !onPr)
+      return 'say what to do: agent-patterns run "<request>", or agent-patterns run <pattern>';
+    if (third !== undefined || (second !== undefined && /\s/.test(first ?? "")))
+      return 'too many arguments. Put the request last, in quotes: agent-patterns run [pattern] "<request>"';
+  },
   run(options, operands) {
     const { dir, parser, issue, onPr } = options;
-    const [first = "", second, third] = operands;
-    if (operands.length === 0 && !issue && !onPr)
-      parser.error('error: say what to do: agent-patterns run "<request>", or agent-patterns run <pattern>');
-    if (third !== undefined || (second !== undefined && /\s/.test(first)))
-      parser.error(
-        'error: too many arguments. Put the request last, in quotes: agent-patterns run [pattern] "<request>"',
-      );
+    const [first = "", second] = operands;
     const isSolo = operands.length === 0 || (second === undefined && isRequest(dir, first));
     const [name = "", request] = isSolo ? ["solo", ...operands] : operands;
     if (request !== undefined || issue || onPr) return delegate(options, name, request);
