@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { chunk } from "es-toolkit/array";
 import * as z from "zod";
 import { getIssue, issuePath, listComments } from "../../github/issues.ts";
 import { thisRepository, writerTest } from "../../github/repository.ts";
@@ -68,7 +69,8 @@ export async function planJobs(
     const mayRead = config.authors === "anyone" ? async () => true : isWriter;
     const limit = Math.min(numbers.length || config.limit, MAX_JOBS * ISSUES_PER_JOB);
     const { issues, skipped } = await chooseIssues(github, queue, { repo, numbers, limit, mayRead });
-    return { jobs: triageJobs(issues.map(({ number }) => number)), skipped };
+    const batches = chunk(issues, ISSUES_PER_JOB).map((batch) => batch.map(({ number }) => number).join(" "));
+    return { jobs: batches.map((issues) => ({ pattern, issues })), skipped };
   }
 
   if (numbers.length === 0) {
@@ -90,13 +92,6 @@ function askedBy({ issue, label, inputs }: ActionsEvent): { numbers: number[]; p
   const numbers = issue ? [issue.number] : issueNumbers(inputs?.issues?.match(/[^\s,]+/g) ?? []);
   const labelled = label?.name.startsWith(TEAM_LABEL) ? label.name.slice(TEAM_LABEL.length) : undefined;
   return { numbers, pattern: (labelled ?? inputs?.pattern ?? "").trim() };
-}
-
-function triageJobs(numbers: number[]): Job[] {
-  return Array.from({ length: Math.ceil(numbers.length / ISSUES_PER_JOB) }, (_, job) => ({
-    pattern: "",
-    issues: numbers.slice(job * ISSUES_PER_JOB, (job + 1) * ISSUES_PER_JOB).join(" "),
-  }));
 }
 
 const MAX_REASON_LENGTH = 2000;
