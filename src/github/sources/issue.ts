@@ -3,7 +3,7 @@ import { misuse, UserError } from "../../platform/errors.ts";
 import { OUTCOME_MARK } from "../../platform/paths.ts";
 import { oneLine } from "../../platform/text.ts";
 import { getIssue, listComments } from "../issues.ts";
-import { Authors, resolveReference } from "./reference.ts";
+import { resolveReference } from "./reference.ts";
 
 export interface IssueSource {
   number: number;
@@ -19,7 +19,7 @@ export interface IssueSource {
 
 /** An open issue of this repository, as the start of a run. */
 export async function readIssue(root: string, given: string, writersOnly = false): Promise<IssueSource> {
-  const { github, repo, number, defaultBranch } = await resolveReference(root, given, "an issue");
+  const { github, repo, number, defaultBranch, authors } = await resolveReference(root, given, "an issue");
   const issue = await getIssue(github, repo, number);
   const gone = `${repo} has no issue #${number}. It may have been deleted or transferred.`;
   if (!issue) throw new UserError("no-issue", gone, "See the open ones with `gh issue list`.");
@@ -28,7 +28,6 @@ export async function readIssue(root: string, given: string, writersOnly = false
   const reopen = `Reopen it with \`gh issue reopen ${number}\`, or give the request in your own words.`;
   if (issue.state !== "open") throw new UserError("closed", `Issue #${number} is closed.`, reopen);
 
-  const authors = new Authors(github, repo);
   const hint = "Read it, then leave out --writers-only or give the request in your own words.";
   if (writersOnly && !(await authors.hasAccess(issue.user?.login)))
     throw new UserError("untrusted", `The author of issue #${number} has no write access.`, hint);

@@ -8,7 +8,7 @@ import { getIssue } from "../issues.ts";
 import type { Pull } from "../pulls.ts";
 import { fetchHead, fetchInto, getPull, isFromFork, requirePushable, whyClosed } from "../pulls.ts";
 import { redChecks } from "./checks.ts";
-import { Authors, type Reference, resolveReference } from "./reference.ts";
+import { type Reference, resolveReference } from "./reference.ts";
 import { openThreads, reviewsAndComments } from "./reviews.ts";
 
 export interface PullSource {
@@ -27,7 +27,7 @@ export interface PullSource {
 /** An open pull request of this repository, as the start of a run. With `readOnly`, one that takes no push will do. */
 export async function readPull(root: string, given: string, { readOnly = false } = {}): Promise<PullSource> {
   const reference = await resolveReference(root, given, "a pull request");
-  const { github, repo, number } = reference;
+  const { github, repo, number, authors } = reference;
   const found = await openPull(reference);
   const { html_url: url, title, head, base } = found;
   if (!readOnly && !isFromFork(repo, found) && head.ref === reference.defaultBranch) {
@@ -40,11 +40,10 @@ export async function readPull(root: string, given: string, { readOnly = false }
     throw misuse(`The branch of ${url} has a name that git could take for a flag.`, "Rename the branch.");
   const mergeBase = fetchBothEnds(root, pull, base.ref);
 
-  const authors = new Authors(github, repo);
   const material = [
     await authors.signed(`pull request #${number}`, found.user?.login, `${title}\n\n${found.body ?? ""}`),
-    ...(await reviewsAndComments(reference, authors, found.user?.login)),
-    ...(await openThreads(reference, authors)),
+    ...(await reviewsAndComments(reference, found.user?.login)),
+    ...(await openThreads(reference)),
     ...(await redChecks(reference, head.sha)),
   ];
   const needsPerson = authors.needsPerson(`Pull request #${number}`);

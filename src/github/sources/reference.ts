@@ -11,6 +11,7 @@ export interface Reference {
   repo: string;
   defaultBranch: string;
   number: number;
+  authors: Authors;
 }
 
 const NUMBER = /^#?([1-9]\d{0,9})$/;
@@ -30,7 +31,7 @@ export async function resolveReference(root: string, given: string, kind: string
   if (named && !isSameName(theirs, ours))
     throw misuse(oneLine(`That URL is in ${theirs}, but this clone belongs to ${ours}.`), hint);
 
-  return { github, repo: name, defaultBranch, number: Number(digits) };
+  return { github, repo: name, defaultBranch, number: Number(digits), authors: new Authors(github, name) };
 }
 
 export function asMaterial(from: string, text: string): Material {
@@ -38,7 +39,7 @@ export function asMaterial(from: string, text: string): Material {
 }
 
 /** Signs texts with their authors, and remembers those who have no write access. */
-export class Authors {
+class Authors {
   readonly #isWriter: WriterTest;
   readonly #outsiders = new Set<string>();
   #isWithheld = false;

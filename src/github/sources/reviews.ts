@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Material } from "../../engine/journal/events.ts";
 import type { GitHub } from "../api.ts";
 import { type Comment, listComments, review } from "../issues.ts";
-import type { Authors, Reference } from "./reference.ts";
+import type { Reference } from "./reference.ts";
 
 const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
 const COMMENTS = `nodes { body state diffHunk author { __typename login } } ${PAGE_INFO}`;
@@ -62,8 +62,8 @@ type ThreadComment = z.infer<typeof comment>;
  * What reviewers have written, less those who have approved since, and then the conversation. A plain comment counts,
  * since GitHub does not let the person who opened a pull request ask for changes to it.
  */
-export async function reviewsAndComments(on: Reference, authors: Authors, opener = ""): Promise<Material[]> {
-  const { github, repo, number } = on;
+export async function reviewsAndComments(on: Reference, opener = ""): Promise<Material[]> {
+  const { github, repo, number, authors } = on;
   // Not every bot and passer-by. Somebody who works from a fork is not told who has write access.
   const counts = async ({ user, author_association: tie = "" }: Comment): Promise<boolean> =>
     (user && user.login === opener) || INSIDERS.includes(tie) || authors.hasAccess(user?.login);
@@ -87,8 +87,7 @@ export async function reviewsAndComments(on: Reference, authors: Authors, opener
 }
 
 /** Each comment of each unresolved thread, with its file and line. */
-export async function openThreads(on: Reference, authors: Authors): Promise<Material[]> {
-  const { github, repo, number } = on;
+export async function openThreads({ github, repo, number, authors }: Reference): Promise<Material[]> {
   const [owner, name] = repo.split("/");
   const page = (after?: string): Promise<Page<Thread>> =>
     github.query(THREADS, { owner, name, number, after }, threadsAnswer);
