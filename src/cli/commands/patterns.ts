@@ -10,7 +10,7 @@ import * as known from "../../teams/agents/tools.ts";
 import { diagram, inLanguage } from "../../teams/agents/views.ts";
 import { roleModel, roleTools } from "../../teams/overrides.ts";
 import { leftOutWarning, patternFolders } from "../../teams/patterns/load.ts";
-import { type Pattern, patternNamed } from "../../teams/patterns/pattern.ts";
+import { patternNamed } from "../../teams/patterns/pattern.ts";
 import { onlyAsks, route } from "../../teams/patterns/route.ts";
 import { firstConfig, loadTeams, readConfigText, type Teams } from "../../teams/project.ts";
 import { command } from "../command.ts";
@@ -22,15 +22,10 @@ export function patternNames(dir: string): string[] {
 }
 
 /** What is installed, or what `init` would install, and `also` these patterns. */
-function teamsIn(dir: string, ...also: string[]): Teams & { hasPack: boolean } {
+export function teamsIn(dir: string, ...also: string[]): Teams & { hasPack: boolean } {
   const root = findRepo(dir)?.root;
   const config = root && readConfigText(root);
   return { ...loadTeams(root, config ?? firstConfig(), also, also), hasPack: config !== undefined };
-}
-
-export function findPattern(dir: string, name: string): [Pattern, Teams] {
-  const teams = teamsIn(dir, name);
-  return [patternNamed(teams.catalog, name), teams];
 }
 
 export const list = command({
@@ -59,7 +54,8 @@ export const show = command({
   flags: { "--mermaid": "print the flow as Mermaid" },
   examples: ["show debate_critic"],
   run(options, [name = ""]) {
-    const [pattern, teams] = findPattern(options.dir, name);
+    const teams = teamsIn(options.dir, name);
+    const pattern = patternNamed(teams.catalog, name);
     const { config } = teams;
     const { triggers = [], steps } = pattern.spec;
     const description = inLanguage(pattern.spec.description, config.language);

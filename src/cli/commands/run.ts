@@ -34,7 +34,7 @@ import { note, ownName, warn } from "../output.ts";
 import { inTerminal } from "../terminal.ts";
 import { flowText } from "../views/flow.ts";
 import { outcomeText } from "../views/runs.ts";
-import { findPattern, patternNames } from "./patterns.ts";
+import { patternNames, teamsIn } from "./patterns.ts";
 import { conclude, replay } from "./runs.ts";
 
 const MAX_ATTEMPTS = 8;
@@ -94,8 +94,7 @@ export const run = command({
     const flag = given.find((each) => each.helpGroupHeading || (each.long === "--json" && !options.dryRun));
     if (!flag) return openTeamInCopilot(options, name);
     // A review has the diff to go on.
-    const [pattern] = findPattern(dir, name);
-    if (!pattern.onlyReviews)
+    if (!teamsIn(dir, name).catalog.get(name)?.onlyReviews)
       parser.error(`error: ${flag.long} needs a request: agent-patterns run <pattern> "<request>"`);
     return delegate(options, name);
   },
