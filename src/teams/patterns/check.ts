@@ -2,7 +2,7 @@ import { mapValues, toArray, unique } from "../../platform/collections.ts";
 import { type KeyPath, mistake, type SchemaError, unknownName } from "../../platform/schema.ts";
 import { asListed, suggest } from "../../platform/spelling.ts";
 import { listStepSpecs, type PlacedSpec } from "./compile.ts";
-import { allTargets, findCycle, listScopes, reachable, stepNamed, unlimitedTargets } from "./flow.ts";
+import { allTargets, findCycle, reachable, stepNamed, unlimitedTargets } from "./flow.ts";
 import type { Catalog, EachStep, Pattern, Step } from "./pattern.ts";
 import { allSteps, DONE, isEnd, isRouter, SCRIBE, UNRESOLVED } from "./pattern.ts";
 import { LIMITS, type PatternSpec, TOOL_ALIASES } from "./schema.ts";
@@ -108,7 +108,8 @@ function unknownRoles(names: string[], roles: string[], path: KeyPath): SchemaEr
 
 /** Errors in where the steps lead. A pattern without them always ends. */
 export function checkFlow(pattern: Pattern, catalog: Catalog): SchemaError[] {
-  const scopes = listScopes(pattern.steps);
+  const nested = allSteps(pattern.steps).filter((step) => step.kind === "each");
+  const scopes = [pattern, ...nested].map(({ steps }) => steps);
   const names = [...checkTargets(pattern.steps, [DONE, UNRESOLVED]), ...scopes.flatMap(checkRouting)];
   if (names.length > 0) return names;
   return [

@@ -1,6 +1,6 @@
 import { memoize, sum } from "../../platform/collections.ts";
 import type { Catalog, Pattern, Role, Step } from "./pattern.ts";
-import { allSteps, DONE, isEnd, patternNamed, UNRESOLVED } from "./pattern.ts";
+import { DONE, isEnd, patternNamed, UNRESOLVED } from "./pattern.ts";
 
 // A list of steps as a graph. A name is looked up among its own steps first, then in the enclosing list.
 
@@ -38,11 +38,6 @@ export function reachable(steps: readonly Step[], edges: Edges, from = [firstSte
   for (const step of found)
     for (const next of named(edges(step).filter((target) => !isEnd(target)))) found.add(next);
   return found;
-}
-
-/** This list of steps and every list nested in it. */
-export function listScopes(steps: readonly Step[]): (readonly Step[])[] {
-  return [steps, ...allSteps(steps).flatMap((step) => (step.kind === "each" ? [step.steps] : []))];
 }
 
 /** The first cycle found, as a path that ends where it began. */
