@@ -68,8 +68,7 @@ function candidates(program: Command, words: string[], typed: string): string[] 
 
 function listOptions(command: Command): Option[] {
   const help = command.createHelp();
-  const inherited = command.parent ? listOptions(command.parent) : [];
-  return [...help.visibleOptions(command), ...inherited];
+  return [...help.visibleOptions(command), ...help.visibleGlobalOptions(command)];
 }
 
 function idsIn(repo: Repo, command: Command): string[] {
