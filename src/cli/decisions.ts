@@ -7,7 +7,7 @@ import { isGuarded } from "../guard/variables.ts";
 import { without } from "../platform/collections.ts";
 import { hasCode, userErrorOnly } from "../platform/errors.ts";
 import { oneLine } from "../platform/text.ts";
-import { draftDiff } from "../review/drafts/changes.ts";
+import { draftDiff, invalidateIfStale } from "../review/drafts/changes.ts";
 import { draftsOfLaunch } from "../review/drafts/propose.ts";
 import { FROM_SESSION, reasonsToWait } from "../review/drafts/waits.ts";
 import { type DraftItem, type Item, isDraft } from "../review/queue.ts";
@@ -130,7 +130,8 @@ export async function offerDrafts(repo: Repo, launch: string, policy: Policy, co
   const pending = (): DraftItem[] => drafts.filter(({ state }) => state === "pending");
   // A session's role may have moved its branch since it asked.
   const ofSession = drafts.filter(({ draft }) => draft.needsPerson?.includes(FROM_SESSION));
-  for (const item of ofSession) if (service.invalidateIfStale(item)) note(outcomeLine(item));
+  for (const item of ofSession)
+    if (invalidateIfStale(repo.root, service.queue, item)) note(outcomeLine(item));
   const mayDecide = policy !== "hold" && !isGuarded();
   const allowed = mayDecide && policy === "draft" ? pending() : [];
   const automatic = allowed.filter((item) => reasonsToWait(repo.root, item).length === 0);

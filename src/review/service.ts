@@ -50,12 +50,6 @@ export class ReviewService {
     });
   }
 
-  invalidateIfStale(item: DraftItem): boolean {
-    const stale = staleness(this.repo.root, item.draft);
-    if (stale) this.queue.settle(item, "invalidated", stale);
-    return Boolean(stale);
-  }
-
   /** The person's own words, which are published as they are. */
   reword({ id }: DraftItem, words: Words): Promise<void> {
     return this.#alone(async () => this.queue.log.append({ type: "amended", id, at: now(), ...words }));

@@ -8,7 +8,7 @@ import { inScratchFolder } from "../../platform/files.ts";
 import { count, formatList } from "../../platform/text.ts";
 import { openStore } from "../../workspace/store.ts";
 import type { Draft } from "../events.ts";
-import type { DraftItem } from "../queue.ts";
+import type { DraftItem, Queue } from "../queue.ts";
 
 export type Commit = { id: string; subject: string; body: string };
 
@@ -54,6 +54,12 @@ export function staleness(root: string, draft: Draft): string | undefined {
     return `${draft.branch} has moved since it was queued. To queue it as it is now, run ${requeueCommand(draft.id)}.`;
   if (draft.pull && !isAncestor(root, draft.pull.head, tip)) return `It is not on top of ${draft.pull.url}.`;
   return draftCommits(root, draft).length === 0 ? "Its commits are already on the base branch." : undefined;
+}
+
+export function invalidateIfStale(root: string, queue: Queue, item: DraftItem): boolean {
+  const stale = staleness(root, item.draft);
+  if (stale) queue.settle(item, "invalidated", stale);
+  return Boolean(stale);
 }
 
 /** Whether the base of a waiting draft has moved on, as far as this clone has fetched. */

@@ -10,7 +10,7 @@ import { namesIn, readText, writeText } from "../../platform/files.ts";
 import { escapeMarkdown, escapeMentions } from "../../platform/markdown.ts";
 import { redactDeep } from "../../platform/secrets.ts";
 import { fittedBody, withoutClosing } from "../drafts/body.ts";
-import { staleness } from "../drafts/changes.ts";
+import { invalidateIfStale } from "../drafts/changes.ts";
 import { type Draft, now, QUEUE_FILE, type QueueEvent } from "../events.ts";
 import { type DraftItem, type Item, isDraft, Queue } from "../queue.ts";
 import type { ReviewService } from "../service.ts";
@@ -31,9 +31,7 @@ export function writeExportBundle({ root, stateDir }: Repo, queue: Queue, folder
 
   for (const item of exported.drafts) {
     if (item.state !== "pending") continue;
-    const stale = staleness(root, item.draft);
-    if (stale) exported.settle(item, "invalidated", stale);
-    else bundle(root, item.draft, folder);
+    if (!invalidateIfStale(root, exported, item)) bundle(root, item.draft, folder);
   }
   noteArtifactsHeld(folder, artifactsHeldIn(stateDir));
   copyJournals(stateDir, folder);
