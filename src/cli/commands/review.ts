@@ -86,9 +86,7 @@ const show = command({
   },
 });
 
-type Verb = "approve" | "dismiss" | "undo";
-
-function decision(verb: Verb, summary: string): CommandSpec {
+function decision(verb: "approve" | "dismiss" | "undo", summary: string): CommandSpec {
   const usual = verb === "undo" ? "applied" : "pending";
   return command({
     name: `${verb} [id...]`,

@@ -18,11 +18,8 @@ import { loadTeams } from "../../teams/project.ts";
 import { checkAgents } from "./agents.ts";
 import { attempt, type Finding, finding, type Rule, type Show } from "./finding.ts";
 
-/** `checked` counts the files, and a pattern's folder as one. */
-export type LintReport = { checked: number; findings: Finding[] };
-
-/** `paths` are absolute. With none, the whole project is checked. */
-export function lint(root: string, paths: readonly string[]): LintReport {
+/** `paths` are absolute. With none, the whole project is checked. A pattern's folder counts as one file. */
+export function lint(root: string, paths: readonly string[]): { checked: number; findings: Finding[] } {
   const show = (path: string): string => (pathWithin(root, path) ?? withSlashes(path)) || ".";
   const project = projectTargets(root);
   const chosen = paths.length > 0 ? paths.flatMap((path) => targetsAt(path, project)) : project;
