@@ -46,15 +46,6 @@ export interface HostSetup extends HostOptions {
   toolless?: boolean;
 }
 
-/** The same host, with each turn passing through `wrap`. */
-export function wrappingAgent(host: AgentHost, wrap: (agent: Agent) => Agent): AgentHost {
-  const start: AgentHost["start"] = (guard, setup) => {
-    const { agent, close } = host.start(guard, setup);
-    return { close, agent: wrap(agent) };
-  };
-  return { ...host, start };
-}
-
 /** Starts the host unattended. No process that it or its roles start outlives the launch. */
 export function startAgents(host: AgentHost, guard: Guard, setup: HostSetup, defer: Defer): Agent {
   cleanUpOnDeath(guard, defer);

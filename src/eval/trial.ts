@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { couldNotRun } from "../checks/results.ts";
 import { CommandShell } from "../checks/shell.ts";
-import { PLAIN_AGENT, wrappingAgent } from "../copilot/host.ts";
+import { type AgentHost, PLAIN_AGENT } from "../copilot/host.ts";
 import { type Agent, ModelFailure, type ModelFault } from "../engine/agent.ts";
 import type { StoredRun } from "../engine/run.ts";
 import { git, openRepo, ownRecordsFolder } from "../git/git.ts";
@@ -107,17 +107,18 @@ async function work(setup: EvalSetup, trial: Trial, folder: string, say: Warn): 
   const { signal } = setup.ui;
   let hadOutage = false;
   // A stopped run keeps an error's words but not its kind, so that is seen on its way out of the host.
-  const host = wrappingAgent(setup.host, (agent) => {
+  const noteOutage = (error: unknown): never => {
+    hadOutage ||= isOutage(error);
+    throw error;
+  };
+  const start: AgentHost["start"] = (guard, hostSetup) => {
+    const { agent, close } = setup.host.start(guard, hostSetup);
     const own = trial.name === PLAIN_COPILOT ? withoutTeam(agent, trial.task.request) : agent;
-    return (...args) =>
-      own(...args).catch((error: unknown) => {
-        hadOutage ||= isOutage(error);
-        throw error;
-      });
-  });
+    return { close, agent: (...args) => own(...args).catch(noteOutage) };
+  };
   const ui = { signal, onEvent() {}, onActivity() {}, note() {}, warn: say };
   // Its copies go when the trial's folder does.
-  const runtime = { env: setup.env, host, ui, copies: join(folder, ".copies") };
+  const runtime = { env: setup.env, host: { ...setup.host, start }, ui, copies: join(folder, ".copies") };
   let run = runIn(setup, folder);
   for (let tries = 0; ; tries++) {
     hadOutage = false;
