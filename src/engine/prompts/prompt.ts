@@ -3,6 +3,7 @@ import type { Evidence } from "../../checks/results.ts";
 import { listTests, testNames } from "../../checks/verdict/tally.ts";
 import { filePatches } from "../../git/patches.ts";
 import { readPullTemplate } from "../../git/pulls.ts";
+import { without } from "../../platform/collections.ts";
 import { commandLine } from "../../platform/shell.ts";
 import { fill } from "../../platform/templates.ts";
 import { abridge, asText, formatList, shorten, stripControls } from "../../platform/text.ts";
@@ -102,9 +103,9 @@ function openingNotes({ start, journal }: Run, { role }: TurnRequest): Note[] {
 }
 
 /** The tests that failed before the work began, less those that it has fixed. */
-export function oldFailures({ journal }: StoredRun, { tests }: Evidence): string[] {
+export function formatOldFailures({ journal }: StoredRun, { tests }: Evidence): string {
   const red = listTests(journal.state.checks.byKey.get(BASELINE) ?? []).filter(({ failed }) => failed > 0);
-  return testNames(red).filter((name) => !tests.fixed.includes(name));
+  return formatList(without(testNames(red), tests.fixed), 20);
 }
 
 function authorView({ start, journal }: Run, edits: boolean): object {
@@ -118,7 +119,7 @@ function authorView({ start, journal }: Run, edits: boolean): object {
 }
 
 function findingsView(run: Run, { step, task }: TurnRequest, evidence: Evidence): object {
-  const wasRed = formatList(oldFailures(run, evidence), 20);
+  const wasRed = formatOldFailures(run, evidence);
   const concerns = evidence.concerns.filter(({ code }) => code !== "still-failing" || !wasRed);
   return {
     proven: evidence.proven === true,

@@ -17,7 +17,7 @@ import { isRecord, Journal, type NewEvent, startedAt } from "../../engine/journa
 import { sumUsage } from "../../engine/journal/state.ts";
 import { diffView } from "../../engine/prompts/diff.ts";
 import { asLabel } from "../../engine/prompts/notes.ts";
-import { oldFailures } from "../../engine/prompts/prompt.ts";
+import { formatOldFailures } from "../../engine/prompts/prompt.ts";
 import { type CheckUi, DEFAULT_SETTINGS, type StoredRun } from "../../engine/run.ts";
 import { firstLineTitle } from "../../engine/title.ts";
 import { parseReply, vetoText, withVetoes } from "../../engine/turns/reply.ts";
@@ -36,15 +36,7 @@ import { waitForLock } from "../../platform/lock.ts";
 import { inline } from "../../platform/markdown.ts";
 import { redactDeep } from "../../platform/secrets.ts";
 import { fill } from "../../platform/templates.ts";
-import {
-  asText,
-  formatDuration,
-  formatList,
-  joinParts,
-  oneLine,
-  shorten,
-  slug,
-} from "../../platform/text.ts";
+import { asText, formatDuration, joinParts, oneLine, shorten, slug } from "../../platform/text.ts";
 import { fittedBody, withoutClosing } from "../../review/drafts/body.ts";
 import { staleness } from "../../review/drafts/changes.ts";
 import { FROM_SESSION } from "../../review/drafts/waits.ts";
@@ -205,7 +197,7 @@ async function factsFor(session: Session, shown: "work" | "review", prompt: stri
     ...(findings && {
       ...listComplaints(session, findings),
       evidence: evidenceView({ ...findings.evidence, tree: undefined }, (words) => asText(oneLine(words))),
-      wasRed: asText(formatList(oldFailures(session, findings.evidence), 20)),
+      wasRed: asText(formatOldFailures(session, findings.evidence)),
     }),
   });
 }
