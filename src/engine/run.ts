@@ -58,11 +58,8 @@ export interface Run extends StoredRun {
   authorize(pattern: Pattern): void;
 }
 
-export interface Outcome {
+export interface Outcome extends Pick<Stop, "reason" | "answer" | "evidence"> {
   status: "passed" | "unresolved";
-  reason?: string;
-  answer?: string;
-  evidence?: Evidence;
 }
 
 /** `--model` beats the model that the config or the pattern gives a role. */

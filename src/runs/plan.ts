@@ -41,7 +41,7 @@ import { runIds } from "./store.ts";
 import type { Team } from "./team.ts";
 import type { RepoCommand } from "./trust.ts";
 
-export interface RunRequest {
+export interface RunRequest extends Pick<RunStart, "prove" | "strict" | "plan"> {
   team: Team;
   text: string;
   /** The issue, the pull request or the base that the work starts from. */
@@ -52,10 +52,7 @@ export interface RunRequest {
   protect?: string[];
   /** For a caller that has chosen the checks itself, in place of all that. */
   checks?: CheckConfig;
-  prove?: boolean;
-  strict?: boolean;
   mutate?: boolean;
-  plan?: boolean;
   /** How many independent attempts to make, if more than one. */
   attempts?: number;
   worktree?: boolean;
