@@ -104,7 +104,7 @@ async function driveAttempt(parent: OpenRun, own: Journal, all: Journal[], runti
   const ui: RunUi = { ...runtime.ui, onActivity: (key, title) => runtime.ui.onActivity(key, title, number) };
   const siblings = [parent.journal, ...all].filter((other) => other !== own).map(({ state }) => state);
   const group = { folder: parent.journal.folder, siblings };
-  own.follow(parent.journal);
+  own.leader = parent.journal;
   await withCleanup(async (defer) => {
     const opening = { ...storedRun(parent.repo, own, start), settings: parent.settings, group };
     const run = openRun(opening, { ...runtime, ui }, defer);

@@ -16,10 +16,11 @@ export class Journal {
   readonly state = new RunState();
   /** Called for each event from now on. */
   listener?: (event: JournalEvent) => void;
+  /** For an attempt: the run that it belongs to. It also takes in what the person says there. */
+  leader?: Journal;
   readonly #log: AppendLog<JournalEvent>;
   readonly #secrets = new Set(envSecrets(process.env));
   #redact?: Redact;
-  #leader?: Journal;
 
   /** The folder's last part is the run's id. `replay` is called for every event, the stored ones too. */
   constructor(
@@ -51,16 +52,11 @@ export class Journal {
   /** Takes in what `once` and `say` have recorded from other processes. */
   refresh(): void {
     this.#log.refresh();
-    this.#leader?.refresh();
+    this.leader?.refresh();
     const isNew = ({ text }: Message): boolean => !this.state.messages.some((heard) => heard.text === text);
-    const unheard = this.#leader?.state.messages.filter(isNew) ?? [];
+    const unheard = this.leader?.state.messages.filter(isNew) ?? [];
     if (unheard.length > 0)
       this.record(...unheard.map((message): NewEvent => ({ ...message, type: "said" })));
-  }
-
-  /** For an attempt: it also takes in what the person says to the run that it belongs to. */
-  follow(leader: Journal): void {
-    this.#leader = leader;
   }
 
   /** Secrets that are not in the environment, such as those of the person's .env file. */
