@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import crypto from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import prettyMs from "pretty-ms";
 import semverCoerce from "semver/functions/coerce.js";
@@ -86,9 +86,7 @@ export function formatList(names: readonly string[], most = 5): string {
 
 /** SHA-256 in hex, of a text or of plain data. */
 export function hash(value: unknown): string {
-  return createHash("sha256")
-    .update(typeof value === "string" ? value : JSON.stringify(value))
-    .digest("hex");
+  return crypto.hash("sha256", typeof value === "string" ? value : JSON.stringify(value));
 }
 
 export function splice(text: string, from: number, to: number, insert: string): string {
