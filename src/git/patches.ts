@@ -82,8 +82,7 @@ function splitAtContext(text: string): Hunk[] {
     const [removed, added, first] = [marked("-"), marked("+"), next];
     next += run === "\n" ? 1 : added.length;
     const turnsEnds = /\n-[^\n]*\r(\n|$)/.test(run) !== /\n\+[^\n]*\r(\n|$)/.test(run);
-    return added.length + removed.length === 0
-      ? []
-      : { line: added.length > 0 ? first : first - 1, removed, added, turnsEnds };
+    if (added.length + removed.length === 0) return [];
+    return { line: added.length > 0 ? first : first - 1, removed, added, turnsEnds };
   });
 }

@@ -116,9 +116,8 @@ function unsavedIn(run: StoredRun, taken?: { tree?: string }): string | undefine
   if (unsaved.length > 0) return `only it has the changes to: ${formatList(unsaved)}`;
   const span = stored.workSpan(run, store);
   const isDelivered = span?.[0] === span?.[1] || files.delivered === files.tree || files.undone || stop?.work;
-  return taken || isDelivered
-    ? undefined
-    : `only it has the run's work. See: agent-patterns runs diff ${start.id}`;
+  if (taken || isDelivered) return undefined;
+  return `only it has the run's work. See: agent-patterns runs diff ${start.id}`;
 }
 
 /** `branches` may all go in this clean, so none of them makes another's commits safe. */
@@ -142,12 +141,9 @@ function ofBranch(run: StoredRun, drafts: DraftItem[], branches: string[]): Plan
 
 /** Copies that no journal names: the run was killed before it had one, or its folder has been deleted. */
 function strayCopies(repo: Repo): Planned[] {
-  return [...listCopies(repo)].flatMap(([name, id]) => {
-    const folder = runFolder(repo, id);
-    return existsSync(journalPath(folder)) || stored.isDriven(folder)
-      ? []
-      : { run: id, kind: "worktree", name, paths: [name] };
-  });
+  const hasRun = (folder: string): boolean => existsSync(journalPath(folder)) || stored.isDriven(folder);
+  const strays = [...listCopies(repo)].filter(([, id]) => !hasRun(runFolder(repo, id)));
+  return strays.map(([name, id]) => ({ run: id, kind: "worktree", name, paths: [name] }));
 }
 
 /** The id of each copy's run, by the copy's folder. */
