@@ -21,11 +21,9 @@ import { requireTrust } from "./trust.ts";
 
 type Rebase = { base?: string; settings: Partial<Settings> };
 
-/** The new run, or else why there was nothing to move. */
-type Rebased = StoredRun | string;
-
-export async function rebaseRun(run: StoredRun, asked: Rebase, runtime: Runtime): Promise<Rebased> {
-  const { base, settings } = asked;
+/** Gives the new run, or else why there was nothing to move. */
+export async function rebaseRun(run: StoredRun, how: Rebase, runtime: Runtime): Promise<StoredRun | string> {
+  const { base, settings } = how;
   requirePerson();
   refuseUnfit(run);
   const { repo, start, state } = run;
