@@ -97,8 +97,7 @@ export class RunState {
     this.checks.apply(event);
     this.files.apply(event);
     this.#applyToRun(event);
-    if ("key" in event) this.#applyToTurn(event, this.turns.get(event.key ?? ""));
-    else if (event.type === "said") this.#applyToTurn(event);
+    this.#applyToTurn(event, "key" in event ? this.turns.get(event.key ?? "") : undefined);
   }
 
   #applyToRun(event: events.JournalEvent): void {
