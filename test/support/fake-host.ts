@@ -82,8 +82,7 @@ export function fakeHost(script) {
   };
 }
 
-async function useTool({ tool, args }, { observe }, { cwd, env, signal }) {
-  const id = randomUUID();
+async function useTool({ tool, args, id = randomUUID() }, { observe }, { cwd, env, signal }) {
   let output = "Created.";
   if (tool === "create") {
     const path = resolve(cwd, args.path);

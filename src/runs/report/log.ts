@@ -35,9 +35,10 @@ export function commandsOfRun({ journal }: StoredRun): LoggedCommand[] {
       const { type } = event;
       if (type === "tool-started") {
         const { key, id, action } = event;
-        own.set(id, { ...when, key, by: state.turns.get(key)?.role ?? key, command: action });
+        own.set(`${key} ${id}`, { ...when, key, by: state.turns.get(key)?.role ?? key, command: action });
       }
-      if (type === "tool-finished") Object.assign(own.get(event.id) ?? {}, { output: event.output });
+      if (type === "tool-finished")
+        Object.assign(own.get(`${event.key} ${event.id}`) ?? {}, { output: event.output });
       if (type === "intended")
         own.set(event, { ...when, key: event.name, by: "once", command: commandLine(event.command) });
       if (type === "completed") {

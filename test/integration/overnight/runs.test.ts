@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { itemsOf } from "../../support/drafts.ts";
 import { BUILD, developer, does, FAILING_TEST, FIX, PASS, project } from "../../support/project.ts";
 import { installed } from "../../support/sandbox.ts";
-import { team, withBlock } from "../../support/script.ts";
+import { bash, team, withBlock } from "../../support/script.ts";
 
 const build = (request, ...flags) => ["run", "code_generation", request, "--yolo", ...flags];
 
@@ -69,6 +69,16 @@ test("log shows each role's commands with their output, and the checks', with no
     /^check baseline\n {2}\$ sh check.sh\n {4}FAIL: sum\n {4}exit 1\n\ndeveloper .*\n {2}\$ echo .*\n {4}key \S+ end/,
   );
   expect(stdout).not.toContain("s3cr3t");
+});
+
+test("log keeps the commands of two turns to which a provider gave the same id", async () => {
+  const box = await project({ files: FAILING_TEST });
+  const turn = (command) => [{ calls: [{ ...bash(command).calls[0], id: "call_0" }] }, "Done."];
+  await box.model(
+    team({ developer: [turn("echo one | tee a"), turn(`${FIX}; echo two`)], reviewer: [PASS] }),
+  );
+  await box.json(BUILD);
+  expect((await box.cli(["runs", "log"])).stdout).toMatch(/tee a\n +one.*echo two\n +two/s);
 });
 
 test("discard says what goes, takes the copy, the branch and the draft, and keeps the changes readable", async () => {
