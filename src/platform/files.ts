@@ -29,14 +29,14 @@ export function readText(path: string, shownAs: string = path): string | undefin
 }
 
 /** A kill leaves the old text or the new, never a part. A link stays a link, and the mode is kept. */
-export function writeText(path: string, text: string): void {
+export function writeText(path: string, text: string, { isVital = false } = {}): void {
   fs.mkdirSync(dirname(path), { recursive: true });
   const existing = fs.statSync(path, { throwIfNoEntry: false });
   const target = existing ? fs.realpathSync(path) : path;
   // A fixed name, unlike the libraries' random ones, so that the next write clears what a kill left.
   const draft = join(dirname(target), `.${basename(target)}.agent-patterns-tmp`);
-  // Only text that is being replaced can be lost to a power cut.
-  fs.writeFileSync(draft, text, { flush: existing !== undefined });
+  // A power cut can empty it. That matters if it replaces text, or if later writes depend on it.
+  fs.writeFileSync(draft, text, { flush: isVital || existing !== undefined });
   if (existing) fs.chmodSync(draft, existing.mode);
   fs.renameSync(draft, target);
 }

@@ -196,7 +196,7 @@ export function writeFiles(run: StoredRun, wanted: readonly Edit[], event: Done)
   // One note for each run, since a write that was cut off on another branch has to wait.
   const note = join(run.repo.stateDir, `writing-${id}.json`);
   editing.saveEdits(backupFolder(run, done.backup), edits);
-  writeText(note, JSON.stringify({ id, place: headState(origin), done }));
+  writeText(note, JSON.stringify({ id, place: headState(origin), done }), { isVital: true });
   return { files: edits.map(({ path }) => path), conflicts: complete(note, run, edits, done) };
 }
 
