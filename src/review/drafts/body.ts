@@ -1,4 +1,4 @@
-import { codeBlocks, inCodeBlock, unclosedFenceAt } from "../../platform/markdown.ts";
+import { unclosedFenceAt } from "../../platform/markdown.ts";
 import { shorten } from "../../platform/text.ts";
 import type { Draft } from "../events.ts";
 
@@ -21,34 +21,14 @@ export function fittedBody(text: string, closes?: string, staysOpen?: boolean): 
   const whole = closes ? [closed(text.trimEnd()), ...closing].join("\n\n").trimStart() : text;
   if (whole.length <= MAX_BODY_LENGTH) return whole;
   const ending = ["", CUT, ...closing].join("\n\n");
-  return closed(leadingPart(text, MAX_BODY_LENGTH - ending.length - MAX_FENCE_LENGTH)) + ending;
+  const start = shorten(text, MAX_BODY_LENGTH - ending.length - MAX_FENCE_LENGTH);
+  return closed(start.replace(/\n.{0,1000}$/, "")) + ending;
 }
 
 /** The body as it was before `fittedBody` added the line that closes an issue. */
 export function withoutClosing({ body, closes, staysOpen }: Draft): string {
   const line = closingLine(closes ?? "", staysOpen);
   return closes && body.endsWith(line) ? body.slice(0, -line.length).trimEnd() : body;
-}
-
-/** Whole sections if one fits, or else whole paragraphs, or else whole lines. */
-function leadingPart(text: string, most: number): string {
-  const lines = text.slice(0, most).split("\n");
-  const isCode = inCodeBlock(codeBlocks(text.slice(0, most)));
-  const lengthBefore = (index: number): number => lines.slice(0, index).join("\n").length;
-  let depth = 0;
-  const folded = lines.map((line, index) => {
-    const before = depth;
-    if (!isCode(index)) depth += Number(/^<details\b/.test(line)) - Number(/^<\/details>/.test(line));
-    return before > 0;
-  });
-  const lastOutside = (pattern: RegExp): number =>
-    lines.findLastIndex((line, index) => !isCode(index) && !folded[index] && pattern.test(line));
-  const lastBlank = lines.slice(0, -1).findLastIndex((line, index) => line === "" && !isCode(index));
-  const firstWords = lines.findIndex((line) => line.trim() !== "" && !line.startsWith("#"));
-  const section = lastOutside(/^(#{1,6} |<details\b)/);
-  const fallback = [lastBlank, lines.length - 1].find((at) => at > 0 && lengthBefore(at) > most / 2);
-  const end = section > firstWords ? section : fallback;
-  return end === undefined ? shorten(text, most) : lines.slice(0, end).join("\n").trimEnd();
 }
 
 function closed(text: string): string {

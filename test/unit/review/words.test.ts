@@ -47,20 +47,8 @@ describe("text for GitHub", () => {
 describe("a body over the limit", () => {
   const table = (name, rows) => `## ${name}\n\n| a | b |\n|---|---|\n${"| one | two |\n".repeat(rows)}`;
 
-  test("is cut at a section, says so, and still closes its issue", () => {
-    const kept = `Passed.\n\n${table("First", 2000)}`;
-    const body = fittedBody(`${kept}\n${table("Second", 4000)}`, "#12");
-    expect(body.startsWith(kept)).toBe(true);
-    expect(body.slice(kept.length)).toMatch(/^\n_The rest is left out.*_\n\nCloses #12$/);
-  });
-
-  test("is not cut at a heading in code or in a fold", () => {
-    const fold = `<details>\n\n## Inside\n\n\`\`\`\n${"# comment\n".repeat(9000)}\`\`\`\n</details>`;
-    expect(fittedBody(`Passed.\n\n${fold}`)).toMatch(/^Passed\.\n\n_The rest/);
-  });
-
   test.each(["😀".repeat(40_000), `\`\`\`\`\n${"line\n".repeat(20_000)}`, table("Only", 9000)])(
-    "with no section to cut at keeps what fits, and leaves nothing open (%#)",
+    "keeps the lines that fit, says so, leaves nothing open, and still closes its issue (%#)",
     (text) => {
       const body = fittedBody(text, "#12");
       expect(body.length).toBeGreaterThan(60_000);
