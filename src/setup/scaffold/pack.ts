@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { guardFiles, HOOK_FILE, LEAD_SCRIPT, leadScript } from "../../guard/hooks.ts";
-import { formatCompactJson } from "../../platform/data-files.ts";
+import { formatJson } from "../../platform/data-files.ts";
 import { HOME, INSTRUCTIONS_FILE, MCP_FILE, OUTCOME_MARK } from "../../platform/paths.ts";
 import { quote } from "../../platform/shell.ts";
 import { fill, template } from "../../platform/templates.ts";
@@ -82,5 +82,5 @@ function jsonSchema(title: string, schema: z.ZodType): string {
         node.propertyNames = { ...node.propertyNames, type: undefined };
     },
   });
-  return `${formatCompactJson({ title, ...json })}\n`;
+  return `${formatJson({ title, ...json })}\n`;
 }
