@@ -103,7 +103,7 @@ export function table(rows: readonly (readonly string[])[], width: number = colu
     const cells = row.map(({ cell, size }, index) => cell + " ".repeat((widths[index] ?? 0) - size) + GAP);
     const head = cells.join("");
     const last = wrap(rows[line]?.at(-1) ?? "", width - indent).replaceAll("\n", `\n${" ".repeat(indent)}`);
-    return (fits ? head + last : `${head.trimEnd()}\n${" ".repeat(indent)}${last}`).trimEnd();
+    return (fits ? head + last : `${wrap(head.trimEnd(), width)}\n${" ".repeat(indent)}${last}`).trimEnd();
   });
   return lines.join("\n");
 }
@@ -117,21 +117,9 @@ export function columns(): number {
   return process.stdout.columns || Infinity;
 }
 
-export function fitsScreen(text: string): boolean {
-  return !Number.isFinite(columns()) || text.split("\n").every((line) => stringWidth(line) <= columns());
-}
-
 /** Wraps the text, and starts each of its lines with the prefix. */
 export function prefixed(prefix: string, text: string): string {
   return wrap(text, columns() - prefix.length).replace(/^(?=.)/gm, prefix);
-}
-
-/** A table, or where even its first columns are too wide, each row as a heading over its last cell. */
-export function listing(rows: string[][]): string {
-  const aligned = table(rows);
-  if (fitsScreen(aligned)) return aligned;
-  const headOf = (row: string[]): string => wrap(row.slice(0, -1).filter(Boolean).join("  "));
-  return rows.map((row) => `${headOf(row)}\n${prefixed("    ", row.at(-1) ?? "")}`).join("\n");
 }
 
 export function indented(text: string): string {

@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { decodeName, isSpelledOnDisk } from "../platform/file-versions.ts";
-import { type GitContext, gitFailure, listGit, NO_REPOSITORY, type Repo, runGit, tryGit } from "./git.ts";
+import { type GitContext, gitFailure, listGit, NO_REPOSITORY, runGit, tryGit } from "./git.ts";
 
 /** How the files on disk differ from an index. */
 export interface WorkTreeStatus {
@@ -73,11 +71,6 @@ export function uncommittedPaths(root: string): string[] {
 }
 
 // Where the disk ignores case, git does too, and its status does not show that Notes.md has become notes.md.
-
-/** Git writes the setting when it makes a repository. Reading the file spares a process in every snapshot. */
-export function ignoresCase({ commonDir }: Repo): boolean {
-  return /^\s*ignorecase\s*=\s*true/im.test(readFileSync(join(commonDir, "config"), "latin1"));
-}
 
 /** The files in `root` that the index has under another spelling: by the old path, the new one. */
 export function caseRenames(files: GitContext, root: string): Map<string, string> {

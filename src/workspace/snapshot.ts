@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, isAbsolute, join, normalize } from "node:path";
+import { setting } from "../git/config.ts";
 import { type GitContext, git, listGit, runGit, tryGit } from "../git/git.ts";
-import { caseRenames, ignoresCase, workTreeStatus } from "../git/status.ts";
+import { caseRenames, workTreeStatus } from "../git/status.ts";
 import { nulList, setEntries } from "../git/trees.ts";
 import { orUndefined } from "../platform/errors.ts";
 import { decodeName, encodeName } from "../platform/file-versions.ts";
@@ -70,7 +71,8 @@ export class Snapshotter {
       ({ path, moved }) => moved && tryGit(join(root, path), isPublished),
     );
     const added = untracked.filter((path) => !path.endsWith("/"));
-    const renames = ignoresCase(this.store.repo) ? caseRenames(files, root) : new Map<string, string>();
+    const ignoresCase = setting(this.store.repo.root, "core.ignorecase") === "true";
+    const renames = ignoresCase ? caseRenames(files, root) : new Map<string, string>();
     // An ignored file is in a commit or out of it only by `git add -f` and `git rm --cached`.
     const stagedWork = staged.added.filter((path) => !isSkipped(path) && this.#stat(path));
     const forced = ignoredAmong(files, stagedWork);

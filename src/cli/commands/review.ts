@@ -7,7 +7,7 @@ import { count, joinParts, oneLine } from "../../platform/text.ts";
 import { draftDiff, staleness } from "../../review/drafts/changes.ts";
 import { ACTIONS, CONFIDENCES, STATES, type State } from "../../review/events.ts";
 import { calibrate, noteReverts } from "../../review/issues/audit.ts";
-import type { DraftItem, Filter, Item, Queue } from "../../review/queue.ts";
+import type { DraftItem, Item } from "../../review/queue.ts";
 import { findItem, isAboutIssue, isDraft, matching, openQueue } from "../../review/queue.ts";
 import { loadConfig } from "../../teams/project.ts";
 import { type CommandSpec, command } from "../command.ts";
@@ -113,7 +113,8 @@ function decision(verb: "approve" | "dismiss" | "undo", summary: string): Comman
       const waits = (item: Item): item is DraftItem =>
         verb === "approve" && isDraft(item) && item.state === "pending" && waitLines(root, item).length > 0;
       const tried = matches.filter((item) => !(isFiltered && waits(item) && !staleness(root, item.draft)));
-      const advice = verb === "undo" && !options.state ? otherStates(queue, options) : "";
+      const advice =
+        verb === "undo" && !options.state ? " For others, add --state approved or dismissed." : "";
       if (matches.length === 0) tell(`No ${state} item matches.${advice}`);
       if (dryRun && tried.length > 0)
         tell(`${itemTable(tried, root)}\n\nThis was a dry run. Nothing was decided.`);
@@ -136,15 +137,6 @@ function decision(verb: "approve" | "dismiss" | "undo", summary: string): Comman
       return { json: { items: asJson(items), skipped: asJson(skipped), failures }, exitCode };
     },
   });
-}
-
-/** The filter that made a decision finds nothing to undo, because the items have changed their state. */
-function otherStates(queue: Queue, filter: Filter): string {
-  const advice = (state: State): string => {
-    const { length } = matching(queue, { ...filter, state });
-    return length > 0 ? ` For ${count(length, `${state} item`)}, add --state ${state}.` : "";
-  };
-  return advice("approved") + advice("dismissed");
 }
 
 const requeue = command({

@@ -1,6 +1,6 @@
 import { count, figure, joinParts, oneLine } from "../../platform/text.ts";
 import { type Calibration, EVIDENCE, type Row } from "../../review/issues/audit.ts";
-import { color, fitsScreen, listing, prefixed, table, wrap } from "../output.ts";
+import { color, prefixed, table, wrap } from "../output.ts";
 import { itemSummary } from "./items.ts";
 
 const CELLS = 21;
@@ -19,7 +19,7 @@ export function calibrationText({ rows, mistakes, tokens, tokensPerAccepted }: C
   const tables = tabulate(rows);
   const spent = `${count(tokens, "token")} in all; ${cost}. A row's tokens are per accepted action too. Unreviewed items count neither way.`;
   const worst = mistakes.length > 0 && confidentMistakes(mistakes);
-  const figures = fitsScreen(tables) ? tables : stacked(rows);
+  const figures = wrap(tables) === tables ? tables : stacked(rows);
   return joinParts([figures, wrap(spent), worst, wrap(advice(rows))], "\n\n");
 }
 
@@ -57,7 +57,7 @@ function confidentMistakes(mistakes: Calibration["mistakes"]): string {
   const rows = mistakes
     .slice(0, MAX_MISTAKES)
     .map((item) => [color.dim(item.id), item.state, itemSummary(item), oneLine(item.rationale)]);
-  return `${color.bold(`Confident mistakes (${latest}${figure(mistakes.length)})`)}\n${listing(rows)}`;
+  return `${color.bold(`Confident mistakes (${latest}${figure(mistakes.length)})`)}\n${table(rows)}`;
 }
 
 /** The interval as a line, and the rate as a dot on it. */

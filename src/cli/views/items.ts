@@ -4,7 +4,7 @@ import { behindBase, draftCommits, draftDiff, listOwnCommits } from "../../revie
 import { reasonsToWait, type WaitReason } from "../../review/drafts/waits.ts";
 import { startsTeam } from "../../review/issues/policy.ts";
 import { type DraftItem, type IssueItem, type Item, isDraft } from "../../review/queue.ts";
-import { color, listing, prefixed, table, wrap } from "../output.ts";
+import { color, prefixed, table, wrap } from "../output.ts";
 
 const MAX_COMMITS = 20;
 const MAX_BODY_LINES = 8;
@@ -48,7 +48,7 @@ export function itemTable(items: Item[], root: string, stateOf = (item: Item): s
     isDraft(item) ? "" : (item.confidence ?? "none"),
     oneLine(isDraft(item) ? `${draftMarks(root, item)}${item.draft.title}` : item.rationale),
   ];
-  return listing(items.map(row));
+  return table(items.map(row));
 }
 
 function draftMarks(root: string, item: DraftItem): string {

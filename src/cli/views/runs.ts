@@ -16,7 +16,7 @@ import {
 import type { ListedRun } from "../../runs/report/summary.ts";
 import { lastObjections, nextCommand, summarize } from "../../runs/report/summary.ts";
 import { type Context, present } from "../command.ts";
-import { color, EXIT, listing, note, prefixed, wrap } from "../output.ts";
+import { color, EXIT, note, prefixed, table, wrap } from "../output.ts";
 import { waitLine } from "./items.ts";
 
 const LOOK: Record<Status, [paint: "green" | "cyan" | "dim" | "yellow" | "red", exitCode: number]> = {
@@ -101,7 +101,7 @@ export function morningReport(runs: readonly ListedRun[], isWhole: boolean): str
     if (members.length === 0) return [];
     return [
       color.bold(`${heading} (${figure(members.length)})`),
-      ...(group === "earlier" ? [listing(shown.map(row))] : shown.map(block)),
+      ...(group === "earlier" ? [table(shown.map(row))] : shown.map(block)),
       ...(more > 0 ? [`… and ${figure(more)} more: agent-patterns runs --all`] : []),
     ];
   });

@@ -1,4 +1,5 @@
 import { join, posix } from "node:path";
+import { loadAgentFile } from "../../copilot/agent-files.ts";
 import { withoutOwnHooks } from "../../guard/hooks.ts";
 import { toArray, without } from "../../platform/collections.ts";
 import { UserError } from "../../platform/errors.ts";
@@ -29,7 +30,10 @@ export function planExport(project: Project): ExportPlan {
   const generated = renderAgents(project);
   const roles = generated.flatMap(({ name, role }) => (role ? [name] : []));
   const { language } = project.config;
-  const subagents = generated.map(({ name }) => toSubagent(installedAgent(root, name), roles, language));
+  // From the files and not the pattern, so that the user's edits carry over.
+  const subagents = generated.map(({ name }) =>
+    toSubagent(loadAgentFile(root, { agent: name, mayChange: true }), roles, language),
+  );
   const wanted = new Map(subagents.map((agent) => [agent.path, stamped(agentFiles.withFrontmatter(agent))]));
   refuseClashes(root, changeset, subagents);
 
@@ -53,15 +57,6 @@ function claudeAgents(root: string, skip: (file: string) => boolean): AgentFile[
 export function exportedFiles(root: string): string[] {
   const agents = claudeAgents(root, (file) => posix.dirname(file) !== agentFiles.CLAUDE_FOLDER);
   return agents.map(({ file }) => file).filter((file) => isStamped(readText(join(root, file))));
-}
-
-/** From the file and not the pattern, so that the user's edits carry over. */
-function installedAgent(root: string, name: string): AgentFile {
-  const file = agentFiles.agentPath(name);
-  const text = readText(join(root, file), file);
-  if (text !== undefined) return agentFiles.parseAgent(file, text);
-  const hint = `Run \`agent-patterns sync --take ${file}\`.`;
-  throw new UserError("invalid-agent", `${file} is missing. Nothing was written.`, hint);
 }
 
 function refuseClashes(root: string, changeset: Changeset, subagents: Subagent[]): void {

@@ -27,7 +27,7 @@ test("every action adds to what is there, and undo puts back what was there", as
   });
   expect(issue).toMatchObject({ fields: { 7: "High", 8: 3 }, state: "closed", state_reason: "duplicate" });
 
-  expect((await review("undo", "--all")).stdout).toContain("For 7 approved items, add --state approved.");
+  expect((await review("undo", "--all")).stdout).toContain("add --state approved");
   expect((await review("undo", "--state", "approved")).exitCode).toBe(0);
   expect(issue).toMatchObject({ labels: ["docs"], type: "Task", assignees: [], state: "open" });
   expect([issue.fields, await states(box)]).toEqual([{}, Array(7).fill("undone")]);
