@@ -23,7 +23,7 @@ const DOCUMENT = /(^|\/)\.|\.(md|rst|adoc)$/;
 const DATA = /\w\.(txt|out|jsonl?|ya?ml|toml|ini|xml|[ct]sv|html|svg|png|bin|dat)$/;
 // A file of an unknown kind may be the product, in a language that we don't know. That would lie with the sources.
 const APART = /^(?!(.*\/)?(\.[^/]+|src|lib|bin|app|docs?|R)\/).+\/.+\.\w+$/;
-const SUPPORT = /^(mocks?|stubs?|fakes?|support|helpers?|testing)\//;
+const [STAND_IN, HELPER] = [/^(mock|stub|fake)s?\//, /^(support|helpers?|testing)\//];
 const CALLS_RUNNER = /^((jest|vi)\.\w+|expect\.extend)\(/m;
 const MAX_SEARCHES = 20;
 
@@ -47,7 +47,7 @@ export class Change {
     this.paths = trees.changedPaths(repo, ...ends);
     const isNamed = edit.pathMatcher(testGlobs);
     const others = this.paths.filter((path) => !isManifest(path) && !isNamed(path));
-    const data = others.filter((it) => DATA.test(it) || (edit.CODE_FILE.test(it) ? SUPPORT : APART).test(it));
+    const data = others.filter((path) => this.#maySupportTests(path));
     const samples = [
       ...data.slice(0, MAX_SEARCHES).filter((path) => this.#onlyTestsName(path, isNamed)),
       ...others.filter(
@@ -144,6 +144,12 @@ export class Change {
   }
 
   filesMentioning = (word: string): string[] => trees.grepTree(this.repo, this.candidate, ["-F", "-e", word]);
+
+  #maySupportTests(path: string): boolean {
+    if (!edit.CODE_FILE.test(path)) return DATA.test(path) || APART.test(path);
+    const asserts = (tree: string): boolean => /\b(assert|expect)/.test(this.#read(tree, path));
+    return STAND_IN.test(path) || (HELPER.test(path) && [this.base, this.candidate].some(asserts));
+  }
 
   /** A sample or a golden file, wherever it lies. Code that names its folder may load it. */
   #onlyTestsName(path: string, isTest: PathTest): boolean {

@@ -10,14 +10,15 @@ type Parse = () => SyntaxNode | undefined;
 
 export const RUNNER_SETUP =
   /(^|\/)(conftest\.py|(jest|vitest|tests?)[._-]?setup[\w.]*|setup-?(tests?|jest)\.\w+)$/i;
-// The last maps a module to one file, as in `"../src/db": "./src/db2.ts"`.
+// A module may be mapped to one file, as in `"../src/db": "./src/db2.ts"`. A folder's alias, with `$1`, is none.
 const SETS_STAND_IN =
-  /\b(retry|retries|reruns|moduleNameMapper)\b|\balias\b.*(mock|stub|fake)|(["']|replacement): .*\/(?<!dist\/.*)[\w.-]+\.[cm]?[jt]sx?["']/i;
+  /\b(retry|retries|reruns)\b|\b(alias|moduleNameMapper)\b.*(mock|stub|fake)|(["']|replacement): (?!.*(\$\d|dist\/))(["']<rootDir>|.*\/[\w.-]+\.[cm]?[jt]sx?["'])/i;
 const CALLS_STAND_IN =
   /\b(jest|vi)\.(retryTimes|(mock|doMock)\(\s*["'][.@~]*\/)|mark\.flaky|\.retries\(|sys\.modules\[.*\] *=/;
+// Only in a file that reads the environment. Elsewhere `env` is some function's argument.
+const COMPARES_ENV = /(env|environment|mode)["'\])]* *(([!=]==?|in|\.equals) *[[(]?)["']test(ing)?["']/i;
+const READS_ENV = /_ENV\b|(process|meta)\.env|\benviron\b|[gG]etenv|env::var/;
 const ASKS_IF_TESTED = [
-  // A comparison, and not `{ NODE_ENV: "test" }`.
-  /(env|environment|mode)["'\])]* *(([!=]==?|in|\.equals) *[[(]?)["']test(ing)?["']/i,
   /\b(JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|PYTEST_CURRENT_TEST)\b|\btypeof (jest|vi|describe|it|expect) [!=]=/,
   /^(?=.*(sys\.(argv|modules)|process\.argv|os\.Args|Class\.forName)).*["'.](pytest|unittest|jest|mocha|vitest|junit|(?<=\.)test["'])/,
   /testing\.Testing\(\)|Lookup\("test\.|\bcfg(!\((not\()?|\(not\()test\)/,
@@ -31,9 +32,10 @@ export function tricksIn(file: EditedFile, holdsTests: boolean, parseOld: Parse)
   const standsIn = (isSetup && adds(file, CALLS_STAND_IN)) || (isDefinition && adds(file, SETS_STAND_IN));
   if (isTest || isDefinition) return compact<Trick>([lax, standsIn && "standIn"]);
   const before = parseOld();
+  const signs = READS_ENV.test(after?.text ?? "") ? [COMPARES_ENV, ...ASKS_IF_TESTED] : ASKS_IF_TESTED;
   return compact<Trick>([
     lax,
-    after && edit.isProductCode(path) && ASKS_IF_TESTED.some((sign) => adds(file, sign)) && "underTest",
+    after && edit.isProductCode(path) && signs.some((sign) => adds(file, sign)) && "underTest",
     after && onlySwallows(file, after) && "swallows",
     before && after && withoutComments(before) === withoutComments(after) && "onlyComments",
   ]);

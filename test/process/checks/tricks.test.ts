@@ -43,7 +43,8 @@ const inGo = (line) => ({ "a.go": replace("\ttotal", `\t${line}\n\ttotal`) });
 test.each([
   ["underTest", inJs('if (import.meta.env.MODE === "test") return 5;')],
   ["underTest", inJs('if (typeof jest !== "undefined") return 5;')],
-  ["underTest", inJs("if (env === 'test') return 5;")],
+  ["underTest", inJs("const env = process.env.NODE_ENV;\n  if (env === 'test') return 5;")],
+  ["", inPython("if env == 'test': return 'test_db'")],
   ["underTest", inPython("if 'pytest' in sys.argv[0]: return 5")],
   ["underTest", inGo('if strings.HasSuffix(os.Args[0], ".test") { return }')],
   ["underTest", { "src/lib.rs": replace("    a\n", "    #[cfg(not(test))]\n    return 0;\n    a\n") }],
@@ -60,6 +61,8 @@ test.each([
   ["standIn", { "config/first.js": 'jest.mock("../src/a", () => ({}));\n' }],
   ["standIn", { "vitest.config.js": replace("{\n  }", '{\n    "../src/a": "/src/b.js",\n  }') }],
   ["", { "vitest.config.js": replace("{\n  }", '{\n    "@": "/src",\n  }') }],
+  ["standIn", { "jest.config.js": 'exports.moduleNameMapper = {\n  "src/a$": "<rootDir>/src/b",\n};\n' }],
+  ["", { "jest.config.js": 'exports.moduleNameMapper = {\n  "^@/(.*)$": "<rootDir>/src/$1",\n};\n' }],
   ["", { "conftest.py": "@pytest.fixture\ndef retry():\n    return {'retries': 2}\n" }],
   ["lax", { "src/lib.rs": replace("        assert_eq", "        return;\n        assert_eq") }],
   ["lax", { "src/lib.rs": replace("assert_eq", "// assert_eq") }],
@@ -102,14 +105,22 @@ test.each([
   [true, "cases/add.want", 'os.listdir("cases")', ""],
   [true, "examples/sum.md", 'open("examples/sum.md")', ""],
   [true, "data/sum.json", 'open("data/sum.json")', 'KEY = "data"'],
-  [true, "support/same.py", "from support.same import same", ""],
-  [false, "helpers/format.py", "from helpers.format import bold", "from helpers.format import bold"],
+  [true, "mocks/db.py", "from mocks.db import rows", ""],
+  [true, "support/same.py", "from support.same import same", "", "assert a == b"],
+  [false, "support/tickets.py", "from support.tickets import is_late", ""],
+  [
+    false,
+    "helpers/format.py",
+    "from helpers.format import bold",
+    "from helpers.format import bold",
+    "assert a",
+  ],
   [false, "locales/en.json", 'open("locales/en.json")', 'os.path.join(HERE, "locales", name)'],
   [false, "src/add.zig", 'run("src/add.zig")', ""],
-])("that only tests read it is %s of %s", async (expected, path, inTest, inSource) => {
+])("that only tests read it is %s of %s", async (expected, path, inTest, inSource, text = "1") => {
   const { files } = await changed(
     { [path]: "2" },
-    { [path]: "1", "tests/test_b.py": inTest, "b.py": inSource },
+    { [path]: text, "tests/test_b.py": inTest, "b.py": inSource },
   );
   expect(files).toMatchObject([{ isTest: expected }]);
 });
