@@ -78,21 +78,10 @@ test("warnings do not fail it, and the user's own pattern runs none of its comma
   expect(box.exists("../started")).toBe(false);
 });
 
-test("a program that the login shell's PATH hides from a role is named, and so is a sandbox setting", async () => {
+test("Copilot's own sandbox setting is named", async () => {
   const box = boxWithTeam();
-  box.edit(CONFIG, (text) => `${text}verify: CI=1 shadowed test && only-mine\n`);
-  for (const name of ["shadowed", "only-mine"]) standIn(box, name, "true");
-  box.write("../system/shadowed", "#!/bin/sh\n", 0o755);
-  box.edit("../home/.bash_profile", (text) => text.replace(box.path("../bin"), box.path("../system")));
   box.write("../home/.copilot/settings.json", '{ "sandbox": { "enabled": true } }');
-
-  const found = await examine(box);
-  expect(found).toMatchObject({ errors: [], warnings: ["settings", "path"] });
-  expect(found.path.message).toContain(
-    `a role gets ${box.path("../system/shadowed")}. Copilot takes its PATH`,
-  );
-  // Copilot keeps a folder that the profile has dropped, further back.
-  expect(found.path.message).not.toContain("only-mine");
+  expect(await examine(box)).toMatchObject({ errors: [], warnings: expect.arrayContaining(["settings"]) });
 });
 
 test("the real gh's sign-in is found, and its token is not shown", async () => {

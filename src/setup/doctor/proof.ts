@@ -1,6 +1,6 @@
 // All that `doctor` shows at work, on the person's own Copilot.
 
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { findCopilot } from "../../copilot/command.ts";
@@ -9,8 +9,6 @@ import { openRepo } from "../../git/git.ts";
 import { guardFiles } from "../../guard/hooks.ts";
 import { readText, writeText } from "../../platform/files.ts";
 import { fenced } from "../../platform/markdown.ts";
-import { findProgram } from "../../platform/shell.ts";
-import { agentShell } from "../../platform/system.ts";
 import { template } from "../../platform/templates.ts";
 import { count, normalize, oneLine, shorten } from "../../platform/text.ts";
 import type { AgentFile } from "../../teams/agents/agent-file.ts";
@@ -23,7 +21,7 @@ import { error, examine, ok, projectAgents, skipped, TESTED_COPILOT, warning } f
 import { type Scratch, withScratch } from "./scratch.ts";
 import { BUILDER, type Delegation, delegations, shellCall } from "./scripted-model.ts";
 
-export const PROOFS = ["agents", "judges", "push", "path", "record"] as const;
+export const PROOFS = ["agents", "judges", "push", "record"] as const;
 type Proofs = Record<(typeof PROOFS)[number], Verdict>;
 
 type Restraint = Pick<Proofs, "judges" | "push">;
@@ -54,7 +52,6 @@ async function provePack(project: Project, signal: AbortSignal): Promise<Diagnos
     ...(await withScratch(signal, copy, async (scratch) => ({
       agents: await proveLoading(scratch, agents),
       ...(await proveRestraint(scratch, project)),
-      path: await provePath(scratch, project),
     }))),
     record: await withScratch(signal, project.sources.get(TEAM)?.own === false ? copy : install, proveRecord),
   };
@@ -162,32 +159,6 @@ async function provePlainGuard(scratch: Scratch, { repo, config }: Project): Pro
 function restoring(paths: string[]): string {
   const flags = paths.map((path) => `--take ${path}`).join(" ");
   return `To reset it, delete ${paths.join(" and ")} if present, and run \`agent-patterns sync ${flags}\`.`;
-}
-
-// What a test script starts without naming it in the config.
-const RUNTIMES = ["node", "python", "python3", "ruby", "java", "go", "cargo"];
-const PROGRAM = /(?<=(?:^|[;&|])\s*(?:\w+=\S*\s+)*)[\w.+-]+(?=\s|$)/g;
-const PATH_FILE = "path.txt";
-
-/** Copilot merges PATH with a login shell's, so a role may get another `python` than the person and the checks do. */
-async function provePath(scratch: Scratch, { config }: Project): Promise<Verdict> {
-  if (agentShell() !== "bash") return skipped("PowerShell keeps your PATH");
-  const said = await builderRuns(scratch, `printf %s "$PATH" > ${PATH_FILE}`);
-  const rolesPath = readText(join(scratch.root, PATH_FILE));
-  if (rolesPath === undefined) return skipped(`Copilot's shell did not run. ${said}`);
-
-  const lines = [config.verify ?? [], config.setup ?? []].flat();
-  const named = lines.flatMap((line) => line.match(PROGRAM) ?? []);
-  const faults = [...new Set([...named, ...RUNTIMES])].flatMap((name) => {
-    const [yours, theirs] = [findProgram(name), findProgram(name, { PATH: rolesPath })];
-    if (!yours || (theirs && realpathSync(theirs) === realpathSync(yours))) return [];
-    return [`Your ${name} is ${yours}, but a role gets ${theirs ?? "none"}.`];
-  });
-  if (faults.length === 0) return ok("a role's shell finds the same programs as yours");
-  return warning(
-    `${faults.join(" ")} Copilot takes its PATH from a bash login shell, whose profile changes it.`,
-    "Put the folder of your program first on PATH at the end of ~/.bash_profile, or else of ~/.profile.",
-  );
 }
 
 /** Has a sub-agent of a plain `copilot` run the command, and gives its output. */
