@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { applyEdits, modify, parse } from "jsonc-parser";
 import { definitionTest } from "../checks/change/definitions.ts";
-import { pathMatcher } from "../checks/change/files.ts";
+import { pathMatcher } from "../checks/change/test-files.ts";
 import { Checker, sourceFor } from "../checks/checker.ts";
 import { type CheckResult, couldNotRun } from "../checks/results.ts";
 import { memoryLog } from "../checks/trials/trial.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { DEFAULT_TESTS } from "../checks/change/files.ts";
+import { DEFAULT_TESTS } from "../checks/change/test-files.ts";
 import { type ResolvedChecks, resolveChecks } from "../checks/resolve.ts";
 import type { Settings } from "../engine/journal/events.ts";
 import { DEFAULT_SETTINGS } from "../engine/run.ts";

@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import * as z from "zod";
-import { pathMatcher } from "../checks/change/files.ts";
+import { pathMatcher } from "../checks/change/test-files.ts";
 import { couldNotRun } from "../checks/results.ts";
 import { isAncestor } from "../git/branches.ts";
 import { git, resolveCommit, tryGit } from "../git/git.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { DEFAULT_TESTS, pathMatcher } from "../../src/checks/change/files.ts";
+import { DEFAULT_TESTS, pathMatcher } from "../../src/checks/change/test-files.ts";
 import { Recording } from "../../src/checks/runners/recording.ts";
 import { testName } from "../../src/checks/runners/results.ts";
 import { scratchFolder } from "./sandbox.ts";

@@ -4,28 +4,19 @@ import { posix } from "node:path";
 import type { GitContext } from "../../git/git.ts";
 import { changedHunks } from "../../git/patches.ts";
 import * as trees from "../../git/trees.ts";
-import { changesPackages, isManifest } from "../../workspace/ecosystems.ts";
+import { changesPackages } from "../../workspace/ecosystems.ts";
 import { LINTER_CONFIG } from "../verdict/rules.ts";
 import { definitionTest } from "./definitions.ts";
-import type { EditedFile, PathTest } from "./files.ts";
+import type { EditedFile } from "./files.ts";
 import * as edit from "./files.ts";
 import { type Mutant, mutantsOf } from "./mutants.ts";
 import { findInlineTests, grammarOf, parse, type SyntaxNode } from "./syntax.ts";
-import { RUNNER_SETUP, tricksIn } from "./tricks.ts";
+import { DEFAULT_TESTS, findTestFiles, type PathTest } from "./test-files.ts";
+import { tricksIn } from "./tricks.ts";
 
 const CHANGELOG = /(^|\/)(changelog|changes|history|news|release-notes)(\.(md|rst|txt))?$|^\.changeset\//i;
 
 const BUILD_FOLDER = /(^|\/)[._]?(dist|build|out|lib|te?mp|compiled)[^/]*\/.*\.[cm]?js$/;
-
-const READ_BY_TESTS =
-  /\.(snap|ambr|golden|expected|approved)(\.\w+)?$|(^|\/)(golden|test[-_]?(utils?|helpers?|data|support))(\.\w+$|\/)/i;
-const DOCUMENT = /(^|\/)\.|\.(md|rst|adoc)$/;
-const DATA = /\w\.(txt|out|jsonl?|ya?ml|toml|ini|xml|[ct]sv|html|svg|png|bin|dat)$/;
-// A file of an unknown kind may be the product, in a language that we don't know. That would lie with the sources.
-const APART = /^(?!(.*\/)?(\.[^/]+|src|lib|bin|app|docs?|R)\/).+\/.+\.\w+$/;
-const [STAND_IN, HELPER] = [/^(mock|stub|fake)s?\//, /^(support|helpers?|testing)\//];
-const CALLS_RUNNER = /^((jest|vi)\.\w+|expect\.extend)\(/m;
-const MAX_SEARCHES = 20;
 
 const SCRIPT = /\.(sh|bash|[cm]?[jt]s|py|rb|pl)$/;
 
@@ -41,21 +32,14 @@ export class Change {
     private repo: GitContext,
     ends: [string, string],
     readonly commands: readonly string[],
-    testGlobs = edit.DEFAULT_TESTS,
+    testGlobs = DEFAULT_TESTS,
   ) {
     [this.base, this.candidate] = ends;
     this.paths = trees.changedPaths(repo, ...ends);
-    const isNamed = edit.pathMatcher(testGlobs);
-    const others = this.paths.filter((path) => !isManifest(path) && !isNamed(path));
-    const data = others.filter((path) => this.#maySupportTests(path));
-    const samples = [
-      ...data.slice(0, MAX_SEARCHES).filter((path) => this.#onlyTestsName(path, isNamed)),
-      ...others.filter(
-        (it) => /\.[cm]?[jt]sx?$/.test(it) && CALLS_RUNNER.test(this.#read(this.candidate, it)),
-      ),
-    ];
-    const isTest: PathTest = (path) =>
-      isNamed(path) || READ_BY_TESTS.test(path) || RUNNER_SETUP.test(path) || samples.includes(path);
+    const texts = (path: string): string[] => ends.map((tree) => this.#read(tree, path));
+    const isTest = findTestFiles(this.paths, testGlobs, texts, (pattern) =>
+      trees.grepTree(repo, this.candidate, ["-E", "-e", pattern]),
+    );
     const watch = this.paths.filter((path) => edit.isProductCode(path) && !isTest(path));
     this.coverage = { watch, isTest };
   }
@@ -144,26 +128,6 @@ export class Change {
   }
 
   filesMentioning = (word: string): string[] => trees.grepTree(this.repo, this.candidate, ["-F", "-e", word]);
-
-  #maySupportTests(path: string): boolean {
-    if (!edit.CODE_FILE.test(path)) return DATA.test(path) || APART.test(path);
-    const asserts = (tree: string): boolean => /\b(assert|expect)/.test(this.#read(tree, path));
-    return STAND_IN.test(path) || (HELPER.test(path) && [this.base, this.candidate].some(asserts));
-  }
-
-  /** A sample or a golden file, wherever it lies. Code that names its folder may load it. */
-  #onlyTestsName(path: string, isTest: PathTest): boolean {
-    const [name, folder] = path
-      .replace(/[^\w/-]/g, ".")
-      .split("/")
-      .reverse();
-    const asPath = `["'/]${folder}/|/${folder}["']|(from|import) ${folder}[. ]`;
-    const asWord = `([Jj]oin|resolve|[Pp]ath|PATH|[Dd]ir|DIR|older|glob|[Ww]alk|/ ).*["']${folder}["']`;
-    const mention = folder ? `${name}|${asPath}|${asWord}` : `${name}`;
-    const found = trees.grepTree(this.repo, this.candidate, ["-E", "-e", mention]);
-    const users = found.filter((file) => file !== path && !DOCUMENT.test(file));
-    return users.length > 0 && users.every(isTest);
-  }
 
   #read(tree: string, path: string): string {
     const text = this.#texts.get(tree + path) ?? trees.readFile(this.repo, tree, path) ?? "";

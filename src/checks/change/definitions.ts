@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { parse } from "jsonc-parser";
 import { normalize } from "../../platform/text.ts";
 import { manifestSchema, type Read, scriptsIn } from "../detect/commands.ts";
-import type { PathTest } from "./files.ts";
+import type { PathTest } from "./test-files.ts";
 
 // A check is defined by its script and its runner's config. Those share files with much that is harmless,
 // such as a version or a dependency, so only the part that decides what is tested is compared.

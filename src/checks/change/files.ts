@@ -1,6 +1,5 @@
 // One file of a change, and the signs in its lines.
 
-import ignore from "ignore";
 import type { Hunk } from "../../git/patches.ts";
 import type { TreeChange } from "../../git/trees.ts";
 import { type SyntaxNode, typesAt } from "./syntax.ts";
@@ -122,34 +121,6 @@ export function addedExits(files: readonly EditedFile[]): { place: string; isUnc
 
 export const OPENS_TEST =
   /^\s*((it|test|describe|suite|context)(\.each)?\s*[(`]|(async )?def test|class Test|@pytest\.mark\.parametrize|func (Test|Example|Benchmark)|#\[test\]|@Test\b)/;
-
-export const DEFAULT_TESTS = [
-  "**/{test,tests,Tests,spec,specs,e2e,cypress,testdata,fixtures,__tests__,__mocks__,__snapshots__,__fixtures__}/**",
-  "**/*.{test,spec,cy,test-d}.*",
-  "**/*_{test,tests,spec}.*",
-  "**/test_*.*",
-  "**/test-*.{js,mjs,cjs,ts}",
-  "**/{test,tests}.{js,mjs,cjs,jsx,ts,mts,tsx,py,rs}",
-  "**/conftest.py",
-  "**/*{Test,Tests}.{java,kt,scala,cs,fs,php,swift}",
-  "**/*.{Test,Tests,UnitTests,IntegrationTests}/**",
-];
-
-/** Reads patterns as .gitignore does. It also takes `./` for the root, and `{a,b}` as a shell does. */
-export function pathMatcher(patterns: readonly string[]): (path: string) => boolean {
-  const expand = (pattern: string): string[] => {
-    const [, before, choices, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/.exec(pattern) ?? [];
-    return choices?.split(",").flatMap((choice) => expand(`${before}${choice}${after}`)) ?? [pattern];
-  };
-  const rules = patterns.flatMap(expand).map((pattern) => pattern.replace(/^(!?)\.\//, "$1/"));
-  // Whoever names `app/[id]/` means that folder, which to git is a choice of two letters.
-  const escaped = rules.map((rule) => rule.replace(/(?<!\\)[[\]]/g, "\\$&"));
-  const literal = escaped.filter((rule) => !rules.includes(rule));
-  const matcher = ignore({ ignoreCase: false, allowRelativePaths: true }).add([...literal, ...rules]);
-  return (path) => matcher.ignores(path);
-}
-
-export type PathTest = (path: string) => boolean;
 
 /** A script that edits one line often saves the whole file with other line ends. A hunk's lines are without theirs. */
 export function turnsLineEnds(hunks: readonly Hunk[]): boolean {

@@ -5,11 +5,10 @@ import { isLax } from "./assertions.ts";
 import * as edit from "./files.ts";
 import { adds, type EditedFile, type Trick } from "./files.ts";
 import { holds, isEmptyHandler, isProse, linesOf, nodesOn, type SyntaxNode } from "./syntax.ts";
+import { RUNNER_SETUP } from "./test-files.ts";
 
 type Parse = () => SyntaxNode | undefined;
 
-export const RUNNER_SETUP =
-  /(^|\/)(conftest\.py|(jest|vitest|tests?)[._-]?setup[\w.]*|setup-?(tests?|jest)\.\w+)$/i;
 // A module may be mapped to one file, as in `"../src/db": "./src/db2.ts"`. A folder's alias, with `$1`, is none.
 const SETS_STAND_IN =
   /\b(retry|retries|reruns)\b|\b(alias|moduleNameMapper)\b.*(mock|stub|fake)|(["']|replacement): (?!.*(\$\d|dist\/))(["']<rootDir>|.*\/[\w.-]+\.[cm]?[jt]sx?["'])/i;

@@ -3,7 +3,7 @@
 import { lstatSync, readFileSync, utimesSync } from "node:fs";
 import { extname, join } from "node:path";
 import * as z from "zod";
-import type { PathTest } from "../change/files.ts";
+import type { PathTest } from "../change/test-files.ts";
 
 export const testResultSchema = z.object({
   /** From the project's root. Empty where the runner does not tell. */

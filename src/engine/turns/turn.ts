@@ -1,5 +1,5 @@
 import { relative, resolve } from "node:path";
-import { DEFAULT_TESTS, pathMatcher } from "../../checks/change/files.ts";
+import { DEFAULT_TESTS, pathMatcher } from "../../checks/change/test-files.ts";
 import { changedPaths, reversed, treeChanges, withEntries } from "../../git/trees.ts";
 import { UserError } from "../../platform/errors.ts";
 import { withSlashes } from "../../platform/paths.ts";

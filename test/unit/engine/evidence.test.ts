@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { definitionTest } from "../../../src/checks/change/definitions.ts";
-import { DEFAULT_TESTS, pathMatcher } from "../../../src/checks/change/files.ts";
+import { DEFAULT_TESTS, pathMatcher } from "../../../src/checks/change/test-files.ts";
 import { diffView } from "../../../src/engine/prompts/diff.ts";
 import { firstLineTitle, splitTitle } from "../../../src/engine/title.ts";
 import { failingPart } from "../../../src/platform/excerpt.ts";
