@@ -1,16 +1,13 @@
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { changedPaths, grepTree, listFolder, readIfListed } from "../git/trees.ts";
 import type { Guard } from "../guard/guard.ts";
-import type { Openings, Sandbox } from "../guard/sandbox.ts";
+import type { Sandbox } from "../guard/sandbox.ts";
 import { compact, unique, without } from "../platform/collections.ts";
-import { UserError } from "../platform/errors.ts";
-import { failingPart } from "../platform/excerpt.ts";
 import { isSmallerThan } from "../platform/files.ts";
-import { CONFIG_FILE, isInside, pathWithin } from "../platform/paths.ts";
 import { withoutSecrets } from "../platform/secrets.ts";
 import type { Env } from "../platform/system.ts";
 import type { Language } from "../platform/templates.ts";
-import { joinParts, stripControls } from "../platform/text.ts";
+import { joinParts } from "../platform/text.ts";
 import { type CheckoutSource, Checkouts } from "../workspace/checkouts.ts";
 import { Dependencies } from "../workspace/dependencies.ts";
 import { Repositories } from "../workspace/repository.ts";
@@ -26,6 +23,7 @@ import { checksNotRun, WORKFLOWS } from "./detect/ci.ts";
 import type { Read } from "./detect/commands.ts";
 import { detectChecks } from "./detect/detect.ts";
 import { blockersAbout, type Concern, concernsAbout, notChecked } from "./findings.ts";
+import { refusedWrites, sandboxRefusal } from "./refusals.ts";
 import type { CheckConfig } from "./resolve.ts";
 import { allSucceed, type CheckResult, type Evidence } from "./results.ts";
 import type { ShellLimits } from "./shell.ts";
@@ -224,51 +222,4 @@ function isCuredIn(results: CheckResult[], failures: CheckResult[]): boolean {
   const isCured = ({ name, failed }: TalliedTest): boolean =>
     failed > 0 && hasPassed(tallyTests(results).get(name));
   return allSucceed(results) || listTests(failures).some(isCured);
-}
-
-// What the sandbox has refused a failing check, and the line of config that allows it.
-
-// Linux says the first, and macOS the second.
-const REFUSED_WRITE = /read-only file system|EPERM: operation not permitted/i;
-const PATH = /(?<![\w.:/-])\/[^\s'"`:,()‘’]+/g;
-
-function failureText(results: CheckResult[]): string {
-  const failing = results.filter(({ exitCode }) => exitCode !== 0);
-  const parts = failing.flatMap((check) => [check, ...(check.report?.tests ?? [])]);
-  return stripControls(parts.map(({ output }) => output).join("\n"));
-}
-
-function refusedWrites(results: CheckResult[]): string[] {
-  const lines = failureText(results).split("\n");
-  const refused = lines.filter((line) => REFUSED_WRITE.test(line));
-  return unique(refused.flatMap((line) => line.match(PATH)?.at(-1) ?? []));
-}
-
-type NameTest = (name: string) => boolean;
-
-/** For checks that pass outside the sandbox. `isUsed` says whether the project's files name a variable. */
-function sandboxRefusal(results: CheckResult[], sandbox: Sandbox, isUsed: NameTest): UserError {
-  const [text, { home, withheld, occupant }] = [failureText(results), sandbox];
-  const { hide } = sandbox.policy({ name: "checks" });
-  const short = (path: string): string =>
-    isInside(home.path, path) ? `~/${pathWithin(home.path, path)}` : path;
-  const folderToOpen = (path: string): string => (dirname(path) === home.path ? path : dirname(path));
-  const write = unique(refusedWrites(results).map(folderToOpen));
-  const canOpen = (path: string): boolean => path !== "/tmp" && !isInside(path, occupant.repo.root);
-  const read = hide.filter((path) => canOpen(path) && text.includes(path));
-  const isKnown = write.length + read.length > 0;
-  const isNeeded = (name: string): boolean => text.includes(name) || (!isKnown && isUsed(name));
-  const env = occupant.isForeign ? [] : withheld.filter(isNeeded);
-  const needs: Openings = { read: read.map(short), write: write.map(short), env };
-  const keys = Object.entries(needs).flatMap(([key, list]) =>
-    list.length > 0 ? `${key}: ${JSON.stringify(list)}` : [],
-  );
-  const { command } = results.find(({ exitCode }) => exitCode !== 0) ?? {};
-  const message = `This check fails only in the sandbox, also on the old code: ${command}\n${failingPart(text, 1000).trim()}`;
-  const unknown = occupant.isForeign
-    ? "Somebody else's code gets no network and no secret."
-    : "Open what it needs under `sandbox` in the config.";
-  const allow = `To allow it, add \`sandbox: { ${keys.join(", ")} }\` to ${CONFIG_FILE}, and start again.`;
-  const fix = keys.length > 0 ? allow : unknown;
-  return new UserError("sandbox-refused", message, `${fix} --no-sandbox does without the sandbox.`);
 }

@@ -11,8 +11,6 @@ export function boxWithTeam(patterns = ["code_generation"]) {
   init(box, { patterns });
   box.env.PATH = `${join(box.folder, "bin")}:${box.env.PATH}`;
   standIn(box, "gh", SIGNED_IN);
-  // Else the machine's /etc/profile decides which programs a role finds.
-  box.write("../home/.bash_profile", `PATH='${box.env.PATH}'\n`);
   return box;
 }
 
