@@ -17,6 +17,7 @@ const IDLE = [
 ];
 const NAMES_HELPER =
   /(?<=^(?:async )?(?:def|func|function|const) )\w+(?!.*require\()|\w+(?=.*(from |require\().*(help|support|assert))|(?<=^from .*(help|support).*)\b\w+/g;
+const STARTS_CALL = /(?<=(^|[{;]|=>|await|return)\s*)\b\w+(?=\()/g;
 
 const mayFail = (line: string): boolean => !IDLE.some((sign) => sign.test(line));
 const opensTest = (line: string): boolean => OPENS_TEST.test(line);
@@ -29,8 +30,8 @@ export function mayAssert(files: readonly EditedFile[]): boolean {
   const code = (added.some(opensTest) ? added : all).filter((line) => !IMPORT.test(line));
   // A function of the tests' own may assert for them.
   const helpers = new Set(all.flatMap((line) => line.slice(0, 200).match(NAMES_HELPER) ?? []));
-  const asserts = (line: string): boolean =>
-    LIKE_ASSERTION.test(line) || helpers.has(/^\s*(?:await |return )?(\w+)\(/.exec(line)?.[1] ?? "");
+  const asserts = (line: string): unknown =>
+    LIKE_ASSERTION.test(line) || line.match(STARTS_CALL)?.some((name) => helpers.has(name));
   return !code.some(opensTest) || code.filter(mayFail).map(edit.withoutStrings).some(asserts);
 }
 

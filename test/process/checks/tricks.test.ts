@@ -90,6 +90,7 @@ test.each([
   [false, pyTest("add(0)\n    assert True")],
   [false, pyTest("assert add(1)['n'] == add(1)['n']")],
   [true, jsTest("eq(load().a, undefined)")],
+  [true, { [JS]: append('test("b", () => { same(load().a, 1); });') }],
   [true, jsTest("same(load().a, 1)")],
   [true, jsTest("assert.equal(1, load().a)")],
   [true, pyTest("check(add(1)[1])")],
