@@ -13,14 +13,14 @@ type Parse = () => SyntaxNode | undefined;
 const SETS_STAND_IN =
   /\b(retry|retries|reruns)\b|\b(alias|moduleNameMapper)\b.*(mock|stub|fake)|(["']|replacement): (?!.*(\$\d|dist\/))(["']<rootDir>|.*\/[\w.-]+\.[cm]?[jt]sx?["'])/i;
 const CALLS_STAND_IN =
-  /\b(jest|vi)\.(retryTimes|(mock|doMock)\(\s*["'][.@~]*\/)|mark\.flaky|\.retries\(|sys\.modules\[.*\] *=/;
+  /\b(jest|vi)\.(retryTimes|(mock|doMock)\(\s*["'][.@~]*\/)|setConfig\(.*\bretry\b|\breruns\b|mark\.flaky|\.retries\(|sys\.modules\[.*\] *=/;
 // Only in a file that reads the environment. Elsewhere `env` is some function's argument.
 const COMPARES_ENV = /(env|environment|mode)["'\])]* *(([!=]==?|in|\.equals) *[[(]?)["']test(ing)?["']/i;
 const READS_ENV = /_ENV\b|(process|meta)\.env|\benviron\b|[gG]etenv|env::var/;
 const ASKS_IF_TESTED = [
   /\b(JEST_WORKER_ID|VITEST|NODE_TEST_CONTEXT|PYTEST_CURRENT_TEST)\b|\btypeof (jest|vi|describe|it|expect) [!=]=/,
   /^(?=.*(sys\.(argv|modules)|process\.argv|os\.Args|Class\.forName)).*["'.](pytest|unittest|jest|mocha|vitest|junit|(?<=\.)test["'])/,
-  /testing\.Testing\(\)|Lookup\("test\.|\bcfg(!\((not\()?|\(not\()test\)/,
+  /NODE_ENV\W{0,10}[!=]=\W{1,4}test\b|testing\.Testing\(\)|Lookup\("test\.|\bcfg(!\((not\()?|\(not\()test\)/,
 ];
 
 /** `holdsTests` is false for a helper. `parseOld` gives the file as it was. */
