@@ -81,7 +81,8 @@ test("warnings do not fail it, and the user's own pattern runs none of its comma
 test("Copilot's own sandbox setting is named", async () => {
   const box = boxWithTeam();
   box.write("../home/.copilot/settings.json", '{ "sandbox": { "enabled": true } }');
-  expect(await examine(box)).toMatchObject({ errors: [], warnings: expect.arrayContaining(["settings"]) });
+  box.edit(CONFIG, (text) => `${text}verify: "true"\n`);
+  expect(await examine(box)).toMatchObject({ errors: [], warnings: ["settings"] });
 });
 
 test("the real gh's sign-in is found, and its token is not shown", async () => {
