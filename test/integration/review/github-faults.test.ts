@@ -43,6 +43,15 @@ describe("when GitHub answers 502", () => {
     );
   });
 
+  test("labels that could not be read for one item are asked for again for the next", async () => {
+    const { box, github } = await triageBox();
+    const ids = [github.addIssue(), github.addIssue()].flatMap((it) => queueFor(box, it, label("bug")));
+    const failing = new Set(["GET labels"]);
+    github.intercept = ({ name }) => (failing.delete(name) ? { status: 400 } : undefined);
+    expect((await box.cli(["review", "approve", ...ids])).exitCode).toBe(1);
+    expect(github.writes()).toEqual(["POST issues/2/labels"]);
+  });
+
   test("a label that was added all the same is not added again", async () => {
     const { box, github } = await triageBox();
     const [id] = queueFor(box, github.addIssue(), label("bug"));
