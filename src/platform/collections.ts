@@ -1,4 +1,10 @@
-export { difference as without, intersection, uniq as unique, uniqBy as uniqueBy } from "es-toolkit/array";
+export {
+  chunk,
+  difference as without,
+  intersection,
+  uniq as unique,
+  uniqBy as uniqueBy,
+} from "es-toolkit/array";
 export { memoize, once } from "es-toolkit/function";
 export { mean, sum } from "es-toolkit/math";
 export { mapValues, pick } from "es-toolkit/object";

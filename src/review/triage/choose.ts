@@ -21,6 +21,7 @@ export interface Wanted {
 }
 
 export type SkipReason = "missing" | "pull_request" | "closed" | "author" | "unchanged";
+type Objection = SkipReason | undefined;
 
 export interface Chosen {
   /** For the model to read. */
@@ -70,10 +71,7 @@ async function* candidates(github: GitHub, wanted: Wanted): AsyncGenerator<[numb
   }
 }
 
-export async function objectionTo(
-  issue: Issue | undefined,
-  mayRead: WriterTest,
-): Promise<SkipReason | undefined> {
+export async function objectionTo(issue: Issue | undefined, mayRead: WriterTest): Promise<Objection> {
   if (!issue) return "missing";
   if (issue.pull_request) return "pull_request";
   if (issue.state !== "open") return "closed";

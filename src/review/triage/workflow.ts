@@ -2,10 +2,10 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { chunk } from "es-toolkit/array";
 import * as z from "zod";
 import { getIssue, issuePath, listComments } from "../../github/issues.ts";
 import { thisRepository, writerTest } from "../../github/repository.ts";
+import { chunk } from "../../platform/collections.ts";
 import { readLoosely } from "../../platform/data-files.ts";
 import { misuse } from "../../platform/errors.ts";
 import { namesIn } from "../../platform/files.ts";
@@ -78,7 +78,7 @@ export async function planJobs(
     throw misuse("The team has nothing to do.", "Give issues or a request.");
   }
   const plan: JobPlan = { jobs: [], skipped: [] };
-  for (const number of new Set(numbers.slice(0, MAX_JOBS))) {
+  for (const number of new Set(numbers)) {
     // A team has a shell, so a stranger's text never becomes its request, whatever triage may read.
     const reason = await objectionTo(await getIssue(github, repo, number), isWriter);
     if (reason) plan.skipped.push({ issue: number, reason });
@@ -91,7 +91,9 @@ export async function planJobs(
 function askedBy({ issue, label, inputs }: ActionsEvent): { numbers: number[]; pattern: string } {
   const numbers = issue ? [issue.number] : issueNumbers(inputs?.issues?.match(/[^\s,]+/g) ?? []);
   const labelled = label?.name.startsWith(TEAM_LABEL) ? label.name.slice(TEAM_LABEL.length) : undefined;
-  return { numbers, pattern: (labelled ?? inputs?.pattern ?? "").trim() };
+  const pattern = (labelled ?? inputs?.pattern ?? "").trim();
+  if (!pattern || numbers.length <= MAX_JOBS) return { numbers, pattern };
+  throw misuse(`A workflow can start a team on at most ${MAX_JOBS} issues.`, "Give the rest to another run.");
 }
 
 const MAX_REASON_LENGTH = 2000;

@@ -25,6 +25,8 @@ test("the plan gives nobody without write access a say, and lets only a pattern'
   expect(await plan({ ...ours, label: { name: "bug" } })).toEqual([]);
   expect(await plan({ ...ours, label: { name: "agent:$(id)" } })).toBe("usage");
   expect(await plan({ ...writer, inputs: { issues: "#1, 2" } })).toEqual([":1 2"]);
+  const tooMany = Array.from({ length: 257 }, (_, at) => at + 1).join(" ");
+  expect(await plan({ ...writer, inputs: { pattern: "debate_critic", issues: tooMany } })).toBe("usage");
   expect(await plan({ ...writer, inputs: { issues: "--again" } })).toBe("usage");
   expect(await plan({ ...writer, inputs: { pattern: "debate_critic", request: "Why?" } })).toEqual([
     "debate_critic:",
