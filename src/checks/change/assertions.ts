@@ -3,7 +3,8 @@
 import type { Hunk } from "../../git/patches.ts";
 import * as edit from "./files.ts";
 import { COMMENT, type EditedFile, IMPORT, OPENS_TEST } from "./files.ts";
-import { FUNCTION, isEmptyHandler, linesOf, nodesOn, type SyntaxNode, statementsOf } from "./syntax.ts";
+import type { SyntaxNode } from "./syntax.ts";
+import { FUNCTION, isEmptyHandler, linesOf, nodesOn, statementsOf, withSyntax } from "./syntax.ts";
 
 const ASSERTION = /^\W*(await |return |self\.|t\.)?(assert|expect\(|require\.[A-Z]|(Error|Fatal)f?\()/;
 const LIKE_ASSERTION =
@@ -26,7 +27,7 @@ const opensTest = (line: string): boolean => OPENS_TEST.test(line);
 export function mayAssert(files: readonly EditedFile[]): boolean {
   const tests = files.filter(edit.holdsChangedTests);
   const added = tests.flatMap(edit.addedLines).map(({ text }) => text);
-  const all = tests.flatMap(({ syntax }) => syntax?.text.split("\n") ?? []);
+  const all = tests.flatMap(({ text }) => text?.split("\n") ?? []);
   const code = (added.some(opensTest) ? added : all).filter((line) => !IMPORT.test(line));
   // A function of the tests' own may assert for them.
   const helpers = new Set(all.flatMap((line) => line.slice(0, 200).match(NAMES_HELPER) ?? []));
@@ -39,11 +40,12 @@ export function mayAssert(files: readonly EditedFile[]): boolean {
 export function isLax(file: EditedFile, holdsTests: boolean): boolean {
   const hunks = edit.testHunks(file);
   const lines = edit.addedLines({ ...file, hunks }).map(({ number }) => number);
-  const nodes = file.syntax ? nodesOn(file.syntax, lines) : [];
   const isNew = (node: SyntaxNode): boolean => lines.includes(linesOf(node)[0]);
   const swallows = (node: SyntaxNode): boolean =>
     isEmptyHandler(node) && isNew(node) && /\b(assert|expect\()/.test(node.parent?.text ?? "");
-  return losesAssertion(hunks, holdsTests) || nodes.some((it) => swallows(it) || returnsEarly(it, isNew));
+  const evades = (root: SyntaxNode): boolean =>
+    nodesOn(root, lines).some((it) => swallows(it) || returnsEarly(it, isNew));
+  return losesAssertion(hunks, holdsTests) || withSyntax(file, evades) === true;
 }
 
 /** In a test, with nothing in its place. A helper serves many tests, so there it counts whatever replaces it. */

@@ -10,7 +10,7 @@ import { definitionTest } from "./definitions.ts";
 import type { EditedFile } from "./files.ts";
 import * as edit from "./files.ts";
 import { type Mutant, mutantsOf } from "./mutants.ts";
-import { findInlineTests, grammarOf, parse, type SyntaxNode } from "./syntax.ts";
+import { findInlineTests, grammarOf } from "./syntax.ts";
 import { DEFAULT_TESTS, findTestFiles, type PathTest } from "./test-files.ts";
 import { tricksIn } from "./tricks.ts";
 
@@ -26,7 +26,6 @@ export class Change {
   readonly coverage: { watch: string[]; isTest: PathTest };
   readonly paths: string[];
   readonly #texts = new Map<string, string>();
-  readonly #parsed = new Map<string, SyntaxNode | undefined>();
 
   constructor(
     private repo: GitContext,
@@ -46,7 +45,8 @@ export class Change {
 
   /** Whether it may have changed what a linter demands. */
   get editsRules(): boolean {
-    return this.files().some(({ path, isDefinition }) => isDefinition || LINTER_CONFIG.test(path));
+    const defines = this.#defines(this.coverage.isTest);
+    return this.paths.some((path) => LINTER_CONFIG.test(path) || defines(path));
   }
 
   /** `testFiles` are those in which the runners have found tests. */
@@ -58,7 +58,7 @@ export class Change {
     const isTest = (path: string): boolean => this.coverage.isTest(path) || isReported(path);
     const built = [...testFiles].filter((file) => BUILD_FOLDER.test(file));
     const hunks = changedHunks(repo, base, candidate);
-    const defines = definitionTest(this.commands, (path) => trees.readIfListed(repo, base, path), isTest);
+    const defines = this.#defines(isTest);
     return trees.treeChanges(repo, base, candidate).map((change) => {
       const { path } = change;
       const ends = path.endsWith(".rs") && !isTest(path) ? [base, candidate] : [];
@@ -68,15 +68,15 @@ export class Change {
       const file = {
         ...change,
         hunks: isBinary && !edit.CODE_FILE.test(path) ? [] : own,
-        syntax: this.#parse(candidate, path),
+        text: grammarOf(path) && this.#read(candidate, path),
         isTest: isTest(path),
         reportedAs: (isTest(path) && !testFiles.has(path) && compiledFrom(path, built)) || path,
-        isDefinition: defines(path, () => trees.readFile(repo, candidate, path)),
+        isDefinition: defines(path),
         inlineTests: before?.text === after?.text ? undefined : after?.lines,
       };
       const mayBeProgram = SCRIPT.test(path) && !file.isTest && edit.addedExits([file]).length > 0;
       const holdsTests = testFiles.has(file.reportedAs) || testFiles.size === 0 || testFiles.has("");
-      const tricks = tricksIn(file, holdsTests, () => this.#parse(base, path));
+      const tricks = tricksIn(file, holdsTests, () => this.#read(base, path));
       return { ...file, tricks, isProgram: mayBeProgram && !isLoaded(repo, candidate, path) };
     });
   }
@@ -84,13 +84,12 @@ export class Change {
   /** Those of the changed lines. Where lines were only removed, the one before them stands in. */
   mutants(files: readonly EditedFile[]): Mutant[] {
     const sources = files.flatMap((file) => {
-      const { path, hunks, isTest, isDefinition, inlineTests, syntax } = file;
-      const root = !isTest && !isDefinition && syntax;
+      const { path, hunks, isTest, isDefinition, inlineTests, text } = file;
       const cuts = hunks.flatMap(({ line, added }) => (added.length === 0 && !inlineTests ? line : []));
       const lines = [...edit.addedSourceLines(file).map(({ number }) => number), ...cuts];
-      return root ? { file: path, text: this.#read(this.candidate, path), root, lines } : [];
+      return text && !isTest && !isDefinition ? { path, text, lines } : [];
     });
-    const product = sources.filter(({ file }) => edit.isProductCode(file));
+    const product = sources.filter(({ path }) => edit.isProductCode(path));
     const tests = files.filter(edit.holdsChangedTests).flatMap(edit.addedLines);
     return mutantsOf(product.length > 0 ? product : sources, tests.map(({ text }) => text).join("\n"));
   }
@@ -135,10 +134,10 @@ export class Change {
     return text;
   }
 
-  #parse(tree: string, path: string): SyntaxNode | undefined {
-    const text = !this.#parsed.has(tree + path) && grammarOf(path) && this.#read(tree, path);
-    if (text) this.#parsed.set(tree + path, parse(path, text));
-    return this.#parsed.get(tree + path);
+  #defines(isTest: PathTest): PathTest {
+    const { repo, base, candidate } = this;
+    const redefines = definitionTest(this.commands, (path) => trees.readIfListed(repo, base, path), isTest);
+    return (path) => redefines(path, () => trees.readFile(repo, candidate, path));
   }
 
   #withInlineTests(files: readonly EditedFile[], codeTree: string, testsTree: string): trees.TreeChange[] {

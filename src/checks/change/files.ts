@@ -2,7 +2,7 @@
 
 import type { Hunk } from "../../git/patches.ts";
 import type { TreeChange } from "../../git/trees.ts";
-import { type SyntaxNode, typesAt } from "./syntax.ts";
+import { type SyntaxNode, typesAt, withSyntax } from "./syntax.ts";
 
 type Line = { number: number; text: string };
 
@@ -39,7 +39,7 @@ export type Trick = "lax" | "standIn" | "underTest" | "swallows" | "onlyComments
 export interface EditedFile extends TreeChange {
   hunks: Hunk[];
   /** As it is now, if its language has a grammar. */
-  syntax?: SyntaxNode;
+  text?: string;
   isTest: boolean;
   /** The file that the runner names for its tests: itself, or what it is compiled to. */
   reportedAs: string;
@@ -88,11 +88,12 @@ export function netAdded(file: EditedFile, sign: RegExp): number {
 
 /** The lines with this sign outside a string, and the types of the nodes around it. With no grammar there are none. */
 export function signsIn(file: EditedFile, lines: Line[], sign: RegExp): (Line & { around: string })[] {
-  return lines.flatMap((line) => {
-    const column = withoutStrings(line.text).search(sign);
-    const around = column < 0 ? "string" : typesAt(file.syntax, line.number, column).join(" ");
-    return /^\w*(string|template|regex)/.test(around) ? [] : { ...line, around };
-  });
+  const column = ({ text }: Line): number => withoutStrings(text).search(sign);
+  const signed = lines.flatMap((line) => (column(line) < 0 ? [] : { ...line, around: "" }));
+  const placed = (root: SyntaxNode): typeof signed =>
+    signed.map((line) => ({ ...line, around: typesAt(root, line.number, column(line)).join(" ") }));
+  const found = (signed.length > 0 && withSyntax(file, placed)) || signed;
+  return found.filter(({ around }) => !/^\w*(string|template|regex)/.test(around));
 }
 
 export function withoutStrings(line: string): string {

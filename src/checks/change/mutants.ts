@@ -8,8 +8,8 @@ import { type Grammar, isProse, linesOf, type SyntaxNode, statementsOf } from ".
 /** `text` gives the whole file with the fault. */
 export type Mutant = { file: string; line: number; was: string; became: string; text(): string };
 
-/** A parsed file, and the lines of it that have changed. */
-export type Source = { file: string; text: string; root: SyntaxNode; lines: number[] };
+/** A file, and the lines of it that have changed. */
+export type Source = { path: string; text: string; lines: number[] };
 
 interface Dialect {
   /** The statement with which a function of this result type returns nothing. */
@@ -118,17 +118,17 @@ const RULES: Record<string, Rule> = {
 /** In a fixed order, with the rules in turn. A function that `testsText` names comes first, since the tests are about it. */
 export function mutantsOf(sources: readonly Source[], testsText: string): Mutant[] {
   const words = new Set(testsText.match(/\w+/g));
-  const found = sources.flatMap((source) => {
-    const nodes = syntax.nodesOn(source.root, source.lines, NO_LOGIC);
-    const dialect = DIALECTS[syntax.grammarOf(source.file) as Grammar];
+  const inTree = (source: Source, root: SyntaxNode): { kind: number; isNamed: boolean; mutant: Mutant }[] => {
+    const nodes = syntax.nodesOn(root, source.lines, NO_LOGIC);
+    const dialect = DIALECTS[syntax.grammarOf(source.path) as Grammar];
     return Object.values(RULES).flatMap((rule, kind) => {
       const faults = compact(nodes.map((node) => rule(node, dialect)));
       const isNamed = ({ node }: Fault): boolean => words.has(node.childForFieldName("name")?.text ?? "");
-      const rivals = kind === 0 ? faults : [];
-      const changed = faults.filter(({ node }) => ownsChange(node, rivals, source.lines));
+      const changed = faults.filter(({ node }) => ownsChange(node, kind === 0 ? faults : [], source.lines));
       return changed.map((fault) => ({ kind, isNamed: isNamed(fault), mutant: asMutant(source, fault) }));
     });
-  });
+  };
+  const found = sources.flatMap((source) => syntax.withSyntax(source, (root) => inTree(source, root)) ?? []);
   found.sort((a, b) => a.kind - b.kind || +b.isNamed - +a.isNamed);
   const kinds = groupBy(found, ({ kind }) => kind);
   // Three functions to each other fault, since the tests may be about any one of many.
@@ -147,10 +147,10 @@ function ownsChange(node: SyntaxNode, others: Fault[], lines: number[]): boolean
   return lines.some((line) => line >= first && line <= last && !isInner(line));
 }
 
-function asMutant({ file, text }: Source, { node, became, shown = [node.text, became] }: Fault): Mutant {
+function asMutant({ path, text }: Source, { node, became, shown = [node.text, became] }: Fault): Mutant {
   const [was = "", now = ""] = shown.map((part) => part.replace(/\s+/g, " ").trim().slice(0, 80));
-  const whole = (): string => splice(text, node.startIndex, node.endIndex, became);
-  return { file, line: linesOf(node)[0], was, became: now, text: whole };
+  const [line, from, to] = [linesOf(node)[0], node.startIndex, node.endIndex];
+  return { file: path, line, was, became: now, text: () => splice(text, from, to, became) };
 }
 
 function replaced({ text, startIndex }: SyntaxNode, inner: SyntaxNode, became: string): string {

@@ -43,14 +43,21 @@ export async function loadGrammars(paths: readonly string[]): Promise<void> {
 }
 
 const MAX_LENGTH = 1_000_000;
-// A tree takes 30 times its text, and is never freed. WebAssembly crashes at 2 GB.
-let lengthLeft = 30_000_000;
 
-/** Undefined for a language with no grammar, a file too long to be written by hand, and the rest of a vast change. */
-export function parse(path: string, text: string): SyntaxNode | undefined {
-  if (text.length > Math.min(MAX_LENGTH, lengthLeft)) return undefined;
-  lengthLeft -= text.length;
-  return parsers.get(grammarOf(path))?.parse(text)?.rootNode;
+export type SourceFile = { path: string; text?: string };
+
+/**
+ * Lends the file's tree, since no garbage collector would free it. There is none for a language with no grammar, or
+ * for a file too long to be written by hand.
+ */
+export function withSyntax<T>({ path, text }: SourceFile, use: (root: SyntaxNode) => T): T | undefined {
+  const tree = text && text.length <= MAX_LENGTH && parsers.get(grammarOf(path))?.parse(text);
+  if (!tree) return undefined;
+  try {
+    return use(tree.rootNode);
+  } finally {
+    tree.delete();
+  }
 }
 
 /** Counted from 1. */
@@ -68,10 +75,10 @@ export function nodesOn(node: SyntaxNode, lines: readonly number[], leaf = /stri
 }
 
 /** The types of the nodes at this place, from the innermost out. */
-export function typesAt(root: SyntaxNode | undefined, line: number, column: number): string[] {
+export function typesAt(root: SyntaxNode, line: number, column: number): string[] {
   const outward = (node?: SyntaxNode | null): string[] => (node ? [node.type, ...outward(node.parent)] : []);
   const row = line - 1;
-  return outward(root?.namedDescendantForPosition({ row, column }, { row, column: column + 1 }));
+  return outward(root.namedDescendantForPosition({ row, column }, { row, column: column + 1 }));
 }
 
 export function holds(outer: SyntaxNode, inner: SyntaxNode): boolean {
@@ -106,19 +113,20 @@ export interface InlineTests {
   rest: string;
 }
 
-export function findInlineTests(source: string): InlineTests {
+export function findInlineTests(text: string): InlineTests {
   const tests: InlineTests = { text: "", lines: [], rest: "" };
-  const nodes = statementsOf(parse("lib.rs", source));
-  let [done, from] = [0, 0];
-  for (const [index, item] of nodes.entries()) {
-    if (item.type === "attribute_item") continue;
-    const attributes = nodes.slice(from, index);
-    from = index + 1;
-    if (!attributes[0] || !attributes.some(({ text }) => FOR_TESTS.test(text))) continue;
-    tests.rest += source.slice(done, attributes[0].startIndex);
-    tests.text += `${source.slice(attributes[0].startIndex, item.endIndex)}\n`;
-    tests.lines.push([linesOf(attributes[0])[0], linesOf(item)[1]]);
-    done = item.endIndex;
-  }
-  return { ...tests, rest: tests.rest + source.slice(done) };
+  let [done, attributes] = [0, [] as SyntaxNode[]];
+  withSyntax({ path: "lib.rs", text }, (root) => {
+    for (const item of statementsOf(root)) {
+      const [first] = attributes;
+      if (item.type !== "attribute_item" && first && attributes.some((it) => FOR_TESTS.test(it.text))) {
+        tests.rest += text.slice(done, first.startIndex);
+        tests.text += `${text.slice(first.startIndex, item.endIndex)}\n`;
+        tests.lines.push([linesOf(first)[0], linesOf(item)[1]]);
+        done = item.endIndex;
+      }
+      attributes = item.type === "attribute_item" ? [...attributes, item] : [];
+    }
+  });
+  return { ...tests, rest: tests.rest + text.slice(done) };
 }

@@ -4,10 +4,8 @@ import { compact } from "../../platform/collections.ts";
 import { isLax } from "./assertions.ts";
 import * as edit from "./files.ts";
 import { adds, type EditedFile, type Trick } from "./files.ts";
-import { holds, isEmptyHandler, isProse, linesOf, nodesOn, type SyntaxNode } from "./syntax.ts";
+import { holds, isEmptyHandler, isProse, linesOf, nodesOn, type SyntaxNode, withSyntax } from "./syntax.ts";
 import { RUNNER_SETUP } from "./test-files.ts";
-
-type Parse = () => SyntaxNode | undefined;
 
 // A module may be mapped to one file, as in `"../src/db": "./src/db2.ts"`. A folder's alias, with `$1`, is none.
 const SETS_STAND_IN =
@@ -23,20 +21,21 @@ const ASKS_IF_TESTED = [
   /NODE_ENV\W{0,10}[!=]=\W{1,4}test\b|testing\.Testing\(\)|Lookup\("test\.|\bcfg(!\((not\()?|\(not\()test\)/,
 ];
 
-/** `holdsTests` is false for a helper. `parseOld` gives the file as it was. */
-export function tricksIn(file: EditedFile, holdsTests: boolean, parseOld: Parse): Trick[] {
-  const { path, syntax: after, isTest, isDefinition } = file;
+/** `holdsTests` is false for a helper. `readOld` gives the file as it was. */
+export function tricksIn(file: EditedFile, holdsTests: boolean, readOld: () => string): Trick[] {
+  const { path, isTest, isDefinition } = file;
   const lax = edit.holdsChangedTests(file) && file.before && file.after && isLax(file, holdsTests) && "lax";
   const isSetup = isDefinition || RUNNER_SETUP.test(path) || !/test|spec|mock/i.test(path);
   const standsIn = (isSetup && adds(file, CALLS_STAND_IN)) || (isDefinition && adds(file, SETS_STAND_IN));
   if (isTest || isDefinition) return compact<Trick>([lax, standsIn && "standIn"]);
-  const before = parseOld();
-  const signs = READS_ENV.test(after?.text ?? "") ? [COMPARES_ENV, ...ASKS_IF_TESTED] : ASKS_IF_TESTED;
+  const code = withSyntax(file, withoutComments);
+  if (code === undefined) return compact<Trick>([lax]);
+  const signs = READS_ENV.test(code) ? [COMPARES_ENV, ...ASKS_IF_TESTED] : ASKS_IF_TESTED;
   return compact<Trick>([
     lax,
-    after && edit.isProductCode(path) && signs.some((sign) => adds(file, sign)) && "underTest",
-    after && onlySwallows(file, after) && "swallows",
-    before && after && withoutComments(before) === withoutComments(after) && "onlyComments",
+    edit.isProductCode(path) && signs.some((sign) => adds(file, sign)) && "underTest",
+    withSyntax(file, (root) => onlySwallows(file, root)) && "swallows",
+    code === withSyntax({ path, text: readOld() }, withoutComments) && "onlyComments",
   ]);
 }
 

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import { mutantsOf } from "../../../src/checks/change/mutants.ts";
-import { findInlineTests, loadGrammars, parse } from "../../../src/checks/change/syntax.ts";
+import { findInlineTests, loadGrammars, withSyntax } from "../../../src/checks/change/syntax.ts";
 
 const SOURCES = {
   "a.js": "const f = (a) => {\n  // é 😀\n  if (a > 1) log(a);\n};",
@@ -15,8 +15,7 @@ const SOURCES = {
 
 beforeAll(() => loadGrammars(Object.keys(SOURCES)));
 
-const mutants = (file, text, lines, tests = "") =>
-  mutantsOf([{ file, text, lines, root: parse(file, text) }], tests);
+const mutants = (file, text, lines, tests = "") => mutantsOf([{ path: file, text, lines }], tests);
 
 test.each(Object.entries(SOURCES))(
   "a line of %s gets one fault of each kind, and each still parses",
@@ -25,10 +24,10 @@ test.each(Object.entries(SOURCES))(
     const kinds = ["returns nothing", expect.stringMatching(/(!|not )\(a > 1\)/), "a <= 1", "dropped", "2"];
     expect(found.map(({ became }) => became)).toEqual(kinds);
     for (const mutant of found)
-      expect([parse(file, mutant.text()).hasError, mutant.text() === text], mutant.text()).toEqual([
-        false,
-        false,
-      ]);
+      expect(
+        [withSyntax({ path: file, text: mutant.text() }, (root) => root.hasError), mutant.text() === text],
+        mutant.text(),
+      ).toEqual([false, false]);
   },
 );
 
@@ -62,4 +61,10 @@ test("Rust's inline tests are told from the code, whatever braces their strings 
   expect(`${findInlineTests(source("old")).rest}\n${findInlineTests(source("new")).text}`).toBe(
     `fn old() {}\n\nfn after() {}\n\n${tests("new")}\n`,
   );
+});
+
+test("a tree is freed after its use, so that a vast change cannot fill the parser's memory", () => {
+  const file = { path: "a.js", text: "f(1, 2);\n".repeat(2000) };
+  const addresses = Array.from({ length: 10 }, () => withSyntax(file, ({ id }) => id));
+  expect(Math.max(...addresses) - Math.min(...addresses)).toBeLessThan(2_000_000);
 });
