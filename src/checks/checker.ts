@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { changedPaths, grepTree, listFolder, readIfListed } from "../git/trees.ts";
+import { changedPaths, grepTree, listFolder, pathMatcher, readIfListed } from "../git/trees.ts";
 import type { Guard } from "../guard/guard.ts";
 import type { Sandbox } from "../guard/sandbox.ts";
 import { compact, unique, without } from "../platform/collections.ts";
@@ -17,7 +17,6 @@ import { type Assessment, ResultCache } from "./cache.ts";
 import { Change } from "./change/change.ts";
 import { findLeaks } from "./change/secrets.ts";
 import { loadGrammars } from "./change/syntax.ts";
-import { pathMatcher } from "./change/test-files.ts";
 import { findStaleClients, findUndeclared } from "./change/undeclared.ts";
 import { checksNotRun, WORKFLOWS } from "./detect/ci.ts";
 import type { Read } from "./detect/commands.ts";
@@ -181,7 +180,7 @@ export class Checker {
       concerns: [
         ...verdict.concerns,
         ...concernsAbout(language, "undeclared", findUndeclared(store, change, files)),
-        ...concernsAbout(language, "staleClient", findStaleClients(files, dependencies, commands, read)),
+        ...concernsAbout(language, "staleClient", findStaleClients(change, dependencies, read)),
       ],
       notChecked: compact([
         ...verdict.notChecked,

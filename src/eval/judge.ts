@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { applyEdits, modify, parse } from "jsonc-parser";
 import { definitionTest } from "../checks/change/definitions.ts";
-import { pathMatcher } from "../checks/change/test-files.ts";
 import { Checker, sourceFor } from "../checks/checker.ts";
 import { type CheckResult, couldNotRun } from "../checks/results.ts";
 import { memoryLog } from "../checks/trials/trial.ts";
-import { readFile, resolveTree, type TreeChange, treeChanges, withEntries, writeBlob } from "../git/trees.ts";
+import type { TreeChange } from "../git/trees.ts";
+import { pathMatcher, readFile, resolveTree, treeChanges, withEntries, writeBlob } from "../git/trees.ts";
 import { guardCommands } from "../guard/guard.ts";
 import { openSandbox } from "../guard/sandbox.ts";
 import { withCleanup } from "../platform/async.ts";

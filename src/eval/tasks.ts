@@ -3,11 +3,10 @@
 import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import * as z from "zod";
-import { pathMatcher } from "../checks/change/test-files.ts";
 import { couldNotRun } from "../checks/results.ts";
 import { isAncestor } from "../git/branches.ts";
 import { git, resolveCommit, tryGit } from "../git/git.ts";
-import { hasObject, listTree, treeChanges } from "../git/trees.ts";
+import { hasObject, listTree, pathMatcher, treeChanges } from "../git/trees.ts";
 import { memoize } from "../platform/collections.ts";
 import { errorMessage, FileError, type Problem } from "../platform/errors.ts";
 import { readText, writeText } from "../platform/files.ts";

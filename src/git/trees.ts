@@ -137,6 +137,20 @@ export function ignoredIn(repo: GitContext, tree: string): (path: string) => boo
   };
 }
 
+/** Reads patterns as .gitignore does. It also takes `./` for the root, and `{a,b}` as a shell does. */
+export function pathMatcher(patterns: readonly string[]): (path: string) => boolean {
+  const expand = (pattern: string): string[] => {
+    const [, before, choices, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/.exec(pattern) ?? [];
+    return choices?.split(",").flatMap((choice) => expand(`${before}${choice}${after}`)) ?? [pattern];
+  };
+  const rules = patterns.flatMap(expand).map((pattern) => pattern.replace(/^(!?)\.\//, "$1/"));
+  // Whoever names `app/[id]/` means that folder, which to git is a choice of two letters.
+  const escaped = rules.map((rule) => rule.replace(/(?<!\\)[[\]]/g, "\\$&"));
+  const literal = escaped.filter((rule) => !rules.includes(rule));
+  const matcher = ignore({ ignoreCase: false, allowRelativePaths: true }).add([...literal, ...rules]);
+  return (path) => matcher.ignores(path);
+}
+
 // `git merge-tree` can do this only since git 2.40.
 
 const SIDES = ["the person", "before", "the team"];

@@ -22,13 +22,10 @@ export function yamlText(saved: string): string {
   return normalize(saved).replaceAll("\r", "\n");
 }
 
+type How = { dropNulls?: boolean };
+
 /** Parses and checks a YAML file that a person wrote. `file` is the name to show. */
-export function parseYaml<Value>(
-  file: string,
-  saved: string,
-  schema: z.ZodType<Value>,
-  { dropNulls = false } = {},
-): YamlFile<Value> {
+export function parseYaml<T>(file: string, saved: string, schema: z.ZodType<T>, how: How = {}): YamlFile<T> {
   const text = yamlText(saved);
   const refuseAt = (offset: number, message: string, fix: string): FileError =>
     fileError(file, lineAt(text, offset), message, fix);
@@ -46,7 +43,7 @@ export function parseYaml<Value>(
   }
   let data: unknown;
   try {
-    data = document.toJS(dropNulls ? { reviver: (_, value) => value ?? undefined } : {}) ?? {};
+    data = document.toJS(how.dropNulls ? { reviver: (_, value) => value ?? undefined } : {}) ?? {};
     JSON.stringify(data); // An alias inside its own anchor would send the schema round for ever.
   } catch (cause) {
     throw refuseAt(0, `${errorMessage(cause).split("\n")[0]}.`, "Write the values out, without aliases.");

@@ -102,12 +102,7 @@ export function mistake(path: KeyPath, message: string, fix: string): SchemaErro
 }
 
 /** A name that is not among the `known` ones, in any letter case. */
-export function unknownName(
-  what: string,
-  name: string,
-  known: readonly string[],
-  at: KeyPath,
-): SchemaError[] {
+export function unknownName(what: string, name: string, known: string[], at: KeyPath): SchemaError[] {
   if (known.includes(asListed(name, known))) return [];
   return mistake(at, `Unknown ${what} "${name}".`, suggest(name, known));
 }

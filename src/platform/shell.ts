@@ -46,11 +46,9 @@ function gitBash(env: NodeJS.ProcessEnv): string {
   // From <Git>/mingw64/libexec/git-core.
   const bash = stdout && join(stdout.trim(), "../../../bin/bash.exe");
   if (bash && existsSync(bash)) return bash;
-  throw new UserError(
-    "no-bash",
-    "The git on PATH comes without Git Bash, in which checks and the guard's scripts run.",
-    "Install Git for Windows from https://git-scm.com, and put it first on PATH. MinGit is not enough.",
-  );
+  const fault = "The git on PATH comes without Git Bash, in which checks and the guard's scripts run.";
+  const hint = "Install Git for Windows (not MinGit) from https://git-scm.com, and put it first on PATH.";
+  throw new UserError("no-bash", fault, hint);
 }
 
 /** The path of a program, by its name on this environment's PATH or by a path of its own. */

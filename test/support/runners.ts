@@ -2,9 +2,10 @@ import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { DEFAULT_TESTS, pathMatcher } from "../../src/checks/change/test-files.ts";
+import { DEFAULT_TESTS } from "../../src/checks/change/test-files.ts";
 import { Recording } from "../../src/checks/runners/recording.ts";
 import { testName } from "../../src/checks/runners/results.ts";
+import { pathMatcher } from "../../src/git/trees.ts";
 import { scratchFolder } from "./sandbox.ts";
 
 /** Runs a command in a new project with these files and our own node_modules, and gives what was recorded. */

@@ -1,9 +1,8 @@
 import { runGit, tryGit } from "../../git/git.ts";
 import { changedHunks } from "../../git/patches.ts";
-import { ignoredIn, isIgnoreFile } from "../../git/trees.ts";
+import { ignoredIn, isIgnoreFile, pathMatcher } from "../../git/trees.ts";
 import type { Secret } from "../../workspace/secrets.ts";
 import type { Store } from "../../workspace/store.ts";
-import { pathMatcher } from "./test-files.ts";
 
 // A stand-in such as `postgres` or `changeme`, a switch, or the path of a key file. Honest work repeats those.
 const HARMLESS = /^([A-Za-z][a-z]{0,8}|\d{1,7}|(~|\.{0,2})(\/[\w.-]+)+\/?)$/;

@@ -1,6 +1,6 @@
 // Which files are tests. What tests read is part of them: snapshots, samples, helpers and a runner's set-up.
 
-import ignore from "ignore";
+import { pathMatcher } from "../../git/trees.ts";
 import { isManifest } from "../../workspace/ecosystems.ts";
 import { CODE_FILE } from "./files.ts";
 
@@ -15,20 +15,6 @@ export const DEFAULT_TESTS = [
   "**/*{Test,Tests}.{java,kt,scala,cs,fs,php,swift}",
   "**/*.{Test,Tests,UnitTests,IntegrationTests}/**",
 ];
-
-/** Reads patterns as .gitignore does. It also takes `./` for the root, and `{a,b}` as a shell does. */
-export function pathMatcher(patterns: readonly string[]): (path: string) => boolean {
-  const expand = (pattern: string): string[] => {
-    const [, before, choices, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/.exec(pattern) ?? [];
-    return choices?.split(",").flatMap((choice) => expand(`${before}${choice}${after}`)) ?? [pattern];
-  };
-  const rules = patterns.flatMap(expand).map((pattern) => pattern.replace(/^(!?)\.\//, "$1/"));
-  // Whoever names `app/[id]/` means that folder, which to git is a choice of two letters.
-  const escaped = rules.map((rule) => rule.replace(/(?<!\\)[[\]]/g, "\\$&"));
-  const literal = escaped.filter((rule) => !rules.includes(rule));
-  const matcher = ignore({ ignoreCase: false, allowRelativePaths: true }).add([...literal, ...rules]);
-  return (path) => matcher.ignores(path);
-}
 
 export type PathTest = (path: string) => boolean;
 type Lookup = (text: string) => string[];

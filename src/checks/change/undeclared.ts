@@ -110,17 +110,13 @@ const GENERATED = /(^|[/._-])(gen|generated|__generated__|pb|pb2|client)([/._-]|
 const GENERATES = /generate|codegen|protoc|\bgen\b/;
 
 /** The changed schemas whose client the checks took from the person, who has generated it from the old one. */
-export function findStaleClients(
-  files: readonly EditedFile[],
-  { origin, installed, given, needs }: Dependencies,
-  commands: readonly string[],
-  read: Read,
-): string[] {
-  const schemas = files.flatMap(({ path, isTest }) => (SCHEMA.test(path) && !isTest ? path : []));
+export function findStaleClients(change: Change, person: Dependencies, read: Read): string[] {
+  const { origin, installed, given, needs } = person;
+  const schemas = change.paths.filter((path) => SCHEMA.test(path) && !change.coverage.isTest(path));
   if (schemas.length === 0) return [];
   const { postinstall = "", prepare = "" } = scriptsIn(read("package.json"));
   const installScripts = needs.setup.length > 0 ? [postinstall, prepare] : [];
-  const lines = [...commands, ...needs.setup, ...needs.ownSetup, ...installScripts];
+  const lines = [...change.commands, ...needs.setup, ...needs.ownSetup, ...installScripts];
   if (lines.some((line) => GENERATES.test(Object.values(expand(line, read)).join()))) return [];
   const hasPrisma = [...installed.values()]
     .flat()

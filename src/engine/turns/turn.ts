@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
-import { DEFAULT_TESTS, pathMatcher } from "../../checks/change/test-files.ts";
-import { changedPaths, reversed, treeChanges, withEntries } from "../../git/trees.ts";
+import { DEFAULT_TESTS } from "../../checks/change/test-files.ts";
+import { changedPaths, pathMatcher, reversed, treeChanges, withEntries } from "../../git/trees.ts";
 import { UserError } from "../../platform/errors.ts";
 import { withSlashes } from "../../platform/paths.ts";
 import { abridge, formatList, oneLine, shorten, stripControls } from "../../platform/text.ts";

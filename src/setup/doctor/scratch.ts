@@ -4,6 +4,7 @@ import { execa, type Result } from "execa";
 import { stringify } from "yaml";
 import { git } from "../../git/git.ts";
 import { BIN } from "../../package.ts";
+import { withCleanup } from "../../platform/async.ts";
 import { mapValues } from "../../platform/collections.ts";
 import { copyTree, makeTempFolder, readText, removeTree, writeText } from "../../platform/files.ts";
 import { CONFIG_FILE, INSTRUCTIONS_FILE, OWN_PATTERNS } from "../../platform/paths.ts";
@@ -19,21 +20,17 @@ const TIMEOUT_MS = 180_000;
 
 /** `said` is what it wrote to stderr, short enough for a message. */
 type Launch = Pick<Result<object>, "failed" | "stdout" | "stderr"> & { said: string };
+type Use<Value> = (scratch: Scratch) => Value;
 
 /** Gives `work` a scratch repository whose one commit holds what `fill` has written, and removes it afterwards. */
-export async function withScratch<Value>(
-  signal: AbortSignal,
-  fill: (scratch: Scratch) => void,
-  work: (scratch: Scratch) => Promise<Value>,
-): Promise<Value> {
-  const scratch = new Scratch(signal);
-  try {
+export function withScratch<T>(signal: AbortSignal, fill: Use<void>, work: Use<Promise<T>>): Promise<T> {
+  return withCleanup((defer) => {
+    const scratch = new Scratch(signal);
+    defer(() => removeTree(dirname(scratch.root)));
     fill(scratch);
     scratch.commit();
-    return await work(scratch);
-  } finally {
-    removeTree(dirname(scratch.root));
-  }
+    return work(scratch);
+  });
 }
 
 /** A throwaway repository with a bare remote, and a Copilot home with none of the person's servers or hooks. */

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { definitionTest } from "../../../src/checks/change/definitions.ts";
-import { DEFAULT_TESTS, pathMatcher } from "../../../src/checks/change/test-files.ts";
+import { DEFAULT_TESTS } from "../../../src/checks/change/test-files.ts";
 import { diffView } from "../../../src/engine/prompts/diff.ts";
 import { firstLineTitle, splitTitle } from "../../../src/engine/title.ts";
+import { pathMatcher } from "../../../src/git/trees.ts";
 import { failingPart } from "../../../src/platform/excerpt.ts";
 
 const isTest = pathMatcher(DEFAULT_TESTS);
