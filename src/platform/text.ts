@@ -93,8 +93,8 @@ export function splice(text: string, from: number, to: number, insert: string): 
   return text.slice(0, from) + insert + text.slice(to);
 }
 
-export function figure(number: number | null): string {
-  return number?.toLocaleString("en") ?? "-";
+export function figure(number: number): string {
+  return number.toLocaleString("en");
 }
 
 /** Text that cannot close the tag that marks it. */

@@ -138,11 +138,8 @@ const pending = z.object({
   ]),
 });
 
-export interface Written {
-  files: string[];
-  /** If there are any, nothing was written. */
-  conflicts: string[];
-}
+/** If there are `conflicts`, nothing was written. */
+export type Written = { files: string[]; conflicts: string[] };
 
 /** The edits that give the person's files the run's work up to `tree`. */
 function editsOfWork({ journal, start }: StoredRun, store: Store, tree: string): Edit[] {

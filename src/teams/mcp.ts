@@ -46,11 +46,8 @@ export function forCopilot(entries: McpServers): string {
   return JSON.stringify({ mcpServers });
 }
 
-export interface KnownServer {
-  /** The roles that get it at first. The config has the last word. */
-  roles: string[];
-  server: McpServer;
-}
+/** `roles` get it at first. The config has the last word. */
+export type KnownServer = { roles: string[]; server: McpServer };
 
 /** The servers that `init --mcp` can add, each from its maker. */
 export function knownServers(): Map<string, KnownServer> {

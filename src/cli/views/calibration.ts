@@ -10,44 +10,23 @@ const OUTCOMES = ["approved", "dismissed", "undone", "reverted", "unreviewed"] a
 
 /** Rounded down, so that 199 of 200 does not read as 100%. */
 const percent = (share: number): string => `${Math.floor(share * 100 + 1e-9)}%`;
-const range = ({ interval }: Row): string => interval.map(percent).join("–");
-const rowName = ({ action, confidence }: Row): string[] => [action, confidence ?? "none"];
 
 export function calibrationText({ rows, mistakes, tokens, tokensPerAccepted }: Calibration): string {
   const cost =
     tokensPerAccepted === null ? "nothing accepted yet" : `${figure(tokensPerAccepted)} per accepted action`;
-  const tables = tabulate(rows);
   const spent = `${count(tokens, "token")} in all; ${cost}. A row's tokens are per accepted action too. Unreviewed items count neither way.`;
   const worst = mistakes.length > 0 && confidentMistakes(mistakes);
-  const figures = wrap(tables) === tables ? tables : stacked(rows);
-  return joinParts([figures, wrap(spent), worst, wrap(advice(rows))], "\n\n");
+  return joinParts([figures(rows), wrap(spent), worst, wrap(advice(rows))], "\n\n");
 }
 
-/** A table of the outcomes, and one of the calibration. */
-function tabulate(rows: Row[]): string {
-  const grid = (head: string[], cells: (row: Row) => string[]): string => {
-    const body = rows.map((row) => [...rowName(row), ...cells(row)]);
-    // The table wraps its last column, and these have none that should wrap.
-    return table([head.map((cell) => cell && color.bold(cell)), ...body], Infinity);
-  };
-  const outcomes = grid(["Outcomes", "", ...OUTCOMES, "tokens"], (row) => [
-    ...OUTCOMES.map((key) => figure(row[key]).padStart(key.length)),
-    figure(row.tokensPerAccepted).padStart("tokens".length),
-  ]);
-  const rate = (row: Row): string[] =>
-    row.rate === null ? ["    -", "-"] : [percent(row.rate).padStart(5), range(row)];
-  const head = ["Calibration", "", SCALE, "right", "95% interval", "rule"];
-  return `${outcomes}\n\n${grid(head, (row) => [bar(row), ...rate(row), row.rule])}`;
-}
-
-/** Both tables, for a terminal too narrow for them. */
-function stacked(rows: Row[]): string {
+function figures(rows: Row[]): string {
   const entries = rows.map((row) => {
     const tally = OUTCOMES.filter((key) => row[key] > 0).map((key) => `${figure(row[key])} ${key}`);
     const cost = row.tokensPerAccepted === null ? [] : [count(row.tokensPerAccepted, "token")];
-    const rate = row.rate === null ? [] : [`${bar(row)}  ${percent(row.rate)} (${range(row)})`];
+    const range = row.interval.map(percent).join("–");
+    const rate = row.rate === null ? [] : [`${bar(row)}  ${percent(row.rate)} (${range})`];
     const lines = [...rate, [...tally, ...cost].join(", ")];
-    return `${color.bold(rowName(row).join(" "))}: ${row.rule}\n${prefixed("  ", lines.join("\n"))}`;
+    return `${color.bold(`${row.action} ${row.confidence ?? "none"}`)}: ${row.rule}\n${prefixed("  ", lines.join("\n"))}`;
   });
   return [prefixed("  ", `${SCALE}  right (95% interval)`), ...entries].join("\n");
 }

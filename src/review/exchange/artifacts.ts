@@ -14,12 +14,8 @@ const id = z.int();
 const run = z.object({ id, repository_id: id, head_repository_id: id, head_branch: z.string() });
 const artifact = z.object({ id, expired: z.boolean(), workflow_run: run.nullish().catch(undefined) });
 
-interface Download {
-  id: number;
-  folder: string;
-  /** The other artifacts that are merged into it. */
-  holds: number[];
-}
+/** It `holds` the other artifacts that are merged into it. */
+type Download = { id: number; folder: string; holds: number[] };
 
 /**
  * Downloads into `folder` each of the workflow's queues that no later one holds, newest first. Runs overlap, so

@@ -76,11 +76,8 @@ const offered = z.object({
   suggest: z.boolean().optional().catch(true),
 });
 
-export interface Sifted {
-  proposals: Proposal[];
-  /** Why each of the others was not kept. */
-  dropped: string[];
-}
+/** `dropped` says why each of the others was not kept. */
+export type Sifted = { proposals: Proposal[]; dropped: string[] };
 
 /** The reply's list, unchecked. Undefined when there is none. */
 export function offersIn(text: string): unknown[] | undefined {

@@ -1,11 +1,7 @@
 import type { Pattern } from "./pattern.ts";
 
-export interface Match {
-  pattern: string;
-  trigger: string;
-  /** The request's own words. */
-  text: string;
-}
+/** `text` is the request's own words. */
+export type Match = { pattern: string; trigger: string; text: string };
 
 export interface Route {
   /** Null when nothing matched, or when two patterns matched equally well. */
