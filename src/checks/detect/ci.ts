@@ -57,6 +57,8 @@ type Typed = { command: string; needsCi: boolean };
 const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
 
 const CHECKING_PROGRAM = /\b(pre-commit|prek) run\b/;
+const NAMED_CHECK =
+  /^(?!cp |.*(install|setup|fix|--version|checkout))(\S+ (run )?)?[\w./:-]*(check|lint|verify|validate|\b(test|vet|mypy))/;
 const ELSEWHERE =
   /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/(tags|heads)|\.merged|'(push|schedule|release)')/i;
 /** What follows such a step tests other code than the change. */
@@ -64,7 +66,7 @@ const ALTERS_FILES =
   /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
 const OF_THE_MACHINE =
   /COLOR|VERSION|TELEMETRY|CACHE|PATH|^(CI|HUSKY|(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)\w*)$|\W/;
-const NEEDS_CI = /[$`<>|;(&]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|dlx)\b|@(latest|\d)/;
+const NEEDS_CI = /[$`<>|;(&]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|uvx|dlx)\b|@(latest|\d)/;
 
 /** In the order in which they run. `names` are the files of the workflows' folder. */
 function ciChecks(names: readonly string[], read: Read): CiCheck[] {
@@ -106,11 +108,11 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
       const expanded = expand(command, read);
       const isHook = CHECKING_PROGRAM.test(command);
       const kind = isHook ? "lint" : SKIPS_TESTS.test(command) ? "build" : kindOf(expanded);
-      // A check that also publishes is not run, and the person should know.
+      // A check that also publishes is not run, and the person should know. So with one that we don't know.
       const named = kind === "publish" ? kindOfName(expanded.names[0] ?? "") : kind;
-      const isPortable = !isAltered && !needsCi && !isHook && kind === named;
-      if (named && named !== "other" && named !== "publish")
-        checks.push({ command, kind: named, isPortable });
+      const isPortable = !isAltered && !needsCi && !isHook && kind === named && kind !== "other";
+      const isCheck = kind !== "other" || [command, ...expanded.programs].some((it) => NAMED_CHECK.test(it));
+      if (named && named !== "publish" && isCheck) checks.push({ command, kind: named, isPortable });
       // A script that is no check, such as a generator, may write what the later ones read.
       isAltered ||=
         !step.if && (ALTERS_FILES.test(command) || (kind === "other" && expanded.names.length > 0));
@@ -120,7 +122,9 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
 }
 
 /** Each command of a step, as the person would type it at the root. */
-function commandsOf({ run = "", ...step }: Step, job: Job, folder: string): Typed[] {
+function commandsOf(step: Step, job: Job, folder: string): Typed[] {
+  const { command: verb, args = "" } = step.with;
+  const { run = step.uses?.startsWith("actions-rs/cargo@") ? `cargo ${verb} ${args}` : "" } = step;
   const isLiteral = ([, value]: [string, unknown]): boolean => !String(value).includes("${{");
   const ofJob = Object.entries(job.env).filter((entry) => isLiteral(entry) && !OF_THE_MACHINE.test(entry[0]));
   const ofStep = Object.entries(step.env);
@@ -136,7 +140,9 @@ function commandsOf({ run = "", ...step }: Step, job: Job, folder: string): Type
   const commands = parts.flatMap((part) => withMatrix(part, job.strategy.matrix));
   return commands.map((part) => {
     const typed = withoutTests(part.trim().replace(/\s+/g, " "));
-    const own = variables.join("") + typed;
+    // Not for tests, which with other flags could not use the person's builds.
+    const denies = /^cargo (build|check|clippy)/.test(typed) && /-D ?warnings/.test(`${job.env.RUSTFLAGS}`);
+    const own = `${denies ? "RUSTFLAGS=-Dwarnings " : ""}${variables.join("")}${typed}`;
     const command = folder === "." ? own : inFolder(folder, own);
     const needsService = job.services !== undefined && /^cargo test .*-features/.test(typed);
     return { command, needsCi: needsCi || needsService || NEEDS_CI.test(typed) };
@@ -152,11 +158,13 @@ function stepsOfCall({ uses, with: inputs }: Job, read: Read): Step[] {
 
 /** A line that names one value of the matrix stands for a line for each. */
 function withMatrix(line: string, matrix: Record<string, unknown>): string[] {
-  const [reference, key = ""] = /\$\{\{ *matrix\.([\w-]+) *\}\}/.exec(line) ?? [];
   const included = z.array(table).catch([]).parse(matrix.include);
-  const values = [...toArray(matrix[key]), ...included.map((entry) => entry[key])];
-  const words = values.filter((value) => typeof value === "string" && /^[a-z][\w:/-]*$/i.test(value));
-  return reference && words.length > 0 ? words.map((word) => line.replace(reference, String(word))) : [line];
+  for (const [reference, key = ""] of line.matchAll(/\$\{\{ *matrix\.([\w-]+) *\}\}/g)) {
+    const values = [...toArray(matrix[key]), ...included.map((entry) => entry[key])];
+    const words = values.filter((value) => typeof value === "string" && /^[a-z][\w:/-]*$/i.test(value));
+    if (words.length > 0) return words.map((word) => line.replace(reference, String(word)));
+  }
+  return [line];
 }
 
 const SKIPS_TESTS = /(mvnw? verify -DskipTests|gradlew? (check|build) -x test)$/;

@@ -21,7 +21,7 @@ export function scriptsIn(text = ""): Record<string, string> {
 }
 
 const LAUNCHER =
-  /^(\w+=("[^"]*"|'[^']*'|\S*) |cross-env |npx (--?[\w-]+ )*|bunx |(npm|pnpm|yarn) exec (-- )?|(poetry|pdm|hatch) run |uv run (--(group|extra|with|python|only-group) \S+ |--\S+ )*|\S*python[\d.]* -m |\S*(\.venv|node_modules)\/\.?bin\/)+/;
+  /^(\w+=("[^"]*"|'[^']*'|\S*) |cross-env |npx (--?[\w-]+ )*|bunx |uvx (--(with|from|python) \S+ )*|(npm|pnpm|yarn) exec (-- )?|(poetry|pdm|hatch) run |uv run (--(group|extra|with|python|only-group) (\$\{\{.*?\}\}|\S+) |--\S+ )*|\S*python[\d.]* -m |\S*(\.venv|node_modules)\/\.?bin\/)+/;
 const SCRIPT_CALL =
   /^(npm|pnpm|yarn|bun|node --run)(?: -[\w.=-]+)*( run(?:-script)?)?(?: -[\w.=-]+)* (\S+)(?: --(?= ))?(.*)$/;
 export const IN_PACKAGES =
@@ -157,4 +157,4 @@ export function coveredBy(commands: readonly string[], read: Read): (command: st
 
 // These change what a runner prints, and not what passes.
 const SAME_CHECK =
-  / (-*run|-v+|-q|--verbose|--quiet|--colou?r\S*|--locked|--workspace|--all|-o pythonpath=src|tests\/?)(?= |$)/g;
+  / (-*run|-v+|-q|--verbose|--quiet|--ci|--colou?r\S*|--locked|--workspace|--all|-o pythonpath=src|tests\/?)(?= |$)/g;

@@ -48,6 +48,10 @@ test.each([
   ["a step's variables and folder", job(`[{ run: ${LINT}, env: { A: b c }, working-directory: web }, { run: npm run all }]`), [`cd web && A='b c' ${LINT}`, "npm run all"], [`cd web && ${TYPES}`]],
   ["a shared workflow's switch", "on: pull_request\njobs: { a: { uses: org/shared/.github/workflows/ci.yml@v1, with: { lint: true } } }", [LINT], ["org/shared/.github/workflows/ci.yml", TYPES]],
   ["a folder however it is spelled, or from a matrix", job(`[{ run: npm run all }, { run: npm run all, working-directory: "./\${{ matrix.at }}/" }]`, "strategy: { matrix: { at: [web] } }"), ["npm run all", "cd web && npm run all"], []],
+  ["no script that it does not know", runs("npm run all", "./scripts/check", "./scripts/setup-tests", "cp tests/a b"), ["npm run all"], ["./scripts/check"]],
+  ["no task whose rule cannot be read", runs("npm run all", "make vet", "make diffcheck", "make generate"), ["npm run all"], ["make vet", "make diffcheck"]],
+  ["no task for a version of a matrix", job(`[{ run: npm run all }, { run: "uv run --python \${{ matrix.v }} poe \${{ matrix.task }}" }]`, "strategy: { matrix: { v: [3.9], task: [check] } }"), ["npm run all"], [`uv run --python \${{ matrix.v }} poe check`]],
+  ["no tool that uvx would fetch", runs("npm run all", "uvx --with a tox -e lint"), ["npm run all"], ["uvx --with a tox -e lint"]],
   ["nothing of a broken file", "on: [pull_request\n", [], [LINT, TYPES]],
 ])("from CI it takes %s, and names the rest", (_, workflow, taken, named) => {
   const box = sandbox();
@@ -103,6 +107,15 @@ test("Django's checks in CI are checks", () => {
   const read = (path) =>
     path.endsWith("ci.yml") ? runs(...commands, "python manage.py migrate") : undefined;
   expect(checksNotRun([], ["ci.yml"], read)).toEqual(commands);
+});
+
+test("Cargo's checks are read from its action too, and fail on a warning where CI's do", () => {
+  const steps = `[{ uses: actions-rs/cargo@v1, with: { command: fmt, args: --check } }, { run: cargo build }, { run: cargo test }]`;
+  const read = () => job(steps, "env: { RUSTFLAGS: -D warnings }");
+  const expected = ["cargo fmt --check", "RUSTFLAGS=-Dwarnings cargo build", "cargo test"];
+  expect(checksNotRun([], ["ci.yml"], (path) => (path.endsWith(".yml") ? read() : undefined))).toEqual(
+    expected,
+  );
 });
 
 test("a build is left off the base only if no test comes after it", () => {
