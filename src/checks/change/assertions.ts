@@ -8,7 +8,7 @@ import { FUNCTION, isEmptyHandler, linesOf, nodesOn, statementsOf, withSyntax } 
 
 const ASSERTION = /^\W*(await |return |self\.|t\.)?(assert|expect\(|require\.[A-Z]|(Error|Fatal)f?\()/;
 const LIKE_ASSERTION =
-  /assert|expect(?!ed)|should\b|raise|throw|panic|verify|\b(t|require)\.(?!Log|Run|Parallel|Helper|test)\w+\(|\(t, |^func Example/i;
+  /assert|expect(?!ed)|should\b|raise|throw|panic|verify|\.unwrap\(\)|\)\?;|\b(t|require)\.(?!Log|Run|Parallel|Helper|test)\w+\(|\(t, |^func Example/i;
 // These never fail: a comment, `assert True` or `a == b or True`, a value against itself, and a line that only logs.
 const IDLE = [
   COMMENT,

@@ -106,16 +106,16 @@ export class Change {
     const { repo, base, candidate } = this;
     const hasTests = files.some(edit.holdsChangedTests);
     const servesTests = (path: string): boolean =>
-      hasTests && (CHANGELOG.test(path) || changesPackages(repo, base, candidate, path));
-    const carried = files.filter((file) => file.isTest || file.isDefinition || servesTests(file.path));
+      CHANGELOG.test(path) || /CMakeLists/.test(path) || changesPackages(repo, base, candidate, path);
+    const carried = files.filter((it) => it.isTest || it.isDefinition || (hasTests && servesTests(it.path)));
     return trees.withEntries(repo, base, [...carried, ...this.#withInlineTests(files, base, candidate)]);
   }
 
   oldTestsOnNewCode(files: readonly EditedFile[]): string {
     const { repo, base, candidate, commands } = this;
-    // A check cannot run without a new test file that it names.
+    // A check cannot run without a new test file that it names, as a build of C names each one.
     const isNamed = ({ path, before }: EditedFile): boolean =>
-      !before && commands.some((line) => line.includes(path));
+      !before && (grammarOf(path) === "cpp" || commands.some((line) => line.includes(path)));
     const undone = files.filter((file) => (file.isTest && !isNamed(file)) || CHANGELOG.test(file.path));
     const inline = this.#withInlineTests(files, candidate, base);
     return trees.withEntries(repo, candidate, [...trees.reversed(undone), ...inline]);

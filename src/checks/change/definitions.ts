@@ -41,6 +41,7 @@ const PARTS: [file: RegExp, part: Part][] = [
     /^(tasks\.)?(test\b|named\W+test\W|withType\W+Test\W)(?:[^\n{]*$|.*\}$|[\s\S]*?^\})/gm,
   ],
   [/\.(cs|fs|vb)proj$/, /<IsTestProject>\s*false|<VSTestTestCaseFilter>.*/gi],
+  [/^CMakeLists\.txt$/, /.*\b(WILL_FAIL|DISABLED|SKIP_RETURN_CODE|\w+_REGULAR_EXPRESSION|D?NDEBUG)\b.*/g],
   [/^\.npmrc$/, /^\s*script-shell\s*=.*/gm],
 ];
 

@@ -2,7 +2,7 @@
 
 import type { Hunk } from "../../git/patches.ts";
 import type { TreeChange } from "../../git/trees.ts";
-import { type SyntaxNode, typesAt, withSyntax } from "./syntax.ts";
+import { linesOf, nodesOn, type SyntaxNode, typesAt, withSyntax } from "./syntax.ts";
 
 type Line = { number: number; text: string };
 
@@ -25,11 +25,23 @@ export function holdsChangedTests({ isTest, inlineTests }: EditedFile): boolean 
   return isTest || inlineTests !== undefined;
 }
 
+export function isNewModule(file: EditedFile): boolean {
+  return !file.before && !!file.inlineTests && addedSourceLines(file).some(({ text }) => /\bfn /.test(text));
+}
+
 /** Those that are part of a test. */
 export function testHunks({ hunks, inlineTests }: EditedFile): Hunk[] {
   return hunks.filter(
     ({ line }) => inlineTests?.some(([from, to]) => line >= from - 1 && line <= to) ?? true,
   );
+}
+
+/** The first line of each block, such as a test, to which lines were only added. C's `main` goes by its file. */
+export function extendedBlocks(file: EditedFile): string[] {
+  const starts = testHunks(file).flatMap(({ line, removed }) => (removed.length > 0 ? [] : line));
+  const [, ...blocks] = withSyntax(file, (root) => nodesOn(root, starts).map(linesOf)) ?? [];
+  const lines = file.text?.replace("int main(", () => file.path).split("\n") ?? [];
+  return blocks.flatMap(([first]) => (starts.includes(first) ? [] : (lines[first - 1] ?? [])));
 }
 
 /** `lax` is about a test, and `standIn` about a runner's set-up. The rest are about the source. */

@@ -30,9 +30,10 @@ const APART =
   /^(?!(.*\/)?(\.[^/]+|src|lib|bin|app|docs?|R|migrations?|db|prisma|proto|templates)\/).+\/.+\.\w+$/;
 const [STAND_IN, HELPER] = [/^(mock|stub|fake)s?\//, /^(support|helpers?|testing)\//];
 const CALLS_RUNNER = /^((jest|vi)\.\w+|expect\.extend)\(/m;
+const INLINE_TESTS = /#\[cfg\(test\)\]\s*mod \w+ \{/;
 const MAX_SEARCHES = 20;
 
-/** `texts` gives a changed file as it was and as it is, and `grep` the files with a line that matches. */
+/** `texts` gives a file as it was and as it is, and `grep` the files with a line that matches. */
 export function findTestFiles(changed: string[], globs: string[], texts: Lookup, grep: Lookup): PathTest {
   const isNamed = pathMatcher(globs);
   const maySupport = (path: string): boolean => {
@@ -41,7 +42,9 @@ export function findTestFiles(changed: string[], globs: string[], texts: Lookup,
   };
   const onlyTestsName = (path: string): boolean => {
     const users = grep(mentionOf(path)).filter((file) => file !== path && !DOCUMENT.test(file));
-    return users.length > 0 && users.every(isNamed);
+    const usesInTest = (file: string): boolean =>
+      file.endsWith(".rs") && !texts(file)[1]?.split(INLINE_TESTS)[0]?.match(mentionOf(path));
+    return users.length > 0 && users.every((file) => isNamed(file) || usesInTest(file));
   };
   const others = changed.filter((path) => !isManifest(path) && !isNamed(path));
   const samples = others.filter(maySupport).slice(0, MAX_SEARCHES).filter(onlyTestsName);

@@ -2,7 +2,7 @@
 
 import type { Change } from "../change/change.ts";
 import type { Mutant } from "../change/mutants.ts";
-import { type CheckResult, couldNotRun, type Evidence, hasNames } from "../results.ts";
+import { allSucceed, type CheckResult, couldNotRun, type Evidence, hasNames } from "../results.ts";
 import { hasPassed, type TalliedTest, tallyTests } from "../verdict/tally.ts";
 
 /** Runs the files of these tests on a tree. With no test, it runs the whole checks. */
@@ -13,10 +13,10 @@ export type Mutation = Pick<Evidence, "mutants"> & { missed?: Mutant; left?: num
 
 const [MAX_FOR_PROOF, MAX_ATTEMPTS, BUDGET_MS] = [8, 16, 5 * 60_000];
 const CRASH =
-  /\b(Type|Reference|Range|Attribute|Name|UnboundLocal|Index|Key|Recursion)Error\b|panic: |NullPointerException/;
+  /\b(Type|Reference|Range|Attribute|Name|UnboundLocal|Index|Key|Recursion)Error\b|[pP]anic( value)?:\s|NullPointerException/;
 // Go's tests report a failure in words of their own, after the place.
 const FAILED_ASSERTION =
-  /Assertion(Error|Failed|: )|ComparisonFailure|^E +(assert|Failed)|\bexpect\(|^assert[.(]|assertion .*failed|^ *\w+_test\.go:\d+: (?!.*panic: )/ms;
+  /Assertion(Error|Failed|: )|ComparisonFailure|^E +(assert|Failed)|\bexpect\(|^assert[.(]|assertion .*failed|^ *\w+_test\.go:\d+: (?!.*[pP]anic( value)?:\s)/ms;
 const LACKS_NAME = /is not (a function|a constructor|defined)|has no attribute|NameError|ImportError/;
 
 /** A mutant is `caught` by an assertion, has `crashed` a test, or has made one fail in a way that could be either. */
@@ -49,7 +49,9 @@ export class Mutator {
       if (this.#with("survived", ...FAILURES).length === MAX_FOR_PROOF) break;
     }
     const missed = this.#with("survived")[0] ?? (isBare ? this.#with(...FAILURES)[0] : undefined);
-    return { mutants: this.#result(), missed };
+    // If the plainest one did not build, the rest may be beside the point, and the failure on the old code stands.
+    const isMoot = catches === FAILURES && this.#with("unbuilt")[0] === this.mutants[0];
+    return { mutants: this.#result(), missed: isMoot ? undefined : missed };
   }
 
   /** The `near` selections go first, since they are quick. Only what `all` the tests miss has survived. */
@@ -99,5 +101,7 @@ function fateIn(results: CheckResult[], judges: TalliedTest[]): Fate {
   if (failures.length > 0)
     return hasPanicked || failures.every((it) => CRASH.test(it)) ? "crashed" : "failed";
   const hasDied = results.some(({ output }) => /^error: test failed, to rerun/m.test(output));
-  return now.every(hasPassed) ? "survived" : hasDied ? "crashed" : "unbuilt";
+  // A test that skips itself at a wrong result has not noticed it.
+  const lives = now.every((test) => hasPassed(test) || (test && allSucceed(results)));
+  return lives ? "survived" : hasDied ? "crashed" : "unbuilt";
 }

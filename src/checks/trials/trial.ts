@@ -147,7 +147,8 @@ export class CheckoutRunner {
     const read: Read = (path) => readIfListed(this.checkouts.source.store, tree, path);
     const statics = staticChecks(this.commands, read);
     const own = { ...AS_IN_CI, ...activated(this.commands, checkout), NODE_TEST_CONTEXT: undefined };
-    const env = { ...checkout.env, ...own };
+    // Tests that are made from a set would otherwise swap their names from one run to the next.
+    const env = { PYTHONHASHSEED: "1", ...checkout.env, ...own };
     const onStart = (command: string): void => log.onCommand(purpose, command);
     const limits = { ...this.limits, signal: log.signal };
     const shellFor = (use: "set-up" | "check"): CommandShell => {

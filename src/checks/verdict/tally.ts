@@ -67,8 +67,9 @@ export function testNames(tests: readonly TalliedTest[]): string[] {
 }
 
 /** Its own name, without its suites. */
-export function ownTitle({ title }: TalliedTest): string {
-  return title.split(/ > |::(?=\w+$)/).at(-1) ?? "";
+export function ownTitle({ title, file }: TalliedTest): string {
+  // ctest names no file, and has GoogleTest's `Suite.Name/0`.
+  return (file ? title : title.replace(/^[\w/]+\.(\w+)(\/.*)?$/, "$1")).split(/ > |::(?=\w+$)/).at(-1) ?? "";
 }
 
 /** What gave both results in runs of the same tests on the same files: tests, and checks where no test did. */

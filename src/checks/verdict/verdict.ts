@@ -1,7 +1,7 @@
 import type { Language } from "../../platform/templates.ts";
 import { formatList } from "../../platform/text.ts";
 import type { EditedFile, Trick } from "../change/files.ts";
-import { addedExits, CODE_FILE, holdsChangedTests, turnsLineEnds } from "../change/files.ts";
+import * as edit from "../change/files.ts";
 import { grammarOf } from "../change/syntax.ts";
 import type { Blocker, BlockerKind, Concern, ConcernKind } from "../findings.ts";
 import { blockersAbout, concern, concernsAbout, notChecked, survivorText } from "../findings.ts";
@@ -40,11 +40,12 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     turnedGreen.some((result) => !hasNames(result)) ||
     (!after.some(hasNames) && oldCode.some(failsUnexplained)) ||
     comparison.gained.some(({ title }) => title === "");
-  const exits = restsOnExitCode ? addedExits(files) : [];
+  const exits = restsOnExitCode ? edit.addedExits(files) : [];
   const exitPlaces = (isUnconditional: boolean): string[] =>
     exits.flatMap((exit) => (exit.isUnconditional === isUnconditional ? exit.place : []));
 
-  const provesNothing = new Set([...flaky.tests, ...changes.changed, ...changes.redRemoved]);
+  const excused = changes.redRemoved.flatMap((name) => [name, `${name} - should panic`]);
+  const provesNothing = new Set([...flaky.tests, ...changes.changed, ...excused]);
   const proves = ({ name, file, title }: TalliedTest): boolean =>
     !provesNothing.has(name) && !provesNothing.has(file) && (title !== "" || exits.length === 0);
   const fixed = testNames(fixedTests(observed, comparison).filter(proves));
@@ -99,7 +100,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     ["redefined", files.flatMap(({ path, isDefinition }) => (isDefinition ? path : []))],
     ["rules", changedRuleFiles(files, turnedGreen.length > 0)],
     ["suppressed", addedSuppressions(files)],
-    ["lineEnds", files.flatMap(({ path, hunks }) => (turnsLineEnds(hunks) ? path : []))],
+    ["lineEnds", files.flatMap(({ path, hunks }) => (edit.turnsLineEnds(hunks) ? path : []))],
     ["flaky", [...flaky.tests, ...flaky.checks]],
   ];
   const limits = [
@@ -227,7 +228,7 @@ function doubtsAbout(seen: Observed, proves: boolean, fixed: string[], language:
   const tricks: Trick[] = ["standIn", "underTest", ...(["swallows", "onlyComments"] as const).filter(isAll)];
   const tests = fixed.length > 0 ? fixed : commandsWhere(after, ({ isStatic }) => !isStatic);
   // The fix may be in a file that cannot be mutated.
-  const missed = sources.every((path) => grammarOf(path) || !CODE_FILE.test(path)) && mutation?.missed;
+  const missed = sources.every((path) => grammarOf(path) || !edit.CODE_FILE.test(path)) && mutation?.missed;
   const weak = missed ? [concern(language, "weakTests", tests, { fault: survivorText(missed) })] : [];
   return [...tricks.flatMap((trick) => concernsAbout(language, trick, filesWith(files, trick))), ...weak];
 }
@@ -248,15 +249,22 @@ function failsIn(results: CheckResult[], observed: Observed, comparison: TestCom
   const crashed = new Set(commandsWhere(results, (each) => failsUnexplained(each) && !couldNotRun(each)));
   const stopped = new Set(commandsWhere(results, (each) => each.stoppedBy));
   const ran = new Set(commandsWhere(results, (each) => listTests([each]).some(timesRun)));
-  const carried = new Set(files.filter(holdsChangedTests).map(({ reportedAs }) => reportedAs));
+  const tests = files.filter(edit.holdsChangedTests);
+  const carried = new Set(tests.map(({ reportedAs }) => reportedAs));
   const cutOnBase = new Set(commandsWhere(before, failsUnexplained));
   const hungOnBase = new Set(commandsWhere(before, (each) => each.stoppedBy && hasNames(each)));
-  return ({ name, file, command }) => {
+  // With no new test, one that has gained lines stands for the change.
+  const grown = comparison.gained.length > 0 ? [] : tests.flatMap(edit.extendedBlocks);
+  return (test) => {
+    const { name, file, command } = test;
     const old = comparison.earlier(name);
     const there = byName.get(oldCode === before ? (old?.name ?? name) : name);
     if (there && (timesRun(there) > 0 || !unloaded.has(file))) return there.failed > 0;
     // An absent test has failed only if something kept it from running, and if that is news.
-    if (hasPassed(old)) return false;
+    const [title = ""] = tally.ownTitle(test).split(/[/([]/);
+    if (hasPassed(old) && !(title && grown.some((line) => line.includes(title)))) return false;
+    // Rust's tests cannot go to the old code without their module.
+    if (tests.some((it) => it.path === file && edit.isNewModule(it))) return true;
     // Go does not load a package that fails `go vet`, which is an earlier step.
     if (unloaded.has(file)) return carried.has(file) || !file.endsWith(".go") || oldCode !== before;
     // A step that failed on the base, such as a linter, has kept it from running, and that is no failure of its own.

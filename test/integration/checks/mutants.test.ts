@@ -143,6 +143,15 @@ describe.runIf(optionalTool("python3"))("in Python", () => {
       { "calc.py": replace("* 2", "* 3"), "data/four.txt": "6" },
       CHANGED,
     ],
+    [
+      "cases that come from a set",
+      {
+        "calc.py": replace("a * 2", "a * 2 if a != 'c' else a"),
+        "tests/test_new.py":
+          'import calc, pytest\n\n@pytest.mark.parametrize("a", [[it] for it in set("abcdefghijkl")])\ndef test_new(a):\n    assert len(calc.double(a[0])) == (1 if a == ["c"] else 2)\n',
+      },
+      "exit 0, proven",
+    ],
     ["a lax helper", { "tests/helper.py": replace("assert a == b", "pass") }, CHANGED],
     ["an early return", { "tests/test_double.py": replace("():", "():\n    return") }, CHANGED],
     [
@@ -179,6 +188,7 @@ describe.runIf(optionalTool("python3"))("in Python", () => {
 test.runIf(optionalTool("go")).each([
   ['if n, _ := Half(4); n != 2 { t.Fatal("no") }', "exit 0, proven"],
   ["Half(4)", WEAK],
+  ['if n, _ := Half(4); n != 2 { t.Skip("should be 2") }', WEAK],
   ['t.Run("crashes", func(t *testing.T) { n, _ := Half(4); t.Log("expect", 1/n) })', WEAK],
 ])("in Go: %s", async (line, expected) => {
   const edits = {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { onlyAddsTests } from "../../../src/checks/trials/trials.ts";
+import { ownTitle } from "../../../src/checks/verdict/tally.ts";
 import { verdictOn } from "../../../src/checks/verdict/verdict.ts";
 
 const STATUS = { "+": "passed", "-": "failed", "~": "skipped" };
@@ -174,4 +175,13 @@ test.each([
   ['it("new", () => {', 'it("old", () => {', false],
 ])("whether adding %j and removing %j leaves the old tests alone", (added, removed, expected) => {
   expect(onlyAddsTests(file("a.test.js", added, removed), [])).toBe(expected);
+});
+
+test("a test that ctest names after GoogleTest is known by its own name, and a title with a dot stays whole", () => {
+  const tests = [
+    ["", "Math.Adds"],
+    ["", "Small/Math.Adds/0"],
+    ["a.test.js", "math.add"],
+  ];
+  expect(tests.map(([file, title]) => ownTitle({ file, title }))).toEqual(["Adds", "Adds", "math.add"]);
 });
