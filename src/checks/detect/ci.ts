@@ -55,7 +55,6 @@ type Step = z.infer<typeof stepSchema>;
 type Typed = { command: string; needsCi: boolean };
 
 const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
-
 const CHECKING_PROGRAM = /\b(pre-commit|prek) run\b/;
 const NAMED_CHECK =
   /^(?!cp |.*(install|setup|fix|--version|checkout))(\S+ (run )?)?[\w./:-]*(check|lint|verify|validate|\b(test|vet|mypy))/;
@@ -66,6 +65,7 @@ const ALTERS_FILES =
   /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
 const OF_THE_MACHINE =
   /COLOR|VERSION|TELEMETRY|CACHE|PATH|^(CI|HUSKY|(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)\w*)$|\W/;
+const CARGO_TEST = /^cargo test(( --(all|workspace|all-features|locked|verbose))*)( --no-fail-fast| -- .*)?$/;
 const NEEDS_CI = /[$`<>|;(&]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|uvx|dlx)\b|@(latest|\d)/;
 
 /** In the order in which they run. `names` are the files of the workflows' folder. */
@@ -137,12 +137,12 @@ function commandsOf(step: Step, job: Job, folder: string): Typed[] {
     isScript || !ofStep.every(isLiteral) || folder.includes("${{") || ELSEWHERE.test(step.if ?? "");
   const lines = run.replaceAll("\\\n", " ").match(/^[ \t]*[^#\s].*/gm) ?? [];
   const parts = lines.flatMap((line) => line.replace(/\s#.*/, "").split(isScript ? "\n" : "&&"));
-  const commands = parts.flatMap((part) => withMatrix(part, job.strategy.matrix));
-  return commands.map((part) => {
-    const typed = withoutTests(part.trim().replace(/\s+/g, " "));
-    // Not for tests, which with other flags could not use the person's builds.
-    const denies = /^cargo (build|check|clippy)/.test(typed) && /-D ?warnings/.test(`${job.env.RUSTFLAGS}`);
-    const own = `${denies ? "RUSTFLAGS=-Dwarnings " : ""}${variables.join("")}${typed}`;
+  const commands = parts.flatMap((part) => withMatrix(part.trim().replace(/\s+/g, " "), job.strategy.matrix));
+  const strict = /-D ?warnings/.test(`${job.env.RUSTFLAGS}`) ? "RUSTFLAGS=-Dwarnings " : "";
+  // With that flag, tests could not use the person's builds. So their warnings get a check of their own.
+  const asChecks = strict ? commands.map((line) => line.replace(CARGO_TEST, "cargo check --tests$1")) : [];
+  return unique([...commands, ...asChecks].map(withoutTests)).map((typed) => {
+    const own = `${/^cargo (build|check|clippy)/.test(typed) ? strict : ""}${variables.join("")}${typed}`;
     const command = folder === "." ? own : inFolder(folder, own);
     const needsService = job.services !== undefined && /^cargo test .*-features/.test(typed);
     return { command, needsCi: needsCi || needsService || NEEDS_CI.test(typed) };
@@ -204,8 +204,7 @@ export function withCiChecks(tests: readonly string[], files: RepoFiles): string
     const expanded = expand(command, read);
     return kindOf(expanded) === "build" && expanded.programs.some((each) => IN_PACKAGES.test(each));
   };
-  const build = chosen.find(buildsPackages);
-  return compact([build, ...chosen.filter((command) => !buildsPackages(command))]);
+  return compact([chosen.find(buildsPackages), ...chosen.filter((command) => !buildsPackages(command))]);
 }
 
 /** The command as it can be run here, if it can. A tool that CI installs for itself may be missing. */

@@ -31,7 +31,7 @@ const SCRIPT_RUNNER = /^(run-[sp]|npm-run-all2?|concurrently) /;
 const TEST_RUNNER =
   /(^|\s|\/)(vitest|jest|_?mocha|ava|uvu|tape?|jasmine|borp|karma|playwright|cypress|pytest|unittest|ctest|nox)(\.js)?(\s|$)|^node .*--test\b|^(go|cargo|bun|deno|dotnet|django|\S*manage\.py|python\S* \S*manage\.py) (\S+ )?test\b|^cargo nextest/;
 const BUILDER = /^(go build|cargo (build|doc)|tsc|cmake --build)\b/;
-const IDLE = /^(echo|printf|cd|true|set|export|rm|rimraf|mkdir)\b/;
+const IDLE = /^(echo|printf|cd|true|set|export|rm|rimraf|mkdir)\b|^(cargo )?[\w-]+ --version$/;
 const PUBLISHES =
   /(?<!\w)(publish|deploy|upload|push\b|semantic-release|gh-pages|goreleaser|release-it)|[\s/]release(\.\w+)?(\s|$)|^(vercel|netlify|surge|aws|gsutil|az|rsync|scp|ssh|curl|docker|kubectl|helm|terraform) /i;
 

@@ -26,11 +26,12 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
   const comparison = tally.compareTests(before, after, files);
   const broken = testNames(comparison.broken);
   const stillFailing = testNames(comparison.stillFailing);
-  const lost = testNames(comparison.lost);
   const breaking = new Set(comparison.broken.map(({ command }) => command));
   const faults = after.map((now, index) => checkFault(before[index] ?? now, now, breaking.has(now.command)));
   const failing = (...kinds: CheckFault[]): string[] =>
     after.flatMap(({ command }, index) => (kinds.some((kind) => kind === faults[index]) ? command : []));
+  const isBlocked = ({ command }: { command: string }): boolean => failing("checkFailed").includes(command);
+  const lost = testNames(comparison.lost.filter((test) => !isBlocked(test)));
   const changes = findTestChanges(observed, comparison, failing("checkFailed"));
   const flaky = tally.findFlaky(observed);
 
@@ -108,7 +109,7 @@ export function verdictOn(observed: Observed, policy: Policy, withheld: readonly
     ["noMutants", proven && !mutants?.caught ? changedSources(files) : []],
     ["mutantsLeft", left ? [String(left)] : []],
     ["unhooked", commandsWhere(exitCodeOnly, ({ isUnhooked }) => isUnhooked)],
-    ["noNames", commandsWhere(exitCodeOnly, ({ isUnhooked, isStatic }) => !isUnhooked && !isStatic)],
+    ["noNames", commandsWhere(exitCodeOnly, (it) => !(it.isUnhooked || it.isStatic || isBlocked(it)))],
   ] as const;
   const aboutChecks = (kind: CheckFault): Blocker[] =>
     failing(kind).map((command) => ({ ...blockersAbout(language, kind, [command])[0], command }) as Blocker);

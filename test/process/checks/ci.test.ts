@@ -52,6 +52,7 @@ test.each([
   ["no task whose rule cannot be read", runs("npm run all", "make vet", "make diffcheck", "make generate"), ["npm run all"], ["make vet", "make diffcheck"]],
   ["no task for a version of a matrix", job(`[{ run: npm run all }, { run: "uv run --python \${{ matrix.v }} poe \${{ matrix.task }}" }]`, "strategy: { matrix: { v: [3.9], task: [check] } }"), ["npm run all"], [`uv run --python \${{ matrix.v }} poe check`]],
   ["no tool that uvx would fetch", runs("npm run all", "uvx --with a tox -e lint"), ["npm run all"], ["uvx --with a tox -e lint"]],
+  ["no step that only prints a version", runs("npm run all", "npx tsc --version", "cargo clippy --version"), ["npm run all"], []],
   ["nothing of a broken file", "on: [pull_request\n", [], [LINT, TYPES]],
 ])("from CI it takes %s, and names the rest", (_, workflow, taken, named) => {
   const box = sandbox();
@@ -110,9 +111,15 @@ test("Django's checks in CI are checks", () => {
 });
 
 test("Cargo's checks are read from its action too, and fail on a warning where CI's do", () => {
-  const steps = `[{ uses: actions-rs/cargo@v1, with: { command: fmt, args: --check } }, { run: cargo build }, { run: cargo test }]`;
+  const steps = `[{ uses: actions-rs/cargo@v1, with: { command: fmt, args: --check } }, { run: cargo build }, { run: cargo test --all -- --nocapture }]`;
   const read = () => job(steps, "env: { RUSTFLAGS: -D warnings }");
-  const expected = ["cargo fmt --check", "RUSTFLAGS=-Dwarnings cargo build", "cargo test"];
+  const strict = (command) => `RUSTFLAGS=-Dwarnings cargo ${command}`;
+  const expected = [
+    "cargo fmt --check",
+    strict("build"),
+    "cargo test --all -- --nocapture",
+    strict("check --tests --all"),
+  ];
   expect(checksNotRun([], ["ci.yml"], (path) => (path.endsWith(".yml") ? read() : undefined))).toEqual(
     expected,
   );

@@ -185,3 +185,12 @@ test("a test that ctest names after GoogleTest is known by its own name, and a t
   ];
   expect(tests.map(([file, title]) => ownTitle({ file, title }))).toEqual(["Adds", "Adds", "math.add"]);
 });
+
+test("tests that a failing build has kept from running are not called lost, nor their check nameless", () => {
+  const observed = { files: [SOURCE], before: green, after: exited(2) };
+  expect(verdictOn(observed, { language: "en" })).toMatchObject({
+    blockers: [{ code: "check-failed" }],
+    tests: { lost: [] },
+    notChecked: [],
+  });
+});
