@@ -1,6 +1,7 @@
 import type { GitHub } from "../../github/api.ts";
 import { getIssue, issuePath, removedLabels } from "../../github/issues.ts";
-import { fetchVocabulary, type Vocabulary } from "../../github/repository.ts";
+import { fetchVocabulary } from "../../github/repository.ts";
+import { memoize } from "../../platform/collections.ts";
 import { UserError } from "../../platform/errors.ts";
 import { type IssueAction, now } from "../events.ts";
 import { type ApplyResult, type Decider, type IssueItem, invalid, type Queue, waits } from "../queue.ts";
@@ -11,18 +12,18 @@ type Write = Parameters<GitHub["write"]>;
 
 /** Carries proposals out on GitHub, and takes them back. Either is safe to repeat after a kill. */
 export class IssueEditor {
-  readonly #vocabularies = new Map<string, Vocabulary>();
+  /** Callers share one request, unless it fails. */
+  readonly vocabulary = memoize((repo: string) =>
+    fetchVocabulary(this.github, repo).catch((error: unknown): never => {
+      this.vocabulary.cache.delete(repo);
+      throw error;
+    }),
+  );
 
   constructor(
     private github: GitHub,
     private queue: Queue,
   ) {}
-
-  async vocabulary(repo: string): Promise<Vocabulary> {
-    const vocabulary = this.#vocabularies.get(repo) ?? (await fetchVocabulary(this.github, repo));
-    this.#vocabularies.set(repo, vocabulary);
-    return vocabulary;
-  }
 
   async apply(item: IssueItem, decider: Decider): Promise<ApplyResult> {
     const { reading, duplicateOf } = item;

@@ -96,6 +96,7 @@ test("a spent budget exits 4, and keeps what was read", async () => {
   for (let count = 0; count < 6; count++) github.addIssue();
   const { exitCode, unread, items } = await box.json(["triage", "--max-tokens", "100"]);
   expect([exitCode, unread, items.length]).toEqual([4, [2, 1], 4]);
+  expect(github.requests.filter(({ name }) => name === "GET labels")).toHaveLength(1);
 });
 
 test.each([
