@@ -11,9 +11,8 @@ const OUTCOMES = ["approved", "dismissed", "undone", "reverted", "unreviewed"] a
 /** Rounded down, so that 199 of 200 does not read as 100%. */
 const percent = (share: number): string => `${Math.floor(share * 100 + 1e-9)}%`;
 
-export function calibrationText({ rows, mistakes, tokens, tokensPerAccepted }: Calibration): string {
-  const cost =
-    tokensPerAccepted === null ? "nothing accepted yet" : `${figure(tokensPerAccepted)} per accepted action`;
+export function calibrationText({ rows, mistakes, tokens, tokensPerAccepted: each }: Calibration): string {
+  const cost = each === null ? "nothing accepted yet" : `${figure(each)} per accepted action`;
   const spent = `${count(tokens, "token")} in all; ${cost}. A row's tokens are per accepted action too. Unreviewed items count neither way.`;
   const worst = mistakes.length > 0 && confidentMistakes(mistakes);
   return joinParts([figures(rows), wrap(spent), worst, wrap(advice(rows))], "\n\n");

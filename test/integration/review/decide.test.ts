@@ -156,7 +156,7 @@ test("the audit finds what was reverted on GitHub, and counts nothing unreviewed
   github.intercept = () => ({ status: 500 });
   const { exitCode, stdout, stderr } = await review("audit");
   expect([exitCode, stderr]).toEqual([0, expect.stringContaining("are not counted")]);
-  expect(stdout).toMatch(/add_label +high +·─+●─+·+ +33% +6%–79%.*not enough evidence/s);
+  expect(stdout).toMatch(/add_label high: applies\n +·─+●─+·+ +33% \(6%–79%\).*not enough evidence/s);
 });
 
 test("a queue stored by version 1 opens, and one from a newer version is refused", async () => {
