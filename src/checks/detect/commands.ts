@@ -22,6 +22,7 @@ export function scriptsIn(text = ""): Record<string, string> {
 
 const LAUNCHER =
   /^(\w+=("[^"]*"|'[^']*'|\S*) |cross-env |npx (--?[\w-]+ )*|bunx |uvx (--(with|from|python) \S+ )*|(npm|pnpm|yarn) exec (-- )?|(poetry|pdm|hatch) run |uv run (--(group|extra|with|python|only-group) (\$\{\{.*?\}\}|\S+) |--\S+ )*|\S*python[\d.]* -m |\S*(\.venv|node_modules)\/\.?bin\/)+/;
+const COMMAND_START = /^(cd ([\w./-]+|'[^']+') && )?((?:\w+=(?:'[^']*'|"[^"]*"|\S*) )*)/;
 const SCRIPT_CALL =
   /^(npm|pnpm|yarn|bun|node --run)(?: -[\w.=-]+)*( run(?:-script)?)?(?: -[\w.=-]+)* (\S+)(?: --(?= ))?(.*)$/;
 export const IN_PACKAGES =
@@ -39,7 +40,7 @@ const NAMES: [Kind, RegExp][] = [
   ["publish", /publish|deploy|release/],
   ["lint", /(^|[:_-])((es)?lint|types?|typing|type-?check|tsc|mypy|format|fmt|prettier|style|vet)([:_-]|$)/],
   ["build", /^(build|compile)([:_-](?!docs|site|website)|$)/],
-  ["test", /(^|[:_-])(tests?|e2e|coverage|spec)([:_-]|$)/],
+  ["test", /(^|[:_-])((doc)?tests?|e2e|coverage|spec)([:_-]|$)/],
 ];
 
 // A script that calls itself with more arguments would never end.
@@ -57,14 +58,19 @@ function splitCommands(line: string): string[] {
   return commands.map((command) => command.trim().replace(/\s+/g, " ")).filter(Boolean);
 }
 
+/** `cd web && A=1 npm test`, taken apart. Put together again, `enter`, `variables` and `line` are the command. */
+export function partsOf(command: string): Record<"enter" | "folder" | "variables" | "line", string> {
+  const [start = "", enter = "", folder = "", variables = ""] = COMMAND_START.exec(command) ?? [];
+  return { enter, folder: folder.replaceAll("'", ""), variables, line: command.slice(start.length) };
+}
+
 export function expand(
   line: string,
   read: Read,
   found: Expanded = { programs: [], names: [] },
   seen = new Set<string>(),
 ): Expanded {
-  const [, folder = "."] = /^cd ([\w./-]+) && /.exec(line) ?? [];
-  const here: Read = (path) => read(posix.join(folder, path));
+  const here: Read = (path) => read(posix.join(partsOf(line).folder, path));
   const follow = (name: string, body: string | undefined): void => {
     if (body === undefined || seen.size > MAX_SCRIPTS || seen.has(`${name} ${body}`)) return;
     seen.add(`${name} ${body}`);
@@ -145,16 +151,3 @@ export function staticChecks(commands: readonly string[], read: Read): string[] 
   const isStatic = expanded.map((each, at) => at > lastTest || onlyLints(each));
   return lastTest < 0 ? [] : commands.filter((_, at) => isStatic[at]);
 }
-
-/** Tells whether these commands already run all that another would. */
-export function coveredBy(commands: readonly string[], read: Read): (command: string) => boolean {
-  const folder = (command: string): string => /^cd \S+ /.exec(command)?.[0] ?? "";
-  const programsOf = (command: string): string[] =>
-    expand(command, read).programs.map((each) => folder(command) + each.replace(SAME_CHECK, ""));
-  const running = new Set(commands.flatMap(programsOf));
-  return (command) => programsOf(command).every((each) => running.has(each));
-}
-
-// These change what a runner prints, and not what passes.
-const SAME_CHECK =
-  / (-*run|-v+|-q|--verbose|--quiet|--ci|--colou?r\S*|--locked|--workspace|--all|-o pythonpath=src|tests\/?)(?= |$)/g;

@@ -104,5 +104,6 @@ export class RepoFiles {
 }
 
 export function inFolder(folder: string, command: string): string {
+  if (folder === "" || folder === ".") return command;
   return `cd ${quote(withSlashes(folder).replace(/^-/, "./-"))} && ${command}`;
 }

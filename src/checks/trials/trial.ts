@@ -5,7 +5,7 @@ import { venvPython } from "../../platform/system.ts";
 import { hash, joinParts } from "../../platform/text.ts";
 import type { Checkouts, CleanCheckout } from "../../workspace/checkouts.ts";
 import type { ResultCache } from "../cache.ts";
-import { type Read, staticChecks } from "../detect/commands.ts";
+import { partsOf, type Read, staticChecks } from "../detect/commands.ts";
 import { type CheckResult, commandsWhere, hasNames } from "../results.ts";
 import type { RecordingRequest } from "../runners/channel.ts";
 import { Recording, type RunnerCall } from "../runners/recording.ts";
@@ -156,18 +156,16 @@ export class CheckoutRunner {
       return new CommandShell({ root, env, confinement }, limits, onStart);
     };
     const [installer, shell] = [shellFor("set-up"), shellFor("check")];
-    // Coverage slows a bundler by half, and a build is no test.
-    const plain = { ...trial, coverage: undefined };
     try {
       const failed = await installer.runUntilFailure(setup);
       if (!failed && !trial.callsOf) checkout.keepInstalled();
       const checks: CheckResult[] = [];
       for (const command of trial.commands) {
-        const isStatic = statics.includes(command) || undefined;
         if (failed) checks.push(setupFailure(command, failed));
-        else if (isStatic && testsOnly)
-          checks.push({ command, exitCode: 0, output: "", isStatic, isPartial: true });
-        else checks.push({ ...(await this.#runCheck(shell, command, isStatic ? plain : trial)), isStatic });
+        else if (!statics.includes(command)) checks.push(await this.#runCheck(shell, command, trial));
+        else if (testsOnly)
+          checks.push({ command, exitCode: 0, output: "", isStatic: true, isPartial: true });
+        else checks.push({ ...(await shell.run(command, trial.bounds)), isStatic: true });
       }
       // Looking takes long among many files, and the checks write the same on both ends.
       if (purpose === "base" || (isWhole(trial) && !this.#wrote)) this.#wrote = untrackedPaths(root);
@@ -214,7 +212,7 @@ export class CheckoutRunner {
 /** Whoever tests with a project's own Python has activated it, and so its tests find the project's programs. */
 function activated(commands: readonly string[], { root, env }: CleanCheckout): NodeJS.ProcessEnv {
   const python = `.venv/${venvPython()}`;
-  if (!commands.some((command) => command.startsWith(python))) return {};
+  if (!commands.some((command) => partsOf(command).line.startsWith(python))) return {};
   return { PATH: joinParts([dirname(join(root, python)), env.PATH], delimiter) };
 }
 

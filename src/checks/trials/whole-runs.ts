@@ -46,6 +46,8 @@ export async function runBase(runner: TrialRunner, tree: string, commands: strin
 async function explain(command: string, old: End, now: End): Promise<void> {
   if (!now.fails(command)) return;
   if (old.fails(command) || failsUnexplained(now.get(command))) await old.complete(command);
+  // A linter runs with no hook of ours, and has now failed twice.
+  if (now.get(command).isStatic && old.fails(command)) return;
   // A failure of the base excuses nothing until it has been seen without our hooks.
   await old.confirm(command);
   if (old.get(command).isUnhooked) return now.unhook(command);

@@ -36,10 +36,13 @@ export function findTestChanges(seen: Observed, comparison: TestComparison, bloc
 
   const asTheyWere = tallyTests(oldTests);
   const [unloaded, crashed] = [unloadedFiles(oldTests), new Set(commandsWhere(oldTests, failsUnexplained))];
+  // An edited test that does not build takes the others of its package with it.
+  const isExplained = listTests(before).some((it) => unloaded.has(it.file) && editsOfTest(it).length > 0);
   const failsAsItWas = (test: TalliedTest): boolean => {
     const result = asTheyWere.get(test.name);
     if (result && timesRun(result) > 0) return result.failed > (comparison.now(test.name)?.failed ?? 0);
-    return unloaded.has(test.file) || (crashed.has(test.command) && editsOfTest(test).length > 0);
+    if (editsOfTest(test).length === 0) return unloaded.has(test.file) && !isExplained;
+    return unloaded.has(test.file) || crashed.has(test.command);
   };
   // A red test that passes as it was has been fixed, whatever became of it afterwards.
   const isRed = (test: LostTest): boolean =>

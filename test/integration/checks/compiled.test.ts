@@ -39,6 +39,36 @@ describe.runIf(optionalTool("cargo"))("in Rust", () => {
   ]);
 });
 
+const goTest = (name, line) =>
+  `package a\n\nimport "testing"\n\nfunc Test${name}(t *testing.T) {\n\t${line}\n}\n`;
+const GO = {
+  "go.mod": "module a\n\ngo 1.20\n",
+  "a.go": "package a\n\nfunc Add(a int) int {\n\treturn a + 3\n}\n",
+  "add_test.go": goTest("Adds", "if Add(2) != 5 {\n\t\tt.Fail()\n\t}"),
+  "other_test.go": goTest("Other", "t.Log(1)"),
+};
+
+describe.runIf(optionalTool("go") && optionalTool("cc"))("in Go", () => {
+  test("only the edited test is named, though its whole package does not build as it was", async () => {
+    const box = withRunner("more", GO);
+    change(box, { "a.go": replace("Add", "Plus"), "add_test.go": replace("Add(", "Plus(") });
+    expect((await box.json(["check"])).tests.changed).toEqual(["add_test.go > TestAdds"]);
+  });
+
+  test("a data race fails where CI looks for one", async () => {
+    const workflow = "on: pull_request\njobs: { a: { steps: [{ run: go test -race -cover -v ./... }] } }\n";
+    const box = withRunner("more", { ...GO, ".github/workflows/ci.yml": workflow });
+    const racing =
+      "n, done := 0, make(chan int)\n\tgo func() { n = 3; done <- a }()\n\tn = 3\n\treturn <-done + n";
+    change(box, { "a.go": replace("return a + 3", racing) });
+    const outcome = await box.json(["check"]);
+    expect([outcome.checks.map(({ command }) => command), outcome.tests.broken], outcome.stderr).toEqual([
+      ["go test -race ./..."],
+      ["add_test.go > TestAdds"],
+    ]);
+  });
+});
+
 const cTest = (line) => `#include <assert.h>\n#include "../a.h"\nint main(void) {\n  ${line}\n}\n`;
 const C = {
   ".gitignore": "build\n",

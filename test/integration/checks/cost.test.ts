@@ -59,6 +59,17 @@ test.each([
   expect(findings(await box.json(["check", "--base", "HEAD"]))).toContain("[rules-changed] .eslintignore");
 });
 
+test("a linter that fails on both sides runs once on each", async () => {
+  const box = project({ test: "node --test", lint: "eslint ." }, workflow("npm run lint"));
+  change(box, { "src/math.js": append("// UGLY") });
+  box.commit();
+  change(box, FIX);
+  expect([findings(await box.json(["check", "--base", "HEAD"])), box.log()]).toEqual([
+    expect.stringContaining("[old-failures]"),
+    ["lint", "lint"],
+  ]);
+});
+
 test("narrow trials start the runner without its script, unless the tests need the build or confirm a proof", async () => {
   const scripts = { pretest: "echo build >> ~/log; cp -r src dist", test: "node --test test/*.js" };
   const plain = project(scripts);

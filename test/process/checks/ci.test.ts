@@ -37,6 +37,7 @@ test.each([
   ["nothing that is only for the main branch", job(`[{ run: ${LINT}, if: "github.ref == 'refs/heads/main'" }]`), [], [LINT, TYPES]],
   ["nothing that may need what a script has written", runs(LINT, "npm run codegen", TYPES), [LINT], [TYPES]],
   ["a job's plain variables", job("[{ run: npm run all }]", "env: { SKIP_ENV: 1, FORCE_COLOR: 1 }"), ["SKIP_ENV=1 npm run all"], []],
+  ["no gate of coverage", runs("npm run all", "coverage report --fail-under=90"), ["npm run all"], ["coverage report --fail-under=90"]],
   ["a script that calls one of its name", runs("npm run all", "npm run build:web"), ["npm run all", "npm run build:web"], []],
   ["no further tests", runs("npm run test:e2e", "npm run all"), ["npm run all"], ["npm run test:e2e"]],
   ["nothing of a workflow for tags", runs(LINT).replace("[push, pull_request]", "push"), [], [LINT, TYPES]],
@@ -63,6 +64,25 @@ test.each([
     const { verify } = detectChecks(box.root);
     expect([verify, checksNotRun(verify, ["ci.yml"], read)]).toEqual([["npm test", ...taken], named]);
   }
+});
+
+const withEnv = (env, more = "") => `{ run: npm test, env: ${env}${more} }`;
+
+// biome-ignore format: one case to a line
+test.each([
+  ["the job's variables", job("[{ run: npm test }]", "env: { TZ: Asia/Tokyo, FORCE_COLOR: 1, NODE_VERSION: 20 }"), "TZ=Asia/Tokyo npm test", []],
+  ["none, if CI also runs them plain", job(`[${withEnv("{ LEGACY: 1 }")}, { run: npm test }]`), "npm test", ["LEGACY=1 npm test"]],
+  ["none of another folder's", job(`[${withEnv("{ A: b }", ", working-directory: web")}]`), "npm test", ["cd web && A=b npm test"]],
+  ["no address of a server", job(`[${withEnv("{ DB_HOST: db }")}]`), "npm test", ["DB_HOST=db npm test"]],
+  ["no setting of a job with services", job(`[${withEnv("{ STORE: redis }")}]`, "services: { a: { image: redis } }"), "npm test", ["STORE=redis npm test"]],
+  ["no variable that only changes the output", job(`[${withEnv("{ FORCE_COLOR: 1, CI: true }")}]`), "npm test", []],
+])("the tests get %s", (_, workflow, command, named) => {
+  const box = sandbox();
+  for (const path of ["package.json", "web/package.json"]) box.write(path, '{ "scripts": { "test": "jest" } }');
+  box.write(".github/workflows/ci.yml", workflow);
+  const { verify } = detectChecks(box.root);
+  const read = (path) => (box.exists(path) ? box.read(path) : undefined);
+  expect([verify, checksNotRun(verify, ["ci.yml"], read)]).toEqual([[command], named]);
 });
 
 test("the build of a workspace's packages comes before their tests", () => {
@@ -111,7 +131,7 @@ test("Django's checks in CI are checks", () => {
 });
 
 test("Cargo's checks are read from its action too, and fail on a warning where CI's do", () => {
-  const steps = `[{ uses: actions-rs/cargo@v1, with: { command: fmt, args: --check } }, { run: cargo build }, { run: cargo test --all -- --nocapture }]`;
+  const steps = `[{ uses: actions-rs/cargo@v1, with: { command: fmt, args: --check } }, { run: cargo build }, { run: cargo test --all -- --nocapture }, { run: cargo test --features a }]`;
   const read = () => job(steps, "env: { RUSTFLAGS: -D warnings }");
   const strict = (command) => `RUSTFLAGS=-Dwarnings cargo ${command}`;
   const expected = [
@@ -119,6 +139,8 @@ test("Cargo's checks are read from its action too, and fail on a warning where C
     strict("build"),
     "cargo test --all -- --nocapture",
     strict("check --tests --all"),
+    "cargo test --features a",
+    strict("check --tests --features a"),
   ];
   expect(checksNotRun([], ["ci.yml"], (path) => (path.endsWith(".yml") ? read() : undefined))).toEqual(
     expected,

@@ -1,0 +1,175 @@
+// Reads the checks that a project's GitHub Actions run on a pull request.
+
+import { posix } from "node:path";
+import { parse } from "yaml";
+import * as z from "zod";
+import { toArray, unique, uniqueBy } from "../../platform/collections.ts";
+import { yamlText } from "../../platform/data-files.ts";
+import { orUndefined } from "../../platform/errors.ts";
+import { quote } from "../../platform/shell.ts";
+import { expand, type Kind, kindOf, kindOfName, type Read, scriptsIn } from "./commands.ts";
+import { inFolder } from "./repo-files.ts";
+
+export const WORKFLOWS = ".github/workflows";
+
+interface CiCheck {
+  /** As the person would type it at the root, or the name of an action. */
+  command: string;
+  kind: Kind;
+  /** It needs nothing that only CI has: no secret of its step, other system or earlier step's product. */
+  isPortable: boolean;
+}
+
+// A key of the wrong shape is GitHub's to report.
+const text = z.coerce.string().optional().catch(undefined);
+const table = z.record(z.string(), z.unknown()).catch({});
+const defaults = z
+  .object({ run: z.object({ "working-directory": text }) })
+  .optional()
+  .catch(undefined);
+const optional = { if: text, uses: text, "continue-on-error": z.unknown().optional() };
+const stepSchema = z.object({ ...optional, run: text, "working-directory": text, with: table, env: table });
+const jobSchema = z.object({
+  ...optional,
+  defaults,
+  with: table,
+  env: table,
+  "runs-on": text,
+  environment: z.unknown().optional(),
+  services: z.unknown().optional(),
+  strategy: z.object({ matrix: table }).catch({ matrix: {} }),
+  steps: z.array(stepSchema).catch([]),
+});
+const workflowSchema = z.object({
+  on: z.unknown(),
+  defaults,
+  env: table,
+  jobs: z.record(z.string(), jobSchema),
+});
+
+type Job = z.infer<typeof jobSchema>;
+type Step = z.infer<typeof stepSchema>;
+type Typed = { command: string; needsCi: boolean };
+
+const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
+const CHECKING_PROGRAM = /\b(pre-commit|prek) run\b/;
+const NAMED_CHECK =
+  /^(?!cp |.*(install|setup|fix|--version|checkout))(\S+ (run )?)?[\w./:-]*(check|lint|verify|validate|\b(test|vet|mypy))|--fail-under/;
+const ELSEWHERE =
+  /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/(tags|heads)|\.merged|'(push|schedule|release)')/i;
+/** What follows such a step tests other code than the change. */
+const ALTERS_FILES =
+  /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
+const OF_NO_EFFECT = /COLOR|TELEMETRY|BACKTRACE|^(CI|HUSKY)$|\W/;
+const OF_THE_MACHINE = /VERSION|CACHE|PATH|^(RUST|CARGO|PIP|UV|PYTHON(?!WARN|DEV)|TURBO|GO)/;
+const CARGO_TEST =
+  /^cargo test(( --(all|workspace|[\w-]+-features|features[ =]("[^"]*"|\S+)|locked|verbose))*)( --no-fail-fast| -- .*)?$/;
+const ADDRESS = /:\/\/|localhost|127\.0\.0\.1|_(HOST|PORT)=/;
+const NEEDS_CI = /[$`<>|;(&]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|uvx|dlx)\b|@(latest|\d)/;
+
+/** In the order in which they run. `names` are the files of the workflows' folder. */
+export function ciChecks(names: readonly string[], read: Read): CiCheck[] {
+  const open = (path: string): z.infer<typeof workflowSchema> | undefined =>
+    orUndefined(() => workflowSchema.parse(parse(yamlText(read(path) ?? ""))));
+  const checksOf = (path: string, isCalled = false): CiCheck[] => {
+    const workflow = open(path);
+    const events = typeof workflow?.on === "object" ? JSON.stringify(workflow.on) : `"${workflow?.on}"`;
+    if (!workflow || !(isCalled || /"pull_request"(?!:\{"types":\["closed"\])/.test(events))) return [];
+    return Object.values(workflow.jobs).flatMap((job) => {
+      if (job["continue-on-error"] === true || job.environment) return [];
+      if (job.uses?.startsWith("./")) return isCalled ? [] : checksOf(posix.normalize(job.uses), true);
+      const inherited = { defaults: job.defaults ?? workflow.defaults, env: { ...workflow.env, ...job.env } };
+      return jobChecks({ ...job, ...inherited }, read);
+    });
+  };
+  const files = names.filter((name) => /^(?!release|publish|deploy).*\.ya?ml$/.test(name));
+  const checks = files.flatMap((name) => checksOf(`${WORKFLOWS}/${name}`));
+  const portable = new Set(checks.flatMap(({ command, isPortable }) => (isPortable ? command : [])));
+  const best = checks.filter(({ command, isPortable }) => isPortable || !portable.has(command));
+  return uniqueBy(best, ({ command }) => command);
+}
+
+function jobChecks(job: Job, read: Read): CiCheck[] {
+  let isAltered = ELSEWHERE.test(`${job["runs-on"]} ${job.if}`);
+  const checks: CiCheck[] = [];
+  for (const step of job.uses ? stepsOfCall(job, read) : job.steps) {
+    const { uses = "", with: inputs } = step;
+    isAltered ||=
+      /download-artifact|@(nightly|beta|miri|clippy)$/.test(uses) || inputs.repository !== undefined;
+    isAltered ||= /^(nightly|beta)/.test(String(inputs.toolchain));
+    if (step["continue-on-error"] === true) continue;
+    // An action brings a version of its own, whose findings may not be those of the person's.
+    const action = uses.replace(/@.*/, "");
+    if (CHECKING_ACTION.test(action)) checks.push({ command: action, kind: "lint", isPortable: false });
+    const folder = step["working-directory"] ?? job.defaults?.run["working-directory"] ?? ".";
+    const folders = withMatrix(posix.join(folder, "."), job.strategy.matrix);
+    for (const { command, needsCi } of folders.flatMap((each) => commandsOf(step, job, each))) {
+      const expanded = expand(command, read);
+      const isHook = CHECKING_PROGRAM.test(command);
+      const kind = isHook ? "lint" : SKIPS_TESTS.test(command) ? "build" : kindOf(expanded);
+      // A check that also publishes is not run, and the person should know. So with one that we don't know.
+      const named = kind === "publish" ? kindOfName(expanded.names[0] ?? "") : kind;
+      // Its settings may point the tests at a server that only CI starts.
+      const needsServer = kind === "test" && (job.services ? /=|-features/ : ADDRESS).test(command);
+      const isPortable = !(isAltered || needsCi || needsServer || isHook) && kind === named;
+      const isCheck = kind !== "other" || [command, ...expanded.programs].some((it) => NAMED_CHECK.test(it));
+      if (named && named !== "publish" && isCheck) checks.push({ command, kind: named, isPortable });
+      // A script that is no check, such as a generator, may write what the later ones read.
+      isAltered ||=
+        !step.if && (ALTERS_FILES.test(command) || (kind === "other" && expanded.names.length > 0));
+    }
+  }
+  return checks;
+}
+
+/** Each command of a step, as the person would type it at the root. */
+function commandsOf(step: Step, job: Job, folder: string): Typed[] {
+  const { command: verb, args = "" } = step.with;
+  const { run = step.uses?.startsWith("actions-rs/cargo@") ? `cargo ${verb} ${args}` : "" } = step;
+  const isLiteral = (value: unknown): boolean => !JSON.stringify(value).includes("${{");
+  const variables = Object.entries({ ...job.env, ...step.env })
+    .filter(([name]) => !OF_NO_EFFECT.test(name) && (name in step.env || !OF_THE_MACHINE.test(name)))
+    .flatMap(([name, value]) => (isLiteral(value) ? `${name}=${quote(String(value))} ` : []));
+  // A line inside a condition or after a `cd` means something else by itself.
+  const isScript = /(^|&&)\s*(if|for|while|case|cd|pushd|export|source|\.)\s/m.test(run);
+  const needsCi = isScript || !isLiteral([step.env, folder]) || ELSEWHERE.test(step.if ?? "");
+  const lines = run.replaceAll("\\\n", " ").match(/^[ \t]*[^#\s].*/gm) ?? [];
+  const parts = lines.flatMap((line) => line.replace(/\s#.*/, "").split(isScript ? "\n" : "&&"));
+  const commands = parts.flatMap((part) => withMatrix(part.trim().replace(/\s+/g, " "), job.strategy.matrix));
+  const strict = /-D ?warnings/.test(`${job.env.RUSTFLAGS}`) ? "RUSTFLAGS=-Dwarnings " : "";
+  // With that flag, tests could not use the person's builds. So their warnings get a check of their own.
+  const asChecks = strict ? commands.map((line) => line.replace(CARGO_TEST, "cargo check --tests$1")) : [];
+  return unique([...commands, ...asChecks].map(withoutTests)).map((typed) => {
+    const own = `${/^cargo (build|check|clippy)/.test(typed) ? strict : ""}${variables.join("")}${typed}`;
+    return { command: inFolder(folder, own), needsCi: needsCi || NEEDS_CI.test(typed) };
+  });
+}
+
+/** A workflow of another repository cannot be read. A switch such as `lint: true` says that it runs that script. */
+function stepsOfCall({ uses, with: inputs }: Job, read: Read): Step[] {
+  const scripts = Object.keys(scriptsIn(read("package.json"))).filter((name) => inputs[name] === true);
+  const steps = [{ uses }, ...scripts.map((name) => ({ run: `npm run ${quote(name)}` }))];
+  return steps.map((step) => stepSchema.parse(step));
+}
+
+/** A line that names one value of the matrix stands for a line for each. */
+function withMatrix(line: string, matrix: Record<string, unknown>): string[] {
+  const included = z.array(table).catch([]).parse(matrix.include);
+  for (const [reference, key = ""] of line.matchAll(/\$\{\{ *matrix\.([\w-]+) *\}\}/g)) {
+    const values = [...toArray(matrix[key]), ...included.map((entry) => entry[key])];
+    const words = values.filter((value) => typeof value === "string" && /^[a-z][\w:/-]*$/i.test(value));
+    if (words.length > 0) return words.map((word) => line.replace(reference, String(word)));
+  }
+  return [line];
+}
+
+const SKIPS_TESTS = /(mvnw? verify -DskipTests|gradlew? (check|build) -x test)$/;
+
+/** Maven and Gradle run their linters as a later part of the same build. The tests have a check of their own. */
+function withoutTests(line: string): string {
+  const [, tool = "", rest = ""] = /^(mvn|\.\/mvnw|gradle|\.\/gradlew)\b(.*)/.exec(line) ?? [];
+  const goals = rest.split(" ").filter((word) => /^[a-z:]/.test(word) && word !== "clean");
+  if (!tool || !goals.every((goal) => /^(verify|install|package|check|build)$/.test(goal))) return line;
+  if (tool.includes("mvn")) return `${tool} verify -DskipTests`;
+  return goals.length > 0 ? `${tool} ${goals[0]} -x test` : line;
+}
