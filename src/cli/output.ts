@@ -126,18 +126,15 @@ export function indented(text: string): string {
   return stripControls(text.trimEnd()).replace(/^(?=.)/gm, "    ");
 }
 
+const PAINTS: Record<string, typeof color.red> = { "@": color.cyan, "+": color.green, "-": color.red };
+
 /** A patch as git would colour it, and safe to put on a terminal. */
 export function paintedDiff(patch: string): string {
   // A removed line may itself begin with "--", so only its place tells it from a header.
   let isHeader = true;
   const paint = (line: string): string => {
-    if (line.startsWith("diff ")) isHeader = true;
-    if (line.startsWith("@@")) {
-      isHeader = false;
-      return color.cyan(line);
-    }
-    if (isHeader) return color.bold(line);
-    return line.startsWith("+") ? color.green(line) : line.startsWith("-") ? color.red(line) : line;
+    isHeader = line.startsWith("diff ") || (isHeader && !line.startsWith("@@"));
+    return isHeader ? color.bold(line) : (PAINTS[line.charAt(0)]?.(line) ?? line);
   };
   return stripControls(patch).replace(/.+/g, paint);
 }

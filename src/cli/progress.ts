@@ -26,26 +26,25 @@ function activityLine({ name, since, doing }: Activity): string {
 }
 
 /** Lines on stderr that stay and, at a terminal, lines below them that are drawn again and again. */
-class LiveLines {
+abstract class LiveLines {
   // The cursor stays visible: a SIGKILL could not bring it back.
   readonly #live = isLive ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
-  readonly #timer?: NodeJS.Timeout;
+  readonly #timer = this.#live && setInterval(() => this.#draw(), FRAME_MS).unref();
 
-  constructor(current: () => string[] | undefined) {
-    const draw = (): void => {
-      const lines = current()?.map((line) => cliTruncate(line, (process.stderr.columns || 80) - 1));
-      if (lines) this.#live?.(lines.join("\n"));
-    };
-    this.#timer = this.#live && setInterval(draw, FRAME_MS).unref();
+  protected abstract current(): string[] | undefined;
+
+  #draw(): void {
+    const lines = this.current()?.map((line) => cliTruncate(line, (process.stderr.columns || 80) - 1));
+    if (lines) this.#live?.(lines.join("\n"));
   }
 
-  print(text: string): void {
+  protected print(text: string): void {
     this.clear();
     const width = isLive && process.stderr.columns ? process.stderr.columns - 2 : Infinity;
     note(wrap(text, width).replaceAll("\n", "\n  "));
   }
 
-  clear(): void {
+  protected clear(): void {
     this.#live?.clear();
   }
 
@@ -56,8 +55,7 @@ class LiveLines {
 }
 
 /** Shows a run on stderr: a line for all that is finished and, at a terminal, live lines below them. */
-export class Progress {
-  readonly #lines = new LiveLines(() => this.#current());
+export class Progress extends LiveLines {
   readonly #active = new Map<string, Activity>();
   /** The run's journal, and then those of its attempts. */
   readonly #journals = new Map<Journal, TaskBoard>();
@@ -97,7 +95,7 @@ export class Progress {
 
   /** Clears the live lines while `ask` has the terminal. */
   async pausedFor<Value>(ask: () => Promise<Value>): Promise<Value> {
-    this.#lines.clear();
+    this.clear();
     this.#held = [];
     try {
       return await ask();
@@ -110,12 +108,8 @@ export class Progress {
 
   /** Prints above the live lines. */
   aside(print: (redact: (text: string) => string) => void): void {
-    this.#lines.clear();
+    this.clear();
     print((text) => this.#redact(text));
-  }
-
-  end(): void {
-    this.#lines.end();
   }
 
   #redact(text: string): string {
@@ -124,10 +118,10 @@ export class Progress {
 
   #line(text: string): void {
     if (this.#held) return void this.#held.push(text);
-    this.#lines.print(this.#redact(text));
+    this.print(this.#redact(text));
   }
 
-  #current(): string[] | undefined {
+  protected current(): string[] | undefined {
     const [first] = this.#journals;
     if (this.#held || !first) return undefined;
     const [{ state }, tasks] = first;
@@ -197,26 +191,27 @@ class TaskBoard {
 }
 
 /** Shows `check` on stderr: what it compares, the command in hand, and each result. */
-export class CheckProgress {
+export class CheckProgress extends LiveLines {
   #active?: Activity;
-  readonly #lines = new LiveLines(() => this.#active && [activityLine(this.#active)]);
 
   constructor(
     private redact: (text: string) => string,
     private isVerbose = false,
-  ) {}
+  ) {
+    super();
+  }
 
   begin({ base, target, isStaged, isWorkTree }: CommitRange, name?: string): void {
     const change = oneLine(name || (isStaged ? "what is staged" : "your working tree"));
     const merged = target && !isWorkTree && `, merged into ${oneLine(target.name)},`;
     const against = ((merged && target.commit) || base)?.slice(0, 12) ?? "no files";
-    this.#lines.print(`Comparing ${change}${merged || ""} with ${against}`);
+    this.print(`Comparing ${change}${merged || ""} with ${against}`);
   }
 
   onCommand(purpose: Purpose, command: string): void {
     const doing = oneLine(this.redact(command));
     this.#active = { name: color.bold(labelOf(purpose)), since: Date.now(), doing };
-    if (!isLive) this.#lines.print(color.dim(`· ${labelOf(purpose)}: ${doing}`));
+    if (!isLive) this.print(color.dim(`· ${labelOf(purpose)}: ${doing}`));
   }
 
   onResult({ purpose, checks, isCached }: TrialRecord): void {
@@ -224,11 +219,11 @@ export class CheckProgress {
     const outputs = this.isVerbose ? checks.flatMap(({ output }) => stripControls(output).trim() || []) : [];
     const probe = !isWhole({ purpose });
     for (const line of [...outputs, ...trialLines(labelOf(purpose), { checks, probe, isCached })])
-      this.#lines.print(this.redact(line));
+      this.print(this.redact(line));
   }
 
-  end(): void {
-    this.#lines.end();
+  protected current(): string[] | undefined {
+    return this.#active && [activityLine(this.#active)];
   }
 }
 

@@ -56,20 +56,16 @@ export function pause(ms: number): void {
 export type Defer = (cleanup: () => unknown) => void;
 
 /** Runs `work`, then everything that it deferred, last first, however it ends. */
-export async function withCleanup<Value>(work: (defer: Defer) => Promise<Value>): Promise<Value> {
+export function withCleanup<Value>(work: (defer: Defer) => Promise<Value>): Promise<Value> {
   const cleanups: (() => unknown)[] = [];
-  const unwind = async (): Promise<void> => {
+  const thenUnwind = async <Result>(step: () => Promise<Result> | Result): Promise<Result> => {
     try {
-      await cleanups.pop()?.();
+      return await step();
     } finally {
-      if (cleanups.length > 0) await unwind();
+      if (cleanups.length > 0) await thenUnwind(() => cleanups.pop()?.());
     }
   };
-  try {
-    return await work((cleanup) => cleanups.push(cleanup));
-  } finally {
-    await unwind();
-  }
+  return thenUnwind(() => work((cleanup) => cleanups.push(cleanup)));
 }
 
 /** Gives the function that stops listening. */

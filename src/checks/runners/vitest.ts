@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { compact } from "../../platform/collections.ts";
+import { compact, once } from "../../platform/collections.ts";
 import type { Channel, ResultWriter } from "./channel.ts";
 import * as hook from "./channel.ts";
 
@@ -62,17 +62,14 @@ export default function () { return createRequire(preload)(preload).newVitestRep
 export function vitestReporter(channel: Channel, replacesConfigured: boolean): object {
   const results = hook.beginResults(channel, "vitest");
   let vitest: VitestCore;
-  let isRecorded = false;
-  const record = (): void => {
-    if (isRecorded) return;
-    isRecorded = true;
+  const record = once((): void => {
     for (const file of vitest.state.getFiles()) recordTask(results, file.filepath, file, []);
     for (const error of vitest.state.getUnhandledErrors?.() ?? [])
       results.fail("", "Unhandled error", hook.describeThrown(error));
     const { enabled, thresholds, lines } = vitest.config.coverage ?? {};
     // What fails after this, such as a global teardown, sets the code again.
     if (results.end(!(enabled && (thresholds || lines)))) process.exitCode = 0;
-  };
+  });
   return {
     async onInit(core: VitestCore) {
       vitest = core;

@@ -11,7 +11,7 @@ import { requireTrust } from "../../runs/trust.ts";
 import { knownSecrets } from "../../workspace/secrets.ts";
 import { command, type Result } from "../command.ts";
 import { ALLOWANCES, duration, repeated, SANDBOX_FLAGS, SETUP_FLAG, typedIn } from "../flags.ts";
-import { color, EXIT, indented } from "../output.ts";
+import { color, EXIT, indented, note } from "../output.ts";
 import { CheckProgress } from "../progress.ts";
 import { inTerminal } from "../terminal.ts";
 import { evidenceLines, NO_SANDBOX } from "../views/runs.ts";
@@ -58,8 +58,7 @@ export const check = command({
       return checkChange(request, memoryLog(runtime.ui.signal, progress)).finally(() => progress.end());
     });
     // On stderr, since stdout may go to the job's summary.
-    if (process.env.GITHUB_ACTIONS === "true")
-      for (const line of annotations(json)) process.stderr.write(`${line}\n`);
+    if (process.env.GITHUB_ACTIONS === "true") for (const line of annotations(json)) note(line);
     const exitCode = json.status === "passed" ? EXIT.done : EXIT.unresolved;
     return { json, exitCode, text: options.markdown ? checkMarkdown(json) : terminalText(json) };
   },
