@@ -20,7 +20,7 @@ export async function record(files, command, request = {}, moreEnv = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(VITEST|npm_|NODE_ENV)/.test(name));
   const PATH = [process.env.PATH, resolve(".tools/bin")].join(delimiter);
   const env = { ...Object.fromEntries(inherited), PATH, CI: "true", GOTOOLCHAIN: "local", ...moreEnv };
-  const recording = await Recording.start({ root, watch: [], ...request }, env);
+  const recording = new Recording({ root, watch: [], ...request }, env);
   try {
     const options = {
       cwd: root,

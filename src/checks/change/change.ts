@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import type { GitContext } from "../../git/git.ts";
 import { changedHunks } from "../../git/patches.ts";
 import * as trees from "../../git/trees.ts";
+import { memoize } from "../../platform/collections.ts";
 import { changesPackages } from "../../workspace/ecosystems.ts";
 import { LINTER_CONFIG } from "../verdict/rules.ts";
 import { definitionTest } from "./definitions.ts";
@@ -25,7 +26,9 @@ export class Change {
   readonly candidate: string;
   readonly coverage: { watch: string[]; isTest: PathTest };
   readonly paths: string[];
-  readonly #texts = new Map<string, string>();
+  readonly #readerOf = memoize((tree: string) =>
+    memoize((path: string) => trees.readFile(this.repo, tree, path) ?? ""),
+  );
 
   constructor(
     private repo: GitContext,
@@ -35,7 +38,7 @@ export class Change {
   ) {
     [this.base, this.candidate] = ends;
     this.paths = trees.changedPaths(repo, ...ends);
-    const texts = (path: string): string[] => ends.map((tree) => this.#read(tree, path));
+    const texts = (path: string): string[] => ends.map((tree) => this.#readerOf(tree)(path));
     const isTest = findTestFiles(this.paths, testGlobs, texts, (pattern) =>
       trees.grepTree(repo, this.candidate, ["-E", "-e", pattern]),
     );
@@ -62,13 +65,13 @@ export class Change {
     return trees.treeChanges(repo, base, candidate).map((change) => {
       const { path } = change;
       const ends = path.endsWith(".rs") && !isTest(path) ? [base, candidate] : [];
-      const [before, after] = ends.map((tree) => findInlineTests(this.#read(tree, path)));
+      const [before, after] = ends.map((tree) => findInlineTests(this.#readerOf(tree)(path)));
       const own = hunks.get(path) ?? [];
       const isBinary = own.some(({ added, removed }) => [...added, ...removed].join("").includes("\0"));
       const file = {
         ...change,
         hunks: isBinary && !edit.CODE_FILE.test(path) ? [] : own,
-        text: grammarOf(path) && this.#read(candidate, path),
+        text: grammarOf(path) && this.#readerOf(candidate)(path),
         isTest: isTest(path),
         reportedAs: (isTest(path) && !testFiles.has(path) && compiledFrom(path, built)) || path,
         isDefinition: defines(path),
@@ -76,7 +79,7 @@ export class Change {
       };
       const mayBeProgram = SCRIPT.test(path) && !file.isTest && edit.addedExits([file]).length > 0;
       const holdsTests = testFiles.has(file.reportedAs) || testFiles.size === 0 || testFiles.has("");
-      const tricks = tricksIn(file, holdsTests, () => this.#read(base, path));
+      const tricks = tricksIn(file, holdsTests, () => this.#readerOf(base)(path));
       return { ...file, tricks, isProgram: mayBeProgram && !isLoaded(repo, candidate, path) };
     });
   }
@@ -128,12 +131,6 @@ export class Change {
 
   filesMentioning = (word: string): string[] => trees.grepTree(this.repo, this.candidate, ["-F", "-e", word]);
 
-  #read(tree: string, path: string): string {
-    const text = this.#texts.get(tree + path) ?? trees.readFile(this.repo, tree, path) ?? "";
-    this.#texts.set(tree + path, text);
-    return text;
-  }
-
   #defines(isTest: PathTest): PathTest {
     const { repo, base, candidate } = this;
     const redefines = definitionTest(this.commands, (path) => trees.readIfListed(repo, base, path), isTest);
@@ -144,7 +141,7 @@ export class Change {
     return files.flatMap(({ path, inlineTests }) => {
       const code = inlineTests && trees.readFile(this.repo, codeTree, path);
       if (code === undefined) return [];
-      const tests = findInlineTests(this.#read(testsTree, path)).text;
+      const tests = findInlineTests(this.#readerOf(testsTree)(path)).text;
       return { path, after: trees.writeBlob(this.repo, `${findInlineTests(code).rest}\n${tests}`) };
     });
   }

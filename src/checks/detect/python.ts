@@ -116,7 +116,6 @@ function readProject(files: RepoFiles, { project, tool, "dependency-groups": gro
     isDefault ||
     (group ?? extra ?? tool.pytest) !== undefined ||
     PYTEST_FILES.some((path) => files.has(path)) ||
-    SHARED_CONFIGS.some((path) => /^\[(tool:)?pytest\]/m.test(files.text(path))) ||
     requirementFiles(files).some((path) => needsPytest(files.text(path).split("\n"))) ||
     TASK_RUNNER_FILES.some((path) => NAMES_PYTEST.test(files.text(path).replace(/#.*/g, ""))) ||
     NAMES_PYTEST.test(JSON.stringify([tool.tox, tool.hatch, tool.pdm])) ||

@@ -49,7 +49,6 @@ const workflowSchema = z.object({
 
 type Job = z.infer<typeof jobSchema>;
 type Step = z.infer<typeof stepSchema>;
-type Typed = { command: string; needsCi: boolean };
 
 const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
 const CHECKING_PROGRAM = /\b(pre-commit|prek) run\b/;
@@ -123,7 +122,7 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
 }
 
 /** Each command of a step, as the person would type it at the root. */
-function commandsOf(step: Step, job: Job, folder: string): Typed[] {
+function commandsOf(step: Step, job: Job, folder: string): { command: string; needsCi: boolean }[] {
   const { command: verb, args = "" } = step.with;
   const { run = step.uses?.startsWith("actions-rs/cargo@") ? `cargo ${verb} ${args}` : "" } = step;
   const isLiteral = (value: unknown): boolean => !JSON.stringify(value).includes("${{");

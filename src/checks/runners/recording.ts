@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { delimiter, join, posix } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import * as z from "zod";
 import { NO_REPOSITORY, tryGit } from "../../git/git.ts";
 import { packagePath } from "../../package.ts";
+import { pause } from "../../platform/async.ts";
 import { groupBy, mapValues, sum } from "../../platform/collections.ts";
 import { orUndefined } from "../../platform/errors.ts";
 import { failingPart } from "../../platform/excerpt.ts";
@@ -46,13 +46,8 @@ export class Recording {
   readonly #stdout: Buffer[] = [];
   #stdoutBytes = 0;
 
-  static async start(request: RecordingRequest, env: NodeJS.ProcessEnv): Promise<Recording> {
-    const recording = new Recording({ ...request, root: fs.realpathSync(request.root) }, env);
-    await setTimeout(CLOCK_TICK_MS);
-    return recording;
-  }
-
-  private constructor(request: RecordingRequest, env: NodeJS.ProcessEnv) {
+  constructor(given: RecordingRequest, env: NodeJS.ProcessEnv) {
+    const request = { ...given, root: fs.realpathSync(given.root) };
     // In the command's own temporary folder, to which a sandbox lets it write.
     const folder = makeTempFolder("results-", env.TMPDIR);
     [this.#folder, this.#request] = [folder, request];
@@ -71,6 +66,7 @@ export class Recording {
       TURBO_ENV_MODE: "loose",
       ...askMaven(request, env),
     };
+    pause(CLOCK_TICK_MS);
   }
 
   takeStdout(chunk: Buffer): void {

@@ -186,7 +186,7 @@ export class CheckoutRunner {
     const { only, goesOn, bails, testsOnly, unhooked, coverage, bounds, callsOf } = trial;
     if (unhooked?.includes(command)) return { ...(await shell.run(command, bounds)), isUnhooked: true };
     const [watch, isDirect] = [coverage?.watch ?? [], callsOf !== undefined];
-    const recording = await Recording.start({ root, only, goesOn, bails, testsOnly, watch, isDirect }, env);
+    const recording = new Recording({ root, only, goesOn, bails, testsOnly, watch, isDirect }, env);
     try {
       const onStdout = (chunk: Buffer): void => recording.takeStdout(chunk);
       const options = { ...bounds, shownAs: command, onStdout };

@@ -83,14 +83,11 @@ export function findFlaky(observed: Observed): Record<"tests" | "checks", string
 }
 
 function flakyTests(runs: CheckResult[][]): string[] {
-  const tests = runs.flatMap(listTests);
-  const failed = new Set(tests.flatMap(({ name, failed }) => (failed > 0 ? name : [])));
-  // Where two tests share a name, one that is missing from a run is not one that passed.
-  const most = new Map<string, number>();
-  for (const { name, passed, failed } of tests)
-    most.set(name, Math.max(most.get(name) ?? 0, passed + failed));
-  const passes = tests.filter((test) => hasPassed(test) && test.passed === most.get(test.name));
-  return testNames(passes).filter((name) => failed.has(name));
+  return [...groupBy(runs.flatMap(listTests), ({ name }) => name)].flatMap(([name, tries]) => {
+    // Where two tests share a name, one that is missing from a run is not one that passed.
+    const passesWhole = tries.some((it) => hasPassed(it) && it.passed === Math.max(...tries.map(timesRun)));
+    return passesWhole && tries.some(({ failed }) => failed > 0) ? name : [];
+  });
 }
 
 function flakyChecks(runs: CheckResult[][]): string[] {
