@@ -21,6 +21,7 @@ type Listed = { name: string; kind: string[]; src_path: string };
 const HEADING = /^\s+(?:Running (?:unittests )?(.+) \(.*?([^\\/]+)-[0-9a-f]+(?:\.exe)?\)|Doc-tests (\S+))$/;
 // With these, the names of tests are hidden or mixed with their output.
 const HIDES_NAMES = /^(-q|--quiet|--no-?capture|--format=terse|--no-fail-fast|-v+|--verbose)$/;
+const SHOWS_NAMES = { CARGO_TERM_QUIET: "false", CARGO_TERM_VERBOSE: "false", RUST_TEST_NOCAPTURE: "0" };
 const SELECTS = /^--(lib|doc|all-targets|(bin|test|example|bench)(e?s)?)(=|$)/;
 
 export async function runCargoTest(channel: Channel, cargo: string, args: string[]): Promise<number> {
@@ -31,11 +32,7 @@ export async function runCargoTest(channel: Channel, cargo: string, args: string
   const filters = channel.only?.titles.map((title) => title.replace(/ - should panic$|^doc /, "")) ?? [];
   if (filters.length > 0 && filters.length < 1000 && filters.every((name) => /^[\w:]+$/.test(name)))
     command.push(...(command.includes("--") ? [] : ["--"]), ...new Set(filters));
-  Object.assign(process.env, {
-    CARGO_TERM_QUIET: "false",
-    CARGO_TERM_VERBOSE: "false",
-    RUST_TEST_NOCAPTURE: "0",
-  });
+  Object.assign(process.env, SHOWS_NAMES);
   const results = beginResults(channel, "cargo");
   const console = new CargoConsole();
   const exitCode = await runWrapped(command, true, (line) => {

@@ -31,6 +31,8 @@ export async function runGoTest(channel: Channel, go: string, args: string[]): P
     ...(covers ? [`-coverprofile=${profile}`, `-coverpkg=${[...new Set(changed)]}`] : []),
     ...(names?.length && !has(/^--?run\b/) ? [`-run=^(${[...new Set(names)].join("|")})$`] : []),
   ];
+  // The race detector waits a second before each exit.
+  if (channel.only) process.env.GORACE ??= "atexit_sleep_ms=0";
   const results = beginResults(channel, "go");
   const test = async (more: string[]): Promise<{ exitCode: number; tests: GoResult[] }> => {
     const events = new GoEvents();

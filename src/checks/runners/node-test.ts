@@ -4,6 +4,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
+import { once } from "../../platform/collections.ts";
 import type { Channel } from "./channel.ts";
 import * as hook from "./channel.ts";
 
@@ -52,13 +53,9 @@ function keepWantedFiles(channel: Channel): void {
 }
 
 function onTestsStream(method: "on" | "emit", listener: (stream: Readable) => void): void {
-  const original = Readable.prototype[method];
-  let isFound = false;
+  const [original, onFirst] = [Readable.prototype[method], once(listener)];
   Reflect.set(Readable.prototype, method, function (this: Readable, ...args: unknown[]) {
-    if (!isFound && this.constructor?.name === "TestsStream") {
-      isFound = true;
-      listener(this);
-    }
+    if (this.constructor?.name === "TestsStream") onFirst(this);
     return Reflect.apply(original, this, args);
   });
 }

@@ -88,6 +88,7 @@ class Trials {
     const [observed, comparison] = [this.observed, this.#comparison];
     const hasOldTests = tests.some(({ name }) => comparison.earlier(name));
     observed.oldCode = hasOldTests ? await this.#alone(tree, "new tests alone on the old code", tests) : [];
+    if (allPassIn(observed.oldCode, tests)) return;
     const [found, failing] = [listTests(observed.oldCode), seeminglyFixed(observed, comparison)];
     const working = new Set(found.filter(hasPassed).map(({ file }) => file));
     const counts = failing.every(({ file }) => working.has(file)) && !found.some(lacksSomething);
@@ -170,8 +171,7 @@ class Trials {
     const mayGoAlone = this.#directly && whole.length === 0;
     const alone = mayGoAlone ? await this.#alone(tree, "old tests alone on the new code", tests) : [];
     // A failure may be for want of the script, so only a pass counts.
-    const passes = ({ name }: TalliedTest): boolean => hasPassed(tallyTests(alone).get(name));
-    if (alone.length > 0 && allSucceed(alone) && tests.every(passes)) return alone;
+    if (allPassIn(alone, tests)) return alone;
     return this.#mixture(tree, "old tests on the new code", tests, { whole, goesOn: true });
   }
 
@@ -271,6 +271,10 @@ class Trials {
     }
     return files.size === 0 ? [] : tests.filter(({ file }) => file === "" || files.has(file));
   }
+}
+
+function allPassIn(run: CheckResult[], tests: TalliedTest[]): boolean {
+  return run.length > 0 && allSucceed(run) && tests.every(({ name }) => hasPassed(tallyTests(run).get(name)));
 }
 
 /** A test that has moved byte for byte is as it was. At its old place it might not find its code. */

@@ -215,6 +215,13 @@ test("a test that joins a file which works without its script is never run throu
   expect([findings(await box.json(["check"])), box.log()]).toEqual(["exit 0, proven", ["build", "build"]]);
 });
 
+test("nor is one that passes there on the old code", async () => {
+  const box = project(BUILDS, KEEPS);
+  const edit = append('test("zero", () => assert.equal(math.add(1, 0), 1));');
+  change(box, { ...FIX_ADD, "test/old.test.js": edit });
+  expect([findings(await box.json(["check"])), box.log()]).toEqual(["exit 0, unproven", ["build", "build"]]);
+});
+
 test("a test in such a file proves nothing if only its own part of the old code needs the build", async () => {
   const source = (one) => `${GREEN["src/math.js"]}module.exports.one = () => ${one};\n`;
   const box = project(BUILDS, { ...KEEPS, "src/math.js": source('require("../made.js").one') });
