@@ -6,9 +6,10 @@ import { namesIn } from "../../platform/files.ts";
 import { normalize } from "../../platform/text.ts";
 import { expand, IN_PACKAGES, kindOf, kindOfName, partsOf, type Read, scriptsIn } from "./commands.ts";
 import { inFolder, type RepoFiles } from "./repo-files.ts";
-import { ciChecks, WORKFLOWS } from "./workflows.ts";
+import { ciChecks, OF_THE_RUNTIME, WORKFLOWS } from "./workflows.ts";
 
 const [MAX_CHECKS, MAX_VARIANTS] = [12, 4];
+const RACES_ALL = /^(?!.* -(short|run|skip|tags)\b).* -race\b/;
 
 /** `tests`, and then the lint, type and build commands of the pull request workflows that can run on this machine. */
 export function withCiChecks(tests: readonly string[], files: RepoFiles): string[] {
@@ -32,17 +33,18 @@ export function withCiChecks(tests: readonly string[], files: RepoFiles): string
   return compact([chosen.find(buildsPackages), ...chosen.filter((command) => !buildsPackages(command))]);
 }
 
-/** A test command with Go's race detector if one of CI's `calls` has it, and with variables if all have some. */
+/** A test command with the race detector and the runtime's settings, where CI's `calls` of it have them. */
 function asInCi(test: string, calls: string[], files: RepoFiles, read: Read): string {
   const words = (command: string): string[] => programsOf(command, read).at(-1)?.split(" ") ?? [];
   const beside = calls.filter((call) => partsOf(call).folder === partsOf(test).folder);
   const same = beside.filter((call) => without(words(test), words(call)).length === 0);
   // A crate whose CI always names features may not work without any.
   if (test === "cargo test" && same.every((call) => /--(all-)?features/.test(call))) return same[0] ?? test;
-  const racing = same.find((call) => words(call).includes("-race") && files.finds("cc"));
+  const racing = same.find((call) => RACES_ALL.test(words(call).join(" ")) && files.finds("cc"));
   const { variables } = partsOf(racing ?? same.find((call) => !partsOf(call).variables) ?? same[0] ?? "");
+  const settings = variables.match(/\w+=('[^']*'|"[^"]*"|\S*) /g)?.filter((it) => OF_THE_RUNTIME.test(it));
   const own = racing ? test.replace("go test", "go test -race") : test;
-  return own.replace(/^(.*&& )?/, (start) => start + variables);
+  return own.replace(/^(.*&& )?/, (start) => start + (settings?.join("") ?? ""));
 }
 
 /** The command as it can be run here, if it can. A tool that CI installs for itself may be missing. */

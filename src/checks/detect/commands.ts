@@ -30,7 +30,7 @@ export const IN_PACKAGES =
 const SCRIPT_RUNNER = /^(run-[sp]|npm-run-all2?|concurrently) /;
 
 const TEST_RUNNER =
-  /(^|\s|\/)(vitest|jest|_?mocha|ava|uvu|tape?|jasmine|borp|karma|playwright|cypress|pytest|unittest|ctest|nox)(\.js)?(\s|$)|^node .*--test\b|^(go|cargo|bun|deno|dotnet|django|\S*manage\.py|python\S* \S*manage\.py) (\S+ )?test\b|^cargo nextest/;
+  /(^|\s|\/)(vitest|jest|_?mocha|ava|uvu|tape?|jasmine|borp|karma|playwright|cypress|pytest|unittest|ctest|nox|gotestsum)(\.js)?(\s|$)|^node .*--test\b|^(go|cargo|bun|deno|dotnet|django|\S*manage\.py|python\S* \S*manage\.py) (\S+ )?test\b|^cargo nextest/;
 const BUILDER = /^(go build|cargo (build|doc)|tsc|cmake --build)\b/;
 const IDLE = /^(echo|printf|cd|true|set|export|rm|rimraf|mkdir)\b|^(cargo )?[\w-]+ --version$/;
 const PUBLISHES =

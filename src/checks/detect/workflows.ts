@@ -60,10 +60,11 @@ const ELSEWHERE =
 const ALTERS_FILES =
   /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
 const OF_NO_EFFECT = /COLOR|TELEMETRY|BACKTRACE|^(CI|HUSKY)$|\W/;
-const OF_THE_MACHINE = /VERSION|CACHE|PATH|^(RUST|CARGO|PIP|UV|PYTHON(?!WARN|DEV)|TURBO|GO)/;
+const OF_THE_MACHINE = /VERSION|CACHE|PATH|^(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)/;
+/** The variables that tests may be given. Any other might point them at a database or a folder of the person's. */
+export const OF_THE_RUNTIME = /^(TZ|LANG|LC_\w+|PYTHON(WARN\w*|DEVMODE)|GODEBUG)\b/;
 const CARGO_TEST =
   /^cargo test(( --(all|workspace|[\w-]+-features|features[ =]("[^"]*"|\S+)|locked|verbose))*)( --no-fail-fast| -- .*)?$/;
-const ADDRESS = /:\/\/|localhost|127\.0\.0\.1|_(HOST|PORT)=/;
 const NEEDS_CI = /[$`<>|;(&]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|uvx|dlx)\b|@(latest|\d)/;
 
 /** In the order in which they run. `names` are the files of the workflows' folder. */
@@ -108,8 +109,7 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
       const kind = isHook ? "lint" : SKIPS_TESTS.test(command) ? "build" : kindOf(expanded);
       // A check that also publishes is not run, and the person should know. So with one that we don't know.
       const named = kind === "publish" ? kindOfName(expanded.names[0] ?? "") : kind;
-      // Its settings may point the tests at a server that only CI starts.
-      const needsServer = kind === "test" && (job.services ? /=|-features/ : ADDRESS).test(command);
+      const needsServer = job.services && /cargo test .*-features/.test(command);
       const isPortable = !(isAltered || needsCi || needsServer || isHook) && kind === named;
       const isCheck = kind !== "other" || [command, ...expanded.programs].some((it) => NAMED_CHECK.test(it));
       if (named && named !== "publish" && isCheck) checks.push({ command, kind: named, isPortable });
@@ -126,22 +126,32 @@ function commandsOf(step: Step, job: Job, folder: string): { command: string; ne
   const { command: verb, args = "" } = step.with;
   const { run = step.uses?.startsWith("actions-rs/cargo@") ? `cargo ${verb} ${args}` : "" } = step;
   const isLiteral = (value: unknown): boolean => !JSON.stringify(value).includes("${{");
+  const isOwn = (name: string): boolean => name in step.env || !OF_THE_MACHINE.test(name);
   const variables = Object.entries({ ...job.env, ...step.env })
-    .filter(([name]) => !OF_NO_EFFECT.test(name) && (name in step.env || !OF_THE_MACHINE.test(name)))
-    .flatMap(([name, value]) => (isLiteral(value) ? `${name}=${quote(String(value))} ` : []));
+    .filter(([name, to]) => OF_THE_RUNTIME.test(name) || (isLiteral(to) && isOwn(name)))
+    .flatMap(([name, value]) => (OF_NO_EFFECT.test(name) ? [] : `${name}=${quote(String(value))} `));
   // A line inside a condition or after a `cd` means something else by itself.
   const isScript = /(^|&&)\s*(if|for|while|case|cd|pushd|export|source|\.)\s/m.test(run);
-  const needsCi = isScript || !isLiteral([step.env, folder]) || ELSEWHERE.test(step.if ?? "");
+  const needsCi = isScript || !isLiteral([step.env, variables, folder]) || ELSEWHERE.test(step.if ?? "");
   const lines = run.replaceAll("\\\n", " ").match(/^[ \t]*[^#\s].*/gm) ?? [];
   const parts = lines.flatMap((line) => line.replace(/\s#.*/, "").split(isScript ? "\n" : "&&"));
   const commands = parts.flatMap((part) => withMatrix(part.trim().replace(/\s+/g, " "), job.strategy.matrix));
-  const strict = /-D ?warnings/.test(`${job.env.RUSTFLAGS}`) ? "RUSTFLAGS=-Dwarnings " : "";
-  // With that flag, tests could not use the person's builds. So their warnings get a check of their own.
-  const asChecks = strict ? commands.map((line) => line.replace(CARGO_TEST, "cargo check --tests$1")) : [];
-  return unique([...commands, ...asChecks].map(withoutTests)).map((typed) => {
+  const strict = "RUSTFLAGS" in step.env ? "" : strictRustFlags(job);
+  // With those flags, tests could not use the person's builds. So their warnings get checks of their own.
+  const forms = strict ? ["$&", "cargo check$1", "cargo check --tests --examples$1"] : ["$&"];
+  const all = forms.flatMap((form) => commands.map((line) => line.replace(CARGO_TEST, form)));
+  return unique(all.map(withoutTests)).map((typed) => {
     const own = `${/^cargo (build|check|clippy)/.test(typed) ? strict : ""}${variables.join("")}${typed}`;
     return { command: inFolder(folder, own), needsCi: needsCi || NEEDS_CI.test(typed) };
   });
+}
+
+/** If the job denies warnings: its flags for lints, without those for CI's linker or compiler. */
+function strictRustFlags({ env, steps }: Job): string {
+  const setup = steps.find(({ uses }) => uses?.startsWith("actions-rust-lang/setup-rust-toolchain@"));
+  const given = `${env.RUSTFLAGS ?? (setup && (setup.with.rustflags ?? "-Dwarnings"))}`;
+  const flags = given.replace(/(?<=-[ADWF]) /g, "").match(/(?<!\S)(-[ADWF]|--(check-)?cfg[= ])[^\s$]+/g);
+  return flags?.includes("-Dwarnings") ? `RUSTFLAGS=${quote(flags.join(" "))} ` : "";
 }
 
 /** A workflow of another repository cannot be read. A switch such as `lint: true` says that it runs that script. */

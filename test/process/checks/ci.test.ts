@@ -70,11 +70,11 @@ const withEnv = (env, more = "") => `{ run: npm test, env: ${env}${more} }`;
 
 // biome-ignore format: one case to a line
 test.each([
-  ["the job's variables", job("[{ run: npm test }]", "env: { TZ: Asia/Tokyo, FORCE_COLOR: 1, NODE_VERSION: 20 }"), "TZ=Asia/Tokyo npm test", []],
-  ["none, if CI also runs them plain", job(`[${withEnv("{ LEGACY: 1 }")}, { run: npm test }]`), "npm test", ["LEGACY=1 npm test"]],
-  ["none of another folder's", job(`[${withEnv("{ A: b }", ", working-directory: web")}]`), "npm test", ["cd web && A=b npm test"]],
-  ["no address of a server", job(`[${withEnv("{ DB_HOST: db }")}]`), "npm test", ["DB_HOST=db npm test"]],
-  ["no setting of a job with services", job(`[${withEnv("{ STORE: redis }")}]`, "services: { a: { image: redis } }"), "npm test", ["STORE=redis npm test"]],
+  ["the job's time zone", job("[{ run: npm test }]", "env: { TZ: Asia/Tokyo, FORCE_COLOR: 1, NODE_VERSION: 20 }"), "TZ=Asia/Tokyo npm test", []],
+  ["none, if CI also runs them plain", job(`[${withEnv("{ TZ: CET }")}, { run: npm test }]`), "npm test", ["TZ=CET npm test"]],
+  ["none of another folder's", job(`[${withEnv("{ TZ: CET }", ", working-directory: web")}]`), "npm test", ["cd web && TZ=CET npm test"]],
+  ["no variable that may name a database", job(`[${withEnv("{ PGDATABASE: a TZ=b, TZ: CET }")}]`), "TZ=CET npm test", ["PGDATABASE='a TZ=b' TZ=CET npm test"]],
+  ["none from a matrix", job("[{ run: npm test }]", `env: { TZ: "\${{ matrix.tz }}" }`), "npm test", [`TZ='\${{ matrix.tz }}' npm test`]],
   ["no variable that only changes the output", job(`[${withEnv("{ FORCE_COLOR: 1, CI: true }")}]`), "npm test", []],
 ])("the tests get %s", (_, workflow, command, named) => {
   const box = sandbox();
@@ -138,13 +138,41 @@ test("Cargo's checks are read from its action too, and fail on a warning where C
     "cargo fmt --check",
     strict("build"),
     "cargo test --all -- --nocapture",
-    strict("check --tests --all"),
+    strict("check --all"),
+    strict("check --tests --examples --all"),
     "cargo test --features a",
-    strict("check --tests --features a"),
+    strict("check --features a"),
+    strict("check --tests --examples --features a"),
   ];
   expect(checksNotRun([], ["ci.yml"], (path) => (path.endsWith(".yml") ? read() : undefined))).toEqual(
     expected,
   );
+});
+
+const TOOLCHAIN = "{ uses: actions-rust-lang/setup-rust-toolchain@v1";
+
+// biome-ignore format: one case to a line
+test.each([
+  [job("[{ run: cargo build }]", "env: { RUSTFLAGS: -D warnings -C linker=mold -A dead_code --cfg a }"), "RUSTFLAGS='-Dwarnings -Adead_code --cfg a' cargo build"],
+  [job("[{ run: cargo build, env: { RUSTFLAGS: '' } }]", "env: { RUSTFLAGS: -Dwarnings }"), "RUSTFLAGS='' cargo build"],
+  [job(`[${TOOLCHAIN} }, { run: cargo build }]`), "RUSTFLAGS=-Dwarnings cargo build"],
+  [job(`[${TOOLCHAIN}, with: { rustflags: '' } }, { run: cargo build }]`), "cargo build"],
+  [runs("gotestsum -- -race ./..."), "gotestsum -- -race ./..."],
+])("a step is read with the flags that decide its result (%#)", (workflow, command) => {
+  expect(checksNotRun([], ["ci.yml"], (path) => (path.endsWith(".yml") ? workflow : undefined))).toEqual([command]);
+});
+
+test("Go's race detector is taken only where CI runs all the tests under it", async () => {
+  const box = sandbox();
+  box.write("go.mod", "module a\n");
+  box.write("../bin/cc", "", 0o755);
+  box.env.PATH += `:${box.path("../bin")}`;
+  const detect = (line) => {
+    box.write(".github/workflows/ci.yml", runs("go test ./...", line));
+    return inBox(box, () => detectChecks(box.root).verify);
+  };
+  expect(await detect("go test -v -race ./...")).toEqual(["go test -race ./..."]);
+  expect(await detect("go test -race -short ./...")).toEqual(["go test ./..."]);
 });
 
 test("a build is left off the base only if no test comes after it", () => {
