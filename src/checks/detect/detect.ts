@@ -26,6 +26,7 @@ const ECOSYSTEMS: [Detector, manifests: string[]][] = [
 const NOT_THE_PRODUCT =
   /(^|\/)(\..*|_.*|.*(example|sample|demo|fixture|template)s?|docs?|website|site|bench.*|fuzz|vendor|third[-_]party|node_modules|playground|tools|scripts|tests?|testdata|e2e)(\/|$)/i;
 const [MAX_DEPTH, MAX_PACKAGES] = [3, 8];
+const hasCheck = (declared?: Declared): boolean => Boolean(declared?.verify?.length);
 
 /** The checks that the repo's files declare. It runs none, and a file that it cannot read is a note. */
 export function detectChecks(root: string, origin = root): DetectedChecks {
@@ -40,10 +41,6 @@ export function detectChecks(root: string, origin = root): DetectedChecks {
     [...found, make, ...nested].flatMap((each) => each[key] ?? []);
   const { verify = all("verify") } = attempt(() => ({ verify: withCiChecks(all("verify"), files) }), files);
   return { verify, setup: all("setup"), notes: all("notes"), unreadable: all("unreadable") };
-}
-
-function hasCheck(declared: Declared | undefined): boolean {
-  return Boolean(declared?.verify?.length);
 }
 
 /** A back end or a package in a subfolder. One inside another is the outer one's to test. */

@@ -23,10 +23,7 @@ interface CiCheck {
 // A key of the wrong shape is GitHub's to report.
 const text = z.coerce.string().optional().catch(undefined);
 const table = z.record(z.string(), z.unknown()).catch({});
-const defaults = z
-  .object({ run: z.object({ "working-directory": text }) })
-  .optional()
-  .catch(undefined);
+const defaults = z.object({ run: table }).catch({ run: {} });
 const optional = { if: text, uses: text, "continue-on-error": z.unknown().optional() };
 const stepSchema = z.object({ ...optional, run: text, "working-directory": text, with: table, env: table });
 const jobSchema = z.object({
@@ -51,7 +48,6 @@ type Job = z.infer<typeof jobSchema>;
 type Step = z.infer<typeof stepSchema>;
 
 const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
-const CHECKING_PROGRAM = /\b(pre-commit|prek) run\b/;
 const NAMED_CHECK =
   /^(?!cp |.*(install|setup|fix|--version|checkout))(\S+ (run )?)?[\w./:-]*(check|lint|verify|validate|\b(test|vet|mypy))|--fail-under/;
 const ELSEWHERE =
@@ -78,8 +74,8 @@ export function ciChecks(names: readonly string[], read: Read): CiCheck[] {
     return Object.values(workflow.jobs).flatMap((job) => {
       if (job["continue-on-error"] === true || job.environment) return [];
       if (job.uses?.startsWith("./")) return isCalled ? [] : checksOf(posix.normalize(job.uses), true);
-      const inherited = { defaults: job.defaults ?? workflow.defaults, env: { ...workflow.env, ...job.env } };
-      return jobChecks({ ...job, ...inherited }, read);
+      const run = { ...workflow.defaults.run, ...job.defaults.run };
+      return jobChecks({ ...job, defaults: { run }, env: { ...workflow.env, ...job.env } }, read);
     });
   };
   const files = names.filter((name) => /^(?!release|publish|deploy).*\.ya?ml$/.test(name));
@@ -101,11 +97,11 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
     // An action brings a version of its own, whose findings may not be those of the person's.
     const action = uses.replace(/@.*/, "");
     if (CHECKING_ACTION.test(action)) checks.push({ command: action, kind: "lint", isPortable: false });
-    const folder = step["working-directory"] ?? job.defaults?.run["working-directory"] ?? ".";
+    const folder = step["working-directory"] ?? String(job.defaults.run["working-directory"] ?? ".");
     const folders = withMatrix(posix.join(folder, "."), job.strategy.matrix);
     for (const { command, needsCi } of folders.flatMap((each) => commandsOf(step, job, each))) {
       const expanded = expand(command, read);
-      const isHook = CHECKING_PROGRAM.test(command);
+      const isHook = /\b(pre-commit|prek) run\b/.test(command);
       const kind = isHook ? "lint" : SKIPS_TESTS.test(command) ? "build" : kindOf(expanded);
       // A check that also publishes is not run, and the person should know. So with one that we don't know.
       const named = kind === "publish" ? kindOfName(expanded.names[0] ?? "") : kind;

@@ -47,6 +47,7 @@ test.each([
   ["nothing that needs a secret", job(`[{ run: ${LINT}, env: { KEY: "\${{ secrets.KEY }}" } }]`), [], [LINT, TYPES]],
   ["no shell syntax", runs(`${LINT} $(touch x)`, TYPES), [TYPES], [`${LINT} $(touch x)`, LINT]],
   ["a step's variables and folder", job(`[{ run: ${LINT}, env: { A: b c }, working-directory: web }, { run: npm run all }]`), [`cd web && A='b c' ${LINT}`, "npm run all"], [`cd web && ${TYPES}`]],
+  ["the workflow's folder, in a job with other defaults", `defaults: { run: { working-directory: web } }\n${job("[{ run: npm run all }]", "defaults: { run: { shell: bash } }")}`, ["cd web && npm run all"], [LINT, TYPES]],
   ["a shared workflow's switch", "on: pull_request\njobs: { a: { uses: org/shared/.github/workflows/ci.yml@v1, with: { lint: true } } }", [LINT], ["org/shared/.github/workflows/ci.yml", TYPES]],
   ["a folder however it is spelled, or from a matrix", job(`[{ run: npm run all }, { run: npm run all, working-directory: "./\${{ matrix.at }}/" }]`, "strategy: { matrix: { at: [web] } }"), ["npm run all", "cd web && npm run all"], []],
   ["no script that it does not know", runs("npm run all", "./scripts/check", "./scripts/setup-tests", "cp tests/a b"), ["npm run all"], ["./scripts/check"]],
