@@ -94,16 +94,14 @@ export class Progress extends LiveLines {
   }
 
   /** Clears the live lines while `ask` has the terminal. */
-  async pausedFor<Value>(ask: () => Promise<Value>): Promise<Value> {
+  pausedFor<Value>(ask: () => Promise<Value>): Promise<Value> {
     this.clear();
-    this.#held = [];
-    try {
-      return await ask();
-    } finally {
-      const held = this.#held;
+    const held: string[] = [];
+    this.#held = held;
+    return ask().finally(() => {
       this.#held = undefined;
       for (const line of held) this.#line(line);
-    }
+    });
   }
 
   /** Prints above the live lines. */

@@ -36,7 +36,7 @@ export function inTerminal<Value>(options: TerminalOptions, work: Work<Value>): 
       bell !== false && Date.now() - lastSeen >= 1000 * (bell === true ? BELL_AFTER_SECONDS : bell);
     if (isDue && process.stderr.isTTY) process.stderr.write("\u0007");
   };
-  return interruptible((signal, interrupt) => {
+  return interruptible(async (signal, interrupt) => {
     const ask = async (question: Question, until: AbortSignal): Promise<string | undefined> => {
       until.throwIfAborted();
       ring();
@@ -72,11 +72,7 @@ export async function interruptible<Value>(work: Interruptible<Value>): Promise<
     controller.abort(interruption());
   };
   const unlisten = onSignals(["SIGINT", "SIGTERM", "SIGHUP"], interrupt);
-  try {
-    return await work(controller.signal, interrupt);
-  } finally {
-    unlisten();
-  }
+  return work(controller.signal, interrupt).finally(unlisten);
 }
 
 /** Whether there is a person to ask. Without one, a command fails and names the flag to use. */
