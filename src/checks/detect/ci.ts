@@ -8,7 +8,7 @@ import { expand, IN_PACKAGES, kindOf, kindOfName, partsOf, type Read, scriptsIn 
 import { inFolder, type RepoFiles } from "./repo-files.ts";
 import { ciChecks, OF_THE_RUNTIME, WORKFLOWS } from "./workflows.ts";
 
-const [MAX_CHECKS, MAX_VARIANTS] = [12, 4];
+const [MAX_CHECKS, MAX_VARIANTS] = [20, 4];
 const RACES_ALL = /^(?!.* -(short|run|skip|tags)\b).* -race\b/;
 
 /** `tests`, and then the lint, type and build commands of the pull request workflows that can run on this machine. */
