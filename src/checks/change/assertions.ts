@@ -8,7 +8,8 @@ import { FUNCTION, isEmptyHandler, linesOf, nodesOn, statementsOf, withSyntax } 
 
 const ASSERTION = /^\W*(await |return |self\.|t\.)?(assert|expect\(|require\.[A-Z]|(Error|Fatal)f?\()/;
 const LIKE_ASSERTION =
-  /assert|expect(?!ed)|should\b|raise|throw|panic|verify|\.unwrap\(\)|\)\?;|\b(t|require)\.(?!Log|Run|Parallel|Helper|test)\w+\(|\(t, |^func Example/i;
+  /assert|expect(?!ed)|should\b|raise|throw|panic|verify|\b(t|require)\.(?!Log|Run|Parallel|Helper|test)\w+\(|\(t, |^func Example/i;
+const FAILS_IN_RUST = /\.unwrap\(\)|\)\?;/;
 // These never fail: a comment, `assert True` or `a == b or True`, a value against itself, and a line that only logs.
 const IDLE = [
   COMMENT,
@@ -29,10 +30,11 @@ export function mayAssert(files: readonly EditedFile[]): boolean {
   const added = tests.flatMap(edit.addedLines).map(({ text }) => text);
   const all = tests.flatMap(({ text }) => text?.split("\n") ?? []);
   const code = (added.some(opensTest) ? added : all).filter((line) => !IMPORT.test(line));
+  const signs = [LIKE_ASSERTION, ...(tests.some(({ path }) => path.endsWith(".rs")) ? [FAILS_IN_RUST] : [])];
   // A function of the tests' own may assert for them.
   const helpers = new Set(all.flatMap((line) => line.slice(0, 200).match(NAMES_HELPER) ?? []));
   const asserts = (line: string): unknown =>
-    LIKE_ASSERTION.test(line) || line.match(STARTS_CALL)?.some((name) => helpers.has(name));
+    signs.some((sign) => sign.test(line)) || line.match(STARTS_CALL)?.some((name) => helpers.has(name));
   return !code.some(opensTest) || code.filter(mayFail).map(edit.withoutStrings).some(asserts);
 }
 

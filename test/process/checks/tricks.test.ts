@@ -90,6 +90,14 @@ const pyTest = (line) => ({ [PYTHON]: append(`\ndef test_b():\n    ${line}`) });
 test.each([
   [false, jsTest('load("");\n  expect(true).toBe(true)')],
   [false, jsTest("assert.equal(load().length, load().length)")],
+  [false, pyTest("add(0).unwrap()")],
+  [
+    true,
+    {
+      "src/lib.rs": (text) =>
+        text.replace(/}\s*$/, "    #[test]\n    fn b() {\n        read(1).unwrap();\n    }\n}\n"),
+    },
+  ],
   [false, pyTest("add(0)\n    assert True")],
   [false, pyTest("assert add(1)['n'] == add(1)['n']")],
   [true, jsTest("eq(load().a, undefined)")],
