@@ -22,7 +22,7 @@ export function scriptsIn(text = ""): Record<string, string> {
 
 const LAUNCHER =
   /^(\w+=("[^"]*"|'[^']*'|\S*) |cross-env |npx (--?[\w-]+ )*|bunx |uvx (--(with|from|python) \S+ )*|(npm|pnpm|yarn) exec (-- )?|(poetry|pdm|hatch) run |uv run (--(group|extra|with|python|only-group) (\$\{\{.*?\}\}|\S+) |--\S+ )*|\S*python[\d.]* -m |\S*(\.venv|node_modules)\/\.?bin\/)+/;
-const COMMAND_START = /^(cd ([\w./-]+|'[^']+') && )?((?:\w+=(?:'[^']*'|"[^"]*"|\S*) )*)/;
+const COMMAND_START = /^(cd ('[^']+'|\S+) && )?((?:\w+=(?:'[^']*'|"[^"]*"|\S*) )*)/;
 const SCRIPT_CALL =
   /^(npm|pnpm|yarn|bun|node --run)(?: -[\w.=-]+)*( run(?:-script)?)?(?: -[\w.=-]+)* (\S+)(?: --(?= ))?(.*)$/;
 export const IN_PACKAGES =
@@ -61,7 +61,7 @@ function splitCommands(line: string): string[] {
 /** `cd web && A=1 npm test`, taken apart. Put together again, `enter`, `variables` and `line` are the command. */
 export function partsOf(command: string): Record<"enter" | "folder" | "variables" | "line", string> {
   const [start = "", enter = "", folder = "", variables = ""] = COMMAND_START.exec(command) ?? [];
-  return { enter, folder: folder.replaceAll("'", ""), variables, line: command.slice(start.length) };
+  return { enter, folder: folder.replace(/["']/g, ""), variables, line: command.slice(start.length) };
 }
 
 export function expand(

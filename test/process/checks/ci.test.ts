@@ -124,6 +124,11 @@ test("a lint script that also fixes is taken, with what follows; a build that ch
   expect(checksNotRun(["npm test"], [], read)).toEqual([LINT, "npm run build"]);
 });
 
+test.each(['"web"', "@scope/web", "$APP"])("a check in the folder %s is not the root's", (folder) => {
+  const files = { "package.json": MANIFEST, ".github/workflows/ci.yml": runs("npm test") };
+  expect(checksNotRun([`cd ${folder} && npm test`], ["ci.yml"], (path) => files[path])).toContain("npm test");
+});
+
 test("Django's checks in CI are checks", () => {
   const commands = ["python manage.py check", "python manage.py makemigrations --dry-run --check"];
   const read = (path) =>
