@@ -36,8 +36,8 @@ export function withCiChecks(tests: readonly string[], files: RepoFiles): string
 /** A test command with the race detector and the runtime's settings, where CI's `calls` of it have them. */
 function asInCi(test: string, calls: string[], files: RepoFiles, read: Read): string {
   const words = (command: string): string[] => programsOf(command, read).at(-1)?.split(" ") ?? [];
-  const beside = calls.filter((call) => partsOf(call).folder === partsOf(test).folder);
-  const same = beside.filter((call) => without(words(test), words(call)).length === 0);
+  const [wanted, { folder }] = [words(test), partsOf(test)];
+  const same = calls.filter((it) => partsOf(it).folder === folder && without(wanted, words(it)).length === 0);
   // A crate whose CI always names features may not work without any.
   if (test === "cargo test" && same.every((call) => /--(all-)?features/.test(call))) return same[0] ?? test;
   const racing = same.find((call) => RACES_ALL.test(words(call).join(" ")) && files.finds("cc"));
