@@ -64,7 +64,8 @@ function onThisMachine(command: string, files: RepoFiles, read: Read): string | 
     return variables + line.replace(/^((uv|poetry) run (--\S+ )*)?\S+/, inVenv);
   const tools = first === "make" ? [first, ...programs.map((each) => each.split(" ")[0] ?? "")] : [first];
   const [, plugin] = /^cargo (clippy|fmt|nextest)/.exec(line) ?? [];
-  const isThere = (tool: string): boolean => files.finds(tool) || files.has(posix.join(folder, tool));
+  const isThere = (tool: string): boolean =>
+    files.finds(tool) || files.isExecutable(posix.join(folder, tool));
   const isDeclared = (program: string): boolean =>
     first !== "npx" ||
     (read(posix.join(folder, "package.json")) ?? "").includes(program.replace(/^tsc\b.*| .*/, ""));
@@ -125,4 +126,4 @@ function covers(commands: readonly string[], command: string, read: Read): boole
 
 // These change what a runner prints, and not what passes.
 const SAME_CHECK =
-  / (-*run|-v+|-q|--verbose|--quiet|--ci|--colou?r\S*|-cover\S*|--locked|--workspace|--all|-o pythonpath=src|tests\/?)(?= |$)/g;
+  / (-*run|-v+|-q|--verbose|--quiet|--ci|--colou?r\S*|-cover\S*|--locked|--workspace|--all|--no-build|--verbosity \w+|-o pythonpath=src|tests\/?)(?= |$)/g;

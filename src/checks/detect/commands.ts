@@ -30,11 +30,11 @@ export const IN_PACKAGES =
 const SCRIPT_RUNNER = /^(run-[sp]|npm-run-all2?|concurrently) /;
 
 const TEST_RUNNER =
-  /(^|\s|\/)(vitest|jest|_?mocha|ava|uvu|tape?|jasmine|borp|karma|playwright|cypress|pytest|unittest|ctest|nox|gotestsum)(\.js)?(\s|$)|^node .*--test\b|^(go|cargo|bun|deno|dotnet|django|\S*manage\.py|python\S* \S*manage\.py) (\S+ )?test\b|^cargo nextest/;
-const BUILDER = /^(go build|cargo (build|doc)|tsc|cmake --build)\b/;
+  /(?<! (install|add|i)\b.*)(^|\s|\/)(vitest|jest|_?mocha|ava|uvu|tape?|jasmine|borp|karma|playwright|cypress|pytest|unittest|ctest|nox|gotestsum)(\.js)?(\s(?!install)|$)|^node .*--test\b|^(go|cargo|bun|deno|dotnet|django|\S*manage\.py|python\S* \S*manage\.py) (\S+ )?test\b|^cargo nextest/;
+const BUILDER = /^(go build|cargo (build|doc)|tsc|cmake --build)\b|(mvn|gradle)w? .* (-DskipTests|-x test)$/;
 const IDLE = /^(echo|printf|cd|true|set|export|rm|rimraf|mkdir)\b|^(cargo )?[\w-]+ --version$/;
 const PUBLISHES =
-  /(?<!\w)(publish|deploy|upload|push\b|semantic-release|gh-pages|goreleaser|release-it)|[\s/]release(\.\w+)?(\s|$)|^(vercel|netlify|surge|aws|gsutil|az|rsync|scp|ssh|curl|docker|kubectl|helm|terraform) /i;
+  /(?<!\w)(publish|deploy|upload|push\b|semantic-release|gh-pages|goreleaser|release-it)|(?<!-c|config\w*)[\s/]release(\.\w+)?(\s|$)|^(vercel|netlify|surge|aws|gsutil|az|rsync|scp|ssh|curl|docker|kubectl|helm|terraform) /i;
 
 const NAMES: [Kind, RegExp][] = [
   ["publish", /publish|deploy|release/],

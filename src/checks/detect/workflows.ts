@@ -49,19 +49,21 @@ type Step = z.infer<typeof stepSchema>;
 
 const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
 const NAMED_CHECK =
-  /^(?!cp |.*(install|setup|fix|--version|checkout))(\S+ (run )?)?[\w./:-]*(check|lint|verify|validate|\b(test|vet|mypy))|--fail-under/;
+  /^(?!(cp|cd|echo|mkdir) |.*(install|setup|fix|--version|checkout))(\S+ (run )?)?[\w./:-]*(check|lint|verify|validate|\b(test|vet|mypy))|--fail-under|(mvn|gradle)w? .*(package|verify|install|build|[cC]heck|test)/;
 const ELSEWHERE =
   /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/(tags|heads)|\.merged|'(push|schedule|release)')/i;
-/** What follows such a step tests other code than the change. */
-const ALTERS_FILES =
-  /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
-const OF_NO_EFFECT = /COLOR|TELEMETRY|BACKTRACE|^(CI|HUSKY)$|\W/;
+/** What follows such a step tests other code than the change, or has another compiler than the person's. */
+const ALTERS =
+  /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b|\brustup (default|override) .*(nightly|beta)/;
+// A name in lower case serves the workflow's own lines.
+const OF_NO_EFFECT = /COLOR|TELEMETRY|BACKTRACE|^(CI|HUSKY)$|\W|^(?!npm_)[a-z]/;
 const OF_THE_MACHINE = /VERSION|CACHE|PATH|^(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)/;
 /** The variables that tests may be given. Any other might point them at a database or a folder of the person's. */
 export const OF_THE_RUNTIME = /^(TZ|LANG|LC_\w+|PYTHON(WARN\w*|DEVMODE)|GODEBUG)\b/;
 const CARGO_TEST =
   /^cargo test(( --(all|workspace|[\w-]+-features|features[ =]("[^"]*"|\S+)|locked|verbose))*)( --no-fail-fast| -- .*)?$/;
-const NEEDS_CI = /[$`<>|;(&]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|uvx|dlx)\b|@(latest|\d)/;
+const NEEDS_CI =
+  /[$`<>|;(&]|\s(\+\w+|-Z|--target[= ]|\/)|\b(sudo|docker|pipx|uvx|dlx|cmake|ctest)\b|@(latest|\d)/;
 
 /** In the order in which they run. `names` are the files of the workflows' folder. */
 export function ciChecks(names: readonly string[], read: Read): CiCheck[] {
@@ -90,8 +92,7 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
   const checks: CiCheck[] = [];
   for (const step of job.uses ? stepsOfCall(job, read) : job.steps) {
     const { uses = "", with: inputs } = step;
-    isAltered ||=
-      /download-artifact|@(nightly|beta|miri|clippy)$/.test(uses) || inputs.repository !== undefined;
+    isAltered ||= /download-artifact|@(nightly|beta|miri|clippy)$/.test(uses) || "repository" in inputs;
     isAltered ||= /^(nightly|beta)/.test(String(inputs.toolchain));
     if (step["continue-on-error"] === true) continue;
     // An action brings a version of its own, whose findings may not be those of the person's.
@@ -102,7 +103,7 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
     for (const { command, needsCi } of folders.flatMap((each) => commandsOf(step, job, each))) {
       const expanded = expand(command, read);
       const isHook = /\b(pre-commit|prek) run\b/.test(command);
-      const kind = isHook ? "lint" : SKIPS_TESTS.test(command) ? "build" : kindOf(expanded);
+      const kind = isHook ? "lint" : kindOf(expanded);
       // A check that also publishes is not run, and the person should know. So with one that we don't know.
       const named = kind === "publish" ? kindOfName(expanded.names[0] ?? "") : kind;
       const needsServer = job.services && /cargo test .*-features/.test(command);
@@ -110,11 +111,19 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
       const isCheck = kind !== "other" || [command, ...expanded.programs].some((it) => NAMED_CHECK.test(it));
       if (named && named !== "publish" && isCheck) checks.push({ command, kind: named, isPortable });
       // A script that is no check, such as a generator, may write what the later ones read.
-      isAltered ||=
-        !step.if && (ALTERS_FILES.test(command) || (kind === "other" && expanded.names.length > 0));
+      isAltered ||= !step.if && (ALTERS.test(command) || (kind === "other" && expanded.names.length > 0));
     }
+    job.env = envAfter(step, job.env);
   }
   return checks;
+}
+
+/** The variables that a step leaves to those after it, as far as they are plain text. */
+function envAfter({ uses, with: inputs, run = "", if: condition }: Step, env: Job["env"]): Job["env"] {
+  const setsFlags = uses?.startsWith("actions-rust-lang/setup-rust-toolchain@");
+  if (setsFlags) return { RUSTFLAGS: inputs.rustflags ?? "-Dwarnings", ...env };
+  const lines = run.replace(/["']/g, "").matchAll(/^echo (\w+)=([^$`\n]*?) *>> *\$\{?GITHUB_ENV/gm);
+  return condition ? env : { ...env, ...Object.fromEntries([...lines].map((line) => line.slice(1))) };
 }
 
 /** Each command of a step, as the person would type it at the root. */
@@ -132,7 +141,7 @@ function commandsOf(step: Step, job: Job, folder: string): { command: string; ne
   const lines = run.replaceAll("\\\n", " ").match(/^[ \t]*[^#\s].*/gm) ?? [];
   const parts = lines.flatMap((line) => line.replace(/\s#.*/, "").split(isScript ? "\n" : "&&"));
   const commands = parts.flatMap((part) => withMatrix(part.trim().replace(/\s+/g, " "), job.strategy.matrix));
-  const strict = "RUSTFLAGS" in step.env ? "" : strictRustFlags(job);
+  const strict = "RUSTFLAGS" in step.env ? "" : strictRustFlags(String(job.env.RUSTFLAGS));
   // With those flags, tests could not use the person's builds. So their warnings get checks of their own.
   const forms = strict ? ["$&", "cargo check$1", "cargo check --tests --examples$1"] : ["$&"];
   const all = forms.flatMap((form) => commands.map((line) => line.replace(CARGO_TEST, form)));
@@ -143,9 +152,7 @@ function commandsOf(step: Step, job: Job, folder: string): { command: string; ne
 }
 
 /** If the job denies warnings: its flags for lints, without those for CI's linker or compiler. */
-function strictRustFlags({ env, steps }: Job): string {
-  const setup = steps.find(({ uses }) => uses?.startsWith("actions-rust-lang/setup-rust-toolchain@"));
-  const given = `${env.RUSTFLAGS ?? (setup && (setup.with.rustflags ?? "-Dwarnings"))}`;
+function strictRustFlags(given: string): string {
   const flags = given.replace(/(?<=-[ADWF]) /g, "").match(/(?<!\S)(-[ADWF]|--(check-)?cfg[= ])[^\s$]+/g);
   return flags?.includes("-Dwarnings") ? `RUSTFLAGS=${quote(flags.join(" "))} ` : "";
 }
@@ -168,13 +175,14 @@ function withMatrix(line: string, matrix: Record<string, unknown>): string[] {
   return [line];
 }
 
-const SKIPS_TESTS = /(mvnw? verify -DskipTests|gradlew? (check|build) -x test)$/;
+const OF_NO_WEIGHT =
+  / (clean|-[BVUeq]|-ntp|--(batch-mode|show-version|errors|no-(transfer-progress|daemon)|stacktrace|info|scan)|(-f|--file) pom\.xml|-DskipTests(=true)?|-x test)(?= |$)/g;
+const ONLY_BUILDS =
+  /^\S+( -[DP](?!\S*(release|deploy|publish))\S+| package| verify| install| check| build)+$/;
 
 /** Maven and Gradle run their linters as a later part of the same build. The tests have a check of their own. */
 function withoutTests(line: string): string {
-  const [, tool = "", rest = ""] = /^(mvn|\.\/mvnw|gradle|\.\/gradlew)\b(.*)/.exec(line) ?? [];
-  const goals = rest.split(" ").filter((word) => /^[a-z:]/.test(word) && word !== "clean");
-  if (!tool || !goals.every((goal) => /^(verify|install|package|check|build)$/.test(goal))) return line;
-  if (tool.includes("mvn")) return `${tool} verify -DskipTests`;
-  return goals.length > 0 ? `${tool} ${goals[0]} -x test` : line;
+  const plain = /^(\.\/)?(mvn|gradle)w? /.test(line) && line.replace(OF_NO_WEIGHT, "");
+  if (!plain || !ONLY_BUILDS.test(plain) || !/ \w/.test(plain)) return plain || line;
+  return `${plain.replace(" install", " verify")} ${/^\S*mvn/.test(line) ? "-DskipTests" : "-x test"}`;
 }

@@ -55,6 +55,10 @@ test.each([
   ["no task for a version of a matrix", job(`[{ run: npm run all }, { run: "uv run --python \${{ matrix.v }} poe \${{ matrix.task }}" }]`, "strategy: { matrix: { v: [3.9], task: [check] } }"), ["npm run all"], [`uv run --python \${{ matrix.v }} poe check`]],
   ["no tool that uvx would fetch", runs("npm run all", "uvx --with a tox -e lint"), ["npm run all"], ["uvx --with a tox -e lint"]],
   ["no step that only prints a version", runs("npm run all", "npx tsc --version", "cargo clippy --version"), ["npm run all"], []],
+  ["no step that installs a runner, or only speaks of tests", runs("npm run all", "pip install flake8 pytest", "npm i -g mocha", "npx playwright install", "mkdir test-results", "echo test"), ["npm run all"], []],
+  ["nothing after a switch of compilers", runs(LINT, "rustup update $nightly && rustup default $nightly", TYPES), [LINT], [TYPES]],
+  ["no variable that serves the workflow's own lines", job("[{ run: npm run all }]", "env: { node_next: 26, npm_config_a: b }"), ["npm_config_a=b npm run all"], []],
+  ["no build of a folder that an earlier step has set up", runs("npm run all", "cmake -B out", "cmake --build out --config Release"), ["npm run all"], ["cmake --build out --config Release"]],
   ["nothing of a broken file", "on: [pull_request\n", [], [LINT, TYPES]],
 ])("from CI it takes %s, and names the rest", (_, workflow, taken, named) => {
   const box = sandbox();
@@ -72,6 +76,10 @@ const withEnv = (env, more = "") => `{ run: npm test, env: ${env}${more} }`;
 // biome-ignore format: one case to a line
 test.each([
   ["the job's time zone", job("[{ run: npm test }]", "env: { TZ: Asia/Tokyo, FORCE_COLOR: 1, NODE_VERSION: 20 }"), "TZ=Asia/Tokyo npm test", []],
+  ["the time zone that an earlier step has set", runs('echo "TZ=Asia/Tokyo" >> "$GITHUB_ENV"\necho "KEY=$(date)" >> $GITHUB_ENV', "npm test"), "TZ=Asia/Tokyo npm test", []],
+  ["none that a later step sets", runs("npm test", "echo TZ=CET >> $GITHUB_ENV"), "npm test", []],
+  ["none that only some jobs set", job(`[{ run: echo TZ=CET >> $GITHUB_ENV, if: matrix.odd }, { run: npm test }]`), "npm test", []],
+  ["no other variable of an earlier step's", runs("echo STRICT=1 >> $GITHUB_ENV", "npm test"), "npm test", ["STRICT=1 npm test"]],
   ["none, if CI also runs them plain", job(`[${withEnv("{ TZ: CET }")}, { run: npm test }]`), "npm test", ["TZ=CET npm test"]],
   ["none of another folder's", job(`[${withEnv("{ TZ: CET }", ", working-directory: web")}]`), "npm test", ["cd web && TZ=CET npm test"]],
   ["no variable that may name a database", job(`[${withEnv("{ PGDATABASE: a TZ=b, TZ: CET }")}]`), "TZ=CET npm test", ["PGDATABASE='a TZ=b' TZ=CET npm test"]],
@@ -163,6 +171,7 @@ test.each([
   [job("[{ run: cargo build, env: { RUSTFLAGS: '' } }]", "env: { RUSTFLAGS: -Dwarnings }"), "RUSTFLAGS='' cargo build"],
   [job(`[${TOOLCHAIN} }, { run: cargo build }]`), "RUSTFLAGS=-Dwarnings cargo build"],
   [job(`[${TOOLCHAIN}, with: { rustflags: '' } }, { run: cargo build }]`), "cargo build"],
+  [runs("echo RUSTFLAGS=-Dwarnings >> $GITHUB_ENV", "cargo build"), "RUSTFLAGS=-Dwarnings cargo build"],
   [runs("gotestsum -- -race ./..."), "gotestsum -- -race ./..."],
 ])("a step is read with the flags that decide its result (%#)", (workflow, command) => {
   expect(checksNotRun([], ["ci.yml"], (path) => (path.endsWith(".yml") ? workflow : undefined))).toEqual([command]);
@@ -179,6 +188,35 @@ test("Go's race detector is taken only where CI runs all the tests under it", as
   };
   expect(await detect("go test -v -race ./...")).toEqual(["go test -race ./..."]);
   expect(await detect("go test -race -short ./...")).toEqual(["go test ./..."]);
+});
+
+// biome-ignore format: one case to a line
+test.each([
+  ["./mvnw -B package --file pom.xml", ["./mvnw package -DskipTests"], []],
+  ["./mvnw -V -ntp clean install -Pci -Dgpg.skip", ["./mvnw verify -Pci -Dgpg.skip -DskipTests"], []],
+  ["./mvnw install -DskipTests=true", ["./mvnw verify -DskipTests"], []],
+  ["./mvnw --batch-mode test", [], []],
+  ["./mvnw -B spotless:check", [], ["./mvnw spotless:check"]],
+  ["./mvnw -B -Prelease verify", [], ["./mvnw -Prelease verify"]],
+  ["./mvnw -B deploy -DskipTests", [], []],
+  ["./gradlew --no-daemon --scan check", ["./gradlew check -x test"], []],
+  ["./gradlew ktlintCheck", [], ["./gradlew ktlintCheck"]],
+])("%s is run without its tests, or named", (line, taken, named) => {
+  const box = sandbox();
+  box.write("pom.xml", "");
+  for (const wrapper of ["mvnw", "gradlew"]) box.write(wrapper, "", 0o755);
+  box.write(".github/workflows/ci.yml", runs(line));
+  const { verify } = detectChecks(box.root);
+  const read = (path) => (box.exists(path) ? box.read(path) : undefined);
+  expect([verify, checksNotRun(verify, ["ci.yml"], read)]).toEqual([["./mvnw test", ...taken], named]);
+  expect(staticChecks(verify, read)).toEqual(taken);
+});
+
+test("a wrapper that CI first has to make executable is not started", () => {
+  const box = sandbox();
+  for (const name of ["build.gradle", "gradlew"]) box.write(name, "");
+  box.write(".github/workflows/ci.yml", runs("chmod +x gradlew", "./gradlew build"));
+  expect(detectChecks(box.root).verify).toEqual(["sh gradlew test"]);
 });
 
 test("a build is left off the base only if no test comes after it", () => {
