@@ -29,7 +29,7 @@ from() {
   from npm jest-oldest jest@27
   from npm jest-newest jest@30
   from npm mocha-oldest mocha@8.2.0
-  from npm mocha-newest mocha@12
+  from npm mocha-newest mocha@12 nyc@17
   from npm pnpm pnpm@12
   from npm more-js ava@6 uvu@0.5 turbo@2
   from npm managers bun@1 @yarnpkg/cli-dist@4
@@ -37,7 +37,7 @@ from() {
 from conda node-oldest nodejs=20.19
 from conda node-newest nodejs=26
 from conda pytest-oldest python=3.8 pytest=6
-from conda pytest-newest python=3.13 pytest=9 pip
+from conda pytest-newest python=3.13 pytest=9 pytest-cov pip
 # The newest Go and Rust are those on PATH.
 from conda go-oldest go-nocgo=1.20
 from conda cargo-oldest rust=1.70

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
+import { once } from "../../platform/collections.ts";
 import type { LineCoverage, TestResult } from "./results.ts";
 
 // How code inside a test runner talks to `recording.ts`. It is loaded into every Node.js process of a check,
@@ -105,10 +106,11 @@ export function openLog({ folder }: Channel, kind: "results" | "coverage" | "cal
 }
 
 /** Notes how this runner was started, so that a later trial can do so again without its script. */
-export function noteCall(channel: Channel): void {
-  // `node --test` starts a process for each file.
-  if (!CALL.env.NODE_TEST_CONTEXT) openLog(channel, "calls")(CALL);
-}
+export const noteCall = once((channel: Channel): void => {
+  // Not a process that a hooked runner has started: `node --test` does for each file, and Mocha for a flag of Node's.
+  const isInner = CALL.env.NODE_TEST_CONTEXT || CALL.words.join().includes(channel.folder);
+  if (!isInner) openLog(channel, "calls")(CALL);
+});
 
 export const SKIPPED_LINTER = "skipped-linter";
 

@@ -10,6 +10,7 @@ type MochaSuite = { file?: string; suites: MochaSuite[]; tests: Runnable[] };
 export type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number; grep(names: RegExp): void };
 
 export function hookMocha(channel: Channel, preload: string): void {
+  hook.noteCall(channel);
   const source = `exports.mochaGlobalSetup = require(${JSON.stringify(preload)}).mochaGlobalSetup;`;
   const plugin = hook.writePlugin(channel, "mocha.cjs", source);
   const flags = channel.bails ? ["--bail", "--exit"] : ["--no-bail", ...(channel.only ? ["--exit"] : [])];

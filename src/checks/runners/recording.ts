@@ -31,6 +31,7 @@ const callSchema = z.object({ words: z.array(word), cwd: word, env: z.record(wor
 /** How a runner was started, under the recording in `folder`. */
 export type RunnerCall = z.infer<typeof callSchema> & { folder: string };
 
+const NYC_HOOK = new RegExp(`${delimiter}[^${delimiter}]*nyc.lib.wrap\\.js`);
 const [MAX_TITLE, MAX_OUTPUT] = [500, 4000];
 // File times come from a clock that ticks every few milliseconds.
 const CLOCK_TICK_MS = 12;
@@ -103,7 +104,9 @@ export class Recording {
   placeOf({ cwd, env, folder }: RunnerCall): { cwd: string; env: NodeJS.ProcessEnv } {
     // A build may have made the folder. The runner then fails at the root, as it should.
     const place = fs.existsSync(cwd) ? cwd : this.#request.root;
-    return { cwd: place, env: mapValues(env, (value) => value.replaceAll(folder, this.#folder)) };
+    // nyc's hook would fail without nyc, which makes its folder.
+    const moved = (value: string): string => value.replaceAll(folder, this.#folder).replace(NYC_HOOK, "");
+    return { cwd: place, env: mapValues(env, moved) };
   }
 
   close(): void {
@@ -226,10 +229,15 @@ function withJavaFiles(root: string, tests: TestResult[]): TestResult[] {
   });
 }
 
+// A build runs these before its tests, and a formatter would refuse every mutant.
+const MAVEN_LINTERS =
+  "spotless spotless.check checkstyle pmd formatter spring-javaformat fmt rat license jacoco";
+
 /** Surefire takes its selection from a property, which reaches it through any wrapper. */
 function askMaven({ only }: RecordingRequest, { MAVEN_OPTS }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   if (!only?.files.every((file) => SOURCE.test(file) && /^\w+$/.test(posix.parse(file).name))) return {};
   const classes = only.files.map((file) => `${posix.parse(file).name}*`);
   const selection = `-Dtest=${classes} -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`;
-  return { MAVEN_OPTS: joinParts([MAVEN_OPTS, selection], " ") };
+  const skips = MAVEN_LINTERS.replace(/\S+/g, "-D$&.skip=true");
+  return { MAVEN_OPTS: joinParts([MAVEN_OPTS, selection, skips], " ") };
 }

@@ -8,10 +8,15 @@ from agent_patterns_channel import FOLDER, REQUEST, begin_results, project_path
 MOST_OUTPUT = 20000
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(hookwrapper=True)
 def pytest_load_initial_conftests(early_config, args):
-    if REQUEST is None:
-        return
+    # A wrapper runs before pytest-cov has started.
+    if REQUEST:
+        start(early_config, args)
+    yield
+
+
+def start(early_config, args):
     # The report is asked for only in case this plugin is not found. It would replace the project's own.
     args[:] = [arg for arg in args if not (arg.startswith("--junitxml=") and FOLDER in arg)]
     options = os.environ.get("PYTEST_ADDOPTS", "")
@@ -19,6 +24,9 @@ def pytest_load_initial_conftests(early_config, args):
     write = begin_results("pytest")
     if write:
         early_config.pluginmanager.register(Recorder(early_config, write))
+        if "only" in REQUEST:
+            # A few tests would miss any threshold for coverage, and its report can take longer than they do.
+            early_config.known_args_namespace.no_cov = True
 
 
 def title_of(nodeid):

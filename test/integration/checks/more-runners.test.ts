@@ -139,7 +139,24 @@ test("a JUnit report's class leads to its file, so that Maven can be asked for t
   const { tests } = await box.json(["check", "--verify", "sh mvn.sh"]);
   expect([tests.changed, box.read("../home/options")]).toEqual([
     ["src/test/java/calc/AddTest.java > adds"],
-    expect.stringContaining("-Dtest=AddTest*"),
+    expect.stringMatching(/^\n\n-Dtest=AddTest\* .* -Dcheckstyle.skip=true/),
+  ]);
+});
+
+const MOCHA = javascript("nyc mocha --throw-deprecation", "const test = it;");
+const THRESHOLD = { "pytest.ini": "[pytest]\naddopts = -W error --cov=. --cov-fail-under=100\n" };
+
+// biome-ignore format: one case to a line
+test.each([
+  ["nyc, around a Mocha that starts Node again", "mocha-newest", MOCHA],
+  ["a threshold of pytest-cov", "pytest-newest", python(UNITTEST, THRESHOLD)],
+])("%s does not fail the short runs", async (_, runner, { files, source, addsTest }) => {
+  const box = withRunner(runner, files);
+  change(box, { ...addsTest, [source]: replace("a - b", "a + b") });
+  const outcome = await box.json(["check"]);
+  expect([findings(outcome), outcome.stderr.match(/the fixed tests .*new code.*: the checks .*/g)]).toEqual([
+    "exit 0, proven",
+    ["the fixed tests alone on the new code: the checks pass"],
   ]);
 });
 
