@@ -9,6 +9,8 @@ import { inFolder, type RepoFiles } from "./repo-files.ts";
 import { ciChecks, OF_THE_RUNTIME, WORKFLOWS } from "./workflows.ts";
 
 const [MAX_CHECKS, MAX_VARIANTS] = [20, 4];
+// With such a flag, uv installs the tool itself.
+const STARTS_PYTHON_TOOL = /^(python\S* -m|(uv|poetry) run)(?!.* --(group|extra|with|only-|all-))/;
 const RACES_ALL = /^(?!.* -(short|run|skip|tags)\b).* -race\b/;
 
 /** `tests`, and then the lint, type and build commands of the pull request workflows that can run on this machine. */
@@ -59,13 +61,16 @@ function onThisMachine(command: string, files: RepoFiles, read: Read): string | 
   if (line.includes("tox") && names.some((name) => usesHooks(name, read))) return undefined;
 
   const [first = ""] = line.split(" ");
+  const tool = programs[0]?.split(" ")[0] ?? "";
+  const isInEnvironment = STARTS_PYTHON_TOOL.test(line) && (files.hasVenv || first.startsWith("python"));
+  if (isInEnvironment && !files.inVenv(tool) && !files.finds(tool)) return undefined;
   const inVenv = files.inVenv(/^(?:(?:uv|poetry) run (?:--\S+ )*)?(\S+)/.exec(line)?.[1] ?? "");
   if (inVenv && !enter && !(/^(uv|poetry)$/.test(first) && files.finds(first)))
     return variables + line.replace(/^((uv|poetry) run (--\S+ )*)?\S+/, inVenv);
   const tools = first === "make" ? [first, ...programs.map((each) => each.split(" ")[0] ?? "")] : [first];
   const [, plugin] = /^cargo (clippy|fmt|nextest)/.exec(line) ?? [];
-  const isThere = (tool: string): boolean =>
-    files.finds(tool) || files.isExecutable(posix.join(folder, tool));
+  const isThere = (name: string): boolean =>
+    files.finds(name) || files.isExecutable(posix.join(folder, name));
   const isDeclared = (program: string): boolean =>
     first !== "npx" ||
     (read(posix.join(folder, "package.json")) ?? "").includes(program.replace(/^tsc\b.*| .*/, ""));
@@ -126,4 +131,4 @@ function covers(commands: readonly string[], command: string, read: Read): boole
 
 // These change what a runner prints, and not what passes.
 const SAME_CHECK =
-  / (-*run|-v+|-q|--verbose|--quiet|--ci|--colou?r\S*|-cover\S*|--locked|--workspace|--all|--no-build|--verbosity \w+|-o pythonpath=src|tests\/?)(?= |$)/g;
+  / (-*run|-v+|-q|--verbose|--quiet|--ci|--colou?r\S*|-cover\S*|--locked|--workspace|--all|--if-present|--ignore-scripts|--no-build|--verbosity \w+|-o pythonpath=src|tests\/?)(?= |$)/g;

@@ -48,8 +48,9 @@ type Job = z.infer<typeof jobSchema>;
 type Step = z.infer<typeof stepSchema>;
 
 const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
-const NAMED_CHECK =
-  /^(?!(cp|cd|echo|mkdir) |.*(install|setup|fix|--version|checkout))(\S+ (run )?)?[\w./:-]*(check|lint|verify|validate|\b(test|vet|mypy))|--fail-under|(mvn|gradle)w? .*(package|verify|install|build|[cC]heck|test)/;
+const PREPARES = /^(cp|cd|echo|mkdir) |install|setup|configure|fix|--version|checkout/;
+const NAMED_CHECK = /^(\S+ (run )?)?[\w./:-]*(check|lint|verify|validate|\b(test|vet|mypy))|--fail-under/;
+const JVM_BUILD = /^(\.\/)?(mvn|gradle)w? /;
 const ELSEWHERE =
   /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/(tags|heads)|\.merged|'(push|schedule|release)')/i;
 /** What follows such a step tests other code than the change, or has another compiler than the person's. */
@@ -108,7 +109,7 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
       const named = kind === "publish" ? kindOfName(expanded.names[0] ?? "") : kind;
       const needsServer = job.services && /cargo test .*-features/.test(command);
       const isPortable = !(isAltered || needsCi || needsServer || isHook) && kind === named;
-      const isCheck = kind !== "other" || [command, ...expanded.programs].some((it) => NAMED_CHECK.test(it));
+      const isCheck = kind !== "other" || [command, ...expanded.programs].some(mayCheck);
       if (named && named !== "publish" && isCheck) checks.push({ command, kind: named, isPortable });
       // A script that is no check, such as a generator, may write what the later ones read.
       isAltered ||= !step.if && (ALTERS.test(command) || (kind === "other" && expanded.names.length > 0));
@@ -116,6 +117,12 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
     job.env = envAfter(step, job.env);
   }
   return checks;
+}
+
+/** For a command that we don't know. A script of the project's own may check anything, whatever its name. */
+function mayCheck(line: string): boolean {
+  if (JVM_BUILD.test(line)) return / [\w:]*(package|verify|install|build|[cC]heck|[tT]est)/.test(line);
+  return !PREPARES.test(line) && (NAMED_CHECK.test(line) || /^((ba)?sh )?[\w.-]+\//.test(line));
 }
 
 /** The variables that a step leaves to those after it, as far as they are plain text. */
@@ -176,13 +183,13 @@ function withMatrix(line: string, matrix: Record<string, unknown>): string[] {
 }
 
 const OF_NO_WEIGHT =
-  / (clean|-[BVUeq]|-ntp|--(batch-mode|show-version|errors|no-(transfer-progress|daemon)|stacktrace|info|scan)|(-f|--file) pom\.xml|-DskipTests(=true)?|-x test)(?= |$)/g;
+  / (clean|-[BVUXeq]|-ntp|--(batch-mode|show-version|errors|no-(transfer-progress|daemon)|stacktrace|info|scan)|(-f|--file) pom\.xml|-DskipTests(=true)?|-x test)(?= |$)/g;
 const ONLY_BUILDS =
   /^\S+( -[DP](?!\S*(release|deploy|publish))\S+| package| verify| install| check| build)+$/;
 
 /** Maven and Gradle run their linters as a later part of the same build. The tests have a check of their own. */
 function withoutTests(line: string): string {
-  const plain = /^(\.\/)?(mvn|gradle)w? /.test(line) && line.replace(OF_NO_WEIGHT, "");
+  const plain = JVM_BUILD.test(line) && line.replace(OF_NO_WEIGHT, "");
   if (!plain || !ONLY_BUILDS.test(plain) || !/ \w/.test(plain)) return plain || line;
   return `${plain.replace(" install", " verify")} ${/^\S*mvn/.test(line) ? "-DskipTests" : "-x test"}`;
 }

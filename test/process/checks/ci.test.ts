@@ -50,7 +50,8 @@ test.each([
   ["the workflow's folder, in a job with other defaults", `defaults: { run: { working-directory: web } }\n${job("[{ run: npm run all }]", "defaults: { run: { shell: bash } }")}`, ["cd web && npm run all"], [LINT, TYPES]],
   ["a shared workflow's switch", "on: pull_request\njobs: { a: { uses: org/shared/.github/workflows/ci.yml@v1, with: { lint: true } } }", [LINT], ["org/shared/.github/workflows/ci.yml", TYPES]],
   ["a folder however it is spelled, or from a matrix", job(`[{ run: npm run all }, { run: npm run all, working-directory: "./\${{ matrix.at }}/" }]`, "strategy: { matrix: { at: [web] } }"), ["npm run all", "cd web && npm run all"], []],
-  ["no script that it does not know", runs("npm run all", "./scripts/check", "./scripts/setup-tests", "cp tests/a b"), ["npm run all"], ["./scripts/check"]],
+  ["no script that it does not know", runs("npm run all", "./scripts/check", "./.ci.gofmt.sh", "./scripts/setup-tests", "cp tests/a b"), ["npm run all"], ["./scripts/check", "./.ci.gofmt.sh"]],
+  ["no check twice for a flag of npm's", runs("npm run all", "npm run lint --if-present", "npm test --ignore-scripts"), ["npm run all"], []],
   ["no task whose rule cannot be read", runs("npm run all", "make vet", "make diffcheck", "make generate"), ["npm run all"], ["make vet", "make diffcheck"]],
   ["no task for a version of a matrix", job(`[{ run: npm run all }, { run: "uv run --python \${{ matrix.v }} poe \${{ matrix.task }}" }]`, "strategy: { matrix: { v: [3.9], task: [check] } }"), ["npm run all"], [`uv run --python \${{ matrix.v }} poe check`]],
   ["no tool that uvx would fetch", runs("npm run all", "uvx --with a tox -e lint"), ["npm run all"], ["uvx --with a tox -e lint"]],
@@ -196,6 +197,7 @@ test.each([
   ["./mvnw -V -ntp clean install -Pci -Dgpg.skip", ["./mvnw verify -Pci -Dgpg.skip -DskipTests"], []],
   ["./mvnw install -DskipTests=true", ["./mvnw verify -DskipTests"], []],
   ["./mvnw --batch-mode test", [], []],
+  ["./mvnw compile -Dmaven.test.skip", [], []],
   ["./mvnw -B spotless:check", [], ["./mvnw spotless:check"]],
   ["./mvnw -B -Prelease verify", [], ["./mvnw -Prelease verify"]],
   ["./mvnw -B deploy -DskipTests", [], []],
@@ -211,6 +213,22 @@ test.each([
   expect([verify, checksNotRun(verify, ["ci.yml"], read)]).toEqual([["./mvnw test", ...taken], named]);
   expect(staticChecks(verify, read)).toEqual(taken);
 });
+
+test.each(["python -m", "poetry run", "uv run"])(
+  "a tool behind `%s` is taken only if the person's environment has it",
+  async (launcher) => {
+    const box = sandbox();
+    box.write(".venv/pyvenv.cfg", "");
+    box.write("pytest.ini", "");
+    for (const path of [".venv/bin/python", "../bin/poetry", "../bin/uv"]) box.write(path, "", 0o755);
+    box.env.PATH += `:${box.path("../bin")}`;
+    box.write(".github/workflows/ci.yml", runs(`${launcher} basedpyright src`));
+    const detect = () => inBox(box, () => detectChecks(box.root).verify.slice(1));
+    expect(await detect()).toEqual([]);
+    box.write(".venv/bin/basedpyright", "", 0o755);
+    expect(await detect()).toEqual([expect.stringContaining("basedpyright src")]);
+  },
+);
 
 test("a wrapper that CI first has to make executable is not started", () => {
   const box = sandbox();
