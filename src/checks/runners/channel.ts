@@ -1,3 +1,4 @@
+import type { EventEmitter } from "node:events";
 import fs from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -106,11 +107,10 @@ export function openLog({ folder }: Channel, kind: "results" | "coverage" | "cal
 }
 
 /** Notes how this runner was started, so that a later trial can do so again without its script. */
-export const noteCall = once((channel: Channel): void => {
-  // Not a process that a hooked runner has started: `node --test` does for each file, and Mocha for a flag of Node's.
-  const isInner = CALL.env.NODE_TEST_CONTEXT || CALL.words.join().includes(channel.folder);
-  if (!isInner) openLog(channel, "calls")(CALL);
-});
+export function noteCall(channel: Channel): void {
+  // `node --test` starts a process for each file.
+  if (!CALL.env.NODE_TEST_CONTEXT) openLog(channel, "calls")(CALL);
+}
 
 export const SKIPPED_LINTER = "skipped-linter";
 
@@ -139,6 +139,17 @@ export function beginResults(channel: Channel, runner: string): ResultWriter {
 function bothEnds(text: string): string {
   const half = MAX_OUTPUT / 2;
   return text.length > MAX_OUTPUT ? `${text.slice(0, half)}\n…\n${text.slice(-half)}` : text;
+}
+
+type Call = { method: "on" | "emit"; matches(self: object, event: unknown): boolean };
+
+/** Finds a runner's own emitter, which no API hands out, just before the first such call of it. */
+export function onEmitter<T>(prototype: EventEmitter, call: Call, listener: (it: T) => void): void {
+  const [original, onFirst] = [prototype[call.method], once(listener)];
+  Reflect.set(prototype, call.method, function (this: T & object, ...args: unknown[]) {
+    if (call.matches(this, args[0])) onFirst(this);
+    return Reflect.apply(original, this, args);
+  });
 }
 
 /** For a runner that takes a plugin only as a path. */

@@ -1,5 +1,5 @@
-// Mocha has room for one reporter, so we listen from a global set-up fixture, which is given the runner.
-import type { EventEmitter } from "node:events";
+// Mocha has room for one reporter, so we listen to its runner, from the moment that it starts.
+import { EventEmitter } from "node:events";
 import type { Channel } from "./channel.ts";
 import * as hook from "./channel.ts";
 import type { TestResult } from "./results.ts";
@@ -7,20 +7,21 @@ import type { TestResult } from "./results.ts";
 type Runnable = { file?: string; type?: string; parent?: Runnable; titlePath(): string[] };
 
 type MochaSuite = { file?: string; suites: MochaSuite[]; tests: Runnable[] };
-export type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number; grep(names: RegExp): void };
+type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number; grep(names: RegExp): void };
 
-export function hookMocha(channel: Channel, preload: string): void {
-  hook.noteCall(channel);
-  const source = `exports.mochaGlobalSetup = require(${JSON.stringify(preload)}).mochaGlobalSetup;`;
-  const plugin = hook.writePlugin(channel, "mocha.cjs", source);
+export function hookMocha(channel: Channel): void {
   const flags = channel.bails ? ["--bail", "--exit"] : ["--no-bail", ...(channel.only ? ["--exit"] : [])];
-  process.argv = hook.withOptions(process.argv, ["--require", plugin, ...flags]);
+  process.argv = hook.withOptions(process.argv, flags);
+  const matches = (self: object, event: unknown): boolean => event === "start" && "grepTotal" in self;
+  hook.onEmitter<MochaRunner>(EventEmitter.prototype, { method: "emit", matches }, (it) =>
+    record(channel, it),
+  );
 }
 
-export function recordMocha(channel: Channel, runner: MochaRunner): void {
+function record(channel: Channel, runner: MochaRunner): void {
   hook.silenceNestedRunners();
   const results = hook.beginResults(channel, "mocha");
-  const record = (test: Runnable, status: TestResult["status"], output?: string): void => {
+  const add = (test: Runnable, status: TestResult["status"], output?: string): void => {
     const file = test.file ?? test.parent?.file ?? "";
     results.add({ file, title: test.titlePath().join(" > "), status, setup: test.type === "hook", output });
   };
@@ -29,11 +30,11 @@ export function recordMocha(channel: Channel, runner: MochaRunner): void {
   runner.suite.tests = runner.suite.tests.filter(isKept);
   const names = hook.wantedNames(channel);
   if (names) runner.grep(new RegExp(names));
-  runner.on("pass", (test: Runnable) => record(test, "passed"));
-  runner.on("pending", (test: Runnable) => record(test, "skipped"));
-  runner.on("fail", (test: Runnable, error: unknown) => record(test, "failed", hook.describeThrown(error)));
+  runner.on("pass", (test: Runnable) => add(test, "passed"));
+  runner.on("pending", (test: Runnable) => add(test, "skipped"));
+  runner.on("fail", (test: Runnable, error: unknown) => add(test, "failed", hook.describeThrown(error)));
   // A hook that fails keeps its tests from running, on both ends of a change alike.
-  runner.on("end", () => {
+  runner.prependListener("end", () => {
     if (results.end()) runner.failures = 0;
   });
 }

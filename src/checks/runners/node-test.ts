@@ -4,7 +4,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
-import { once } from "../../platform/collections.ts";
 import type { Channel } from "./channel.ts";
 import * as hook from "./channel.ts";
 
@@ -31,8 +30,9 @@ export function hookNodeTest(channel: Channel): void {
     hook.silenceNestedRunners();
   }
   if (isParent) keepWantedFiles(channel);
+  const matches = (self: object): boolean => self.constructor?.name === "TestsStream";
   // With no isolation, the reporters have begun to listen before we are loaded.
-  onTestsStream(isAlone ? "emit" : "on", (stream) => {
+  hook.onEmitter<Readable>(Readable.prototype, { method: isAlone ? "emit" : "on", matches }, (stream) => {
     if (isParent) return recordFiles(channel, stream);
     if (!entry && !hook.isOutermost(channel)) return;
     hook.silenceNestedRunners();
@@ -50,14 +50,6 @@ function keepWantedFiles(channel: Channel): void {
   const isWanted = (path: string): boolean => hook.isWanted(channel, path);
   const files = areFiles ? given.filter(isWanted) : given.length === 0 ? here : [];
   if (files.length > 0 && here.length === wanted.length) process.argv = [node, ...files];
-}
-
-function onTestsStream(method: "on" | "emit", listener: (stream: Readable) => void): void {
-  const [original, onFirst] = [Readable.prototype[method], once(listener)];
-  Reflect.set(Readable.prototype, method, function (this: Readable, ...args: unknown[]) {
-    if (this.constructor?.name === "TestsStream") onFirst(this);
-    return Reflect.apply(original, this, args);
-  });
 }
 
 function recordTests(channel: Channel, stream: Readable, entry: string | undefined): void {

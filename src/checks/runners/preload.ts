@@ -7,7 +7,7 @@ import { hookAva } from "./ava.ts";
 import { type Channel, isOutermost, openChannel, SKIPPED_LINTER, silenceNestedRunners } from "./channel.ts";
 import { hookJest } from "./jest.ts";
 import { isLinter } from "./linters.ts";
-import { hookMocha, type MochaRunner, recordMocha } from "./mocha.ts";
+import { hookMocha } from "./mocha.ts";
 import { hookNodeTest } from "./node-test.ts";
 import { hookUvu } from "./uvu.ts";
 import { recordV8Coverage } from "./v8-coverage.ts";
@@ -21,7 +21,7 @@ const OTHER_RUNNERS = /^(tape|jasmine|playwright|cucumber-js)$/;
 const channel = openChannel();
 // pnpm and Yarn start a program by its file, such as `xo/dist/cli.js`, and not by a link with its name.
 const program = (process.argv[1] ?? "")
-  .replace(/[\\/](dist[\\/]|entrypoints[\\/]|bin[\\/])?(cli|bin|cmd)\.[cm]?js$/, "")
+  .replace(/[\\/]((dist|entrypoints|bin|lib.cli)[\\/])?(cli|bin|cmd)\.[cm]?js$/, "")
   .replace(/^.*[\\/]|\.[cm]?js$/g, "");
 
 try {
@@ -44,7 +44,7 @@ function skipLinter({ folder }: Channel): void {
 
 function hookRunner(channel: Channel): void {
   if (program === "vitest") hookVitest(channel, __filename);
-  else if (/^_?mocha$/.test(program)) hookMocha(channel, __filename);
+  else if (/^_?mocha$/.test(program)) hookMocha(channel);
   else if (program === "ava") hookAva(channel);
   else if (program === "uvu") hookUvu(channel);
   else if (OTHER_RUNNERS.test(program)) silenceNestedRunners();
@@ -52,10 +52,6 @@ function hookRunner(channel: Channel): void {
     if (/node_modules|jest/.test(process.argv[1] ?? "")) hookJest(channel);
     hookNodeTest(channel);
   }
-}
-
-export function mochaGlobalSetup(this: MochaRunner): void {
-  if (channel) recordMocha(channel, this);
 }
 
 export function newVitestReporter(replacesConfigured: boolean): object {
