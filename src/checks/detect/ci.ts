@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import { compact, unique, without } from "../../platform/collections.ts";
 import { namesIn } from "../../platform/files.ts";
+import { venvPython } from "../../platform/system.ts";
 import { normalize } from "../../platform/text.ts";
 import { expand, IN_PACKAGES, kindOf, kindOfName, partsOf, type Read, scriptsIn } from "./commands.ts";
 import { inFolder, type RepoFiles } from "./repo-files.ts";
@@ -10,7 +11,8 @@ import { ciChecks, OF_THE_RUNTIME, WORKFLOWS } from "./workflows.ts";
 
 const [MAX_CHECKS, MAX_VARIANTS] = [20, 4];
 // With such a flag, uv installs the tool itself.
-const STARTS_PYTHON_TOOL = /^(python\S* -m|(uv|poetry) run)(?!.* --(group|extra|with|only-|all-))/;
+const STARTS_TOOLS = /^(make|python\S* -m|(uv|poetry) run)(?!.* --(group|extra|with|only-|all-))/;
+const ACTIVATED = `PATH="$PWD/.venv/${posix.dirname(venvPython())}:$PATH"`;
 const RACES_ALL = /^(?!.* -(short|run|skip|tags)\b).* -race\b/;
 
 /** `tests`, and then the lint, type and build commands of the pull request workflows that can run on this machine. */
@@ -60,22 +62,20 @@ function onThisMachine(command: string, files: RepoFiles, read: Read): string | 
   // These run hooks that they fetch, and rewrite files.
   if (line.includes("tox") && names.some((name) => usesHooks(name, read))) return undefined;
 
-  const [first = ""] = line.split(" ");
-  const tool = programs[0]?.split(" ")[0] ?? "";
-  const isInEnvironment = STARTS_PYTHON_TOOL.test(line) && (files.hasVenv || first.startsWith("python"));
-  if (isInEnvironment && !files.inVenv(tool) && !files.finds(tool)) return undefined;
-  const inVenv = files.inVenv(/^(?:(?:uv|poetry) run (?:--\S+ )*)?(\S+)/.exec(line)?.[1] ?? "");
-  if (inVenv && !enter && !(/^(uv|poetry)$/.test(first) && files.finds(first)))
-    return variables + line.replace(/^((uv|poetry) run (--\S+ )*)?\S+/, inVenv);
-  const tools = first === "make" ? [first, ...programs.map((each) => each.split(" ")[0] ?? "")] : [first];
+  const [first = "", ...started] = [line, ...programs].map((each) => each.split(" ")[0] ?? "");
+  const inVenv = (name = ""): string | undefined => (enter ? undefined : files.inVenv(name));
+  const [start = "", program] = /^(?:(?:uv|poetry) run (?:--\S+ )*)?(\S+)/.exec(line) ?? [];
+  const own = !(/^(uv|poetry)$/.test(first) && files.finds(first)) && inVenv(program);
+  const startsTools = STARTS_TOOLS.test(line) && (files.hasVenv || !/^(uv|poetry)$/.test(first));
   const [, plugin] = /^cargo (clippy|fmt|nextest)/.exec(line) ?? [];
-  const isThere = (name: string): boolean =>
-    files.finds(name) || files.isExecutable(posix.join(folder, name));
-  const isDeclared = (program: string): boolean =>
-    first !== "npx" ||
-    (read(posix.join(folder, "package.json")) ?? "").includes(program.replace(/^tsc\b.*| .*/, ""));
-  if (plugin) tools.push(`cargo-${plugin}`);
-  return tools.every(isThere) && programs.every(isDeclared) ? command : undefined;
+  const tools = compact([!own && first, plugin && `cargo-${plugin}`, ...(startsTools ? started : [])]);
+  const isThere = (name: string): unknown =>
+    files.finds(name) || inVenv(name) || files.isExecutable(posix.join(folder, name));
+  const manifest = read(posix.join(folder, "package.json")) ?? "";
+  const isDeclared = (call: string): boolean => manifest.includes(call.replace(/^tsc\b.*| .*/, ""));
+  if (!tools.every(isThere) || (first === "npx" && !programs.every(isDeclared))) return undefined;
+  if (own) return variables + own + line.slice(start.length);
+  return first === "make" && started.some(inVenv) ? `${ACTIVATED} ${command}` : command;
 }
 
 function usesHooks(environment: string, read: Read): boolean {

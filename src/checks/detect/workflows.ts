@@ -136,7 +136,9 @@ function envAfter({ uses, with: inputs, run = "", if: condition }: Step, env: Jo
 /** Each command of a step, as the person would type it at the root. */
 function commandsOf(step: Step, job: Job, folder: string): { command: string; needsCi: boolean }[] {
   const { command: verb, args = "" } = step.with;
-  const { run = step.uses?.startsWith("actions-rs/cargo@") ? `cargo ${verb} ${args}` : "" } = step;
+  const script = step.uses?.startsWith("actions-rs/cargo@") ? `cargo ${verb} ${args}` : (step.run ?? "");
+  // The person's own environment takes the place of CI's.
+  const run = script.replace(/^(source|\.) (\S*\/activate|"?\$\w*VENV"?)( *&&|$)/gm, "");
   const isLiteral = (value: unknown): boolean => !JSON.stringify(value).includes("${{");
   const isOwn = (name: string): boolean => name in step.env || !OF_THE_MACHINE.test(name);
   const variables = Object.entries({ ...job.env, ...step.env })

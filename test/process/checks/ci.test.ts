@@ -230,6 +230,24 @@ test.each(["python -m", "poetry run", "uv run"])(
   },
 );
 
+test.each([
+  ["source .venv/bin/activate\nbasedpyright src", ".venv/bin/basedpyright src"],
+  [". $VENV && make types", 'PATH="$PWD/.venv/bin:$PATH" make types'],
+])("the person's virtual environment stands in for CI's: %j", (step, command) => {
+  const box = sandbox();
+  for (const path of [".venv/pyvenv.cfg", "pytest.ini"]) box.write(path, "");
+  box.write("Makefile", "types:\n\tbasedpyright src\n");
+  box.write("../bin/make", "", 0o755);
+  box.env.PATH += `:${box.path("../bin")}`;
+  box.write(".venv/bin/basedpyright", "", 0o755);
+  box.write(".github/workflows/ci.yml", runs(step));
+  const read = (path) => (box.exists(path) ? box.read(path) : undefined);
+  return inBox(box, () => {
+    const { verify } = detectChecks(box.root);
+    expect([verify.slice(1), checksNotRun(verify, ["ci.yml"], read)]).toEqual([[command], []]);
+  });
+});
+
 test("a wrapper that CI first has to make executable is not started", () => {
   const box = sandbox();
   for (const name of ["build.gradle", "gradlew"]) box.write(name, "");
