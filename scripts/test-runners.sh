@@ -28,7 +28,7 @@ from() {
   from npm vitest-newest vitest@5 typescript@5
   from npm jest-oldest jest@27
   from npm jest-newest jest@30
-  from npm mocha-oldest mocha@6.0.0
+  from npm mocha-oldest mocha@6.0.0 nyc@14
   from npm mocha-newest mocha@12 nyc@17
   from npm pnpm pnpm@12
   from npm more-js ava@6 uvu@0.5 turbo@2

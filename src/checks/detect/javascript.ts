@@ -94,11 +94,12 @@ function needsBuild(files: RepoFiles, manifest: Manifest, members: string[]): bo
   const tested = members.filter((path) => findScript(readManifest(files, path), "test"));
   const users = [...TEST_FILES, ...tested.map((path) => `${posix.dirname(path)}/src`)];
   const outputs = BUILD_FOLDERS.filter((folder) => files.isIgnored(`${folder}/index.js`)).join("|");
+  // Without `exports`, a package's own name leads to an alias or a mock, and not to its build.
   return (
     (outputs !== "" &&
       (new RegExp(`(^|\\s)(\\./)?(${outputs})/`).test(test) ||
         files.mentions(`['"](\\.\\.?/)+(${outputs})[/'"]`, TEST_FILES))) ||
-    (shipsBuild(MANIFEST) && isImported(`(\\.\\./?|${literal(manifest.name)})`)) ||
+    (shipsBuild(MANIFEST) && isImported(`(\\.\\./?|${literal(manifest.exports ? manifest.name : "")})`)) ||
     members.some((path) => shipsBuild(path) && isImported(literal(readManifest(files, path).name), users))
   );
 }

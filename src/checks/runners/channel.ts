@@ -53,9 +53,10 @@ const { openSync, readFileSync, writeFileSync, writeSync } = fs;
 const { stringify } = JSON;
 const { random } = Math;
 const { bigint } = process.hrtime;
-// Taken before a hook has added to them.
+// Taken before a hook has added to them. Up to version 14, nyc puts a script of its own first.
+export const ARGUMENTS = process.argv.slice(1).filter((word) => !word.includes("node-spawn-wrap"));
 const CALL = {
-  words: [process.execPath, ...process.execArgv, ...process.argv.slice(1)],
+  words: [process.execPath, ...process.execArgv, ...ARGUMENTS],
   env: { ...process.env },
   cwd: process.cwd(),
 };

@@ -11,6 +11,9 @@ type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number; grep(na
 
 export function hookMocha(channel: Channel): void {
   const flags = channel.bails ? ["--bail", "--exit"] : ["--no-bail", ...(channel.only ? ["--exit"] : [])];
+  // It would load every file, and another may need a build.
+  const files = channel.only?.files.map((file) => file.replace(/.*\//, "").replace(/\W/g, "?"));
+  if (files && channel.isDirect) flags.push(`--exclude=**/!(${files.join("|")})`);
   process.argv = hook.withOptions(process.argv, flags);
   const matches = (self: object, event: unknown): boolean => event === "start" && "grepTotal" in self;
   hook.onEmitter<MochaRunner>(EventEmitter.prototype, { method: "emit", matches }, (it) =>

@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isMainThread } from "node:worker_threads";
 import { hookAva } from "./ava.ts";
-import { type Channel, isOutermost, openChannel, SKIPPED_LINTER, silenceNestedRunners } from "./channel.ts";
+import * as hook from "./channel.ts";
 import { hookJest } from "./jest.ts";
 import { isLinter } from "./linters.ts";
 import { hookMocha } from "./mocha.ts";
@@ -18,16 +18,16 @@ const RUNS_NO_PROJECT_CODE =
 // We cannot read their results, but must not take for theirs those of a runner that their tests start.
 const OTHER_RUNNERS = /^(tape|jasmine|playwright|cucumber-js)$/;
 
-const channel = openChannel();
+const channel = hook.openChannel();
 // pnpm and Yarn start a program by its file, such as `xo/dist/cli.js`, and not by a link with its name.
-const program = (process.argv[1] ?? "")
+const program = (hook.ARGUMENTS[0] ?? "")
   .replace(/[\\/]((dist|entrypoints|bin|lib.cli)[\\/])?(cli|bin|cmd)\.[cm]?js$/, "")
   .replace(/^.*[\\/]|\.[cm]?js$/g, "");
 
 try {
-  if (channel?.testsOnly && isMainThread && isOutermost(channel)) skipLinter(channel);
+  if (channel?.testsOnly && isMainThread && hook.isOutermost(channel)) skipLinter(channel);
   if (channel && !RUNS_NO_PROJECT_CODE.test(program)) {
-    if (isMainThread && isOutermost(channel)) hookRunner(channel);
+    if (isMainThread && hook.isOutermost(channel)) hookRunner(channel);
     recordV8Coverage(channel);
   }
 } catch {
@@ -35,19 +35,19 @@ try {
 }
 
 /** Only one that a package script names. One that a test starts may be the thing under test. */
-function skipLinter({ folder }: Channel): void {
+function skipLinter({ folder }: hook.Channel): void {
   const isStep = process.env.npm_lifecycle_script?.split(/[\s;&|]+/).includes(program);
   if (!isStep || !isLinter([program, ...process.argv.slice(2)].join(" "))) return;
-  writeFileSync(join(folder, SKIPPED_LINTER), "");
+  writeFileSync(join(folder, hook.SKIPPED_LINTER), "");
   process.exit(0);
 }
 
-function hookRunner(channel: Channel): void {
+function hookRunner(channel: hook.Channel): void {
   if (program === "vitest") hookVitest(channel, __filename);
   else if (/^_?mocha$/.test(program)) hookMocha(channel);
   else if (program === "ava") hookAva(channel);
   else if (program === "uvu") hookUvu(channel);
-  else if (OTHER_RUNNERS.test(program)) silenceNestedRunners();
+  else if (OTHER_RUNNERS.test(program)) hook.silenceNestedRunners();
   else {
     if (/node_modules|jest/.test(process.argv[1] ?? "")) hookJest(channel);
     hookNodeTest(channel);

@@ -143,14 +143,16 @@ test("a JUnit report's class leads to its file, so that Maven can be asked for t
   ]);
 });
 
-const MOCHA = javascript("nyc mocha --throw-deprecation", "const test = it;");
+const MOCHA = javascript("touch built.js && nyc mocha --throw-deprecation", "const test = it;");
+MOCHA.files["test/built.test.js"] = 'require("../built.js");\n';
 const THRESHOLD = { "pytest.ini": "[pytest]\naddopts = -W error --cov=. --cov-fail-under=100\n" };
 
 // biome-ignore format: one case to a line
 test.each([
   ["nyc, around a Mocha that starts Node again", "mocha-newest", MOCHA],
+  ["an old nyc, which wraps Node itself", "mocha-oldest", MOCHA],
   ["a threshold of pytest-cov", "pytest-newest", python(UNITTEST, THRESHOLD)],
-])("%s does not fail the short runs", async (_, runner, { files, source, addsTest }) => {
+])("the short runs pass under %s", async (_, runner, { files, source, addsTest }) => {
   const box = withRunner(runner, files);
   change(box, { ...addsTest, [source]: replace("a - b", "a + b") });
   const outcome = await box.json(["check"]);

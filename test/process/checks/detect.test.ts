@@ -17,7 +17,7 @@ const pyproject = (text, files) => ({ "pyproject.toml": `[project]\nname = "a"\n
 const built = (files, scripts) => ({
   "package.json": JSON.stringify({
     name: "a.b",
-    main: "dist/a.js",
+    exports: "./dist/a.js",
     scripts: { build: "tsc", test: "mocha", ...scripts },
   }),
   ".gitignore": "/dist\n",
@@ -83,6 +83,7 @@ const CASES = [
   ["a uv workspace", pyproject('dependencies = ["pytest"]\n[tool.uv.workspace]\nmembers = ["a"]', { "uv.lock": "" }), ["uv run --all-packages python -m pytest"], ["uv sync --locked --all-packages"]],
   ["tests that import the build", built({ "test/a.js": 'require("../dist/a.js")' }), BUILD_FIRST, []],
   ["tests that import the package", built({ "test/a.js": 'import a from "a.b"' }), BUILD_FIRST, []],
+  ["an alias of a package with no `exports`", { ...built({ "test/a.js": 'import a from "a.b"' }), "package.json": '{ "name": "a.b", "main": "dist/a.js", "scripts": { "build": "tsc", "test": "jest" } }' }, ["npm test"], []],
   ["tests that lie in the build", built({}, { test: "node --test dist/" }), BUILD_FIRST, []],
   ["tests that import the source", built({ "test/a.js": 'require("../src/a.js")' }), ["npm test"], []],
   ["a script that builds", built({ "test/a.js": 'require("..")' }, { pretest: "npm run build" }), ["npm test"], []],
