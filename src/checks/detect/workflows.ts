@@ -58,7 +58,7 @@ const ALTERS =
   /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b|\brustup (default|override) .*(nightly|beta)/;
 // A name in lower case serves the workflow's own lines.
 const OF_NO_EFFECT = /COLOR|TELEMETRY|BACKTRACE|^(CI|HUSKY)$|\W|^(?!npm_)[a-z]/;
-const OF_THE_MACHINE = /VERSION|CACHE|PATH|^(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)/;
+const OF_THE_MACHINE = /VERSION|CACHE|PATH|_ACTION$|^(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)/;
 /** The variables that tests may be given. Any other might point them at a database or a folder of the person's. */
 export const OF_THE_RUNTIME = /^(TZ|LANG|LC_\w+|PYTHON(WARN\w*|DEVMODE)|GODEBUG)\b/;
 const CARGO_TEST =

@@ -11,14 +11,12 @@ type MochaRunner = EventEmitter & { suite: MochaSuite; failures: number; grep(na
 
 export function hookMocha(channel: Channel): void {
   const flags = channel.bails ? ["--bail", "--exit"] : ["--no-bail", ...(channel.only ? ["--exit"] : [])];
-  // It would load every file, and another may need a build.
+  // It would load every file, and another may need a build. One with hooks for all tests has to stay.
   const files = channel.only?.files.map((file) => file.replace(/.*\//, "").replace(/\W/g, "?"));
-  if (files && channel.isDirect) flags.push(`--exclude=**/!(${files.join("|")})`);
+  if (files && channel.isDirect) flags.push(`--exclude=**/!(${files.join("|")}|*setup*|*help*|*hook*)`);
   process.argv = hook.withOptions(process.argv, flags);
   const matches = (self: object, event: unknown): boolean => event === "start" && "grepTotal" in self;
-  hook.onEmitter<MochaRunner>(EventEmitter.prototype, { method: "emit", matches }, (it) =>
-    record(channel, it),
-  );
+  hook.onEmitter(EventEmitter.prototype, { method: "emit", matches }, record.bind(null, channel));
 }
 
 function record(channel: Channel, runner: MochaRunner): void {

@@ -164,7 +164,7 @@ class Trials {
       // A test that no longer runs may fail only after those of other files.
       const hasLost = lost.some(({ command }) => command === now.command);
       if (hasNames(now)) return hasLost || (wasRed && mayBeUnseen);
-      return now.exitCode === 0 && (wasRed || !this.#isNamed);
+      return now.exitCode === 0 && (wasRed || !(this.#isNamed || now.isStatic));
     });
     const tree = this.change.oldTestsOnNewCode(files);
     const tests = this.#touchedBy(edits, ran);

@@ -143,8 +143,9 @@ test("a JUnit report's class leads to its file, so that Maven can be asked for t
   ]);
 });
 
-const MOCHA = javascript("touch built.js && nyc mocha --throw-deprecation", "const test = it;");
+const MOCHA = javascript("touch built.js && nyc mocha --throw-deprecation", "");
 MOCHA.files["test/built.test.js"] = 'require("../built.js");\n';
+MOCHA.files["test/a.setup.js"] = "global.test = (...args) => it(...args);\n";
 const THRESHOLD = { "pytest.ini": "[pytest]\naddopts = -W error --cov=. --cov-fail-under=100\n" };
 
 // biome-ignore format: one case to a line
