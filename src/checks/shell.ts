@@ -12,10 +12,7 @@ import type { CheckResult } from "./results.ts";
 /** For one command, with all that it starts. */
 export type Bounds = { timeoutMs?: number; memoryBytes?: number };
 
-export interface ShellLimits extends Bounds {
-  timeoutMs: number;
-  signal: AbortSignal;
-}
+export type ShellLimits = Bounds & { timeoutMs: number; signal: AbortSignal };
 
 interface RunOptions extends Bounds {
   env?: NodeJS.ProcessEnv;

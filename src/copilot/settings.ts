@@ -97,7 +97,8 @@ export function yoloForbidden(where = "your organization's managed settings"): U
 }
 
 const HOOKS_FOLDER = ".github/hooks";
-const MCP_FILES = [".mcp.json", ".github/mcp.json"];
+/** In Copilot's order. It reads only one of them. */
+export const MCP_FILES = [".mcp.json", ".github/mcp.json"] as const;
 
 // Copilot drops what it cannot read, and reports that itself.
 const entry = z.looseObject({ matcher: z.string().optional().catch(undefined) });

@@ -4,7 +4,6 @@ import { isDeepStrictEqual } from "node:util";
 import { relayEvent } from "../guard/relay.ts";
 import { forLaunch, RELAY_VARIABLE } from "../guard/variables.ts";
 import { UserError } from "../platform/errors.ts";
-import { BothEnds } from "../platform/excerpt.ts";
 import type { Execute, ExecuteOptions } from "../platform/execute.ts";
 import { lockHolder, waitForLock } from "../platform/lock.ts";
 import { commandLine, quote } from "../platform/shell.ts";
@@ -58,9 +57,9 @@ export async function runOnce(journal: Journal, intent: Effect, execute: Execute
     if (known && !idempotent) throw inDoubt(journal, known);
 
     await recordFromInside(journal, { type: "intended", name, command, cwd, idempotent, variables });
-    const output = { stdout: new BothEnds(MAX_RECORDED), stderr: new BothEnds(MAX_RECORDED) };
+    const output: Record<"stdout" | "stderr", Buffer> = { stdout: Buffer.of(), stderr: Buffer.of() };
     const env = { ...variables, [KEY_VARIABLE]: digest(journal, name) };
-    const onOutput: ExecuteOptions["onOutput"] = (chunk, stream) => output[stream].add(chunk);
+    const onOutput: ExecuteOptions["onOutput"] = (chunk, to) => (output[to] = appended(output[to], chunk));
     const result = await execute(command, { cwd, env, onOutput });
     if (result.end === "killed") throw inDoubt(journal, intent);
     if (result.end === "not-started") {
@@ -69,7 +68,7 @@ export async function runOnce(journal: Journal, intent: Effect, execute: Execute
       const hint = "Check the program's name, and that it may be run.";
       throw new UserError("not-started", `${commandLine(command)} could not be started.`, hint);
     }
-    const [stdout, stderr] = [output.stdout.bytes, output.stderr.bytes];
+    const { stdout, stderr } = output;
     const as = (to: "utf8" | "base64") => ({ stdout: stdout.toString(to), stderr: stderr.toString(to) });
     const bytes = isUtf8(stdout) && isUtf8(stderr) ? undefined : as("base64");
     const recorded = { exitCode: result.exitCode, ...as("utf8"), bytes };
@@ -78,6 +77,13 @@ export async function runOnce(journal: Journal, intent: Effect, execute: Execute
   } finally {
     release();
   }
+}
+
+/** Output is kept byte for byte up to a limit, and past that its two ends. */
+function appended(kept: Buffer, chunk: Buffer): Buffer {
+  const [all, half] = [Buffer.concat([kept, chunk]), MAX_RECORDED / 2];
+  if (all.length <= MAX_RECORDED) return all;
+  return Buffer.concat([all.subarray(0, half), Buffer.from("\n…\n"), all.subarray(-half)]);
 }
 
 /** Intents with no result, and no live process that could still give one. */

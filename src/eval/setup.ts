@@ -10,6 +10,7 @@ import { UserError } from "../platform/errors.ts";
 import { CONFIG_FILE } from "../platform/paths.ts";
 import { hash } from "../platform/text.ts";
 import type { Runtime } from "../runs/runtime.ts";
+import { WHEREABOUTS } from "../workspace/relocate.ts";
 
 /** What every task of a repo is set up and judged with. It is all as the repo has it today. */
 export interface EvalSetup extends Runtime {
@@ -24,9 +25,6 @@ export interface EvalSetup extends Runtime {
   latest: ReadonlyMap<string, Entry>;
 }
 
-// Shells and npm note here where a command was given, which would lead a team back to the repo.
-const WHEREABOUTS = /^(PWD|OLDPWD|INIT_CWD|GITHUB_WORKSPACE|npm_config_local_prefix|npm_package_json)$/;
-
 export function openEvalSetup(repo: Repo, runtime: Runtime, given: Partial<Settings> = {}): EvalSetup {
   const settings = { ...DEFAULT_SETTINGS, ...given };
   const resolved = resolveChecks(repo, {});
@@ -36,7 +34,8 @@ export function openEvalSetup(repo: Repo, runtime: Runtime, given: Partial<Setti
   const fault = "Tasks are judged by the repository's tests, and no command that runs them was found.";
   const hint = `Put \`verify: [<your test command>]\` in ${CONFIG_FILE}.`;
   if (checks.verify.length === 0) throw new UserError("no-checks", fault, hint);
-  const env = Object.fromEntries(Object.entries(runtime.env).filter(([name]) => !WHEREABOUTS.test(name)));
+  const leadsBack = (name: string): boolean => WHEREABOUTS.test(name) || name === "GITHUB_WORKSPACE";
+  const env = Object.fromEntries(Object.entries(runtime.env).filter(([name]) => !leadsBack(name)));
   const latest = new Map<string, Entry>();
   const log = new AppendLog(join(repo.stateDir, "eval/log.jsonl"), LOG, (it) => latest.set(it.key, it));
   return { ...runtime, env, repo, resolved, checks, settings, log, latest };

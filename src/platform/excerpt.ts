@@ -46,23 +46,3 @@ function excerptOfLine(line: string): string {
   const at = Math.max(0, line.search(SURE) - MAX_LINE_LENGTH / 5);
   return (at > 0 ? "…" : "") + shorten(line.slice(at), MAX_LINE_LENGTH);
 }
-
-/** A stream of any length, kept byte for byte up to a limit, and past that its two ends. */
-export class BothEnds {
-  #chunks: Buffer[] = [];
-  #size = 0;
-
-  constructor(private limit: number) {}
-
-  add(chunk: Buffer): void {
-    this.#chunks.push(chunk);
-    this.#size += chunk.length;
-    if (this.#size > 8 * this.limit) [this.#chunks, this.#size] = [[this.bytes], this.limit];
-  }
-
-  get bytes(): Buffer {
-    const [all, half] = [Buffer.concat(this.#chunks), this.limit / 2];
-    if (all.length <= this.limit) return all;
-    return Buffer.concat([all.subarray(0, half), Buffer.from("\n…\n"), all.subarray(-half)]);
-  }
-}

@@ -15,15 +15,9 @@ interface Status {
   started?: boolean;
 }
 
-export interface DraftItem extends Status {
-  id: string;
-  action: "open_draft_pr";
-  draft: Draft;
-}
+export type DraftItem = Status & { id: string; action: "open_draft_pr"; draft: Draft };
 
-export interface IssueItem extends Status, Proposal {
-  reading: Reading;
-}
+export type IssueItem = Status & Proposal & { reading: Reading };
 
 export type Item = DraftItem | IssueItem;
 

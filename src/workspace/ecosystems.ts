@@ -30,6 +30,12 @@ export interface Ecosystem {
   ownSteps?(folder: string, command: string): string[];
 }
 
+export const LOCKS = {
+  pnpm: ["pnpm-lock.yaml"],
+  yarn: ["yarn.lock"],
+  bun: ["bun.lock", "bun.lockb"],
+  npm: ["package-lock.json", "npm-shrinkwrap.json"],
+};
 export const PYTHON_PROJECT = ["pyproject.toml", "setup.py", "setup.cfg"];
 const PYTHON_LOCKS = ["*requirements*.txt", "requirements/*.txt", "uv.lock", "poetry.lock", "Pipfile*"];
 const FLAGS = String.raw`( --?[\w-]+(=\S+)?)*`;
@@ -39,10 +45,7 @@ export const ECOSYSTEMS: Ecosystem[] = [
     installed:
       /(^|\/)(node_modules|\.yarn\/(cache|unplugged|install-state\.gz)|\.pnp\.(cjs|loader\.mjs|data\.json))$/,
     main: /(^|\/)(node_modules|\.pnp\.cjs)$/,
-    manifests: [
-      ...["package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock"],
-      ...["pnpm-lock.yaml", "pnpm-workspace.yaml", "bun.lock", "bun.lockb", "patches/*.patch"],
-    ],
+    manifests: ["package.json", "pnpm-workspace.yaml", "patches/*.patch", ...Object.values(LOCKS).flat()],
     install: new RegExp(`^(npm (ci|i|install)|(pnpm|bun) (i|install)|yarn( install)?)${FLAGS}$`),
     isCurrent: hasCurrentPackages,
     ownSteps: buildScripts,

@@ -92,7 +92,7 @@ function rewritePaths(path: string, moves: readonly Move[]): void {
 }
 
 // Shells, npm and direnv note here where a command was given.
-const WHEREABOUTS = /^(PWD|OLDPWD|INIT_CWD|npm_config_local_prefix|npm_package_json|DIRENV_.*)$/;
+export const WHEREABOUTS = /^(PWD|OLDPWD|INIT_CWD|npm_config_local_prefix|npm_package_json|DIRENV_.*)$/;
 // Each names one folder for all checkouts, in which one tree's build or packages would serve for another's.
 const SHARED_OUTPUT = /^(UV_PROJECT_ENVIRONMENT|CARGO_BUILD_BUILD_DIR)$/;
 // Ours, and those that say where the person's own settings are. Their repository may be their home folder.

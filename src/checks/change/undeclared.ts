@@ -7,16 +7,17 @@ import { isBuiltin } from "node:module";
 import { join, posix } from "node:path";
 import { grepTree, listTree, readIfListed } from "../../git/trees.ts";
 import { packagePath } from "../../package.ts";
-import { unique } from "../../platform/collections.ts";
+import { unique, without } from "../../platform/collections.ts";
 import { pythonCommand, venvPython } from "../../platform/system.ts";
 import { joinParts } from "../../platform/text.ts";
 import type { Dependencies } from "../../workspace/dependencies.ts";
+import { LOCKS } from "../../workspace/ecosystems.ts";
 import type { Store } from "../../workspace/store.ts";
 import { expand, type Read, scriptsIn } from "../detect/commands.ts";
 import type { Change } from "./change.ts";
 import { addedLines, CODE_FILE, COMMENT, type EditedFile, removedLines } from "./files.ts";
 
-const JS_LOCKS = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"];
+const TEXT_LOCKS = without(Object.values(LOCKS).flat(), ["bun.lockb"]);
 
 interface Imports {
   sources: RegExp;
@@ -82,7 +83,7 @@ function isStrayPackage(root: string, { name, path }: Import, read: Read): boole
   if (!folders.some((folder) => existsSync(join(root, folder, "node_modules", name)))) return false;
   const readAll = (...names: string[]): string =>
     joinParts(folders.flatMap((folder) => names.map((each) => read(posix.join(folder, each)))));
-  const [locks, manifests] = [readAll(...JS_LOCKS), readAll("package.json")];
+  const [locks, manifests] = [readAll(...TEXT_LOCKS), readAll("package.json")];
   const literal = name.replaceAll(".", "\\.");
   // A lock file also lists what other packages bring.
   const entry = locks ? `node_modules/${literal}"|(^|[\\s"'/])${literal}(@|['"]?:)` : `"${literal}"\\s*:`;

@@ -4,18 +4,12 @@ import * as z from "zod";
 import { toArray } from "../../platform/collections.ts";
 import { parseJsonc, parseYaml } from "../../platform/data-files.ts";
 import { oneOrMany } from "../../platform/schema.ts";
+import { LOCKS } from "../../workspace/ecosystems.ts";
 import type { Declared, RepoFiles } from "./repo-files.ts";
 
 const MANIFEST = "package.json";
-const MANAGERS = ["pnpm", "yarn", "bun", "npm"] as const;
-type Manager = (typeof MANAGERS)[number];
-
-const LOCKS: Record<Manager, string[]> = {
-  pnpm: ["pnpm-lock.yaml"],
-  yarn: ["yarn.lock"],
-  bun: ["bun.lock", "bun.lockb"],
-  npm: ["package-lock.json", "npm-shrinkwrap.json"],
-};
+type Manager = keyof typeof LOCKS;
+const MANAGERS = Object.keys(LOCKS) as Manager[];
 
 // A key of the wrong shape is the package manager's to report.
 const table = z.record(z.string(), z.unknown()).catch({});

@@ -1,4 +1,4 @@
-import { closeSync, lstatSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { SaxesParser } from "saxes";
 import { refuseOversized, type TestResult, UnreadableResults } from "./results.ts";
@@ -13,15 +13,9 @@ export function findJunitFiles(root: string, sinceMs: number): string[] {
     const path = join(root, entry.name);
     if (entry.isDirectory()) return NO_REPORTS.test(entry.name) ? [] : findJunitFiles(path, sinceMs);
     const isNew = entry.isFile() && entry.name.endsWith(".xml") && lstatSync(path).mtimeMs > sinceMs;
-    return isNew && (/<testsuites?[\s>]/.test(head(path)) || /^(junit|TEST-)/.test(entry.name)) ? path : [];
+    const head = (): string => readFileSync(path).toString("utf8", 0, 2000);
+    return isNew && (/^(junit|TEST-)/.test(entry.name) || /<testsuites?[\s>]/.test(head())) ? path : [];
   });
-}
-
-function head(path: string): string {
-  const [file, buffer] = [openSync(path, "r"), Buffer.alloc(2000)];
-  const size = readSync(file, buffer);
-  closeSync(file);
-  return buffer.toString("utf8", 0, size);
 }
 
 export function readJunitFile(root: string, path: string): TestResult[] {

@@ -57,12 +57,7 @@ import type { Team } from "../team.ts";
 const sessionFile = z.object({ start: startSchema, isTrusted: z.boolean(), sandbox: z.boolean().optional() });
 
 /** It becomes a run, with a journal on disk, only once the team has done something. With no `ui`, it starts no check. */
-interface Session extends StoredRun {
-  isTrusted: boolean;
-  store: Store;
-  settings: Settings;
-  ui?: CheckUi;
-}
+type Session = StoredRun & { isTrusted: boolean; store: Store; settings: Settings; ui?: CheckUi };
 
 const SESSION_FILE = "session.json";
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
 import * as z from "zod";
-import { copilotHome } from "../../copilot/settings.ts";
+import { copilotHome, MCP_FILES } from "../../copilot/settings.ts";
 import { unique, uniqueBy } from "../../platform/collections.ts";
 import { parseJsonc } from "../../platform/data-files.ts";
 import { misuse } from "../../platform/errors.ts";
@@ -84,9 +84,6 @@ function checkConfig(path: string, file: string): Finding[] {
   return findings.filter((found) => found.file === CONFIG_FILE).map((found) => ({ ...found, file }));
 }
 
-/** In Copilot's order: of the first two it reads only one. */
-const MCP_FILES = [".mcp.json", ".github/mcp.json", MCP_FILE] as const;
-
 const texts = z.array(z.string()).optional();
 const textMap = z.record(z.string(), z.string()).optional();
 const REMOTE = ["http", "sse", "streamable-http"];
@@ -113,7 +110,7 @@ type McpReport = { servers: string[]; findings: Finding[] };
 
 function checkMcpOrder(root: string): Finding[] {
   const [first, second] = MCP_FILES;
-  if (![first, second].every((file) => existsSync(join(root, file)))) return [];
+  if (!MCP_FILES.every((file) => existsSync(join(root, file)))) return [];
   return [finding("shadowed-mcp", second, 1, `Copilot CLI reads only ${first} when both exist. Merge them.`)];
 }
 
@@ -159,7 +156,7 @@ function kindOf(path: string): Kind | undefined {
 /** Everything in the places where Copilot and agent-patterns look. */
 function projectTargets(root: string): string[] {
   const agents = [AGENTS_FOLDER, CLAUDE_FOLDER].flatMap((folder) => agentTargets(join(root, folder)));
-  const configs = [CONFIG_FILE, ...MCP_FILES].map((file) => join(root, file)).filter(existsSync);
+  const configs = [CONFIG_FILE, ...MCP_FILES, MCP_FILE].map((file) => join(root, file)).filter(existsSync);
   const patterns = [...patternFolders(root).values()].flatMap(({ own, path }) => (own ? path : []));
   return [...agents, ...patterns, ...configs];
 }

@@ -29,6 +29,15 @@ test("a failure is remembered, unless the command is idempotent", async () => {
   expect([box.read("plain"), box.read("safe")]).toEqual(["\n", "\n\n"]);
 });
 
+test("of a long output it replays the two ends", async () => {
+  const long = "agent-patterns once long -- seq 500000";
+  const { box } = await shop([[bash(`${long} > /dev/null; ${long} > ~/replayed`), "Done."]]);
+  await box.cli(RUN);
+  const replayed = box.read("../home/replayed");
+  expect([replayed.length, replayed.split("…").length]).toEqual([1_000_003, 2]);
+  expect([replayed.slice(0, 4), replayed.slice(-14)]).toEqual(["1\n2\n", "499999\n500000\n"]);
+});
+
 test("outside a run it runs nothing", async () => {
   const box = sandbox();
   expect((await box.cli(["once", "pay", "--", "touch", "paid"])).exitCode).toBe(1);
