@@ -15,13 +15,7 @@ import type { EvalTask } from "./tasks.ts";
 import { candidateNamed, dropTrial, runTrial, type Trial, withKey } from "./trial.ts";
 
 /** A trial's score, or why it has none. */
-export interface TrialResult {
-  task: string;
-  pattern: string;
-  repeat: number;
-  score?: Score;
-  leftOut?: string;
-}
+export type TrialResult = { task: string; pattern: string; repeat: number; score?: Score; leftOut?: string };
 
 // By then the cause is not one task's, and every further run would be lost to it too.
 const MAX_TASKS_LOST_IN_A_ROW = 3;

@@ -20,12 +20,8 @@ import type { OpenRun } from "./open.ts";
 import * as stored from "./store.ts";
 
 /** Something that a run left behind. With a `reason` it is kept. */
-export type Leftover = {
-  run: string;
-  kind: "worktree" | "branch" | "snapshot";
-  name: string;
-  reason?: string;
-};
+export type Leftover = { run: string; kind: LeftoverKind; name: string; reason?: string };
+type LeftoverKind = "worktree" | "branch" | "snapshot";
 
 type Planned = Leftover & { paths: string[]; free?(): void };
 

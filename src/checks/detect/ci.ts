@@ -2,11 +2,11 @@
 
 import { posix } from "node:path";
 import { compact, unique, without } from "../../platform/collections.ts";
-import { namesIn } from "../../platform/files.ts";
+import { isFolder, namesIn } from "../../platform/files.ts";
 import { venvPython } from "../../platform/system.ts";
 import { normalize } from "../../platform/text.ts";
 import { expand, IN_PACKAGES, kindOf, kindOfName, partsOf, type Read, scriptsIn } from "./commands.ts";
-import { inFolder, type RepoFiles } from "./repo-files.ts";
+import { inFolder, NOT_THE_PRODUCT, type RepoFiles } from "./repo-files.ts";
 import { ciChecks, OF_THE_RUNTIME, WORKFLOWS } from "./workflows.ts";
 
 const [MAX_CHECKS, MAX_VARIANTS] = [20, 4];
@@ -19,7 +19,7 @@ const RACES_ALL = /^(?!.* -(short|run|skip|tags)\b).* -race\b/;
 export function withCiChecks(tests: readonly string[], files: RepoFiles): string[] {
   const read: Read = (path) => (files.has(path) ? files.text(path) : undefined);
   const names = namesIn(posix.join(files.root, WORKFLOWS));
-  const portable = ciChecks(names, read).filter(({ isPortable }) => isPortable);
+  const portable = ciChecks(names, read).filter((it) => it.isPortable && isSetUp(it.command, tests, files));
   const calls = portable.flatMap(({ command, kind }) => (kind === "test" ? command : []));
   const others = portable.flatMap(({ command, kind }) => (/lint|build/.test(kind) ? command : []));
   const here = (list: string[]): string[] => list.flatMap((it) => onThisMachine(it, files, read) ?? []);
@@ -35,6 +35,15 @@ export function withCiChecks(tests: readonly string[], files: RepoFiles): string
     return kindOf(expanded) === "build" && expanded.programs.some((each) => IN_PACKAGES.test(each));
   };
   return compact([chosen.find(buildsPackages), ...chosen.filter((command) => !buildsPackages(command))]);
+}
+
+/** We install the packages of a subfolder only for its tests, or as a workspace's. An example has steps of its own. */
+function isSetUp(command: string, tests: readonly string[], files: RepoFiles): boolean {
+  const { enter, folder, line } = partsOf(command);
+  if (!enter || tests.some((test) => partsOf(test).folder === folder)) return true;
+  const isMember = files.has("pnpm-workspace.yaml") || files.text("package.json").includes('"workspaces"');
+  const lacks = /^(np[mx]|pnpm|yarn|bun)/.test(line) && !isFolder(`${files.origin}/${folder}/node_modules`);
+  return files.hasFolder(folder) && !NOT_THE_PRODUCT.test(folder) && (isMember || !lacks);
 }
 
 /** A test command with the race detector and the runtime's settings, where CI's `calls` of it have them. */
@@ -58,9 +67,8 @@ function onThisMachine(command: string, files: RepoFiles, read: Read): string | 
   const inPackages = names.map((name) => name.replace(/\W/g, ".")).join("|");
   const publishes =
     names.length > 0 && files.mentions(`"(${inPackages})": *"[^"]*(publish|deploy)`, ["*/package.json"]);
-  if (publishes || (enter && !files.hasFolder(folder))) return undefined;
   // These run hooks that they fetch, and rewrite files.
-  if (line.includes("tox") && names.some((name) => usesHooks(name, read))) return undefined;
+  if (publishes || (line.includes("tox") && names.some((name) => usesHooks(name, read)))) return undefined;
 
   const [first = "", ...started] = [line, ...programs].map((each) => each.split(" ")[0] ?? "");
   const inVenv = (name = ""): string | undefined => (enter ? undefined : files.inVenv(name));

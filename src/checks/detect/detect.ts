@@ -6,7 +6,7 @@ import { quote } from "../../platform/shell.ts";
 import { withCiChecks } from "./ci.ts";
 import { detectJavaScript } from "./javascript.ts";
 import { detectPython, PYTHON_MANIFESTS } from "./python.ts";
-import { type Declared, inFolder, RepoFiles } from "./repo-files.ts";
+import { type Declared, inFolder, NOT_THE_PRODUCT, RepoFiles } from "./repo-files.ts";
 
 export type DetectedChecks = Required<Declared>;
 
@@ -23,8 +23,6 @@ const ECOSYSTEMS: [Detector, manifests: string[]][] = [
   [detectCMake, []],
 ];
 
-const NOT_THE_PRODUCT =
-  /(^|\/)(\..*|_.*|.*(example|sample|demo|fixture|template)s?|docs?|website|site|bench.*|fuzz|vendor|third[-_]party|node_modules|playground|tools|scripts|tests?|testdata|e2e)(\/|$)/i;
 const [MAX_DEPTH, MAX_PACKAGES] = [3, 8];
 const hasCheck = (declared?: Declared): boolean => Boolean(declared?.verify?.length);
 

@@ -26,7 +26,7 @@ export class RepoFiles {
   /** `origin` is the person's own folder, whose virtual environment the checks get a copy of. */
   constructor(
     readonly root: string,
-    private origin = root,
+    readonly origin = root,
   ) {
     this.names = namesIn(root);
   }
@@ -102,6 +102,9 @@ export class RepoFiles {
     return stats?.isFile() ? stats.mode : undefined;
   }
 }
+
+export const NOT_THE_PRODUCT =
+  /(^|\/)(\..*|_.*|.*(example|sample|demo|fixture|template)s?|docs?|website|site|bench.*|fuzz|vendor|third[-_]party|node_modules|playground|tools|scripts|tests?|testdata|e2e)(\/|$)/i;
 
 export function inFolder(folder: string, command: string): string {
   if (folder === "" || folder === ".") return command;

@@ -47,15 +47,15 @@ const workflowSchema = z.object({
 type Job = z.infer<typeof jobSchema>;
 type Step = z.infer<typeof stepSchema>;
 
-const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/workflows\/.*(ci|test)/i;
+const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/check$|\/workflows\/.*(ci|test)/i;
 const PREPARES = /^(cp|cd|echo|mkdir) |install|setup|configure|fix|--version|checkout/;
 const NAMED_CHECK = /^(\S+ (run )?)?[\w./:-]*(check|lint|verify|validate|\b(test|vet|mypy))|--fail-under/;
 const JVM_BUILD = /^(\.\/)?(mvn|gradle)w? /;
 const ELSEWHERE =
   /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/(tags|heads)|\.merged|'(push|schedule|release)')/i;
-/** What follows such a step tests other code than the change, or has another compiler than the person's. */
-const ALTERS =
-  /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b|\brustup (default|override) .*(nightly|beta)/;
+/** What follows such a step tests other code than the change. */
+const ALTERS_FILES =
+  /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
 // A name in lower case serves the workflow's own lines.
 const OF_NO_EFFECT = /COLOR|TELEMETRY|BACKTRACE|^(CI|HUSKY)$|\W|^(?!npm_)[a-z]/;
 const OF_THE_MACHINE = /VERSION|CACHE|PATH|_ACTION$|^(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)/;
@@ -94,7 +94,8 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
   for (const step of job.uses ? stepsOfCall(job, read) : job.steps) {
     const { uses = "", with: inputs } = step;
     isAltered ||= /download-artifact|@(nightly|beta|miri|clippy)$/.test(uses) || "repository" in inputs;
-    isAltered ||= /^(nightly|beta)/.test(String(inputs.toolchain));
+    const chosen = step.if ? "" : /(?<=rustup (default|override) ).*/.exec(step.run ?? "")?.[0];
+    isAltered ||= /^(set )?\W*(nightly|beta)/.test(String(inputs.toolchain ?? chosen));
     if (step["continue-on-error"] === true) continue;
     // An action brings a version of its own, whose findings may not be those of the person's.
     const action = uses.replace(/@.*/, "");
@@ -112,7 +113,8 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
       const isCheck = kind !== "other" || [command, ...expanded.programs].some(mayCheck);
       if (named && named !== "publish" && isCheck) checks.push({ command, kind: named, isPortable });
       // A script that is no check, such as a generator, may write what the later ones read.
-      isAltered ||= !step.if && (ALTERS.test(command) || (kind === "other" && expanded.names.length > 0));
+      isAltered ||=
+        !step.if && (ALTERS_FILES.test(command) || (kind === "other" && expanded.names.length > 0));
     }
     job.env = envAfter(step, job.env);
   }

@@ -58,12 +58,13 @@ test.each([
   ["no step that only prints a version", runs("npm run all", "npx tsc --version", "cargo clippy --version"), ["npm run all"], []],
   ["no step that installs a runner, or only speaks of tests", runs("npm run all", "pip install flake8 pytest", "npm i -g mocha", "npx playwright install", "mkdir test-results", "echo test"), ["npm run all"], []],
   ["nothing after a switch of compilers", runs(LINT, "rustup update $nightly && rustup default $nightly", TYPES), [LINT], [TYPES]],
+  ["what follows a matrix of compilers", job(`[{ run: "rustup default \${{ matrix.rust }}" }, { run: npm run all }]`, "strategy: { matrix: { rust: [stable, nightly] } }"), ["npm run all"], []],
   ["no variable that serves the workflow's own lines", job("[{ run: npm run all }]", "env: { node_next: 26, npm_config_a: b }"), ["npm_config_a=b npm run all"], []],
   ["no build of a folder that an earlier step has set up", runs("npm run all", "cmake -B out", "cmake --build out --config Release"), ["npm run all"], ["cmake --build out --config Release"]],
   ["nothing of a broken file", "on: [pull_request\n", [], [LINT, TYPES]],
 ])("from CI it takes %s, and names the rest", (_, workflow, taken, named) => {
   const box = sandbox();
-  for (const path of ["package.json", "web/package.json"]) box.write(path, MANIFEST);
+  for (const path of ["package.json", "web/package.json", "web/node_modules/a"]) box.write(path, MANIFEST);
   const read = (path) => (box.exists(path) ? box.read(path) : undefined);
   for (const text of [workflow, `\uFEFF${workflow.replaceAll("\n", "\r\n")}`]) {
     box.write(".github/workflows/ci.yml", text);
@@ -246,6 +247,21 @@ test.each([
     const { verify } = detectChecks(box.root);
     expect([verify.slice(1), checksNotRun(verify, ["ci.yml"], read)]).toEqual([[command], []]);
   });
+});
+
+// biome-ignore format: one case to a line
+test.each([
+  ["that nobody has installed", "web", {}, false],
+  ["that the person has installed", "web", { "web/node_modules/a": "" }, true],
+  ["of a workspace", "web", { "package.json": '{ "workspaces": ["web"] }' }, true],
+  ["that has tests", "web", { "web/package.json": MANIFEST }, true],
+  ["that is an example", "examples/web", { "examples/web/node_modules/a": "" }, false],
+])("the build of a package %s", (_, folder, files, isTaken) => {
+  const box = sandbox();
+  const all = { "go.mod": "module a\n", [`${folder}/package.json`]: '{ "scripts": { "build": "vite build" } }', ...files };
+  for (const [path, text] of Object.entries(all)) box.write(path, text);
+  box.write(".github/workflows/ci.yml", job(`[{ run: npm run build, working-directory: ${folder} }]`));
+  expect(detectChecks(box.root).verify.includes(`cd ${folder} && npm run build`)).toBe(isTaken);
 });
 
 test("a wrapper that CI first has to make executable is not started", () => {
