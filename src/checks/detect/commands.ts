@@ -30,8 +30,10 @@ export const IN_PACKAGES =
 const SCRIPT_RUNNER = /^(run-[sp]|npm-run-all2?|concurrently) /;
 
 const TEST_RUNNER =
-  /(?<! (install|add|i)\b.*)(^|\s|\/)(vitest|jest|_?mocha|ava|uvu|tape?|jasmine|borp|karma|playwright|cypress|pytest|unittest|ctest|nox|gotestsum)(\.js)?(\s(?!install)|$)|^node .*--test\b|^(go|cargo|bun|deno|dotnet|django|\S*manage\.py|python\S* \S*manage\.py) (\S+ )?test\b|^cargo nextest/;
-const BUILDER = /^(go build|cargo (build|doc)|tsc|cmake --build)\b|(mvn|gradle)w? .* (-DskipTests|-x test)$/;
+  /(^|\s|\/)(vitest|jest|_?mocha|ava|uvu|tape?|jasmine|borp|karma|playwright|cypress|pytest|unittest|ctest|nox|gotestsum)(?<! (install|add|i) .*)(\.js)?(\s(?!install)|$)|^node .*--test\b|^(go|cargo|bun|deno|dotnet|django|\S*manage\.py|python\S* \S*manage\.py) (\S+ )?test\b|^cargo nextest/;
+const BUILDER = /^(go build|cargo (build|doc)|tsc|cmake --build)\b/;
+export const SKIPS_TESTS =
+  /^\S*(mvn|gradle)w?(?=.* [a-z]+ -)( -[DP](?!\S*(release|deploy|publish))\S+| package| verify| check| build)+ (-DskipTests|-x test)$/;
 const IDLE = /^(echo|printf|cd|true|set|export|rm|rimraf|mkdir)\b|^(cargo )?[\w-]+ --version$/;
 const PUBLISHES =
   /(?<!\w)(publish|deploy|upload|push\b|semantic-release|gh-pages|goreleaser|release-it)|(?<!-c|config\w*)[\s/]release(\.\w+)?(\s|$)|^(vercel|netlify|surge|aws|gsutil|az|rsync|scp|ssh|curl|docker|kubectl|helm|terraform) /i;
@@ -138,7 +140,7 @@ export function kindOf({ programs, names }: Expanded): Kind {
   const mayFix = named[0] === "build" || names[0] === "lint";
   if (programs.length === 0 || (!mayFix && programs.some((each) => FIXES.test(each)))) return "other";
   if (programs.every(isLinter)) return "lint";
-  if (programs.every((each) => isLinter(each) || BUILDER.test(each))) return "build";
+  if (programs.every((it) => isLinter(it) || BUILDER.test(it) || SKIPS_TESTS.test(it))) return "build";
   return named[0] ?? "other";
 }
 

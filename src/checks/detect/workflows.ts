@@ -7,7 +7,7 @@ import { toArray, unique, uniqueBy } from "../../platform/collections.ts";
 import { yamlText } from "../../platform/data-files.ts";
 import { orUndefined } from "../../platform/errors.ts";
 import { quote } from "../../platform/shell.ts";
-import { expand, type Kind, kindOf, kindOfName, type Read, scriptsIn } from "./commands.ts";
+import { expand, type Kind, kindOf, kindOfName, type Read, SKIPS_TESTS, scriptsIn } from "./commands.ts";
 import { inFolder } from "./repo-files.ts";
 
 export const WORKFLOWS = ".github/workflows";
@@ -188,12 +188,10 @@ function withMatrix(line: string, matrix: Record<string, unknown>): string[] {
 
 const OF_NO_WEIGHT =
   / (clean|-[BVUXeq]|-ntp|--(batch-mode|show-version|errors|no-(transfer-progress|daemon)|stacktrace|info|scan)|(-f|--file) pom\.xml|-DskipTests(=true)?|-x test)(?= |$)/g;
-const ONLY_BUILDS =
-  /^\S+( -[DP](?!\S*(release|deploy|publish))\S+| package| verify| install| check| build)+$/;
 
 /** Maven and Gradle run their linters as a later part of the same build. The tests have a check of their own. */
 function withoutTests(line: string): string {
-  const plain = JVM_BUILD.test(line) && line.replace(OF_NO_WEIGHT, "");
-  if (!plain || !ONLY_BUILDS.test(plain) || !/ \w/.test(plain)) return plain || line;
-  return `${plain.replace(" install", " verify")} ${/^\S*mvn/.test(line) ? "-DskipTests" : "-x test"}`;
+  const plain = JVM_BUILD.test(line) ? line.replace(OF_NO_WEIGHT, "") : line;
+  const build = `${plain.replace(" install", " verify")} ${/^\S*mvn/.test(line) ? "-DskipTests" : "-x test"}`;
+  return SKIPS_TESTS.test(build) ? build : plain;
 }

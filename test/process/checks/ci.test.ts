@@ -202,6 +202,8 @@ test.each([
   ["./mvnw -B spotless:check", [], ["./mvnw spotless:check"]],
   ["./mvnw -B -Prelease verify", [], ["./mvnw -Prelease verify"]],
   ["./mvnw -B deploy -DskipTests", [], []],
+  ["A=1 ./mvnw jib:build -DskipTests", [], ["A=1 ./mvnw jib:build -DskipTests"]],
+  ["./mvnw -Dquiet", [], []],
   ["./gradlew --no-daemon --scan check", ["./gradlew check -x test"], []],
   ["./gradlew ktlintCheck", [], ["./gradlew ktlintCheck"]],
 ])("%s is run without its tests, or named", (line, taken, named) => {
