@@ -79,8 +79,8 @@ function onThisMachine(command: string, files: RepoFiles, read: Read): string | 
   const tools = compact([!own && first, plugin && `cargo-${plugin}`, ...(startsTools ? started : [])]);
   const isThere = (name: string): unknown =>
     files.finds(name) || inVenv(name) || files.isExecutable(posix.join(folder, name));
-  const manifest = read(posix.join(folder, "package.json")) ?? "";
-  const isDeclared = (call: string): boolean => manifest.includes(call.replace(/^tsc\b.*| .*/, ""));
+  const isDeclared = (call: string): boolean =>
+    (read(posix.join(folder, "package.json")) ?? "").includes(call.replace(/^tsc\b.*| .*/, ""));
   if (!tools.every(isThere) || (first === "npx" && !programs.every(isDeclared))) return undefined;
   if (own) return variables + own + line.slice(start.length);
   return first === "make" && started.some(inVenv) ? `${ACTIVATED} ${command}` : command;

@@ -7,7 +7,7 @@ import { once } from "../../platform/collections.ts";
 import type { LineCoverage, TestResult } from "./results.ts";
 
 // How code inside a test runner talks to `recording.ts`. It is loaded into every Node.js process of a check,
-// so it imports no library.
+// so it must stay small: of the libraries it takes only `once`.
 
 export const RECORDING_VARIABLE = "AGENT_PATTERNS_RECORDING";
 /** Set by the runner that reports, so that one which its tests start does not. */
