@@ -38,9 +38,9 @@ export function pythonCommand(): string {
   return isWindows() ? "python" : "python3";
 }
 
-/** The Python of a virtual environment, from its folder. */
-export function venvPython(): string {
-  return isWindows() ? "Scripts/python" : "bin/python";
+/** A program of the virtual environment in this folder. */
+export function venvProgram(folder: string, name = "python"): string {
+  return `${folder}/${isWindows() ? "Scripts" : "bin"}/${name}`;
 }
 
 /**

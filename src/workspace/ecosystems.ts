@@ -79,6 +79,11 @@ export const SETTINGS_FILE =
 export const VERSIONS_FILE =
   /(^|\/)(\.(python-version|node-version|nvmrc|tool-versions)|go\.work(\.sum)?|Cargo\.lock)$/;
 
+/** The name of the project's own virtual environment, if it has one. */
+export function findVenv(root: string): string | undefined {
+  return [".venv", "venv"].find((name) => existsSync(join(root, name, "pyvenv.cfg")));
+}
+
 export function isManifest(path: string, names = MANIFESTS): boolean {
   return picomatch.isMatch(path, `**/{${names}}`, { dot: true });
 }

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { compact, unique, without } from "../../platform/collections.ts";
 import { isFolder, namesIn } from "../../platform/files.ts";
-import { venvPython } from "../../platform/system.ts";
+import { venvProgram } from "../../platform/system.ts";
 import { normalize } from "../../platform/text.ts";
 import { expand, IN_PACKAGES, kindOf, kindOfName, partsOf, type Read, scriptsIn } from "./commands.ts";
 import { inFolder, NOT_THE_PRODUCT, type RepoFiles } from "./repo-files.ts";
@@ -11,8 +11,8 @@ import { ciChecks, OF_THE_RUNTIME, WORKFLOWS } from "./workflows.ts";
 
 const [MAX_CHECKS, MAX_VARIANTS] = [20, 4];
 // With such a flag, uv installs the tool itself.
-const STARTS_TOOLS = /^(make|python\S* -m|(uv|poetry) run)(?!.* --(group|extra|with|only-|all-))/;
-const ACTIVATED = `PATH="$PWD/.venv/${posix.dirname(venvPython())}:$PATH"`;
+const STARTS_TOOLS =
+  /^(make|(ba)?sh |[\w.]+\/|python\S* -m|(uv|poetry) run)(?!.* --(group|extra|with|only-|all-))/;
 const RACES_ALL = /^(?!.* -(short|run|skip|tags)\b).* -race\b/;
 
 /** `tests`, and then the lint, type and build commands of the pull request workflows that can run on this machine. */
@@ -51,6 +51,9 @@ function asInCi(test: string, calls: string[], files: RepoFiles, read: Read): st
   const words = (command: string): string[] => programsOf(command, read).at(-1)?.split(" ") ?? [];
   const [wanted, { folder }] = [words(test), partsOf(test)];
   const same = calls.filter((it) => partsOf(it).folder === folder && without(wanted, words(it)).length === 0);
+  // Modules may need each other's jars, and integration tests and linters come after the phase `test`.
+  const [build] = calls.map(partsOf).filter((it) => it.folder === folder && /^\S*mvn/.test(it.line));
+  if (build && /mvnw? test$/.test(test)) return test.replace(/ test$/, build.line.replace(/^\S+/, ""));
   // A crate whose CI always names features may not work without any.
   if (test === "cargo test" && same.every((call) => /--(all-)?features/.test(call))) return same[0] ?? test;
   const racing = same.find((call) => RACES_ALL.test(words(call).join(" ")) && files.finds("cc"));
@@ -73,8 +76,9 @@ function onThisMachine(command: string, files: RepoFiles, read: Read): string | 
   const [first = "", ...started] = [line, ...programs].map((each) => each.split(" ")[0] ?? "");
   const inVenv = (name = ""): string | undefined => (enter ? undefined : files.inVenv(name));
   const [start = "", program] = /^(?:(?:uv|poetry) run (?:--\S+ )*)?(\S+)/.exec(line) ?? [];
-  const own = !(/^(uv|poetry)$/.test(first) && files.finds(first)) && inVenv(program);
-  const startsTools = STARTS_TOOLS.test(line) && (files.hasVenv || !/^(uv|poetry)$/.test(first));
+  const isManaged = /^(uv|poetry)$/.test(first);
+  const own = !(isManaged && files.finds(first)) && inVenv(program);
+  const startsTools = STARTS_TOOLS.test(line) && (files.venv || !isManaged);
   const [, plugin] = /^cargo (clippy|fmt|nextest)/.exec(line) ?? [];
   const tools = compact([!own && first, plugin && `cargo-${plugin}`, ...(startsTools ? started : [])]);
   const isThere = (name: string): unknown =>
@@ -83,7 +87,8 @@ function onThisMachine(command: string, files: RepoFiles, read: Read): string | 
     (read(posix.join(folder, "package.json")) ?? "").includes(call.replace(/^tsc\b.*| .*/, ""));
   if (!tools.every(isThere) || (first === "npx" && !programs.every(isDeclared))) return undefined;
   if (own) return variables + own + line.slice(start.length);
-  return first === "make" && started.some(inVenv) ? `${ACTIVATED} ${command}` : command;
+  const venv = startsTools && !isManaged && started.some(inVenv) && files.venv;
+  return venv ? `PATH="$PWD/${posix.dirname(venvProgram(venv))}:$PATH" ${command}` : command;
 }
 
 function usesHooks(environment: string, read: Read): boolean {

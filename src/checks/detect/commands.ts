@@ -7,6 +7,7 @@ import * as z from "zod";
 import { orUndefined } from "../../platform/errors.ts";
 import { joinParts, normalize } from "../../platform/text.ts";
 import { FIXES, isLinter } from "../runners/linters.ts";
+import { kindOfGoals } from "./jvm.ts";
 
 /** Gives a file by its path from the root. */
 export type Read = (path: string) => string | undefined;
@@ -21,7 +22,7 @@ export function scriptsIn(text = ""): Record<string, string> {
 }
 
 const LAUNCHER =
-  /^(\w+=("[^"]*"|'[^']*'|\S*) |cross-env |npx (--?[\w-]+ )*|bunx |uvx (--(with|from|python) \S+ )*|(npm|pnpm|yarn) exec (-- )?|(poetry|pdm|hatch) run |uv run (--(group|extra|with|python|only-group) (\$\{\{.*?\}\}|\S+) |--\S+ )*|\S*python[\d.]* -m |\S*(\.venv|node_modules)\/\.?bin\/)+/;
+  /^(\w+=("[^"]*"|'[^']*'|\S*) |cross-env |npx (--?[\w-]+ )*|bunx |uvx (--(with|from|python) \S+ )*|(npm|pnpm|yarn) exec (-- )?|(poetry|pdm|hatch) run |uv run (--(group|extra|with|python|only-group) (\$\{\{.*?\}\}|\S+) |--\S+ )*|\S*python[\d.]* -m |coverage run (-[\w=.-]+ )*?-m |\S*(venv|node_modules)\/\.?bin\/)+/;
 const COMMAND_START = /^(cd ('[^']+'|\S+) && )?((?:\w+=(?:'[^']*'|"[^"]*"|\S*) )*)/;
 const SCRIPT_CALL =
   /^(npm|pnpm|yarn|bun|node --run)(?: -[\w.=-]+)*( run(?:-script)?)?(?: -[\w.=-]+)* (\S+)(?: --(?= ))?(.*)$/;
@@ -32,8 +33,6 @@ const SCRIPT_RUNNER = /^(run-[sp]|npm-run-all2?|concurrently) /;
 const TEST_RUNNER =
   /(^|\s|\/)(vitest|jest|_?mocha|ava|uvu|tape?|jasmine|borp|karma|playwright|cypress|pytest|unittest|ctest|nox|gotestsum)(?<! (install|add|i) .*)(\.js)?(\s(?!install)|$)|^node .*--test\b|^(go|cargo|bun|deno|dotnet|django|\S*manage\.py|python\S* \S*manage\.py) (\S+ )?test\b|^cargo nextest/;
 const BUILDER = /^(go build|cargo (build|doc)|tsc|cmake --build)\b/;
-export const SKIPS_TESTS =
-  /^\S*(mvn|gradle)w?(?=.* [a-z]+ -)( -[DP](?!\S*(release|deploy|publish))\S+| package| verify| check| build)+ (-DskipTests|-x test)$/;
 const IDLE = /^(echo|printf|cd|true|set|export|rm|rimraf|mkdir)\b|^(cargo )?[\w-]+ --version$/;
 const PUBLISHES =
   /(?<!\w)(publish|deploy|upload|push\b|semantic-release|gh-pages|goreleaser|release-it)|(?<!-c|config\w*)[\s/]release(\.\w+)?(\s|$)|^(vercel|netlify|surge|aws|gsutil|az|rsync|scp|ssh|curl|docker|kubectl|helm|terraform) /i;
@@ -97,11 +96,19 @@ export function expand(
     // These three also start a program by its name.
     const isProgram = manager && manager !== "npm" && !isBuiltIn && !isInPackages;
     if (isProgram) expand(name + args, here, found, seen);
-    else if (!IDLE.test(command)) found.programs.push(command);
+    else if (!IDLE.test(command)) found.programs.push(...(lintersOf(command, here) ?? [command]));
     if (isInPackages) found.names.push(...operands.filter(kindOfName));
     if (program === "tox") found.names.push(...(/ -e ?(\S+)/.exec(command)?.[1]?.split(",") ?? ["test"]));
   }
   return found;
+}
+
+/** What a shell script starts, if it does nothing but lint. Any other may install or publish, whatever its name. */
+function lintersOf(command: string, read: Read): string[] | undefined {
+  const [, path] = /^(?:(?:ba)?sh )?((?:\.\/)?\w[\w/.-]*(?:\.sh|\/\w+))$/.exec(command) ?? [];
+  const lines = splitCommands(normalize((path && read(path)) ?? "").replace(/^\s*#.*/gm, ""));
+  const programs = lines.map((line) => line.replace(LAUNCHER, "")).filter((line) => !IDLE.test(line));
+  return programs.length > 0 && programs.every(isLinter) ? programs : undefined;
 }
 
 /** A name, a glob as npm-run-all takes it, or pnpm's `/regex/`. */
@@ -135,12 +142,12 @@ export function kindOfName(name: string): Kind | undefined {
 export function kindOf({ programs, names }: Expanded): Kind {
   const named = names.flatMap((name) => kindOfName(name) ?? []);
   if (named.includes("publish") || programs.some((each) => PUBLISHES.test(each))) return "publish";
-  if (programs.some((each) => TEST_RUNNER.test(each))) return "test";
+  if (programs.some((it) => TEST_RUNNER.test(it) || kindOfGoals(it) === "test")) return "test";
   // A linter still fails on what it cannot fix.
   const mayFix = named[0] === "build" || names[0] === "lint";
   if (programs.length === 0 || (!mayFix && programs.some((each) => FIXES.test(each)))) return "other";
-  if (programs.every(isLinter)) return "lint";
-  if (programs.every((it) => isLinter(it) || BUILDER.test(it) || SKIPS_TESTS.test(it))) return "build";
+  if (programs.every(isLinter) || (names[0] === "check" && programs.some(isLinter))) return "lint";
+  if (programs.every((it) => isLinter(it) || BUILDER.test(it) || kindOfGoals(it))) return "build";
   return named[0] ?? "other";
 }
 

@@ -17,8 +17,7 @@ const ECOSYSTEMS: [Detector, manifests: string[]][] = [
   [detectPython, PYTHON_MANIFESTS],
   [detectCargo, ["Cargo.toml"]],
   [detectGo, ["go.mod"]],
-  [detectMaven, ["pom.xml"]],
-  [detectGradle, ["settings.gradle", "settings.gradle.kts"]],
+  [detectJvm, ["pom.xml", "settings.gradle", "settings.gradle.kts"]],
   [detectDotnet, ["*.sln", "*.slnx"]],
   [detectCMake, []],
 ];
@@ -113,20 +112,12 @@ function detectGo(files: RepoFiles): Declared {
   return { verify: [`go test ${modules.map((path) => quote(`./${posix.join(path, "...")}`)).join(" ")}`] };
 }
 
-function detectMaven(files: RepoFiles): Declared {
-  return files.has("pom.xml") ? { verify: [`${wrapper(files, "mvnw") ?? "mvn"} test`] } : {};
-}
-
-function detectGradle(files: RepoFiles): Declared {
-  // Beside Maven it builds the same code again.
-  if (files.has("pom.xml") || !GRADLE_FILES.some((name) => files.has(name))) return {};
-  return { verify: [`${wrapper(files, "gradlew") ?? "gradle"} test`] };
-}
-
-/** A wrapper that was committed from Windows is often not executable. */
-function wrapper(files: RepoFiles, name: string): string | undefined {
-  if (!files.has(name)) return undefined;
-  return files.isExecutable(name) ? `./${name}` : `sh ${name}`;
+function detectJvm(files: RepoFiles): Declared {
+  // Beside Maven, Gradle builds the same code again.
+  const tool = files.has("pom.xml") ? "mvn" : GRADLE_FILES.some((name) => files.has(name)) && "gradle";
+  // A wrapper that was committed from Windows is often not executable.
+  const wrapper = files.isExecutable(`${tool}w`) ? `./${tool}w` : `sh ${tool}w`;
+  return tool ? { verify: [`${files.has(`${tool}w`) ? wrapper : tool} test`] } : {};
 }
 
 function detectDotnet(files: RepoFiles): Declared {

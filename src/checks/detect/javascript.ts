@@ -159,7 +159,8 @@ function rootTest(manifest: Manifest, manager: Manager): Declared {
     const flag = onceFlag(script);
     return { verify: [flag ? `${command}${manager === "npm" ? " --" : ""} ${flag}` : command] };
   }
-  if (isCheck(findScript(manifest, "test:ci") ?? "")) return { verify: [`${manager} run test:ci`] };
+  const other = ["test:ci", "test:unit"].find((name) => isCheck(findScript(manifest, name) ?? ""));
+  if (other) return { verify: [`${manager} run ${other}`] };
   const note = "The test script in package.json runs in watch mode, so it would never end.";
   return { notes: WATCHES.test(script) ? [note] : [] };
 }

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { mapValues } from "../../platform/collections.ts";
 import { fileError } from "../../platform/errors.ts";
 import { quote } from "../../platform/shell.ts";
-import { pythonCommand, venvPython } from "../../platform/system.ts";
+import { pythonCommand, venvProgram } from "../../platform/system.ts";
 import { PYTHON_PROJECT } from "../../workspace/ecosystems.ts";
 import type { Declared, RepoFiles } from "./repo-files.ts";
 
@@ -78,20 +78,22 @@ export function detectPython(files: RepoFiles): Declared {
   const pyproject = parsePyproject(files.text(PYPROJECT));
   const project = readProject(files, pyproject);
   // A project's own environment serves someone who lacks the tool that made it.
-  const uses = (tool: string): boolean => files.has(PYPROJECT) && (!files.hasVenv || files.finds(tool));
+  const uses = (tool: string): boolean => files.has(PYPROJECT) && (!files.venv || files.finds(tool));
   const isPoetry = !files.has("uv.lock") && (files.has("poetry.lock") || pyproject.tool.poetry);
   if (isPoetry && uses("poetry")) return withPoetry(files, pyproject, project);
   if (!isPoetry && (files.has("uv.lock") || pyproject.tool.uv) && uses("uv"))
     return withUv(files, pyproject, project);
 
   if (!project.tests) return {};
-  return files.hasVenv ? withVenv(files, pyproject, project) : withActivePython(files, project.tests);
+  const { venv } = files;
+  return venv ? withVenv(files, venv, pyproject, project) : withActivePython(files, project.tests);
 }
 
 /** The arguments with which Python runs the tests of Django or of plain unittest. */
 function findOtherRunner(files: RepoFiles): string | undefined {
   const has = (paths: string[]): boolean => files.mentions("^(import|from) (unittest|django.test)", paths);
   if (files.has("manage.py")) return has(["*test*.py"]) ? "manage.py test" : undefined;
+  if (files.text("runtests.py").includes("django")) return "runtests.py";
   const [, settings] = DJANGO_SETTINGS.exec(files.text("tox.ini")) ?? [];
   if (settings) return `-m django test --settings=${settings}`;
   const folder = ["tests", "test"].find((name) => files.names.includes(name) && has([`${name}/*test*.py`]));
@@ -166,9 +168,9 @@ function dropNew(lock: string): string {
   return `git clean --force --quiet ${lock}`;
 }
 
-function withVenv(files: RepoFiles, pyproject: Pyproject, found: Project): Declared {
+function withVenv(files: RepoFiles, venv: string, pyproject: Pyproject, found: Project): Declared {
   const { group, extra, tests, isDeclared } = found;
-  const python = `.venv/${venvPython()}`;
+  const python = venvProgram(venv);
   const isPackage = pyproject["build-system"] !== undefined || files.has("setup.py");
   const { project } = pyproject;
   const listed = [
@@ -185,8 +187,8 @@ function withVenv(files: RepoFiles, pyproject: Pyproject, found: Project): Decla
   const install = `${python} -m pip install ${wanted.map(quote).join(" ")}`;
   return {
     verify: [`${python} ${tests}`],
-    setup: [`${pythonCommand()} -m venv .venv`, ...(wanted.length > 0 ? [install] : [])],
-    notes: files.isIgnored(".venv") ? [] : ["Add .venv to .gitignore: the setup command creates it."],
+    setup: [`${pythonCommand()} -m venv ${venv}`, ...(wanted.length > 0 ? [install] : [])],
+    notes: files.isIgnored(venv) ? [] : [`Add ${venv} to .gitignore: the setup command creates it.`],
   };
 }
 

@@ -1,11 +1,12 @@
-import { existsSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { runGit, tryGit } from "../../git/git.ts";
 import { namesIn, readText } from "../../platform/files.ts";
 import { withSlashes } from "../../platform/paths.ts";
 import { findProgram, quote } from "../../platform/shell.ts";
-import { venvPython } from "../../platform/system.ts";
+import { venvProgram } from "../../platform/system.ts";
 import { normalize } from "../../platform/text.ts";
+import { findVenv } from "../../workspace/ecosystems.ts";
 
 /** What one ecosystem's files declare. */
 export interface Declared {
@@ -21,6 +22,7 @@ export interface Declared {
 export class RepoFiles {
   /** The names at the root. */
   readonly names: string[];
+  readonly venv: string | undefined;
   #inSubfolders: string[] | undefined;
 
   /** `origin` is the person's own folder, whose virtual environment the checks get a copy of. */
@@ -28,7 +30,7 @@ export class RepoFiles {
     readonly root: string,
     readonly origin = root,
   ) {
-    this.names = namesIn(root);
+    [this.names, this.venv] = [namesIn(root), findVenv(origin)];
   }
 
   has(path: string): boolean {
@@ -43,15 +45,10 @@ export class RepoFiles {
     return new RepoFiles(join(this.root, path), join(this.origin, path));
   }
 
-  get hasVenv(): boolean {
-    return existsSync(join(this.origin, ".venv/pyvenv.cfg"));
-  }
-
   /** How to start a program of the virtual environment, if it has it. */
   inVenv(program: string): string | undefined {
-    if (!this.hasVenv || !/^[\w-]+$/.test(program)) return undefined;
-    const path = posix.join(".venv", posix.dirname(venvPython()), program);
-    return findProgram(join(this.origin, path)) && path;
+    const path = this.venv && /^[\w-]+$/.test(program) && venvProgram(this.venv, program);
+    return path && findProgram(join(this.origin, path)) ? path : undefined;
   }
 
   finds(program: string): boolean {

@@ -7,7 +7,8 @@ import { toArray, unique, uniqueBy } from "../../platform/collections.ts";
 import { yamlText } from "../../platform/data-files.ts";
 import { orUndefined } from "../../platform/errors.ts";
 import { quote } from "../../platform/shell.ts";
-import { expand, type Kind, kindOf, kindOfName, type Read, SKIPS_TESTS, scriptsIn } from "./commands.ts";
+import { expand, type Kind, kindOf, kindOfName, type Read, scriptsIn } from "./commands.ts";
+import { JVM_BUILD, plainBuild } from "./jvm.ts";
 import { inFolder } from "./repo-files.ts";
 
 export const WORKFLOWS = ".github/workflows";
@@ -50,15 +51,15 @@ type Step = z.infer<typeof stepSchema>;
 const CHECKING_ACTION = /lint|pre-commit\/action|clippy|ruff-action|\/check$|\/workflows\/.*(ci|test)/i;
 const PREPARES = /^(cp|cd|echo|mkdir) |install|setup|configure|fix|--version|checkout/;
 const NAMED_CHECK = /^(\S+ (run )?)?[\w./:-]*(check|lint|verify|validate|\b(test|vet|mypy))|--fail-under/;
-const JVM_BUILD = /^(\.\/)?(mvn|gradle)w? /;
 const ELSEWHERE =
   /(?<!!= ?['"]?)(windows|macos|nightly|beta|refs\/(tags|heads)|\.merged|'(push|schedule|release)')/i;
 /** What follows such a step tests other code than the change. */
 const ALTERS_FILES =
   /\bsed -i|\b(pnpm|yarn|poetry|uv) +(add|remove) (?!-g|--global)|\bgit (clone|apply|checkout)\b|\bcargo update\b/;
+const PLAIN_WORDS = /^(?!.*(nightly|unstable))([a-z][\w:/-]*|--?[a-z][\w=, -]*|)$/i;
 // A name in lower case serves the workflow's own lines.
 const OF_NO_EFFECT = /COLOR|TELEMETRY|BACKTRACE|^(CI|HUSKY)$|\W|^(?!npm_)[a-z]/;
-const OF_THE_MACHINE = /VERSION|CACHE|PATH|_ACTION$|^(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO)/;
+const OF_THE_MACHINE = /VERSION|CACHE|PATH|_ACTION$|^(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO|MAVEN)/;
 /** The variables that tests may be given. Any other might point them at a database or a folder of the person's. */
 export const OF_THE_RUNTIME = /^(TZ|LANG|LC_\w+|PYTHON(WARN\w*|DEVMODE)|GODEBUG)\b/;
 const CARGO_TEST =
@@ -102,14 +103,14 @@ function jobChecks(job: Job, read: Read): CiCheck[] {
     if (CHECKING_ACTION.test(action)) checks.push({ command: action, kind: "lint", isPortable: false });
     const folder = step["working-directory"] ?? String(job.defaults.run["working-directory"] ?? ".");
     const folders = withMatrix(posix.join(folder, "."), job.strategy.matrix);
-    for (const { command, needsCi } of folders.flatMap((each) => commandsOf(step, job, each))) {
+    for (const { command, ...own } of folders.flatMap((each) => commandsOf(step, job, each, read))) {
       const expanded = expand(command, read);
       const isHook = /\b(pre-commit|prek) run\b/.test(command);
       const kind = isHook ? "lint" : kindOf(expanded);
       // A check that also publishes is not run, and the person should know. So with one that we don't know.
       const named = kind === "publish" ? kindOfName(expanded.names[0] ?? "") : kind;
-      const needsServer = job.services && /cargo test .*-features/.test(command);
-      const isPortable = !(isAltered || needsCi || needsServer || isHook) && kind === named;
+      const needsServer = job.services && kind === "test" && /cargo test .*-features|mvn/.test(command);
+      const isPortable = own.isPortable && !(isAltered || needsServer || isHook) && kind === named;
       const isCheck = kind !== "other" || [command, ...expanded.programs].some(mayCheck);
       if (named && named !== "publish" && isCheck) checks.push({ command, kind: named, isPortable });
       // A script that is no check, such as a generator, may write what the later ones read.
@@ -136,7 +137,7 @@ function envAfter({ uses, with: inputs, run = "", if: condition }: Step, env: Jo
 }
 
 /** Each command of a step, as the person would type it at the root. */
-function commandsOf(step: Step, job: Job, folder: string): { command: string; needsCi: boolean }[] {
+function commandsOf(step: Step, job: Job, folder: string, read: Read): Omit<CiCheck, "kind">[] {
   const { command: verb, args = "" } = step.with;
   const script = step.uses?.startsWith("actions-rs/cargo@") ? `cargo ${verb} ${args}` : (step.run ?? "");
   // The person's own environment takes the place of CI's.
@@ -147,7 +148,7 @@ function commandsOf(step: Step, job: Job, folder: string): { command: string; ne
     .filter(([name, to]) => OF_THE_RUNTIME.test(name) || (isLiteral(to) && isOwn(name)))
     .flatMap(([name, value]) => (OF_NO_EFFECT.test(name) ? [] : `${name}=${quote(String(value))} `));
   // A line inside a condition or after a `cd` means something else by itself.
-  const isScript = /(^|&&)\s*(if|for|while|case|cd|pushd|export|source|\.)\s/m.test(run);
+  const isScript = /(^|&&)[\s(]*(if|for|while|case|cd|pushd|export|source|\.)\s/m.test(run);
   const needsCi = isScript || !isLiteral([step.env, variables, folder]) || ELSEWHERE.test(step.if ?? "");
   const lines = run.replaceAll("\\\n", " ").match(/^[ \t]*[^#\s].*/gm) ?? [];
   const parts = lines.flatMap((line) => line.replace(/\s#.*/, "").split(isScript ? "\n" : "&&"));
@@ -156,9 +157,10 @@ function commandsOf(step: Step, job: Job, folder: string): { command: string; ne
   // With those flags, tests could not use the person's builds. So their warnings get checks of their own.
   const forms = strict ? ["$&", "cargo check$1", "cargo check --tests --examples$1"] : ["$&"];
   const all = forms.flatMap((form) => commands.map((line) => line.replace(CARGO_TEST, form)));
-  return unique(all.map(withoutTests)).map((typed) => {
+  const pom = (): string | undefined => read(posix.join(folder, "pom.xml"));
+  return unique(all.map((line) => plainBuild(line, pom))).map((typed) => {
     const own = `${/^cargo (build|check|clippy)/.test(typed) ? strict : ""}${variables.join("")}${typed}`;
-    return { command: inFolder(folder, own), needsCi: needsCi || NEEDS_CI.test(typed) };
+    return { command: inFolder(folder, own), isPortable: !needsCi && !NEEDS_CI.test(typed) };
   });
 }
 
@@ -178,20 +180,11 @@ function stepsOfCall({ uses, with: inputs }: Job, read: Read): Step[] {
 /** A line that names one value of the matrix stands for a line for each. */
 function withMatrix(line: string, matrix: Record<string, unknown>): string[] {
   const included = z.array(table).catch([]).parse(matrix.include);
-  for (const [reference, key = ""] of line.matchAll(/\$\{\{ *matrix\.([\w-]+) *\}\}/g)) {
-    const values = [...toArray(matrix[key]), ...included.map((entry) => entry[key])];
-    const words = values.filter((value) => typeof value === "string" && /^[a-z][\w:/-]*$/i.test(value));
-    if (words.length > 0) return words.map((word) => line.replace(reference, String(word)));
+  const here = included.filter((entry) => !ELSEWHERE.test(JSON.stringify(entry)));
+  const isPlain = (it: unknown): it is string => typeof it === "string" && PLAIN_WORDS.test(it);
+  for (const [reference, key = "", orNone] of line.matchAll(/\$\{\{ *matrix\.([\w-]+)( *\|\| *'')? *\}\}/g)) {
+    const words = orNone ? [""] : [...toArray(matrix[key]), ...here.map((it) => it[key])].filter(isPlain);
+    if (words.length > 0) return words.map((word) => line.replace(word ? reference : ` ${reference}`, word));
   }
   return [line];
-}
-
-const OF_NO_WEIGHT =
-  / (clean|-[BVUXeq]|-ntp|--(batch-mode|show-version|errors|no-(transfer-progress|daemon)|stacktrace|info|scan)|(-f|--file) pom\.xml|-DskipTests(=true)?|-x test)(?= |$)/g;
-
-/** Maven and Gradle run their linters as a later part of the same build. The tests have a check of their own. */
-function withoutTests(line: string): string {
-  const plain = JVM_BUILD.test(line) ? line.replace(OF_NO_WEIGHT, "") : line;
-  const build = `${plain.replace(" install", " verify")} ${/^\S*mvn/.test(line) ? "-DskipTests" : "-x test"}`;
-  return SKIPS_TESTS.test(build) ? build : plain;
 }

@@ -65,9 +65,15 @@ export class Recording {
       ...askPytest(folder, env),
       // Turborepo would drop all of these.
       TURBO_ENV_MODE: "loose",
-      ...askMaven(request, env),
+      ...askJvmBuild(request, env),
     };
     pause(CLOCK_TICK_MS);
+  }
+
+  /** No variable brings a script into Gradle. */
+  narrowed(command: string): string {
+    const isNarrow = this.env.AGENT_PATTERNS_CLASSES && /(^|[ /])gradlew? [^&|;<>#\n]*$/.test(command);
+    return isNarrow ? `${command} -I ${quote(packagePath("templates", "runners", "only.gradle"))}` : command;
   }
 
   takeStdout(chunk: Buffer): void {
@@ -229,15 +235,16 @@ function withJavaFiles(root: string, tests: TestResult[]): TestResult[] {
   });
 }
 
-// A build runs these before its tests, and a formatter would refuse every mutant.
+// These add nothing to a test's result, and a formatter would refuse every mutant.
 const MAVEN_LINTERS =
-  "spotless spotless.check checkstyle pmd formatter spring-javaformat fmt rat license jacoco";
+  "spotless spotless.check checkstyle pmd formatter spring-javaformat fmt rat license jacoco spotbugs japicmp maven.javadoc";
 
 /** Surefire takes its selection from a property, which reaches it through any wrapper. */
-function askMaven({ only }: RecordingRequest, { MAVEN_OPTS }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+function askJvmBuild({ only }: RecordingRequest, { MAVEN_OPTS }: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   if (!only?.files.every((file) => SOURCE.test(file) && /^\w+$/.test(posix.parse(file).name))) return {};
-  const classes = only.files.map((file) => `${posix.parse(file).name}*`);
-  const selection = `-Dtest=${classes} -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`;
+  const classes = only.files.map((file) => `${posix.parse(file).name}*`).join();
+  const mayBeNone = "surefire. failsafe. it.".replace(/\S+/g, "-D$&failIfNoSpecifiedTests=false");
+  const selection = `-Dtest=${classes} -Dit.test=${classes} -DfailIfNoTests=false ${mayBeNone}`;
   const skips = MAVEN_LINTERS.replace(/\S+/g, "-D$&.skip=true");
-  return { MAVEN_OPTS: joinParts([MAVEN_OPTS, selection, skips], " ") };
+  return { MAVEN_OPTS: joinParts([MAVEN_OPTS, selection, skips], " "), AGENT_PATTERNS_CLASSES: classes };
 }

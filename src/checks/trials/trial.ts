@@ -1,7 +1,6 @@
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, join } from "node:path";
 import { untrackedPaths } from "../../git/status.ts";
 import { readIfListed } from "../../git/trees.ts";
-import { venvPython } from "../../platform/system.ts";
 import { hash, joinParts } from "../../platform/text.ts";
 import type { Checkouts, CleanCheckout } from "../../workspace/checkouts.ts";
 import type { ResultCache } from "../cache.ts";
@@ -193,8 +192,9 @@ export class CheckoutRunner {
       const direct: CheckResult[] = [];
       for (const call of (callsOf && this.#calls.get(callsOf + command)) || [])
         direct.push(await shell.run(call.words, { ...options, ...recording.placeOf(call) }));
+      const line = recording.narrowed(command);
       const deciding = direct.find(({ exitCode }) => exitCode !== 0) ?? direct[0];
-      const result = deciding ?? (await shell.run(command, { ...options, env: recording.env }));
+      const result = deciding ?? (await shell.run(line, { ...options, env: recording.env }));
       const calls = isWhole(trial) ? recording.calls() : [];
       if (calls.length > 0) this.#calls.set(trial.tree + command, calls);
       return {
@@ -211,9 +211,8 @@ export class CheckoutRunner {
 
 /** Whoever tests with a project's own Python has activated it, and so its tests find the project's programs. */
 function activated(commands: readonly string[], { root, env }: CleanCheckout): NodeJS.ProcessEnv {
-  const python = `.venv/${venvPython()}`;
-  if (!commands.some((command) => partsOf(command).line.startsWith(python))) return {};
-  return { PATH: joinParts([dirname(join(root, python)), env.PATH], delimiter) };
+  const [folder] = commands.flatMap((it) => /^\.?venv\/\w+(?=\/python)/.exec(partsOf(it).line) ?? []);
+  return folder ? { PATH: joinParts([join(root, folder), env.PATH], delimiter) } : {};
 }
 
 function setupFailure(command: string, failed: CheckResult): CheckResult {

@@ -51,6 +51,7 @@ test.each([
   ["a shared workflow's switch", "on: pull_request\njobs: { a: { uses: org/shared/.github/workflows/ci.yml@v1, with: { lint: true } } }", [LINT], ["org/shared/.github/workflows/ci.yml", TYPES]],
   ["a folder however it is spelled, or from a matrix", job(`[{ run: npm run all }, { run: npm run all, working-directory: "./\${{ matrix.at }}/" }]`, "strategy: { matrix: { at: [web] } }"), ["npm run all", "cd web && npm run all"], []],
   ["no script that it does not know", runs("npm run all", "./scripts/check", "./.ci.gofmt.sh", "./scripts/setup-tests", "cp tests/a b"), ["npm run all"], ["./scripts/check", "./.ci.gofmt.sh"]],
+  ["no line that is in a subshell's folder", runs(`(cd web && ${LINT} && ${TYPES})`, "npm run all"), ["npm run all"], [`(cd web && ${LINT} && ${TYPES})`]],
   ["no check twice for a flag of npm's", runs("npm run all", "npm run lint --if-present", "npm test --ignore-scripts"), ["npm run all"], []],
   ["no task whose rule cannot be read", runs("npm run all", "make vet", "make diffcheck", "make generate"), ["npm run all"], ["make vet", "make diffcheck"]],
   ["no task for a version of a matrix", job(`[{ run: npm run all }, { run: "uv run --python \${{ matrix.v }} poe \${{ matrix.task }}" }]`, "strategy: { matrix: { v: [3.9], task: [check] } }"), ["npm run all"], [`uv run --python \${{ matrix.v }} poe check`]],
@@ -165,6 +166,52 @@ test("Cargo's checks are read from its action too, and fail on a warning where C
   );
 });
 
+test("a matrix of flags stands for a line for each, less those of other systems and compilers", () => {
+  const include = "[{ flags: --all-features }, { os: macos, flags: --features mac }]";
+  const matrix = `strategy: { matrix: { flags: ['', --features a, --features nightly], include: ${include} } }`;
+  const workflow = job(`[{ run: "cargo clippy \${{ matrix.flags }}" }]`, matrix);
+  expect(checksNotRun([], ["ci.yml"], (path) => (path.endsWith(".yml") ? workflow : undefined))).toEqual([
+    "cargo clippy",
+    "cargo clippy --features a",
+    "cargo clippy --all-features",
+  ]);
+});
+
+test.each([
+  ["#!/bin/sh\nset -e\n# Style\nruff check .\npython -m mypy src\n", true],
+  ["ruff check .\npip install -U mypy\n", false],
+  ["ruff check --fix .\n", false],
+])("a shell script is taken only if it does nothing but lint: %j", (text, isTaken) => {
+  const box = sandbox();
+  for (const path of ["venv/pyvenv.cfg", "pytest.ini"]) box.write(path, "");
+  for (const name of ["ruff", "mypy"]) box.write(`venv/bin/${name}`, "", 0o755);
+  box.write("scripts/lint.sh", text, 0o755);
+  box.write(".github/workflows/ci.yml", runs("bash scripts/lint.sh"));
+  const taken = isTaken ? ['PATH="$PWD/venv/bin:$PATH" bash scripts/lint.sh'] : [];
+  expect(detectChecks(box.root).verify.slice(1)).toEqual(taken);
+});
+
+test("a script called `check` is taken if one of its programs is a linter", () => {
+  const box = sandbox();
+  const scripts = { test: "jest", check: "svelte-kit sync && tsc --noEmit" };
+  box.write("package.json", JSON.stringify({ scripts }));
+  box.write(".github/workflows/ci.yml", runs("npm run check"));
+  expect(detectChecks(box.root).verify).toEqual(["npm test", "npm run check"]);
+});
+
+test("Maven's later phases are only named where their job starts a server", () => {
+  const box = sandbox();
+  box.write("pom.xml", "");
+  box.write("mvnw", "", 0o755);
+  box.write(
+    ".github/workflows/ci.yml",
+    job("[{ run: ./mvnw verify }]", "services: { db: { image: mysql } }"),
+  );
+  const { verify } = detectChecks(box.root);
+  const read = (path) => (box.exists(path) ? box.read(path) : undefined);
+  expect([verify, checksNotRun(verify, ["ci.yml"], read)]).toEqual([["./mvnw test"], ["./mvnw verify"]]);
+});
+
 const TOOLCHAIN = "{ uses: actions-rust-lang/setup-rust-toolchain@v1";
 
 // biome-ignore format: one case to a line
@@ -194,26 +241,29 @@ test("Go's race detector is taken only where CI runs all the tests under it", as
 
 // biome-ignore format: one case to a line
 test.each([
-  ["./mvnw -B package --file pom.xml", ["./mvnw package -DskipTests"], []],
-  ["./mvnw -V -ntp clean install -Pci -Dgpg.skip", ["./mvnw verify -Pci -Dgpg.skip -DskipTests"], []],
-  ["./mvnw install -DskipTests=true", ["./mvnw verify -DskipTests"], []],
+  ["./mvnw -B package --file pom.xml", [], [], "./mvnw package"],
+  ["./mvnw -V -ntp clean install -Pci -Dgpg.skip", [], [], "./mvnw verify -Pci -Dgpg.skip"],
+  ["./mvnw --errors", [], [], "./mvnw verify checkstyle:check"],
+  [`./mvnw verify javadoc:jar \${{ matrix.more || '' }}`, [], [], "./mvnw verify javadoc:jar"],
+  ["./mvnw verify -Ddb.url=jdbc:a", [], ["./mvnw verify -Ddb.url=jdbc:a"]],
+  ["./mvnw install -DskipTests=true", ["./mvnw verify -DskipTests=true"], []],
   ["./mvnw --batch-mode test", [], []],
   ["./mvnw compile -Dmaven.test.skip", [], []],
-  ["./mvnw -B spotless:check", [], ["./mvnw spotless:check"]],
+  ["./mvnw -B spotless:check", ["./mvnw spotless:check"], []],
   ["./mvnw -B -Prelease verify", [], ["./mvnw -Prelease verify"]],
   ["./mvnw -B deploy -DskipTests", [], []],
   ["A=1 ./mvnw jib:build -DskipTests", [], ["A=1 ./mvnw jib:build -DskipTests"]],
-  ["./mvnw -Dquiet", [], []],
+  ["./gradlew -Dquiet", [], []],
   ["./gradlew --no-daemon --scan check", ["./gradlew check -x test"], []],
-  ["./gradlew ktlintCheck", [], ["./gradlew ktlintCheck"]],
-])("%s is run without its tests, or named", (line, taken, named) => {
+  ["./gradlew ktlintCheck", ["./gradlew ktlintCheck -x test"], []],
+])("%s is run, with its tests once, or named", (line, taken, named, tests = "./mvnw test") => {
   const box = sandbox();
-  box.write("pom.xml", "");
+  box.write("pom.xml", "<defaultGoal>clean install checkstyle:check</defaultGoal>");
   for (const wrapper of ["mvnw", "gradlew"]) box.write(wrapper, "", 0o755);
   box.write(".github/workflows/ci.yml", runs(line));
   const { verify } = detectChecks(box.root);
   const read = (path) => (box.exists(path) ? box.read(path) : undefined);
-  expect([verify, checksNotRun(verify, ["ci.yml"], read)]).toEqual([["./mvnw test", ...taken], named]);
+  expect([verify, checksNotRun(verify, ["ci.yml"], read)]).toEqual([[tests, ...taken], named]);
   expect(staticChecks(verify, read)).toEqual(taken);
 });
 
