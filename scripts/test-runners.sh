@@ -32,6 +32,7 @@ from() {
   from npm mocha-newest mocha@12 nyc@17
   from npm pnpm pnpm@12
   from npm more-js ava@6 uvu@0.5 turbo@2
+  from npm tap tap@21 borp@0.21
   from npm managers bun@1 @yarnpkg/cli-dist@4
 } &
 from conda node-oldest nodejs=20.19

@@ -101,6 +101,12 @@ export function wantedFiles({ root, only }: Channel): string[] | undefined {
   return only?.files.map((file) => relative(".", join(root, file)));
 }
 
+/** The wanted files, if a runner in this folder can be given all of them by name. */
+export function filesHere(channel: Channel): string[] | undefined {
+  const files = wantedFiles(channel);
+  return files?.every((file) => !/^\.\.|^-|[*?[{(]/.test(file) && fs.existsSync(file)) ? files : undefined;
+}
+
 /** Each line is written at once, since the process may be gone at any moment. Logs sort by when they began. */
 export function openLog({ folder }: Channel, kind: "results" | "coverage" | "calls"): (line: object) => void {
   const log = openSync(join(folder, kind, `${bigint()}-${random().toString(36).slice(2)}`), "a");

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { SaxesParser } from "saxes";
-import { refuseOversized, type TestResult, UnreadableResults } from "./results.ts";
+import { MAX_RESULT_BYTES, refuseOversized, type TestResult, UnreadableResults } from "./results.ts";
 
 // Dependencies, and the places to which a build copies the samples that tests read.
 const NO_REPORTS =
@@ -14,7 +14,9 @@ export function findJunitFiles(root: string, sinceMs: number): string[] {
     if (entry.isDirectory()) return NO_REPORTS.test(entry.name) ? [] : findJunitFiles(path, sinceMs);
     const isNew = entry.isFile() && entry.name.endsWith(".xml") && lstatSync(path).mtimeMs > sinceMs;
     const head = (): string => readFileSync(path).toString("utf8", 0, 2000);
-    return isNew && (/^(junit|TEST-)/.test(entry.name) || /<testsuites?[\s>]/.test(head())) ? path : [];
+    const hasSuite = (): boolean =>
+      lstatSync(path).size <= MAX_RESULT_BYTES && /<testsuites?[\s>]/.test(head());
+    return isNew && (/^(junit|TEST-)/.test(entry.name) || hasSuite()) ? path : [];
   });
 }
 

@@ -30,6 +30,8 @@ export function hookNodeTest(channel: Channel): void {
     hook.silenceNestedRunners();
   }
   if (isParent) keepWantedFiles(channel);
+  // A test that fails leaves its server open, and its process would never end.
+  if (isParent && channel.isDirect) process.execArgv.push("--test-force-exit");
   const matches = (self: object): boolean => self.constructor?.name === "TestsStream";
   // With no isolation, the reporters have begun to listen before we are loaded.
   hook.onEmitter<Readable>(Readable.prototype, { method: isAlone ? "emit" : "on", matches }, (stream) => {
@@ -43,13 +45,11 @@ export function hookNodeTest(channel: Channel): void {
 /** Starting a process for each of the other files, only to end it, can take half as long as the tests. */
 function keepWantedFiles(channel: Channel): void {
   const [node = "", ...given] = process.argv;
-  if (!channel.only?.isOneRunner) return;
-  const wanted = hook.wantedFiles(channel) ?? [];
-  const here = wanted.filter((file) => !file.startsWith("..") && existsSync(file) && !/[*?[{(]/.test(file));
+  const wanted = channel.only?.isOneRunner && hook.filesHere(channel);
+  if (!wanted) return;
   const areFiles = given.length > 0 && given.every((path) => /\.[cm]?[jt]s$/.test(path) && existsSync(path));
-  const isWanted = (path: string): boolean => hook.isWanted(channel, path);
-  const files = areFiles ? given.filter(isWanted) : given.length === 0 ? here : [];
-  if (files.length > 0 && here.length === wanted.length) process.argv = [node, ...files];
+  const files = areFiles ? given.filter((it) => hook.isWanted(channel, it)) : given.length > 0 ? [] : wanted;
+  if (files.length > 0) process.argv = [node, ...files];
 }
 
 function recordTests(channel: Channel, stream: Readable, entry: string | undefined): void {

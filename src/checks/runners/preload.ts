@@ -42,7 +42,21 @@ function skipLinter({ folder }: hook.Channel): void {
   process.exit(0);
 }
 
+/** node-tap and borp take files as arguments. A few files would miss a threshold of coverage. */
+function chooseFiles(channel: hook.Channel): void {
+  if (program === "tap") hook.noteCall(channel);
+  const files = (channel.isDirect || channel.only?.isOneRunner) && hook.filesHere(channel);
+  if (!files) return;
+  // A file after a flag may be its value.
+  const isFile = (arg: string, at: number): boolean =>
+    arg.includes("*") || (at > 1 && /\.[cm]?[jt]s$/.test(arg) && !process.argv[at - 1]?.startsWith("-"));
+  const kept = process.argv.filter((arg, at) => !isFile(arg, at) && !/^--(check-)?coverage$/.test(arg));
+  process.argv = [...kept, ...files];
+  Object.assign(process.env, { TAP_DISABLE_COVERAGE: 1, TAP_ALLOW_EMPTY_COVERAGE: 1, TAP_COVERAGE: 0 });
+}
+
 function hookRunner(channel: hook.Channel): void {
+  if (program === "tap" || program === "borp") chooseFiles(channel);
   if (program === "vitest") hookVitest(channel, __filename);
   else if (/^_?mocha$/.test(program)) hookMocha(channel);
   else if (program === "ava") hookAva(channel);

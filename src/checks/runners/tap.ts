@@ -1,8 +1,10 @@
+import { posix } from "node:path";
 import { Parser, type Result } from "tap-parser";
 import { stringify } from "yaml";
 import type { TestReport, TestResult } from "./results.ts";
 
 const PLAN = /^1\.\.\d+(\s+#.*)?$/;
+const FILE = /^[\w./-]+\.[cm]?[jt]sx?$/;
 const VERSION = /^TAP version \d+$/i;
 
 export function looksLikeTap(output: string): boolean {
@@ -53,18 +55,19 @@ function collect(parser: Parser, parents: string[], tests: TestResult[]): void {
   });
   parser.on("assert", ({ ok, name, skip, todo, diag }: Result) => {
     const children = tests.slice(ownFrom);
-    failed = undefined;
-    // The line that closes a subtest adds something only if none of its tests explains its failure.
-    if (children.length === 0 || (!ok && children.every(({ status }) => status !== "failed"))) {
-      // Tape names a test in a comment, and each of its assertions with stock words.
-      const group = /^should (not )?be |^\(unnamed|^$/.test(name) ? heading : [];
-      const title = [...parents, ...group, ...name.split(" › ")].filter(Boolean).join(" > ") || "(unnamed)";
-      const status = skip || todo ? "skipped" : ok ? "passed" : "failed";
-      const test: TestResult = { file: "", title, status };
-      if (test.status === "failed")
-        failed = Object.assign(test, { output: diag ? `---\n${stringify(diag)}` : "" });
-      tests.push(test);
-    }
+    // Tape names a test in a comment, and each of its assertions with stock words.
+    const group = /^should (not )?be |^\(unnamed|^$/.test(name) ? heading : [];
+    // node-tap makes a subtest of each file, and an assertion of whatever a test throws.
+    const parts = [...parents, ...(diag?.tapCaught ? [] : [...group, ...name.split(" › ")])].filter(Boolean);
+    const file = FILE.test(parents[0] ?? "") ? posix.normalize(parts.shift() ?? "") : "";
+    const title = parts.join(" > ") || (file ? "" : "(unnamed)");
+    const isExplained = children.some(({ status }) => status === "failed");
+    const status = skip || todo ? "skipped" : ok || isExplained ? "passed" : "failed";
+    const test: TestResult = { file, title, status };
+    failed = status === "failed" ? test : undefined;
+    if (failed) failed.output = diag ? `---\n${stringify(diag)}` : "";
+    // The line that closes a subtest counts if it alone has failed, or if it might have thrown.
+    if (!children[0] || failed || (file && children.every((it) => it.title !== title))) tests.push(test);
     ownFrom = tests.length;
   });
 }

@@ -143,6 +143,42 @@ test("a JUnit report's class leads to its file, so that Maven can be asked for t
   ]);
 });
 
+test("Gradle is given a script that chooses the classes of a short run", async () => {
+  const report = '<testsuite><testcase classname="calc.AddTest" name="adds"/></testsuite>';
+  const box = withRunner("", {
+    gradlew: `echo "$* $AGENT_PATTERNS_CLASSES" >> ~/options; test -f "\${3:-add}" && echo '${report}' > TEST-a.xml`,
+    add: "1",
+    "src/test/java/calc/AddTest.java": "1",
+  });
+  change(box, { add: "2", "src/test/java/calc/AddTest.java": "2" });
+  await box.json(["check", "--verify", "sh gradlew test"]);
+  expect(box.read("../home/options")).toMatch(/^test \ntest \n(test -I \S+only.gradle AddTest\*\n)+$/);
+});
+
+test.each([
+  [
+    "node-tap, after a build,",
+    "cp add.js built.js && tap --allow-incomplete-coverage",
+    'require("../built.js"); const { test: t } = require("tap");',
+  ],
+  [
+    "borp",
+    "borp --coverage --check-coverage --lines 50 --functions 50",
+    'const { test: t } = require("node:test");',
+  ],
+])("the other files of %s run only in the two whole runs", async (_, command, header) => {
+  const { files, addsTest } = javascript(
+    command,
+    `${header} const test = (name, body) => t(name, async (...args) => body(...args));`,
+  );
+  const notes = 'require("fs").appendFileSync(process.env.HOME + "/runs", "x");';
+  const box = withRunner("tap", { ...files, "test/other.test.js": files["test/other.test.js"] + notes });
+  change(box, { ...addsTest, "add.js": replace("a - b", "a + b") });
+  const outcome = await box.json(["check"]);
+  expect([findings(outcome), box.read("../home/runs")], outcome.stderr).toEqual(["exit 0, proven", "xx"]);
+  expect(outcome.tests.fixed).toEqual([expect.stringMatching(/^test\/add.test.js > adds/)]);
+});
+
 const MOCHA = javascript("touch built.js && nyc mocha --throw-deprecation", "");
 MOCHA.files["test/built.test.js"] = 'require("../built.js");\n';
 MOCHA.files["test/a.setup.js"] = "global.test = (...args) => it(...args);\n";
@@ -179,6 +215,7 @@ test.each([
   ["uvu", "more-js", "uvu test", 'const { test } = require("uvu");', "test.run();"],
   ["Mocha", "mocha-newest", "mocha", "const test = it;", ""],
   ["Jest", "jest-newest", "jest", "", ""],
+  ["node:test", "", "node --test", 'const { test } = require("node:test");', ""],
 ])("%s does not wait for what a failing test leaves open", async (_, runner, command, header, footer) => {
   const tests = `${header}
 const { add } = require("../add.js");

@@ -75,6 +75,24 @@ test.each(["1..2\nok 1 a\n", "TAP version 13\nok 1 a\n", "1..1\nok 1 a\nBail out
   },
 );
 
+test("a test of node-tap has its file, and one name whether or not it throws", () => {
+  const read = (word, more) =>
+    parseTap(`TAP version 14
+# Subtest: ./test/a.js
+    # Subtest: adds
+        ${word} 1 - ${more}
+        1..1
+    ${word} 1 - adds
+    1..1
+${word} 1 - ./test/a.js
+1..1
+`).tests.map(({ file, title, status }) => `${status} ${file}: ${title}`);
+  expect(read("ok", "sum")).toEqual(["passed test/a.js: adds > sum", "passed test/a.js: adds"]);
+  expect(read("not ok", "sum")).toEqual(["failed test/a.js: adds > sum", "passed test/a.js: adds"]);
+  const thrown = ["a is not a function", "---", "tapCaught: testFunctionThrow", "..."].join("\n          ");
+  expect(read("not ok", thrown)).toEqual(["failed test/a.js: adds"]);
+});
+
 test("Go's console is not TAP", () => {
   expect(looksLikeTap("ok  \texample.com/a\t0.1s\n")).toBe(false);
 });
