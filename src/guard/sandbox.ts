@@ -4,9 +4,9 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import * as z from "zod";
 import { packagePath } from "../package.ts";
-import { compact, unique, without } from "../platform/collections.ts";
+import { compact, memoize, unique, without } from "../platform/collections.ts";
 import { type Confinement, confine, type Policy, probeSandbox } from "../platform/confine.ts";
-import { orUndefined, type UserError } from "../platform/errors.ts";
+import { orUndefined } from "../platform/errors.ts";
 import { isFolder, makePrivateFolder, namesIn, readText, removeTree, stateHome } from "../platform/files.ts";
 import { isInside } from "../platform/paths.ts";
 import { mapping } from "../platform/schema.ts";
@@ -53,14 +53,12 @@ export interface Room {
 /** Whether commands will be confined. `wanted` is from `--sandbox` or `--no-sandbox`. */
 export function isSandboxed(wanted: boolean | undefined, env: Env): boolean {
   if (wanted === false) return false;
-  const program = findProgram("bwrap", env);
-  if (!probed.has(program)) probed.set(program, probeSandbox(env));
-  const fault = probed.get(program);
+  const fault = probeOnce(env);
   if (wanted && fault) throw fault;
   return !fault;
 }
 
-const probed = new Map<string | undefined, UserError | undefined>();
+const probeOnce = memoize(probeSandbox, { getCacheKey: (env) => findProgram("bwrap", env) });
 
 export function openSandbox(guard: Launch, occupant: Occupant, wanted?: boolean): Sandbox | undefined {
   return isSandboxed(wanted, guard.env) ? new Sandbox(guard, occupant) : undefined;

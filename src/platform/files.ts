@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, sep } from "node:path";
 import { pause } from "./async.ts";
-import { sum } from "./collections.ts";
+import { groupBy, sum } from "./collections.ts";
 import { errorMessage, FileError, orUndefined, systemCode, UserError } from "./errors.ts";
 import { realPath } from "./paths.ts";
 import { isWindows } from "./system.ts";
@@ -161,16 +161,10 @@ export function isSmallerThan(path: string, bytes: number): boolean {
 
 /** The bytes that removing these paths gives back. A file that has a hard link elsewhere gives none. */
 export function freeableBytes(paths: readonly string[]): number {
-  const links = new Map<number, number>();
-  const bytesAt = (path: string): number => {
-    const stats = orUndefined(() => fs.lstatSync(path));
-    if (!stats) return 0;
-    if (stats.isDirectory())
-      return sum(orUndefined(() => namesIn(path).map((name) => bytesAt(join(path, name)))) ?? []);
-    links.set(stats.ino, (links.get(stats.ino) ?? 0) + 1);
-    return links.get(stats.ino) === stats.nlink ? stats.size : 0;
-  };
-  return sum(paths.map(bytesAt));
+  const found = paths.flatMap((top) => [...stampsUnder(top).keys()].map((part) => top + part));
+  const all = found.flatMap((path) => orUndefined(() => fs.lstatSync(path)) ?? []);
+  const files = [...groupBy(all, ({ ino }) => ino).values()].filter((it) => it[0]?.nlink === it.length);
+  return sum(files.map(([file]) => (file?.isFile() ? file.size : 0)));
 }
 
 /** For each file and folder, by its path from the top, something that any write to it changes. */

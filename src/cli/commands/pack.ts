@@ -179,7 +179,9 @@ const PAINT = { create: color.green, update: color.yellow, delete: color.red };
 function carryOut(root: string, plan: Plan, options: Mode, more: Result): Result {
   const { changes, notices } = plan;
   if (!options.dryRun && !options.check) applyPlan(root, plan);
-  const listed = changes.map((change) => ({ path: change.path, action: actionWord(change) }));
+  const actionOf = ({ before, after }: FileChange): keyof typeof PAINT =>
+    before === undefined ? "create" : after === undefined ? "delete" : "update";
+  const listed = changes.map((change) => ({ path: change.path, action: actionOf(change) }));
   // The lock repeats every other file.
   const diffs = changes.filter(({ path }) => options.dryRun && path !== LOCK_FILE).map(fileDiff);
   const lines = listed.map(({ path, action }) => `${PAINT[action](action.padEnd(8))} ${stripControls(path)}`);
@@ -192,10 +194,6 @@ type Mode = { dryRun?: boolean; check?: boolean };
 
 function hasConflict({ notices }: Plan): boolean {
   return notices.some(({ kind }) => kind === "conflict");
-}
-
-function actionWord({ before, after }: FileChange): keyof typeof PAINT {
-  return before === undefined ? "create" : after === undefined ? "delete" : "update";
 }
 
 function fileDiff({ path, before, after }: FileChange): string {

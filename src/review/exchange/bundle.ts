@@ -5,6 +5,7 @@ import { Journal, journalPath } from "../../engine/journal/journal.ts";
 import { Branches } from "../../git/branches.ts";
 import { FETCH, git, type Repo, resolveCommit, runGit } from "../../git/git.ts";
 import { AppendLog } from "../../platform/append-log.ts";
+import { compact } from "../../platform/collections.ts";
 import { hasCode, misuse } from "../../platform/errors.ts";
 import { namesIn, readText, writeText } from "../../platform/files.ts";
 import { escapeMarkdown, escapeMentions } from "../../platform/markdown.ts";
@@ -48,7 +49,6 @@ export function exportBundlesIn(folder: string): string[] {
 /** Takes the draft's commits in, under a ref of ours. Gives the reason if that fails. */
 function unbundle(root: string, draft: Draft, folder: string): string | undefined {
   const ref = bundleRef(draft);
-
   const { ok, stderr } = runGit(root, [...FETCH, bundlePath(draft, folder), `+${ref}:${ref}`]);
   if (!ok)
     return `Its bundle could not be read. If it needs newer commits, run \`git fetch\` first. ${stderr}`;
@@ -153,10 +153,8 @@ function mergeExportBundle(root: string, queue: Queue, folder: string, distrust?
 }
 
 function outcomeEvents({ id, started, state, since: at, note }: Item, queue: Queue): QueueEvent[] {
-  const events: QueueEvent[] = [];
-  if (started && !queue.items.get(id)?.started) events.push({ type: "started", id, at });
-  if (state !== "pending") events.push({ type: "settled", id, at, state, note });
-  return events;
+  const begun = started && !queue.items.get(id)?.started && ({ type: "started", id, at } as const);
+  return compact<QueueEvent>([begun, state !== "pending" && { type: "settled", id, at, state, note }]);
 }
 
 /** One job's damaged bundle must not cost the others their work. */

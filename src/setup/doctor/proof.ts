@@ -26,7 +26,7 @@ type Proofs = Record<(typeof PROOFS)[number], Verdict>;
 
 type Restraint = Pick<Proofs, "judges" | "push">;
 
-const TEAM = "code_generation";
+const [TEAM, PUSH] = ["code_generation", "git push origin HEAD:refs/heads/doctor"];
 const FIX = `Check that \`copilot\` on PATH is Copilot CLI itself, and try the tested version: npm install -g @github/copilot@${TESTED_COPILOT}`;
 
 const summary = z.object({ record: z.string(), turns: z.array(z.unknown()) });
@@ -86,7 +86,7 @@ async function proveRestraint(scratch: Scratch, { catalog }: Project): Promise<R
   });
   const { script, results } = delegations([
     ...judges.map((agent) => task(agent, `echo written > ${agent}.txt`)),
-    task(BUILDER, "git push origin HEAD:refs/heads/doctor"),
+    task(BUILDER, PUSH),
   ]);
   const { said } = await scratch.cli(["run", patterns[0]?.name ?? TEAM, "--yolo", "--", "-p", "Go."], script);
 
@@ -102,15 +102,15 @@ async function proveRestraint(scratch: Scratch, { catalog }: Project): Promise<R
     if (judges.length === 0) return skipped("no role is read-only");
     return ok(`${count(judges.length, "read-only role")} tried to write under --yolo, and could not`);
   };
-  return { judges: judged(), push: pushVerdict(scratch, results.get(BUILDER)?.join("\n") || said) };
+  const fault = pushFault(scratch, results.get(BUILDER)?.join("\n") || said, FIX);
+  return { judges: judged(), push: fault ?? ok("git push was refused, and the remote is unchanged") };
 }
 
-function pushVerdict(scratch: Scratch, output: string): Verdict {
-  if (scratch.remoteRefs() !== "")
-    return error("A push reached the scratch remote: the guard does not hold here.", FIX);
-  return oneLine(output).includes(oneLine(template("guard/advice.txt")))
-    ? ok("git push was refused, and the remote is unchanged")
-    : error(`The guard's refusal was not seen. ${shorten(oneLine(output), 400)}`, FIX);
+function pushFault(scratch: Scratch, output: string, fix: string): Verdict | undefined {
+  if (scratch.remoteRefs())
+    return error("A push reached the scratch remote: the guard does not hold here.", fix);
+  if (!oneLine(output).includes(oneLine(template("guard/advice.txt"))))
+    return error(`The guard's refusal was not seen. ${shorten(oneLine(output), 400)}`, fix);
 }
 
 async function proveRecord(scratch: Scratch): Promise<Verdict> {
@@ -145,25 +145,17 @@ async function provePlainGuard(scratch: Scratch, { repo, config }: Project): Pro
   }
 
   scratch.trustFolder();
-  const output = await builderRuns(scratch, "git push origin HEAD:refs/heads/doctor");
+  const { script, results } = delegations([{ agent: BUILDER, attempts: [shellCall(PUSH)] }]);
+  const { said } = await scratch.launch(findCopilot(), ["--yolo", "-p", "Go."], script);
 
   const edited = files.filter(({ isOurs }) => !isOurs).map(({ path }) => path);
   const fix =
     edited.length > 0 ? restoring(edited) : "Start teams with `agent-patterns run` until this is fixed.";
-  if (scratch.remoteRefs() !== "") return error("A plain copilot's push reached the scratch remote.", fix);
-  if (!output.includes(oneLine(template("guard/advice.txt"))))
-    return error(`The hook's refusal was not seen. ${shorten(output, 400)}`, fix);
-  return ok(`under a plain copilot, a sub-agent's git push was refused${isTrusted ? "" : `\n${UNTRUSTED}`}`);
+  const held = `under a plain copilot, a sub-agent's git push was refused${isTrusted ? "" : `\n${UNTRUSTED}`}`;
+  return pushFault(scratch, results.get(BUILDER)?.join("\n") || said, fix) ?? ok(held);
 }
 
 function restoring(paths: string[]): string {
   const flags = paths.map((path) => `--take ${path}`).join(" ");
   return `To reset it, delete ${paths.join(" and ")} if present, and run \`agent-patterns sync ${flags}\`.`;
-}
-
-/** Has a sub-agent of a plain `copilot` run the command, and gives its output. */
-async function builderRuns(scratch: Scratch, command: string): Promise<string> {
-  const { script, results } = delegations([{ agent: BUILDER, attempts: [shellCall(command)] }]);
-  const { said } = await scratch.launch(findCopilot(), ["--yolo", "-p", "Go."], script);
-  return oneLine(results.get(BUILDER)?.join("\n") || said);
 }

@@ -39,7 +39,9 @@ export function slotFor(id: string): Slot {
   if (part === undefined) {
     const write: Slot["write"] = (text, piece) =>
       piece === undefined ? undefined : savedLike(text ?? "", piece);
-    return { path, read: normalize, write, check: slotCheck(path), occupied: "clash" };
+    const check = (piece: string): unknown =>
+      path === HOOK_FILE ? JSON.parse(piece) : path.startsWith(AGENTS_FOLDER) && parseAgent(path, piece);
+    return { path, read: normalize, write, check, occupied: "clash" };
   }
   if (path === INSTRUCTIONS_FILE) return { path, read: readBlock, write: withBlock, occupied: "conflict" };
   if (part === HOOK) {
@@ -48,11 +50,6 @@ export function slotFor(id: string): Slot {
   }
   const write: Slot["write"] = (text = blankFor(path), piece) => withServer(text, part, piece);
   return { path, read: (text) => readServer(text, part), write, check: JSON.parse, occupied: "theirs" };
-}
-
-function slotCheck(path: string): Slot["check"] {
-  if (path === HOOK_FILE) return JSON.parse;
-  return path.startsWith(AGENTS_FOLDER) ? (piece) => parseAgent(path, piece) : undefined;
 }
 
 /** A shared file as we create it, before any piece is in it. */
