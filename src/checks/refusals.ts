@@ -41,9 +41,8 @@ export function sandboxRefusal(results: CheckResult[], sandbox: Sandbox, isUsed:
   const isNeeded = (name: string): boolean => text.includes(name) || (!isKnown && isUsed(name));
   const env = occupant.isForeign ? [] : withheld.filter(isNeeded);
   const needs: Openings = { read: read.map(short), write: write.map(short), env };
-  const keys = Object.entries(needs).flatMap(([key, list]) =>
-    list.length > 0 ? `${key}: ${JSON.stringify(list)}` : [],
-  );
+  const given = Object.entries(needs).filter(([, list]) => list.length > 0);
+  const keys = given.map(([key, list]) => `${key}: ${JSON.stringify(list)}`);
   const { command } = results.find(({ exitCode }) => exitCode !== 0) ?? {};
   const message = `This check fails only in the sandbox, also on the old code: ${command}\n${failingPart(text, 1000).trim()}`;
   const unknown = occupant.isForeign

@@ -61,9 +61,7 @@ export async function listComments(github: GitHub, repo: string, on: Commented):
 /** Every label that anybody has ever taken off the issue, in lower case. */
 export async function removedLabels(github: GitHub, repo: string, number: number): Promise<string[]> {
   const events = (await github.all(`${issuePath(repo, number)}/events`, event).catch(unless(404))) ?? [];
-  return events.flatMap(({ event, label }) =>
-    event === "unlabeled" && label ? label.name.toLowerCase() : [],
-  );
+  return events.flatMap(({ event, label }) => (event === "unlabeled" && label?.name.toLowerCase()) || []);
 }
 
 type IssueQuery = { state: "open" | "all"; since?: string };

@@ -99,7 +99,6 @@ export function forkAddress(root: string, repo: string, fork: NonNullable<Pull["
 /** Fetches the first of `from` that can be had into `ref`, and moves no other ref. Gives its commit. */
 export function fetchInto(root: string, repo: string, from: string[], ref: string, wanted?: string): string {
   const remote = findRemote(root, repo);
-
   let fault = "";
   for (const source of from) {
     const args = [...FETCH, "--no-prune", "--refmap=", "--", remote, `+${source}:${ref}`];

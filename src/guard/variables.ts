@@ -41,9 +41,7 @@ export function ownVariables(env: NodeJS.ProcessEnv): Record<string, string> | u
   const folder = env[GUARD_VARIABLE];
   const noted = folder && readText(join(folder, FILE));
   if (!noted) return undefined;
-  const own = Object.entries(env).filter(
-    (entry) => !OF_THE_LAUNCH.test(entry[0]) && !noted.includes(hash(entry)),
-  );
+  const own = Object.entries(env).filter((it) => !OF_THE_LAUNCH.test(it[0]) && !noted.includes(hash(it)));
   return Object.fromEntries(own.map(([name, value = ""]) => [name, value.replaceAll(folder, GUARD_FOLDER)]));
 }
 

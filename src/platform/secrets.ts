@@ -25,9 +25,7 @@ export function envSecrets(env: NodeJS.ProcessEnv): string[] {
 
 /** The names of the variables that hold a secret. */
 export function secretVariables(env: NodeJS.ProcessEnv): string[] {
-  return Object.keys(env).filter(
-    (name) => isSecretName(name) || envSecrets({ [name]: env[name] }).length > 0,
-  );
+  return Object.keys(env).filter((key) => isSecretName(key) || envSecrets({ [key]: env[key] }).length > 0);
 }
 
 /** The environment for somebody else's code. */

@@ -204,9 +204,7 @@ function findBase(root: string, tip: string, given?: string): Pick<CommitRange, 
   if (bases.length === 0) throw misuse(unknown, "Name the base with --base <ref>.");
   const base = history.findMergeBase(root, tip, ...bases);
   // The local branch counts if it has all that the remote has.
-  const commit = unique(bases).reduce((latest, other) =>
-    history.isAncestor(root, latest, other) ? other : latest,
-  );
+  const commit = unique(bases).reduce((one, other) => (history.isAncestor(root, one, other) ? other : one));
   const hasMoved = base && commit !== base && !history.isAncestor(root, commit, tip);
   if (base) return { base, target: hasMoved ? { commit, name: given ?? branch ?? "" } : undefined };
   const hint =

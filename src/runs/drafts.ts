@@ -32,9 +32,8 @@ export function queueWork(run: StoredRun, options: QueueOptions = {}): void {
   if (!stop.work) return warn?.("The run made no commit, so there is no draft PR.");
   const { branch, commit } = stop.work;
   const queue = openQueue(repo);
-  const same = runDrafts(run, queue).findLast(
-    ({ draft }) => draft.branch === branch && draft.commit === commit,
-  );
+  const ofBranch = runDrafts(run, queue).filter(({ draft }) => draft.branch === branch);
+  const same = ofBranch.findLast(({ draft }) => draft.commit === commit);
   // The draft that replaced it may have been undone.
   if (same && (same.state !== "replaced" || resolveCommit(repo.root, `refs/heads/${branch}`) !== commit))
     return;

@@ -82,9 +82,7 @@ export function loadTeams(root: string | undefined, text: string, also: Names = 
   const folders = patternFolders(root);
   const all = [...folders.keys()];
   const config = { ...written, patterns: written.patterns.map((name) => asListed(name, all)) };
-  const missing = config.patterns.flatMap((name, index) =>
-    unknownName("pattern", name, all, ["patterns", index]),
-  );
+  const missing = config.patterns.flatMap((name, at) => unknownName("pattern", name, all, ["patterns", at]));
   if (missing.length > 0) throw refuse(missing);
 
   const own = all.filter((name) => folders.get(name)?.own);

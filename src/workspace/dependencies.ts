@@ -197,9 +197,7 @@ export class CheckoutNeeds {
     const commands = (lines: string[]): string[] => lines.flatMap(parseInstall).map(({ command }) => command);
     const installs = without(commands(this.setup()), commands(this.setup(true)));
     const used = ECOSYSTEMS.filter(({ install }) => installs.some((command) => install.test(command)));
-    return (
-      used.length > 0 && used.every(({ isReusable }) => isReusable?.(this.root, this.installed()) ?? true)
-    );
+    return used.length > 0 && used.every((it) => it.isReusable?.(this.root, this.installed()) ?? true);
   }
 
   /** The folders of packages that the checkout has now. */

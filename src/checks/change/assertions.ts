@@ -71,8 +71,7 @@ function returnsEarly(node: SyntaxNode, isNew: (node: SyntaxNode) => boolean): b
     const later = (): SyntaxNode[] => statements.slice(at + 1).filter(({ type }) => !FUNCTION.test(type));
     if (!isNew(each)) return false;
     if (/^(if\W*(true|1)\W*)?return\b/i.test(each.text)) return later().length > 0;
-    return (
-      /^if\b.*\s+return\W*$/.test(each.text) && later().some((it) => !isNew(it) && ASSERTION.test(it.text))
-    );
+    const mayReturn = /^if\b.*\s+return\W*$/.test(each.text);
+    return mayReturn && later().some((it) => !isNew(it) && ASSERTION.test(it.text));
   });
 }

@@ -31,9 +31,8 @@ export function isNewModule(file: EditedFile): boolean {
 
 /** Those that are part of a test. */
 export function testHunks({ hunks, inlineTests }: EditedFile): Hunk[] {
-  return hunks.filter(
-    ({ line }) => inlineTests?.some(([from, to]) => line >= from - 1 && line <= to) ?? true,
-  );
+  if (!inlineTests) return hunks;
+  return hunks.filter(({ line }) => inlineTests.some(([from, to]) => line >= from - 1 && line <= to));
 }
 
 /** The first line of each block, such as a test, to which lines were only added. C's `main` goes by its file. */

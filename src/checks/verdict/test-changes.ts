@@ -63,9 +63,7 @@ export function findTestChanges(seen: Observed, comparison: TestComparison, bloc
   const table = ({ name }: TalliedTest): string => name.replace(/\[.*/, "[");
   const shrunk = new Set(lost.map(table));
   const expectsFailure = (file: EditedFile): boolean => edit.adds(file, edit.EXPECTED_FAILURE);
-  const excused = rewritten.filter(
-    (test) => shrunk.has(table(test)) || editsOfTest(test).some(expectsFailure),
-  );
+  const excused = rewritten.filter((it) => shrunk.has(table(it)) || editsOfTest(it).some(expectsFailure));
   // A doc test cannot be taken apart from its code.
   const hasTests = ({ path }: EditedFile): boolean =>
     listTests(before).some(({ file, title }) => file === path || title.startsWith(`${path} - `));
@@ -123,9 +121,7 @@ function wasTestEdited(files: readonly EditedFile[]): (test: LostTest) => boolea
   const edited = new Map(tests.map((file) => [file.reportedAs, file]));
   const changed = new Set(files.map(({ path }) => path));
   // These stop other tests than the one that they stand in.
-  const silencing = new Set(
-    tests.filter((file) => edit.adds(file, edit.FOCUS) || edit.addedExits([file]).length > 0),
-  );
+  const silencing = tests.filter((file) => edit.adds(file, edit.FOCUS) || edit.addedExits([file]).length > 0);
   const removedText = (list: readonly EditedFile[]): string =>
     list.flatMap((file) => [...(file.after ? [] : [file.path]), ...edit.removedLines(file)]).join("\n");
   const ofTests = removedText(tests);
@@ -133,7 +129,7 @@ function wasTestEdited(files: readonly EditedFile[]): (test: LostTest) => boolea
   return (test) => {
     const own = edited.get(test.file);
     const title = ownTitle(test);
-    if (own) return !silencing.has(own) || edit.removedLines(own).some((line) => namesIt(line, title));
+    if (own) return !silencing.includes(own) || edit.removedLines(own).some((line) => namesIt(line, title));
     // A doc test is named after its source file.
     if (!test.isSkipped && (changed.has(test.file) || changed.has(test.title.split(" - ")[0] ?? "")))
       return true;

@@ -99,9 +99,8 @@ function draftFacts(root: string, item: DraftItem): Fact[] {
   const { pull, into, base = "the default branch", title, flags, launch: Run } = item.draft;
   const target = [joinParts([into, base], ", "), ...flags].join(" ");
   const place = pull ? { Into: `${pull.url}, on its branch ${pull.branch}` } : { Title: title, Into: target };
-  return Object.entries({ ...place, Run, Base: behindBase(root, item) }).filter((fact): fact is Fact =>
-    Boolean(fact[1]),
-  );
+  const facts = Object.entries({ ...place, Run, Base: behindBase(root, item) });
+  return facts.filter((fact): fact is Fact => Boolean(fact[1]));
 }
 
 function draftContent(root: string, { draft }: DraftItem, whole: boolean): string[] {

@@ -3,16 +3,8 @@ import type { Evidence } from "../../checks/results.ts";
 import { totalTokens } from "../../engine/journal/state.ts";
 import type { Status, StoredRun } from "../../engine/run.ts";
 import { compact, sum } from "../../platform/collections.ts";
-import {
-  count,
-  figure,
-  formatDuration,
-  formatList,
-  joinParts,
-  oneLine,
-  shorten,
-  stripControls,
-} from "../../platform/text.ts";
+import * as words from "../../platform/text.ts";
+import { count, figure, formatList, joinParts, oneLine, stripControls } from "../../platform/text.ts";
 import type { ListedRun } from "../../runs/report/summary.ts";
 import { lastObjections, nextCommand, summarize } from "../../runs/report/summary.ts";
 import { type Context, present } from "../command.ts";
@@ -83,7 +75,7 @@ function formatCost({ turns, elapsedMs, usage }: Pick<ListedRun, "turns" | "elap
   const credits =
     usage.credits && `${usage.credits.toLocaleString("en", { maximumSignificantDigits: 4 })} AI credits`;
   const tokens = count(totalTokens(usage), "token") + cached;
-  return joinParts([count(turns, "turn"), formatDuration(elapsedMs), tokens, credits], ", ");
+  return joinParts([count(turns, "turn"), words.formatDuration(elapsedMs), tokens, credits], ", ");
 }
 
 const MAX_GROUP_LENGTH = 10;
@@ -116,7 +108,7 @@ export function jobName({ issue, title }: Pick<ListedRun, "issue" | "title">): s
 function row(run: ListedRun): string[] {
   const { id, status, pattern, draft } = run;
   const fate = draft && ` (draft ${draft.state}${draft.url ? `, ${oneLine(draft.url)}` : ""})`;
-  return [id, statusText(status), pattern, shorten(jobName(run), 60) + (fate ?? "")];
+  return [id, statusText(status), pattern, words.shorten(jobName(run), 60) + (fate ?? "")];
 }
 
 function block(run: ListedRun): string {
@@ -126,7 +118,7 @@ function block(run: ListedRun): string {
   const waits =
     draft?.waits.filter(({ message }) => !concerns.some((each) => each.message === message)) ?? [];
   const lines = [
-    doing ?? shorten(oneLine(run.reason ?? ""), 300),
+    doing ?? words.shorten(oneLine(run.reason ?? ""), 300),
     files.length > 0 &&
       `Files: ${formatList(files.map(({ path }) => path))} (+${total("added")} −${total("removed")})${run.applied ? ", applied to yours" : ""}`,
     isPassed && files.length > 0 && proofLine(proven),
@@ -157,9 +149,8 @@ export function evidenceLines(evidence: Shown, showsProof: boolean): string[] {
   });
   const { ran, fixed, broken, stillFailing, lost, flaky, changed, skipped } = tests;
   const kinds = { fixed, broken, "still failing": stillFailing, lost, flaky, changed, skipped };
-  const counts = Object.entries(kinds).flatMap(([word, { length }]) =>
-    length ? `${figure(length)} ${word}` : [],
-  );
+  const found = Object.entries(kinds).filter(([, names]) => names.length > 0);
+  const counts = found.map(([word, names]) => `${figure(names.length)} ${word}`);
   const why =
     fixed.length > 0 ? `by ${formatList(fixed, 3)}` : "the tests fail on the old code and pass on the new";
   return compact([

@@ -156,9 +156,7 @@ export function asPlanner(role: Role): Role {
 }
 
 export function stepActs(step: Step): boolean {
-  return allSteps([step]).some((each) =>
-    each.kind === "ask" ? each.roles.some(canAct) : each.kind === "run",
-  );
+  return allSteps([step]).some((it) => (it.kind === "ask" ? it.roles.some(canAct) : it.kind === "run"));
 }
 
 /** Under `--plan`, holds the first step that can change anything until the person has approved the plan. */

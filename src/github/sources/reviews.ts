@@ -82,7 +82,6 @@ export async function reviewsAndComments(on: Reference, opener = ""): Promise<Ma
   }
   for (const found of await listComments(github, repo, { number }))
     if (await counts(found)) material.push(await authors.signed("a comment", found.user?.login, found.body));
-
   return material;
 }
 

@@ -18,7 +18,6 @@ const MISTAKES: State[] = ["dismissed", "undone", "reverted"];
 export interface Row extends Record<"approved" | "dismissed" | "undone" | "reverted", number> {
   action: IssueAction;
   confidence: Confidence | null;
-
   /** Waiting, or applied by policy with no person's word on it. Neither right nor wrong. */
   unreviewed: number;
   decided: number;
