@@ -6,7 +6,7 @@ const OF_NO_WEIGHT =
   / (clean|-[BVUXeq]|-ntp|--(batch-mode|show-version|errors|no-(transfer-progress|daemon)|stacktrace|info|scan)|(-f|--file) pom\.xml|-x test)(?= |$)/g;
 // Any other goal might publish, and any other property might point a test at a database.
 const KNOWN =
-  /^\S+(?=( -\S+)* (?!test)[a-z])( -P(?!\S*(release|deploy|publish))\S+| -D\S*[sS]kip\S*| (package|verify|build|\w*[cC]heck|[\w-]+:(check|cmp|report)|javadoc:\w+|-x test))+$/;
+  /^\S+(?=( -\S+)* (?!test)[a-z])( -P(?!\S*(release|deploy|publish))\S+| -D\S*[sS]kip\S*| (package|verify|build|\w*[cC]heck|[\w-]+:(check|cmp|report)|-x test))+$/;
 
 /** Undefined for a line that we cannot vouch for. */
 export function kindOfGoals(line: string): "test" | "build" | undefined {
@@ -15,10 +15,12 @@ export function kindOfGoals(line: string): "test" | "build" | undefined {
 }
 
 /** Maven need not install. Gradle's tests have a check of their own, since its linters may run before them. */
-export function plainBuild(line: string, readPom: () => string | undefined): string {
+export function plainBuild(line: string, readPom: () => string | undefined): string[] {
   const goals = /^\S*mvnw?( -\S+)*$/.test(line) && /<defaultGoal>(.*)</.exec(readPom() ?? "")?.[1];
-  if (!JVM_BUILD.test(`${line} `)) return line;
+  if (!JVM_BUILD.test(`${line} `)) return [line];
   const plain = (goals ? `${line} ${goals}` : line).replace(OF_NO_WEIGHT, "");
   const build = /^\S*mvn/.test(line) ? plain.replace(" install", " verify") : `${plain} -x test`;
-  return kindOfGoals(build) ? build : plain;
+  // Javadoc fetches the pages that it links to, so that goal is only named.
+  const offline = build.replace(/ javadoc:\w+/g, "");
+  return kindOfGoals(offline) ? [offline, build] : [plain];
 }

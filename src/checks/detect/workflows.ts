@@ -158,7 +158,7 @@ function commandsOf(step: Step, job: Job, folder: string, read: Read): Omit<CiCh
   const forms = strict ? ["$&", "cargo check$1", "cargo check --tests --examples$1"] : ["$&"];
   const all = forms.flatMap((form) => commands.map((line) => line.replace(CARGO_TEST, form)));
   const pom = (): string | undefined => read(posix.join(folder, "pom.xml"));
-  return unique(all.map((line) => plainBuild(line, pom))).map((typed) => {
+  return unique(all.flatMap((line) => plainBuild(line, pom))).map((typed) => {
     const own = `${/^cargo (build|check|clippy)/.test(typed) ? strict : ""}${variables.join("")}${typed}`;
     return { command: inFolder(folder, own), isPortable: !needsCi && !NEEDS_CI.test(typed) };
   });

@@ -244,7 +244,7 @@ test.each([
   ["./mvnw -B package --file pom.xml", [], [], "./mvnw package"],
   ["./mvnw -V -ntp clean install -Pci -Dgpg.skip", [], [], "./mvnw verify -Pci -Dgpg.skip"],
   ["./mvnw --errors", [], [], "./mvnw verify checkstyle:check"],
-  [`./mvnw verify javadoc:jar \${{ matrix.more || '' }}`, [], [], "./mvnw verify javadoc:jar"],
+  [`./mvnw verify javadoc:jar \${{ matrix.more || '' }}`, [], ["./mvnw verify javadoc:jar"], "./mvnw verify"],
   ["./mvnw verify -Ddb.url=jdbc:a", [], ["./mvnw verify -Ddb.url=jdbc:a"]],
   ["./mvnw install -DskipTests=true", ["./mvnw verify -DskipTests=true"], []],
   ["./mvnw --batch-mode test", [], []],
