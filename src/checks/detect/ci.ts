@@ -6,6 +6,7 @@ import { isFolder, namesIn } from "../../platform/files.ts";
 import { venvProgram } from "../../platform/system.ts";
 import { normalize } from "../../platform/text.ts";
 import { expand, IN_PACKAGES, kindOf, kindOfName, partsOf, type Read, scriptsIn } from "./commands.ts";
+import { kindOfGoals } from "./jvm.ts";
 import { inFolder, NOT_THE_PRODUCT, type RepoFiles } from "./repo-files.ts";
 import { ciChecks, OF_THE_RUNTIME, WORKFLOWS } from "./workflows.ts";
 
@@ -139,7 +140,8 @@ function programsOf(command: string, read: Read): string[] {
 function covers(commands: readonly string[], command: string, read: Read): boolean {
   const alike = commands.filter((each) => each.includes(partsOf(command).variables));
   const running = alike.flatMap((each) => programsOf(each, read));
-  return programsOf(command, read).every((each) => running.includes(each));
+  const phases = running.flatMap((it) => (kindOfGoals(it) === "test" ? it.replace(/ .*/, " test") : []));
+  return without(programsOf(command, read), [...running, ...phases]).length === 0;
 }
 
 // These change what a runner prints, and not what passes.

@@ -3,7 +3,7 @@
 export const JVM_BUILD = /^(\.\/)?(mvn|gradle)w? /;
 
 const OF_NO_WEIGHT =
-  / (clean|-[BVUXeq]|-ntp|--(batch-mode|show-version|errors|no-(transfer-progress|daemon)|stacktrace|info|scan)|(-f|--file) pom\.xml|-x test)(?= |$)/g;
+  / (clean|-[BVUXeq]|-ntp|-ff|-fae|--(batch-mode|fail-(fast|at-end)|show-version|errors|no-(transfer-progress|daemon)|stacktrace|info|scan)|(-f|--file) pom\.xml|-x test)(?= |$)/g;
 // Any other goal might publish, and any other property might point a test at a database.
 const KNOWN =
   /^\S+(?=( -\S+)* (?!test)[a-z])( -P(?!\S*(release|deploy|publish))\S+| -D\S*[sS]kip\S*| (package|verify|build|\w*[cC]heck|[\w-]+:(check|cmp|report)|-x test))+$/;

@@ -59,7 +59,7 @@ const ALTERS_FILES =
 const PLAIN_WORDS = /^(?!.*(nightly|unstable))([a-z][\w:/-]*|--?[a-z][\w=, -]*|)$/i;
 // A name in lower case serves the workflow's own lines.
 const OF_NO_EFFECT = /COLOR|TELEMETRY|BACKTRACE|^(CI|HUSKY)$|\W|^(?!npm_)[a-z]/;
-const OF_THE_MACHINE = /VERSION|CACHE|PATH|_ACTION$|^(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO|MAVEN)/;
+const OF_THE_MACHINE = /VERSION|CACHE|PATH|_ACTION$|^(RUST|CARGO|PIP|UV|PYTHON|TURBO|GO|MAVEN|GRADLE|JAVA)/;
 /** The variables that tests may be given. Any other might point them at a database or a folder of the person's. */
 export const OF_THE_RUNTIME = /^(TZ|LANG|LC_\w+|PYTHON(WARN\w*|DEVMODE)|GODEBUG)\b/;
 const CARGO_TEST =

@@ -16,7 +16,7 @@ import { hookVitest, vitestReporter } from "./vitest.ts";
 const RUNS_NO_PROJECT_CODE =
   /^(npm|npx|pnpm|yarn|corepack|tsc|tsd|eslint|prettier|biome|xo|standard)(-cli|-[\d.]+)?$/;
 // We cannot read their results, but must not take for theirs those of a runner that their tests start.
-const OTHER_RUNNERS = /^(tape|jasmine|playwright|cucumber-js)$/;
+const OTHER_RUNNERS = /^(tape?|jasmine|playwright|cucumber-js)$/;
 
 const channel = hook.openChannel();
 // pnpm and Yarn start a program by its file, such as `xo/dist/cli.js`, and not by a link with its name.
@@ -52,7 +52,7 @@ function chooseFiles(channel: hook.Channel): void {
     arg.includes("*") || (at > 1 && /\.[cm]?[jt]s$/.test(arg) && !process.argv[at - 1]?.startsWith("-"));
   const kept = process.argv.filter((arg, at) => !isFile(arg, at) && !/^--(check-)?coverage$/.test(arg));
   process.argv = [...kept, ...files];
-  Object.assign(process.env, { TAP_DISABLE_COVERAGE: 1, TAP_ALLOW_EMPTY_COVERAGE: 1, TAP_COVERAGE: 0 });
+  Object.assign(process.env, { TAP_DISABLE_COVERAGE: 1, TAP_ALLOW_EMPTY_COVERAGE: 1 });
 }
 
 function hookRunner(channel: hook.Channel): void {

@@ -243,6 +243,7 @@ test("Go's race detector is taken only where CI runs all the tests under it", as
 test.each([
   ["./mvnw -B package --file pom.xml", [], [], "./mvnw package"],
   ["./mvnw -V -ntp clean install -Pci -Dgpg.skip", [], [], "./mvnw verify -Pci -Dgpg.skip"],
+  ["./mvnw -ff test && ./mvnw -fae verify", [], [], "./mvnw verify"],
   ["./mvnw --errors", [], [], "./mvnw verify checkstyle:check"],
   [`./mvnw verify javadoc:jar \${{ matrix.more || '' }}`, [], ["./mvnw verify javadoc:jar"], "./mvnw verify"],
   ["./mvnw verify -Ddb.url=jdbc:a", [], ["./mvnw verify -Ddb.url=jdbc:a"]],
