@@ -1,7 +1,7 @@
-import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { closeSync, lstatSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { join, relative } from "node:path";
 import { SaxesParser } from "saxes";
-import { MAX_RESULT_BYTES, refuseOversized, type TestResult, UnreadableResults } from "./results.ts";
+import { refuseOversized, type TestResult, UnreadableResults } from "./results.ts";
 
 // Dependencies, and the places to which a build copies the samples that tests read.
 const NO_REPORTS =
@@ -12,11 +12,11 @@ export function findJunitFiles(root: string, sinceMs: number): string[] {
   return readdirSync(root, { withFileTypes: true }).flatMap((entry) => {
     const path = join(root, entry.name);
     if (entry.isDirectory()) return NO_REPORTS.test(entry.name) ? [] : findJunitFiles(path, sinceMs);
-    const isNew = entry.isFile() && entry.name.endsWith(".xml") && lstatSync(path).mtimeMs > sinceMs;
-    const head = (): string => readFileSync(path).toString("utf8", 0, 2000);
-    const hasSuite = (): boolean =>
-      lstatSync(path).size <= MAX_RESULT_BYTES && /<testsuites?[\s>]/.test(head());
-    return isNew && (/^(junit|TEST-)/.test(entry.name) || hasSuite()) ? path : [];
+    if (!entry.isFile() || !entry.name.endsWith(".xml") || lstatSync(path).mtimeMs <= sinceMs) return [];
+    const [file, head] = [openSync(path, "r"), Buffer.alloc(2000)];
+    readSync(file, head);
+    closeSync(file);
+    return /^(junit|TEST-)/.test(entry.name) || /<testsuites?[\s>]/.test(String(head)) ? path : [];
   });
 }
 
