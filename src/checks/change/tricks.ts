@@ -64,7 +64,7 @@ function withoutComments(root: SyntaxNode): string {
   const found = root.descendantsOfType(["comment", "line_comment", "block_comment", "expression_statement"]);
   // Only in Python's `module` is a lone string a comment. "use client" is none.
   const comments = compact(found).filter(
-    (it) => /comment/.test(it.type) || (type === "module" && isProse(it)),
+    (it) => it.type.endsWith("comment") || (type === "module" && isProse(it)),
   );
   const starts = [0, ...comments.map(({ endIndex }) => endIndex - from)];
   const parts = starts.map((start, at) => text.slice(start, (comments[at]?.startIndex ?? Infinity) - from));

@@ -16,8 +16,8 @@ export function kindOfGoals(line: string): "test" | "build" | undefined {
 
 /** Maven need not install. Gradle's tests have a check of their own, since its linters may run before them. */
 export function plainBuild(line: string, readPom: () => string | undefined): string[] {
-  const goals = /^\S*mvnw?( -\S+)*$/.test(line) && /<defaultGoal>(.*)</.exec(readPom() ?? "")?.[1];
   if (!JVM_BUILD.test(`${line} `)) return [line];
+  const goals = /^\S*mvnw?( -\S+)*$/.test(line) && /<defaultGoal>(.*)</.exec(readPom() ?? "")?.[1];
   const plain = (goals ? `${line} ${goals}` : line).replace(OF_NO_WEIGHT, "");
   const build = /^\S*mvn/.test(line) ? plain.replace(" install", " verify") : `${plain} -x test`;
   // Javadoc fetches the pages that it links to, so that goal is only named.

@@ -30,7 +30,8 @@ export class RepoFiles {
     readonly root: string,
     readonly origin = root,
   ) {
-    [this.names, this.venv] = [namesIn(root), findVenv(origin)];
+    this.names = namesIn(root);
+    this.venv = findVenv(origin);
   }
 
   has(path: string): boolean {
